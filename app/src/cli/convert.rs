@@ -1,0 +1,29 @@
+use std::path::PathBuf;
+
+use super::{Input, TRACE_EXTENSIONS, TimeRange, path_ending_in, terminal};
+use crate::text;
+
+#[derive(clap::Args)]
+pub struct Convert {
+    #[command(flatten)]
+    input: Input,
+    /// The file to write, .tscape or .json
+    #[arg(short, long, value_name = "OUT", value_parser = path_ending_in(TRACE_EXTENSIONS))]
+    output: PathBuf,
+    #[command(flatten)]
+    range: TimeRange,
+}
+
+impl Convert {
+    pub fn run(self) -> anyhow::Result<()> {
+        self.range.check();
+        let trace = terminal::read(&self.input.origin())?;
+        let time = self.range.within(trace.duration());
+        let length = text::duration(trace.duration() as f64);
+        anyhow::ensure!(
+            time.start <= trace.duration(),
+            "--from lies past the end of the trace, which lasts {length}"
+        );
+        Ok(terminal::with_progress(|progress| tracescape_trace::save(&trace, &self.output, time, progress))?)
+    }
+}

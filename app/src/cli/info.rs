@@ -1,0 +1,61 @@
+use std::io::{self, Write};
+
+use tracescape_trace::analysis::{Summary, summarise};
+
+use super::{Input, terminal};
+use crate::text::{count, duration, printable, short_name};
+
+const LISTED_TRACKS: usize = 64;
+const LISTED_NAMES: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Info {
+    #[command(flatten)]
+    input: Input,
+    /// Print JSON, not a table
+    #[arg(long)]
+    json: bool,
+}
+
+impl Info {
+    pub fn run(self) -> anyhow::Result<()> {
+        terminal::report(&summarise(&terminal::read(&self.input.origin())?), self.json, table)
+    }
+}
+
+fn table(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    let facts = [
+        ("format", summary.format.clone()),
+        ("duration", duration(summary.end_ns.abs_diff(summary.start_ns) as f64)),
+        ("slices", count(summary.slices)),
+        ("unfinished", count(summary.unfinished)),
+        ("instants", count(summary.instants)),
+        ("flows", count(summary.flows)),
+        ("counter samples", count(summary.counter_samples)),
+        ("deepest depth", summary.max_depth.to_string()),
+    ];
+    facts.iter().try_for_each(|(name, value)| writeln!(out, "{name:16}{value}"))?;
+    writeln!(out, "\n{:>13}  track", "slices")?;
+    for track in summary.tracks.iter().take(LISTED_TRACKS) {
+        writeln!(out, "{:>13}  {}", count(track.slices), printable(&track.path.join(" / ")))?;
+    }
+    if summary.tracks.len() > LISTED_TRACKS {
+        writeln!(
+            out,
+            "{:13}  and {} more, which --json lists",
+            "",
+            count((summary.tracks.len() - LISTED_TRACKS) as u64)
+        )?;
+    }
+    writeln!(out, "\n{:>13}  {:>9}  name", "count", "total")?;
+    for name in summary.top.iter().take(LISTED_NAMES) {
+        writeln!(
+            out,
+            "{:>13}  {:>9}  {}",
+            count(name.count),
+            duration(name.total_ns as f64),
+            short_name(&name.name)
+        )?;
+    }
+    Ok(())
+}

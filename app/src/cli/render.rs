@@ -1,0 +1,152 @@
+use std::io;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use tracescape_shaders::Gpu;
+use tracescape_trace::Trace;
+
+use super::{Input, TimeRange, bad_usage, path_ending_in, terminal};
+use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
+use crate::scene::{Document, Preset, Quality, ScenePainter, ViewAction, Viewer};
+use crate::theme::Look;
+
+/// What every adapter can draw to.
+const LARGEST_SIDE: u32 = 8192;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum View {
+    #[value(name = "2d")]
+    Flat,
+    #[value(name = "3d")]
+    Solid,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum ThemeName {
+    Dark,
+    Light,
+}
+
+#[derive(clap::Args)]
+pub struct Render {
+    #[command(flatten)]
+    input: Input,
+    /// The picture to write
+    #[arg(short, long, value_name = "OUT.png", value_parser = path_ending_in(&["png"]))]
+    output: PathBuf,
+    #[arg(long, value_enum, default_value = "2d")]
+    view: View,
+    /// In pixels
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = parse_size)]
+    size: [u32; 2],
+    #[command(flatten)]
+    range: TimeRange,
+    /// auto, raw, or L for bins of 2^L ns
+    #[arg(long, default_value = "auto")]
+    level: TimeLevel,
+    /// What one skyline stands for
+    #[arg(long, value_enum, default_value = "auto")]
+    group: Grouping,
+    /// Show the stack down to this depth; 0 is outermost
+    #[arg(long, value_name = "DEPTH")]
+    fold: Option<u32>,
+    /// Show only the first host or device of this name ("GPU 0", "node 1/CPU")
+    #[arg(long, value_name = "NAME")]
+    only: Option<String>,
+    /// Mark the slices whose names hold this text, and dim the rest
+    #[arg(long, value_name = "TEXT")]
+    find: Option<String>,
+    /// Where the 3D camera stands
+    #[arg(long, value_enum, default_value = "oblique")]
+    camera: Preset,
+    #[arg(long, value_enum, default_value = "dark")]
+    theme: ThemeName,
+    /// Use the palette that is safe for colour-blind readers
+    #[arg(long)]
+    colour_blind: bool,
+    /// Pixels for each point: 2 draws as on a HiDPI screen
+    #[arg(long, default_value_t = 1.0, value_parser = parse_scale)]
+    scale: f32,
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=LARGEST_SIDE).contains(side));
+    let size =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| format!("expected a size such as 1920x1080, each side from 1 to {LARGEST_SIDE}"))
+}
+
+fn parse_scale(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|scale| (0.5..=4.0).contains(scale)).ok_or("expected a number from 0.5 to 4")
+}
+
+fn devices_named(trace: &Trace, name: &str) -> Option<Range<usize>> {
+    let host = trace.hosts().iter().find(|host| host.name() == name).map(|host| host.devices());
+    let full_name = |index: usize| {
+        format!("{}/{}", trace.hosts()[trace.devices()[index].host()].name(), trace.devices()[index].name())
+    };
+    host.or_else(|| {
+        (0..trace.devices().len())
+            .find(|&index| full_name(index).contains(name))
+            .map(|index| index..index + 1)
+    })
+}
+
+impl Render {
+    pub fn run(self) -> anyhow::Result<()> {
+        self.range.check();
+        let gpu = Gpu::headless()?;
+        let look = Look { light: self.theme == ThemeName::Light, colour_blind: self.colour_blind };
+        let trace = terminal::read(&self.input.origin())?;
+        let mut document = terminal::with_progress(|progress| {
+            Document::new(&gpu, self.input.origin(), trace, look, progress)
+        })?;
+        let mut viewer = Viewer::new(document.trace.clone(), look, self.size, self.scale);
+        self.aim(&mut viewer);
+
+        let mut painter = ScenePainter::new(&gpu);
+        if let Some(caveat) = painter.paint(&mut document, &mut viewer, Quality::STILL).readout.caveat() {
+            terminal::warn(&caveat);
+        }
+        let rgba = gpu.read_texture(painter.picture()).context("reading the picture back")?;
+        let rgb: Vec<u8> = rgba.chunks(4).flat_map(|pixel| &pixel[..3]).copied().collect();
+        Ok(tracescape_trace::write_whole(&self.output, |out| {
+            let mut encoder = png::Encoder::new(out, self.size[0], self.size[1]);
+            encoder.set_color(png::ColorType::Rgb);
+            let mut writer = encoder.write_header()?;
+            writer.write_image_data(&rgb)?;
+            writer.finish().map_err(io::Error::from)
+        })?)
+    }
+
+    fn aim(&self, viewer: &mut Viewer) {
+        let isolated = self.only.as_ref().map(|name| {
+            devices_named(&viewer.trace, name).unwrap_or_else(|| {
+                bad_usage(&format!("--only: no host or device is named {name:?}; `info` lists them"))
+            })
+        });
+        viewer.apply(ViewAction::Isolate(isolated));
+        viewer.apply(ViewAction::SetGrouping(self.group));
+        viewer.apply(ViewAction::SetStack(self.fold.map_or(Stack::Auto, Stack::Folded)));
+        viewer.apply(ViewAction::SetTime(self.level));
+        viewer.apply(ViewAction::Search(self.find.clone().unwrap_or_default()));
+        if self.find.is_some() && viewer.search.names == 0 {
+            terminal::warn("--find: no name holds that text");
+        }
+        if self.view == View::Solid {
+            viewer.apply(ViewAction::ViewFrom(self.camera));
+        }
+        let (duration, mut time) = (viewer.trace.duration(), self.range.within(viewer.trace.duration()));
+        if time.start > duration {
+            terminal::warn("--from lies past the end of the trace");
+        } else if self.view == View::Solid {
+            // The stage never reaches past the trace, and would slide back onto it.
+            time.end = time.end.min(duration + 1);
+        }
+        if self.range.from.or(self.range.to).is_some() {
+            viewer.show_time(time);
+        }
+        viewer.arrive();
+    }
+}

@@ -1,0 +1,57 @@
+//! What the commands share: a progress bar, warnings, and the two forms of a result.
+
+use std::io::{self, BufWriter, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use tracescape_trace::{Progress, Trace};
+
+use crate::scene::Origin;
+use crate::text;
+
+/// Shows a bar while `job` runs, if stderr is a terminal.
+pub fn with_progress<T>(job: impl FnOnce(&Progress) -> T) -> T {
+    let progress = &Progress::default();
+    let (running, finished) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let style = ProgressStyle::with_template("{msg:12} {bar:40} {percent}%")
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
+            let bar = ProgressBar::new(1000).with_style(style);
+            while finished.recv_timeout(Duration::from_millis(150)) == Err(RecvTimeoutError::Timeout) {
+                bar.set_message(progress.stage());
+                bar.set_position((progress.fraction() * 1000.0) as u64);
+            }
+            bar.finish_and_clear();
+        });
+        let _running = running;
+        job(progress)
+    })
+}
+
+pub fn read(origin: &Origin) -> anyhow::Result<Trace> {
+    let trace = with_progress(|progress| origin.read(progress))?;
+    trace.warnings().iter().for_each(|warning| warn(warning));
+    Ok(trace)
+}
+
+pub fn warn(warning: &str) {
+    eprintln!("warning: {}", text::printable(warning));
+}
+
+pub fn report<T: Serialize>(
+    result: &T,
+    as_json: bool,
+    table: impl FnOnce(&T, &mut dyn Write) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    if as_json {
+        serde_json::to_writer(&mut out, result).map_err(io::Error::from)?;
+        writeln!(out)?;
+    } else {
+        table(result, &mut out)?;
+    }
+    Ok(out.flush()?)
+}

@@ -1,0 +1,18 @@
+//! The `tracescape` program: a window, and commands that need none.
+//!
+//! `scene` and `overlay` are plain functions on plain data, shared by both. Only `window` and
+//! `panels` know of Bevy.
+
+mod actions;
+mod cli;
+mod overlay;
+mod panels;
+mod scene;
+mod settings;
+mod text;
+mod theme;
+mod window;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

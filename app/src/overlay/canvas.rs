@@ -1,0 +1,97 @@
+use std::sync::Arc;
+
+use bevy_egui::egui::epaint::{ClippedShape, TextShape};
+use bevy_egui::egui::text::{LayoutJob, TextWrapping};
+use bevy_egui::egui::{Align2, Color32, Context, FontId, Galley, Pos2, Rect, Shape, vec2};
+use tracescape_trace::Trace;
+
+use super::Drawing;
+use crate::scene::projection::Projection;
+use crate::scene::{Sight, Viewer};
+use crate::theme::Theme;
+
+/// Gathers the overlay's shapes, and keeps its texts apart.
+pub(super) struct Canvas<'a> {
+    fonts: &'a Context,
+    pub viewer: &'a Viewer,
+    pub trace: &'a Trace,
+    pub sight: &'a Sight,
+    pub projection: &'a Projection,
+    pub theme: &'static Theme,
+    pub drawing: Drawing,
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(fonts: &'a Context, viewer: &'a Viewer, sight: &'a Sight) -> Self {
+        let (trace, theme) = (&*viewer.trace, viewer.look.theme());
+        Self {
+            fonts,
+            viewer,
+            trace,
+            sight,
+            projection: &sight.projection,
+            theme,
+            drawing: Drawing::default(),
+        }
+    }
+
+    /// How strongly to draw what belongs to one view alone. Each has half of the switch.
+    pub fn presence(&self) -> f32 {
+        (2.0 * self.projection.solidity as f32 - 1.0).abs().powi(4)
+    }
+
+    pub fn is_3d(&self) -> bool {
+        self.projection.camera.is_3d()
+    }
+
+    pub fn under(&mut self, clip_rect: Rect, shape: Shape) {
+        self.drawing.under.push(ClippedShape { clip_rect, shape });
+    }
+
+    pub fn over(&mut self, shape: Shape) {
+        self.drawing.over.push(ClippedShape { clip_rect: self.projection.screen.rect(), shape });
+    }
+
+    pub fn over_plot(&mut self, shape: Shape) {
+        self.drawing.over.push(ClippedShape { clip_rect: self.projection.plot, shape });
+    }
+
+    /// One line, cut short with an ellipsis if it is wider than `width`.
+    pub fn line(&self, text: impl Into<String>, font: FontId, width: f32) -> Arc<Galley> {
+        let mut job = LayoutJob::simple_singleline(text.into(), font, Color32::PLACEHOLDER);
+        // Coarse steps let the font cache answer while a slice grows.
+        job.wrap = TextWrapping::truncate_at_width(((width / 4.0).floor() * 4.0).clamp(0.0, 1200.0));
+        self.fonts.fonts_mut(|fonts| fonts.layout_job(job))
+    }
+
+    /// Reserves room for a text, unless another has some of it or it leaves the picture.
+    pub fn claim(&mut self, rect: Rect) -> bool {
+        let is_free = self.projection.screen.rect().contains_rect(rect)
+            && !self.drawing.texts.iter().any(|taken| taken.intersects(rect));
+        if is_free {
+            self.drawing.texts.push(rect);
+        }
+        is_free
+    }
+
+    /// Writes a text if there is room for it. `backed` puts it on a plate, for use above the lanes.
+    pub fn write(
+        &mut self,
+        at: Pos2,
+        align: Align2,
+        line: Arc<Galley>,
+        colour: Color32,
+        backed: bool,
+    ) -> Option<Rect> {
+        let rect = align.anchor_size(at, line.size());
+        if !self.claim(rect.expand2(vec2(2.0, -1.0))) {
+            return None;
+        }
+        if backed {
+            let plate = self.theme.ground.0.gamma_multiply(0.85 * f32::from(colour.a()) / 255.0);
+            self.over(Shape::rect_filled(rect.expand2(vec2(3.0, 0.0)), 3.0, plate));
+        }
+        self.over(TextShape::new(rect.min, line, colour).into());
+        Some(rect)
+    }
+}

@@ -1,0 +1,188 @@
+//! Names on the slices that are wide enough. Rows are probed at fixed steps of the screen, so the
+//! cost does not depend on how many slices they hold.
+
+use bevy_egui::egui::epaint::TextShape;
+use bevy_egui::egui::{Color32, Pos2, Rect, Shape, Stroke, Vec2, emath::Rot2, vec2};
+use glam::{DVec3, dvec3};
+use tracescape_shaders::{Lane, box_length};
+use tracescape_trace::{Layer, Slice, SliceId, TrackId};
+
+use super::Canvas;
+use crate::scene::aggregation::TimeLevel;
+use crate::scene::picking::{self, Target};
+use crate::scene::projection::Bounds;
+use crate::scene::selection::Selection;
+use crate::scene::sight::SeenStrip;
+use crate::text;
+use crate::theme::{ink_on, regular};
+
+const LEAST_WIDTH: f64 = 30.0;
+const LEAST_HEIGHT: f64 = 9.5;
+const PADDING: f32 = 4.0;
+/// In 3D, a face seen more aslant than this (in radians) is not written on.
+const STEEPEST: f32 = 0.8;
+const MOST_LABELS: usize = 1_500;
+const DIAMOND_SPACING: f64 = 9.0;
+
+pub(super) fn draw(canvas: &mut Canvas) {
+    let projection = canvas.projection;
+    if canvas.presence() < 0.5 {
+        return;
+    }
+    for seen in canvas.sight.back_to_front().into_iter().rev() {
+        for (lane, bounds) in
+            seen.lanes.iter().filter_map(|lane| Some((lane.slices()?, lane.bounds.with_x(seen.x()))))
+        {
+            let ends = [bounds.min.x, bounds.max.x].map(|x| bounds.centre().with_x(x));
+            let most = |direction: DVec3| {
+                projection.scale(ends[0], direction).max(projection.scale(ends[1], direction))
+            };
+            let size = bounds.max - bounds.min;
+            let height = if canvas.is_3d() { size.y * most(DVec3::Y) } else { size.z };
+            if lane.layer == Layer::Instants && projection.is_flat() && height >= 5.0 {
+                diamonds(canvas, lane, bounds);
+            } else if height >= LEAST_HEIGHT && !lane.is_merged() && canvas.drawing.texts.len() < MOST_LABELS
+            {
+                label_lane(canvas, seen, lane, bounds, LEAST_WIDTH / most(DVec3::X).min(4.0));
+            }
+        }
+    }
+}
+
+fn label_lane(canvas: &mut Canvas, seen: &SeenStrip, lane: &Lane, bounds: Bounds, step: f64) {
+    let axis = &canvas.projection.axis;
+    let track = TrackId::new(lane.tracks.start);
+    let row = canvas.trace.track(track).row(lane.layer);
+    let (mut x, mut last) = (bounds.min.x + step / 2.0, None);
+    while x < bounds.max.x {
+        let time = axis.time(x);
+        if let Some(index) =
+            row.touching(time..time + 1).next_back().filter(|&index| last.replace(index) != Some(index))
+        {
+            let slice = row.get(index);
+            let shown = axis.x(slice.start).max(bounds.min.x)..axis.x(slice.end).min(bounds.max.x);
+            x = x.max(shown.end - step / 2.0);
+            if shown.end - shown.start >= step && slice.duration() as u64 >= box_length(seen.level_at(time)) {
+                label(canvas, SliceId::new(track, lane.layer, index), slice, bounds.with_x(shown));
+            }
+        }
+        x += step;
+    }
+}
+
+/// The middle line of the face that is written on, from left to right, and the face's height.
+fn baseline(canvas: &Canvas, bounds: Bounds) -> Option<([Pos2; 2], f32)> {
+    let (projection, centre) = (canvas.projection, bounds.centre());
+    let (z, up) = match canvas.is_3d() {
+        true => (
+            if projection.eye().z > centre.z { bounds.max.z } else { bounds.min.z },
+            DVec3::Y * (bounds.max.y - bounds.min.y),
+        ),
+        false => (centre.z, DVec3::Z * (bounds.max.z - bounds.min.z)),
+    };
+    let ends = [bounds.min.x, bounds.max.x].map(|x| dvec3(x, centre.y, z));
+    let [a, b] = projection.clip_line(ends, projection.plot)?;
+    let across = (b - a).normalized().rot90();
+    let height_at = |end: DVec3| {
+        Some((projection.project(end + up / 2.0)? - projection.project(end - up / 2.0)?).dot(across).abs())
+    };
+    Some((if a.x <= b.x { [a, b] } else { [b, a] }, height_at(ends[0])?.min(height_at(ends[1])?)))
+}
+
+fn label(canvas: &mut Canvas, id: SliceId, slice: Slice, bounds: Bounds) {
+    let Some(([left, right], height)) = baseline(canvas, bounds) else { return };
+    let (along, mut room) = ((right - left).normalized(), left.distance(right) - 1.5 * PADDING);
+    if f64::from(height) < LEAST_HEIGHT || along.angle().abs() > STEEPEST {
+        return;
+    }
+    let font = regular((height * 0.88).floor().clamp(9.0, 12.0));
+    let name = text::short_name(canvas.trace.name(slice.label));
+    let mut start = left + along * PADDING;
+    if canvas.is_3d() {
+        let wanted = canvas.line(name.clone(), font.clone(), room).size().x;
+        let Some((skipped, clear)) = clear_stretch(canvas, id, start, along, room, wanted + 70.0) else {
+            return;
+        };
+        (start, room) = (start + along * skipped, clear);
+    }
+    let line = canvas.line(name, font.clone(), room);
+    if line.elided && line.rows[0].glyphs.len() < 4 {
+        return;
+    }
+    let length =
+        if slice.unfinished { "unfinished".to_owned() } else { text::duration(slice.duration() as f64) };
+    let length = Some(canvas.line(length, font, 200.0))
+        .filter(|length| line.size().x + length.size().x + 10.0 <= room);
+
+    let ink = ink_on(canvas.viewer.colour_of(slice.label))
+        .gamma_multiply(if canvas.viewer.search.dims(slice.label) { 0.5 } else { 1.0 });
+    let rotation = Rot2::from_angle(along.angle());
+    for (line, colour) in
+        [(line, ink)].into_iter().chain(length.map(|length| (length, ink.gamma_multiply(0.6))))
+    {
+        let end = start + along * line.size().x;
+        // Faces in 3D never overlap where they show, and their slanted labels' bounds would.
+        let claimed = if canvas.is_3d() {
+            Rect::from_center_size(start.lerp(end, 0.5), vec2(line.size().x * 0.9, 1.0))
+        } else {
+            Rect::from_two_pos(start, end).expand2(vec2(0.0, 4.0))
+        };
+        if !canvas.claim(claimed) {
+            return;
+        }
+        let corner = start - rotation * vec2(0.0, line.size().y / 2.0);
+        let shape = TextShape::new(corner, line, colour.gamma_multiply(canvas.presence()));
+        canvas.over_plot(shape.with_angle(if canvas.is_3d() { along.angle() } else { 0.0 }).into());
+        start = end + along * 7.0;
+    }
+}
+
+/// The first stretch of a face that no tower or name hides: how far along it begins, and its length.
+fn clear_stretch(
+    canvas: &Canvas,
+    id: SliceId,
+    start: Pos2,
+    along: Vec2,
+    room: f32,
+    enough: f32,
+) -> Option<(f32, f32)> {
+    const STEP: f32 = 12.0;
+    let (own, is_raw) =
+        (Target::Selectable(Selection::Slice(id)), canvas.viewer.time_level == TimeLevel::Raw);
+    let is_clear = |distance: f32| {
+        let at = start + along * distance;
+        // Towers rise from below, so the text's foot is what they hide first.
+        picking::nearest(canvas.sight, canvas.trace, at + vec2(0.0, 3.5), is_raw, 0.0)
+            .is_some_and(|hit| hit.target == own)
+            && !canvas.drawing.hotspots.names.iter().any(|(name, _)| name.expand(7.0).contains(at))
+    };
+    let steps = |from: f32| {
+        (0..).map(move |step| from + step as f32 * STEP).take_while(move |&distance| distance < room)
+    };
+    let skipped = steps(0.0).step_by(3).take(12).find(|&distance| is_clear(distance))?;
+    let hidden = steps(skipped + STEP)
+        .take_while(|distance| distance - skipped < enough)
+        .find(|&distance| !is_clear(distance));
+    Some((skipped, hidden.map_or(room, |hidden| hidden - STEP) - skipped))
+}
+
+fn diamonds(canvas: &mut Canvas, lane: &Lane, bounds: Bounds) {
+    let (axis, plot) = (&canvas.projection.axis, canvas.projection.plot);
+    let radius = ((bounds.max.z - bounds.min.z) as f32 / 2.0).min(5.0);
+    let mut from = axis.time(bounds.min.x);
+    loop {
+        let rest = from..axis.time(bounds.max.x).saturating_add(1);
+        let firsts = picking::slices_in(canvas.trace, lane, &rest)
+            .map(|(track, layer, found)| canvas.trace.track(track).row(layer).get(found.start));
+        let Some(instant) = firsts.min_by_key(|instant| instant.start) else { return };
+        let centre = plot.center() + vec2(axis.x(instant.start) as f32 + 0.5, bounds.centre().z as f32);
+        let corners =
+            [Vec2::UP, Vec2::RIGHT, Vec2::DOWN, Vec2::LEFT].map(|direction| centre + direction * radius);
+        canvas.over_plot(Shape::convex_polygon(
+            corners.to_vec(),
+            canvas.viewer.colour_of(instant.label),
+            Stroke::new(0.0, Color32::TRANSPARENT),
+        ));
+        from = axis.time(axis.x(instant.start) + DIAMOND_SPACING).max(instant.start + 1);
+    }
+}

@@ -1,0 +1,104 @@
+//! The names that cover most of the view, along the foot of the picture.
+
+use std::cmp::Reverse;
+
+use bevy_egui::egui::{Align2, Rect, Shape, pos2, vec2};
+use rustc_hash::FxHashMap;
+use tracescape_trace::{LabelId, Nanos, TrackId};
+
+use super::Canvas;
+use crate::scene::Readout;
+use crate::scene::projection::FOOTER;
+use crate::text;
+use crate::theme::regular;
+
+const PROBES_A_LANE: u64 = 24;
+const MOST_LANES: usize = 96;
+const MOST_NAMES: usize = 24;
+const SWATCH: f32 = 9.0;
+const GAP: f32 = 14.0;
+
+/// Most area first, by a grid of probes. The grid is fixed to the trace, so a pan leaves it be.
+fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
+    let lanes: Vec<_> = canvas
+        .sight
+        .strips
+        .iter()
+        .flat_map(|seen| seen.lanes.iter().filter_map(move |lane| Some((seen, lane.slices()?))))
+        .collect();
+    let mut probes: FxHashMap<LabelId, u32> = FxHashMap::default();
+    for (seen, lane) in lanes.iter().step_by(lanes.len().div_ceil(MOST_LANES).max(1)) {
+        let time = canvas.projection.time_of(&seen.x());
+        let step = (time.end.abs_diff(time.start) / PROBES_A_LANE).next_power_of_two() as Nanos;
+        for probe in time.start / step..=time.end / step {
+            let row = canvas
+                .trace
+                .track(TrackId::new(lane.tracks.start + probe as usize % lane.tracks.len()))
+                .row(lane.layer);
+            let at = (probe * step).max(time.start);
+            if let Some(index) = row.touching(at..at + 1).next() {
+                *probes.entry(canvas.trace.namesake(row.get(index).label)).or_default() += 1;
+            }
+        }
+    }
+    let mut names: Vec<_> = probes.into_iter().collect();
+    names.sort_by_key(|&(label, probes)| (Reverse(probes), label));
+    names.into_iter().take(MOST_NAMES).map(|(label, _)| label).collect()
+}
+
+pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
+    let (screen, theme) = (canvas.projection.screen.rect(), canvas.theme);
+    let (y, mut right) = (screen.bottom() - FOOTER / 2.0, screen.right() - 12.0);
+    let caption = caption.map(|readout| {
+        readout.caveat().map_or((readout.summary(), theme.faint_text.0), |caveat| (caveat, theme.warning.0))
+    });
+    if let Some((caption, colour)) = caption {
+        let line = canvas.line(caption, regular(11.5), screen.width() / 2.0);
+        right = canvas
+            .write(pos2(right, y), Align2::RIGHT_CENTER, line, colour, false)
+            .map_or(right, |rect| rect.left() - 2.0 * GAP);
+    }
+    let hits = (canvas.viewer.search.names > 0).then_some(("found", theme.accent.0));
+    for (meaning, colour) in [("outlier", theme.outlier.0)].into_iter().chain(hits) {
+        let line = canvas.line(meaning, regular(11.5), 100.0);
+        if let Some(rect) =
+            canvas.write(pos2(right, y), Align2::RIGHT_CENTER, line, theme.faint_text.0, false)
+        {
+            canvas.over(Shape::rect_filled(
+                Rect::from_min_size(pos2(rect.left() - SWATCH - 5.0, y - 1.5), vec2(SWATCH, 3.0)),
+                0.0,
+                colour,
+            ));
+            right = rect.left() - SWATCH - 5.0 - GAP;
+        }
+    }
+
+    let mut room = right - 12.0;
+    let lines = leading_names(canvas)
+        .into_iter()
+        .map(|label| (label, canvas.line(text::short_name(canvas.trace.name(label)), regular(11.5), 170.0)));
+    let mut fitting: Vec<_> = lines
+        .take_while(|(_, line)| {
+            room -= SWATCH + 5.0 + line.size().x + GAP;
+            room >= 0.0
+        })
+        .collect();
+    // By name, so that entries keep their order while the view moves.
+    fitting.sort_by_key(|(_, line)| line.text().to_lowercase());
+    let mut x = 12.0;
+    for (label, line) in fitting {
+        let swatch = Rect::from_min_size(pos2(x, y - SWATCH / 2.0), vec2(SWATCH, SWATCH));
+        let Some(rect) = canvas.write(
+            pos2(swatch.right() + 5.0, y),
+            Align2::LEFT_CENTER,
+            line,
+            theme.text.0.gamma_multiply(0.85),
+            false,
+        ) else {
+            break;
+        };
+        canvas.over(Shape::rect_filled(swatch, 2.0, canvas.viewer.colour_of(label)));
+        canvas.drawing.hotspots.legend.push((rect.union(swatch), label));
+        x = rect.right() + GAP;
+    }
+}

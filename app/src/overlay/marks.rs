@@ -1,0 +1,92 @@
+//! The selection, marked whatever level, grouping or fold hides the slice itself.
+
+use bevy_egui::egui::{Align2, Rect, Shape, Stroke, StrokeKind, pos2, vec2};
+use glam::dvec3;
+use tracescape_trace::Trace;
+
+use super::Canvas;
+use crate::scene::Sight;
+use crate::scene::projection::Bounds;
+use crate::scene::selection::Selection;
+use crate::text;
+use crate::theme::medium;
+
+const LEAST_WIDTH: f64 = 3.0;
+/// A selection narrower than this on the screen gets a pointer as well.
+const POINTED_BELOW: f32 = 14.0;
+
+fn bounds_of(sight: &Sight, trace: &Trace, selection: &Selection) -> Option<Bounds> {
+    let (axis, time) = (&sight.projection.axis, selection.time(trace));
+    let (start, end) = (axis.x(time.start), axis.x(time.end));
+    let spare = (LEAST_WIDTH - (end - start)).max(0.0) / 2.0;
+    let x = (start - spare).max(axis.stage.start)..(end + spare).min(axis.stage.end);
+    let lane = match selection.row() {
+        Some((track, layer)) => sight.lane_of(track, layer)?,
+        None => {
+            let (first, last) = (sight.strips.first()?.bounds, sight.strips.last()?.bounds);
+            Bounds { min: first.min, max: last.max.with_y(first.min.y) }
+        }
+    };
+    (x.start < x.end).then(|| lane.with_x(x))
+}
+
+/// The edges of the selection's box.
+pub fn outline(sight: &Sight, trace: &Trace, selection: &Selection, stroke: Stroke) -> Vec<Shape> {
+    let projection = &sight.projection;
+    let Some(bounds) = bounds_of(sight, trace, selection) else { return Vec::new() };
+    let corners = bounds.corners();
+    if projection.is_flat() {
+        let rect = Rect::from_points(&corners.map(|corner| projection.project(corner).unwrap_or_default()));
+        return vec![Shape::rect_stroke(rect, 1.0, stroke, StrokeKind::Middle)];
+    }
+    // An edge shows when one of its two faces looks towards the eye.
+    let eye = projection.eye();
+    let faces_eye = |corner: usize, axis: usize| {
+        if corner >> axis & 1 == 1 { eye[axis] > bounds.max[axis] } else { eye[axis] < bounds.min[axis] }
+    };
+    let edges = (0..8)
+        .flat_map(|corner| (0..3).map(move |axis| (corner, axis)))
+        .filter(|&(corner, axis)| corner >> axis & 1 == 0);
+    edges
+        .filter(|&(corner, axis)| faces_eye(corner, (axis + 1) % 3) || faces_eye(corner, (axis + 2) % 3))
+        .filter_map(|(corner, axis)| {
+            projection.clip_line([corners[corner], corners[corner | 1 << axis]], projection.plot)
+        })
+        .map(|edge| Shape::line_segment(edge, stroke))
+        .collect()
+}
+
+pub(super) fn draw(canvas: &mut Canvas) {
+    let (sight, projection, theme) = (canvas.sight, canvas.projection, canvas.theme);
+    let Some(selection) = canvas.viewer.selection() else { return };
+    let Some(bounds) = bounds_of(sight, canvas.trace, selection) else { return };
+    if let Selection::Range(time) = selection {
+        let (min, max) = (bounds.min, bounds.max);
+        let floor =
+            projection.clip_polygon(&[min, min.with_x(max.x), max, max.with_x(min.x)], projection.plot);
+        let top = Rect::from_points(&floor).center_top();
+        canvas.over_plot(Shape::convex_polygon(
+            floor,
+            theme.accent.0.gamma_multiply(0.12),
+            Stroke::new(1.0, theme.accent.0),
+        ));
+        let line = canvas.line(text::duration(time.end.abs_diff(time.start) as f64), medium(12.0), 200.0);
+        if let Some(plate) =
+            canvas.write(top + vec2(0.0, 6.0), Align2::CENTER_TOP, line, theme.accent.0, true)
+        {
+            canvas.drawing.texts.push(plate.expand(4.0));
+        }
+        return;
+    }
+    for stroke in [Stroke::new(4.0, theme.ground.0), Stroke::new(2.0, theme.accent.0)] {
+        outline(sight, canvas.trace, selection, stroke).into_iter().for_each(|shape| canvas.over_plot(shape));
+    }
+    let [left, right] =
+        [bounds.min.x, bounds.max.x].map(|x| projection.project(dvec3(x, bounds.max.y, bounds.min.z)));
+    if let Some((left, right)) = left.zip(right).filter(|(left, right)| left.distance(*right) < POINTED_BELOW)
+    {
+        let tip = left.lerp(right, 0.5) - vec2(0.0, 3.0);
+        let pointer = vec![tip, pos2(tip.x - 6.0, tip.y - 9.0), pos2(tip.x + 6.0, tip.y - 9.0)];
+        canvas.over_plot(Shape::convex_polygon(pointer, theme.accent.0, Stroke::new(1.0, theme.ground.0)));
+    }
+}

@@ -1,0 +1,69 @@
+//! The whole run in a strip, with the part in view framed.
+
+use bevy_egui::egui::{Align2, Color32, ColorImage, Rect, Shape, Stroke, StrokeKind, TextureId, pos2, vec2};
+
+use super::Canvas;
+use crate::scene::projection::HEADER;
+use crate::text;
+use crate::theme::{Theme, medium, regular};
+
+/// Each band is this many texels tall, so that filtering leaves its edges sharp.
+const BAND_TEXELS: usize = 8;
+
+pub fn image(activity: &[Vec<f32>], theme: &Theme) -> ColorImage {
+    let most = activity.iter().flatten().copied().fold(f32::MIN_POSITIVE, f32::max);
+    let rows = activity.iter().flat_map(|band| std::iter::repeat_n(band, BAND_TEXELS));
+    let pixels: Vec<Color32> = rows.flatten().map(|depth| theme.magnitude((depth / most).sqrt())).collect();
+    ColorImage::new([activity[0].len(), activity.len() * BAND_TEXELS], pixels)
+}
+
+pub(super) fn draw(canvas: &mut Canvas, title: &str, texture: TextureId) {
+    let (projection, theme, trace) = (canvas.projection, canvas.theme, canvas.trace);
+    let flat = projection.screen.plot(0.0);
+    let map = Rect::from_x_y_ranges(flat.x_range(), 8.0..=HEADER - 4.0);
+    let facts = format!(
+        "{} · {}",
+        text::counted(trace.slice_count(), "slice"),
+        text::duration(trace.duration() as f64)
+    );
+    for (y, line, font, colour) in [
+        (16.0, text::printable(title), medium(13.0), theme.text.0),
+        (32.0, facts, regular(11.0), theme.faint_text.0),
+    ] {
+        let line = canvas.line(line, font, map.left() - 18.0);
+        canvas.write(pos2(12.0, y), Align2::LEFT_CENTER, line, colour, false);
+    }
+    canvas.over(Shape::image(
+        texture,
+        map,
+        Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
+        Color32::WHITE,
+    ));
+    canvas.drawing.hotspots.minimap = Some(map);
+
+    let strips = &canvas.sight.strips;
+    let x = strips.iter().map(|seen| seen.x()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+    let time = projection.time_of(&x.unwrap_or(projection.axis.stage.clone()));
+    let tracks = strips.iter().map(|seen| seen.strip.tracks()).filter(|tracks| !tracks.is_empty());
+    let tracks = tracks.reduce(|a, b| a.start..b.end).unwrap_or(0..trace.tracks().len());
+    let corner = |time: i64, track: usize| {
+        let share = vec2(
+            (time as f64 / (trace.duration() as f64 + 1.0)).min(1.0) as f32,
+            track as f32 / trace.tracks().len().max(1) as f32,
+        );
+        map.lerp_inside(share)
+    };
+    let view = Rect::from_two_pos(corner(time.start, tracks.start), corner(time.end, tracks.end));
+    let view = Rect::from_center_size(view.center(), view.size().max(vec2(3.0, 3.0)));
+    let around = [
+        map.with_max_x(view.left()),
+        map.with_min_x(view.right()),
+        Rect::from_x_y_ranges(view.x_range(), map.top()..=view.top()),
+        Rect::from_x_y_ranges(view.x_range(), view.bottom()..=map.bottom()),
+    ];
+    for rect in around.into_iter().filter(Rect::is_positive) {
+        canvas.over(Shape::rect_filled(rect, 0.0, theme.ground.0.gamma_multiply(0.5)));
+    }
+    let frame = if view.expand(1.0).contains_rect(map) { theme.line.0 } else { theme.text.0 };
+    canvas.over(Shape::rect_stroke(view, 2.0, Stroke::new(1.0, frame), StrokeKind::Outside));
+}

@@ -1,0 +1,59 @@
+//! Everything in the picture but the lanes: the ground below them, and the words above.
+
+mod canvas;
+mod flows;
+mod labels;
+mod legend;
+mod marks;
+mod minimap;
+mod names;
+mod ruler;
+
+use bevy_egui::egui::{Context, Rect, TextureId, epaint::ClippedShape};
+use tracescape_trace::LabelId;
+
+pub use marks::outline;
+pub use minimap::image as minimap_image;
+pub use names::{gutter_width, strip_title};
+
+use crate::scene::{Readout, Sight, Viewer};
+use canvas::Canvas;
+
+/// The parts of the picture that answer to the pointer.
+#[derive(Clone, Debug, Default)]
+pub struct Hotspots {
+    pub minimap: Option<Rect>,
+    pub legend: Vec<(Rect, LabelId)>,
+    /// Names, each with its strip's position in the sight.
+    pub names: Vec<(Rect, usize)>,
+}
+
+#[derive(Default)]
+pub struct Drawing {
+    pub under: Vec<ClippedShape>,
+    pub over: Vec<ClippedShape>,
+    pub hotspots: Hotspots,
+    /// Every text's place. No two overlap.
+    pub texts: Vec<Rect>,
+}
+
+/// Earlier parts claim their room first, and later words keep clear of them.
+pub fn draw(
+    fonts: &Context,
+    viewer: &Viewer,
+    sight: &Sight,
+    title: &str,
+    minimap: TextureId,
+    caption: Option<&Readout>,
+) -> Drawing {
+    let mut canvas = Canvas::new(fonts, viewer, sight);
+    minimap::draw(&mut canvas, title, minimap);
+    legend::draw(&mut canvas, caption);
+    names::draw_ground(&mut canvas);
+    ruler::draw(&mut canvas);
+    names::draw(&mut canvas);
+    marks::draw(&mut canvas);
+    labels::draw(&mut canvas);
+    flows::draw(&mut canvas);
+    canvas.drawing
+}

@@ -1,0 +1,207 @@
+//! The names of devices and queues, and the ground that groups them.
+
+use std::ops::Range;
+
+use bevy_egui::egui::{Align2, Rect, Shape, Stroke, pos2, vec2};
+use glam::dvec3;
+use tracescape_trace::{Nanos, Trace};
+
+use super::Canvas;
+use crate::scene::layout::{Layout, Strip, Subject};
+use crate::scene::sight::SeenStrip;
+use crate::text;
+use crate::theme::{medium, regular};
+
+/// A little over Roboto's mean, at the size of these names.
+const LETTER_WIDTH: f32 = 6.4;
+const MARGIN: f32 = 12.0;
+const LINE_HEIGHT: f32 = 14.0;
+
+fn devices_name(trace: &Trace, devices: &Range<usize>) -> String {
+    let (first, last) = (&trace.devices()[devices.start], &trace.devices()[devices.end - 1]);
+    let (host, last_host) = (trace.hosts()[first.host()].name(), trace.hosts()[last.host()].name());
+    text::printable(&match (devices.len(), first.host() == last.host()) {
+        (1, _) if trace.hosts().len() == 1 => first.name().to_owned(),
+        (1, _) => format!("{host} · {}", first.name()),
+        (count, _) if count == trace.devices().len() => "whole run".to_owned(),
+        (_, true) if !host.is_empty() => host.to_owned(),
+        (_, true) => format!("{} – {}", first.name(), last.name()),
+        (_, false) => format!("{host} – {last_host}"),
+    })
+}
+
+fn own_name(trace: &Trace, strip: &Strip) -> String {
+    match &strip.subject {
+        Subject::Counter(index) => text::printable(trace.counters()[*index].name()),
+        Subject::Tracks(tracks) if tracks.len() == 1 => text::printable(trace.tracks()[tracks.start].name()),
+        Subject::Tracks(tracks) => text::counted(tracks.len() as u64, "queue"),
+    }
+}
+
+pub fn strip_title(trace: &Trace, strip: &Strip) -> String {
+    format!("{} · {}", devices_name(trace, &strip.devices), own_name(trace, strip))
+}
+
+/// The devices' column and the queues'.
+fn column_widths(trace: &Trace, layout: &Layout) -> [f32; 2] {
+    let width = |name: String| name.chars().count() as f32 * LETTER_WIDTH;
+    let units = layout.units().iter().step_by(layout.units().len().div_ceil(500).max(1));
+    let widths = units.map(|unit| [width(devices_name(trace, &unit.devices)), width(own_name(trace, unit))]);
+    widths.fold([56.0; 2], |most, next| [most[0].max(next[0]).min(130.0), most[1].max(next[1]).min(180.0)])
+}
+
+pub fn gutter_width(trace: &Trace, layout: &Layout) -> f32 {
+    column_widths(trace, layout).iter().sum::<f32>() + 2.5 * MARGIN
+}
+
+/// Runs of strips on the same devices, each strip with its position in the sight.
+fn groups(strips: &[SeenStrip]) -> impl Iterator<Item = (usize, &[SeenStrip])> {
+    strips.chunk_by(|a, b| a.strip.devices == b.strip.devices).scan(0, |next, group| {
+        *next += group.len();
+        Some((*next - group.len(), group))
+    })
+}
+
+/// A plate under each device in 3D, and a line above it when flat.
+pub(super) fn draw_ground(canvas: &mut Canvas) {
+    let (projection, theme, presence) = (canvas.projection, canvas.theme, canvas.presence());
+    let (plot, stage) = (projection.plot, &projection.axis.stage);
+    for (_, group) in groups(&canvas.sight.strips) {
+        let (back, front) = (group[0].bounds.min.z, group[group.len() - 1].bounds.max.z);
+        if canvas.is_3d() {
+            let corners = [(stage.start, back), (stage.end, back), (stage.end, front), (stage.start, front)];
+            let corners =
+                projection.clip_polygon(&corners.map(|(x, z)| dvec3(x, projection.y(0.0), z)), plot);
+            let mut plate = bevy_egui::egui::Mesh::default();
+            corners
+                .iter()
+                .for_each(|&corner| plate.colored_vertex(corner, theme.floor.0.gamma_multiply(presence)));
+            (2..corners.len() as u32).for_each(|corner| plate.add_triangle(0, corner - 1, corner));
+            canvas.under(plot, plate.into());
+        } else if front - back >= 8.0 {
+            let y = plot.center().y + back as f32 - (0.45 * projection.camera.row_points as f32).max(1.0);
+            let across = Rect::from_x_y_ranges(projection.screen.rect().x_range(), plot.y_range());
+            canvas.under(
+                across,
+                Shape::hline(
+                    MARGIN..=plot.right(),
+                    y,
+                    Stroke::new(1.0, theme.line.0.gamma_multiply(presence)),
+                ),
+            );
+        }
+    }
+}
+
+pub(super) fn draw(canvas: &mut Canvas) {
+    if canvas.is_3d() { draw_on_ground(canvas) } else { draw_in_gutter(canvas) }
+}
+
+fn draw_in_gutter(canvas: &mut Canvas) {
+    let (plot, theme, trace, presence) =
+        (canvas.projection.plot, canvas.theme, canvas.trace, canvas.presence());
+    let widths = column_widths(trace, canvas.viewer.layout());
+    let room = canvas.projection.screen.gutter() - 2.5 * MARGIN;
+    let [device_width, queue_width] = widths.map(|width| width * room / (widths[0] + widths[1]));
+    let row = canvas.projection.camera.row_points as f32;
+    // A name sits on its first row, and stays in view while any of its rows is.
+    let name_y = |strips: &[SeenStrip]| {
+        let top = (plot.center().y + strips[0].bounds.min.z as f32).max(plot.top());
+        let bottom = plot.center().y + strips[strips.len() - 1].bounds.max.z as f32;
+        Some(top + (bottom - top).min(row.max(LINE_HEIGHT)) / 2.0)
+            .filter(|y| plot.y_range().shrink(4.0).contains(*y))
+    };
+    for (first, group) in groups(&canvas.sight.strips) {
+        if let Some(y) = name_y(group) {
+            let line =
+                canvas.line(devices_name(trace, &group[0].strip.devices), medium(12.0), device_width + 6.0);
+            let written = canvas.write(
+                pos2(MARGIN, y),
+                Align2::LEFT_CENTER,
+                line,
+                theme.text.0.gamma_multiply(presence),
+                false,
+            );
+            canvas.drawing.hotspots.names.extend(written.map(|rect| (rect, first)));
+        }
+        for (index, seen) in (first..).zip(group) {
+            let Some(y) = name_y(std::slice::from_ref(seen)) else { continue };
+            let line = canvas.line(own_name(trace, &seen.strip), regular(11.5), queue_width);
+            let at = pos2(canvas.projection.screen.gutter() - 8.0, y);
+            let written = canvas.write(
+                at,
+                Align2::RIGHT_CENTER,
+                line,
+                theme.faint_text.0.gamma_multiply(presence),
+                false,
+            );
+            canvas.drawing.hotspots.names.extend(written.map(|rect| (rect, index)));
+            if let Subject::Counter(counter) = seen.strip.subject
+                && seen.bounds.max.z - seen.bounds.min.z >= 2.2 * f64::from(LINE_HEIGHT)
+                && let Some((low, high)) = trace.counters()[counter].range(0..Nanos::MAX)
+            {
+                let line = canvas.line(
+                    format!("{} to {}", text::number(low.min(0.0)), text::number(high.max(0.0))),
+                    regular(10.5),
+                    queue_width,
+                );
+                canvas.write(
+                    at + vec2(0.0, LINE_HEIGHT),
+                    Align2::RIGHT_CENTER,
+                    line,
+                    theme.faint_text.0.gamma_multiply(0.75 * presence),
+                    false,
+                );
+            }
+        }
+    }
+}
+
+/// At the left end of each strip, or where that leaves the picture. Every queue is named if
+/// there is room; otherwise each device is, once.
+fn draw_on_ground(canvas: &mut Canvas) {
+    let (projection, theme, trace, presence) =
+        (canvas.projection, canvas.theme, canvas.trace, canvas.presence());
+    let room = projection.plot.shrink2(vec2(MARGIN, 10.0));
+    let left_end = |z: f64| {
+        let ends =
+            [projection.axis.stage.start, projection.axis.stage.end].map(|x| dvec3(x, projection.y(0.0), z));
+        projection.clip_line(ends, room).map(|[a, b]| if a.x < b.x { a } else { b })
+    };
+    for (first, group) in groups(&canvas.sight.strips) {
+        let ends: Vec<_> = group.iter().map(|seen| left_end(seen.bounds.centre().z)).collect();
+        let slot = projection.proportions.slot;
+        let pitch = left_end(group[0].bounds.centre().z + slot)
+            .zip(ends[0])
+            .map_or(f32::MAX, |(next, own)| (next.y - own.y).abs());
+        let names_queues = pitch >= LINE_HEIGHT - 2.0;
+        let mut is_device_named = false;
+        for (index, (seen, end)) in
+            (first..).zip(group.iter().zip(ends)).skip(if names_queues { 0 } else { (group.len() - 1) / 2 })
+        {
+            let Some(end) = end.filter(|_| names_queues || !is_device_named) else { continue };
+            let device = (!is_device_named).then(|| {
+                (canvas.line(devices_name(trace, &seen.strip.devices), medium(12.0), 150.0), theme.text.0)
+            });
+            let queue = names_queues.then(|| {
+                (canvas.line(own_name(trace, &seen.strip), regular(11.5), 190.0), theme.faint_text.0)
+            });
+            let width: f32 = device.iter().chain(&queue).map(|(line, _)| line.size().x + 8.0).sum();
+            let mut x = (end.x - 4.0 - width).max(room.left());
+            let is_backed = x + width > end.x || !room.shrink(1.0).contains(end);
+            for (line, colour) in device.into_iter().chain(queue) {
+                let Some(rect) = canvas.write(
+                    pos2(x, end.y),
+                    Align2::LEFT_CENTER,
+                    line,
+                    colour.gamma_multiply(presence),
+                    is_backed,
+                ) else {
+                    break;
+                };
+                canvas.drawing.hotspots.names.push((rect, index));
+                (x, is_device_named) = (rect.right() + 8.0, true);
+            }
+        }
+    }
+}

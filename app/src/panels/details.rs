@@ -1,0 +1,149 @@
+//! The side panel: the selection in full, or else the trace as a whole.
+
+use bevy_egui::egui::{CursorIcon, Response, RichText, ScrollArea, Sense, Ui};
+use tracescape_trace::SliceId;
+
+use super::describe::{colour, fact, fact_with, heading, named_row, path};
+use super::{Asked, describe};
+use crate::actions::Action;
+use crate::scene::selection::Selection;
+use crate::scene::{ScenePainter, ViewAction, Viewer};
+use crate::text;
+use crate::theme::medium;
+use crate::window::viewing::Open;
+
+const MOST_NAMES: usize = 40;
+const MOST_ARGUMENTS: usize = 300;
+const LONGEST_VALUE: usize = 4_000;
+
+pub(super) fn show(ui: &mut Ui, open: &mut Open, painter: &ScenePainter, asked: &mut Asked) {
+    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 3.0;
+        match open.viewer.selection().cloned() {
+            None => whole_trace(ui, open, asked),
+            Some(selection) => {
+                describe::summary(ui, open, painter, &selection, MOST_NAMES);
+                if let Selection::Slice(id) = selection {
+                    flows(ui, &open.viewer, id, asked);
+                    arguments(ui, &open.viewer, id);
+                }
+            }
+        }
+    });
+}
+
+fn section(ui: &mut Ui, title: &str) {
+    ui.add_space(10.0);
+    ui.label(RichText::new(title).font(medium(12.5)));
+    ui.separator();
+}
+
+fn is_clicked(row: Response, tooltip: String) -> bool {
+    row.interact(Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand).on_hover_text(tooltip).clicked()
+}
+
+fn clipped(value: &str) -> String {
+    match value.char_indices().nth(LONGEST_VALUE) {
+        Some((cut, _)) => format!(
+            "{}… ({} in all)",
+            text::printable(&value[..cut]),
+            text::counted(value.len() as u64, "byte")
+        ),
+        None => text::printable(value),
+    }
+}
+
+fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
+    let trace = &viewer.trace;
+    let time = Selection::Slice(id).time(trace);
+    let is_own = |end: tracescape_trace::FlowEnd| {
+        end.slice.track == id.track && (time.start..=time.end).contains(&end.time)
+    };
+    for (title, leaves) in [("Comes from", false), ("Leads to", true)] {
+        let flows: Vec<_> = viewer.flows().iter().filter(|flow| is_own(flow.from) == leaves).collect();
+        if !flows.is_empty() {
+            section(ui, title);
+        }
+        for flow in flows.iter().take(MOST_NAMES) {
+            let other = if leaves { flow.to.slice } else { flow.from.slice };
+            let (label, delay) =
+                (trace.slice(other).label, text::duration((flow.to.time - flow.from.time) as f64));
+            let row = named_row(
+                ui,
+                colour(viewer, label),
+                trace.name(label),
+                format!("{delay} {}", if leaves { "later" } else { "earlier" }),
+            );
+            if is_clicked(row, format!("On {}. Click to go there.", path(trace, other.track))) {
+                asked.push(Action::View(ViewAction::GoTo(Selection::Slice(other))));
+            }
+        }
+        if flows.len() > MOST_NAMES {
+            ui.weak("and more: select a slice inside this one");
+        }
+    }
+}
+
+fn arguments(ui: &mut Ui, viewer: &Viewer, id: SliceId) {
+    let slice = viewer.trace.slice(id);
+    let (arguments, name) = (viewer.trace.arguments(&slice), viewer.trace.name(slice.label));
+    if !arguments.is_empty() {
+        section(ui, "Arguments");
+    }
+    let key_width = ui.available_width() * 0.45;
+    for (key, value) in arguments.iter().take(MOST_ARGUMENTS) {
+        fact_with(ui, key_width, &clipped(key), clipped(value));
+    }
+    if arguments.len() > MOST_ARGUMENTS {
+        ui.weak(format!("and {} more", arguments.len() - MOST_ARGUMENTS));
+    }
+    if !name.is_empty() && text::short_name(name) != name {
+        section(ui, "Full name");
+        ui.label(RichText::new(clipped(name)).small());
+    }
+}
+
+fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
+    let summary = &open.document.summary;
+    heading(ui, None, &open.document.origin.name());
+    fact(ui, "Duration", text::duration(open.document.trace.duration() as f64));
+    let counts = [
+        ("Slices", summary.slices),
+        ("Unfinished", summary.unfinished),
+        ("Instants", summary.instants),
+        ("Flows", summary.flows),
+        ("Samples", summary.counter_samples),
+        ("Tracks", summary.tracks.len() as u64),
+    ];
+    counts
+        .into_iter()
+        .filter(|&(_, count)| count > 0)
+        .for_each(|(key, count)| fact(ui, key, text::count(count)));
+    ui.add_space(4.0);
+    ui.weak("Click a slice or a cell to see it here.");
+
+    if !summary.warnings.is_empty() {
+        section(ui, "Warnings");
+    }
+    for warning in &summary.warnings {
+        ui.colored_label(ui.visuals().warn_fg_color, clipped(warning));
+    }
+    if !summary.top.is_empty() {
+        section(ui, "Most time");
+    }
+    for top in summary.top.iter().take(MOST_NAMES) {
+        let row = named_row(
+            ui,
+            open.viewer.look.colour_of(&top.name),
+            &top.name,
+            text::duration(top.total_ns as f64),
+        );
+        if is_clicked(row, format!("{}. Click to find them.", text::counted(top.count, "slice"))) {
+            asked.push(Action::View(ViewAction::Search(if open.viewer.search.text == top.name {
+                String::new()
+            } else {
+                top.name.clone()
+            })));
+        }
+    }
+}

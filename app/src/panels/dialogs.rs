@@ -1,0 +1,176 @@
+//! The command palette and the help, and which panels are showing.
+
+use bevy::prelude::*;
+use bevy_egui::egui::{self, Button, Grid, Key, RichText, ScrollArea, TextEdit, Ui};
+use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
+
+use super::Layer;
+use crate::actions::{Action, COMMANDS};
+use crate::scene::ViewAction;
+use crate::theme::medium;
+use crate::window::Step;
+use crate::window::notices::Notices;
+use crate::window::opening::Loading;
+use crate::window::viewing::OpenTrace;
+
+const MOVES: [[&str; 3]; 11] = [
+    ["W  S", "zoom at the pointer", "fly forward, back"],
+    ["A  D", "pan", "fly sideways"],
+    ["Q  E", "shorter, taller rows", "fly down, up"],
+    ["Shift", "moves faster", "moves faster"],
+    ["Wheel", "scroll the tracks", "approach the pointer"],
+    ["Ctrl+wheel", "zoom time", "zoom time"],
+    ["Alt+wheel", "shorter, taller rows", ""],
+    ["Left drag", "select a range", "orbit"],
+    ["Right drag", "pan", "look around"],
+    ["Middle drag", "pan", "pan"],
+    ["Double click", "zoom into it", "zoom into it"],
+];
+
+#[derive(Debug)]
+pub enum Dialog {
+    Help,
+    Palette { query: String, chosen: usize },
+}
+
+#[derive(Resource)]
+pub struct Dialogs {
+    pub foremost: Option<Dialog>,
+    pub shows_details: bool,
+    pub focuses_find: bool,
+    /// A file is being dragged over the window.
+    pub file_hovers: bool,
+}
+
+pub(super) fn plugin(app: &mut App) {
+    // The details show from the start: if a click opened them, the picture would move under it.
+    app.insert_resource(Dialogs {
+        foremost: None,
+        shows_details: true,
+        focuses_find: false,
+        file_hovers: false,
+    })
+    .add_systems(EguiPrimaryContextPass, show.in_set(Layer::Floating))
+    .add_systems(Last, act.before(Step::Act));
+}
+
+fn act(
+    mut actions: MessageMutator<Action>,
+    mut dialogs: ResMut<Dialogs>,
+    mut notices: ResMut<Notices>,
+    loading: Res<Loading>,
+    open: Res<OpenTrace>,
+) {
+    for action in actions.read() {
+        let viewer = open.0.as_ref().map(|open| &open.viewer);
+        match action {
+            Action::Help => {
+                dialogs.foremost = (!matches!(dialogs.foremost, Some(Dialog::Help))).then_some(Dialog::Help)
+            }
+            Action::Palette => dialogs.foremost = Some(Dialog::Palette { query: String::new(), chosen: 0 }),
+            Action::Find => dialogs.focuses_find = viewer.is_some(),
+            Action::ToggleDetails => dialogs.shows_details ^= true,
+            Action::Escape if dialogs.foremost.is_some() => dialogs.foremost = None,
+            Action::Escape if loading.0.is_some() => *action = Action::CancelLoad,
+            Action::Escape if !notices.0.is_empty() => notices.0.clear(),
+            Action::Escape if viewer.is_some_and(|viewer| !viewer.search.text.is_empty()) => {
+                *action = Action::View(ViewAction::Search(String::new()))
+            }
+            Action::Escape => *action = Action::View(ViewAction::Select(None)),
+            _ => {}
+        }
+    }
+}
+
+fn show(
+    mut contexts: EguiContexts,
+    mut dialogs: ResMut<Dialogs>,
+    open: Res<OpenTrace>,
+    mut actions: MessageWriter<Action>,
+) -> Result {
+    let context = contexts.ctx_mut()?;
+    let Some(dialog) = &mut dialogs.foremost else { return Ok(()) };
+    let id = egui::Id::new(matches!(dialog, Dialog::Help));
+    let area = egui::Modal::default_area(id).anchor(egui::Align2::CENTER_TOP, [0.0, 70.0]);
+    let modal =
+        egui::Modal::new(id).area(area).frame(egui::Frame::popup(&context.global_style()).inner_margin(16));
+    let shown = modal.show(context, |ui| match dialog {
+        Dialog::Help => {
+            ScrollArea::vertical().show(ui, help);
+            None
+        }
+        Dialog::Palette { query, chosen } => palette(ui, query, chosen, open.0.is_some()),
+    });
+    if shown.inner.is_some() || shown.backdrop_response.clicked() {
+        dialogs.foremost = None;
+    }
+    actions.write_batch(shown.inner);
+    Ok(())
+}
+
+fn help(ui: &mut Ui) {
+    let title = |ui: &mut Ui, title: &str| drop(ui.label(RichText::new(title).font(medium(13.0))));
+    ui.horizontal_top(|ui| {
+        Grid::new("moves").spacing([18.0, 4.0]).show(ui, |ui| {
+            ["Move", "2D", "3D"].into_iter().for_each(|heading| title(ui, heading));
+            ui.end_row();
+            for [input, flat, solid] in MOVES {
+                ui.label(input);
+                ui.weak(flat);
+                ui.weak(solid);
+                ui.end_row();
+            }
+        });
+        ui.add_space(28.0);
+        Grid::new("keys").spacing([18.0, 1.0]).show(ui, |ui| {
+            ["Key", "Command"].into_iter().for_each(|heading| title(ui, heading));
+            ui.end_row();
+            for command in COMMANDS.iter().filter(|command| command.shortcut.is_some()) {
+                ui.label(command.key_name());
+                ui.weak(command.title);
+                ui.end_row();
+            }
+        });
+    });
+}
+
+fn palette(ui: &mut Ui, query: &mut String, chosen: &mut usize, has_trace: bool) -> Option<Action> {
+    const WIDTH: f32 = 420.0;
+    ui.set_width(WIDTH);
+    let field = ui.add(TextEdit::singleline(query).hint_text("Type a command").desired_width(WIDTH));
+    field.request_focus();
+    let words = query.to_lowercase();
+    let is_wanted = |title: &str| words.split_whitespace().all(|word| title.to_lowercase().contains(word));
+    let found: Vec<_> = COMMANDS
+        .iter()
+        .filter(|command| is_wanted(command.title) && (has_trace || !command.action.needs_trace()))
+        .collect();
+    let [up, down, enter] =
+        ui.input(|input| [Key::ArrowUp, Key::ArrowDown, Key::Enter].map(|key| input.num_presses(key)));
+    *chosen = if field.changed() {
+        0
+    } else {
+        (*chosen + down).saturating_sub(up).min(found.len().saturating_sub(1))
+    };
+
+    let mut picked = found.get(*chosen).filter(|_| enter > 0);
+    ScrollArea::vertical().max_height(360.0).min_scrolled_height(360.0).show(ui, |ui| {
+        for (index, command) in found.iter().enumerate() {
+            let row = ui.add(
+                Button::selectable(index == *chosen, command.title)
+                    .shortcut_text(command.key_name())
+                    .min_size(egui::vec2(WIDTH, 22.0)),
+            );
+            if index == *chosen && up + down > 0 {
+                row.scroll_to_me(None);
+            }
+            if row.clicked() {
+                picked = Some(command);
+            }
+        }
+    });
+    if found.is_empty() {
+        ui.weak("No command has those words.");
+    }
+    picked.map(|command| command.action.clone())
+}

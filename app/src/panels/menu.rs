@@ -1,0 +1,102 @@
+//! The menus, and the find box beside them.
+
+use bevy_egui::egui::{self, Align, Button, Key, Layout, RichText, TextEdit, Ui};
+
+use super::{Asked, Dialogs, command_button};
+use crate::actions::{Action, COMMANDS, MENUS};
+use crate::scene::{Origin, ViewAction};
+use crate::settings::Settings;
+use crate::text;
+use crate::window::viewing::Open;
+
+pub(super) fn show(
+    ui: &mut Ui,
+    open: Option<&Open>,
+    settings: &Settings,
+    dialogs: &mut Dialogs,
+    asked: &mut Asked,
+) {
+    egui::MenuBar::new().ui(ui, |ui| {
+        for menu in MENUS {
+            ui.menu_button(menu, |ui| {
+                for command in COMMANDS.iter().filter(|command| command.menu == menu) {
+                    if command.action == Action::Reload {
+                        ui.add_enabled_ui(!settings.recent.is_empty(), |ui| {
+                            ui.menu_button("Open recent", |ui| recent(ui, settings, asked))
+                        });
+                        ui.separator();
+                    }
+                    let button = Button::new(command.title).shortcut_text(command.key_name());
+                    if ui.add_enabled(open.is_some() || !command.action.needs_trace(), button).clicked() {
+                        asked.push(command.action.clone());
+                    }
+                }
+            });
+        }
+        let Some(open) = open else { return };
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            command_button(
+                ui,
+                Button::selectable(dialogs.shows_details, "Details"),
+                Action::ToggleDetails,
+                asked,
+            );
+            find_box(ui, open, std::mem::take(&mut dialogs.focuses_find), asked);
+            let warnings = open.document.trace.warnings();
+            if !warnings.is_empty() {
+                let title = RichText::new(text::counted(warnings.len() as u64, "warning"))
+                    .color(ui.visuals().warn_fg_color);
+                let all = warnings
+                    .iter()
+                    .take(12)
+                    .map(|warning| text::printable(warning))
+                    .collect::<Vec<_>>()
+                    .join("\n");
+                if ui.button(title).on_hover_text(all).clicked() {
+                    dialogs.shows_details = true;
+                    asked.push(Action::View(ViewAction::Select(None)));
+                }
+            }
+        });
+    });
+}
+
+pub(super) fn recent(ui: &mut Ui, settings: &Settings, asked: &mut Asked) {
+    for files in &settings.recent {
+        let (origin, paths) =
+            (Origin::Files(files.clone()), files.iter().map(|file| file.display().to_string()));
+        if ui
+            .add(Button::new(origin.name()).frame_when_inactive(false))
+            .on_hover_text(paths.collect::<Vec<_>>().join("\n"))
+            .clicked()
+        {
+            asked.push(Action::Open(origin));
+        }
+    }
+}
+
+/// Laid out from right to left.
+fn find_box(ui: &mut Ui, open: &Open, takes_focus: bool, asked: &mut Asked) {
+    let search = &open.viewer.search;
+    let mut wanted = search.text.clone();
+    let field = ui.add(
+        TextEdit::singleline(&mut wanted).id_salt("find").hint_text("Find by name").desired_width(190.0),
+    );
+    let field = field.on_hover_text("Find by name (Ctrl+F). Enter goes to the next match.");
+    if takes_focus {
+        field.request_focus();
+    }
+    if field.changed() {
+        asked.push(Action::View(ViewAction::Search(wanted)));
+    }
+    if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+        asked.push(Action::View(ViewAction::NextHit));
+    }
+    if search.names > 0 {
+        command_button(ui, Button::new("Next"), Action::View(ViewAction::NextHit), asked);
+        command_button(ui, Button::new("Previous"), Action::View(ViewAction::PreviousHit), asked);
+    }
+    if !search.text.is_empty() {
+        ui.weak(text::counted(search.names as u64, "name"));
+    }
+}

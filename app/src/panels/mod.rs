@@ -1,0 +1,82 @@
+//! The egui panels. They read the shared state, compute nothing, and answer with actions.
+
+mod describe;
+mod details;
+mod dialogs;
+mod menu;
+mod toasts;
+mod toolbar;
+mod viewport;
+mod welcome;
+
+use bevy::prelude::*;
+use bevy_egui::egui::{self, Frame, LayerId, Panel, Ui, UiBuilder};
+use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
+
+pub use dialogs::Dialogs;
+
+use crate::actions::Action;
+use crate::window::picture::Easel;
+use crate::window::preferences::Preferences;
+use crate::window::viewing::OpenTrace;
+
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layer {
+    Panels,
+    Floating,
+}
+
+/// What the user asked for in this frame.
+type Asked = Vec<Action>;
+
+pub fn plugin(app: &mut App) {
+    app.configure_sets(EguiPrimaryContextPass, (Layer::Panels, Layer::Floating).chain())
+        .add_systems(EguiPrimaryContextPass, lay_out.in_set(Layer::Panels))
+        .add_plugins((dialogs::plugin, toasts::plugin));
+}
+
+fn lay_out(
+    mut contexts: EguiContexts,
+    mut open: ResMut<OpenTrace>,
+    mut easel: ResMut<Easel>,
+    mut dialogs: ResMut<Dialogs>,
+    preferences: Res<Preferences>,
+    mut actions: MessageWriter<Action>,
+) -> Result {
+    let context = contexts.ctx_mut()?;
+    let settings = &preferences.settings;
+    let mut root = Ui::new(
+        context.clone(),
+        "root".into(),
+        UiBuilder::new().layer_id(LayerId::background()).max_rect(context.viewport_rect()),
+    );
+    let mut asked = Asked::new();
+    let bar = Frame::side_top_panel(root.style()).inner_margin(egui::Margin::symmetric(8, 4));
+
+    Panel::top("menu")
+        .frame(bar)
+        .show(&mut root, |ui| menu::show(ui, open.0.as_ref(), settings, &mut dialogs, &mut asked));
+    match &mut open.0 {
+        Some(open) => {
+            Panel::top("toolbar").frame(bar).show(&mut root, |ui| toolbar::show(ui, open, &mut asked));
+            if dialogs.shows_details {
+                let panel = Panel::right("details").default_size(290.0).size_range(200.0..=640.0);
+                panel
+                    .frame(bar.inner_margin(12))
+                    .show(&mut root, |ui| details::show(ui, open, &easel.painter, &mut asked));
+            }
+            viewport::show(&mut root, open, &mut easel, &mut asked);
+        }
+        None => welcome::show(&mut root, settings, dialogs.file_hovers, &mut asked),
+    }
+    actions.write_batch(asked);
+    Ok(())
+}
+
+/// A button for one of the commands, with its title and key as the tooltip.
+fn command_button(ui: &mut Ui, button: egui::Button, action: Action, asked: &mut Asked) {
+    let tooltip = action.command().map(|command| command.tooltip()).unwrap_or_default();
+    if ui.add(button).on_hover_text(tooltip).clicked() {
+        asked.push(action);
+    }
+}

@@ -1,0 +1,103 @@
+//! The view and the three axes of aggregation, and what they show.
+
+use bevy_egui::egui::{Button, ComboBox, Label, RichText, Ui, vec2};
+
+use super::{Asked, command_button};
+use crate::actions::Action;
+use crate::scene::aggregation::{Aggregation, Grouping, Stack, TimeLevel};
+use crate::scene::{Preset, ViewAction};
+use crate::window::viewing::Open;
+
+pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
+    let viewer = &open.viewer;
+    let Aggregation { time, grouping, stack } = viewer.aggregation();
+    let readout = open.painted.as_ref().map(|painted| &painted.readout);
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        let mut bar = Bar { ui, asked };
+        for (title, is_3d) in [("2D", false), ("3D", true)] {
+            let is_current = viewer.target.is_3d() == is_3d;
+            if bar
+                .ui
+                .add(Button::selectable(is_current, title))
+                .on_hover_text("Switch between 2D and 3D (V)")
+                .clicked()
+                && !is_current
+            {
+                bar.asked.push(Action::View(ViewAction::SwitchView));
+            }
+        }
+
+        bar.section("Time");
+        bar.toggle("Auto", time == TimeLevel::Auto, ViewAction::SetTime(TimeLevel::Auto));
+        bar.toggle("Raw", time == TimeLevel::Raw, ViewAction::ToggleRaw);
+        let bin = readout
+            .filter(|_| time != TimeLevel::Raw)
+            .map_or("events".to_owned(), |readout| format!("{} bins", readout.bin()));
+        bar.stepper(bin, 76.0, matches!(time, TimeLevel::Fixed(_)), [ViewAction::Finer, ViewAction::Coarser]);
+
+        bar.section("Devices");
+        let choices = ComboBox::from_id_salt("grouping")
+            .width(70.0)
+            .selected_text(grouping.to_string())
+            .show_ui(bar.ui, |ui| {
+                let chosen = Grouping::ALL
+                    .into_iter()
+                    .filter(|&choice| ui.selectable_label(choice == grouping, choice.to_string()).clicked());
+                bar.asked.extend(chosen.map(|choice| Action::View(ViewAction::SetGrouping(choice))));
+            });
+        choices.response.on_hover_text("What one skyline stands for (G)");
+        bar.toggle("Isolate", viewer.layout().arrangement.isolated.is_some(), ViewAction::ToggleIsolation);
+
+        bar.section("Stack");
+        bar.toggle("Auto", stack == Stack::Auto, ViewAction::SetStack(Stack::Auto));
+        let depths = if let Stack::Folded(depth) = stack {
+            format!("to depth {depth}")
+        } else {
+            "all depths".to_owned()
+        };
+        bar.stepper(depths, 68.0, stack != Stack::Auto, [ViewAction::Fold, ViewAction::Unfold]);
+
+        if viewer.target.is_3d() && bar.ui.available_width() > 440.0 {
+            bar.section("Camera");
+            for (title, preset) in
+                [("Oblique", Preset::Oblique), ("Top", Preset::Top), ("Front", Preset::Front)]
+            {
+                bar.toggle(title, false, ViewAction::ViewFrom(preset));
+            }
+        }
+        if let Some(readout) = readout {
+            bar.divide();
+            bar.ui.add(Label::new(readout.summary()).truncate());
+        }
+    });
+}
+
+struct Bar<'a> {
+    ui: &'a mut Ui,
+    asked: &'a mut Asked,
+}
+
+impl Bar<'_> {
+    fn divide(&mut self) {
+        self.ui.add(bevy_egui::egui::Separator::default().spacing(14.0));
+    }
+
+    fn section(&mut self, title: &str) {
+        self.divide();
+        self.ui.weak(title);
+        self.ui.add_space(3.0);
+    }
+
+    fn toggle(&mut self, title: &str, is_on: bool, action: ViewAction) {
+        command_button(self.ui, Button::selectable(is_on, title), Action::View(action), self.asked);
+    }
+
+    /// The value is faint while it is automatic.
+    fn stepper(&mut self, value: String, width: f32, by_hand: bool, [less, more]: [ViewAction; 2]) {
+        command_button(self.ui, Button::new("−"), Action::View(less), self.asked);
+        let value = if by_hand { RichText::new(value) } else { RichText::new(value).weak() };
+        self.ui.add_sized(vec2(width, 18.0), Label::new(value).selectable(false));
+        command_button(self.ui, Button::new("+"), Action::View(more), self.asked);
+    }
+}

@@ -1,0 +1,143 @@
+//! What the user can ask of the view.
+
+use std::ops::Range;
+
+use tracescape_shaders::MAX_LEVEL;
+
+use super::aggregation::{Grouping, Stack, TimeLevel};
+use super::layout::Arrangement;
+use super::search::Search;
+use super::selection::Selection;
+use super::{Move, Preset, Viewer, tiling};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ViewAction {
+    Move(Move),
+    SwitchView,
+    ViewFrom(Preset),
+    /// Taller rows when flat, a wider ground in 3D.
+    Spread(f64),
+    FrameAll,
+    FrameSelection,
+    Select(Option<Selection>),
+    /// Selects and frames.
+    GoTo(Selection),
+    /// The selection's device, or everything again.
+    ToggleIsolation,
+    Isolate(Option<Range<usize>>),
+    Finer,
+    Coarser,
+    SetTime(TimeLevel),
+    ToggleRaw,
+    NextGrouping,
+    SetGrouping(Grouping),
+    Fold,
+    Unfold,
+    SetStack(Stack),
+    Search(String),
+    NextHit,
+    PreviousHit,
+}
+
+impl Viewer {
+    pub fn apply(&mut self, action: ViewAction) {
+        use ViewAction as A;
+        let arrangement = self.layout.arrangement.clone();
+        match action {
+            A::Move(movement) => return self.make_move(movement),
+            A::SwitchView => self.switch_view(),
+            A::ViewFrom(preset) => {
+                self.target.solidity = 1.0;
+                self.view_from(preset);
+                self.constrain();
+            }
+            A::Spread(factor) if self.target.is_3d() => self.scale_spacing(factor),
+            A::Spread(factor) => {
+                self.make_move(Move::ScaleRows { at: self.screen.plot(0.0).center(), factor })
+            }
+            A::FrameAll => self.frame_all(),
+            A::FrameSelection => match self.selection().cloned() {
+                Some(selection) => self.frame(&selection),
+                None => self.frame_all(),
+            },
+            A::Select(selection) => self.select(selection),
+            A::GoTo(selection) => self.go_to(selection),
+            A::ToggleIsolation => {
+                let selected = self
+                    .selection()
+                    .and_then(Selection::row)
+                    .map(|(track, _)| self.trace.track(track).device());
+                let device = selected.or(self.middle_unit().map(|unit| unit.devices.start));
+                self.isolate(
+                    device.filter(|_| arrangement.isolated.is_none()).map(|device| device..device + 1),
+                );
+            }
+            A::Isolate(devices) => self.isolate(devices),
+            A::Finer => self.time_level = TimeLevel::Fixed(self.level().saturating_sub(1)),
+            A::Coarser => self.time_level = TimeLevel::Fixed((self.level() + 1).min(MAX_LEVEL)),
+            A::SetTime(level) => self.time_level = level,
+            A::ToggleRaw => {
+                self.time_level =
+                    if self.time_level == TimeLevel::Raw { TimeLevel::Auto } else { TimeLevel::Raw }
+            }
+            A::NextGrouping => {
+                self.arrange(Arrangement { grouping: arrangement.grouping.next(), ..arrangement })
+            }
+            A::SetGrouping(grouping) => self.arrange(Arrangement { grouping, ..arrangement }),
+            A::Fold | A::Unfold => {
+                self.arrange(Arrangement { stack: self.stepped_stack(action == A::Fold), ..arrangement })
+            }
+            A::SetStack(stack) => self.arrange(Arrangement { stack, ..arrangement }),
+            A::Search(text) => self.search = Search::new(&self.trace, &text),
+            A::NextHit | A::PreviousHit => {
+                let from = if let Some(&Selection::Slice(id)) = self.selection() { Some(id) } else { None };
+                if let Some(hit) =
+                    self.search.step(&self.trace, self.shown_tracks(), from, action == A::NextHit)
+                {
+                    self.go_to(Selection::Slice(hit));
+                }
+            }
+        }
+        self.revision += 1;
+    }
+
+    fn go_to(&mut self, selection: Selection) {
+        if selection.row().is_some_and(|(track, _)| !self.shown_tracks().contains(&track.index())) {
+            self.isolate(None);
+        }
+        self.frame(&selection);
+        // A cell that is zoomed into is no longer a cell.
+        let is_slice = matches!(selection, Selection::Slice(_));
+        if !is_slice && matches!(self.time_level, TimeLevel::Fixed(_)) {
+            self.time_level = TimeLevel::Auto;
+        }
+        self.select(Some(selection).filter(|_| is_slice));
+    }
+
+    fn isolate(&mut self, isolated: Option<Range<usize>>) {
+        self.is_framed = true;
+        self.arrange(Arrangement { isolated, ..self.layout.arrangement.clone() });
+    }
+
+    /// The level that is shown once the camera has arrived.
+    fn level(&self) -> u32 {
+        let wanted = if let TimeLevel::Fixed(level) = self.time_level { level } else { 0 };
+        tiling::showable_level(&self.projection(&self.target), wanted)
+    }
+
+    /// One depth at a time, but faster through a stack of hundreds.
+    fn stepped_stack(&self, folds: bool) -> Stack {
+        let deepest = self.layout.deepest();
+        let shown = if let Stack::Folded(depth) = self.layout.arrangement.stack {
+            depth.min(deepest)
+        } else {
+            deepest
+        };
+        let step = (shown / 8).max(1);
+        match folds {
+            true => Stack::Folded(shown.saturating_sub(step)),
+            false if shown + step >= deepest => Stack::All,
+            false => Stack::Folded(shown + step),
+        }
+    }
+}

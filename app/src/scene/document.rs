@@ -1,0 +1,94 @@
+//! An open trace, with all that is worked out once for it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Context;
+use tracescape_shaders::{Gpu, Paint, Store};
+use tracescape_trace::analysis::{self, Summary};
+use tracescape_trace::{Generator, LabelId, Progress, Trace};
+
+use crate::theme::{Look, rgb};
+
+const DEMO_SLICES: u64 = 1_000_000;
+const DEMO_TRACKS: u32 = 32;
+const MINIMAP_BANDS: usize = 32;
+const MINIMAP_BINS: usize = 1024;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Files(Vec<PathBuf>),
+    Demo,
+}
+
+impl Origin {
+    pub fn name(&self) -> String {
+        let name = match self.files().first() {
+            Some(first) => first.file_name().unwrap_or(first.as_os_str()).to_string_lossy(),
+            None => "demo".into(),
+        };
+        match self.files().len() {
+            0 | 1 => name.into_owned(),
+            count => format!("{name} and {} more", count - 1),
+        }
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        match self {
+            Self::Files(files) => files,
+            Self::Demo => &[],
+        }
+    }
+
+    pub fn read(&self, progress: &Progress) -> Result<Trace, tracescape_trace::Error> {
+        match self {
+            Self::Files(files) => tracescape_trace::open(files, progress),
+            Self::Demo => {
+                let mut generator = Generator::new(DEMO_SLICES);
+                generator.tracks = DEMO_TRACKS;
+                generator.trace(progress)
+            }
+        }
+    }
+}
+
+pub struct Document {
+    pub origin: Origin,
+    pub trace: Arc<Trace>,
+    pub store: Store,
+    /// The look that the store's colours are in.
+    pub look: Look,
+    pub summary: Summary,
+    /// The minimap: mean stack depth, by band of tracks and part of the run.
+    pub activity: Vec<Vec<f32>>,
+}
+
+impl Document {
+    /// Takes as long as the trace is large: the window calls it on a thread of its own.
+    pub fn open(gpu: &Gpu, origin: Origin, look: Look, progress: &Progress) -> anyhow::Result<Self> {
+        let trace = origin.read(progress)?;
+        Self::new(gpu, origin, trace, look, progress)
+    }
+
+    pub fn new(
+        gpu: &Gpu,
+        origin: Origin,
+        trace: Trace,
+        look: Look,
+        progress: &Progress,
+    ) -> anyhow::Result<Self> {
+        let trace = Arc::new(trace);
+        let paint = |label: LabelId| Paint { colour: rgb(look.colour_of(trace.name(label))), is_hit: false };
+        let store = Store::new(gpu, trace.clone(), paint, progress).with_context(|| origin.name())?;
+        progress.begin("Summarising", 2);
+        let summary = analysis::summarise(&trace);
+        progress.advance(1)?;
+        let tracks = trace.tracks().len();
+        let band_count = tracks.clamp(1, MINIMAP_BANDS);
+        let bands: Vec<_> = (0..band_count)
+            .map(|band| band * tracks / band_count..(band + 1) * tracks / band_count)
+            .collect();
+        let activity = analysis::activity(&trace, &bands, MINIMAP_BINS);
+        Ok(Self { origin, trace, store, look, summary, activity })
+    }
+}

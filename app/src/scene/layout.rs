@@ -1,0 +1,276 @@
+//! Where each queue, device or host lies, in the flat view and on the ground.
+//!
+//! Positions are in nominal units: *rows* down the timeline and *slots* across the ground. They
+//! depend only on what the user chose. When rows get thinner than a pixel, neighbours merge and
+//! stacks fold within the room they already had, so zooming never makes the layout jump.
+
+use std::ops::Range;
+
+use tracescape_shaders::{Content, Lane};
+use tracescape_trace::{Layer, Trace};
+
+use super::aggregation::{Grouping, Stack};
+
+/// Between strips, devices and hosts.
+const ROW_GAPS: [f64; 3] = [0.4, 0.9, 1.6];
+const SLOT_GAPS: [f64; 3] = [0.0, 0.45, 1.2];
+const INSTANT_ROWS: f64 = 0.5;
+const COUNTER_ROWS: f64 = 2.5;
+/// With the stack set by hand, queues merge to keep this many depths.
+const PROTECTED_DEPTHS: u32 = 64;
+/// Automatic grouping takes devices or hosts whole when they are this few lanes tall.
+const WHOLE_GROUP_LANES: f64 = 8.0;
+
+/// What the user chose.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Arrangement {
+    pub grouping: Grouping,
+    pub stack: Stack,
+    /// The only devices shown.
+    pub isolated: Option<Range<usize>>,
+}
+
+/// The least room that can be told apart, in powers of two.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grain {
+    pub rows: f64,
+    /// Set in 3D, where strips are told apart on the ground.
+    pub slots: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Tracks(Range<usize>),
+    Counter(usize),
+}
+
+/// One skyline, or one plot.
+#[derive(Clone, Debug)]
+pub struct Strip {
+    pub subject: Subject,
+    pub devices: Range<usize>,
+    pub rows: Range<f64>,
+    pub slots: Range<f64>,
+    /// The depths that its tracks have, that it has room for in the layout, and that it draws.
+    pub depths: u32,
+    nominal_depths: u32,
+    pub drawn_depths: u32,
+    has_instants: bool,
+    draws_instants: bool,
+}
+
+pub struct LanePlace {
+    pub content: Content,
+    pub rows: Range<f64>,
+    /// Above the ground, in rows. Instants lie on the ground, in front of the skyline.
+    pub heights: Range<f64>,
+}
+
+impl Strip {
+    pub fn tracks(&self) -> Range<usize> {
+        match &self.subject {
+            Subject::Tracks(tracks) => tracks.clone(),
+            Subject::Counter(_) => 0..0,
+        }
+    }
+
+    /// In rows above the ground.
+    pub fn height(&self) -> f64 {
+        match self.subject {
+            Subject::Tracks(_) => f64::from(self.nominal_depths).max(INSTANT_ROWS),
+            Subject::Counter(_) => COUNTER_ROWS,
+        }
+    }
+
+    /// Bottom first.
+    pub fn lanes(&self) -> Vec<LanePlace> {
+        let tracks = match &self.subject {
+            Subject::Tracks(tracks) => tracks,
+            Subject::Counter(index) => {
+                return vec![LanePlace {
+                    content: Content::Counter(*index),
+                    rows: self.rows.clone(),
+                    heights: 0.0..COUNTER_ROWS,
+                }];
+            }
+        };
+        let content =
+            |layer: Layer, folded: bool| Content::Slices(Lane { tracks: tracks.clone(), layer, folded });
+        let instants = if self.draws_instants { INSTANT_ROWS } else { 0.0 };
+        let row = (self.rows.end - self.rows.start) / (f64::from(self.drawn_depths) + instants);
+        let (top, rise) =
+            (self.rows.start + instants * row, f64::from(self.nominal_depths) / f64::from(self.drawn_depths));
+        let stack = (0..self.drawn_depths).map(|depth| {
+            let (low, high) = (f64::from(depth), f64::from(depth + 1));
+            let folded = depth + 1 == self.drawn_depths && self.drawn_depths < self.depths;
+            LanePlace {
+                content: content(Layer::Depth(depth), folded),
+                rows: top + low * row..top + high * row,
+                heights: low * rise..high * rise,
+            }
+        });
+        let instants = self.draws_instants.then(|| LanePlace {
+            content: content(Layer::Instants, false),
+            rows: self.rows.start..top,
+            heights: 0.0..INSTANT_ROWS,
+        });
+        stack.chain(instants).collect()
+    }
+
+    fn absorb(&mut self, next: &Strip) {
+        if let (Subject::Tracks(tracks), Subject::Tracks(more)) = (&mut self.subject, &next.subject) {
+            tracks.end = more.end;
+        }
+        (self.devices.end, self.rows.end, self.slots.end) = (next.devices.end, next.rows.end, next.slots.end);
+        self.depths = self.depths.max(next.depths);
+        self.nominal_depths = self.nominal_depths.max(next.nominal_depths);
+        self.has_instants |= next.has_instants;
+    }
+}
+
+pub struct Layout {
+    pub arrangement: Arrangement,
+    /// Before any merging.
+    units: Vec<Strip>,
+    /// The host of each device.
+    hosts: Vec<usize>,
+    pub rows: f64,
+    pub slots: f64,
+    pub height: f64,
+}
+
+impl Layout {
+    pub fn new(trace: &Trace, arrangement: Arrangement) -> Self {
+        let hosts = trace.devices().iter().map(|device| device.host()).collect();
+        let mut layout = Self { arrangement, units: Vec::new(), hosts, rows: 0.0, slots: 0.0, height: 1.0 };
+        let shown: Vec<usize> =
+            layout.arrangement.isolated.clone().unwrap_or(0..trace.devices().len()).collect();
+        let grouping = layout.arrangement.grouping;
+        let groups: Vec<&[usize]> = shown.chunk_by(|&a, &b| layout.shares_group(a, b, grouping)).collect();
+        for group in groups {
+            let devices = group[0]..group[group.len() - 1] + 1;
+            let (first, last) = (&trace.devices()[devices.start], &trace.devices()[devices.end - 1]);
+            let tracks = first.tracks().start..last.tracks().end;
+            if matches!(grouping, Grouping::Auto | Grouping::Queue) {
+                tracks
+                    .for_each(|track| layout.add(trace, Subject::Tracks(track..track + 1), devices.clone()));
+            } else if !tracks.is_empty() {
+                layout.add(trace, Subject::Tracks(tracks), devices.clone());
+            }
+            for counter in first.counters().start..last.counters().end {
+                layout.add(trace, Subject::Counter(counter), devices.clone());
+            }
+        }
+        layout.rows += ROW_GAPS[0];
+        layout
+    }
+
+    fn shares_group(&self, a: usize, b: usize, grouping: Grouping) -> bool {
+        match grouping {
+            Grouping::Auto | Grouping::Queue | Grouping::Device => a == b,
+            Grouping::Host => self.hosts[a] == self.hosts[b],
+            Grouping::Run => true,
+        }
+    }
+
+    fn add(&mut self, trace: &Trace, subject: Subject, devices: Range<usize>) {
+        let boundary = self.units.last().map_or(0, |last| {
+            let (a, b) = (last.devices.start, devices.start);
+            usize::from(a != b) + usize::from(self.hosts[a] != self.hosts[b])
+        });
+        let tracks =
+            if let Subject::Tracks(tracks) = &subject { &trace.tracks()[tracks.clone()] } else { &[] };
+        let depths = tracks.iter().map(|track| track.rows().len() as u32).max().unwrap_or(0);
+        let nominal_depths = if let Stack::Folded(deepest) = self.arrangement.stack {
+            depths.min(deepest.saturating_add(1))
+        } else {
+            depths
+        };
+        let has_instants = tracks.iter().any(|track| !track.row(Layer::Instants).is_empty());
+        let rows = match subject {
+            Subject::Tracks(_) => {
+                (f64::from(nominal_depths) + if has_instants { INSTANT_ROWS } else { 0.0 }).max(0.7)
+            }
+            Subject::Counter(_) => COUNTER_ROWS,
+        };
+        let (top, back) = (self.rows + ROW_GAPS[boundary], self.slots + SLOT_GAPS[boundary]);
+        (self.rows, self.slots) = (top + rows, back + 1.0);
+        let (rows, slots) = (top..self.rows, back..self.slots);
+        let strip = Strip {
+            subject,
+            devices,
+            rows,
+            slots,
+            depths,
+            nominal_depths,
+            drawn_depths: 0,
+            has_instants,
+            draws_instants: false,
+        };
+        self.height = self.height.max(strip.height());
+        self.units.push(strip);
+    }
+
+    /// The deepest row of any shown track.
+    pub fn deepest(&self) -> u32 {
+        self.units.iter().map(|unit| unit.depths.saturating_sub(1)).max().unwrap_or(0)
+    }
+
+    pub fn units(&self) -> &[Strip] {
+        &self.units
+    }
+
+    /// The strips as drawn, with those too thin for `grain` merged. Plots that thin are left out.
+    pub fn strips(&self, grain: Grain) -> Vec<Strip> {
+        let whole = self.whole_groups(grain);
+        let mut strips: Vec<Strip> = Vec::new();
+        for unit in &self.units {
+            let is_plot = matches!(unit.subject, Subject::Counter(_));
+            let open =
+                strips.last_mut().filter(|last| matches!(last.subject, Subject::Tracks(_))).filter(|last| {
+                    self.is_thin(last, grain)
+                        || whole.is_some_and(|grouping| {
+                            self.shares_group(last.devices.end - 1, unit.devices.start, grouping)
+                        })
+                });
+            match open {
+                _ if is_plot && self.is_thin(unit, grain) => {}
+                Some(last) if !is_plot => last.absorb(unit),
+                _ => strips.push(unit.clone()),
+            }
+        }
+        for strip in &mut strips {
+            let room = if grain.slots.is_some() { strip.height() } else { strip.rows.end - strip.rows.start };
+            let lanes = (room / grain.rows + 1e-6) as u32;
+            strip.drawn_depths = strip.nominal_depths.min(lanes.max(1));
+            strip.draws_instants = strip.has_instants
+                && (strip.depths == 0 || grain.rows <= INSTANT_ROWS || lanes > strip.nominal_depths);
+        }
+        strips
+    }
+
+    fn is_thin(&self, strip: &Strip, grain: Grain) -> bool {
+        let lanes = if self.arrangement.stack == Stack::Auto {
+            1
+        } else {
+            strip.nominal_depths.clamp(1, PROTECTED_DEPTHS)
+        };
+        match grain.slots {
+            Some(slots) => strip.slots.end - strip.slots.start < slots,
+            None => grain.rows > 1.0 && strip.rows.end - strip.rows.start < grain.rows * f64::from(lanes),
+        }
+    }
+
+    fn whole_groups(&self, grain: Grain) -> Option<Grouping> {
+        let lanes = grain.slots.map_or(self.rows / grain.rows, |slots| self.slots / slots);
+        if self.arrangement.grouping != Grouping::Auto || lanes >= self.units.len() as f64 {
+            return None;
+        }
+        let groups = |grouping: Grouping| {
+            self.units.chunk_by(|a, b| self.shares_group(a.devices.start, b.devices.start, grouping)).count()
+        };
+        [Grouping::Host, Grouping::Device]
+            .into_iter()
+            .find(|&grouping| lanes / groups(grouping) as f64 <= WHOLE_GROUP_LANES)
+    }
+}

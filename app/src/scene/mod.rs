@@ -1,0 +1,32 @@
+//! The scene: time along x, devices along z, the stack along y, and the flat timeline that it
+//! folds into. Nothing here knows of a window.
+//!
+//! [`Viewer`] holds the state. Each frame, its camera and [`layout`] give a [`Sight`] (what is
+//! where on the screen), from which come the GPU's frame, the overlay and the picking.
+
+pub mod aggregation;
+pub mod camera;
+pub mod census;
+mod commands;
+mod document;
+pub mod layout;
+mod navigation;
+mod painter;
+pub mod picking;
+pub mod projection;
+mod readout;
+pub mod search;
+pub mod selection;
+pub mod sight;
+#[cfg(test)]
+mod tests;
+mod tiling;
+mod viewer;
+
+pub use commands::ViewAction;
+pub use document::{Document, Origin};
+pub use navigation::{Move, Preset};
+pub use painter::{Painted, Quality, ScenePainter};
+pub use readout::Readout;
+pub use sight::Sight;
+pub use viewer::Viewer;

@@ -1,0 +1,104 @@
+//! What a picture shows, in numbers and in words.
+
+use tracescape_shaders::Pages;
+
+use super::aggregation::{Aggregation, Stack, TimeLevel};
+use super::sight::Sight;
+use crate::text;
+
+#[derive(Clone, Debug, Default)]
+pub struct Readout {
+    pub aggregation: Aggregation,
+    pub nanos_per_pixel: f64,
+    pub level: u32,
+    /// In the lanes in view.
+    pub events: u64,
+    /// Lanes with this many events or fewer are drawn raw.
+    pub raw_up_to: Option<usize>,
+    /// Lanes that stay aggregated in raw mode, and the cap that keeps them so.
+    pub capped_lanes: usize,
+    pub raw_cap: usize,
+    pub lanes: usize,
+    pub most_merged: usize,
+    pub any_folded: bool,
+    pub omitted_strips: usize,
+}
+
+impl Readout {
+    /// `events` has each lane's count. Raw mode takes the sparsest lanes first, up to `raw_cap`.
+    pub fn new(sight: &Sight, aggregation: Aggregation, mut events: Vec<usize>, raw_cap: usize) -> Self {
+        events.sort_unstable();
+        let totals = events.iter().scan(0, |total, count| {
+            *total += count;
+            Some(*total)
+        });
+        let fitting = totals.take_while(|&total| total <= raw_cap).count();
+        let raw_up_to = (aggregation.time == TimeLevel::Raw)
+            .then(|| events.get(fitting).map_or(usize::MAX, |first_left| first_left - 1));
+        let projection = &sight.projection;
+        Self {
+            aggregation,
+            nanos_per_pixel: (projection.axis.x_per_nano * f64::from(projection.screen.pixels_per_point))
+                .recip(),
+            level: sight.level,
+            events: events.iter().sum::<usize>() as u64,
+            capped_lanes: raw_up_to.map_or(0, |most| events.iter().filter(|&&count| count > most).count()),
+            raw_up_to,
+            raw_cap,
+            lanes: events.len(),
+            most_merged: sight.strips.iter().map(|seen| seen.strip.tracks().len()).max().unwrap_or(0),
+            any_folded: sight.strips.iter().any(|seen| seen.strip.drawn_depths < seen.strip.depths),
+            omitted_strips: sight.omitted,
+        }
+    }
+
+    /// The events of each lane, in the order of `Sight::back_to_front`.
+    pub fn count_events(sight: &Sight, pages: &Pages) -> Vec<usize> {
+        let lanes = sight
+            .back_to_front()
+            .into_iter()
+            .flat_map(|seen| seen.lanes.iter().map(|lane| (lane, sight.projection.time_of(&seen.x()))));
+        lanes.map(|(lane, time)| lane.slices().map_or(0, |lane| pages.count(lane, time))).collect()
+    }
+
+    pub fn bin(&self) -> String {
+        text::duration(f64::from(self.level).exp2())
+    }
+
+    pub fn summary(&self) -> String {
+        let mut parts = vec![
+            format!("1 px = {}", text::duration(self.nanos_per_pixel)),
+            text::counted(self.events, "event"),
+        ];
+        if self.most_merged > 1 {
+            parts.push(format!("up to {} queues a row", text::count(self.most_merged as u64)));
+        }
+        if self.any_folded && !matches!(self.aggregation.stack, Stack::Folded(_)) {
+            parts.push("thin rows folded".to_owned());
+        }
+        parts.join(", ")
+    }
+
+    /// Where the picture differs from what was asked for.
+    pub fn caveat(&self) -> Option<String> {
+        match self.aggregation.time {
+            TimeLevel::Raw if self.capped_lanes > 0 => Some(format!(
+                "Raw is capped at {}: the {} densest of {} rows stay aggregated",
+                text::counted(self.raw_cap as u64, "event"),
+                self.capped_lanes,
+                self.lanes
+            )),
+            TimeLevel::Fixed(wanted) if wanted != self.level => Some(format!(
+                "Bins of {} are too {} for this zoom: showing {}",
+                text::duration(f64::from(wanted).exp2()),
+                if wanted < self.level { "narrow" } else { "wide" },
+                self.bin()
+            )),
+            _ if self.omitted_strips > 0 => Some(format!(
+                "The farthest {} are not drawn",
+                text::counted(self.omitted_strips as u64, "track")
+            )),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The one selection that every view shares.
+
+use std::ops::Range;
+
+use tracescape_shaders::Lane;
+use tracescape_trace::{Flow, Layer, Nanos, SliceId, Trace, TrackId};
+
+/// How many flows a selection shows, and how many slices inside it are asked for theirs.
+const MOST_FLOWS: usize = 300;
+const MOST_INNER_SLICES: usize = 20_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cell {
+    pub lane: Lane,
+    pub level: u32,
+    pub bin: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Selection {
+    Slice(SliceId),
+    Cell(Cell),
+    Range(Range<Nanos>),
+}
+
+impl Selection {
+    pub fn time(&self, trace: &Trace) -> Range<Nanos> {
+        match self {
+            Self::Slice(id) => trace.slice(*id).start..trace.slice(*id).end,
+            Self::Cell(Cell { level, bin, .. }) => {
+                (bin << level) as Nanos..((bin + 1) << level).min(Nanos::MAX as u64) as Nanos
+            }
+            Self::Range(time) => time.clone(),
+        }
+    }
+
+    pub fn row(&self) -> Option<(TrackId, Layer)> {
+        match self {
+            Self::Slice(id) => Some((id.track, id.layer)),
+            Self::Cell(cell) => Some((TrackId::new(cell.lane.tracks.start), cell.lane.layer)),
+            Self::Range(_) => None,
+        }
+    }
+
+    /// A slice's own flows, then those of the slices inside it: an operator leads to its kernels.
+    pub fn flows(&self, trace: &Trace) -> Vec<Flow> {
+        let &Self::Slice(id) = self else { return Vec::new() };
+        let (track, time) = (trace.track(id.track), self.time(trace));
+        let deeper = (0..track.rows().len() as u32).map(Layer::Depth).filter(|&layer| layer > id.layer);
+        let inner = deeper.flat_map(|layer| {
+            track.row(layer).touching(time.clone()).map(move |index| SliceId::new(id.track, layer, index))
+        });
+        let is_inside =
+            |&inner: &SliceId| trace.slice(inner).start >= time.start && trace.slice(inner).end <= time.end;
+        let mut flows: Vec<Flow> = Vec::new();
+        for flow in [id]
+            .into_iter()
+            .chain(inner.take(MOST_INNER_SLICES).filter(is_inside))
+            .flat_map(|id| trace.flows_of(id))
+            .take(MOST_FLOWS)
+        {
+            if !flows.contains(&flow) {
+                flows.push(flow);
+            }
+        }
+        flows
+    }
+}

@@ -1,0 +1,179 @@
+//! What one camera sees: the strips and lanes in view, where they are, and their tiles.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::dvec3;
+use tracescape_shaders::{Content, Lane, MAX_VISIBLE_TILES, Tile};
+use tracescape_trace::{Layer, Nanos, TrackId};
+
+use super::aggregation::TimeLevel;
+use super::layout::{LanePlace, Strip};
+use super::projection::{Bounds, Projection};
+use super::tiling;
+
+/// Leaves each lane three tiles.
+const MOST_LANES: usize = MAX_VISIBLE_TILES / 3;
+/// A skyline's share of its slots, and the most rises that it is thick.
+const THICKNESS: f64 = 0.5;
+const THICKEST: f64 = 1.7;
+/// Flat lanes this tall get a pixel's gap below them.
+const GAP_FROM: f64 = 5.0;
+
+pub struct SeenLane {
+    pub content: Content,
+    pub bounds: Bounds,
+}
+
+impl SeenLane {
+    pub fn slices(&self) -> Option<&Lane> {
+        match &self.content {
+            Content::Slices(lane) => Some(lane),
+            Content::Counter(_) => None,
+        }
+    }
+}
+
+pub struct SeenStrip {
+    pub strip: Strip,
+    /// Along x, only the part that may be in view.
+    pub bounds: Bounds,
+    pub lanes: Vec<SeenLane>,
+    pub tiles: Arc<[Tile]>,
+}
+
+impl SeenStrip {
+    pub fn x(&self) -> Range<f64> {
+        self.bounds.min.x..self.bounds.max.x
+    }
+
+    pub fn level_at(&self, time: Nanos) -> u32 {
+        self.tiles
+            .iter()
+            .find(|tile| time < tile.time().end)
+            .or(self.tiles.last())
+            .map_or(0, |tile| tile.level)
+    }
+}
+
+pub struct Sight {
+    pub projection: Projection,
+    /// In display order.
+    pub strips: Vec<SeenStrip>,
+    /// The level at the focus.
+    pub level: u32,
+    /// Strips in view that are left out, the farthest, because there are too many lanes.
+    pub omitted: usize,
+    all_strips: Arc<[Strip]>,
+}
+
+impl Sight {
+    pub fn new(projection: Projection, all_strips: Arc<[Strip]>, time: TimeLevel) -> Self {
+        let mut strips: Vec<SeenStrip> =
+            all_strips.iter().filter_map(|strip| see(&projection, strip)).collect();
+        let in_view = strips.len();
+        let mut room = MOST_LANES;
+        strips.sort_by(|a, b| distance(&projection, a).total_cmp(&distance(&projection, b)));
+        strips.retain_mut(|seen| {
+            if room > 0 {
+                seen.lanes = lanes(&projection, &seen.strip)
+                    .filter(|lane| projection.visible_x(lane.bounds).is_some())
+                    .take(room)
+                    .collect();
+                room -= seen.lanes.len();
+            }
+            room > 0 || !seen.lanes.is_empty()
+        });
+        strips.sort_by(|a, b| a.strip.rows.start.total_cmp(&b.strip.rows.start));
+
+        let auto = tiling::auto_level(&projection);
+        let mut finest =
+            if let TimeLevel::Fixed(level) = time { tiling::showable_level(&projection, level) } else { 0 };
+        while tile(&projection, &mut strips, finest) > MAX_VISIBLE_TILES {
+            finest = strips
+                .iter()
+                .flat_map(|seen| seen.tiles.iter())
+                .map(|tile| tile.level + 1)
+                .min()
+                .unwrap_or(finest + 1);
+        }
+        Self { omitted: in_view - strips.len(), level: auto.max(finest), projection, strips, all_strips }
+    }
+
+    /// Farthest first.
+    pub fn back_to_front(&self) -> Vec<&SeenStrip> {
+        let mut strips: Vec<&SeenStrip> = self.strips.iter().collect();
+        strips.sort_by(|a, b| distance(&self.projection, b).total_cmp(&distance(&self.projection, a)));
+        strips
+    }
+
+    /// The lane that shows a row, merged or folded as it may be, whether in view or not.
+    pub fn lane_of(&self, track: TrackId, layer: Layer) -> Option<Bounds> {
+        let strip = self.all_strips.iter().find(|strip| strip.tracks().contains(&track.index()))?;
+        let holds = |lane: &Lane| {
+            lane.layer == layer || (lane.folded && layer > lane.layer && layer != Layer::Instants)
+        };
+        let mut lanes: Vec<SeenLane> = lanes(&self.projection, strip).collect();
+        let index = lanes.iter().position(|lane| lane.slices().is_some_and(holds)).unwrap_or(0);
+        (!lanes.is_empty()).then(|| lanes.swap_remove(index).bounds)
+    }
+}
+
+fn distance(projection: &Projection, seen: &SeenStrip) -> f64 {
+    (seen.bounds.centre().z - projection.eye().z).abs()
+}
+
+fn see(projection: &Projection, strip: &Strip) -> Option<SeenStrip> {
+    let bounds = place(projection, &strip.rows, &strip.slots, &(0.0..strip.height()));
+    let x = projection.visible_x(bounds)?;
+    Some(SeenStrip { strip: strip.clone(), bounds: bounds.with_x(x), lanes: Vec::new(), tiles: Arc::new([]) })
+}
+
+fn place(projection: &Projection, rows: &Range<f64>, slots: &Range<f64>, heights: &Range<f64>) -> Bounds {
+    Bounds {
+        min: dvec3(
+            projection.axis.stage.start,
+            projection.y(heights.start),
+            projection.z(rows.start, slots.start),
+        ),
+        max: dvec3(projection.axis.stage.end, projection.y(heights.end), projection.z(rows.end, slots.end)),
+    }
+}
+
+fn lanes<'a>(projection: &'a Projection, strip: &Strip) -> impl Iterator<Item = SeenLane> + use<'a> {
+    let (width, middle) = (strip.slots.end - strip.slots.start, strip.slots.start.midpoint(strip.slots.end));
+    let half =
+        (width * THICKNESS).min(THICKEST * projection.proportions.rise / projection.proportions.slot) / 2.0;
+    strip.lanes().into_iter().map(move |LanePlace { content, rows, heights }| {
+        let slots = match &content {
+            Content::Counter(_) => middle..middle,
+            Content::Slices(lane) if lane.layer == Layer::Instants => {
+                middle + half * 1.15..middle + half * 1.9
+            }
+            Content::Slices(_) => middle - half..middle + half,
+        };
+        let mut bounds = place(projection, &rows, &slots, &heights);
+        if projection.is_flat() {
+            // On whole pixels, lanes are crisp and their gaps all alike.
+            let (scale, centre) =
+                (f64::from(projection.screen.pixels_per_point), f64::from(projection.plot.center().y));
+            let snap = |z: f64| ((z + centre) * scale).round() / scale - centre;
+            let gap = if bounds.max.z - bounds.min.z >= GAP_FROM { scale.recip() } else { 0.0 };
+            bounds.min.z = snap(bounds.min.z);
+            bounds.max.z = (snap(bounds.max.z) - gap).max(bounds.min.z + scale.recip());
+        }
+        SeenLane { content, bounds }
+    })
+}
+
+/// Returns how many tiles the lanes need in all.
+fn tile(projection: &Projection, strips: &mut [SeenStrip], finest: u32) -> usize {
+    let mut shared: Option<Arc<[Tile]>> = None;
+    for seen in &mut *strips {
+        let tiles = shared.take().filter(|_| projection.is_flat());
+        seen.tiles = tiles
+            .unwrap_or_else(|| tiling::tiles(projection, seen.bounds.centre(), &seen.x(), finest).into());
+        shared = Some(seen.tiles.clone());
+    }
+    strips.iter().map(|seen| seen.lanes.len() * seen.tiles.len()).sum()
+}

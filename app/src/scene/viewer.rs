@@ -1,0 +1,203 @@
+//! The state of the view onto one trace.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bevy_egui::egui::Color32;
+use tracescape_trace::{Flow, LabelId, Trace};
+
+use super::aggregation::{Aggregation, TimeLevel};
+use super::camera::Camera;
+use super::layout::{Arrangement, Grain, Layout, Strip};
+use super::projection::{Projection, Screen};
+use super::search::Search;
+use super::selection::Selection;
+use super::sight::Sight;
+use crate::overlay;
+use crate::theme::Look;
+
+/// How much of its colour a slice keeps when a search does not find it.
+const DIMMED: f32 = 0.24;
+
+pub struct Viewer {
+    pub trace: Arc<Trace>,
+    pub look: Look,
+    pub time_level: TimeLevel,
+    pub search: Search,
+    /// What is drawn, on its way to `target`.
+    pub camera: Camera,
+    pub target: Camera,
+    /// Counts changes that the camera and the screen do not show.
+    pub revision: u64,
+    pub(super) screen: Screen,
+    pub(super) layout: Layout,
+    /// The user has not moved the 3D view since it was framed, so it is kept framed.
+    pub(super) is_framed: bool,
+    selection: Option<Selection>,
+    flows: Vec<Flow>,
+    strips: (Grain, Arc<[Strip]>),
+}
+
+impl Viewer {
+    /// Flat, with everything in view.
+    pub fn new(trace: Arc<Trace>, look: Look, pixels: [u32; 2], pixels_per_point: f32) -> Self {
+        let layout = Layout::new(&trace, Arrangement::default());
+        let mut viewer = Self {
+            look,
+            time_level: TimeLevel::Auto,
+            search: Search::default(),
+            camera: Camera::default(),
+            target: Camera::default(),
+            revision: 0,
+            screen: Screen { pixels, pixels_per_point, gutter: overlay::gutter_width(&trace, &layout) },
+            layout,
+            is_framed: true,
+            selection: None,
+            flows: Vec::new(),
+            strips: (Grain { rows: 0.0, slots: None }, Arc::new([])),
+            trace,
+        };
+        viewer.frame_all();
+        viewer.arrive();
+        viewer
+    }
+
+    /// The same view onto the file's new contents.
+    pub fn reloaded(&self, trace: Arc<Trace>) -> Self {
+        let mut next = Self::new(trace, self.look, self.screen.pixels, self.screen.pixels_per_point);
+        let same_devices = next.trace.devices().len() == self.trace.devices().len();
+        let arrangement = self.layout.arrangement.clone();
+        next.arrange(Arrangement {
+            isolated: arrangement.isolated.clone().filter(|_| same_devices),
+            ..arrangement
+        });
+        next.search = Search::new(&next.trace, &self.search.text);
+        (next.time_level, next.target, next.is_framed) = (self.time_level, self.target, self.is_framed);
+        next.constrain();
+        next.arrive();
+        next
+    }
+
+    pub fn screen(&self) -> &Screen {
+        &self.screen
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn aggregation(&self) -> Aggregation {
+        Aggregation {
+            time: self.time_level,
+            grouping: self.layout.arrangement.grouping,
+            stack: self.layout.arrangement.stack,
+        }
+    }
+
+    /// All of them, or those of the isolated devices.
+    pub fn shown_tracks(&self) -> Range<usize> {
+        match &self.layout.arrangement.isolated {
+            Some(devices) => {
+                self.trace.devices()[devices.start].tracks().start
+                    ..self.trace.devices()[devices.end - 1].tracks().end
+            }
+            None => 0..self.trace.tracks().len(),
+        }
+    }
+
+    pub fn selection(&self) -> Option<&Selection> {
+        self.selection.as_ref()
+    }
+
+    /// The selection's.
+    pub fn flows(&self) -> &[Flow] {
+        &self.flows
+    }
+
+    pub fn select(&mut self, selection: Option<Selection>) {
+        self.flows = selection.as_ref().map(|selection| selection.flows(&self.trace)).unwrap_or_default();
+        self.selection = selection;
+        self.revision += 1;
+    }
+
+    pub fn colour_of(&self, label: LabelId) -> Color32 {
+        let colour = self.look.colour_of(self.trace.name(label));
+        if self.search.dims(label) {
+            self.look.theme().ground.0.lerp_to_gamma(colour, DIMMED)
+        } else {
+            colour
+        }
+    }
+
+    pub fn resize(&mut self, pixels: [u32; 2], pixels_per_point: f32) {
+        let screen = Screen { pixels, pixels_per_point, ..self.screen };
+        if screen != self.screen {
+            let was_still = self.is_still();
+            self.refit(|viewer| viewer.screen = screen);
+            if was_still {
+                self.arrive();
+            }
+        }
+    }
+
+    /// Keeps the device that was in the middle of the view there.
+    pub fn arrange(&mut self, arrangement: Arrangement) {
+        if arrangement == self.layout.arrangement {
+            return;
+        }
+        let middle = self.middle_unit().map(|unit| (unit.tracks().start, unit.devices.start));
+        self.refit(|viewer| {
+            viewer.layout = Layout::new(&viewer.trace, arrangement);
+            viewer.screen.gutter = overlay::gutter_width(&viewer.trace, &viewer.layout);
+            let same = middle.and_then(|(track, device)| {
+                viewer
+                    .layout
+                    .units()
+                    .iter()
+                    .find(|unit| unit.devices.end > device && unit.tracks().end > track)
+            });
+            if let Some(unit) = same.or(viewer.layout.units().last()).cloned() {
+                viewer.centre_on(
+                    unit.rows.start.midpoint(unit.rows.end),
+                    unit.slots.start.midpoint(unit.slots.end),
+                );
+            }
+        });
+        // Rows and slots mean something else now, so there is no way to ease along.
+        self.camera = Camera {
+            centre: self.camera.centre,
+            span: self.camera.span,
+            solidity: self.camera.solidity,
+            ..self.target
+        };
+        self.strips.0.rows = 0.0;
+        self.revision += 1;
+    }
+
+    pub fn is_still(&self) -> bool {
+        self.camera == self.target
+    }
+
+    pub fn advance(&mut self, seconds: f64) {
+        if !self.is_still() {
+            self.camera.ease(&self.target, seconds);
+        }
+    }
+
+    /// Skips the animation.
+    pub fn arrive(&mut self) {
+        self.camera = self.target;
+    }
+
+    pub fn projection(&self, camera: &Camera) -> Projection {
+        Projection::new(camera, &self.layout, &self.screen, self.trace.duration())
+    }
+
+    pub fn sight(&mut self, camera: Camera) -> Sight {
+        let projection = self.projection(&camera);
+        if self.strips.0 != projection.grain() {
+            self.strips = (projection.grain(), self.layout.strips(projection.grain()).into());
+        }
+        Sight::new(projection, self.strips.1.clone(), self.time_level)
+    }
+}

@@ -1,0 +1,186 @@
+//! Every colour and font, for the scene and the panels alike.
+
+use std::sync::{Arc, LazyLock};
+
+use bevy_egui::egui::{
+    self, Color32, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Stroke, TextStyle,
+};
+use palette::{FromColor, Oklch, Srgb};
+use serde::{Deserialize, Serialize};
+
+/// The user's choice of colours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Look {
+    pub light: bool,
+    pub colour_blind: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(from = "(f32, f32, f32)")]
+pub struct Colour(pub Color32);
+
+impl From<(f32, f32, f32)> for Colour {
+    fn from((lightness, chroma, hue): (f32, f32, f32)) -> Self {
+        let Srgb { red, green, blue, .. } =
+            Srgb::from_color(Oklch::new(lightness, chroma, hue)).into_format();
+        Self(Color32::from_rgb(red, green, blue))
+    }
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Theme {
+    pub ground: Colour,
+    /// The plate that the 3D scene stands on.
+    pub floor: Colour,
+    pub panel: Colour,
+    pub raised: Colour,
+    pub line: Colour,
+    pub text: Colour,
+    pub faint_text: Colour,
+    /// The selection and search hits.
+    pub accent: Colour,
+    pub outlier: Colour,
+    pub warning: Colour,
+    pub plot: Colour,
+    ramp: Vec<Colour>,
+    spectrum: Vec<Colour>,
+    colour_blind: Vec<Colour>,
+}
+
+static THEMES: LazyLock<[Theme; 2]> = LazyLock::new(|| {
+    [tracescape_assets::DARK_THEME, tracescape_assets::LIGHT_THEME]
+        .map(|text| ron::from_str(text).expect("the built-in themes parse"))
+});
+
+impl Theme {
+    /// A magnitude from 0 to 1.
+    pub fn magnitude(&self, value: f32) -> Color32 {
+        let position = value.clamp(0.0, 0.9999) * (self.ramp.len() - 1) as f32;
+        self.ramp[position as usize].0.lerp_to_gamma(self.ramp[position as usize + 1].0, position.fract())
+    }
+}
+
+impl Look {
+    pub fn theme(self) -> &'static Theme {
+        &THEMES[usize::from(self.light)]
+    }
+
+    fn palette(self) -> &'static [Colour] {
+        if self.colour_blind { &self.theme().colour_blind } else { &self.theme().spectrum }
+    }
+
+    /// Depends on the name's text alone, so it holds across views, traces and releases.
+    pub fn colour_of(self, name: &str) -> Color32 {
+        let palette = self.palette();
+        palette[crc32fast::hash(name.as_bytes()) as usize % palette.len()].0
+    }
+
+    pub fn style(self) -> egui::Style {
+        let theme = self.theme();
+        let mut visuals = if self.light { egui::Visuals::light() } else { egui::Visuals::dark() };
+        let line = Stroke::new(1.0, theme.line.0);
+        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
+            (theme.panel.0, theme.panel.0, theme.ground.0);
+        (visuals.window_stroke, visuals.widgets.noninteractive.bg_stroke) = (line, line);
+        (visuals.faint_bg_color, visuals.hyperlink_color, visuals.warn_fg_color) =
+            (theme.floor.0, theme.plot.0, theme.warning.0);
+        visuals.weak_text_color = Some(theme.faint_text.0);
+        visuals.selection.bg_fill = theme.panel.0.lerp_to_gamma(theme.plot.0, 0.32);
+        visuals.selection.stroke.color = theme.text.0;
+        // A blinking caret would keep an idle window drawing.
+        visuals.text_cursor.blink = false;
+        let (widgets, hover) = (&mut visuals.widgets, theme.raised.0.lerp_to_gamma(theme.text.0, 0.1));
+        let states = [
+            (&mut widgets.noninteractive, theme.panel.0),
+            (&mut widgets.inactive, theme.raised.0),
+            (&mut widgets.hovered, hover),
+            (&mut widgets.active, hover),
+            (&mut widgets.open, hover),
+        ];
+        for (state, fill) in states {
+            (state.bg_fill, state.weak_bg_fill, state.fg_stroke.color) = (fill, fill, theme.text.0);
+            state.corner_radius = CornerRadius::same(4);
+        }
+        let mut style = egui::Style { visuals, ..Default::default() };
+        style.spacing.button_padding = egui::vec2(7.0, 3.0);
+        style.spacing.item_spacing = egui::vec2(6.0, 5.0);
+        style.text_styles.extend([(TextStyle::Heading, medium(15.0)), (TextStyle::Small, regular(11.0))]);
+        style
+    }
+}
+
+/// Text on a slice of this colour.
+pub fn ink_on(fill: Color32) -> Color32 {
+    if fill.intensity() > 0.45 { Color32::from_rgb(14, 16, 22) } else { Color32::from_gray(240) }
+}
+
+pub fn rgb(colour: Color32) -> [u8; 3] {
+    [colour.r(), colour.g(), colour.b()]
+}
+
+const MEDIUM: &str = "medium";
+
+pub fn regular(size: f32) -> FontId {
+    FontId::proportional(size)
+}
+
+pub fn medium(size: f32) -> FontId {
+    FontId::new(size, FontFamily::Name(MEDIUM.into()))
+}
+
+pub fn fonts() -> FontDefinitions {
+    let mut fonts = FontDefinitions::default();
+    let fallbacks =
+        [&fonts.families[&FontFamily::Proportional][..], &fonts.families[&FontFamily::Monospace]].concat();
+    let faces = [
+        ("regular", FontFamily::Proportional, tracescape_assets::REGULAR_FONT),
+        (MEDIUM, FontFamily::Name(MEDIUM.into()), tracescape_assets::MEDIUM_FONT),
+    ];
+    for (name, family, data) in faces {
+        fonts.font_data.insert(name.to_owned(), Arc::new(FontData::from_static(data)));
+        fonts.families.insert(family, [&[name.to_owned()][..], &fallbacks].concat());
+    }
+    fonts
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{Mat3, Vec3};
+    use palette::color_difference::EuclideanDistance;
+    use palette::{LinSrgb, Oklab};
+
+    use super::*;
+
+    /// Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+    const VISIONS: [(&str, [[f32; 3]; 3]); 4] = [
+        ("normal", [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]),
+        ("protanopia", [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]]),
+        ("deuteranopia", [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]]),
+        ("tritanopia", [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]]),
+    ];
+
+    #[test]
+    fn the_colour_blind_palette_stays_distinct_for_each_kind_of_dichromat() {
+        for (light, (vision, rows)) in
+            [false, true].into_iter().flat_map(|light| VISIONS.map(|vision| (light, vision)))
+        {
+            let look = Look { light, colour_blind: true };
+            let seen = |colour: &Colour| {
+                let linear: [f32; 3] = Srgb::from(rgb(colour.0)).into_linear().into();
+                let shifted = Mat3::from_cols_array_2d(&rows).transpose() * Vec3::from(linear);
+                Oklab::from_color(LinSrgb::from(shifted.clamp(Vec3::ZERO, Vec3::ONE).to_array()))
+            };
+            let colours: Vec<Oklab> = look.palette().iter().chain([&look.theme().ground]).map(seen).collect();
+            for (index, a) in colours.iter().enumerate() {
+                for (other, b) in colours[..index].iter().enumerate() {
+                    assert!(
+                        a.distance(*b) > 0.06,
+                        "{vision}, light {light}: {other} and {index} are {} apart",
+                        a.distance(*b)
+                    );
+                }
+            }
+        }
+    }
+}

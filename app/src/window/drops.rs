@@ -1,0 +1,67 @@
+//! The two ways in from the desktop: dropped files, and the system's file dialog.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bevy::prelude::*;
+use bevy::tasks::block_on;
+
+use super::Step;
+use super::wake::Waker;
+use crate::actions::Action;
+use crate::panels::Dialogs;
+use crate::scene::Origin;
+
+/// Nobody dismisses a dialog this fast: one that answers sooner never showed.
+const LEAST_DIALOG_TIME: Duration = Duration::from_millis(400);
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(Update, take_drops).add_systems(Last, choose.in_set(Step::Act));
+}
+
+/// The files of one drop arrive together, and open as one trace.
+fn take_drops(
+    mut drops: MessageReader<FileDragAndDrop>,
+    mut dialogs: ResMut<Dialogs>,
+    mut actions: MessageWriter<Action>,
+) {
+    let mut files: Vec<PathBuf> = Vec::new();
+    for drop in drops.read() {
+        dialogs.file_hovers = matches!(drop, FileDragAndDrop::HoveredFile { .. });
+        if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
+            files.push(path_buf.clone());
+        }
+    }
+    if !files.is_empty() {
+        actions.write(Action::Open(Origin::Files(files)));
+    }
+}
+
+/// The dialog's thread holds a clone of `open` for as long as it shows.
+fn choose(mut actions: MessageReader<Action>, waker: Res<Waker>, open: Local<Arc<()>>) {
+    let wanted =
+        actions.read().filter(|action| matches!(action, Action::ChooseFiles | Action::ChooseFolder)).last();
+    let Some(wanted) = wanted.filter(|_| Arc::strong_count(&open) == 1) else { return };
+    let (waker, open, wants_folder) = (waker.clone(), open.clone(), *wanted == Action::ChooseFolder);
+    std::thread::spawn(move || {
+        // No filter: traces are told by their content, whatever their names.
+        let (dialog, start) = (rfd::AsyncFileDialog::new().set_title("Open a trace"), Instant::now());
+        let chosen = if wants_folder {
+            block_on(dialog.pick_folder()).map(|folder| vec![folder])
+        } else {
+            block_on(dialog.pick_files())
+        };
+        match chosen.filter(|chosen| !chosen.is_empty()) {
+            Some(chosen) => {
+                waker.send(Action::Open(Origin::Files(chosen.iter().map(PathBuf::from).collect())))
+            }
+            None if start.elapsed() < LEAST_DIALOG_TIME => waker.send(Action::Notify(
+                "No file dialog is available",
+                "Install xdg-desktop-portal or zenity, or drop the file on this window.".to_owned(),
+            )),
+            None => {}
+        }
+        drop(open);
+    });
+}

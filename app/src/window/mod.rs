@@ -1,0 +1,104 @@
+//! The Bevy app: one plugin for each concern.
+//!
+//! A frame goes: the panels turn input into actions (in egui's pass), the plugins carry them out
+//! ([`Step::Act`]), and the scene is painted if it changed ([`Step::Paint`]).
+
+mod drops;
+mod icon;
+mod keys;
+pub mod notices;
+pub mod opening;
+pub mod picture;
+pub mod preferences;
+mod status_file;
+pub mod viewing;
+mod wake;
+mod watching;
+
+use std::path::PathBuf;
+
+use bevy::log::{Level, LogPlugin};
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
+use bevy::render::settings::{PowerPreference, WgpuSettings};
+use bevy::window::WindowResolution;
+use bevy_egui::EguiPlugin;
+use tracescape_shaders::Gpu;
+
+use crate::actions::Action;
+use crate::panels;
+use crate::scene::Origin;
+
+pub const TITLE: &str = "Tracescape";
+
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    Act,
+    Paint,
+    Report,
+}
+
+pub fn run(origin: Option<Origin>, status_file: Option<PathBuf>) -> anyhow::Result<()> {
+    // Bevy panics on either fault, so they are looked for first.
+    check_display()?;
+    let adapter_name = Some(Gpu::adapter()?.get_info().name);
+
+    let window = Window {
+        title: TITLE.to_owned(),
+        name: Some("tracescape".to_owned()),
+        resolution: WindowResolution::new(1440, 860),
+        ..default()
+    };
+    let wgpu = WgpuSettings { adapter_name, power_preference: PowerPreference::HighPerformance, ..default() };
+    let bevy = DefaultPlugins
+        .set(WindowPlugin { primary_window: Some(window), ..default() })
+        .set(RenderPlugin {
+            render_creation: wgpu.into(),
+            synchronous_pipeline_compilation: true,
+            ..default()
+        })
+        .set(LogPlugin { level: Level::ERROR, ..default() })
+        // It would show each picture one frame after its input.
+        .disable::<PipelinedRenderingPlugin>();
+
+    let mut app = App::new();
+    app.add_plugins((bevy, EguiPlugin { bindless_mode_array_size: None }))
+        .add_message::<Action>()
+        .configure_sets(Last, (Step::Act, Step::Paint, Step::Report).chain())
+        .add_plugins((
+            wake::plugin,
+            notices::plugin,
+            preferences::plugin,
+            icon::plugin,
+            drops::plugin,
+            opening::plugin,
+            watching::plugin,
+            keys::plugin,
+            viewing::plugin,
+            picture::plugin,
+            panels::plugin,
+        ));
+    if let Some(path) = status_file {
+        app.add_plugins(status_file::StatusFile(path));
+    }
+    if let Some(origin) = origin {
+        app.world_mut().write_message(Action::Open(origin));
+    }
+    anyhow::ensure!(app.run().is_success(), "the window closed after an error");
+    Ok(())
+}
+
+/// The window is X11's, also under Wayland: winit reports no dropped file to a Wayland window.
+#[cfg(all(unix, not(target_os = "macos")))]
+fn check_display() -> anyhow::Result<()> {
+    use anyhow::Context;
+    x11rb::connect(None)
+        .map(drop)
+        .context("the window needs an X11 or XWayland display; `tracescape render` draws without one")
+}
+
+#[cfg(not(all(unix, not(target_os = "macos"))))]
+fn check_display() -> anyhow::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,30 @@
+//! Errors and warnings that wait to be read.
+
+use bevy::prelude::*;
+
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notice {
+    pub title: &'static str,
+    pub text: String,
+}
+
+#[derive(Resource, Default)]
+pub struct Notices(pub Vec<Notice>);
+
+const MOST_NOTICES: usize = 4;
+
+impl Notices {
+    pub fn post(&mut self, title: &'static str, text: &str) {
+        let notice = Notice { title, text: text::printable(text) };
+        eprintln!("{title}: {}", notice.text);
+        self.0.retain(|known| *known != notice);
+        self.0.insert(0, notice);
+        self.0.truncate(MOST_NOTICES);
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    app.init_resource::<Notices>();
+}

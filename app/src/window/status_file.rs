@@ -1,0 +1,71 @@
+//! Writes the window's state to a file after each frame, so that a test can see what its keys
+//! and clicks did.
+
+use std::path::PathBuf;
+
+use bevy::diagnostic::FrameCount;
+use bevy::prelude::*;
+use serde_json::{Value, json};
+
+use super::Step;
+use super::notices::Notices;
+use super::opening::Loading;
+use super::picture::Easel;
+use super::viewing::{Open, OpenTrace};
+use crate::panels::Dialogs;
+use crate::scene::selection::Selection;
+
+#[derive(Resource, Clone)]
+pub struct StatusFile(pub PathBuf);
+
+impl Plugin for StatusFile {
+    fn build(&self, app: &mut App) {
+        app.insert_resource(self.clone()).add_systems(Last, write.in_set(Step::Report));
+    }
+}
+
+fn write(
+    file: Res<StatusFile>,
+    open: Res<OpenTrace>,
+    easel: Res<Easel>,
+    loading: Res<Loading>,
+    notices: Res<Notices>,
+    dialogs: Res<Dialogs>,
+    frames: Res<FrameCount>,
+) -> Result {
+    let status = json!({
+        "frames": frames.0,
+        "settled": loading.0.is_none() && (open.0.is_none() || easel.is_settled),
+        "loading": loading.0.as_ref().map(|load| load.progress.stage()),
+        "notices": notices.0.iter().map(|notice| &notice.text).collect::<Vec<_>>(),
+        "dialog": dialogs.foremost.as_ref().map(|dialog| format!("{dialog:?}")),
+        "trace": open.0.as_ref().and_then(trace_status),
+    });
+    Ok(tracescape_trace::write_whole(&file.0, |out| out.write_all(status.to_string().as_bytes()))?)
+}
+
+fn trace_status(open: &Open) -> Option<Value> {
+    let (viewer, painted) = (&open.viewer, open.painted.as_ref()?);
+    let (camera, time) = (viewer.camera, painted.sight.projection.time());
+    let describe = |selection: &Selection| match selection {
+        Selection::Slice(id) => viewer.trace.name(viewer.trace.slice(*id).label).to_owned(),
+        other => format!("{other:?}"),
+    };
+    Some(json!({
+        "name": open.document.origin.name(),
+        "slices": open.document.summary.slices,
+        "view": if camera.is_3d() { "3d" } else { "2d" },
+        "from": time.start,
+        "to": time.end,
+        "camera": { "yaw": camera.yaw, "pitch": camera.pitch, "zoom": camera.zoom, "slot": camera.slot, "row": camera.row_points },
+        "time": format!("{:?}", viewer.aggregation().time),
+        "level": painted.readout.level,
+        "grouping": viewer.aggregation().grouping.to_string(),
+        "stack": format!("{:?}", viewer.aggregation().stack),
+        "lanes": painted.readout.lanes,
+        "caveat": painted.readout.caveat(),
+        "selection": viewer.selection().map(describe),
+        "flows": viewer.flows().len(),
+        "search": viewer.search.text,
+    }))
+}

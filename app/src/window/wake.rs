@@ -1,0 +1,48 @@
+//! The window sleeps until something happens. This is how other threads wake it.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy::winit::{EventLoopProxy, EventLoopProxyWrapper, UpdateMode, WinitSettings, WinitUserEvent};
+
+use super::Step;
+use crate::actions::Action;
+
+#[derive(Resource, Clone)]
+pub struct Waker {
+    proxy: EventLoopProxy<WinitUserEvent>,
+    actions: Sender<Action>,
+}
+
+impl Waker {
+    // Either send fails only once the window has closed.
+    pub fn wake(&self) {
+        let _ = self.proxy.send_event(WinitUserEvent::WakeUp);
+    }
+
+    pub fn send(&self, action: Action) {
+        let _ = self.actions.send(action);
+        self.wake();
+    }
+}
+
+#[derive(Resource)]
+struct Inbox(Mutex<Receiver<Action>>);
+
+pub fn plugin(app: &mut App) {
+    let asleep = UpdateMode::reactive_low_power(Duration::from_hours(24 * 365));
+    let (actions, inbox) = mpsc::channel();
+    let proxy = EventLoopProxy::clone(app.world().resource::<EventLoopProxyWrapper>());
+    app.insert_resource(WinitSettings { focused_mode: asleep, unfocused_mode: asleep })
+        .insert_resource(Waker { proxy, actions })
+        .insert_resource(Inbox(Mutex::new(inbox)))
+        .add_systems(Last, deliver.before(Step::Act));
+}
+
+fn deliver(inbox: Res<Inbox>, mut actions: MessageWriter<Action>) {
+    if let Ok(inbox) = inbox.0.lock() {
+        actions.write_batch(inbox.try_iter());
+    }
+}

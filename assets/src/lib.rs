@@ -1,0 +1,11 @@
+//! What the `tracescape` program embeds. It offers no interface to any other.
+#![doc(hidden)]
+
+pub const DARK_THEME: &str = include_str!("../themes/dark.ron");
+pub const LIGHT_THEME: &str = include_str!("../themes/light.ron");
+
+/// Roboto's figures are tabular, so changing numbers stand still.
+pub static REGULAR_FONT: &[u8] = damascene_fonts_roboto::ROBOTO_REGULAR;
+pub static MEDIUM_FONT: &[u8] = damascene_fonts_roboto::ROBOTO_MEDIUM;
+
+pub const ICON_PNG: &[u8] = include_bytes!("../icon.png");

@@ -1,0 +1,229 @@
+//! The device, and the few wgpu idioms that every pass uses.
+
+use bytemuck::Pod;
+use wgpu::util::DeviceExt;
+use wgpu::{BindingResource, Buffer, BufferUsages, CommandEncoder, ComputePipeline};
+
+/// Joins WGSL files into one module's source.
+macro_rules! wgsl {
+    ($($file:literal),+) => {
+        concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl/", $file, ".wgsl"))),+)
+    };
+}
+pub(crate) use wgsl;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GpuError {
+    #[error(
+        "no graphics adapter was found: install your GPU's Vulkan driver, or Mesa's software one \
+         (on Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)"
+    )]
+    NoAdapter,
+    #[error("the graphics adapter cannot be used: {0}")]
+    Unusable(String),
+    #[error("the graphics adapter has too little memory for its {slices} slices")]
+    OutOfMemory { slices: u64 },
+    #[error(transparent)]
+    Trace(#[from] tracescape_trace::Error),
+}
+
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+}
+
+impl Gpu {
+    /// The fastest adapter, or the one that `WGPU_ADAPTER_NAME` and `WGPU_BACKEND` choose.
+    pub fn adapter() -> Result<wgpu::Adapter, GpuError> {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
+        let rank = |adapter: &wgpu::Adapter| match adapter.get_info().device_type {
+            wgpu::DeviceType::DiscreteGpu => 0,
+            wgpu::DeviceType::IntegratedGpu => 1,
+            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
+            wgpu::DeviceType::Cpu => 3,
+        };
+        (pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all())).into_iter())
+            .filter(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted))
+            .min_by_key(rank)
+            .ok_or(GpuError::NoAdapter)
+    }
+
+    pub fn headless() -> Result<Self, GpuError> {
+        let adapter = Self::adapter()?;
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| GpuError::Unusable(error.to_string()))?;
+        Ok(Self { device, queue })
+    }
+
+    pub fn name(&self) -> String {
+        self.device.adapter_info().name
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Blocks until all submitted work is done.
+    pub fn wait(&self) -> Result<(), GpuError> {
+        self.device
+            .poll(wgpu::PollType::wait_indefinitely())
+            .map(drop)
+            .map_err(|error| GpuError::Unusable(error.to_string()))
+    }
+
+    /// A texture's texels, row by row.
+    pub fn read_texture(&self, texture: &wgpu::Texture) -> Result<Vec<u8>, GpuError> {
+        let row_len = texture.width() * texture.format().block_copy_size(None).unwrap_or_default();
+        let stride = row_len.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
+        let padded: Vec<u8> =
+            self.read_back(u64::from(stride) * u64::from(texture.height()), |encoder, buffer| {
+                encoder.copy_texture_to_buffer(
+                    texture.as_image_copy(),
+                    wgpu::TexelCopyBufferInfo { buffer, layout },
+                    texture.size(),
+                );
+            })?;
+        Ok(padded.chunks(stride as usize).flat_map(|row| &row[..row_len as usize]).copied().collect())
+    }
+
+    pub(crate) fn read<T: Pod>(&self, source: &Buffer, len: usize) -> Result<Vec<T>, GpuError> {
+        let size = (len * size_of::<T>()) as u64;
+        self.read_back(size, |encoder, buffer| encoder.copy_buffer_to_buffer(source, 0, buffer, 0, size))
+    }
+
+    fn read_back<T: Pod>(
+        &self,
+        size: u64,
+        copy: impl FnOnce(&mut CommandEncoder, &Buffer),
+    ) -> Result<Vec<T>, GpuError> {
+        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("readback"),
+            size,
+            usage,
+            mapped_at_creation: false,
+        });
+        self.submit(|encoder| copy(encoder, &buffer));
+        // A failure to map is a lost device, which `wait` reports.
+        buffer.map_async(wgpu::MapMode::Read, .., drop);
+        self.wait()?;
+        Ok(bytemuck::cast_slice(&buffer.get_mapped_range(..)).to_vec())
+    }
+
+    pub(crate) fn submit<T>(&self, record: impl FnOnce(&mut CommandEncoder) -> T) -> T {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let result = record(&mut encoder);
+        self.queue.submit([encoder.finish()]);
+        result
+    }
+
+    /// A zeroed storage buffer with room for `len` values, and for one at least.
+    pub(crate) fn storage<T: Pod>(&self, label: &str, len: usize, also: BufferUsages) -> Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size: (len.max(1) * size_of::<T>()) as u64,
+            usage: BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST | also,
+            mapped_at_creation: false,
+        })
+    }
+
+    pub(crate) fn upload<T: Pod>(&self, label: &str, values: &[T], usage: BufferUsages) -> Buffer {
+        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: Some(label),
+            contents: bytemuck::cast_slice(values),
+            usage,
+        })
+    }
+
+    pub(crate) fn texture(
+        &self,
+        label: &str,
+        [width, height]: [u32; 2],
+        format: wgpu::TextureFormat,
+        samples: u32,
+        usage: wgpu::TextureUsages,
+    ) -> wgpu::Texture {
+        self.device.create_texture(&wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: samples,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage,
+            view_formats: &[],
+        })
+    }
+
+    pub(crate) fn write_texels(
+        &self,
+        texture: &wgpu::Texture,
+        [x, y]: [u32; 2],
+        [width, height]: [u32; 2],
+        texels: &[u8],
+    ) {
+        self.queue.write_texture(
+            wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z: 0 }, ..texture.as_image_copy() },
+            texels,
+            wgpu::TexelCopyBufferLayout {
+                bytes_per_row: Some(texels.len() as u32 / height),
+                ..Default::default()
+            },
+            wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        );
+    }
+
+    pub(crate) fn module(&self, label: &str, source: &str) -> wgpu::ShaderModule {
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some(label),
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        })
+    }
+
+    pub(crate) fn compute_pipeline(&self, label: &str, source: &str) -> ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(label),
+            layout: None,
+            module: &self.module(label, source),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        })
+    }
+
+    /// Binds `resources` in order, from binding 0.
+    pub(crate) fn bind(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: &[BindingResource],
+    ) -> wgpu::BindGroup {
+        let entries: Vec<_> = (0..)
+            .zip(resources)
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
+            .collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    pub(crate) fn dispatch(
+        &self,
+        encoder: &mut CommandEncoder,
+        pipeline: &ComputePipeline,
+        resources: &[BindingResource],
+        [x, y]: [usize; 2],
+    ) {
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &self.bind(&pipeline.get_bind_group_layout(0), resources), &[]);
+        pass.dispatch_workgroups(x as u32, y as u32, 1);
+    }
+
+    pub(crate) fn max_binding_len<T>(&self) -> usize {
+        let limits = self.device.limits();
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) as usize / size_of::<T>()
+    }
+}

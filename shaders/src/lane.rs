@@ -1,0 +1,69 @@
+//! What is aggregated (a lane), and over which time (a tile).
+
+use std::ops::Range;
+
+use tracescape_trace::{Layer, Nanos};
+
+pub const TILE_CELLS: usize = 256;
+/// One bin of this level is longer than any clock reading.
+pub const MAX_LEVEL: u32 = 62;
+const BOX_BINS: u64 = 3;
+
+/// One row as it is drawn: the same layer of one or more neighbouring tracks.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Lane {
+    pub tracks: Range<usize>,
+    pub layer: Layer,
+    /// The deeper rows are folded into this one: it carries their marks, and any of their work
+    /// that the rows above do not enclose.
+    pub folded: bool,
+}
+
+impl Lane {
+    pub fn is_merged(&self) -> bool {
+        self.tracks.len() > 1
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Content {
+    Slices(Lane),
+    /// A position in `Trace::counters`.
+    Counter(usize),
+}
+
+/// 256 bins of 2^`level` ns, aligned to the trace's start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tile {
+    pub level: u32,
+    pub index: u64,
+}
+
+impl Tile {
+    pub fn at(time: Nanos, level: u32) -> Self {
+        Self { level, index: (time.max(0) as u64 >> level) / TILE_CELLS as u64 }
+    }
+
+    /// Stops where [`Nanos`] does.
+    pub fn time(self) -> Range<Nanos> {
+        let edge = |index: u64| {
+            ((u128::from(index) * TILE_CELLS as u128) << self.level).min(Nanos::MAX as u128) as Nanos
+        };
+        edge(self.index)..edge(self.index + 1)
+    }
+
+    pub fn children(self) -> Option<[Self; 2]> {
+        let level = self.level.checked_sub(1)?;
+        Some([0, 1].map(|half| Self { level, index: 2 * self.index + half }))
+    }
+
+    pub fn ancestor(self, levels: u32) -> Option<Self> {
+        (self.level + levels <= MAX_LEVEL)
+            .then_some(Self { level: self.level + levels, index: self.index >> levels })
+    }
+}
+
+/// From this length on, a slice of an unmerged lane is a box of its own at that level.
+pub fn box_length(level: u32) -> u64 {
+    if level == 0 { 1 } else { BOX_BINS << level }
+}

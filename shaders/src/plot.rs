@@ -1,0 +1,25 @@
+//! A counter's tile: the least and greatest value of each bin, as heights.
+
+use tracescape_trace::{Counter, Nanos};
+
+use crate::layout::Texel;
+use crate::{TILE_CELLS, Tile};
+
+/// The lowest value stands this high, so that its line shows.
+const BASELINE: f64 = 0.05;
+
+pub fn texels(counter: &Counter, tile: Tile, colour: u32) -> [Texel; TILE_CELLS] {
+    let (least, greatest) = counter.range(0..Nanos::MAX).unwrap_or_default();
+    // Halved, so that the difference of two finite values is finite.
+    let (floor, ceiling) = (least.min(0.0) / 2.0, greatest.max(0.0) / 2.0);
+    let height = |value: f64| {
+        let share = (value / 2.0 - floor) / (ceiling - floor).max(f64::MIN_POSITIVE);
+        ((BASELINE + (1.0 - BASELINE) * share) * 65535.0) as u32
+    };
+    let edge = |bin: usize| tile.time().start.saturating_add((bin as Nanos).saturating_mul(1 << tile.level));
+    // Reaching back a nanosecond joins a step that falls on a bin's edge.
+    std::array::from_fn(|bin| match counter.range(edge(bin) - 1..edge(bin + 1)) {
+        Some((low, high)) => [colour, height(high) | height(low) << 16],
+        None => [0, 0],
+    })
+}

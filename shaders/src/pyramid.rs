@@ -1,0 +1,89 @@
+//! A tree of fan-out 8 over each page, a node summing up the slices below it.
+//!
+//! The tree ignores where rows begin. A query within one row only uses nodes that lie wholly
+//! inside its range, so those that straddle two rows are never read.
+
+use bytemuck::{Pod, Zeroable};
+use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePipeline};
+
+use crate::Gpu;
+use crate::gpu::wgsl;
+use crate::layout::{FAN_OUT, KEY, MARKS, Node, OUTLIER, PackedSlice, Style};
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Level {
+    children: u32,
+    first: u32,
+    len: u32,
+}
+
+/// Lowest first. Only full nodes exist.
+fn levels(slices: usize) -> impl Iterator<Item = Level> {
+    let lowest = Level { children: 0, first: 0, len: (slices / FAN_OUT) as u32 };
+    let above = |below: &Level| {
+        Some(Level { children: below.first, first: below.first + below.len, len: below.len / FAN_OUT as u32 })
+    };
+    std::iter::successors(Some(lowest), above).take_while(|level| level.len > 0)
+}
+
+pub fn node_count(slices: usize) -> usize {
+    levels(slices).map(|level| level.len as usize).sum()
+}
+
+pub struct PyramidPass(ComputePipeline);
+
+impl PyramidPass {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self(gpu.compute_pipeline("pyramid", wgsl!("shared/time", "shared/page", "pyramid")))
+    }
+
+    pub fn run(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut CommandEncoder,
+        slices: &Buffer,
+        styles: &Buffer,
+        nodes: &Buffer,
+    ) {
+        for level in levels(slices.size() as usize / size_of::<PackedSlice>()) {
+            let params = gpu.upload("level", &[level], BufferUsages::STORAGE);
+            let resources = [&params, slices, styles, nodes].map(Buffer::as_entire_binding);
+            gpu.dispatch(encoder, &self.0, &resources, [level.len.div_ceil(64) as usize, 1]);
+        }
+    }
+}
+
+pub fn twin(slices: &[PackedSlice], styles: &[Style]) -> Vec<Node> {
+    let mut nodes: Vec<Node> = Vec::with_capacity(node_count(slices.len()));
+    for level in levels(slices.len()) {
+        for index in 0..level.len as usize {
+            let children = (index * FAN_OUT..(index + 1) * FAN_OUT).map(|child| match level.first {
+                0 => leaf(slices[child], styles),
+                _ => nodes[level.children as usize + child],
+            });
+            nodes.push(children.fold(Node::default(), merge));
+        }
+    }
+    nodes
+}
+
+pub fn key_of(slice: PackedSlice, styles: &[Style]) -> u32 {
+    styles[(slice.label & KEY) as usize].key | slice.label & OUTLIER
+}
+
+pub fn leaf(slice: PackedSlice, styles: &[Style]) -> Node {
+    let duration = (slice.end_offset() - slice.start_offset()) as f32;
+    Node { busy: duration, longest: duration, key: key_of(slice, styles), lead: duration }
+}
+
+/// Boyer and Moore's vote, weighted: a key with over half of the time survives any merge order.
+pub fn merge(a: Node, b: Node) -> Node {
+    let winner = if b.lead >= a.lead { b.key } else { a.key };
+    Node {
+        busy: a.busy + b.busy,
+        longest: a.longest.max(b.longest),
+        key: winner & KEY | (a.key | b.key) & MARKS,
+        lead: if a.key & KEY == b.key & KEY { a.lead + b.lead } else { (a.lead - b.lead).abs() },
+    }
+}

@@ -1,0 +1,7 @@
+// Mirrors layout.rs.
+
+struct Cell {
+    node: Node,
+    count: u32,
+    boxed: f32,
+}

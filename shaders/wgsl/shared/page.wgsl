@@ -1,0 +1,51 @@
+// Mirrors layout.rs.
+
+const FAN_OUT = 8u;
+
+const KEY = 0xffffffu;
+const HIT = 0x80000000u;
+const OUTLIER = 0x40000000u;
+const UNFINISHED = 0x20000000u;
+const MARKS = HIT | OUTLIER;
+
+// Low words of start and end, their two 16-bit high words, and the label with its flags.
+alias Slice = vec4<u32>;
+
+struct Style {
+    key: u32,
+    colour: u32,
+}
+
+struct Node {
+    busy: f32,
+    longest: f32,
+    key: u32,
+    lead: f32,
+}
+
+fn start_offset(slice: Slice) -> Time {
+    return Time(slice.x, slice.z & 0xffffu);
+}
+
+fn end_offset(slice: Slice) -> Time {
+    return Time(slice.y, slice.z >> 16u);
+}
+
+// A slice too long for 48 bits is alone in its segment, and ends where that does.
+fn end_time(slice: Slice, base: Time, segment_end: Time) -> Time {
+    let offset = end_offset(slice);
+    return select(plus(base, offset), segment_end, all(offset == Time(0xffffffffu, 0xffffu)));
+}
+
+fn leaf(slice: Slice, style: Style) -> Node {
+    let duration = length_of(minus(end_offset(slice), start_offset(slice)));
+    return Node(duration, duration, style.key | (slice.w & OUTLIER), duration);
+}
+
+// Boyer and Moore's vote, weighted: a key with over half of the time survives any merge order.
+fn merge(a: Node, b: Node) -> Node {
+    let same = ((a.key ^ b.key) & KEY) == 0u;
+    let winner = select(a.key, b.key, b.lead >= a.lead) & KEY;
+    let lead = select(abs(a.lead - b.lead), a.lead + b.lead, same);
+    return Node(a.busy + b.busy, max(a.longest, b.longest), winner | ((a.key | b.key) & MARKS), lead);
+}

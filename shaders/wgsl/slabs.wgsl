@@ -1,0 +1,62 @@
+// Draws a tile as one slab, shaded from its texels.
+//
+// A pixel's ink is its cells' load: the height of a bar where the lane is tall, opacity elsewhere.
+// Cells are a pixel wide or more, so two taps filter exactly, and zooming makes no moiré.
+
+// A wide cell shows its mere presence only this far, lest a needle fill the whole of it.
+const NEEDLE_PIXELS = 2.5;
+const PLOT_FILL = 0.22;
+
+@group(0) @binding(1) var atlas: texture_2d<u32>;
+
+struct Face {
+    @builtin(position) position: vec4<f32>,
+    // Along the tile in cells, and up the face from 0 to 1.
+    @location(0) place: vec2<f32>,
+    @location(1) @interpolate(flat) origin_and_style: vec3<u32>,
+    @location(2) @interpolate(flat) light: vec2<f32>,
+}
+
+@vertex
+fn vertex(tile: Prism, @builtin(vertex_index) vertex: u32) -> Face {
+    let face = vertex / 4u;
+    let corner = corner_of(vertex);
+    var prism = tile;
+    if !FLAT {
+        // Just inside the lane's boxes, which hide it where they share a cell.
+        prism.y.y -= 0.02 * (tile.y.y - tile.y.x);
+        prism.z += vec2(0.02, -0.02) * (tile.z.y - tile.z.x);
+    }
+    let place = vec2(pick(tile.cells, corner.x == 1.0), corner.y);
+    return Face(corner_position(prism, face, corner), place, vec3(atlas_origin(tile.slot), tile.style), lighting(face));
+}
+
+fn ink(face: Face, cell: f32, per_pixel: vec2<f32>) -> vec4<f32> {
+    let column = u32(clamp(cell, 0.0, f32(TILE_CELLS - 1u)));
+    let texel = textureLoad(atlas, face.origin_and_style.xy + vec2(column, 0u), 0);
+    let colour = unpack4x8unorm(texel.x);
+    let range = unpack2x16unorm(texel.y);
+    let style = face.origin_and_style.z;
+    let height = face.place.y;
+
+    let load = max(range.x, select(0.0, colour.a, face.place.x - cell < NEEDLE_PIXELS * per_pixel.x));
+    let bar = saturate((load - height) / per_pixel.y + 0.5) * f32(load > 0.0);
+    let under = saturate((range.x - height) / per_pixel.y + 0.5) * f32(range.x > 0.0);
+    let plot = under * mix(PLOT_FILL, 1.0, saturate((height - range.y) / per_pixel.y + 1.8));
+    let cover = select(select(load, bar, (style & BARS) != 0u), plot, (style & PLOT) != 0u);
+    return vec4(colour.rgb * face.light.x + face.light.y, 1.0) * cover;
+}
+
+@fragment
+fn fragment(face: Face) -> @location(0) vec4<f32> {
+    let per_pixel = clamp(fwidth(face.place), vec2(1e-7), vec2(1.0));
+    let left = floor(face.place.x - 0.5 * per_pixel.x);
+    let right_share = saturate((face.place.x - left - 1.0) / per_pixel.x + 0.5);
+    var colour = mix(ink(face, left, per_pixel), ink(face, left + 1.0, per_pixel), right_share);
+    if !FLAT && (face.origin_and_style.z & PLOT) == 0u {
+        let to_edge = min(face.place.y, 1.0 - face.place.y) / per_pixel.y;
+        let edge = saturate(1.15 - to_edge) * smoothstep(1.5, 9.0, 1.0 / per_pixel.y);
+        colour = vec4(colour.rgb * (1.0 - 0.5 * edge), colour.a);
+    }
+    return colour;
+}

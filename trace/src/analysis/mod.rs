@@ -1,0 +1,7 @@
+//! Functions from a [`Trace`](crate::Trace) to plain data, which a panel draws or a command prints.
+
+mod activity;
+mod summary;
+
+pub use activity::activity;
+pub use summary::{NameTotal, Summary, TrackSummary, summarise};

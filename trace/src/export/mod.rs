@@ -1,0 +1,99 @@
+//! Writing traces. Whatever produces events streams them into a [`Sink`], one per format.
+
+mod chrome;
+mod replay;
+
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use crate::builder::PlaceKind;
+use crate::model::{Layer, Nanos};
+use crate::native::NativeSink;
+use crate::{Error, Progress, Trace};
+
+/// What a sink must know before the events come. Ids are positions in these lists.
+#[derive(Default)]
+pub(crate) struct Outline {
+    /// Name and category.
+    pub labels: Vec<(String, String)>,
+    /// In display order, each after its parent.
+    pub places: Vec<OutlinePlace>,
+    pub notes: Vec<String>,
+}
+
+pub(crate) struct OutlinePlace {
+    pub kind: PlaceKind,
+    pub parent: Option<usize>,
+    pub name: String,
+}
+
+impl Outline {
+    pub fn add(&mut self, kind: PlaceKind, parent: Option<usize>, name: impl Into<String>) -> usize {
+        self.places.push(OutlinePlace { kind, parent, name: name.into() });
+        self.places.len() - 1
+    }
+}
+
+/// A time on a row, by the producer's clock.
+#[derive(Clone, Copy)]
+pub(crate) struct Point {
+    pub place: usize,
+    pub layer: Layer,
+    pub time: Nanos,
+}
+
+pub(crate) struct Span<'a> {
+    pub start: Point,
+    pub end: Option<Nanos>,
+    pub label: usize,
+    pub args: &'a [u8],
+}
+
+pub(crate) trait Sink {
+    /// The slices of a row come in order, and a parent before a child with the same times.
+    fn slice(&mut self, span: &Span) -> io::Result<()>;
+    fn samples(&mut self, counter: usize, samples: &[(Nanos, f64)]) -> io::Result<()>;
+    fn flow(&mut self, from: Point, to: Point, label: usize) -> io::Result<()>;
+    fn finish(&mut self) -> io::Result<()>;
+}
+
+/// Writes the events that touch `time`, whole, as `.tscape` or Chrome `.json` by the extension.
+pub fn save(trace: &Trace, path: &Path, time: Range<Nanos>, progress: &Progress) -> Result<(), Error> {
+    let (outline, places) = replay::outline(trace);
+    stream_to(path, &outline, progress, |sink| replay::replay(trace, &places, time, sink, progress))
+}
+
+pub(crate) fn stream_to(
+    path: &Path,
+    outline: &Outline,
+    progress: &Progress,
+    produce: impl FnOnce(&mut dyn Sink) -> io::Result<()>,
+) -> Result<(), Error> {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let written = write_whole(path, |out| {
+        let mut sink: Box<dyn Sink> = match extension.to_str() {
+            Some("tscape") => Box::new(NativeSink::new(out, outline)?),
+            Some("json") => Box::new(chrome::ChromeSink::new(out, outline)?),
+            _ => return Err(io::Error::other("its name must end in .tscape or .json")),
+        };
+        produce(&mut *sink)?;
+        sink.finish()
+    });
+    written.map_err(|error| if progress.is_cancelled() { Error::Cancelled } else { error })
+}
+
+/// Writes a file whole or not at all: beside its place first, then renamed into it.
+pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let attempt = || {
+        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // `File::create` gives the user's usual permissions; a temporary file's own are private.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        let mut out = BufWriter::with_capacity(1 << 20, file.as_file_mut());
+        write(&mut out)?;
+        out.into_inner()?.sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    attempt().map_err(|cause| Error::Write { file: path.display().to_string(), cause })
+}

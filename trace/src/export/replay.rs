@@ -1,0 +1,92 @@
+//! Streams a trace that is in memory into a sink.
+
+use std::io;
+use std::ops::Range;
+
+use super::{Outline, Point, Sink, Span};
+use crate::builder::PlaceKind;
+use crate::model::{FlowEnd, Layer, Nanos};
+use crate::{Progress, Trace};
+
+/// The outline's id of each track and counter.
+#[derive(Default)]
+pub(super) struct Places {
+    tracks: Vec<usize>,
+    counters: Vec<usize>,
+}
+
+pub(super) fn outline(trace: &Trace) -> (Outline, Places) {
+    let mut outline = Outline {
+        labels: trace
+            .labels()
+            .map(|label| (trace.name(label).to_owned(), trace.category(label).to_owned()))
+            .collect(),
+        places: Vec::new(),
+        notes: trace.warnings.clone(),
+    };
+    let mut places = Places::default();
+    for host in &trace.hosts {
+        let parent = Some(outline.add(PlaceKind::Host, None, host.name()));
+        for device in &trace.devices[host.devices()] {
+            let parent = Some(outline.add(PlaceKind::Device, parent, device.name()));
+            for track in &trace.tracks[device.tracks()] {
+                let kind = if track.is_async { PlaceKind::AsyncQueue } else { PlaceKind::Queue };
+                places.tracks.push(outline.add(kind, parent, track.name()));
+            }
+            for counter in &trace.counters[device.counters()] {
+                places.counters.push(outline.add(PlaceKind::Counter, parent, counter.name()));
+            }
+        }
+    }
+    (outline, places)
+}
+
+pub(super) fn replay(
+    trace: &Trace,
+    places: &Places,
+    time: Range<Nanos>,
+    sink: &mut dyn Sink,
+    progress: &Progress,
+) -> io::Result<()> {
+    let on_clock = |time: Nanos| trace.start_ns + time;
+    progress.begin("Writing", trace.slice_count());
+    for (track, &place) in trace.tracks.iter().zip(&places.tracks) {
+        for layer in (0..track.rows.len() as u32).map(Layer::Depth).chain([Layer::Instants]) {
+            let row = track.row(layer);
+            for slice in row.touching(time.clone()).map(|index| row.get(index)) {
+                sink.slice(&Span {
+                    start: Point { place, layer, time: on_clock(slice.start) },
+                    end: (!slice.unfinished).then_some(on_clock(slice.end)),
+                    label: slice.label.index(),
+                    args: trace.args.json(slice.args),
+                })?;
+            }
+            progress.advance(row.len() as u64).map_err(io::Error::other)?;
+        }
+    }
+    for (counter, &place) in trace.counters.iter().zip(&places.counters) {
+        // The value in force at the range's start is written there.
+        let held = counter
+            .samples()
+            .take_while(|(at, _)| *at <= time.start)
+            .last()
+            .filter(|(at, _)| *at < time.start);
+        let held = held.filter(|_| time.start <= trace.duration).map(|(_, value)| (time.start, value));
+        let within = counter.samples().filter(|(at, _)| time.contains(at));
+        let samples: Vec<_> =
+            held.into_iter().chain(within).map(|(at, value)| (on_clock(at), value)).collect();
+        sink.samples(place, &samples)?;
+    }
+    let is_written = |end: FlowEnd| {
+        trace.track(end.slice.track).row(end.slice.layer).touching(time.clone()).contains(&end.slice.index)
+    };
+    let point = |end: FlowEnd| Point {
+        place: places.tracks[end.slice.track.index()],
+        layer: end.slice.layer,
+        time: on_clock(end.time),
+    };
+    for flow in trace.flows().filter(|flow| is_written(flow.from) && is_written(flow.to)) {
+        sink.flow(point(flow.from), point(flow.to), flow.label.index())?;
+    }
+    Ok(())
+}

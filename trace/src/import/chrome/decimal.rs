@@ -1,0 +1,65 @@
+//! Exact decimal numbers: an epoch timestamp has more digits than an `f64`.
+
+/// `text` × 10^`shift`, rounded to the nearest integer (halves away from zero).
+pub(super) fn scaled(text: &[u8], shift: i64) -> Option<i64> {
+    let (negative, text) = match text.trim_ascii() {
+        [b'-', rest @ ..] => (true, rest),
+        [b'+', rest @ ..] | rest => (false, rest),
+    };
+    let (whole, rest) = leading_digits(text);
+    let (fraction, rest) = rest.strip_prefix(b".").map_or((&[][..], rest), leading_digits);
+    let exponent = match rest {
+        [] => 0,
+        [b'e' | b'E', exponent @ ..] => str::from_utf8(exponent).ok()?.parse::<i32>().ok()?,
+        _ => return None,
+    };
+    if whole.is_empty() && fraction.is_empty() {
+        return None;
+    }
+    let mut places = whole.len() as i64 + i64::from(exponent) + shift;
+    let mut value: i64 = 0;
+    for digit in whole.iter().chain(fraction).map(|digit| i64::from(digit - b'0')) {
+        if places <= 0 {
+            value = value.checked_add(i64::from(places == 0 && digit >= 5))?;
+            break;
+        }
+        value = value.checked_mul(10)?.checked_add(digit)?;
+        places -= 1;
+    }
+    if value != 0 && places > 0 {
+        value = value.checked_mul(10_i64.checked_pow(places.try_into().ok()?)?)?;
+    }
+    Some(if negative { -value } else { value })
+}
+
+fn leading_digits(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().position(|byte| !byte.is_ascii_digit()).unwrap_or(text.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn microseconds_become_exact_nanoseconds() {
+        for (text, nanos) in [
+            ("1766000000123456.789", Some(1_766_000_000_123_456_789)),
+            ("1.766000000123456789e15", Some(1_766_000_000_123_456_789)),
+            ("0.5e1", Some(5_000)),
+            ("12", Some(12_000)),
+            ("-1.0005", Some(-1_001)),
+            ("0.00049999", Some(0)),
+            ("5E-4", Some(1)),
+            ("9e-5", Some(0)),
+            ("0e300", Some(0)),
+            ("1e300", None),
+            ("9223372036854776", None),
+            ("", None),
+            (".", None),
+            ("null", None),
+            ("1,5", None),
+        ] {
+            assert_eq!(scaled(text.as_bytes(), 3), nanos, "{text}");
+        }
+    }
+}

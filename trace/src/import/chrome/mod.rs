@@ -1,0 +1,22 @@
+//! Chrome Trace Event JSON, as PyTorch, browsers, node and clang write it.
+
+mod decimal;
+mod document;
+mod events;
+mod json;
+mod processes;
+mod record;
+
+use super::{Input, Source};
+use crate::builder::Builder;
+use crate::model::Nanos;
+
+pub(super) fn recognises(head: &[u8]) -> bool {
+    matches!(head.trim_ascii_start(), [b'[' | b'{', ..])
+}
+
+pub(super) fn import(input: &mut Input, source: &Source, builder: &mut Builder) -> Result<Nanos, String> {
+    let mut events = events::Events::new(builder);
+    document::walk(input, &mut events);
+    Ok(events.finish(source))
+}

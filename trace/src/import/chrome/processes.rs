@@ -1,0 +1,139 @@
+//! Maps pids and tids to places, and names them from the metadata.
+
+use rustc_hash::FxHashMap;
+
+use super::decimal::scaled;
+use super::json::Raw;
+use super::record::Record;
+use crate::builder::{Builder, PlaceId, PlaceKind};
+use crate::import::Source;
+
+type ByBytes<T> = FxHashMap<Box<[u8]>, T>;
+
+struct Process {
+    place: PlaceId,
+    name: String,
+    labels: String,
+    /// Tracescape's own files keep the host in the process's metadata.
+    host: String,
+    threads: ByBytes<PlaceId>,
+    counters: FxHashMap<String, PlaceId>,
+    async_queue: Option<PlaceId>,
+}
+
+#[derive(Default)]
+pub(super) struct Processes {
+    indices: ByBytes<usize>,
+    processes: Vec<Process>,
+    pub rank: Option<i64>,
+}
+
+/// A place named and ordered by its id, until metadata says better.
+fn place_for(
+    builder: &mut Builder,
+    kind: PlaceKind,
+    parent: Option<PlaceId>,
+    noun: &str,
+    id: Raw,
+) -> PlaceId {
+    let (number, text) = (scaled(id.bare(), 0), id.text());
+    let name = if number.is_some() || text.is_empty() { format!("{noun} {text}") } else { text.to_string() };
+    let place = builder.add_place(kind, parent, name.trim().to_owned());
+    builder.place(place).order.1 = number.map_or(i64::MAX, i64::saturating_abs);
+    builder.place(place).qualifier = text.into_owned();
+    place
+}
+
+impl Processes {
+    fn process(&mut self, builder: &mut Builder, pid: Raw) -> &mut Process {
+        let index = self.indices.get(pid.bare()).copied().unwrap_or_else(|| {
+            self.indices.insert(pid.bare().into(), self.processes.len());
+            self.processes.push(Process {
+                place: place_for(builder, PlaceKind::Device, None, "process", pid),
+                name: String::new(),
+                labels: String::new(),
+                host: String::new(),
+                threads: ByBytes::default(),
+                counters: FxHashMap::default(),
+                async_queue: None,
+            });
+            self.processes.len() - 1
+        });
+        &mut self.processes[index]
+    }
+
+    pub fn thread(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
+        let process = self.process(builder, record.pid);
+        process.threads.get(record.tid.bare()).copied().unwrap_or_else(|| {
+            let place = place_for(builder, PlaceKind::Queue, Some(process.place), "thread", record.tid);
+            process.threads.insert(record.tid.bare().into(), place);
+            place
+        })
+    }
+
+    pub fn async_queue(&mut self, builder: &mut Builder, pid: Raw) -> PlaceId {
+        let process = self.process(builder, pid);
+        *process.async_queue.get_or_insert_with(|| {
+            let place = builder.add_place(PlaceKind::AsyncQueue, Some(process.place), "async".to_owned());
+            builder.place(place).order = (i64::MAX, i64::MAX);
+            place
+        })
+    }
+
+    pub fn counter(&mut self, builder: &mut Builder, pid: Raw, name: String) -> PlaceId {
+        let process = self.process(builder, pid);
+        let add = |name: &String| builder.add_place(PlaceKind::Counter, Some(process.place), name.clone());
+        *process.counters.entry(name).or_insert_with_key(add)
+    }
+
+    /// Metadata about anything but names and order describes the producer, not its events.
+    pub fn metadata(&mut self, builder: &mut Builder, record: &Record) {
+        let text = |key: &str| record.args.member(key).text().trim().to_owned();
+        let sort_index = || scaled(record.args.member("sort_index").bare(), 0).unwrap_or(0);
+        match record.name.bare() {
+            b"process_name" => {
+                let process = self.process(builder, record.pid);
+                (process.name, process.host) = (text("name"), text("host"));
+            }
+            b"process_labels" => self.process(builder, record.pid).labels = text("labels"),
+            b"process_sort_index" => {
+                let place = self.process(builder, record.pid).place;
+                builder.place(place).order.0 = sort_index();
+            }
+            b"thread_name" if !text("name").is_empty() => {
+                let place = self.thread(builder, record);
+                builder.place(place).name = text("name");
+            }
+            b"thread_sort_index" => {
+                let place = self.thread(builder, record);
+                builder.place(place).order.0 = sort_index();
+            }
+            _ => {}
+        }
+    }
+
+    pub fn finish(self, builder: &mut Builder, source: &Source) {
+        let own_host = self.rank.map_or(source.fallback_host.to_owned(), |rank| format!("rank {rank}"));
+        let mut hosts: FxHashMap<String, PlaceId> = FxHashMap::default();
+        for process in self.processes {
+            let position = hosts.len() as i64;
+            let host = if process.host.is_empty() { own_host.clone() } else { process.host };
+            let host = *hosts.entry(host).or_insert_with_key(|name| {
+                let host = builder.add_place(PlaceKind::Host, None, name.clone());
+                builder.place(host).order = (self.rank.unwrap_or(source.index as i64), position);
+                builder.place(host).qualifier = source.fallback_host.to_owned();
+                host
+            });
+            let device = builder.place(process.place);
+            device.parent = Some(host);
+            // PyTorch gives every GPU the name of the Python process, and tells them apart by label.
+            match (process.name.as_str(), process.labels.as_str()) {
+                ("", "") => {}
+                (name, "") | ("", name) => device.name = name.to_owned(),
+                (_, labels) if labels.starts_with("GPU ") => device.name = labels.to_owned(),
+                (name, "CPU") => device.name = format!("CPU ({name})"),
+                (name, labels) => device.name = format!("{name} ({labels})"),
+            }
+        }
+    }
+}

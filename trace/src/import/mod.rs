@@ -1,0 +1,148 @@
+//! From files to a [`Trace`]. Formats and compression are told by content, never by name.
+
+mod chrome;
+mod input;
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub(crate) use input::Input;
+
+use crate::builder::Builder;
+use crate::model::Nanos;
+use crate::{Error, Progress, Trace, native};
+
+/// One of the files that make up a trace.
+pub(crate) struct Source<'a> {
+    /// Its position among them.
+    pub index: usize,
+    /// What to call its host if it names none. Empty when it is the only file.
+    pub fallback_host: &'a str,
+}
+
+struct Format {
+    name: &'static str,
+    recognises: fn(head: &[u8]) -> bool,
+    /// Returns the clock reading that the file's times count from, or why the file is refused.
+    import: fn(&mut Input, &Source, &mut Builder) -> Result<Nanos, String>,
+}
+
+const FORMATS: &[Format] = &[
+    Format { name: "tscape", recognises: native::recognises, import: native::import },
+    Format { name: "chrome", recognises: chrome::recognises, import: chrome::import },
+];
+
+/// How much of a file's start decides its format.
+const HEAD_LEN: usize = 64 << 10;
+/// How much white space may come before it.
+const MAX_BLANK_LEN: u64 = 64 << 20;
+
+/// Opens files, and the files of folders, as one trace.
+///
+/// A file that is named must hold events. One that merely lies in a folder is skipped with a
+/// warning if it holds none.
+pub fn open(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Trace, Error> {
+    let mut files: Vec<(PathBuf, bool)> = Vec::new();
+    for path in paths.iter().map(AsRef::as_ref) {
+        if path.is_dir() {
+            files.extend(files_in(path)?.into_iter().map(|file| (file, false)));
+        } else {
+            files.push((path.to_owned(), true));
+        }
+    }
+    progress.begin(
+        "Reading",
+        files.iter().filter_map(|(path, _)| fs::metadata(path).ok()).map(|file| file.len()).sum(),
+    );
+
+    let mut builder = Builder::default();
+    let mut skipped: Vec<Error> = Vec::new();
+    for (index, (path, named)) in files.iter().enumerate() {
+        let name = path.display().to_string();
+        let short_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let short_name = Some(&*short_name).filter(|_| files.len() > 1);
+        let source = Source { index, fallback_host: short_name.unwrap_or_default() };
+        let outcome = (File::open(path).map_err(|cause| Error::Read { file: name.clone(), cause }))
+            .and_then(|file| import(file, &name, &source, &mut builder, progress));
+        match outcome {
+            Ok(()) => builder.warnings.settle(short_name),
+            Err(error) if *named || progress.is_cancelled() => return Err(error),
+            Err(error) => skipped.push(error),
+        }
+    }
+    let name = paths.first().map(|path| path.as_ref().display().to_string()).unwrap_or_default();
+    if skipped.len() == files.len() {
+        let example = skipped.first().map(|error| format!(" ({error})")).unwrap_or_default();
+        return Err(Error::unusable(&name, format!("the folder holds no trace{example}")));
+    }
+    skipped.iter().for_each(|error| builder.warnings.note(format!("Skipped {error}")));
+    builder.finish(&name, progress)
+}
+
+/// Reads one trace from a stream. `name` stands for it in messages.
+pub fn read(stream: impl Read, name: &str, progress: &Progress) -> Result<Trace, Error> {
+    let mut builder = Builder::default();
+    import(stream, name, &Source { index: 0, fallback_host: "" }, &mut builder, progress)?;
+    builder.finish(name, progress)
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let mut files: Vec<PathBuf> = entries
+        .map_err(|cause| Error::Read { file: folder.display().to_string(), cause })?
+        .iter()
+        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .map(fs::DirEntry::path)
+        .filter(|path| path.is_file())
+        .collect();
+    // Shorter first puts rank-2 before rank-10.
+    files.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    Ok(files)
+}
+
+fn import(
+    stream: impl Read,
+    name: &str,
+    source: &Source,
+    builder: &mut Builder,
+    progress: &Progress,
+) -> Result<(), Error> {
+    let input = Input::new(stream, progress);
+    progress.advance(0)?;
+    let mut input = input.map_err(|cause| Error::Read { file: name.to_owned(), cause })?;
+    while input.fill(HEAD_LEN)
+        && input.offset() < MAX_BLANK_LEN
+        && input.bytes()[..HEAD_LEN].trim_ascii().is_empty()
+    {
+        input.consume(HEAD_LEN);
+    }
+    let outcome = match FORMATS.iter().find(|format| (format.recognises)(input.bytes())) {
+        Some(format) => {
+            (format.import)(&mut input, source, builder).map(|offset| builder.end_file(format.name, offset))
+        }
+        None => Err(why_unknown(&input)),
+    };
+    progress.advance(0)?;
+    if let Some(fault) = input.fault() {
+        builder.warnings.note(format!("The rest of the file cannot be read: {fault}"));
+    }
+    let cause = match outcome {
+        Ok(true) => return Ok(()),
+        Ok(false) => format!("no usable event in its {} bytes", input.offset()),
+        Err(cause) => cause,
+    };
+    let details = builder.warnings.withdraw().join("; ");
+    Err(Error::unusable(name, if details.is_empty() { cause } else { format!("{cause} ({details})") }))
+}
+
+fn why_unknown(input: &Input) -> String {
+    let head = input.bytes();
+    let text = head.trim_ascii_start();
+    let at = input.offset() + (head.len() - text.len()) as u64;
+    let start = &text[..text.len().min(16)];
+    match text {
+        [] => format!("it is empty up to byte {at}"),
+        _ => format!("not a Chrome JSON or .tscape trace: byte {at} begins \"{}\"", start.escape_ascii()),
+    }
+}

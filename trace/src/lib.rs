@@ -1,0 +1,31 @@
+//! Traces of parallel programs: a columnar model, the formats it is read from and written to,
+//! and a generator of lifelike ones.
+//!
+//! ```
+//! use tracescape_trace::{Progress, read};
+//!
+//! let json = r#"[{"ph":"X","name":"work","pid":1,"tid":1,"ts":10,"dur":2.5}]"#;
+//! let trace = read(json.as_bytes(), "example", &Progress::default())?;
+//! let slice = trace.tracks()[0].rows()[0].get(0);
+//! assert_eq!((trace.name(slice.label), slice.duration()), ("work", 2_500));
+//! # Ok::<(), tracescape_trace::Error>(())
+//! ```
+
+pub mod analysis;
+mod builder;
+mod error;
+mod export;
+mod generate;
+mod import;
+mod model;
+mod native;
+mod progress;
+
+pub use error::Error;
+pub use export::{save, write_whole};
+pub use generate::Generator;
+pub use import::{open, read};
+pub use model::{
+    Counter, Device, Flow, FlowEnd, Host, LabelId, Layer, Nanos, Row, Slice, SliceId, Trace, Track, TrackId,
+};
+pub use progress::Progress;

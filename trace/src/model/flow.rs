@@ -1,0 +1,48 @@
+use super::{LabelId, Nanos, SliceId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FlowEnd {
+    pub slice: SliceId,
+    pub time: Nanos,
+}
+
+/// A link from one slice to another: a launch, a message or a dependence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flow {
+    pub from: FlowEnd,
+    pub to: FlowEnd,
+    pub label: LabelId,
+}
+
+#[derive(Debug)]
+pub(crate) struct Flows {
+    by_source: Vec<Flow>,
+    by_target: Vec<usize>,
+}
+
+impl Flows {
+    pub fn new(mut by_source: Vec<Flow>) -> Self {
+        by_source.sort_by_key(|flow| (flow.from.slice, flow.to.slice, flow.from.time));
+        let mut by_target: Vec<usize> = (0..by_source.len()).collect();
+        by_target.sort_by_key(|&index| by_source[index].to.slice);
+        Self { by_source, by_target }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Flow> + '_ {
+        self.by_source.iter().copied()
+    }
+
+    pub fn of(&self, slice: SliceId) -> impl Iterator<Item = Flow> + '_ {
+        let first_out = self.by_source.partition_point(|flow| flow.from.slice < slice);
+        let first_in = self.by_target.partition_point(|&index| self.by_source[index].to.slice < slice);
+        let leaving = self.by_source[first_out..].iter().take_while(move |flow| flow.from.slice == slice);
+        let reaching = self.by_target[first_in..]
+            .iter()
+            .map(|&index| &self.by_source[index])
+            .take_while(move |flow| flow.to.slice == slice)
+            .filter(move |flow| flow.from.slice != slice);
+        leaving.chain(reaching).copied()
+    }
+}

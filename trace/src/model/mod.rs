@@ -1,0 +1,133 @@
+//! The trace in memory. Only the builder makes one, and nothing changes it afterwards.
+
+mod args;
+mod counter;
+mod flow;
+mod labels;
+mod row;
+mod track;
+
+use std::ops::Range;
+
+pub(crate) use args::{Args, ArgsId};
+pub use counter::Counter;
+pub(crate) use flow::Flows;
+pub use flow::{Flow, FlowEnd};
+pub use labels::LabelId;
+pub(crate) use labels::Labels;
+pub(crate) use row::BLOCK_LEN;
+pub use row::{Row, Slice};
+pub use track::{Device, Host, Layer, SliceId, Track, TrackId};
+
+/// Nanoseconds. Within a [`Trace`] they count from its start.
+pub type Nanos = i64;
+
+/// The clock readings a trace may hold: from 18 years before its epoch to 146 after.
+/// The difference of any two fits in [`Nanos`].
+pub(crate) const CLOCK_RANGE: Range<Nanos> = -(1 << 59)..1 << 62;
+
+#[derive(Debug)]
+pub struct Trace {
+    pub(crate) format: String,
+    pub(crate) start_ns: Nanos,
+    pub(crate) duration: Nanos,
+    pub(crate) hosts: Vec<Host>,
+    pub(crate) devices: Vec<Device>,
+    pub(crate) tracks: Vec<Track>,
+    pub(crate) counters: Vec<Counter>,
+    pub(crate) flows: Flows,
+    pub(crate) labels: Labels,
+    pub(crate) args: Args,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Trace {
+    /// The format it was read from, such as `chrome` or `tscape`.
+    pub fn format(&self) -> &str {
+        &self.format
+    }
+
+    /// The producer's clock at the first event.
+    pub fn start_ns(&self) -> Nanos {
+        self.start_ns
+    }
+
+    pub fn duration(&self) -> Nanos {
+        self.duration
+    }
+
+    pub fn hosts(&self) -> &[Host] {
+        &self.hosts
+    }
+
+    pub fn devices(&self) -> &[Device] {
+        &self.devices
+    }
+
+    /// In display order, so the tracks of a device, and those of a host, are neighbours.
+    pub fn tracks(&self) -> &[Track] {
+        &self.tracks
+    }
+
+    pub fn track(&self, id: TrackId) -> &Track {
+        &self.tracks[id.index()]
+    }
+
+    pub fn counters(&self) -> &[Counter] {
+        &self.counters
+    }
+
+    pub fn flows(&self) -> impl ExactSizeIterator<Item = Flow> + '_ {
+        self.flows.iter()
+    }
+
+    /// The flows that leave the slice, then those that reach it.
+    pub fn flows_of(&self, slice: SliceId) -> impl Iterator<Item = Flow> + '_ {
+        self.flows.of(slice)
+    }
+
+    /// What was skipped or repaired while reading.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub fn slice_count(&self) -> u64 {
+        self.tracks.iter().map(Track::slice_count).sum()
+    }
+
+    /// # Panics
+    /// If the id is not one of this trace.
+    pub fn slice(&self, id: SliceId) -> Slice {
+        self.track(id.track).row(id.layer).get(id.index)
+    }
+
+    /// Host, device and queue. A trace of one unnamed host leaves the host out.
+    pub fn path(&self, id: TrackId) -> Vec<&str> {
+        let track = self.track(id);
+        let device = &self.devices[track.device];
+        let host = Some(self.hosts[device.host].name()).filter(|name| !name.is_empty());
+        host.into_iter().chain([device.name(), track.name()]).collect()
+    }
+
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = LabelId> + use<> {
+        (0..self.labels.len() as u32).map(LabelId)
+    }
+
+    pub fn name(&self, label: LabelId) -> &str {
+        self.labels.name(label)
+    }
+
+    pub fn category(&self, label: LabelId) -> &str {
+        self.labels.category(label)
+    }
+
+    /// The first label of the same name, which stands for the name whatever the category.
+    pub fn namesake(&self, label: LabelId) -> LabelId {
+        self.labels.namesake(label)
+    }
+
+    /// The slice's arguments as keys and values. Nested keys are joined by dots.
+    pub fn arguments(&self, slice: &Slice) -> Vec<(String, String)> {
+        self.args.decode(slice.args)
+    }
+}

@@ -1,0 +1,193 @@
+use rustc_hash::FxHashMap;
+
+use super::frame::{
+    self, FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind, MAGIC, MARKER, MAX_PAYLOAD_LEN, VERSION,
+};
+use super::payload::{
+    FlowPoint, FlowRecord, LabelRecord, PLACE_KINDS, PlaceRecord, Samples, decode, decode_block,
+};
+use crate::builder::{Anchor, Binding, Builder, Event, PlaceId, PlaceKind};
+use crate::import::{Input, Source};
+use crate::model::{CLOCK_RANGE, LabelId, Layer, Nanos};
+
+const DAMAGED: &str = "Damaged frames were skipped";
+
+pub(crate) fn recognises(head: &[u8]) -> bool {
+    head.starts_with(MAGIC)
+}
+
+pub(crate) fn import(input: &mut Input, source: &Source, builder: &mut Builder) -> Result<Nanos, String> {
+    let version = input.bytes()[MAGIC.len()..].first_chunk().map(|bytes| u32::from_le_bytes(*bytes));
+    match version {
+        Some(VERSION) => input.consume(FILE_HEADER_LEN),
+        Some(other) => {
+            return Err(format!(
+                "byte 8 gives .tscape version {other}, and this Tracescape reads version {VERSION}"
+            ));
+        }
+        None => return Err(format!("it is cut off at byte {}, within its header", input.bytes().len())),
+    }
+    let mut reader = Reader { builder, source, labels: FxHashMap::default(), places: FxHashMap::default() };
+    let mut last_kind = None;
+    let mut whole_up_to = input.offset();
+    while input.fill(FRAME_HEADER_LEN) {
+        let offset = input.offset();
+        let header = FrameHeader::parse(input.bytes());
+        let is_cut = header.as_ref().is_some_and(|header| !input.fill(FRAME_HEADER_LEN + header.len));
+        let payload = |header: &FrameHeader| &input.bytes()[FRAME_HEADER_LEN..][..header.len];
+        let sound = match header.filter(|header| !is_cut && header.vouches_for(payload(header))) {
+            Some(header) => {
+                let understood = reader.frame(header.kind, payload(&header)).is_some();
+                input.consume(FRAME_HEADER_LEN + header.len);
+                (last_kind, whole_up_to) = (Some(header.kind), input.offset());
+                understood
+            }
+            None => {
+                input.consume(1);
+                let find = |bytes: &[u8]| memchr::memmem::find(bytes, MARKER);
+                if !input.seek(find, MARKER.len(), offset + MAX_PAYLOAD_LEN as u64) {
+                    if !is_cut {
+                        reader.builder.warnings.count(DAMAGED, || format!("byte {offset}"));
+                    }
+                    break;
+                }
+                false
+            }
+        };
+        if !sound {
+            reader.builder.warnings.count(DAMAGED, || format!("byte {offset}"));
+        }
+    }
+    if last_kind != Some(frame::TAIL) {
+        builder.warnings.note(format!(
+            "The file is cut off or still being written; all whole frames are read, up to byte {whole_up_to}"
+        ));
+    }
+    Ok(0)
+}
+
+struct Reader<'a> {
+    builder: &'a mut Builder,
+    source: &'a Source<'a>,
+    labels: FxHashMap<u32, LabelId>,
+    /// By id and tier, so that an id of the wrong kind cannot bend the tree.
+    places: FxHashMap<(u32, Tier), PlaceId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Tier {
+    Host,
+    Device,
+    Leaf,
+}
+
+impl Reader<'_> {
+    fn frame(&mut self, kind: Kind, payload: &[u8]) -> Option<()> {
+        match kind {
+            frame::LABELS => {
+                for label in decode::<Vec<LabelRecord>>(payload)? {
+                    self.labels.insert(label.id, self.builder.label(label.name, label.category));
+                }
+            }
+            frame::PLACES => {
+                for place in decode::<Vec<PlaceRecord>>(payload)? {
+                    let kind = *PLACE_KINDS.get(usize::from(place.kind))?;
+                    self.define(place.id, kind, place.parent, place.name);
+                }
+            }
+            frame::SLICES => self.block(payload)?,
+            frame::SAMPLES => {
+                let Samples { counter, samples } = decode(payload)?;
+                let counter = self.place(counter, PlaceKind::Counter);
+                for (time, value) in samples {
+                    self.builder.sample(
+                        counter,
+                        on_clock(time)?,
+                        Some(value).filter(|value| value.is_finite())?,
+                    );
+                }
+            }
+            frame::FLOWS => {
+                for flow in decode::<Vec<FlowRecord>>(payload)? {
+                    let (from, to, label) =
+                        (self.anchor(&flow.from), self.anchor(&flow.to), self.label(flow.label));
+                    self.builder.flow(from, to, label);
+                }
+            }
+            frame::NOTES => {
+                decode::<Vec<&str>>(payload)?.into_iter().for_each(|note| self.builder.warnings.note(note))
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn block(&mut self, payload: &[u8]) -> Option<()> {
+        let (summary, columns) = decode_block(payload)?;
+        let place = self.place(summary.queue, PlaceKind::Queue);
+        let mut args = &columns.args[..];
+        let mut cursor = summary.start;
+        for index in 0..columns.gaps.len() {
+            let time = on_clock(cursor.checked_add_unsigned(columns.gaps[index])?)?;
+            cursor = on_clock(time.checked_add_unsigned(columns.lengths[index].saturating_sub(1))?)?;
+            let own_args = args.split_off(..columns.args_lens.get(index).map_or(0, |&len| len as usize))?;
+            let event = Event { place, time, label: self.label(columns.labels[index]), args: own_args };
+            match summary.depth {
+                Some(depth) => self.builder.slice_at_depth(
+                    event,
+                    (columns.lengths[index] > 0).then_some(cursor),
+                    depth as usize,
+                ),
+                None => self.builder.instant(event),
+            }
+        }
+        Some(())
+    }
+
+    fn anchor(&mut self, point: &FlowPoint) -> Anchor {
+        let binding = Binding::Layer(point.depth.map_or(Layer::Instants, Layer::Depth));
+        Anchor { place: self.place(point.queue, PlaceKind::Queue), time: point.time, binding }
+    }
+
+    // What a damaged frame defined gets a stand-in, so that the events which use it still show.
+    fn label(&mut self, id: u32) -> LabelId {
+        *self.labels.entry(id).or_insert_with(|| self.builder.label(&format!("(lost name {id})"), ""))
+    }
+
+    fn place(&mut self, id: u32, kind: PlaceKind) -> PlaceId {
+        match self.places.get(&(id, tier(kind))) {
+            Some(&place) => place,
+            None => self.define(id, kind, None, "(lost)"),
+        }
+    }
+
+    fn define(&mut self, id: u32, kind: PlaceKind, parent: Option<u32>, name: &str) -> PlaceId {
+        let parent_id = parent.unwrap_or(u32::MAX);
+        let (parent, name, qualifier) = match tier(kind) {
+            Tier::Host if name.is_empty() => (None, self.source.fallback_host, String::new()),
+            Tier::Host => (None, name, self.source.fallback_host.to_owned()),
+            Tier::Device => (Some(self.place(parent_id, PlaceKind::Host)), name, id.to_string()),
+            Tier::Leaf => (Some(self.place(parent_id, PlaceKind::Device)), name, id.to_string()),
+        };
+        let place = *self
+            .places
+            .entry((id, tier(kind)))
+            .or_insert_with(|| self.builder.add_place(kind, parent, String::new()));
+        let entry = self.builder.place(place);
+        (entry.name, entry.qualifier, entry.parent) = (name.to_owned(), qualifier, parent);
+        entry.order = (self.source.index as i64, id.into());
+        place
+    }
+}
+
+fn tier(kind: PlaceKind) -> Tier {
+    match kind {
+        PlaceKind::Host => Tier::Host,
+        PlaceKind::Device => Tier::Device,
+        PlaceKind::Queue | PlaceKind::AsyncQueue | PlaceKind::Counter => Tier::Leaf,
+    }
+}
+
+fn on_clock(time: Nanos) -> Option<Nanos> {
+    CLOCK_RANGE.contains(&time).then_some(time)
+}

@@ -1,0 +1,75 @@
+use crate::{SAMPLER, dump, read, saved, try_read};
+
+const VERSION_1: &[u8] = include_bytes!("../golden/version-1.tscape");
+
+/// Where each frame starts, walked as the specification says.
+fn frames(file: &[u8]) -> Vec<usize> {
+    let next = |&at: &usize| {
+        Some(at + 16 + u32::from_le_bytes(file[at + 8..at + 12].try_into().unwrap()) as usize)
+            .filter(|&end| end < file.len())
+    };
+    std::iter::successors(Some(12), next).collect()
+}
+
+#[test]
+fn the_golden_file_of_version_1_opens_whole() {
+    let trace = read(VERSION_1);
+    assert_eq!(dump(&trace), include_str!("../golden/sampler.txt"));
+    assert_eq!((trace.format(), trace.warnings()), ("tscape", read(SAMPLER).warnings()));
+}
+
+#[test]
+fn a_trace_survives_the_round_trip() {
+    for trace in [read(SAMPLER), crate::generator::generate(40_000, 3, 1)] {
+        assert_eq!(dump(&read(saved(&trace, "a.tscape"))), dump(&trace));
+    }
+}
+
+#[test]
+fn every_cut_and_every_flipped_byte_is_noticed() {
+    let known = read(VERSION_1).warnings().to_vec();
+    let is_noticed = |bytes: &[u8]| {
+        try_read(bytes).map_or(true, |trace| trace.warnings().iter().any(|line| !known.contains(line)))
+    };
+    for at in 0..VERSION_1.len() {
+        assert!(is_noticed(&VERSION_1[..at]), "cut at {at}");
+        let mut flipped = VERSION_1.to_vec();
+        flipped[at] ^= 0x10;
+        assert!(is_noticed(&flipped), "flip at {at}");
+    }
+}
+
+#[test]
+fn a_damaged_frame_costs_only_itself() {
+    for start in frames(VERSION_1) {
+        for within in [1, 9, 17] {
+            let mut damaged = VERSION_1.to_vec();
+            damaged[start + within] ^= 0x10;
+            let lost = 6 - read(&damaged).slice_count();
+            assert!(
+                lost <= if &VERSION_1[start + 4..start + 8] == b"SLIC" { 2 } else { 0 },
+                "frame at {start}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_unknown_frame_is_skipped_and_a_later_version_refused() {
+    let body = b"NEW!\x03\0\0\0abc";
+    let frame = [b"\xf7TSF", &body[..8], &crc32fast::hash(body).to_le_bytes(), &body[8..]].concat();
+    let trace = read([&VERSION_1[..12], &frame, &VERSION_1[12..]].concat());
+    assert_eq!((dump(&trace), trace.warnings().len()), (dump(&read(VERSION_1)), 1));
+
+    let mut later = VERSION_1.to_vec();
+    later[8] = 2;
+    assert!(try_read(later).unwrap_err().to_string().contains("version 2"));
+}
+
+#[test]
+fn the_tail_points_at_the_index() {
+    let file = saved(&read(SAMPLER), "a.tscape");
+    let index = u64::from_le_bytes(*file.last_chunk().unwrap()) as usize;
+    assert_eq!(&file[index + 4..index + 8], b"INDX");
+    assert_eq!(usize::from(file[index + 16]), frames(&file).len() - 2, "one entry for each frame before it");
+}
