@@ -5,6 +5,7 @@
 
 // A wide cell shows its mere presence only this far, lest a needle fill the whole of it.
 const NEEDLE_PIXELS = 2.5;
+const OCCLUSION = 2.5;
 const PLOT_FILL = 0.22;
 
 @group(0) @binding(1) var atlas: texture_2d<u32>;
@@ -56,7 +57,10 @@ fn fragment(face: Face) -> @location(0) vec4<f32> {
     if !FLAT && (face.origin_and_style.z & PLOT) == 0u {
         let to_edge = min(face.place.y, 1.0 - face.place.y) / per_pixel.y;
         let edge = saturate(1.15 - to_edge) * smoothstep(1.5, 9.0, 1.0 / per_pixel.y);
-        colour = vec4(colour.rgb * (1.0 - 0.5 * edge), colour.a);
+        // Towers seen through each other would mix to mud, so a slab hides more than its load.
+        // It makes up the difference with the ground's colour, and over the ground looks the same.
+        let hides = saturate(colour.a * OCCLUSION);
+        colour = vec4(colour.rgb * (1.0 - 0.5 * edge) + view.ground.rgb * (hides - colour.a), hides);
     }
     return colour;
 }

@@ -8,6 +8,7 @@ use tracescape_trace::Trace;
 use super::Drawing;
 use crate::scene::projection::Projection;
 use crate::scene::{Sight, Viewer};
+use crate::text;
 use crate::theme::Theme;
 
 /// Gathers the overlay's shapes, and keeps its texts apart.
@@ -19,6 +20,10 @@ pub(super) struct Canvas<'a> {
     pub projection: &'a Projection,
     pub theme: &'static Theme,
     pub drawing: Drawing,
+    /// Every text's place. No two overlap.
+    pub texts: Vec<Rect>,
+    /// Goes above all else, whenever it was written.
+    words: Vec<ClippedShape>,
 }
 
 impl<'a> Canvas<'a> {
@@ -32,7 +37,14 @@ impl<'a> Canvas<'a> {
             projection: &sight.projection,
             theme,
             drawing: Drawing::default(),
+            texts: Vec::new(),
+            words: Vec::new(),
         }
+    }
+
+    pub fn finish(mut self) -> Drawing {
+        self.drawing.over.append(&mut self.words);
+        self.drawing
     }
 
     /// How strongly to draw what belongs to one view alone. Each has half of the switch.
@@ -64,12 +76,22 @@ impl<'a> Canvas<'a> {
         self.fonts.fonts_mut(|fonts| fonts.layout_job(job))
     }
 
+    /// A slice's name. One that does not fit gives up its namespaces before its end.
+    pub fn name(&self, name: &str, font: FontId, width: f32) -> Arc<Galley> {
+        let name = text::short_name(name);
+        let whole = self.line(&name, font.clone(), width);
+        match text::unqualified(&name).filter(|_| whole.elided) {
+            Some(unqualified) => self.line(unqualified, font, width),
+            None => whole,
+        }
+    }
+
     /// Reserves room for a text, unless another has some of it or it leaves the picture.
     pub fn claim(&mut self, rect: Rect) -> bool {
         let is_free = self.projection.screen.rect().contains_rect(rect)
-            && !self.drawing.texts.iter().any(|taken| taken.intersects(rect));
+            && !self.texts.iter().any(|taken| taken.intersects(rect));
         if is_free {
-            self.drawing.texts.push(rect);
+            self.texts.push(rect);
         }
         is_free
     }
@@ -87,11 +109,11 @@ impl<'a> Canvas<'a> {
         if !self.claim(rect.expand2(vec2(2.0, -1.0))) {
             return None;
         }
-        if backed {
-            let plate = self.theme.ground.0.gamma_multiply(0.85 * f32::from(colour.a()) / 255.0);
-            self.over(Shape::rect_filled(rect.expand2(vec2(3.0, 0.0)), 3.0, plate));
-        }
-        self.over(TextShape::new(rect.min, line, colour).into());
+        let plate = self.theme.ground.0.gamma_multiply(0.85 * f32::from(colour.a()) / 255.0);
+        let plate = backed.then(|| Shape::rect_filled(rect.expand2(vec2(4.0, 0.0)), 3.0, plate));
+        let shapes = plate.into_iter().chain([TextShape::new(rect.min, line, colour).into()]);
+        self.words
+            .extend(shapes.map(|shape| ClippedShape { clip_rect: self.projection.screen.rect(), shape }));
         Some(rect)
     }
 }

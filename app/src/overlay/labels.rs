@@ -41,8 +41,7 @@ pub(super) fn draw(canvas: &mut Canvas) {
             let height = if canvas.is_3d() { size.y * most(DVec3::Y) } else { size.z };
             if lane.layer == Layer::Instants && projection.is_flat() && height >= 5.0 {
                 diamonds(canvas, lane, bounds);
-            } else if height >= LEAST_HEIGHT && !lane.is_merged() && canvas.drawing.texts.len() < MOST_LABELS
-            {
+            } else if height >= LEAST_HEIGHT && !lane.is_merged() && canvas.texts.len() < MOST_LABELS {
                 label_lane(canvas, seen, lane, bounds, LEAST_WIDTH / most(DVec3::X).min(4.0));
             }
         }
@@ -96,16 +95,16 @@ fn label(canvas: &mut Canvas, id: SliceId, slice: Slice, bounds: Bounds) {
         return;
     }
     let font = regular((height * 0.88).floor().clamp(9.0, 12.0));
-    let name = text::short_name(canvas.trace.name(slice.label));
+    let name = canvas.trace.name(slice.label);
     let mut start = left + along * PADDING;
     if canvas.is_3d() {
-        let wanted = canvas.line(name.clone(), font.clone(), room).size().x;
-        let Some((skipped, clear)) = clear_stretch(canvas, id, start, along, room, wanted + 70.0) else {
+        let wanted = canvas.name(name, font.clone(), room).size().x;
+        let Some((skipped, clear)) = clear_stretch(canvas, id, start, along, room, wanted + 76.0) else {
             return;
         };
         (start, room) = (start + along * skipped, clear);
     }
-    let line = canvas.line(name, font.clone(), room);
+    let line = canvas.name(name, font.clone(), room);
     if line.elided && line.rows[0].glyphs.len() < 4 {
         return;
     }
@@ -137,7 +136,8 @@ fn label(canvas: &mut Canvas, id: SliceId, slice: Slice, bounds: Bounds) {
     }
 }
 
-/// The first stretch of a face that no tower or name hides: how far along it begins, and its length.
+/// A stretch of a face that no tower or name hides, `enough` long or else the longest: how far
+/// along it begins, and its length.
 fn clear_stretch(
     canvas: &Canvas,
     id: SliceId,
@@ -147,6 +147,7 @@ fn clear_stretch(
     enough: f32,
 ) -> Option<(f32, f32)> {
     const STEP: f32 = 12.0;
+    const SEARCHED: f32 = 900.0;
     let (own, is_raw) =
         (Target::Selectable(Selection::Slice(id)), canvas.viewer.time_level == TimeLevel::Raw);
     let is_clear = |distance: f32| {
@@ -156,14 +157,16 @@ fn clear_stretch(
             .is_some_and(|hit| hit.target == own)
             && !canvas.drawing.hotspots.names.iter().any(|(name, _)| name.expand(7.0).contains(at))
     };
-    let steps = |from: f32| {
-        (0..).map(move |step| from + step as f32 * STEP).take_while(move |&distance| distance < room)
-    };
-    let skipped = steps(0.0).step_by(3).take(12).find(|&distance| is_clear(distance))?;
-    let hidden = steps(skipped + STEP)
-        .take_while(|distance| distance - skipped < enough)
-        .find(|&distance| !is_clear(distance));
-    Some((skipped, hidden.map_or(room, |hidden| hidden - STEP) - skipped))
+    let mut longest: Option<(f32, f32)> = None;
+    let (mut distance, mut clear_since) = (0.0, None);
+    while distance < room.min(SEARCHED) && longest.is_none_or(|(_, length)| length < enough) {
+        clear_since = is_clear(distance).then(|| clear_since.unwrap_or(distance));
+        let reached = if distance + STEP >= room { room } else { distance };
+        let stretch = clear_since.map(|since| (since, reached - since));
+        longest = longest.into_iter().chain(stretch).max_by(|a, b| a.1.total_cmp(&b.1));
+        distance += if clear_since.is_some() { STEP } else { 2.0 * STEP };
+    }
+    longest
 }
 
 fn diamonds(canvas: &mut Canvas, lane: &Lane, bounds: Bounds) {

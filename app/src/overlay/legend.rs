@@ -9,7 +9,7 @@ use tracescape_trace::{LabelId, Nanos, TrackId};
 use super::Canvas;
 use crate::scene::Readout;
 use crate::scene::projection::FOOTER;
-use crate::text;
+
 use crate::theme::regular;
 
 const PROBES_A_LANE: u64 = 24;
@@ -76,7 +76,7 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
     let mut room = right - 12.0;
     let lines = leading_names(canvas)
         .into_iter()
-        .map(|label| (label, canvas.line(text::short_name(canvas.trace.name(label)), regular(11.5), 170.0)));
+        .map(|label| (label, canvas.name(canvas.trace.name(label), regular(11.5), 180.0)));
     let mut fitting: Vec<_> = lines
         .take_while(|(_, line)| {
             room -= SWATCH + 5.0 + line.size().x + GAP;

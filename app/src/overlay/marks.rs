@@ -74,7 +74,7 @@ pub(super) fn draw(canvas: &mut Canvas) {
         if let Some(plate) =
             canvas.write(top + vec2(0.0, 6.0), Align2::CENTER_TOP, line, theme.accent.0, true)
         {
-            canvas.drawing.texts.push(plate.expand(4.0));
+            canvas.texts.push(plate.expand(4.0));
         }
         return;
     }

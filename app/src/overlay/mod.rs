@@ -16,7 +16,7 @@ pub use marks::outline;
 pub use minimap::image as minimap_image;
 pub use names::{gutter_width, strip_title};
 
-use crate::scene::{Readout, Sight, Viewer};
+use crate::scene::{Document, Readout, Sight, Viewer};
 use canvas::Canvas;
 
 /// The parts of the picture that answer to the pointer.
@@ -33,27 +33,25 @@ pub struct Drawing {
     pub under: Vec<ClippedShape>,
     pub over: Vec<ClippedShape>,
     pub hotspots: Hotspots,
-    /// Every text's place. No two overlap.
-    pub texts: Vec<Rect>,
 }
 
 /// Earlier parts claim their room first, and later words keep clear of them.
 pub fn draw(
     fonts: &Context,
+    document: &Document,
     viewer: &Viewer,
     sight: &Sight,
-    title: &str,
     minimap: TextureId,
     caption: Option<&Readout>,
 ) -> Drawing {
     let mut canvas = Canvas::new(fonts, viewer, sight);
-    minimap::draw(&mut canvas, title, minimap);
+    minimap::draw(&mut canvas, &document.origin.name(), minimap);
     legend::draw(&mut canvas, caption);
     names::draw_ground(&mut canvas);
     ruler::draw(&mut canvas);
-    names::draw(&mut canvas);
+    names::draw(&mut canvas, &document.busy_shares);
     marks::draw(&mut canvas);
     labels::draw(&mut canvas);
     flows::draw(&mut canvas);
-    canvas.drawing
+    canvas.finish()
 }

@@ -1,9 +1,10 @@
 //! The names of devices and queues, and the ground that groups them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use bevy_egui::egui::{Align2, Rect, Shape, Stroke, pos2, vec2};
-use glam::dvec3;
+use bevy_egui::egui::{Align2, Color32, Galley, Mesh, Rect, Shape, Stroke, pos2, vec2};
+use glam::{DVec3, dvec3};
 use tracescape_trace::{Nanos, Trace};
 
 use super::Canvas;
@@ -14,6 +15,7 @@ use crate::theme::{medium, regular};
 
 /// A little over Roboto's mean, at the size of these names.
 const LETTER_WIDTH: f32 = 6.4;
+const MOSTLY_IDLE: f32 = 0.25;
 const MARGIN: f32 = 12.0;
 const LINE_HEIGHT: f32 = 14.0;
 
@@ -47,7 +49,7 @@ fn column_widths(trace: &Trace, layout: &Layout) -> [f32; 2] {
     let width = |name: String| name.chars().count() as f32 * LETTER_WIDTH;
     let units = layout.units().iter().step_by(layout.units().len().div_ceil(500).max(1));
     let widths = units.map(|unit| [width(devices_name(trace, &unit.devices)), width(own_name(trace, unit))]);
-    widths.fold([56.0; 2], |most, next| [most[0].max(next[0]).min(130.0), most[1].max(next[1]).min(180.0)])
+    widths.fold([56.0; 2], |most, next| [most[0].max(next[0]).min(130.0), most[1].max(next[1]).min(200.0)])
 }
 
 pub fn gutter_width(trace: &Trace, layout: &Layout) -> f32 {
@@ -72,7 +74,7 @@ pub(super) fn draw_ground(canvas: &mut Canvas) {
             let corners = [(stage.start, back), (stage.end, back), (stage.end, front), (stage.start, front)];
             let corners =
                 projection.clip_polygon(&corners.map(|(x, z)| dvec3(x, projection.y(0.0), z)), plot);
-            let mut plate = bevy_egui::egui::Mesh::default();
+            let mut plate = Mesh::default();
             corners
                 .iter()
                 .for_each(|&corner| plate.colored_vertex(corner, theme.floor.0.gamma_multiply(presence)));
@@ -93,11 +95,24 @@ pub(super) fn draw_ground(canvas: &mut Canvas) {
     }
 }
 
-pub(super) fn draw(canvas: &mut Canvas) {
-    if canvas.is_3d() { draw_on_ground(canvas) } else { draw_in_gutter(canvas) }
+pub(super) fn draw(canvas: &mut Canvas, busy_shares: &[f32]) {
+    if canvas.is_3d() { draw_on_ground(canvas, busy_shares) } else { draw_in_gutter(canvas, busy_shares) }
 }
 
-fn draw_in_gutter(canvas: &mut Canvas) {
+/// How busy the devices' busiest queue is. It is a figure for the whole run, so only an
+/// overview has it.
+fn load(canvas: &Canvas, devices: &Range<usize>, busy_shares: &[f32]) -> Option<(Arc<Galley>, Color32)> {
+    let (trace, time) = (canvas.trace, canvas.projection.time());
+    let tracks = trace.devices()[devices.start].tracks().start..trace.devices()[devices.end - 1].tracks().end;
+    let share = busy_shares[tracks].iter().copied().fold(0.0, f32::max);
+    let is_overview = time.end.abs_diff(time.start) as f64 >= 0.9 * trace.duration() as f64;
+    let percent = if share < 0.005 { "<1".to_owned() } else { format!("{:.0}", 100.0 * share) };
+    let colour = if share < MOSTLY_IDLE { canvas.theme.warning.0 } else { canvas.theme.faint_text.0 };
+    (is_overview && share > 0.0)
+        .then(|| (canvas.line(format!("{percent}% busy"), regular(11.0), 100.0), colour))
+}
+
+fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
     let (plot, theme, trace, presence) =
         (canvas.projection.plot, canvas.theme, canvas.trace, canvas.presence());
     let widths = column_widths(trace, canvas.viewer.layout());
@@ -108,7 +123,12 @@ fn draw_in_gutter(canvas: &mut Canvas) {
     let name_y = |strips: &[SeenStrip]| {
         let top = (plot.center().y + strips[0].bounds.min.z as f32).max(plot.top());
         let bottom = plot.center().y + strips[strips.len() - 1].bounds.max.z as f32;
-        Some(top + (bottom - top).min(row.max(LINE_HEIGHT)) / 2.0)
+        let first = (plot.center().y + strips[0].bounds.max.z as f32 - top).max(if top == plot.top() {
+            LINE_HEIGHT
+        } else {
+            0.0
+        });
+        Some(top + first.min(bottom - top).min(row.max(LINE_HEIGHT)) / 2.0)
             .filter(|y| plot.y_range().shrink(4.0).contains(*y))
     };
     for (first, group) in groups(&canvas.sight.strips) {
@@ -123,6 +143,18 @@ fn draw_in_gutter(canvas: &mut Canvas) {
                 false,
             );
             canvas.drawing.hotspots.names.extend(written.map(|rect| (rect, first)));
+            let bottom = (plot.center().y + group[group.len() - 1].bounds.max.z as f32).min(plot.bottom());
+            if let Some((line, colour)) =
+                load(canvas, &group[0].strip.devices, busy_shares).filter(|_| bottom > y + 1.5 * LINE_HEIGHT)
+            {
+                canvas.write(
+                    pos2(MARGIN, y + LINE_HEIGHT + 1.0),
+                    Align2::LEFT_CENTER,
+                    line,
+                    colour.gamma_multiply(presence),
+                    false,
+                );
+            }
         }
         for (index, seen) in (first..).zip(group) {
             let Some(y) = name_y(std::slice::from_ref(seen)) else { continue };
@@ -159,7 +191,7 @@ fn draw_in_gutter(canvas: &mut Canvas) {
 
 /// At the left end of each strip, or where that leaves the picture. Every queue is named if
 /// there is room; otherwise each device is, once.
-fn draw_on_ground(canvas: &mut Canvas) {
+fn draw_on_ground(canvas: &mut Canvas, busy_shares: &[f32]) {
     let (projection, theme, trace, presence) =
         (canvas.projection, canvas.theme, canvas.trace, canvas.presence());
     let room = projection.plot.shrink2(vec2(MARGIN, 10.0));
@@ -168,30 +200,35 @@ fn draw_on_ground(canvas: &mut Canvas) {
             [projection.axis.stage.start, projection.axis.stage.end].map(|x| dvec3(x, projection.y(0.0), z));
         projection.clip_line(ends, room).map(|[a, b]| if a.x < b.x { a } else { b })
     };
+    let across = projection.rotation * DVec3::Z * projection.proportions.slot;
+    let names_queues = 0.7 * across.y.abs() as f32 >= LINE_HEIGHT;
     for (first, group) in groups(&canvas.sight.strips) {
-        let ends: Vec<_> = group.iter().map(|seen| left_end(seen.bounds.centre().z)).collect();
-        let slot = projection.proportions.slot;
-        let pitch = left_end(group[0].bounds.centre().z + slot)
-            .zip(ends[0])
-            .map_or(f32::MAX, |(next, own)| (next.y - own.y).abs());
-        let names_queues = pitch >= LINE_HEIGHT - 2.0;
         let mut is_device_named = false;
-        for (index, (seen, end)) in
-            (first..).zip(group.iter().zip(ends)).skip(if names_queues { 0 } else { (group.len() - 1) / 2 })
-        {
-            let Some(end) = end.filter(|_| names_queues || !is_device_named) else { continue };
-            let device = (!is_device_named).then(|| {
-                (canvas.line(devices_name(trace, &seen.strip.devices), medium(12.0), 150.0), theme.text.0)
-            });
-            let queue = names_queues.then(|| {
-                (canvas.line(own_name(trace, &seen.strip), regular(11.5), 190.0), theme.faint_text.0)
-            });
-            let width: f32 = device.iter().chain(&queue).map(|(line, _)| line.size().x + 8.0).sum();
+        for (index, seen) in (first..).zip(group).skip(if names_queues { 0 } else { (group.len() - 1) / 2 }) {
+            let footing = seen.lanes.first().map_or(seen.bounds, |lane| lane.bounds).centre().z;
+            let Some(end) = left_end(footing).filter(|_| names_queues || !is_device_named) else { continue };
+            let mut words = Vec::new();
+            if !is_device_named {
+                words.push((
+                    canvas.line(devices_name(trace, &seen.strip.devices), medium(12.0), 150.0),
+                    theme.text.0,
+                ));
+                words.extend(load(canvas, &seen.strip.devices, busy_shares));
+            }
+            if names_queues {
+                words.push((
+                    canvas.line(own_name(trace, &seen.strip), regular(11.5), 190.0),
+                    theme.faint_text.0,
+                ));
+            }
+            let width: f32 = words.iter().map(|(line, _)| line.size().x + 8.0).sum();
             let mut x = (end.x - 4.0 - width).max(room.left());
             let is_backed = x + width > end.x || !room.shrink(1.0).contains(end);
-            for (line, colour) in device.into_iter().chain(queue) {
+            // A name that finds no room beside the stage lies on the ground before its skyline.
+            let y = if is_backed { (end.y + LINE_HEIGHT).min(room.bottom()) } else { end.y };
+            for (line, colour) in words {
                 let Some(rect) = canvas.write(
-                    pos2(x, end.y),
+                    pos2(x, y),
                     Align2::LEFT_CENTER,
                     line,
                     colour.gamma_multiply(presence),

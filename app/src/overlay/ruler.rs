@@ -59,7 +59,7 @@ pub(super) fn draw(canvas: &mut Canvas) {
     let (ruler_y, faint) = (HEADER + RULER / 2.0, theme.faint_text.0.gamma_multiply(presence));
     if base > 0 {
         let resolution = (0..7).map(|power| 1000_i64.pow(power)).rfind(|unit| base % unit == 0).unwrap_or(1);
-        let line = canvas.line(text::exact(base, resolution), medium(12.0), 400.0);
+        let line = canvas.line(text::exact(base, resolution) + " +", medium(12.0), 400.0);
         canvas.write(pos2(12.0, ruler_y), Align2::LEFT_CENTER, line, theme.text.0, canvas.is_3d());
     }
     let grid = Stroke::new(1.0, theme.line.0.gamma_multiply(0.75 * presence));

@@ -72,7 +72,7 @@ pub(super) fn summary(
     }
     ui.add_space(3.0);
     for name in names.iter().take(most_names) {
-        let figures = format!("{} × · {}", text::count(name.count), text::duration(name.time));
+        let figures = format!("{}× in {}", text::count(name.count), text::duration(name.time));
         named_row(ui, look.colour_of(trace.name(name.label)), trace.name(name.label), figures);
     }
     if names.len() > most_names {

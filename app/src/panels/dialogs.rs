@@ -88,7 +88,7 @@ fn show(
     open: Res<OpenTrace>,
     mut actions: MessageWriter<Action>,
 ) -> Result {
-    let context = contexts.ctx_mut()?;
+    let context = &*contexts.ctx_mut()?;
     let Some(dialog) = &mut dialogs.foremost else { return Ok(()) };
     let id = egui::Id::new(matches!(dialog, Dialog::Help));
     let area = egui::Modal::default_area(id).anchor(egui::Align2::CENTER_TOP, [0.0, 70.0]);
@@ -96,7 +96,8 @@ fn show(
         egui::Modal::new(id).area(area).frame(egui::Frame::popup(&context.global_style()).inner_margin(16));
     let shown = modal.show(context, |ui| match dialog {
         Dialog::Help => {
-            ScrollArea::vertical().show(ui, help);
+            let height = context.content_rect().height() - 130.0;
+            ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, help);
             None
         }
         Dialog::Palette { query, chosen } => palette(ui, query, chosen, open.0.is_some()),

@@ -17,6 +17,7 @@ pub(super) fn show(
     asked: &mut Asked,
 ) {
     egui::MenuBar::new().ui(ui, |ui| {
+        ui.spacing_mut().button_padding.x = 6.0;
         for menu in MENUS {
             ui.menu_button(menu, |ui| {
                 for command in COMMANDS.iter().filter(|command| command.menu == menu) {

@@ -12,6 +12,7 @@ pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     let viewer = &open.viewer;
     let Aggregation { time, grouping, stack } = viewer.aggregation();
     let readout = open.painted.as_ref().map(|painted| &painted.readout);
+    ui.spacing_mut().interact_size.y = 22.0;
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         let mut bar = Bar { ui, asked };

@@ -61,6 +61,8 @@ pub struct Document {
     pub summary: Summary,
     /// The minimap: mean stack depth, by band of tracks and part of the run.
     pub activity: Vec<Vec<f32>>,
+    /// By track.
+    pub busy_shares: Vec<f32>,
 }
 
 impl Document {
@@ -89,6 +91,7 @@ impl Document {
             .map(|band| band * tracks / band_count..(band + 1) * tracks / band_count)
             .collect();
         let activity = analysis::activity(&trace, &bands, MINIMAP_BINS);
-        Ok(Self { origin, trace, store, look, summary, activity })
+        let busy_shares = analysis::busy_shares(&trace);
+        Ok(Self { origin, trace, store, look, summary, activity, busy_shares })
     }
 }

@@ -13,8 +13,11 @@ use super::aggregation::{Grouping, Stack};
 
 /// Between strips, devices and hosts.
 const ROW_GAPS: [f64; 3] = [0.4, 0.9, 1.6];
-const SLOT_GAPS: [f64; 3] = [0.0, 0.45, 1.2];
+const SLOT_GAPS: [f64; 3] = [0.0, 0.3, 1.4];
 const INSTANT_ROWS: f64 = 0.5;
+const BARE_SLOTS: f64 = 0.5;
+const SLOTS_PER_DEPTH: f64 = 0.22;
+const MOST_SLOTS: f64 = 2.4;
 const COUNTER_ROWS: f64 = 2.5;
 /// With the stack set by hand, queues merge to keep this many depths.
 const PROTECTED_DEPTHS: u32 = 64;
@@ -71,6 +74,16 @@ impl Strip {
         match &self.subject {
             Subject::Tracks(tracks) => tracks.clone(),
             Subject::Counter(_) => 0..0,
+        }
+    }
+
+    /// The slots that its skyline may stand on: the front one, or all those of merged queues.
+    pub fn footing(&self) -> Range<f64> {
+        let width = self.slots.end - self.slots.start;
+        if width > MOST_SLOTS + 1e-6 {
+            self.slots.clone()
+        } else {
+            self.slots.end - width.min(0.9)..self.slots.end
         }
     }
 
@@ -193,8 +206,13 @@ impl Layout {
             }
             Subject::Counter(_) => COUNTER_ROWS,
         };
+        // A tower hides what is behind it, so a deep stack gets more ground, and stands at its front.
+        let slots = match subject {
+            Subject::Tracks(_) => (BARE_SLOTS + SLOTS_PER_DEPTH * f64::from(nominal_depths)).min(MOST_SLOTS),
+            Subject::Counter(_) => 1.0,
+        };
         let (top, back) = (self.rows + ROW_GAPS[boundary], self.slots + SLOT_GAPS[boundary]);
-        (self.rows, self.slots) = (top + rows, back + 1.0);
+        (self.rows, self.slots) = (top + rows, back + slots);
         let (rows, slots) = (top..self.rows, back..self.slots);
         let strip = Strip {
             subject,
@@ -256,7 +274,7 @@ impl Layout {
             strip.nominal_depths.clamp(1, PROTECTED_DEPTHS)
         };
         match grain.slots {
-            Some(slots) => strip.slots.end - strip.slots.start < slots,
+            Some(slots) => slots > 1.0 && strip.slots.end - strip.slots.start < slots,
             None => grain.rows > 1.0 && strip.rows.end - strip.rows.start < grain.rows * f64::from(lanes),
         }
     }

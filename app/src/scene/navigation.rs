@@ -170,7 +170,7 @@ impl Viewer {
     /// Turns the 3D camera, and frames the whole stage.
     pub fn view_from(&mut self, preset: Preset) {
         (self.target.yaw, self.target.pitch) = match preset {
-            Preset::Oblique => (0.34, 0.60),
+            Preset::Oblique => (0.24, 0.58),
             Preset::Top => (0.0, FRAC_PI_2 - 0.01),
             Preset::Front => (0.0, 0.05),
         };
@@ -334,7 +334,7 @@ impl Viewer {
     fn frame_stage(&mut self) {
         let plot = self.screen.plot(1.0);
         let mut room = plot.shrink(FRAME_MARGIN.min(plot.size().min_elem() * 0.1));
-        room.min.x += self.screen.gutter() * 0.75;
+        room.min.x += self.screen.gutter() * 0.9;
         let camera = &mut self.target;
         (camera.slot, camera.height, camera.zoom, camera.shift) =
             (self.layout.slots / 2.0, 0.0, 0.2, DVec2::ZERO);
@@ -349,7 +349,7 @@ impl Viewer {
                 .step_by(self.layout.units().len().div_ceil(256).max(1))
                 .chain(self.layout.units().last());
             let corners = corners.flat_map(|unit| {
-                [(0.0, unit.slots.start), (0.0, unit.slots.end), (unit.height(), unit.slots.start)]
+                [(0.0, unit.slots.start), (0.0, unit.slots.end), (unit.height(), unit.footing().start)]
             });
             let points = corners.flat_map(|(height, slot)| {
                 [-half, half].map(|x| dvec3(x, projection.y(height), projection.z(0.0, slot)))

@@ -102,8 +102,7 @@ impl ScenePainter {
         let mut drawing = overlay::Drawing::default();
         let mut output = self.text.run_ui(input, |ui| {
             let caption = quality.captioned.then_some(&readout);
-            drawing =
-                overlay::draw(ui.ctx(), viewer, &sight, &document.origin.name(), self.minimap.id(), caption);
+            drawing = overlay::draw(ui.ctx(), document, viewer, &sight, self.minimap.id(), caption);
         });
         for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
             for epaint::ImageDelta { image: epaint::ImageData::Color(image), pos, .. } in deltas {

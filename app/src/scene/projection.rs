@@ -20,11 +20,12 @@ pub const RULER: f32 = 24.0;
 pub const FOOTER: f32 = 28.0;
 const RIGHT_MARGIN: f32 = 10.0;
 
+const USUAL_ASPECT: f32 = 0.58;
 const THINNEST_LANE: f64 = 1.25;
-const THINNEST_SLOT: f64 = 4.0;
+const THINNEST_SLOT: f64 = 3.0;
 const TALLEST_RISE: f64 = 30.0;
 /// The eye's distance from the focus, in the plot's diagonals.
-const EYE_DISTANCE: f64 = 1.05;
+const EYE_DISTANCE: f64 = 1.3;
 /// Nothing nearer the eye than this share of that distance is drawn.
 const NEAREST: f64 = 0.03;
 const FARTHEST: f64 = 200.0;
@@ -78,8 +79,12 @@ impl Proportions {
         let plot = screen.plot(1.0).size();
         let (width, slots) = (f64::from(plot.x), layout.slots.max(1.0));
         let length = width * camera.zoom;
-        let slot = length * (0.8 / slots).min(0.075);
-        let rise = (0.36 * slot).clamp(0.003 * length, 0.0145 * length).min(0.24 * length / layout.height);
+        // The ground and the towers grow to fill a tall picture.
+        let stretch = f64::from(plot.y / (plot.x - screen.gutter()) / USUAL_ASPECT).clamp(0.7, 1.7);
+        let slot = length * stretch * (0.85 / slots).min(0.085);
+        let rise = (0.7 * slot)
+            .clamp(0.003 * length, 0.017 * stretch * length)
+            .min(0.24 * stretch * length / layout.height);
         Self {
             length: length.min(LONGEST_STAGE * width),
             span_length: length.min(width),

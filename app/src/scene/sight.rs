@@ -15,8 +15,8 @@ use super::tiling;
 /// Leaves each lane three tiles.
 const MOST_LANES: usize = MAX_VISIBLE_TILES / 3;
 /// A skyline's share of its slots, and the most rises that it is thick.
-const THICKNESS: f64 = 0.5;
-const THICKEST: f64 = 1.7;
+const THICKNESS: f64 = 0.6;
+const THICKEST: f64 = 1.0;
 /// Flat lanes this tall get a pixel's gap below them.
 const GAP_FROM: f64 = 5.0;
 
@@ -141,14 +141,15 @@ fn place(projection: &Projection, rows: &Range<f64>, slots: &Range<f64>, heights
 }
 
 fn lanes<'a>(projection: &'a Projection, strip: &Strip) -> impl Iterator<Item = SeenLane> + use<'a> {
-    let (width, middle) = (strip.slots.end - strip.slots.start, strip.slots.start.midpoint(strip.slots.end));
+    let footing = strip.footing();
+    let (width, middle) = (footing.end - footing.start, footing.start.midpoint(footing.end));
     let half =
         (width * THICKNESS).min(THICKEST * projection.proportions.rise / projection.proportions.slot) / 2.0;
     strip.lanes().into_iter().map(move |LanePlace { content, rows, heights }| {
         let slots = match &content {
             Content::Counter(_) => middle..middle,
             Content::Slices(lane) if lane.layer == Layer::Instants => {
-                middle + half * 1.15..middle + half * 1.9
+                middle + half * 1.1..middle + half * 1.6
             }
             Content::Slices(_) => middle - half..middle + half,
         };

@@ -4,6 +4,7 @@
 //! ([`Step::Act`]), and the scene is painted if it changed ([`Step::Paint`]).
 
 mod drops;
+mod egui_input;
 mod icon;
 mod keys;
 pub mod notices;
@@ -68,6 +69,7 @@ pub fn run(origin: Option<Origin>, status_file: Option<PathBuf>) -> anyhow::Resu
         .configure_sets(Last, (Step::Act, Step::Paint, Step::Report).chain())
         .add_plugins((
             wake::plugin,
+            egui_input::plugin,
             notices::plugin,
             preferences::plugin,
             icon::plugin,

@@ -143,17 +143,25 @@ fn gathering_appends_exactly_the_spans_in_view() {
     let (slabs, boxes): (Vec<Prism>, Vec<Prism>) =
         (GPU.read(&gathered.slabs, 50).unwrap(), GPU.read(&gathered.boxes, count as usize).unwrap());
 
-    let rounded = |prism: &Prism| Prism { x: prism.x.map(|x| (x * 16.0).round() / 16.0), ..*prism };
+    let is_like = |a: &Prism, b: &Prism| {
+        (a.x[0] - b.x[0]).abs() + (a.x[1] - b.x[1]).abs() < 0.01 && Prism { x: b.x, ..*a } == *b
+    };
     for (&tile, slab) in tiles.iter().zip(&slabs) {
         let (_, spans, slot) = &shaded[tile.slot as usize];
         let (twin_slab, twin_boxes) = gather::twin(tile, *slot, spans);
-        let own: Vec<Prism> = boxes.iter().filter(|prism| prism.y == tile.y).map(rounded).collect();
-        assert_eq!((rounded(slab), &own), (rounded(&twin_slab), &twin_boxes.iter().map(rounded).collect()));
+        let own: Vec<Prism> = boxes.iter().filter(|prism| prism.y == tile.y).copied().collect();
+        assert!(is_like(slab, &twin_slab) && own.len() == twin_boxes.len());
+        assert!(own.iter().zip(&twin_boxes).all(|(a, b)| is_like(a, b)));
         let wanted = spans.iter().filter(|span| tile.style != ONLY_MARKS || span.style & KEY == 0);
         let in_view = wanted
             .map(|span| [(2.0 * span.low).max(tile.x[0]), (2.0 * span.high).min(tile.x[1])])
             .filter(|x| x[0] < x[1]);
-        assert_eq!(own.iter().map(|prism| prism.x).collect::<Vec<_>>(), in_view.collect::<Vec<_>>());
+        assert_eq!(own.len(), in_view.clone().count());
+        assert!(
+            own.iter()
+                .zip(in_view)
+                .all(|(prism, x)| (prism.x[0] - x[0]).abs() + (prism.x[1] - x[1]).abs() < 0.01)
+        );
     }
     assert!(count > 500);
 }

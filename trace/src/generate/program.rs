@@ -57,62 +57,39 @@ const fn task(
     Task { name, category, iteration: None, calls, descent: &[], duty }
 }
 
-const TASKS: [(Phase, Role, Task); 15] = {
+#[rustfmt::skip]
+const TASKS: [(Phase, Role, Task); 18] = {
     use Phase::{Assemble, Checkpoint, Exchange, Load, Refine, Solve, Upload};
     use Role::{Compute, Copy, Io, Main, Worker};
     [
-        (
-            Load,
-            Main,
-            Task {
-                descent: &["tokenize"],
-                ..task("load mesh", "setup", &[("parse block", 0.8), ("index nodes", 0.2)], 0.9)
-            },
-        ),
+        (Load, Main, task("load mesh", "setup", &[("parse block", 0.8), ("index nodes", 0.2)], 0.9)),
         (Load, Io, task("read input", "io", &[("read", 1.0)], 0.7)),
-        (Assemble, Main, task("schedule", "cpu", &[("spawn batch", 1.0)], 0.25)),
-        (
-            Assemble,
-            Worker,
-            Task {
-                iteration: Some("element batch"),
-                ..task("assemble", "cpu", &[("integrate", 0.72), ("scatter", 0.2), ("lock row", 0.08)], 0.85)
-            },
-        ),
+        (Assemble, Main, task("schedule", "cpu", &[("dispatch", 1.0)], 0.25)),
+        (Assemble, Worker, Task {
+            iteration: Some("element batch"),
+            ..task("assembly", "cpu", &[("local matrix", 0.72), ("scatter", 0.2), ("lock row", 0.08)], 0.92)
+        }),
+        (Assemble, Compute, task("galerkin product", "kernel", &[("element matrix", 1.0)], 0.9)),
         (Upload, Main, task("stage buffers", "transfer", &[("pin pages", 1.0)], 0.5)),
         (Upload, Copy, task("upload matrix", "transfer", &[("memcpy HtoD", 1.0)], 0.92)),
-        (
-            Solve,
-            Main,
-            Task {
-                iteration: Some("cg step"),
-                ..task("solve", "cpu", &[("launch kernels", 0.25), ("synchronize", 0.75)], 0.8)
-            },
-        ),
-        (
-            Solve,
-            Compute,
-            Task {
-                iteration: Some("cg iteration"),
-                ..task("conjugate gradient", "kernel", &[("spmv", 0.7), ("dot", 0.12), ("axpy", 0.18)], 0.9)
-            },
-        ),
+        (Solve, Main, Task {
+            iteration: Some("iterate"),
+            ..task("cg solve", "cpu", &[("launch kernels", 0.25), ("wait for gpu", 0.75)], 0.9)
+        }),
+        (Solve, Worker, task("apply boundary", "cpu", &[("axpy", 1.0)], 0.55)),
+        (Solve, Compute, Task {
+            iteration: Some("iterate"),
+            ..task("solve", "kernel", &[("csr spmv", 0.7), ("dot", 0.12), ("axpy", 0.18)], 0.96)
+        }),
         (Solve, Copy, task("fetch residuals", "transfer", &[("memcpy DtoH", 1.0)], 0.15)),
         (Refine, Main, task("estimate error", "cpu", &[("mark cells", 1.0)], 0.6)),
-        (
-            Refine,
-            Worker,
-            Task {
-                iteration: Some("patch"),
-                descent: &["split", "split edge", "project", "locate", "walk tree", "test face", "orient"],
-                ..task("refine mesh", "cpu", &[("subdivide", 0.88), ("relink", 0.12)], 0.95)
-            },
-        ),
-        (
-            Exchange,
-            Main,
-            task("exchange halos", "network", &[("wait for peers", 0.7), ("pack and send", 0.3)], 0.9),
-        ),
+        (Refine, Worker, Task {
+            iteration: Some("refine patch"),
+            descent: &["split", "bisect edge", "interpolate", "interpolate", "interpolate", "matvec", "dot"],
+            ..task("remesh", "cpu", &[("split", 0.95), ("relink", 0.05)], 1.0)
+        }),
+        (Refine, Compute, task("remap fields", "kernel", &[("prolongate", 1.0)], 0.85)),
+        (Exchange, Main, task("exchange halos", "network", &[("wait for peers", 0.7), ("pack and send", 0.3)], 0.9)),
         (Exchange, Copy, task("download halos", "transfer", &[("memcpy DtoH", 1.0)], 0.8)),
         (Checkpoint, Main, task("serialize", "io", &[("compress", 1.0)], 0.85)),
         (Checkpoint, Io, task("checkpoint", "io", &[("write", 0.85), ("fsync", 0.15)], 0.9)),

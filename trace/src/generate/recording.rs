@@ -20,6 +20,8 @@ const TIME_PER_SLICE: f64 = 40_000.0;
 const OUTLIERS: f64 = 14.0;
 /// An outlier takes the time of this many iterations.
 const OUTLIER_ITERATIONS: u64 = 40;
+/// Of a descent's greatest depth, over a stint.
+const MEAN_DESCENT: f64 = 0.65;
 const FAILING_ROUND: usize = 1;
 
 /// One queue's work in one phase.
@@ -37,7 +39,15 @@ struct Stint<'a> {
 
 impl Stint<'_> {
     fn slices_per_iteration(&self) -> f64 {
-        (self.task.calls.len() + usize::from(self.task.iteration.is_some())) as f64 + self.descent * 0.6
+        (self.task.calls.len() + usize::from(self.task.iteration.is_some())) as f64
+            + self.descent * MEAN_DESCENT
+    }
+
+    /// The share of its slices that the first `through` of its iterations have. The descent is
+    /// deepest in the middle.
+    fn share_after(&self, through: f64) -> f64 {
+        let descending = self.descent * MEAN_DESCENT / self.slices_per_iteration();
+        through * (1.0 - descending) + through * through * (3.0 - 2.0 * through) * descending
     }
 
     fn weight(&self) -> f64 {
@@ -104,9 +114,12 @@ fn plan<'a>(cluster: &'a Cluster, phases: &Timetable, rng: &mut Rng) -> Vec<Stin
             let nearness = (-((position - front) / 0.11).powi(2)).exp();
             let (load, descent) = match (phase, queue.role) {
                 (Phase::Refine, Role::Worker) => {
-                    (0.3 + 0.6 * nearness + 0.08 * rng.f64(), task.descent.len() as f64 * nearness)
+                    (0.35 + 0.55 * nearness + 0.08 * rng.f64(), task.descent.len() as f64 * nearness)
                 }
-                (_, Role::Main) => (0.93 + 0.05 * rng.f64(), task.descent.len() as f64),
+                (Phase::Solve, Role::Worker) => {
+                    (0.3 + 0.1 * (TAU * 4.0 * position).sin() + 0.05 * rng.f64(), 0.0)
+                }
+                (_, Role::Main | Role::Compute) => (0.9 + 0.07 * rng.f64(), 0.0),
                 _ => (0.72 + 0.12 * (TAU * 1.5 * position + step as f64).sin() + 0.12 * rng.f64(), 0.0),
             };
             let length = time.end - time.start;
@@ -164,8 +177,8 @@ impl Recorder<'_> {
     fn stint(&mut self, stint: &Stint, outlier_chance: f64) -> io::Result<()> {
         let args = format!(r#"{{"round":{},"cells":{}}}"#, stint.round, stint.slices * 512);
         self.slice(stint.queue.place, 0, stint.task.name, &stint.time, args.as_bytes())?;
-        let mut left = stint.slices - 1;
-        let iterations = (left as f64 / stint.slices_per_iteration()).ceil() as u64;
+        let (inner, mut given) = (stint.slices - 1, 0);
+        let iterations = (inner as f64 / stint.slices_per_iteration()).ceil() as u64;
         let has_outlier = iterations > 2 * OUTLIER_ITERATIONS && self.rng.f64() < outlier_chance;
         let outlier = has_outlier.then(|| self.rng.u64(0..iterations));
         let slots = iterations + if has_outlier { OUTLIER_ITERATIONS - 1 } else { 0 };
@@ -173,20 +186,13 @@ impl Recorder<'_> {
         let (mut start, wave) = (stint.time.start + period * 0.25, self.rng.f64() * TAU);
         for iteration in 0..iterations {
             let through = (iteration as f64 + 0.5) / iterations as f64;
-            // The descent is deepest in the stint's middle; the quota corrects itself as it goes.
-            let swell =
-                stint.descent * 0.3 * (1.0 - 3.0 * (2.0 * through - 1.0).powi(2)) * (1.0 - through.powi(8));
-            let fair = left as f64 / (iterations - iteration) as f64;
-            let slices = if iteration + 1 == iterations {
-                left
-            } else {
-                ((fair + swell + self.rng.f64()) as u64).min(left)
-            };
+            let due = (stint.share_after((iteration + 1) as f64 / iterations as f64) * inner as f64) as u64;
+            let due = if iteration + 1 == iterations { inner } else { due.clamp(given, inner) };
             let slot = if outlier == Some(iteration) { period * OUTLIER_ITERATIONS as f64 } else { period };
-            let duty = stint.task.duty * (0.9 + 0.1 * (wave + through * 17.0).sin());
-            let length = slot * (0.86 + 0.12 * self.rng.f64());
-            self.iteration(stint, start..start + length, duty, slices)?;
-            left -= slices;
+            let duty = stint.task.duty * (0.95 + 0.05 * (wave + through * 17.0).sin());
+            let length = slot * (0.93 + 0.06 * self.rng.f64());
+            self.iteration(stint, start..start + length, duty, due - given)?;
+            given = due;
             start += slot;
         }
         Ok(())
@@ -205,14 +211,14 @@ impl Recorder<'_> {
         let mut start = time.start;
         for (index, &(name, share)) in calls.enumerate() {
             let room = share * scale;
-            let length = room * duty * (0.92 + 0.08 * self.rng.f64());
+            let length = room * duty * (0.95 + 0.05 * self.rng.f64());
             let lead = (room - length) * (0.2 + 0.3 * self.rng.f64());
             let mut call = start + lead..start + lead + length;
             self.slice(place, depth, name, &call, &[])?;
             for (below, name) in (depth + 1..).zip(&task.descent[..if index == 0 { descent } else { 0 }]) {
                 let length = call.end - call.start;
-                call = call.start + length * (0.01 + 0.03 * self.rng.f64())
-                    ..call.end - length * (0.01 + 0.05 * self.rng.f64());
+                call = call.start + length * (0.005 + 0.01 * self.rng.f64())
+                    ..call.end - length * (0.005 + 0.02 * self.rng.f64());
                 self.slice(place, below, name, &call, &[])?;
             }
             start += room;

@@ -51,7 +51,8 @@ pub(super) fn walk(input: &mut Input, events: &mut Events) {
             Err(halt) => {
                 // Finding the line costs a scan of the window, and only the first is reported.
                 let place = if std::mem::replace(&mut damaged, true) { String::new() } else { input.place() };
-                let next = recover(input, within, events, &place);
+                let may_close = within == Within::WrappedArray && matches!(halt, Halt::Malformed);
+                let next = recover(input, within, may_close, events, &place);
                 match (next, halt) {
                     (None, Halt::Ended) => return cut_off(input, events),
                     _ => events.warnings().count(DAMAGED, || place),
@@ -136,8 +137,14 @@ fn step(scanner: &mut Scanner, within: Within, input: &Input, events: &mut Event
     Ok(next)
 }
 
-/// Moves past damage, to the next sound event or to the end of the events' array.
-fn recover(input: &mut Input, within: Within, events: &mut Events, place: &str) -> Option<Within> {
+/// Moves past damage, to the next sound event or, if `may_close`, to the end of the events' array.
+fn recover(
+    input: &mut Input,
+    within: Within,
+    may_close: bool,
+    events: &mut Events,
+    place: &str,
+) -> Option<Within> {
     let limit = input.offset() + MAX_DAMAGE_LEN;
     let among_events = if within == Within::Wrapper { Within::WrappedArray } else { within };
     let mut follows_object = false;
@@ -155,9 +162,7 @@ fn recover(input: &mut Input, within: Within, events: &mut Events, place: &str) 
                 Err(Halt::TooLong) => return None,
                 _ => {}
             },
-            b'}' if within == Within::WrappedArray
-                && scan(input, |scanner, _| ends_events(scanner)).is_ok() =>
-            {
+            b'}' if may_close && scan(input, |scanner, _| ends_events(scanner)).is_ok() => {
                 input.consume(1);
                 return Some(within);
             }

@@ -39,7 +39,7 @@ fn place_for(
     let (number, text) = (scaled(id.bare(), 0), id.text());
     let name = if number.is_some() || text.is_empty() { format!("{noun} {text}") } else { text.to_string() };
     let place = builder.add_place(kind, parent, name.trim().to_owned());
-    builder.place(place).order.1 = number.map_or(i64::MAX, i64::saturating_abs);
+    builder.place(place).order = number.map_or((i64::MAX - 1, 0), |number| (0, number.saturating_abs()));
     builder.place(place).qualifier = text.into_owned();
     place
 }

@@ -1,0 +1,70 @@
+//! Corrects the input that bevy_egui gathers, for a window that sleeps and may draw slowly.
+
+use std::collections::VecDeque;
+
+use bevy::input::keyboard::Key;
+use bevy::prelude::*;
+use bevy::window::WindowEvent;
+use bevy_egui::egui::{Event, Modifiers};
+use bevy_egui::helpers::bevy_to_egui_physical_key;
+use bevy_egui::{EguiInput, EguiPreUpdateSet};
+
+pub fn plugin(app: &mut App) {
+    let corrections = (drop_unchanged_modifiers, use_real_time, restore_modifiers);
+    app.add_systems(
+        PreUpdate,
+        corrections.after(EguiPreUpdateSet::ProcessInput).before(EguiPreUpdateSet::BeginPass),
+    );
+}
+
+/// They are reported every frame, and any event makes egui ask for another frame.
+fn drop_unchanged_modifiers(mut input: Single<&mut EguiInput>, mut known: Local<Modifiers>) {
+    input.events.retain(|event| match event {
+        Event::ModifiersChanged(now) => std::mem::replace(&mut *known, *now) != *now,
+        _ => true,
+    });
+}
+
+/// Bevy's clocks skip the time asleep, or report it a frame late. Either garbles clicks.
+fn use_real_time(mut input: Single<&mut EguiInput>, time: Res<Time<Real>>) {
+    input.time = Some(time.startup().elapsed().as_secs_f64());
+}
+
+/// Every event gets the modifiers of the frame's end, so a quick Ctrl+F would be a plain F.
+fn restore_modifiers(
+    mut input: Single<&mut EguiInput>,
+    mut events: MessageReader<WindowEvent>,
+    mut held: Local<Modifiers>,
+) {
+    let (mut presses, mut turns) = (Vec::new(), VecDeque::new());
+    for event in events.read() {
+        match event {
+            WindowEvent::KeyboardInput(key) => {
+                let is_down = key.state.is_pressed();
+                match key.logical_key {
+                    Key::Shift => held.shift = is_down,
+                    Key::Alt => held.alt = is_down,
+                    Key::Control => held.ctrl = is_down,
+                    Key::Super | Key::Meta => held.mac_cmd = is_down && cfg!(target_os = "macos"),
+                    _ if is_down => presses.push((bevy_to_egui_physical_key(&key.key_code), *held)),
+                    _ => {}
+                }
+                held.command = if cfg!(target_os = "macos") { held.mac_cmd } else { held.ctrl };
+            }
+            WindowEvent::MouseWheel(_) => turns.push_back(*held),
+            WindowEvent::KeyboardFocusLost(_) => *held = Modifiers::NONE,
+            _ => {}
+        }
+    }
+    for event in &mut input.events {
+        match event {
+            Event::Key { physical_key, pressed: true, modifiers, .. } => {
+                if let Some(index) = presses.iter().position(|(key, _)| key == physical_key) {
+                    *modifiers = presses.remove(index).1;
+                }
+            }
+            Event::MouseWheel { modifiers, .. } => *modifiers = turns.pop_front().unwrap_or(*modifiers),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The real window, on an X server of its own, driven by xdotool.
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
+use x11rb::rust_connection::RustConnection;
+
+use crate::{Image, program, xdnd};
+
+const PATIENCE: Duration = Duration::from_secs(120);
+/// No frame for this long means that the window has gone to sleep.
+const QUIET: Duration = Duration::from_millis(500);
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+pub struct Window {
+    app: Process,
+    x: RustConnection,
+    _server: Process,
+    display: String,
+    id: u32,
+    folder: PathBuf,
+}
+
+impl Window {
+    pub fn open(folder: &Path, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
+        let server = Command::new("Xvfb")
+            .args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "2200x1300x24"])
+            .stdout(Stdio::piped())
+            .spawn();
+        let mut server = Process(server.expect("Xvfb is installed"));
+        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let display = format!(":{number}");
+        let x = x11rb::connect(Some(&display)).unwrap().0;
+
+        let _ = std::fs::remove_file(folder.join("status.json"));
+        let mut app = program(folder);
+        app.args(["--status-file", "status.json"])
+            .args(arguments)
+            .env("DISPLAY", &display)
+            .env("WINIT_X11_SCALE_FACTOR", "1");
+        // Xvfb cannot show what a real GPU draws.
+        app.env("WGPU_ADAPTER_NAME", "llvmpipe");
+        let app = Process(app.envs(environment.iter().copied()).spawn().unwrap());
+        let mut window = Self { app, x, _server: server, display, id: 0, folder: folder.to_owned() };
+        window.wait_for("the first frame", |status| status["frames"].as_u64() > Some(0));
+        window.id = window.xdotool("search --sync --onlyvisible --name Tracescape").trim().parse().unwrap();
+        window.xdotool(&format!("windowfocus --sync {}", window.id));
+        window.settle();
+        window
+    }
+
+    pub fn xdotool(&self, words: &str) -> String {
+        let output = Command::new("xdotool")
+            .args(words.split(' '))
+            .env("DISPLAY", &self.display)
+            .output()
+            .expect("xdotool is installed");
+        assert!(output.status.success(), "xdotool {words}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Sends input, and returns the open trace's state once the window is asleep again.
+    pub fn input(&mut self, words: &str) -> Value {
+        let frames = self.status()["frames"].clone();
+        self.xdotool(words);
+        self.wait_for(words, |status| status["frames"] != frames);
+        self.settle()["trace"].take()
+    }
+
+    pub fn drag(&mut self, button: u8, from: (usize, usize), to: (usize, usize)) -> Value {
+        self.input(&format!("mousemove {} {}", from.0, from.1));
+        self.input(&format!("mousedown {button}"));
+        self.input(&format!("mousemove {} {}", to.0, to.1));
+        self.input(&format!("mouseup {button}"))
+    }
+
+    pub fn drop_files(&self, names: &[&str]) {
+        let files: Vec<PathBuf> = names.iter().map(|name| self.folder.join(name)).collect();
+        assert!(xdnd::drop_files(&self.x, self.id, &files).unwrap(), "the window refused the drop");
+    }
+
+    pub fn title(&self) -> String {
+        self.xdotool(&format!("getwindowname {}", self.id)).trim().to_owned()
+    }
+
+    pub fn status(&self) -> Value {
+        std::fs::read(self.folder.join("status.json"))
+            .map_or(Value::Null, |bytes| serde_json::from_slice(&bytes).unwrap())
+    }
+
+    pub fn wait_for(&mut self, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        let start = Instant::now();
+        loop {
+            let status = self.status();
+            if holds(&status) {
+                return status;
+            }
+            assert!(self.app.0.try_wait().unwrap().is_none(), "the program ended while waiting for {what}");
+            assert!(start.elapsed() < PATIENCE, "still waiting for {what}: {status}");
+            sleep(Duration::from_millis(10));
+        }
+    }
+
+    pub fn settle(&mut self) -> Value {
+        let start = Instant::now();
+        loop {
+            let status = self.wait_for("a final picture", |status| status["settled"] == true);
+            sleep(QUIET);
+            if self.status() == status {
+                return status;
+            }
+            assert!(start.elapsed() < PATIENCE, "the window never goes to sleep: {status}");
+        }
+    }
+
+    pub fn screenshot(&self) -> Image {
+        let size = self.x.get_geometry(self.id).unwrap().reply().unwrap();
+        let image = self
+            .x
+            .get_image(ImageFormat::Z_PIXMAP, self.id, 0, 0, size.width, size.height, !0)
+            .unwrap()
+            .reply()
+            .unwrap();
+        Image {
+            width: size.width.into(),
+            pixels: image
+                .data
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&[blue, green, red, _]| [red, green, blue])
+                .collect(),
+        }
+    }
+
+    /// Tells whether it ended well.
+    pub fn quit(mut self) -> bool {
+        self.xdotool("key ctrl+q");
+        self.app.0.wait().unwrap().success()
+    }
+}
