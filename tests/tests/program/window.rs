@@ -20,7 +20,7 @@ fn write_trace(path: &Path, steps: u32) {
     ];
     events.extend(
         (0..steps)
-            .map(|step| json!({"ph": "X", "name": "step", "pid": 1, "tid": 1, "ts": step * 10, "dur": 7})),
+            .map(|step| json!({"ph": "X", "name": "step", "pid": 1, "tid": 1, "ts": step * 10, "dur": 3 + step / 50 % 6})),
     );
     std::fs::write(path, Value::from(events).to_string()).unwrap();
 }
