@@ -25,6 +25,7 @@ pub use draw::{Budget, Drawn, Frame, LaneView, Mesh, MeshVertex, Renderer, TimeA
 pub use gpu::{Gpu, GpuError};
 pub use lane::{Content, Lane, MAX_LEVEL, TILE_CELLS, Tile, box_length};
 pub use pages::Pages;
+pub use plot::plot_scale;
 pub use readback::{Bin, BinReader};
 pub use store::{Paint, Store};
 pub use tiles::MAX_VISIBLE_TILES;

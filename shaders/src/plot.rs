@@ -8,14 +8,19 @@ use crate::{TILE_CELLS, Tile};
 /// The lowest value stands this high, so that its line shows.
 const BASELINE: f64 = 0.05;
 
-pub fn texels(counter: &Counter, tile: Tile, colour: u32) -> [Texel; TILE_CELLS] {
+/// From a value to its height in the plot, between 0 and 1. The scale includes zero.
+pub fn plot_scale(counter: &Counter) -> impl Fn(f64) -> f64 + use<> {
     let (least, greatest) = counter.range(0..Nanos::MAX).unwrap_or_default();
     // Halved, so that the difference of two finite values is finite.
     let (floor, ceiling) = (least.min(0.0) / 2.0, greatest.max(0.0) / 2.0);
-    let height = |value: f64| {
-        let share = (value / 2.0 - floor) / (ceiling - floor).max(f64::MIN_POSITIVE);
-        ((BASELINE + (1.0 - BASELINE) * share) * 65535.0) as u32
-    };
+    move |value| {
+        BASELINE + (1.0 - BASELINE) * (value / 2.0 - floor) / (ceiling - floor).max(f64::MIN_POSITIVE)
+    }
+}
+
+pub fn texels(counter: &Counter, tile: Tile, colour: u32) -> [Texel; TILE_CELLS] {
+    let scale = plot_scale(counter);
+    let height = |value: f64| (scale(value) * 65535.0) as u32;
     let edge = |bin: usize| tile.time().start.saturating_add((bin as Nanos).saturating_mul(1 << tile.level));
     // Reaching back a nanosecond joins a step that falls on a bin's edge.
     std::array::from_fn(|bin| match counter.range(edge(bin) - 1..edge(bin + 1)) {

@@ -83,13 +83,11 @@ pub(super) fn draw_ground(canvas: &mut Canvas) {
         } else if front - back >= 8.0 {
             let y = plot.center().y + back as f32 - (0.45 * projection.camera.row_points as f32).max(1.0);
             let across = Rect::from_x_y_ranges(projection.screen.rect().x_range(), plot.y_range());
+            // Beside thin rows, the line would cut through their names.
+            let left = if projection.camera.row_points >= 6.0 { MARGIN } else { plot.left() };
             canvas.under(
                 across,
-                Shape::hline(
-                    MARGIN..=plot.right(),
-                    y,
-                    Stroke::new(1.0, theme.line.0.gamma_multiply(presence)),
-                ),
+                Shape::hline(left..=plot.right(), y, Stroke::new(1.0, theme.line.0.gamma_multiply(presence))),
             );
         }
     }
@@ -223,16 +221,16 @@ fn draw_on_ground(canvas: &mut Canvas, busy_shares: &[f32]) {
             }
             let width: f32 = words.iter().map(|(line, _)| line.size().x + 8.0).sum();
             let mut x = (end.x - 4.0 - width).max(room.left());
-            let is_backed = x + width > end.x || !room.shrink(1.0).contains(end);
+            let is_pinned = x + width > end.x || !room.shrink(1.0).contains(end);
             // A name that finds no room beside the stage lies on the ground before its skyline.
-            let y = if is_backed { (end.y + LINE_HEIGHT).min(room.bottom()) } else { end.y };
+            let y = if is_pinned { (end.y + LINE_HEIGHT).min(room.bottom()) } else { end.y };
             for (line, colour) in words {
                 let Some(rect) = canvas.write(
                     pos2(x, y),
                     Align2::LEFT_CENTER,
                     line,
                     colour.gamma_multiply(presence),
-                    is_backed,
+                    true,
                 ) else {
                     break;
                 };

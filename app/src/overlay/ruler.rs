@@ -29,9 +29,8 @@ fn ticks(time: Range<Nanos>, least_step: f64) -> Ticks {
         .into_iter()
         .find(|&step| step as f64 >= least_step)
         .unwrap_or(10 * power);
-    let thousands =
-        (0..7).map(|power| 1000_i64.pow(power)).find(|&unit| unit >= step.saturating_mul(20)).unwrap_or(1);
-    let base = if time.end / step > MOST_STEPS { time.start / thousands * thousands } else { 0 };
+    let round = power.saturating_mul(100);
+    let base = if time.end / step > MOST_STEPS { time.start / round * round } else { 0 };
     let label = |at: Nanos| {
         format!(
             "{}{}",
@@ -58,7 +57,7 @@ pub(super) fn draw(canvas: &mut Canvas) {
 
     let (ruler_y, faint) = (HEADER + RULER / 2.0, theme.faint_text.0.gamma_multiply(presence));
     if base > 0 {
-        let resolution = (0..7).map(|power| 1000_i64.pow(power)).rfind(|unit| base % unit == 0).unwrap_or(1);
+        let resolution = (0..19).map(|power| 10_i64.pow(power)).rfind(|unit| base % unit == 0).unwrap_or(1);
         let line = canvas.line(text::exact(base, resolution) + " +", medium(12.0), 400.0);
         canvas.write(pos2(12.0, ruler_y), Align2::LEFT_CENTER, line, theme.text.0, canvas.is_3d());
     }

@@ -13,7 +13,7 @@ use super::aggregation::{Grouping, Stack};
 
 /// Between strips, devices and hosts.
 const ROW_GAPS: [f64; 3] = [0.4, 0.9, 1.6];
-const SLOT_GAPS: [f64; 3] = [0.0, 0.3, 1.4];
+const SLOT_GAPS: [f64; 3] = [0.0, 0.6, 1.6];
 const INSTANT_ROWS: f64 = 0.5;
 const BARE_SLOTS: f64 = 0.5;
 const SLOTS_PER_DEPTH: f64 = 0.22;

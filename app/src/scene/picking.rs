@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bevy_egui::egui::Pos2;
-use glam::DVec3;
-use tracescape_shaders::{Content, Lane, box_length};
+use glam::{DVec3, FloatExt};
+use tracescape_shaders::{Content, Lane, box_length, plot_scale};
 use tracescape_trace::{Layer, Nanos, SliceId, Trace, TrackId};
 
 use super::projection::{Bounds, Ray};
@@ -91,8 +91,12 @@ impl Crossing<'_> {
             |time: Nanos| time >> level << level..(time >> level << level).saturating_add(1 << level);
         let lane = match &lane.content {
             Content::Slices(lane) => lane,
-            Content::Counter(index) => {
-                return Some((self.within.start, Target::Counter { index: *index, time: bin_time(entered) }));
+            &Content::Counter(index) => {
+                // In 3D the ray goes on through the air above a plot.
+                let (counter, time) = (&self.trace.counters()[index], bin_time(entered));
+                let top = counter.range(time.clone()).map_or(0.0, |(_, high)| plot_scale(counter)(high));
+                let is_met = entry.y <= lane.bounds.min.y.lerp(lane.bounds.max.y, top) + 1.0;
+                return is_met.then_some((self.within.start, Target::Counter { index, time }));
             }
         };
 
