@@ -13,6 +13,8 @@ pub enum Action {
     ChooseFolder,
     Open(Origin),
     Reload,
+    /// Becomes a reload, unless the file is being followed.
+    FileChanged,
     CancelLoad,
     Close,
     /// A notice's title and text.
@@ -54,7 +56,7 @@ const fn command(
     Command { menu, title, shortcut, action }
 }
 
-pub static COMMANDS: [Command; 35] = {
+pub static COMMANDS: [Command; 38] = {
     use Action::View;
     use ViewAction as V;
     [
@@ -67,6 +69,9 @@ pub static COMMANDS: [Command; 35] = {
         command("View", "Switch between 2D and 3D", key(Key::V), View(V::SwitchView)),
         command("View", "Frame everything", key(Key::Home), View(V::FrameAll)),
         command("View", "Frame the selection", key(Key::F), View(V::FrameSelection)),
+        command("View", "Zoom in on time", None, View(V::Zoom(2.0))),
+        command("View", "Zoom out", None, View(V::Zoom(0.5))),
+        command("View", "Follow a growing trace", key(Key::L), View(V::ToggleFollow)),
         command("View", "Isolate the device, or show all", key(Key::I), View(V::ToggleIsolation)),
         command("View", "3D: oblique", key(Key::Num1), View(V::ViewFrom(Preset::Oblique))),
         command("View", "3D: from the top", key(Key::Num2), View(V::ViewFrom(Preset::Top))),
@@ -78,8 +83,8 @@ pub static COMMANDS: [Command; 35] = {
         command("View", "Previous match", key(Key::P), View(V::PreviousHit)),
         command("View", "Deselect or back out", key(Key::Escape), Action::Escape),
         command("View", "Show or hide the details", key(Key::T), Action::ToggleDetails),
-        command("View", "Dark or light theme", None, Action::ToggleTheme),
-        command("View", "Colour-blind palette on or off", None, Action::ToggleColourBlind),
+        command("View", "Light theme", None, Action::ToggleTheme),
+        command("View", "Colour-blind palette", None, Action::ToggleColourBlind),
         command("Aggregate", "Finer time bins", key(Key::OpenBracket), View(V::Finer)),
         command("Aggregate", "Coarser time bins", key(Key::CloseBracket), View(V::Coarser)),
         command("Aggregate", "Automatic time bins", key(Key::Num0), View(V::SetTime(TimeLevel::Auto))),

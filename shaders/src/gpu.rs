@@ -1,5 +1,7 @@
 //! The device, and the few wgpu idioms that every pass uses.
 
+use std::sync::{Arc, Mutex};
+
 use bytemuck::Pod;
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, Buffer, BufferUsages, CommandEncoder, ComputePipeline};
@@ -32,9 +34,20 @@ pub enum GpuError {
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    submissions: Arc<Mutex<()>>,
 }
 
 impl Gpu {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { device, queue, submissions: Arc::default() }
+    }
+
+    /// Holds back other threads' submissions. wgpu fails to resize a window's surface during one.
+    pub fn without_submissions<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _held = self.submissions.lock();
+        work()
+    }
+
     /// The fastest adapter, or the one that `WGPU_ADAPTER_NAME` and `WGPU_BACKEND` choose.
     pub fn adapter() -> Result<wgpu::Adapter, GpuError> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
@@ -56,7 +69,7 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| GpuError::Unusable(error.to_string()))?;
-        Ok(Self { device, queue })
+        Ok(Self::new(device, queue))
     }
 
     pub fn name(&self) -> String {
@@ -118,7 +131,7 @@ impl Gpu {
     pub(crate) fn submit<T>(&self, record: impl FnOnce(&mut CommandEncoder) -> T) -> T {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let result = record(&mut encoder);
-        self.queue.submit([encoder.finish()]);
+        self.without_submissions(|| self.queue.submit([encoder.finish()]));
         result
     }
 

@@ -17,9 +17,15 @@ pub struct Lane {
     /// The deeper rows are folded into this one: it carries their marks, and any of their work
     /// that the rows above do not enclose.
     pub folded: bool,
+    /// The instants have no lane of their own, so this one carries their marks.
+    pub marks_instants: bool,
 }
 
 impl Lane {
+    pub fn new(tracks: Range<usize>, layer: Layer) -> Self {
+        Self { tracks, layer, folded: false, marks_instants: false }
+    }
+
     pub fn is_merged(&self) -> bool {
         self.tracks.len() > 1
     }

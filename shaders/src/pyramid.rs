@@ -3,12 +3,26 @@
 //! The tree ignores where rows begin. A query within one row only uses nodes that lie wholly
 //! inside its range, so those that straddle two rows are never read.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
 use crate::Gpu;
 use crate::gpu::wgsl;
 use crate::layout::{FAN_OUT, KEY, MARKS, Node, OUTLIER, PackedSlice, Style};
+use crate::store::ResidentPage;
+
+/// Up to one workgroup's nodes of a level.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Job {
+    level: Level,
+    first_node: u32,
+    end_node: u32,
+}
+
+const JOB_NODES: usize = 64;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -38,18 +52,32 @@ impl PyramidPass {
         Self(gpu.compute_pipeline("pyramid", wgsl!("shared/time", "shared/page", "pyramid")))
     }
 
+    /// Builds the nodes above the `changed` slices.
     pub fn run(
         &self,
         gpu: &Gpu,
         encoder: &mut CommandEncoder,
-        slices: &Buffer,
+        page: &ResidentPage,
         styles: &Buffer,
-        nodes: &Buffer,
+        mut changed: Vec<Range<usize>>,
     ) {
-        for level in levels(slices.size() as usize / size_of::<PackedSlice>()) {
-            let params = gpu.upload("level", &[level], BufferUsages::STORAGE);
-            let resources = [&params, slices, styles, nodes].map(Buffer::as_entire_binding);
-            gpu.dispatch(encoder, &self.0, &resources, [level.len.div_ceil(64) as usize, 1]);
+        for level in levels(page.len()) {
+            changed.iter_mut().for_each(|range| {
+                *range = range.start / FAN_OUT..range.end.div_ceil(FAN_OUT).min(level.len as usize)
+            });
+            let jobs = changed.iter().flat_map(|range| {
+                range.clone().step_by(JOB_NODES).map(|first| Job {
+                    level,
+                    first_node: first as u32,
+                    end_node: (first + JOB_NODES).min(range.end) as u32,
+                })
+            });
+            for jobs in jobs.collect::<Vec<_>>().chunks(u16::MAX.into()) {
+                let job_buffer = gpu.upload("pyramid jobs", jobs, BufferUsages::STORAGE);
+                let resources =
+                    [&job_buffer, &page.slices, styles, &page.nodes].map(Buffer::as_entire_binding);
+                gpu.dispatch(encoder, &self.0, &resources, [jobs.len(), 1]);
+            }
         }
     }
 }

@@ -34,6 +34,8 @@ struct Entry {
     /// None for a tile with nothing in it.
     filled: Option<Filled>,
     last_frame: u64,
+    /// The store's, when it was filled.
+    growths: u64,
 }
 
 /// A cached tile, and the time for which it is to be drawn.
@@ -115,8 +117,25 @@ impl TileCache {
                 None => pending += 1,
             }
         }
+        for (content, tile) in self.outgrown(wanted, filling.store.growths) {
+            match (spent < budget).then(|| self.fill(filling, content, tile)) {
+                Some(cost) => spent += cost.unwrap_or(0.0),
+                None => pending += 1,
+            }
+        }
         self.flush(filling);
         pending
+    }
+
+    /// The wanted tiles that were filled before the trace last grew, oldest first.
+    fn outgrown<'a>(&self, wanted: &[(&'a Content, Tile)], growths: u64) -> Vec<(&'a Content, Tile)> {
+        let filled_at = |&(content, tile): &(&Content, Tile)| {
+            self.entries.get(&(content.clone(), tile)).map_or(growths, |entry| entry.growths)
+        };
+        let mut outgrown: Vec<_> =
+            wanted.iter().copied().filter(|wanted| growths > 0 && filled_at(wanted) < growths).collect();
+        outgrown.sort_by_cached_key(filled_at);
+        outgrown
     }
 
     /// Gives the pieces that draw the tile: itself, or what stands in. False if nothing can.
@@ -152,6 +171,8 @@ impl TileCache {
 
     /// Returns the cost, or none if this frame uses every slot.
     fn fill(&mut self, filling: &mut Filling, content: &Content, tile: Tile) -> Option<f32> {
+        let replaced = self.entries.remove(&(content.clone(), tile));
+        self.free.extend(replaced.and_then(|entry| entry.filled).map(|filled| filled.slot));
         if self.free.is_empty() || self.entries.len() >= MAX_ENTRIES {
             self.evict();
         }
@@ -183,7 +204,10 @@ impl TileCache {
                 }
             },
         };
-        self.entries.insert((content.clone(), tile), Entry { filled, last_frame: self.frame });
+        self.entries.insert(
+            (content.clone(), tile),
+            Entry { filled, last_frame: self.frame, growths: filling.store.growths },
+        );
         if self.batch.tiles == BATCH_TILES {
             self.flush(filling);
         }

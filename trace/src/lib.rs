@@ -11,6 +11,9 @@
 //! # Ok::<(), tracescape_trace::Error>(())
 //! ```
 
+// Parts of the builder serve only the importers.
+#![cfg_attr(not(feature = "importers"), allow(dead_code, unused_imports))]
+
 pub mod analysis;
 mod builder;
 mod error;
@@ -20,6 +23,8 @@ mod import;
 mod model;
 mod native;
 mod progress;
+#[doc(hidden)]
+pub mod writing;
 
 pub use error::Error;
 pub use export::{save, write_whole};
@@ -28,4 +33,5 @@ pub use import::{open, read};
 pub use model::{
     Counter, Device, Flow, FlowEnd, Host, LabelId, Layer, Nanos, Row, Slice, SliceId, Trace, Track, TrackId,
 };
+pub use native::{Follower, Growth};
 pub use progress::Progress;

@@ -96,7 +96,7 @@ impl Cells {
         let mut rows = Vec::new();
         for (index, track) in trace.tracks().iter().enumerate() {
             for depth in 0..track.rows().len() as u32 {
-                let lane = Lane { tracks: index..index + 1, layer: Layer::Depth(depth), folded: false };
+                let lane = Lane::new(index..index + 1, Layer::Depth(depth));
                 let cells = reader.read(&lane, self.level, bins.clone())?;
                 rows.push(ReportRow {
                     track: trace.path(TrackId::new(index)),

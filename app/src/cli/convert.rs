@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use super::{Input, TRACE_EXTENSIONS, TimeRange, path_ending_in, terminal};
-use crate::text;
 
 #[derive(clap::Args)]
 pub struct Convert {
@@ -19,11 +18,6 @@ impl Convert {
         self.range.check();
         let trace = terminal::read(&self.input.origin())?;
         let time = self.range.within(trace.duration());
-        let length = text::duration(trace.duration() as f64);
-        anyhow::ensure!(
-            time.start <= trace.duration(),
-            "--from lies past the end of the trace, which lasts {length}"
-        );
         Ok(terminal::with_progress(|progress| tracescape_trace::save(&trace, &self.output, time, progress))?)
     }
 }

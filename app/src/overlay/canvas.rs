@@ -81,7 +81,7 @@ impl<'a> Canvas<'a> {
         let name = text::short_name(name);
         let whole = self.line(&name, font.clone(), width);
         match text::unqualified(&name).filter(|_| whole.elided) {
-            Some(unqualified) => self.line(unqualified, font, width),
+            Some(unqualified) => self.line(format!("…{unqualified}"), font, width),
             None => whole,
         }
     }
@@ -106,7 +106,7 @@ impl<'a> Canvas<'a> {
         backed: bool,
     ) -> Option<Rect> {
         let rect = align.anchor_size(at, line.size());
-        if !self.claim(rect.expand2(vec2(2.0, -1.0))) {
+        if !self.claim(rect.expand2(vec2(2.0, -1.5))) {
             return None;
         }
         let plate = self.theme.ground.0.gamma_multiply(0.85 * f32::from(colour.a()) / 255.0);

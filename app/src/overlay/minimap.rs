@@ -3,6 +3,7 @@
 use bevy_egui::egui::{Align2, Color32, ColorImage, Rect, Shape, Stroke, StrokeKind, TextureId, pos2, vec2};
 
 use super::Canvas;
+use crate::scene::Document;
 use crate::scene::projection::HEADER;
 use crate::text;
 use crate::theme::{Theme, medium, regular};
@@ -17,7 +18,7 @@ pub fn image(activity: &[Vec<f32>], theme: &Theme) -> ColorImage {
     ColorImage::new([activity[0].len(), activity.len() * BAND_TEXELS], pixels)
 }
 
-pub(super) fn draw(canvas: &mut Canvas, title: &str, texture: TextureId) {
+pub(super) fn draw(canvas: &mut Canvas, document: &Document, texture: TextureId) {
     let (projection, theme, trace) = (canvas.projection, canvas.theme, canvas.trace);
     let flat = projection.screen.plot(0.0);
     let map = Rect::from_x_y_ranges(flat.x_range(), 8.0..=HEADER - 4.0);
@@ -27,15 +28,17 @@ pub(super) fn draw(canvas: &mut Canvas, title: &str, texture: TextureId) {
         text::duration(trace.duration() as f64)
     );
     for (y, line, font, colour) in [
-        (16.0, text::printable(title), medium(13.0), theme.text.0),
+        (16.0, text::printable(&document.origin.name()), medium(13.0), theme.text.0),
         (32.0, facts, regular(11.0), theme.faint_text.0),
     ] {
         let line = canvas.line(line, font, map.left() - 18.0);
         canvas.write(pos2(12.0, y), Align2::LEFT_CENTER, line, colour, false);
     }
+    let summary = &document.overview.summary;
+    let known = ((summary.end_ns - summary.start_ns) as f32 + 1.0) / (trace.duration() as f32 + 1.0);
     canvas.over(Shape::image(
         texture,
-        map,
+        map.with_max_x(map.left() + map.width() * known),
         Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
         Color32::WHITE,
     ));

@@ -45,11 +45,11 @@ pub fn draw(
     caption: Option<&Readout>,
 ) -> Drawing {
     let mut canvas = Canvas::new(fonts, viewer, sight);
-    minimap::draw(&mut canvas, &document.origin.name(), minimap);
+    minimap::draw(&mut canvas, document, minimap);
     legend::draw(&mut canvas, caption);
     names::draw_ground(&mut canvas);
     ruler::draw(&mut canvas);
-    names::draw(&mut canvas, &document.busy_shares);
+    names::draw(&mut canvas, &document.overview.busy_shares);
     marks::draw(&mut canvas);
     labels::draw(&mut canvas);
     flows::draw(&mut canvas);

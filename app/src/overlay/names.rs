@@ -97,17 +97,21 @@ pub(super) fn draw(canvas: &mut Canvas, busy_shares: &[f32]) {
     if canvas.is_3d() { draw_on_ground(canvas, busy_shares) } else { draw_in_gutter(canvas, busy_shares) }
 }
 
+fn busiest(trace: &Trace, devices: &Range<usize>, busy_shares: &[f32]) -> f32 {
+    let tracks = trace.devices()[devices.start].tracks().start..trace.devices()[devices.end - 1].tracks().end;
+    busy_shares[tracks].iter().copied().fold(0.0, f32::max)
+}
+
 /// How busy the devices' busiest queue is. It is a figure for the whole run, so only an
 /// overview has it.
 fn load(canvas: &Canvas, devices: &Range<usize>, busy_shares: &[f32]) -> Option<(Arc<Galley>, Color32)> {
     let (trace, time) = (canvas.trace, canvas.projection.time());
-    let tracks = trace.devices()[devices.start].tracks().start..trace.devices()[devices.end - 1].tracks().end;
-    let share = busy_shares[tracks].iter().copied().fold(0.0, f32::max);
+    let share = busiest(trace, devices, busy_shares);
     let is_overview = time.end.abs_diff(time.start) as f64 >= 0.9 * trace.duration() as f64;
     let percent = if share < 0.005 { "<1".to_owned() } else { format!("{:.0}", 100.0 * share) };
     let colour = if share < MOSTLY_IDLE { canvas.theme.warning.0 } else { canvas.theme.faint_text.0 };
     (is_overview && share > 0.0)
-        .then(|| (canvas.line(format!("{percent}% busy"), regular(11.0), 100.0), colour))
+        .then(|| (canvas.line(format!("{percent}% busy"), regular(10.5), 100.0), colour))
 }
 
 fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
@@ -118,42 +122,49 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
     let [device_width, queue_width] = widths.map(|width| width * room / (widths[0] + widths[1]));
     let row = canvas.projection.camera.row_points as f32;
     // A name sits on its first row, and stays in view while any of its rows is.
-    let name_y = |strips: &[SeenStrip]| {
-        let top = (plot.center().y + strips[0].bounds.min.z as f32).max(plot.top());
-        let bottom = plot.center().y + strips[strips.len() - 1].bounds.max.z as f32;
-        let first = (plot.center().y + strips[0].bounds.max.z as f32 - top).max(if top == plot.top() {
-            LINE_HEIGHT
-        } else {
-            0.0
-        });
-        Some(top + first.min(bottom - top).min(row.max(LINE_HEIGHT)) / 2.0)
-            .filter(|y| plot.y_range().shrink(4.0).contains(*y))
+    let extent = |strips: &[SeenStrip]| {
+        let [top, bottom] = [strips[0].bounds.min.z, strips[strips.len() - 1].bounds.max.z]
+            .map(|z| plot.y_range().clamp(plot.center().y + z as f32));
+        (top, bottom - top)
     };
-    for (first, group) in groups(&canvas.sight.strips) {
-        if let Some(y) = name_y(group) {
-            let line =
-                canvas.line(devices_name(trace, &group[0].strip.devices), medium(12.0), device_width + 6.0);
-            let written = canvas.write(
-                pos2(MARGIN, y),
-                Align2::LEFT_CENTER,
-                line,
-                theme.text.0.gamma_multiply(presence),
-                false,
-            );
-            canvas.drawing.hotspots.names.extend(written.map(|rect| (rect, first)));
-            let bottom = (plot.center().y + group[group.len() - 1].bounds.max.z as f32).min(plot.bottom());
-            if let Some((line, colour)) =
-                load(canvas, &group[0].strip.devices, busy_shares).filter(|_| bottom > y + 1.5 * LINE_HEIGHT)
-            {
-                canvas.write(
-                    pos2(MARGIN, y + LINE_HEIGHT + 1.0),
-                    Align2::LEFT_CENTER,
-                    line,
-                    colour.gamma_multiply(presence),
-                    false,
-                );
-            }
+    let name_y = |strips: &[SeenStrip]| {
+        let (top, height) = extent(strips);
+        Some(plot.y_range().shrink(5.0).clamp(top + height.min(row.max(LINE_HEIGHT)) / 2.0))
+            .filter(|_| height >= row.min(8.0))
+    };
+    // Where names crowd each other out, the idlest devices' stay.
+    let mut devices: Vec<_> = groups(&canvas.sight.strips)
+        .map(|(first, group)| (first, group, busiest(trace, &group[0].strip.devices, busy_shares)))
+        .collect();
+    devices.sort_by(|a, b| a.2.min(MOSTLY_IDLE).total_cmp(&b.2.min(MOSTLY_IDLE)));
+    for (first, group, _) in devices {
+        let (Some(y), (_, height)) = (name_y(group), extent(group)) else { continue };
+        let line = canvas.line(
+            devices_name(trace, &group[0].strip.devices),
+            medium(height.clamp(10.0, 12.0).floor()),
+            device_width + 6.0,
+        );
+        let Some(name) = canvas.write(
+            pos2(MARGIN, y),
+            Align2::LEFT_CENTER,
+            line,
+            theme.text.0.gamma_multiply(presence),
+            false,
+        ) else {
+            continue;
+        };
+        canvas.drawing.hotspots.names.push((name, first));
+        // Below the name if there is room, or else in place of queue names that hardly fit.
+        let at = if height >= 2.3 * LINE_HEIGHT {
+            Some(pos2(MARGIN, y + LINE_HEIGHT + 1.0))
+        } else {
+            (height < LINE_HEIGHT * group.len() as f32).then_some(pos2(name.right() + 8.0, y))
+        };
+        if let Some((at, (line, colour))) = at.zip(load(canvas, &group[0].strip.devices, busy_shares)) {
+            canvas.write(at, Align2::LEFT_CENTER, line, colour.gamma_multiply(presence), false);
         }
+    }
+    for (first, group) in groups(&canvas.sight.strips) {
         for (index, seen) in (first..).zip(group) {
             let Some(y) = name_y(std::slice::from_ref(seen)) else { continue };
             let line = canvas.line(own_name(trace, &seen.strip), regular(11.5), queue_width);

@@ -66,6 +66,9 @@ pub(super) fn draw(canvas: &mut Canvas) {
         let (x, line) = (axis.x(time), canvas.line(label, regular(11.5), 200.0));
         if !canvas.is_3d() {
             let x = plot.center().x + x as f32;
+            if x < plot.left() {
+                continue;
+            }
             canvas.under(projection.screen.rect(), Shape::vline(x, HEADER + 6.0..=plot.bottom(), grid));
             canvas.write(pos2(x + 5.0, ruler_y), Align2::LEFT_CENTER, line, faint, false);
             continue;

@@ -11,6 +11,8 @@ use crate::text;
 use crate::theme::medium;
 use crate::window::viewing::Open;
 
+/// A longer name in a list loses its namespaces.
+const LONGEST_QUALIFIED: usize = 30;
 const KEY_WIDTH: f32 = 74.0;
 
 pub(super) fn briefly(ui: &mut Ui, open: &mut Open, painter: &ScenePainter, target: &Target) {
@@ -57,7 +59,7 @@ pub(super) fn summary(
     fact(ui, "From", text::exact(time.start, 1));
     if let (Selection::Cell(Cell { lane, .. }), Some(bin)) = (selection, bin) {
         let place = if lane.is_merged() {
-            text::counted(lane.tracks.len() as u64, "queue")
+            format!("{} and {} more", path(&trace, TrackId::new(lane.tracks.start)), lane.tracks.len() - 1)
         } else {
             path(&trace, TrackId::new(lane.tracks.start))
         };
@@ -72,7 +74,7 @@ pub(super) fn summary(
     }
     ui.add_space(3.0);
     for name in names.iter().take(most_names) {
-        let figures = format!("{}× in {}", text::count(name.count), text::duration(name.time));
+        let figures = format!("{} ({})", text::duration(name.time), text::count(name.count));
         named_row(ui, look.colour_of(trace.name(name.label)), trace.name(name.label), figures);
     }
     if names.len() > most_names {
@@ -144,12 +146,16 @@ pub(super) fn named_row(
     name: &str,
     figures: String,
 ) -> bevy_egui::egui::Response {
+    let name = text::short_name(name);
+    let name = text::unqualified(&name)
+        .filter(|_| name.len() > LONGEST_QUALIFIED)
+        .map_or(name.clone(), |rest| format!("…{rest}"));
     let row = ui.horizontal(|ui| {
         swatch(ui, colour);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.add(Label::new(RichText::new(figures).weak()).selectable(false));
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                ui.add(Label::new(text::short_name(name)).selectable(false).truncate())
+                ui.add(Label::new(name).selectable(false).truncate())
             });
         });
     });

@@ -17,6 +17,7 @@ const MOST_ARGUMENTS: usize = 300;
 const LONGEST_VALUE: usize = 4_000;
 
 pub(super) fn show(ui: &mut Ui, open: &mut Open, painter: &ScenePainter, asked: &mut Asked) {
+    ui.spacing_mut().scroll.floating_allocated_width = 8.0;
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 3.0;
         match open.viewer.selection().cloned() {
@@ -79,14 +80,26 @@ fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
             }
         }
         if flows.len() > MOST_NAMES {
-            ui.weak("and more: select a slice inside this one");
+            ui.weak(format!("and {} more", flows.len() - MOST_NAMES));
         }
+    }
+    if viewer.hides_flows {
+        ui.add_space(6.0);
+        ui.weak("The slices inside this one have many flows. Select one of them to see its own.");
     }
 }
 
 fn arguments(ui: &mut Ui, viewer: &Viewer, id: SliceId) {
     let slice = viewer.trace.slice(id);
     let (arguments, name) = (viewer.trace.arguments(&slice), viewer.trace.name(slice.label));
+    let argument = |key: &str| arguments.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str());
+    let source_line = |(file, line): (&str, &str)| {
+        viewer.trace.source(file)?.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)
+    };
+    if let Some(line) = argument("file").zip(argument("line")).and_then(source_line) {
+        section(ui, "Source");
+        ui.label(RichText::new(clipped(line.trim())).monospace().size(11.0));
+    }
     if !arguments.is_empty() {
         section(ui, "Arguments");
     }
@@ -104,7 +117,7 @@ fn arguments(ui: &mut Ui, viewer: &Viewer, id: SliceId) {
 }
 
 fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
-    let summary = &open.document.summary;
+    let summary = &open.document.overview.summary;
     heading(ui, None, &open.document.origin.name());
     fact(ui, "Duration", text::duration(open.document.trace.duration() as f64));
     let counts = [

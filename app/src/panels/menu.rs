@@ -4,6 +4,7 @@ use bevy_egui::egui::{self, Align, Button, Key, Layout, RichText, TextEdit, Ui};
 
 use super::{Asked, Dialogs, command_button};
 use crate::actions::{Action, COMMANDS, MENUS};
+use crate::scene::aggregation::TimeLevel;
 use crate::scene::{Origin, ViewAction};
 use crate::settings::Settings;
 use crate::text;
@@ -27,7 +28,9 @@ pub(super) fn show(
                         });
                         ui.separator();
                     }
-                    let button = Button::new(command.title).shortcut_text(command.key_name());
+                    let button =
+                        Button::selectable(is_on(&command.action, open, settings, dialogs), command.title)
+                            .shortcut_text(command.key_name());
                     if ui.add_enabled(open.is_some() || !command.action.needs_trace(), button).clicked() {
                         asked.push(command.action.clone());
                     }
@@ -62,6 +65,20 @@ pub(super) fn show(
     });
 }
 
+fn is_on(action: &Action, open: Option<&Open>, settings: &Settings, dialogs: &Dialogs) -> bool {
+    match (action, open.map(|open| &open.viewer)) {
+        (Action::ToggleTheme, _) => settings.look.light,
+        (Action::ToggleColourBlind, _) => settings.look.colour_blind,
+        (Action::ToggleDetails, Some(_)) => dialogs.shows_details,
+        (Action::View(ViewAction::ToggleRaw), Some(viewer)) => viewer.time_level == TimeLevel::Raw,
+        (Action::View(ViewAction::ToggleIsolation), Some(viewer)) => {
+            viewer.layout().arrangement.isolated.is_some()
+        }
+        (Action::View(ViewAction::ToggleFollow), Some(viewer)) => viewer.follows,
+        _ => false,
+    }
+}
+
 pub(super) fn recent(ui: &mut Ui, settings: &Settings, asked: &mut Asked) {
     for files in &settings.recent {
         let (origin, paths) =
@@ -91,13 +108,21 @@ fn find_box(ui: &mut Ui, open: &Open, takes_focus: bool, asked: &mut Asked) {
         asked.push(Action::View(ViewAction::Search(wanted)));
     }
     if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
-        asked.push(Action::View(ViewAction::NextHit));
+        let is_backwards = ui.input(|input| input.modifiers.shift);
+        asked.push(Action::View(if is_backwards { ViewAction::PreviousHit } else { ViewAction::NextHit }));
+        field.request_focus();
     }
     if search.names > 0 {
         command_button(ui, Button::new("Next"), Action::View(ViewAction::NextHit), asked);
         command_button(ui, Button::new("Previous"), Action::View(ViewAction::PreviousHit), asked);
     }
     if !search.text.is_empty() {
-        ui.weak(text::counted(search.names as u64, "name"));
+        let found = open
+            .document
+            .trace
+            .labels()
+            .zip(&open.document.overview.label_counts)
+            .filter(|&(label, _)| search.is_hit(label));
+        ui.weak(format!("{} found", text::count(found.map(|(_, count)| count).sum())));
     }
 }

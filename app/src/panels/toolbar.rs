@@ -29,6 +29,11 @@ pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
             }
         }
 
+        if open.live.is_some() {
+            bar.divide();
+            bar.toggle("Follow", viewer.follows, ViewAction::ToggleFollow);
+        }
+
         bar.section("Time");
         bar.toggle("Auto", time == TimeLevel::Auto, ViewAction::SetTime(TimeLevel::Auto));
         bar.toggle("Raw", time == TimeLevel::Raw, ViewAction::ToggleRaw);

@@ -57,7 +57,7 @@ fn banner(ui: &Ui, rect: Rect, caveat: String) {
     let area = egui::Area::new("caveat".into())
         .interactable(false)
         .pivot(egui::Align2::CENTER_BOTTOM)
-        .fixed_pos(rect.center_bottom() - vec2(0.0, 40.0));
+        .fixed_pos(rect.center_bottom() - vec2(0.0, 1.0));
     area.show(ui.ctx(), |ui| {
         egui::Frame::popup(ui.style()).show(ui, |ui| {
             ui.add(egui::Label::new(egui::RichText::new(caveat).color(ui.visuals().warn_fg_color)).extend())

@@ -17,6 +17,8 @@ pub enum ViewAction {
     ViewFrom(Preset),
     /// Taller rows when flat, a wider ground in 3D.
     Spread(f64),
+    Zoom(f64),
+    ToggleFollow,
     FrameAll,
     FrameSelection,
     Select(Option<Selection>),
@@ -55,6 +57,10 @@ impl Viewer {
             A::Spread(factor) => {
                 self.make_move(Move::ScaleRows { at: self.screen.plot(0.0).center(), factor })
             }
+            A::Zoom(factor) => {
+                self.make_move(Move::ZoomTime { at: self.screen.plot(self.target.solidity).center(), factor })
+            }
+            A::ToggleFollow => self.set_following(!self.follows),
             A::FrameAll => self.frame_all(),
             A::FrameSelection => match self.selection().cloned() {
                 Some(selection) => self.frame(&selection),
@@ -91,9 +97,9 @@ impl Viewer {
             A::Search(text) => self.search = Search::new(&self.trace, &text),
             A::NextHit | A::PreviousHit => {
                 let from = if let Some(&Selection::Slice(id)) = self.selection() { Some(id) } else { None };
-                if let Some(hit) =
-                    self.search.step(&self.trace, self.shown_tracks(), from, action == A::NextHit)
-                {
+                let step =
+                    |tracks: Range<usize>| self.search.step(&self.trace, tracks, from, action == A::NextHit);
+                if let Some(hit) = step(self.shown_tracks()).or_else(|| step(0..self.trace.tracks().len())) {
                     self.go_to(Selection::Slice(hit));
                 }
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use tracescape_shaders::{Gpu, Paint, Store};
 use tracescape_trace::analysis::{self, Summary};
-use tracescape_trace::{Generator, LabelId, Progress, Trace};
+use tracescape_trace::{Follower, Generator, Growth, LabelId, Progress, Trace};
 
 use crate::theme::{Look, rgb};
 
@@ -52,24 +52,62 @@ impl Origin {
     }
 }
 
+/// What takes a pass over every slice.
+pub struct Overview {
+    pub summary: Summary,
+    /// The minimap: mean stack depth, by band of tracks and part of the run.
+    pub activity: Vec<Vec<f32>>,
+    /// By track.
+    pub busy_shares: Vec<f32>,
+    pub label_counts: Vec<u64>,
+}
+
+impl Overview {
+    pub fn of(trace: &Trace, progress: &Progress) -> anyhow::Result<Self> {
+        progress.begin("Summarising", 2);
+        let (summary, label_counts) =
+            rayon::join(|| analysis::summarise(trace), || analysis::label_counts(trace));
+        progress.advance(1)?;
+        let tracks = trace.tracks().len();
+        let band_count = tracks.clamp(1, MINIMAP_BANDS);
+        let bands: Vec<_> = (0..band_count)
+            .map(|band| band * tracks / band_count..(band + 1) * tracks / band_count)
+            .collect();
+        Ok(Self {
+            summary,
+            activity: analysis::activity(trace, &bands, MINIMAP_BINS),
+            busy_shares: analysis::busy_shares(trace),
+            label_counts,
+        })
+    }
+}
+
 pub struct Document {
     pub origin: Origin,
     pub trace: Arc<Trace>,
     pub store: Store,
     /// The look that the store's colours are in.
     pub look: Look,
-    pub summary: Summary,
-    /// The minimap: mean stack depth, by band of tracks and part of the run.
-    pub activity: Vec<Vec<f32>>,
-    /// By track.
-    pub busy_shares: Vec<f32>,
+    /// Of a growing trace, it may lag a little.
+    pub overview: Overview,
+    /// For whoever wants to keep up with a file that is still being written.
+    pub follower: Option<Follower>,
 }
 
 impl Document {
     /// Takes as long as the trace is large: the window calls it on a thread of its own.
     pub fn open(gpu: &Gpu, origin: Origin, look: Look, progress: &Progress) -> anyhow::Result<Self> {
-        let trace = origin.read(progress)?;
-        Self::new(gpu, origin, trace, look, progress)
+        let mut follower = if let [file] = origin.files() { Follower::new(file) } else { None };
+        let trace = match &mut follower {
+            Some(growing) => {
+                let has_ended = growing.read_on(progress)? == Growth::Finished;
+                let trace = growing.trace(progress)?;
+                follower.take_if(|_| has_ended);
+                trace
+            }
+            None => origin.read(progress)?,
+        };
+        Self::with_follower(gpu, origin, (trace, follower), look, progress)
     }
 
     pub fn new(
@@ -79,19 +117,20 @@ impl Document {
         look: Look,
         progress: &Progress,
     ) -> anyhow::Result<Self> {
+        Self::with_follower(gpu, origin, (trace, None), look, progress)
+    }
+
+    fn with_follower(
+        gpu: &Gpu,
+        origin: Origin,
+        (trace, follower): (Trace, Option<Follower>),
+        look: Look,
+        progress: &Progress,
+    ) -> anyhow::Result<Self> {
         let trace = Arc::new(trace);
         let paint = |label: LabelId| Paint { colour: rgb(look.colour_of(trace.name(label))), is_hit: false };
-        let store = Store::new(gpu, trace.clone(), paint, progress).with_context(|| origin.name())?;
-        progress.begin("Summarising", 2);
-        let summary = analysis::summarise(&trace);
-        progress.advance(1)?;
-        let tracks = trace.tracks().len();
-        let band_count = tracks.clamp(1, MINIMAP_BANDS);
-        let bands: Vec<_> = (0..band_count)
-            .map(|band| band * tracks / band_count..(band + 1) * tracks / band_count)
-            .collect();
-        let activity = analysis::activity(&trace, &bands, MINIMAP_BINS);
-        let busy_shares = analysis::busy_shares(&trace);
-        Ok(Self { origin, trace, store, look, summary, activity, busy_shares })
+        let new_store = if follower.is_some() { Store::growing } else { Store::new };
+        let store = new_store(gpu, trace.clone(), paint, progress).with_context(|| origin.name())?;
+        Ok(Self { overview: Overview::of(&trace, progress)?, origin, trace, store, look, follower })
     }
 }

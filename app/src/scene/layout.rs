@@ -107,8 +107,10 @@ impl Strip {
                 }];
             }
         };
-        let content =
-            |layer: Layer, folded: bool| Content::Slices(Lane { tracks: tracks.clone(), layer, folded });
+        let content = |layer: Layer, folded: bool| {
+            let marks_instants = self.has_instants && !self.draws_instants && layer == Layer::Depth(0);
+            Content::Slices(Lane { tracks: tracks.clone(), layer, folded, marks_instants })
+        };
         let instants = if self.draws_instants { INSTANT_ROWS } else { 0.0 };
         let row = (self.rows.end - self.rows.start) / (f64::from(self.drawn_depths) + instants);
         let (top, rise) =
@@ -171,7 +173,8 @@ impl Layout {
                 layout.add(trace, Subject::Tracks(tracks), devices.clone());
             }
             for counter in first.counters().start..last.counters().end {
-                layout.add(trace, Subject::Counter(counter), devices.clone());
+                let device = trace.counters()[counter].device();
+                layout.add(trace, Subject::Counter(counter), device..device + 1);
             }
         }
         layout.rows += ROW_GAPS[0];

@@ -24,7 +24,7 @@ mod tiling;
 mod viewer;
 
 pub use commands::ViewAction;
-pub use document::{Document, Origin};
+pub use document::{Document, Origin, Overview};
 pub use navigation::{Move, Preset};
 pub use painter::{Painted, Quality, ScenePainter};
 pub use readout::Readout;

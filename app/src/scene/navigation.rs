@@ -101,6 +101,9 @@ impl Viewer {
                 }
             }
         }
+        // Going along time leaves the end of a growing trace; zooming and turning do not.
+        self.follows &= !matches!(movement, Move::Jump(_) | Move::Fly(_))
+            && !matches!(movement, Move::Pan(by) if by.x.abs() > by.y.abs());
         self.is_framed &= !self.target.is_3d() || matches!(movement, Move::ZoomTime { .. } | Move::Jump(_));
         self.constrain();
     }
@@ -110,8 +113,20 @@ impl Viewer {
         (self.target.centre, self.target.span) =
             (Moment::at(0).plus((self.trace.duration() as f64 + 1.0) / 2.0), span);
         (self.target.row_points, self.target.top_row) = (self.fitted_row_points(), 0.0);
-        self.target.spacing = 1.0;
         self.view_from(Preset::Oblique);
+    }
+
+    pub(super) fn shows_whole_run(&self) -> bool {
+        self.target.span >= self.trace.duration() as f64
+    }
+
+    /// Goes to the trace's end, with the same span or else the whole run.
+    pub(super) fn catch_up(&mut self, shows_all: bool) {
+        if shows_all {
+            self.target.span = self.widest_span();
+        }
+        self.target.centre = Moment::at(self.trace.duration()).plus(-self.target.span / 2.0);
+        self.constrain();
     }
 
     /// Shows exactly this time, even past the trace's end.
@@ -121,6 +136,7 @@ impl Viewer {
     }
 
     pub fn frame(&mut self, selection: &Selection) {
+        self.follows = false;
         let time = selection.time(&self.trace);
         let length = time.end.abs_diff(time.start) as f64;
         self.target.centre = Moment::at(time.start).plus(length / 2.0);
@@ -174,6 +190,7 @@ impl Viewer {
             Preset::Top => (0.0, FRAC_PI_2 - 0.01),
             Preset::Front => (0.0, 0.05),
         };
+        self.target.spacing = if preset == Preset::Top { 0.6 } else { 1.0 };
         self.is_framed = true;
         self.frame_stage();
     }

@@ -1,7 +1,7 @@
 //! Paints a viewer's picture. The window, `render` and `bench` all come through here.
 
 use bevy_egui::egui::{self, ClippedPrimitive, Rect, TextureHandle, TextureId, epaint};
-use tracescape_shaders::{Bin, Budget, Frame, Gpu, LaneView, Mesh, MeshVertex, Paint, Renderer};
+use tracescape_shaders::{Bin, Budget, Frame, Gpu, LaneView, Mesh, MeshVertex, Renderer};
 use tracescape_trace::LabelId;
 
 use super::selection::Cell;
@@ -52,7 +52,7 @@ pub struct ScenePainter {
     text: egui::Context,
     minimap: TextureHandle,
     /// What the minimap and the store's styles were made for.
-    minimap_look: Option<Look>,
+    minimap_for: Option<(Look, i64)>,
     searched: String,
 }
 
@@ -70,14 +70,14 @@ impl ScenePainter {
             renderer: Renderer::new(gpu),
             text,
             minimap,
-            minimap_look: None,
+            minimap_for: None,
             searched: String::new(),
         }
     }
 
     /// To be called before another document is painted.
     pub fn forget_document(&mut self) {
-        (self.minimap_look, self.searched) = (None, String::new());
+        (self.minimap_for, self.searched) = (None, String::new());
     }
 
     pub fn picture(&self) -> &wgpu::Texture {
@@ -138,10 +138,7 @@ impl ScenePainter {
     }
 
     fn restyle(&mut self, document: &mut Document, viewer: &Viewer) {
-        let paint = |label: LabelId| Paint {
-            colour: rgb(viewer.colour_of(label)),
-            is_hit: viewer.search.is_hit(label),
-        };
+        let paint = |label: LabelId| viewer.paint_of(label);
         if self.searched != viewer.search.text {
             document.store.refilter(&self.gpu, paint);
             self.searched.clone_from(&viewer.search.text);
@@ -149,9 +146,12 @@ impl ScenePainter {
             document.store.recolour(&self.gpu, paint);
         }
         document.look = viewer.look;
-        if self.minimap_look.replace(viewer.look) != Some(viewer.look) {
-            self.minimap
-                .set(overlay::minimap_image(&document.activity, viewer.look.theme()), Default::default());
+        let wanted = (viewer.look, document.overview.summary.end_ns);
+        if self.minimap_for.replace(wanted) != Some(wanted) {
+            self.minimap.set(
+                overlay::minimap_image(&document.overview.activity, viewer.look.theme()),
+                Default::default(),
+            );
         }
     }
 }

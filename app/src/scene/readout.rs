@@ -94,6 +94,7 @@ impl Readout {
                 if wanted < self.level { "narrow" } else { "wide" },
                 self.bin()
             )),
+            _ if self.lanes == 0 => Some("Nothing is in view: Home frames everything".to_owned()),
             _ if self.omitted_strips > 0 => Some(format!(
                 "The farthest {} are not drawn",
                 text::counted(self.omitted_strips as u64, "track")

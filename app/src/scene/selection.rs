@@ -7,6 +7,7 @@ use tracescape_trace::{Flow, Layer, Nanos, SliceId, Trace, TrackId};
 
 /// How many flows a selection shows, and how many slices inside it are asked for theirs.
 const MOST_FLOWS: usize = 300;
+const MOST_INNER_FLOWS: usize = 40;
 const MOST_INNER_SLICES: usize = 20_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,8 +44,9 @@ impl Selection {
     }
 
     /// A slice's own flows, then those of the slices inside it: an operator leads to its kernels.
-    pub fn flows(&self, trace: &Trace) -> Vec<Flow> {
-        let &Self::Slice(id) = self else { return Vec::new() };
+    /// Too many of those would make a curtain: they are left out, and the flag says so.
+    pub fn flows(&self, trace: &Trace) -> (Vec<Flow>, bool) {
+        let &Self::Slice(id) = self else { return (Vec::new(), false) };
         let (track, time) = (trace.track(id.track), self.time(trace));
         let deeper = (0..track.rows().len() as u32).map(Layer::Depth).filter(|&layer| layer > id.layer);
         let inner = deeper.flat_map(|layer| {
@@ -52,17 +54,15 @@ impl Selection {
         });
         let is_inside =
             |&inner: &SliceId| trace.slice(inner).start >= time.start && trace.slice(inner).end <= time.end;
-        let mut flows: Vec<Flow> = Vec::new();
-        for flow in [id]
-            .into_iter()
-            .chain(inner.take(MOST_INNER_SLICES).filter(is_inside))
-            .flat_map(|id| trace.flows_of(id))
-            .take(MOST_FLOWS)
-        {
+        let mut flows: Vec<Flow> = trace.flows_of(id).take(MOST_FLOWS).collect();
+        let inner = inner.take(MOST_INNER_SLICES).filter(is_inside).flat_map(|id| trace.flows_of(id));
+        let inner: Vec<Flow> = inner.take(MOST_INNER_FLOWS + 1).collect();
+        let has_more = inner.len() > MOST_INNER_FLOWS;
+        for flow in inner.into_iter().filter(|_| !has_more) {
             if !flows.contains(&flow) {
                 flows.push(flow);
             }
         }
-        flows
+        (flows, has_more)
     }
 }

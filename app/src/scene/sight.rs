@@ -1,9 +1,10 @@
 //! What one camera sees: the strips and lanes in view, where they are, and their tiles.
 
+use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::dvec3;
+use glam::{FloatExt, dvec3};
 use tracescape_shaders::{Content, Lane, MAX_VISIBLE_TILES, Tile};
 use tracescape_trace::{Layer, Nanos, TrackId};
 
@@ -17,6 +18,7 @@ const MOST_LANES: usize = MAX_VISIBLE_TILES / 3;
 /// A skyline's share of its slots, and the most rises that it is thick.
 const THICKNESS: f64 = 0.6;
 const THICKEST: f64 = 1.0;
+const MAP_PITCH: f64 = 1.2;
 /// Flat lanes this tall get a pixel's gap below them.
 const GAP_FROM: f64 = 5.0;
 
@@ -141,15 +143,19 @@ fn place(projection: &Projection, rows: &Range<f64>, slots: &Range<f64>, heights
 }
 
 fn lanes<'a>(projection: &'a Projection, strip: &Strip) -> impl Iterator<Item = SeenLane> + use<'a> {
-    let footing = strip.footing();
+    // Seen from the top, towers hide nothing: they widen to fill their ground, and make a map.
+    let from_top = ((projection.camera.pitch - MAP_PITCH) / (FRAC_PI_2 - MAP_PITCH)).clamp(0.0, 1.0);
+    let footing = strip.footing().start.lerp(strip.slots.start, from_top)..strip.slots.end;
     let (width, middle) = (footing.end - footing.start, footing.start.midpoint(footing.end));
-    let half =
-        (width * THICKNESS).min(THICKEST * projection.proportions.rise / projection.proportions.slot) / 2.0;
+    let half = (width * THICKNESS)
+        .min(THICKEST * projection.proportions.rise / projection.proportions.slot)
+        .lerp(0.8 * width, from_top)
+        / 2.0;
     strip.lanes().into_iter().map(move |LanePlace { content, rows, heights }| {
         let slots = match &content {
             Content::Counter(_) => middle..middle,
             Content::Slices(lane) if lane.layer == Layer::Instants => {
-                middle + half * 1.1..middle + half * 1.6
+                middle + half * 1.05..middle + half * 1.6.lerp(1.25, from_top)
             }
             Content::Slices(_) => middle - half..middle + half,
         };

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bevy_egui::egui::Color32;
+use tracescape_shaders::Paint;
 use tracescape_trace::{Flow, LabelId, Trace};
 
 use super::aggregation::{Aggregation, TimeLevel};
@@ -14,7 +15,7 @@ use super::search::Search;
 use super::selection::Selection;
 use super::sight::Sight;
 use crate::overlay;
-use crate::theme::Look;
+use crate::theme::{Look, rgb};
 
 /// How much of its colour a slice keeps when a search does not find it.
 const DIMMED: f32 = 0.24;
@@ -24,6 +25,8 @@ pub struct Viewer {
     pub look: Look,
     pub time_level: TimeLevel,
     pub search: Search,
+    /// The view keeps up with the end of a growing trace.
+    pub follows: bool,
     /// What is drawn, on its way to `target`.
     pub camera: Camera,
     pub target: Camera,
@@ -35,6 +38,8 @@ pub struct Viewer {
     pub(super) is_framed: bool,
     selection: Option<Selection>,
     flows: Vec<Flow>,
+    /// The slices inside the selection have more flows than are worth drawing.
+    pub hides_flows: bool,
     strips: (Grain, Arc<[Strip]>),
 }
 
@@ -46,6 +51,7 @@ impl Viewer {
             look,
             time_level: TimeLevel::Auto,
             search: Search::default(),
+            follows: false,
             camera: Camera::default(),
             target: Camera::default(),
             revision: 0,
@@ -54,6 +60,7 @@ impl Viewer {
             is_framed: true,
             selection: None,
             flows: Vec::new(),
+            hides_flows: false,
             strips: (Grain { rows: 0.0, slots: None }, Arc::new([])),
             trace,
         };
@@ -76,6 +83,41 @@ impl Viewer {
         next.constrain();
         next.arrive();
         next
+    }
+
+    /// Takes on a later state of a growing trace. Unless it `appends`, ids have changed.
+    pub fn grow(&mut self, trace: Arc<Trace>, appends: bool) {
+        let showed_all = self.shows_whole_run();
+        let same_devices = trace.devices().len() == self.trace.devices().len();
+        self.refit(|viewer| {
+            let arrangement = viewer.layout.arrangement.clone();
+            viewer.layout = Layout::new(
+                &trace,
+                Arrangement {
+                    isolated: arrangement.isolated.clone().filter(|_| same_devices),
+                    ..arrangement
+                },
+            );
+            viewer.screen.gutter = overlay::gutter_width(&trace, &viewer.layout);
+            viewer.search = Search::new(&trace, &viewer.search.text);
+            viewer.trace = trace;
+        });
+        self.strips.0.rows = 0.0;
+        self.select(self.selection.clone().filter(|_| appends));
+        if self.follows {
+            self.catch_up(showed_all);
+        }
+    }
+
+    pub fn set_following(&mut self, follows: bool) {
+        self.follows = follows;
+        if follows {
+            self.catch_up(self.shows_whole_run());
+        }
+    }
+
+    pub fn paint_of(&self, label: LabelId) -> Paint {
+        Paint { colour: rgb(self.colour_of(label)), is_hit: self.search.is_hit(label) }
     }
 
     pub fn screen(&self) -> &Screen {
@@ -115,7 +157,8 @@ impl Viewer {
     }
 
     pub fn select(&mut self, selection: Option<Selection>) {
-        self.flows = selection.as_ref().map(|selection| selection.flows(&self.trace)).unwrap_or_default();
+        (self.flows, self.hides_flows) =
+            selection.as_ref().map(|selection| selection.flows(&self.trace)).unwrap_or_default();
         self.selection = selection;
         self.revision += 1;
     }

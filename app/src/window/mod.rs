@@ -5,6 +5,7 @@
 
 mod drops;
 mod egui_input;
+mod following;
 mod icon;
 mod keys;
 pub mod notices;
@@ -35,6 +36,7 @@ pub const TITLE: &str = "Tracescape";
 
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
+    Follow,
     Act,
     Paint,
     Report,
@@ -66,7 +68,7 @@ pub fn run(origin: Option<Origin>, status_file: Option<PathBuf>) -> anyhow::Resu
     let mut app = App::new();
     app.add_plugins((bevy, EguiPlugin { bindless_mode_array_size: None }))
         .add_message::<Action>()
-        .configure_sets(Last, (Step::Act, Step::Paint, Step::Report).chain())
+        .configure_sets(Last, (Step::Follow, Step::Act, Step::Paint, Step::Report).chain())
         .add_plugins((
             wake::plugin,
             egui_input::plugin,
@@ -76,6 +78,7 @@ pub fn run(origin: Option<Origin>, status_file: Option<PathBuf>) -> anyhow::Resu
             drops::plugin,
             opening::plugin,
             watching::plugin,
+            following::plugin,
             keys::plugin,
             viewing::plugin,
             picture::plugin,

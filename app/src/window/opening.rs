@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
+use std::time::SystemTime;
 
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
@@ -21,6 +22,7 @@ pub struct Load {
     pub is_reload: bool,
     /// The file changed again while it was being read.
     is_stale: bool,
+    stamps: Vec<Option<(u64, SystemTime)>>,
     thread: JoinHandle<anyhow::Result<Document>>,
 }
 
@@ -51,16 +53,23 @@ fn start(
             _ => continue,
         };
         let load = origin.map(|origin| {
-            let progress = Arc::new(Progress::default());
+            let (progress, stamps) = (Arc::new(Progress::default()), stamps(&origin));
             let (gpu, look, own_origin, own_progress) =
                 (easel.gpu.clone(), preferences.settings.look, origin.clone(), progress.clone());
             let thread = std::thread::spawn(move || Document::open(&gpu, own_origin, look, &own_progress));
-            Load { origin, progress, is_reload, is_stale: false, thread }
+            Load { stamps, origin, progress, is_reload, is_stale: false, thread }
         });
         if let Some(abandoned) = std::mem::replace(&mut loading.0, load) {
             abandoned.progress.cancel();
         }
     }
+}
+
+fn stamps(origin: &Origin) -> Vec<Option<(u64, SystemTime)>> {
+    let stamp = |file: std::fs::Metadata| {
+        Some((file.len(), file.modified().ok()?)).filter(|_| file.is_file() || file.is_dir())
+    };
+    origin.files().iter().map(|file| file.metadata().ok().and_then(stamp)).collect()
 }
 
 fn absolute(origin: &Origin) -> Origin {
@@ -85,7 +94,8 @@ fn finish(
         redraw.write(RequestRedraw);
     }
     let Some(load) = loading.0.take_if(|load| load.thread.is_finished()) else { return };
-    if load.is_stale {
+    // A file is watched only once it is open.
+    if load.is_stale || (!load.is_reload && load.stamps != stamps(&load.origin)) {
         actions.write(Action::Reload);
     }
     let document = match load

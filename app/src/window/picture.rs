@@ -6,6 +6,7 @@
 use bevy::asset::uuid_handle;
 use bevy::camera::Camera2d;
 use bevy::core_pipeline::tonemapping::Tonemapping;
+use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy::prelude::*;
 use bevy::render::render_asset::RenderAssets;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
@@ -39,7 +40,32 @@ pub struct Easel {
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, set_up).add_systems(Last, paint.in_set(Step::Paint));
-    app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, lend_picture);
+    let render_app = app.sub_app_mut(RenderApp);
+    let rendering =
+        render_app.update_schedule.replace(RenderAlone.intern()).expect("the render app has a schedule");
+    let mut alone = Schedule::new(RenderAlone);
+    // Surfaces are made on the main thread.
+    alone.set_executor(SingleThreadedExecutor::new());
+    render_app.add_schedule(alone).add_systems(ExtractSchedule, (lend_picture, share_gpu)).add_systems(
+        RenderAlone,
+        move |world: &mut World| match world.get_resource::<SharedGpu>().map(|shared| shared.0.clone()) {
+            Some(gpu) => gpu.without_submissions(|| world.run_schedule(rendering)),
+            None => world.run_schedule(rendering),
+        },
+    );
+}
+
+/// Bevy's rendering, during which a loader must not submit.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct RenderAlone;
+
+#[derive(Resource)]
+struct SharedGpu(Gpu);
+
+fn share_gpu(mut commands: Commands, easel: Extract<Option<Res<Easel>>>, shared: Option<Res<SharedGpu>>) {
+    if let Some(easel) = easel.as_ref().filter(|_| shared.is_none()) {
+        commands.insert_resource(SharedGpu(easel.gpu.clone()));
+    }
 }
 
 fn set_up(
@@ -49,7 +75,7 @@ fn set_up(
     mut textures: ResMut<EguiUserTextures>,
 ) {
     commands.spawn((Camera2d, Msaa::Off, Tonemapping::None));
-    let gpu = Gpu { device: device.wgpu_device().clone(), queue: wgpu::Queue::clone(&queue) };
+    let gpu = Gpu::new(device.wgpu_device().clone(), wgpu::Queue::clone(&queue));
     commands.insert_resource(Easel {
         painter: ScenePainter::new(&gpu),
         gpu,

@@ -53,7 +53,7 @@ fn trace_status(open: &Open) -> Option<Value> {
     };
     Some(json!({
         "name": open.document.origin.name(),
-        "slices": open.document.summary.slices,
+        "slices": viewer.trace.slice_count(),
         "view": if camera.is_3d() { "3d" } else { "2d" },
         "from": time.start,
         "to": time.end,
@@ -66,6 +66,9 @@ fn trace_status(open: &Open) -> Option<Value> {
         "caveat": painted.readout.caveat(),
         "selection": viewer.selection().map(describe),
         "flows": viewer.flows().len(),
-        "search": viewer.search.text,
+        "live": open.live.is_some(),
+    "follows": viewer.follows,
+    "duration": viewer.trace.duration(),
+    "search": viewer.search.text,
     }))
 }

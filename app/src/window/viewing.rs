@@ -7,6 +7,7 @@ use bevy::window::RequestRedraw;
 use bevy_egui::egui::Pos2;
 
 use super::Step;
+use super::following::Live;
 use super::notices::Notices;
 use super::preferences::Preferences;
 use crate::actions::Action;
@@ -25,10 +26,16 @@ pub struct Open {
     pub painted: Option<Painted>,
     /// In the picture's own points.
     pub pointer: Option<Pos2>,
+    /// Set while the file is still being written.
+    pub live: Option<Live>,
     censuses: Vec<(Selection, Census)>,
 }
 
 impl Open {
+    pub fn forget_censuses(&mut self) {
+        self.censuses.clear();
+    }
+
     /// Remembers the last two: the selection's, and the one under the pointer.
     pub fn census(&mut self, painter: &ScenePainter, selection: &Selection) -> &Census {
         let entry = match self.censuses.iter().position(|(known, _)| known == selection) {
@@ -61,6 +68,7 @@ impl OpenTrace {
             viewer,
             painted: None,
             pointer: None,
+            live: None,
             censuses: Vec::new(),
         });
         // Freeing a huge trace takes long enough to be felt.

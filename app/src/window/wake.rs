@@ -38,7 +38,7 @@ pub fn plugin(app: &mut App) {
     app.insert_resource(WinitSettings { focused_mode: asleep, unfocused_mode: asleep })
         .insert_resource(Waker { proxy, actions })
         .insert_resource(Inbox(Mutex::new(inbox)))
-        .add_systems(Last, deliver.before(Step::Act));
+        .add_systems(Last, deliver.before(Step::Follow));
 }
 
 fn deliver(inbox: Res<Inbox>, mut actions: MessageWriter<Action>) {

@@ -1,4 +1,4 @@
-//! Reloads the open trace when its files change.
+//! Tells when the open trace's files change.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -16,7 +16,7 @@ use super::wake::Waker;
 use crate::actions::Action;
 
 /// A writer gets this long to finish.
-const QUIET: Duration = Duration::from_millis(400);
+const QUIET: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 struct Watch {
@@ -66,7 +66,7 @@ fn watcher(
     };
     let mut watcher = new_debouncer(QUIET, None, move |events: DebounceEventResult| {
         if events.is_ok_and(|events| events.iter().any(&is_change)) {
-            waker.send(Action::Reload);
+            waker.send(Action::FileChanged);
         }
     })?;
     folders.iter().try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))?;

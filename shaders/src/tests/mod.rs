@@ -59,12 +59,17 @@ fn paint(trace: &Trace) -> impl Fn(LabelId) -> Paint {
 
 /// Small pages, so that rows cross them.
 fn store_of(trace: &Arc<Trace>, page_len: usize) -> Store {
-    Store::of_pages(&GPU, Pages::with_page_len(trace.clone(), page_len), paint(trace), &Progress::default())
-        .unwrap()
+    Store::of_pages(
+        &GPU,
+        Pages::with_page_len(trace.clone(), page_len, false),
+        paint(trace),
+        &Progress::default(),
+    )
+    .unwrap()
 }
 
 fn lane(tracks: Range<usize>, depth: u32) -> Lane {
-    Lane { tracks, layer: Layer::Depth(depth), folded: false }
+    Lane::new(tracks, Layer::Depth(depth))
 }
 
 fn touches(slice: &Slice, time: &Range<Nanos>) -> bool {

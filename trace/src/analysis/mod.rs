@@ -3,5 +3,5 @@
 mod activity;
 mod summary;
 
-pub use activity::{activity, busy_shares};
+pub use activity::{activity, busy_shares, label_counts};
 pub use summary::{NameTotal, Summary, TrackSummary, summarise};

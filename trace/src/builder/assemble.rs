@@ -75,6 +75,7 @@ impl Builder {
             flows,
             labels: self.labels,
             args: self.args,
+            sources: self.sources,
             warnings: self.warnings.into_lines(),
         })
     }

@@ -12,6 +12,8 @@ pub(crate) enum Binding {
     Enclosing,
     /// The first to begin at the time or later.
     Next,
+    /// The innermost one that ends at the time.
+    Ending,
     Labelled(LabelId),
     Layer(Layer),
 }
@@ -32,6 +34,7 @@ pub(crate) enum FlowPhase {
     Branch,
 }
 
+#[derive(Clone)]
 struct Point {
     chain: usize,
     phase: FlowPhase,
@@ -39,7 +42,7 @@ struct Point {
     label: LabelId,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct PendingFlows {
     points: Vec<Point>,
     links: Vec<(Anchor, Anchor, LabelId)>,
@@ -68,6 +71,11 @@ impl PendingFlows {
             // A device's clock can put an end before its start. With one start there is no doubt.
             if chain.iter().filter(|point| point.phase == FlowPhase::Start).count() == 1 {
                 chain.sort_by_key(|point| point.phase != FlowPhase::Start);
+                // One launch of a CUDA graph reaches many kernels.
+                chain
+                    .iter_mut()
+                    .filter(|point| point.phase == FlowPhase::End)
+                    .for_each(|point| point.phase = FlowPhase::Branch);
             }
             self.join_chain(chain, warnings);
         }
@@ -127,9 +135,28 @@ fn bind_end(track: &Track, id: TrackId, time: Nanos, binding: Binding) -> Option
     };
     let (slice, id) = match binding {
         Binding::Layer(layer) => holding(layer),
+        Binding::Ending => {
+            let ending = |layer: Layer| {
+                track
+                    .row(layer)
+                    .touching(time - 1..time)
+                    .next_back()
+                    .map(|index| (track.row(layer).get(index), SliceId::new(id, layer, index)))
+            };
+            depths.filter_map(ending).rfind(|(slice, _)| slice.end == time)
+        }
         Binding::Next => depths.filter_map(following).min_by_key(|(slice, _)| slice.start),
         Binding::Labelled(label) => {
-            depths.chain([Layer::Instants]).filter_map(holding).rfind(|(slice, _)| slice.label == label)
+            let touching = |layer: Layer| {
+                track
+                    .row(layer)
+                    .touching(time..time.saturating_add(1))
+                    .map(move |index| SliceId::new(id, layer, index))
+            };
+            let candidates = depths.chain([Layer::Instants]).flat_map(touching);
+            candidates
+                .map(|id| (track.row(id.layer).get(id.index), id))
+                .rfind(|(slice, _)| slice.label == label)
         }
         Binding::Enclosing => depths
             .filter_map(holding)

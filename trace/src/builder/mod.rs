@@ -6,6 +6,9 @@ mod flows;
 mod nesting;
 mod warnings;
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 pub(crate) use flows::{Anchor, Binding, FlowPhase};
@@ -21,7 +24,7 @@ const OPEN: Nanos = Nanos::MAX;
 pub(crate) struct PlaceId(usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum PlaceKind {
+pub enum PlaceKind {
     Host,
     Device,
     /// Slices nest as a call stack.
@@ -32,7 +35,7 @@ pub(crate) enum PlaceKind {
 }
 
 /// A node of the track tree. Importers may name and parent it after its events have come.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Place {
     pub name: String,
     /// Added to the name when a sibling has the same one.
@@ -59,22 +62,25 @@ pub(crate) struct Event<'a> {
 }
 
 /// Begins and ends pair up within one stack. The importer numbers the stacks of its file.
+#[derive(Clone)]
 struct Mark {
     time: Nanos,
     stack: usize,
     edge: Edge,
 }
 
+#[derive(Clone)]
 enum Edge {
     Begin { place: PlaceId, index: usize },
     End { args: ArgsId },
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Builder {
     pub warnings: Warnings,
     labels: Labels,
     args: Args,
+    sources: BTreeMap<String, Arc<str>>,
     places: Vec<Place>,
     marks: Vec<Mark>,
     flows: flows::PendingFlows,
@@ -91,7 +97,16 @@ fn widen(span: &mut Option<(Nanos, Nanos)>, from: Nanos, to: Nanos) {
 
 impl Builder {
     pub fn label(&mut self, name: &str, category: &str) -> LabelId {
-        self.labels.intern(name, category)
+        self.label_with(name, category, &[])
+    }
+
+    /// With arguments that all its events share.
+    pub fn label_with(&mut self, name: &str, category: &str, args: &[u8]) -> LabelId {
+        self.labels.intern(name, category, &String::from_utf8_lossy(args))
+    }
+
+    pub fn source(&mut self, path: &str, text: &str) {
+        self.sources.insert(path.to_owned(), text.into());
     }
 
     pub fn add_place(&mut self, kind: PlaceKind, parent: Option<PlaceId>, name: String) -> PlaceId {
@@ -130,6 +145,14 @@ impl Builder {
         match place.rows.get_mut(depth) {
             Some(row) if row.last().is_none_or(|last| last.end <= slice.start) => row.push(slice),
             _ => place.loose.push(slice),
+        }
+    }
+
+    /// A slice that was open a moment before the file's end. It is left out if it has ended since.
+    pub fn still_open(&mut self, event: Event, depth: usize) {
+        let last = self.places[event.place.0].rows.get(depth).and_then(Row::last);
+        if last.is_none_or(|last| last.start < event.time) {
+            self.slice_at_depth(event, None, depth);
         }
     }
 
@@ -218,5 +241,5 @@ impl Builder {
 }
 
 fn at_time(time: Nanos) -> String {
-    format!("time {time} ns")
+    format!("timestamp {}.{:03} µs", time / 1000, (time % 1000).abs())
 }

@@ -1,3 +1,4 @@
+#[derive(Clone)]
 struct Tally {
     what: &'static str,
     count: u64,
@@ -5,7 +6,7 @@ struct Tally {
 }
 
 /// Gathers faults by kind, so that a million bad events make one line.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Warnings {
     lines: Vec<String>,
     /// How many lines belong to files that are already read.

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Outline, Point, Sink, Span};
+use super::{Outline, OutlineLabel, Point, Sink, Span};
 use crate::builder::PlaceKind;
-use crate::model::{Layer, Nanos};
+use crate::model::{Layer, Nanos, joined};
 
 struct Micros(Nanos);
 
@@ -31,10 +31,9 @@ pub(super) struct ChromeSink<'a, W> {
 impl<'a, W: Write> ChromeSink<'a, W> {
     pub fn new(mut out: W, outline: &'a Outline) -> io::Result<Self> {
         out.write_all(br#"{"displayTimeUnit":"ns","traceEvents":["#)?;
-        let labels = outline
-            .labels
-            .iter()
-            .map(|(name, category)| format!(r#""name":{},"cat":{}"#, json!(name), json!(category)));
+        let labels = outline.labels.iter().map(|OutlineLabel { name, category, .. }| {
+            format!(r#""name":{},"cat":{}"#, json!(name), json!(category))
+        });
         let mut sink = Self { out, outline, labels: labels.collect(), separator: "\n", last_id: 0 };
         for (id, place) in outline.places.iter().enumerate() {
             let parent = place.parent.unwrap_or_default();
@@ -43,6 +42,7 @@ impl<'a, W: Write> ChromeSink<'a, W> {
                     ("process", id, json!({ "name": place.name, "host": outline.places[parent].name }))
                 }
                 PlaceKind::Queue => ("thread", parent, json!({ "name": place.name })),
+                PlaceKind::AsyncQueue => ("thread", parent, json!({ "name": place.name, "async": true })),
                 _ => continue,
             };
             for (what, args) in [("name", args), ("sort_index", json!({ "sort_index": id }))] {
@@ -108,7 +108,7 @@ impl<W: Write> Sink for ChromeSink<'_, W> {
         if let ('X', Some(end)) = (phase, span.end) {
             write!(self.out, r#","dur":{}"#, Micros(end - span.start.time))?;
         }
-        self.close(span.args)?;
+        self.close(&joined(&self.outline.labels[span.label].args, span.args))?;
         if let ('b', Some(time)) = (phase, span.end) {
             self.open('e', Point { time, ..span.start }, span.label)?;
             self.write_id()?;

@@ -3,9 +3,11 @@
 mod chrome;
 mod replay;
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::builder::PlaceKind;
 use crate::model::{Layer, Nanos};
@@ -15,11 +17,17 @@ use crate::{Error, Progress, Trace};
 /// What a sink must know before the events come. Ids are positions in these lists.
 #[derive(Default)]
 pub(crate) struct Outline {
-    /// Name and category.
-    pub labels: Vec<(String, String)>,
+    pub labels: Vec<OutlineLabel>,
     /// In display order, each after its parent.
     pub places: Vec<OutlinePlace>,
     pub notes: Vec<String>,
+    pub sources: BTreeMap<String, Arc<str>>,
+}
+
+pub(crate) struct OutlineLabel {
+    pub name: String,
+    pub category: String,
+    pub args: Vec<u8>,
 }
 
 pub(crate) struct OutlinePlace {
@@ -37,13 +45,13 @@ impl Outline {
 
 /// A time on a row, by the producer's clock.
 #[derive(Clone, Copy)]
-pub(crate) struct Point {
+pub struct Point {
     pub place: usize,
     pub layer: Layer,
     pub time: Nanos,
 }
 
-pub(crate) struct Span<'a> {
+pub struct Span<'a> {
     pub start: Point,
     pub end: Option<Nanos>,
     pub label: usize,
@@ -60,6 +68,12 @@ pub(crate) trait Sink {
 
 /// Writes the events that touch `time`, whole, as `.tscape` or Chrome `.json` by the extension.
 pub fn save(trace: &Trace, path: &Path, time: Range<Nanos>, progress: &Progress) -> Result<(), Error> {
+    if !replay::has_events(trace, &time) {
+        return Err(Error::unusable(
+            &path.display().to_string(),
+            "not written, because no event lies in that range",
+        ));
+    }
     let (outline, places) = replay::outline(trace);
     stream_to(path, &outline, progress, |sink| replay::replay(trace, &places, time, sink, progress))
 }

@@ -3,10 +3,20 @@
 use std::io;
 use std::ops::Range;
 
-use super::{Outline, Point, Sink, Span};
+use super::{Outline, OutlineLabel, Point, Sink, Span};
 use crate::builder::PlaceKind;
 use crate::model::{FlowEnd, Layer, Nanos};
 use crate::{Progress, Trace};
+
+/// A warning that is passed on is not about the new file.
+const NOTE: &str = "In the original file: ";
+
+pub(super) fn has_events(trace: &Trace, time: &Range<Nanos>) -> bool {
+    let mut rows = trace.tracks.iter().flat_map(|track| track.rows.iter().chain([&track.instants]));
+    let has_samples = time.start <= trace.duration
+        && trace.counters.iter().any(|counter| counter.range(time.clone()).is_some());
+    has_samples || rows.any(|row| !row.touching(time.clone()).is_empty())
+}
 
 /// The outline's id of each track and counter.
 #[derive(Default)]
@@ -19,10 +29,19 @@ pub(super) fn outline(trace: &Trace) -> (Outline, Places) {
     let mut outline = Outline {
         labels: trace
             .labels()
-            .map(|label| (trace.name(label).to_owned(), trace.category(label).to_owned()))
+            .map(|label| OutlineLabel {
+                name: trace.name(label).to_owned(),
+                category: trace.category(label).to_owned(),
+                args: trace.labels.args(label).to_vec(),
+            })
             .collect(),
         places: Vec::new(),
-        notes: trace.warnings.clone(),
+        notes: trace
+            .warnings
+            .iter()
+            .map(|warning| format!("{NOTE}{}", warning.trim_start_matches(NOTE)))
+            .collect(),
+        sources: trace.sources.clone(),
     };
     let mut places = Places::default();
     for host in &trace.hosts {

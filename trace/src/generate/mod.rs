@@ -10,7 +10,7 @@ mod recording;
 use std::io;
 use std::path::Path;
 
-use crate::export::{Outline, Sink, stream_to};
+use crate::export::{Outline, OutlineLabel, Sink, stream_to};
 use crate::native::NativeSink;
 use crate::{Error, Progress, Trace};
 use cluster::Cluster;
@@ -52,7 +52,13 @@ impl Generator {
     }
 
     fn cluster(&self) -> (Cluster, Outline) {
-        let mut outline = Outline { labels: program::labels(), ..Outline::default() };
+        let mut outline = Outline {
+            labels: program::labels()
+                .into_iter()
+                .map(|(name, category)| OutlineLabel { name, category, args: Vec::new() })
+                .collect(),
+            ..Outline::default()
+        };
         (Cluster::new(self.tracks.max(1) as usize, &mut outline), outline)
     }
 

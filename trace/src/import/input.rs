@@ -43,7 +43,12 @@ impl<'a> Input<'a> {
             [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(stream)),
             // A zstd frame, or the skippable one that pzstd begins with.
             [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-                Box::new(zstd::Decoder::with_buffer(stream)?)
+                {
+                    let mut decoder = zstd::Decoder::with_buffer(stream)?;
+                    // As `zstd --long` writes.
+                    decoder.window_log_max(31)?;
+                    Box::new(decoder)
+                }
             }
             _ => Box::new(stream),
         };
@@ -60,6 +65,11 @@ impl<'a> Input<'a> {
             ended: false,
             fault: None,
         })
+    }
+
+    /// For a stream that begins this far into its file.
+    pub fn starting_at(self, offset: u64) -> Self {
+        Self { bytes_before: offset, ..self }
     }
 
     /// What is read and not yet consumed.

@@ -1,5 +1,6 @@
 //! From files to a [`Trace`]. Formats and compression are told by content, never by name.
 
+#[cfg(feature = "importers")]
 mod chrome;
 mod input;
 
@@ -30,6 +31,7 @@ struct Format {
 
 const FORMATS: &[Format] = &[
     Format { name: "tscape", recognises: native::recognises, import: native::import },
+    #[cfg(feature = "importers")]
     Format { name: "chrome", recognises: chrome::recognises, import: chrome::import },
 ];
 
@@ -56,11 +58,15 @@ pub fn open(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Trace, Er
         files.iter().filter_map(|(path, _)| fs::metadata(path).ok()).map(|file| file.len()).sum(),
     );
 
+    let folders = files.first().into_iter().flat_map(|(first, _)| first.ancestors().skip(1));
+    let common_folder = { folders }
+        .find(|folder| files.iter().all(|(path, _)| path.starts_with(folder)))
+        .unwrap_or(Path::new(""));
     let mut builder = Builder::default();
     let mut skipped: Vec<Error> = Vec::new();
     for (index, (path, named)) in files.iter().enumerate() {
         let name = path.display().to_string();
-        let short_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let short_name = path.strip_prefix(common_folder).unwrap_or(path).to_string_lossy();
         let short_name = Some(&*short_name).filter(|_| files.len() > 1);
         let source = Source { index, fallback_host: short_name.unwrap_or_default() };
         let outcome = (File::open(path).map_err(|cause| Error::Read { file: name.clone(), cause }))

@@ -1,3 +1,6 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -7,11 +10,20 @@ impl ArgsId {
     pub const NONE: Self = Self(0);
 }
 
-/// The arguments of all events, each the text of a JSON object, parsed only when asked for.
-#[derive(Debug, Default)]
-pub(crate) struct Args {
+const CHUNK_LEN: usize = 4096;
+
+#[derive(Clone, Debug, Default)]
+struct Chunk {
     text: Vec<u8>,
     ends: Vec<usize>,
+}
+
+/// The arguments of all events, each the text of a JSON object, parsed only when asked for.
+/// A clone shares the full chunks.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Args {
+    full: Vec<Arc<Chunk>>,
+    tail: Chunk,
 }
 
 impl Args {
@@ -19,40 +31,48 @@ impl Args {
         if members(json).is_empty() {
             return ArgsId::NONE;
         }
-        self.text.extend_from_slice(json);
-        self.ends.push(self.text.len());
-        ArgsId(self.ends.len() as u32)
+        if self.tail.ends.len() == CHUNK_LEN {
+            self.tail.text.shrink_to_fit();
+            self.full.push(Arc::new(std::mem::take(&mut self.tail)));
+        }
+        self.tail.text.extend_from_slice(json);
+        self.tail.ends.push(self.tail.text.len());
+        ArgsId((self.full.len() * CHUNK_LEN + self.tail.ends.len()) as u32)
     }
 
-    /// One object with the members of both.
     pub fn join(&mut self, first: ArgsId, second: ArgsId) -> ArgsId {
         match (first, second) {
             (only, ArgsId::NONE) | (ArgsId::NONE, only) => only,
-            _ => {
-                let (first, second) = (members(self.json(first)), members(self.json(second)));
-                self.add(&[b"{", first, b",", second, b"}"].concat())
-            }
+            _ => self.add(&joined(self.json(first), self.json(second)).into_owned()),
         }
     }
 
     pub fn json(&self, id: ArgsId) -> &[u8] {
-        match id.0 as usize {
-            0 => &[],
-            1 => &self.text[..self.ends[0]],
-            n => &self.text[self.ends[n - 2]..self.ends[n - 1]],
-        }
+        let Some(index) = (id.0 as usize).checked_sub(1) else { return &[] };
+        let (chunk, at) =
+            (self.full.get(index / CHUNK_LEN).map_or(&self.tail, Arc::as_ref), index % CHUNK_LEN);
+        &chunk.text[at.checked_sub(1).map_or(0, |before| chunk.ends[before])..chunk.ends[at]]
     }
+}
 
-    pub fn decode(&self, id: ArgsId) -> Vec<(String, String)> {
-        let text = String::from_utf8_lossy(self.json(id));
-        let mut pairs = Vec::new();
-        match serde_json::from_str(&text) {
-            Ok(value) => flatten(String::new(), value, &mut pairs),
-            Err(_) if text.is_empty() => {}
-            Err(_) => pairs.push(("args".to_owned(), text.into_owned())),
-        }
-        pairs
+/// One object with the members of both.
+pub(crate) fn joined<'a>(first: &'a [u8], second: &'a [u8]) -> Cow<'a, [u8]> {
+    match (members(first), members(second)) {
+        (_, []) => first.into(),
+        ([], _) => second.into(),
+        (first, second) => [b"{", first, b",", second, b"}"].concat().into(),
     }
+}
+
+pub(super) fn decode(json: &[u8]) -> Vec<(String, String)> {
+    let text = String::from_utf8_lossy(json);
+    let mut pairs = Vec::new();
+    match serde_json::from_str(&text) {
+        Ok(value) => flatten(String::new(), value, &mut pairs),
+        Err(_) if text.is_empty() => {}
+        Err(_) => pairs.push(("args".to_owned(), text.into_owned())),
+    }
+    pairs
 }
 
 /// What stands between an object's braces.

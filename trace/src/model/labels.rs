@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-/// A name together with a category.
+/// What events of one kind share: a name, a category, and arguments such as a source place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LabelId(pub(crate) u32);
 
@@ -13,29 +13,30 @@ impl LabelId {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Label {
     name: u32,
     category: u32,
+    args: u32,
     namesake: LabelId,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Labels {
     texts: Vec<Arc<str>>,
     text_ids: FxHashMap<Arc<str>, u32>,
     labels: Vec<Label>,
-    label_ids: FxHashMap<(u32, u32), LabelId>,
+    label_ids: FxHashMap<[u32; 3], LabelId>,
     first_of_name: FxHashMap<u32, LabelId>,
 }
 
 impl Labels {
-    pub fn intern(&mut self, name: &str, category: &str) -> LabelId {
-        let (name, category) = (self.text(name), self.text(category));
-        *self.label_ids.entry((name, category)).or_insert_with(|| {
+    pub fn intern(&mut self, name: &str, category: &str, args: &str) -> LabelId {
+        let [name, category, args] = [name, category, args].map(|text| self.text(text));
+        *self.label_ids.entry([name, category, args]).or_insert_with(|| {
             let id = LabelId(self.labels.len() as u32);
             let namesake = *self.first_of_name.entry(name).or_insert(id);
-            self.labels.push(Label { name, category, namesake });
+            self.labels.push(Label { name, category, args, namesake });
             id
         })
     }
@@ -60,6 +61,11 @@ impl Labels {
 
     pub fn category(&self, id: LabelId) -> &str {
         &self.texts[self.labels[id.index()].category as usize]
+    }
+
+    /// The text of a JSON object, or nothing.
+    pub fn args(&self, id: LabelId) -> &[u8] {
+        self.texts[self.labels[id.index()].args as usize].as_bytes()
     }
 
     pub fn namesake(&self, id: LabelId) -> LabelId {

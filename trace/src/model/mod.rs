@@ -7,9 +7,11 @@ mod labels;
 mod row;
 mod track;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
-pub(crate) use args::{Args, ArgsId};
+pub(crate) use args::{Args, ArgsId, joined};
 pub use counter::Counter;
 pub(crate) use flow::Flows;
 pub use flow::{Flow, FlowEnd};
@@ -38,6 +40,7 @@ pub struct Trace {
     pub(crate) flows: Flows,
     pub(crate) labels: Labels,
     pub(crate) args: Args,
+    pub(crate) sources: BTreeMap<String, Arc<str>>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -128,6 +131,11 @@ impl Trace {
 
     /// The slice's arguments as keys and values. Nested keys are joined by dots.
     pub fn arguments(&self, slice: &Slice) -> Vec<(String, String)> {
-        self.args.decode(slice.args)
+        args::decode(&joined(self.labels.args(slice.label), self.args.json(slice.args)))
+    }
+
+    /// The text of a source file that the trace carries, by the path that its arguments give.
+    pub fn source(&self, path: &str) -> Option<&str> {
+        self.sources.get(path).map(Arc::as_ref)
     }
 }

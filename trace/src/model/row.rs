@@ -1,4 +1,5 @@
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{ArgsId, LabelId, Nanos};
 
@@ -25,7 +26,7 @@ impl Slice {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Block {
     starts: Vec<Nanos>,
     ends: Vec<Nanos>,
@@ -35,16 +36,27 @@ struct Block {
 }
 
 /// One stack depth of one track: slices sorted by start, which never overlap.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Row {
-    /// All but the last are full.
-    blocks: Vec<Block>,
+    /// They keep the producer's clock, so that a growing trace's states can share them.
+    full: Vec<Arc<Block>>,
+    tail: Block,
     len: usize,
+    /// The clock reading that is time 0, and the time at which an unfinished slice ends.
+    origin: Nanos,
+    limit: Nanos,
+}
+
+impl Default for Row {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Row {
     pub(crate) const fn new() -> Self {
-        Self { blocks: Vec::new(), len: 0 }
+        let tail = Block { starts: Vec::new(), ends: Vec::new(), labels: Vec::new(), args: Vec::new() };
+        Self { full: Vec::new(), tail, len: 0, origin: 0, limit: Nanos::MAX }
     }
 
     pub fn len(&self) -> usize {
@@ -59,10 +71,12 @@ impl Row {
     /// If `index` is not below [`len`](Self::len).
     #[inline]
     pub fn get(&self, index: usize) -> Slice {
-        let (block, at) = (&self.blocks[index / BLOCK_LEN], index % BLOCK_LEN);
+        let (block, at) =
+            (self.full.get(index / BLOCK_LEN).map_or(&self.tail, Arc::as_ref), index % BLOCK_LEN);
+        assert!(index < self.len, "slice {index} of a row of {}", self.len);
         Slice {
-            start: block.starts[at],
-            end: block.ends[at],
+            start: block.starts[at] - self.origin,
+            end: block.ends[at].saturating_sub(self.origin).min(self.limit),
             label: LabelId(block.labels[at] & !UNFINISHED),
             unfinished: block.labels[at] & UNFINISHED != 0,
             args: block.args.get(at).copied().unwrap_or_default(),
@@ -107,8 +121,8 @@ impl Row {
         let (mut low, mut high) = (0, self.len);
         while low < high {
             let middle = low.midpoint(high);
-            let (block, at) = (&self.blocks[middle / BLOCK_LEN], middle % BLOCK_LEN);
-            if before(block.starts[at], block.ends[at]) { low = middle + 1 } else { high = middle }
+            let Slice { start, end, .. } = self.get(middle);
+            if before(start, end) { low = middle + 1 } else { high = middle }
         }
         low
     }
@@ -118,39 +132,27 @@ impl Row {
     }
 
     pub(crate) fn push(&mut self, slice: Slice) {
-        let at = self.len % BLOCK_LEN;
-        if at == 0 {
+        if self.tail.starts.len() == BLOCK_LEN {
             // Most rows are short: only a row that has filled a block gets room in advance.
-            let room = self.len.min(BLOCK_LEN);
-            self.blocks.push(Block {
-                starts: Vec::with_capacity(room),
-                ends: Vec::with_capacity(room),
-                labels: Vec::with_capacity(room),
-                args: Vec::new(),
-            });
+            let (starts, ends) = (Vec::with_capacity(BLOCK_LEN), Vec::with_capacity(BLOCK_LEN));
+            let next = Block { starts, ends, labels: Vec::with_capacity(BLOCK_LEN), args: Vec::new() };
+            self.full.push(Arc::new(std::mem::replace(&mut self.tail, next)));
         }
-        let block = &mut self.blocks[self.len / BLOCK_LEN];
+        let block = &mut self.tail;
+        if slice.args != ArgsId::NONE {
+            block.args.resize(block.starts.len(), ArgsId::NONE);
+            block.args.push(slice.args);
+        }
         block.starts.push(slice.start);
         block.ends.push(slice.end);
         block.labels.push(slice.label.0 | if slice.unfinished { UNFINISHED } else { 0 });
-        if slice.args != ArgsId::NONE {
-            block.args.resize(at, ArgsId::NONE);
-            block.args.push(slice.args);
-        }
         self.len += 1;
     }
 
     /// Makes times count from `origin`, and ends an unfinished slice at `duration`.
     pub(crate) fn rebase(&mut self, origin: Nanos, duration: Nanos) {
-        for block in &mut self.blocks {
-            block.starts.iter_mut().for_each(|start| *start -= origin);
-            for (end, label) in block.ends.iter_mut().zip(&block.labels) {
-                *end = if label & UNFINISHED == 0 { *end - origin } else { duration };
-            }
-            block.starts.shrink_to_fit();
-            block.ends.shrink_to_fit();
-            block.labels.shrink_to_fit();
-            block.args.shrink_to_fit();
-        }
+        (self.origin, self.limit) = (origin, duration);
+        // A clone has no spare room.
+        self.tail = self.tail.clone();
     }
 }

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Nanos, Row, Slice};
@@ -127,49 +128,48 @@ impl Track {
     /// Only slices that overlap without nesting have such parts. They are the work that would go
     /// missing if the stack were cut off above them. Depths without any are left out.
     pub fn overhangs(&self) -> Vec<(u32, Row)> {
-        let mut found: Vec<(u32, Row)> = Vec::new();
-        let Some((outermost, deeper)) = self.rows.split_first() else { return found };
-        let mut covered: Vec<Range<Nanos>> = Vec::new();
-        if !deeper.is_empty() {
-            cover(&mut covered, outermost);
-        }
-        for (depth, row) in (1..).zip(deeper) {
-            let parts = uncovered(row, &covered);
-            if !parts.is_empty() {
-                cover(&mut covered, &parts);
-                found.push((depth, parts));
+        let Some((outermost, deeper)) = self.rows.split_first() else { return Vec::new() };
+        // What the overhangs so far cover: each stretch's start, by its end.
+        let mut covered: BTreeMap<Nanos, Nanos> = BTreeMap::new();
+        let overhanging = |row: &Row| {
+            let (mut parts, mut parent) = (Row::new(), 0..0);
+            for slice in row.iter() {
+                // Nearly every slice lies inside the same outermost one as the slice before it.
+                if parent.start <= slice.start && slice.end <= parent.end {
+                    continue;
+                }
+                let above = outermost
+                    .touching(slice.start..slice.end)
+                    .map(|index| outermost.get(index))
+                    .map(|outer| outer.start..outer.end);
+                parent = above.clone().next_back().unwrap_or(0..0);
+                for bare in gaps(slice.start..slice.end, above) {
+                    let earlier: Vec<_> = covered
+                        .range(bare.start..)
+                        .map(|(&end, &start)| start..end)
+                        .take_while(|span| span.start <= bare.end)
+                        .collect();
+                    gaps(bare.clone(), earlier.iter().cloned())
+                        .for_each(|part| parts.push(Slice { start: part.start, end: part.end, ..slice }));
+                    earlier.iter().for_each(|span| _ = covered.remove(&span.end));
+                    let joined = earlier
+                        .iter()
+                        .fold(bare, |all, span| all.start.min(span.start)..all.end.max(span.end));
+                    covered.insert(joined.end, joined.start);
+                }
             }
-        }
-        found
+            parts
+        };
+        (1..).zip(deeper.iter().map(overhanging)).filter(|(_, parts)| !parts.is_empty()).collect()
     }
 }
 
-fn cover(covered: &mut Vec<Range<Nanos>>, row: &Row) {
-    covered.extend(row.iter().map(|slice| slice.start..slice.end));
-    covered.sort_by_key(|span| span.start);
-    covered.dedup_by(|next, last| {
-        let joins = next.start <= last.end;
-        if joins {
-            last.end = last.end.max(next.end);
-        }
-        joins
+/// The parts of `time` outside `spans`, which are in order.
+fn gaps(time: Range<Nanos>, spans: impl Iterator<Item = Range<Nanos>>) -> impl Iterator<Item = Range<Nanos>> {
+    let between = spans.chain(std::iter::once(time.end..time.end)).scan(time.start, move |start, span| {
+        let gap = *start..span.start.min(time.end);
+        *start = span.end.max(*start);
+        Some(gap)
     });
-}
-
-fn uncovered(row: &Row, mut covered: &[Range<Nanos>]) -> Row {
-    let mut parts = Row::new();
-    for slice in row.iter() {
-        let mut start = slice.start;
-        while start < slice.end {
-            if covered.first().is_some_and(|span| span.end <= start) {
-                covered = &covered[covered.partition_point(|span| span.end <= start)..];
-            }
-            let next = covered.first().map_or(slice.end..slice.end, Range::clone);
-            if next.start > start {
-                parts.push(Slice { start, end: next.start.min(slice.end), ..slice });
-            }
-            start = next.end;
-        }
-    }
-    parts
+    between.filter(|gap| !gap.is_empty())
 }

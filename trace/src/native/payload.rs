@@ -13,22 +13,33 @@ pub(super) const PLACE_KINDS: [PlaceKind; 5] =
     [PlaceKind::Host, PlaceKind::Device, PlaceKind::Queue, PlaceKind::AsyncQueue, PlaceKind::Counter];
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct LabelRecord<'a> {
+pub(super) struct LabelRecord {
     pub id: u32,
-    pub name: &'a str,
-    pub category: &'a str,
+    pub name: String,
+    pub category: String,
+    pub args: Vec<u8>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct PlaceRecord<'a> {
+pub(super) struct PlaceRecord {
     pub id: u32,
     pub kind: u8,
     pub parent: Option<u32>,
-    pub name: &'a str,
+    pub name: String,
+}
+
+/// A slice that had begun and not ended when its frame was written.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct OpenRecord {
+    pub queue: u32,
+    pub depth: u32,
+    pub start: Nanos,
+    pub label: u32,
+    pub args: Vec<u8>,
 }
 
 /// A block of one row, without its slices.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Summary {
     pub queue: u32,
     /// None for instants.
@@ -39,6 +50,7 @@ pub(super) struct Summary {
     pub busy: u64,
     pub longest: u64,
     pub leading_label: u32,
+    pub ends_unfinished: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -51,6 +63,16 @@ pub(super) struct Columns {
     /// Empty when no slice of the block has arguments.
     pub args_lens: Vec<u32>,
     pub args: Vec<u8>,
+}
+
+impl Columns {
+    pub fn clear(&mut self) {
+        self.gaps.clear();
+        self.lengths.clear();
+        self.labels.clear();
+        self.args_lens.clear();
+        self.args.clear();
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,8 +118,13 @@ pub(super) fn decode<'a, T: Deserialize<'a>>(payload: &'a [u8]) -> Option<T> {
     postcard::from_bytes(payload).ok()
 }
 
-pub(super) fn encode_block(summary: &Summary, columns: &Columns) -> io::Result<Vec<u8>> {
-    encode(&(summary, zstd::bulk::compress(&encode(columns)?, 1)?))
+pub(super) fn encode_block(
+    summary: &Summary,
+    columns: &Columns,
+    compressor: &mut zstd::bulk::Compressor,
+) -> io::Result<Vec<u8>> {
+    let packed = compressor.compress(&encode(columns)?)?;
+    Ok([encode(&(summary, packed.len()))?, packed].concat())
 }
 
 pub(super) fn decode_block(payload: &[u8]) -> Option<(Summary, Columns)> {

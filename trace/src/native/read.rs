@@ -4,7 +4,7 @@ use super::frame::{
     self, FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind, MAGIC, MARKER, MAX_PAYLOAD_LEN, VERSION,
 };
 use super::payload::{
-    FlowPoint, FlowRecord, LabelRecord, PLACE_KINDS, PlaceRecord, Samples, decode, decode_block,
+    FlowPoint, FlowRecord, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples, decode, decode_block,
 };
 use crate::builder::{Anchor, Binding, Builder, Event, PlaceId, PlaceKind};
 use crate::import::{Input, Source};
@@ -27,51 +27,43 @@ pub(crate) fn import(input: &mut Input, source: &Source, builder: &mut Builder) 
         }
         None => return Err(format!("it is cut off at byte {}, within its header", input.bytes().len())),
     }
-    let mut reader = Reader { builder, source, labels: FxHashMap::default(), places: FxHashMap::default() };
-    let mut last_kind = None;
-    let mut whole_up_to = input.offset();
-    while input.fill(FRAME_HEADER_LEN) {
-        let offset = input.offset();
-        let header = FrameHeader::parse(input.bytes());
-        let is_cut = header.as_ref().is_some_and(|header| !input.fill(FRAME_HEADER_LEN + header.len));
-        let payload = |header: &FrameHeader| &input.bytes()[FRAME_HEADER_LEN..][..header.len];
-        let sound = match header.filter(|header| !is_cut && header.vouches_for(payload(header))) {
-            Some(header) => {
-                let understood = reader.frame(header.kind, payload(&header)).is_some();
-                input.consume(FRAME_HEADER_LEN + header.len);
-                (last_kind, whole_up_to) = (Some(header.kind), input.offset());
-                understood
-            }
-            None => {
-                input.consume(1);
-                let find = |bytes: &[u8]| memchr::memmem::find(bytes, MARKER);
-                if !input.seek(find, MARKER.len(), offset + MAX_PAYLOAD_LEN as u64) {
-                    if !is_cut {
-                        reader.builder.warnings.count(DAMAGED, || format!("byte {offset}"));
-                    }
-                    break;
-                }
-                false
-            }
-        };
-        if !sound {
-            reader.builder.warnings.count(DAMAGED, || format!("byte {offset}"));
-        }
-    }
-    if last_kind != Some(frame::TAIL) {
-        builder.warnings.note(format!(
-            "The file is cut off or still being written; all whole frames are read, up to byte {whole_up_to}"
-        ));
-    }
+    let mut reader = Reader { builder, source, known: &mut Known::default() };
+    reader.frames(input);
+    reader.conclude();
     Ok(0)
 }
 
-struct Reader<'a> {
-    builder: &'a mut Builder,
-    source: &'a Source<'a>,
+/// What the frames so far have told, beyond what the builder holds.
+#[derive(Clone)]
+pub(super) struct Known {
     labels: FxHashMap<u32, LabelId>,
     /// By id and tier, so that an id of the wrong kind cannot bend the tree.
     places: FxHashMap<(u32, Tier), PlaceId>,
+    open: Vec<OpenRecord>,
+    pub whole_up_to: u64,
+    pub is_ended: bool,
+    /// Where a damaged frame follows the last whole one.
+    damaged_end: Option<u64>,
+}
+
+impl Default for Known {
+    fn default() -> Self {
+        let (labels, places) = Default::default();
+        Self {
+            labels,
+            places,
+            open: Vec::new(),
+            whole_up_to: FILE_HEADER_LEN as u64,
+            is_ended: false,
+            damaged_end: None,
+        }
+    }
+}
+
+pub(super) struct Reader<'a> {
+    pub builder: &'a mut Builder,
+    pub source: &'a Source<'a>,
+    pub known: &'a mut Known,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -82,17 +74,68 @@ enum Tier {
 }
 
 impl Reader<'_> {
+    pub fn frames(&mut self, input: &mut Input) {
+        self.known.damaged_end = None;
+        while input.fill(FRAME_HEADER_LEN) {
+            let offset = input.offset();
+            let header = FrameHeader::parse(input.bytes());
+            let is_cut = header.as_ref().is_some_and(|header| !input.fill(FRAME_HEADER_LEN + header.len));
+            let payload = |header: &FrameHeader| &input.bytes()[FRAME_HEADER_LEN..][..header.len];
+            let Some(header) = header.filter(|header| !is_cut && header.vouches_for(payload(header))) else {
+                // It counts as damage once a whole frame follows. Till then it may be the cut end.
+                self.known.damaged_end = self.known.damaged_end.or((!is_cut).then_some(offset));
+                input.consume(1);
+                let find = |bytes: &[u8]| memchr::memmem::find(bytes, MARKER);
+                if input.seek(find, MARKER.len(), offset + MAX_PAYLOAD_LEN as u64) { continue } else { break }
+            };
+            let (understood, skipped_from) =
+                (self.frame(header.kind, payload(&header)).is_some(), self.known.whole_up_to);
+            for at in [(skipped_from < offset).then_some(skipped_from), (!understood).then_some(offset)]
+                .into_iter()
+                .flatten()
+            {
+                self.builder.warnings.count(DAMAGED, || format!("byte {at}"));
+            }
+            input.consume(FRAME_HEADER_LEN + header.len);
+            (self.known.whole_up_to, self.known.is_ended, self.known.damaged_end) =
+                (input.offset(), header.kind == frame::TAIL, None);
+        }
+    }
+
+    /// Adds the slices that are still open, and says how the file ends.
+    pub fn conclude(&mut self) {
+        for open in std::mem::take(&mut self.known.open).iter().filter(|open| on_clock(open.start).is_some())
+        {
+            let (place, label) = (self.place(open.queue, PlaceKind::Queue), self.label(open.label));
+            self.builder
+                .still_open(Event { place, time: open.start, label, args: &open.args }, open.depth as usize);
+        }
+        if let Some(at) = self.known.damaged_end {
+            self.builder.warnings.count(DAMAGED, || format!("byte {at}"));
+        }
+        if !self.known.is_ended {
+            self.builder.warnings.note(format!(
+                "The file is cut off or still being written, after byte {}",
+                self.known.whole_up_to
+            ));
+        }
+    }
+
     fn frame(&mut self, kind: Kind, payload: &[u8]) -> Option<()> {
         match kind {
             frame::LABELS => {
                 for label in decode::<Vec<LabelRecord>>(payload)? {
-                    self.labels.insert(label.id, self.builder.label(label.name, label.category));
+                    self.known
+                        .labels
+                        .insert(label.id, self.builder.label_with(&label.name, &label.category, &label.args));
                 }
             }
             frame::PLACES => {
                 for place in decode::<Vec<PlaceRecord>>(payload)? {
-                    let kind = *PLACE_KINDS.get(usize::from(place.kind))?;
-                    self.define(place.id, kind, place.parent, place.name);
+                    // A later kind of place is skipped, as a later kind of frame is.
+                    if let Some(&kind) = PLACE_KINDS.get(usize::from(place.kind)) {
+                        self.define(place.id, kind, place.parent, &place.name);
+                    }
                 }
             }
             frame::SLICES => self.block(payload)?,
@@ -114,6 +157,8 @@ impl Reader<'_> {
                     self.builder.flow(from, to, label);
                 }
             }
+            frame::OPEN => self.known.open = decode(payload)?,
+            frame::SOURCE => decode(payload).map(|(path, text)| self.builder.source(path, text))?,
             frame::NOTES => {
                 decode::<Vec<&str>>(payload)?.into_iter().for_each(|note| self.builder.warnings.note(note))
             }
@@ -151,11 +196,11 @@ impl Reader<'_> {
 
     // What a damaged frame defined gets a stand-in, so that the events which use it still show.
     fn label(&mut self, id: u32) -> LabelId {
-        *self.labels.entry(id).or_insert_with(|| self.builder.label(&format!("(lost name {id})"), ""))
+        *self.known.labels.entry(id).or_insert_with(|| self.builder.label(&format!("(lost name {id})"), ""))
     }
 
     fn place(&mut self, id: u32, kind: PlaceKind) -> PlaceId {
-        match self.places.get(&(id, tier(kind))) {
+        match self.known.places.get(&(id, tier(kind))) {
             Some(&place) => place,
             None => self.define(id, kind, None, "(lost)"),
         }
@@ -170,6 +215,7 @@ impl Reader<'_> {
             Tier::Leaf => (Some(self.place(parent_id, PlaceKind::Device)), name, id.to_string()),
         };
         let place = *self
+            .known
             .places
             .entry((id, tier(kind)))
             .or_insert_with(|| self.builder.add_place(kind, parent, String::new()));

@@ -6,160 +6,237 @@ use serde::Serialize;
 
 use super::frame::{self, FILE_HEADER_LEN, Kind, MAGIC, VERSION, write_frame};
 use super::payload::{
-    Columns, FlowPoint, FlowRecord, IndexEntry, LabelRecord, PLACE_KINDS, PlaceRecord, Samples, Summary,
-    depth_of, encode, encode_block,
+    Columns, FlowPoint, FlowRecord, IndexEntry, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples,
+    Summary, depth_of, encode, encode_block,
 };
-use crate::export::{Outline, Point, Sink, Span};
+use crate::builder::PlaceKind;
+use crate::export::{Point, Span};
 use crate::model::{BLOCK_LEN, Nanos};
 
 /// A block is closed early once its arguments are this long.
 const BLOCK_ARGS_LEN: usize = 4 << 20;
+/// A file of more frames gets no index, which keeps an endless recording's memory bounded.
+const MOST_INDEXED: usize = 1 << 20;
 
+#[derive(Default)]
 struct OpenBlock {
     summary: Summary,
     columns: Columns,
 }
 
-pub(crate) struct NativeSink<W> {
+/// Writes events as they come. Ids are the caller's own, and small.
+pub struct Writer<W> {
     out: W,
     offset: u64,
     index: Vec<IndexEntry>,
-    /// The unwritten slices of the queue that is being written, by depth.
-    blocks: BTreeMap<Option<u32>, OpenBlock>,
-    queue: usize,
+    /// Definitions wait here until a frame might use them.
+    labels: Vec<LabelRecord>,
+    places: Vec<PlaceRecord>,
+    /// For each place: its instants, then its depths.
+    blocks: Vec<Vec<OpenBlock>>,
+    samples: BTreeMap<usize, Vec<(Nanos, f64)>>,
     flows: Vec<FlowRecord>,
+    last_open: Vec<OpenRecord>,
+    compressor: zstd::bulk::Compressor<'static>,
 }
 
-impl<W: Write> NativeSink<W> {
-    pub fn new(mut out: W, outline: &Outline) -> io::Result<Self> {
+impl<W: Write> Writer<W> {
+    pub fn new(mut out: W) -> io::Result<Self> {
         out.write_all(MAGIC)?;
         out.write_all(&VERSION.to_le_bytes())?;
-        let mut sink = Self {
+        Ok(Self {
             out,
             offset: FILE_HEADER_LEN as u64,
             index: Vec::new(),
-            blocks: BTreeMap::new(),
-            queue: 0,
+            labels: Vec::new(),
+            places: Vec::new(),
+            blocks: Vec::new(),
+            samples: BTreeMap::new(),
             flows: Vec::new(),
-        };
-        let labels: Vec<_> = (0..)
-            .zip(&outline.labels)
-            .map(|(id, (name, category))| LabelRecord { id, name, category })
-            .collect();
-        let places: Vec<_> = (0..)
-            .zip(&outline.places)
-            .map(|(id, place)| PlaceRecord {
-                id,
-                kind: PLACE_KINDS.iter().take_while(|&&kind| kind != place.kind).count() as u8,
-                parent: place.parent.map(|parent| parent as u32),
-                name: &place.name,
-            })
-            .collect();
-        sink.records(frame::LABELS, &labels)?;
-        sink.records(frame::PLACES, &places)?;
-        sink.records(frame::NOTES, &outline.notes)?;
-        Ok(sink)
-    }
-
-    fn frame(&mut self, kind: Kind, payload: &[u8], summary: Option<Summary>) -> io::Result<()> {
-        self.index.push(IndexEntry { kind, offset: self.offset, summary });
-        self.offset += write_frame(&mut self.out, kind, payload)?;
-        Ok(())
-    }
-
-    fn records(&mut self, kind: Kind, records: &[impl Serialize]) -> io::Result<()> {
-        records.chunks(BLOCK_LEN).try_for_each(|chunk| self.frame(kind, &encode(&chunk)?, None))
-    }
-
-    fn close(&mut self, OpenBlock { mut summary, mut columns }: OpenBlock) -> io::Result<()> {
-        let mut time_by_label: FxHashMap<u32, u64> = FxHashMap::default();
-        for (&label, &length) in columns.labels.iter().zip(&columns.lengths) {
-            *time_by_label.entry(label).or_default() += length;
-        }
-        summary.leading_label = time_by_label
-            .into_iter()
-            .max_by_key(|&(label, time)| (time, label))
-            .map_or(0, |(label, _)| label);
-        if columns.args.is_empty() {
-            columns.args_lens.clear();
-        }
-        self.frame(frame::SLICES, &encode_block(&summary, &columns)?, Some(summary))
-    }
-
-    fn close_all(&mut self) -> io::Result<()> {
-        std::mem::take(&mut self.blocks).into_values().try_for_each(|block| self.close(block))
-    }
-
-    fn flush_flows(&mut self) -> io::Result<()> {
-        let flows = std::mem::take(&mut self.flows);
-        self.records(frame::FLOWS, &flows)
-    }
-}
-
-impl<W: Write> Sink for NativeSink<W> {
-    fn slice(&mut self, span: &Span) -> io::Result<()> {
-        let Point { place, layer, time: start } = span.start;
-        if std::mem::replace(&mut self.queue, place) != place {
-            self.close_all()?;
-        }
-        let depth = depth_of(layer);
-        let OpenBlock { summary, columns } = self.blocks.entry(depth).or_insert_with(|| OpenBlock {
-            summary: Summary {
-                queue: place as u32,
-                depth,
-                count: 0,
-                start,
-                end: start,
-                busy: 0,
-                longest: 0,
-                leading_label: 0,
-            },
-            columns: Columns::default(),
-        });
-        let duration = span.end.map(|end| end.abs_diff(start));
-        columns.gaps.push(start.abs_diff(summary.end));
-        columns.lengths.push(duration.map_or(0, |duration| duration + 1));
-        columns.labels.push(span.label as u32);
-        columns.args_lens.push(span.args.len() as u32);
-        columns.args.extend_from_slice(span.args);
-        summary.count += 1;
-        summary.end = span.end.unwrap_or(start);
-        summary.busy += duration.unwrap_or(0);
-        summary.longest = summary.longest.max(duration.unwrap_or(0));
-        if (columns.gaps.len() == BLOCK_LEN || columns.args.len() >= BLOCK_ARGS_LEN)
-            && let Some(block) = self.blocks.remove(&depth)
-        {
-            self.close(block)?;
-        }
-        Ok(())
-    }
-
-    fn samples(&mut self, counter: usize, samples: &[(Nanos, f64)]) -> io::Result<()> {
-        samples.chunks(BLOCK_LEN).try_for_each(|chunk| {
-            self.frame(
-                frame::SAMPLES,
-                &encode(&Samples { counter: counter as u32, samples: chunk.to_vec() })?,
-                None,
-            )
+            last_open: Vec::new(),
+            compressor: zstd::bulk::Compressor::new(1)?,
         })
     }
 
-    fn flow(&mut self, from: Point, to: Point, label: usize) -> io::Result<()> {
+    /// `args` is the text of a JSON object that all the label's events share, or nothing.
+    pub fn label(&mut self, id: usize, name: &str, category: &str, args: &[u8]) -> io::Result<()> {
+        self.labels.push(LabelRecord {
+            id: id as u32,
+            name: name.to_owned(),
+            category: category.to_owned(),
+            args: args.to_vec(),
+        });
+        if self.labels.len() == BLOCK_LEN { self.define() } else { Ok(()) }
+    }
+
+    pub fn place(&mut self, id: usize, kind: PlaceKind, parent: Option<usize>, name: &str) -> io::Result<()> {
+        let kind = PLACE_KINDS.iter().take_while(|&&known| known != kind).count() as u8;
+        self.places.push(PlaceRecord {
+            id: id as u32,
+            kind,
+            parent: parent.map(|parent| parent as u32),
+            name: name.to_owned(),
+        });
+        self.blocks.resize_with(self.blocks.len().max(id + 1), Vec::new);
+        if self.places.len() == BLOCK_LEN { self.define() } else { Ok(()) }
+    }
+
+    pub fn source(&mut self, path: &str, text: &str) -> io::Result<()> {
+        self.frame(frame::SOURCE, &encode(&(path, text))?, None)
+    }
+
+    pub(super) fn notes(&mut self, notes: &[String]) -> io::Result<()> {
+        self.records(frame::NOTES, notes)
+    }
+
+    /// The slices of a row come in order.
+    #[inline]
+    pub fn slice(&mut self, span: &Span) -> io::Result<()> {
+        let Point { place, layer, time: start } = span.start;
+        let (depth, rows) = (depth_of(layer), &mut self.blocks[place]);
+        let row = depth.map_or(0, |depth| depth as usize + 1);
+        if rows.len() <= row {
+            rows.resize_with(row + 1, OpenBlock::default);
+        }
+        let OpenBlock { summary, columns } = &mut rows[row];
+        if columns.gaps.is_empty() {
+            *summary = Summary { queue: place as u32, depth, start, end: start, ..Summary::default() };
+        }
+        if !span.args.is_empty() {
+            columns.args_lens.resize(columns.gaps.len(), 0);
+            columns.args_lens.push(span.args.len() as u32);
+            columns.args.extend_from_slice(span.args);
+        }
+        columns.gaps.push(start.abs_diff(summary.end));
+        columns.lengths.push(span.end.map_or(0, |end| end.abs_diff(start) + 1));
+        columns.labels.push(span.label as u32);
+        summary.end = span.end.unwrap_or(start);
+        if columns.gaps.len() == BLOCK_LEN || columns.args.len() >= BLOCK_ARGS_LEN {
+            self.close(place, row)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn sample(&mut self, counter: usize, time: Nanos, value: f64) -> io::Result<()> {
+        let samples = self.samples.entry(counter).or_default();
+        samples.push((time, value));
+        if samples.len() == BLOCK_LEN { self.write_samples() } else { Ok(()) }
+    }
+
+    /// It is written at the next flush, after the slices that it links.
+    pub fn flow(&mut self, from: Point, to: Point, label: usize) {
         let [from, to] = [from, to].map(|point| FlowPoint {
             queue: point.place as u32,
             depth: depth_of(point.layer),
             time: point.time,
         });
         self.flows.push(FlowRecord { from, to, label: label as u32 });
-        if self.flows.len() == BLOCK_LEN { self.flush_flows() } else { Ok(()) }
     }
 
-    fn finish(&mut self) -> io::Result<()> {
+    /// Makes the file whole up to now. `open` are the slices that have begun and not ended.
+    pub fn flush<'a>(&mut self, open: impl Iterator<Item = Span<'a>>) -> io::Result<()> {
         self.close_all()?;
-        self.flush_flows()?;
-        let index = std::mem::take(&mut self.index);
-        let index_offset = self.offset;
-        self.records(frame::INDEX, &index)?;
-        self.frame(frame::TAIL, &index_offset.to_le_bytes(), None)
+        let record = |Span { start, label, args, .. }: Span| OpenRecord {
+            queue: start.place as u32,
+            depth: depth_of(start.layer).unwrap_or_default(),
+            start: start.time,
+            label: label as u32,
+            args: args.to_vec(),
+        };
+        let open: Vec<OpenRecord> = open.map(record).collect();
+        if open != self.last_open {
+            self.frame(frame::OPEN, &encode(&open)?, None)?;
+            self.last_open = open;
+        }
+        self.write_flows()?;
+        self.out.flush()
     }
+
+    pub fn finish(&mut self) -> io::Result<()> {
+        self.close_all()?;
+        self.write_flows()?;
+        self.define()?;
+        let index = Some(std::mem::take(&mut self.index))
+            .filter(|index| index.len() < MOST_INDEXED)
+            .unwrap_or_default();
+        let index_offset = if index.is_empty() { 0 } else { self.offset };
+        self.records(frame::INDEX, &index)?;
+        self.frame(frame::TAIL, &index_offset.to_le_bytes(), None)?;
+        self.out.flush()
+    }
+
+    /// Writes the place's slices, and frees their room.
+    pub(super) fn close_place(&mut self, place: usize) -> io::Result<()> {
+        (0..self.blocks[place].len()).try_for_each(|row| self.close(place, row))?;
+        self.blocks[place] = Vec::new();
+        Ok(())
+    }
+
+    fn close_all(&mut self) -> io::Result<()> {
+        (0..self.blocks.len()).try_for_each(|place| self.close_place(place))?;
+        self.write_samples()
+    }
+
+    #[inline(never)]
+    fn close(&mut self, place: usize, row: usize) -> io::Result<()> {
+        let OpenBlock { summary, columns } = &mut self.blocks[place][row];
+        if columns.gaps.is_empty() {
+            return Ok(());
+        }
+        if !columns.args.is_empty() {
+            columns.args_lens.resize(columns.gaps.len(), 0);
+        }
+        summarise(summary, columns);
+        let (payload, summary) = (encode_block(summary, columns, &mut self.compressor)?, summary.clone());
+        columns.clear();
+        self.frame(frame::SLICES, &payload, Some(summary))
+    }
+
+    fn write_samples(&mut self) -> io::Result<()> {
+        let mut counters = std::mem::take(&mut self.samples).into_iter();
+        counters.try_for_each(|(counter, samples)| {
+            self.frame(frame::SAMPLES, &encode(&Samples { counter: counter as u32, samples })?, None)
+        })
+    }
+
+    fn write_flows(&mut self) -> io::Result<()> {
+        let flows = std::mem::take(&mut self.flows);
+        self.records(frame::FLOWS, &flows)
+    }
+
+    fn define(&mut self) -> io::Result<()> {
+        let (labels, places) = (std::mem::take(&mut self.labels), std::mem::take(&mut self.places));
+        self.records(frame::LABELS, &labels)?;
+        self.records(frame::PLACES, &places)
+    }
+
+    fn records(&mut self, kind: Kind, records: &[impl Serialize]) -> io::Result<()> {
+        records.chunks(BLOCK_LEN).try_for_each(|chunk| self.frame(kind, &encode(&chunk)?, None))
+    }
+
+    fn frame(&mut self, kind: Kind, payload: &[u8], summary: Option<Summary>) -> io::Result<()> {
+        if !(self.labels.is_empty() && self.places.is_empty()) {
+            self.define()?;
+        }
+        if self.index.len() < MOST_INDEXED {
+            self.index.push(IndexEntry { kind, offset: self.offset, summary });
+        }
+        self.offset += write_frame(&mut self.out, kind, payload)?;
+        Ok(())
+    }
+}
+
+fn summarise(summary: &mut Summary, columns: &Columns) {
+    let mut time_by_label: FxHashMap<u32, u64> = FxHashMap::default();
+    let mut durations = columns.lengths.iter().map(|length| length.saturating_sub(1));
+    summary.longest = durations.clone().max().unwrap_or(0);
+    for alike in columns.labels.chunk_by(u32::eq) {
+        *time_by_label.entry(alike[0]).or_default() += durations.by_ref().take(alike.len()).sum::<u64>();
+    }
+    summary.count = columns.gaps.len() as u32;
+    summary.ends_unfinished = columns.lengths.last() == Some(&0);
+    summary.busy = time_by_label.values().sum();
+    summary.leading_label =
+        time_by_label.into_iter().max_by_key(|&(label, time)| (time, label)).map_or(0, |(label, _)| label);
 }

@@ -67,7 +67,7 @@ fn an_end_closes_the_innermost_begin_in_time_order_whatever_its_name() {
             {"ph":"B","name":"outer","ts":0},{"ph":"B","name":"inner","ts":0}]"#,
     );
     assert_eq!(rows(&trace, 0), ["outer 0..10", "inner 0..9"]);
-    assert_eq!(trace.warnings(), ["End events with nothing open were skipped: 1, at time 11000 ns"]);
+    assert_eq!(trace.warnings(), ["End events with nothing open were skipped: 1, at timestamp 11.000 µs"]);
 }
 
 #[test]

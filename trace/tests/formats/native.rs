@@ -15,7 +15,10 @@ fn frames(file: &[u8]) -> Vec<usize> {
 fn the_golden_file_of_version_1_opens_whole() {
     let trace = read(VERSION_1);
     assert_eq!(dump(&trace), include_str!("../golden/sampler.txt"));
-    assert_eq!((trace.format(), trace.warnings()), ("tscape", read(SAMPLER).warnings()));
+    assert_eq!(
+        (trace.format(), trace.warnings()),
+        ("tscape", &[format!("In the original file: {}", read(SAMPLER).warnings()[0])][..])
+    );
 }
 
 #[test]

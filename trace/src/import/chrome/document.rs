@@ -9,7 +9,7 @@ use crate::import::Input;
 const MAX_VALUE_LEN: usize = 256 << 20;
 /// How far to look for the next sound event.
 const MAX_DAMAGE_LEN: u64 = 64 << 20;
-const DAMAGED: &str = "Damaged events (not valid JSON) were skipped";
+const DAMAGED: &str = "Damaged events or values (not valid JSON) were skipped";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Within {
@@ -51,8 +51,7 @@ pub(super) fn walk(input: &mut Input, events: &mut Events) {
             Err(halt) => {
                 // Finding the line costs a scan of the window, and only the first is reported.
                 let place = if std::mem::replace(&mut damaged, true) { String::new() } else { input.place() };
-                let may_close = within == Within::WrappedArray && matches!(halt, Halt::Malformed);
-                let next = recover(input, within, may_close, events, &place);
+                let next = recover(input, within, events, &place);
                 match (next, halt) {
                     (None, Halt::Ended) => return cut_off(input, events),
                     _ => events.warnings().count(DAMAGED, || place),
@@ -73,9 +72,7 @@ pub(super) fn walk(input: &mut Input, events: &mut Events) {
 }
 
 fn cut_off(input: &Input, events: &mut Events) {
-    events
-        .warnings()
-        .note(format!("The file is cut off at {}; all whole events before that are read", input.place()));
+    events.warnings().note(format!("The file is cut off at {}", input.place()));
 }
 
 fn too_long(input: &Input, events: &mut Events) {
@@ -137,58 +134,50 @@ fn step(scanner: &mut Scanner, within: Within, input: &Input, events: &mut Event
     Ok(next)
 }
 
-/// Moves past damage, to the next sound event or, if `may_close`, to the end of the events' array.
-fn recover(
-    input: &mut Input,
-    within: Within,
-    may_close: bool,
-    events: &mut Events,
-    place: &str,
-) -> Option<Within> {
+/// Moves past damage, to the next sound event or the next of the header's keys that matter.
+fn recover(input: &mut Input, within: Within, events: &mut Events, place: &str) -> Option<Within> {
     let limit = input.offset() + MAX_DAMAGE_LEN;
     let among_events = if within == Within::Wrapper { Within::WrappedArray } else { within };
-    let mut follows_object = false;
+    let mut event_at = None;
     input.consume(1);
-    while input.seek(|bytes| memchr::memchr3(b'{', b'}', b'[', bytes), 1, limit) {
-        let bracket = input.bytes()[0];
-        match bracket {
+    while input.seek(|bytes| bytes.iter().position(|byte| b"{}\"\n".contains(byte)), 1, limit) {
+        let (first, offset) = (input.bytes()[0], input.offset());
+        match first {
             b'{' => match scan(input, |scanner, _| {
                 Record::scan(scanner).map(|record| record.map(|record| record.phase.is_absent()))
             }) {
                 Ok((Some(false) | None, _)) => return Some(among_events),
-                Err(Halt::Malformed) if follows_object => {
+                Err(Halt::Malformed) if event_at == Some(offset) => {
                     events.warnings().count(DAMAGED, || place.to_owned())
                 }
                 Err(Halt::TooLong) => return None,
                 _ => {}
             },
-            b'}' if may_close && scan(input, |scanner, _| ends_events(scanner)).is_ok() => {
-                input.consume(1);
-                return Some(within);
+            b'"' if input.fill(LONGEST_KEY + 3) && is_header_key(input.bytes()) => {
+                return Some(Within::Wrapper);
             }
-            _ => {}
+            b'"' => {}
+            // An object that follows another, or begins a line, is most likely an event.
+            _ => {
+                event_at =
+                    scan(input, |scanner, _| next_object(scanner)).ok().map(|(_, len)| offset + len as u64)
+            }
         }
-        follows_object = scan(input, |scanner, _| precedes_object(scanner)).is_ok();
         input.consume(1);
     }
     None
 }
 
-fn precedes_object(scanner: &mut Scanner) -> Result<(), Stop> {
-    scanner.expect(b'}')?;
-    scanner.take(b',')?;
-    scanner.expect(b'{')
+const HEADER_KEYS: [&[u8]; 3] = [EVENTS_KEY, b"baseTimeNanoseconds", b"distributedInfo"];
+const LONGEST_KEY: usize = 19;
+
+fn is_header_key(bytes: &[u8]) -> bool {
+    HEADER_KEYS.iter().any(|key| bytes[1..].strip_prefix(*key).is_some_and(|rest| rest.starts_with(b"\"")))
 }
 
-/// Matches the close of the last event and its array, then the wrapper's last members and the
-/// file's end. Anything less could as well lie within the damaged event's arguments.
-fn ends_events(scanner: &mut Scanner) -> Result<(), Stop> {
-    scanner.expect(b'}')?;
-    scanner.expect(b']')?;
-    while scanner.take(b',')? {
-        scanner.key()?;
-        scanner.value()?;
+fn next_object(scanner: &mut Scanner) -> Result<(), Stop> {
+    if scanner.take(b'}')? {
+        scanner.take(b',')?;
     }
-    scanner.expect(b'}')?;
-    if scanner.peek().is_err() { Ok(()) } else { Err(Stop::Malformed) }
+    if scanner.peek()? == b'{' { Ok(()) } else { Err(Stop::Malformed) }
 }

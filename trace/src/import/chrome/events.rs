@@ -139,7 +139,7 @@ impl<'b> Events<'b> {
                 };
                 let event = self.placed(record, place)?;
                 self.builder.instant(event);
-                self.bound_flow(record, event);
+                self.bound_flow(record, event, Binding::Labelled(event.label));
             }
             b'C' => self.counter(record)?,
             b's' => self.flow_point(record, FlowPhase::Start, Binding::Enclosing)?,
@@ -166,7 +166,7 @@ impl<'b> Events<'b> {
             _ => return Err("Events with a negative or unusable \"dur\" were skipped"),
         };
         self.builder.slice(event, end);
-        self.bound_flow(record, event);
+        self.bound_flow(record, event, Binding::Labelled(event.label));
         Ok(())
     }
 
@@ -174,9 +174,13 @@ impl<'b> Events<'b> {
         if begins {
             let event = self.placed(record, place)?;
             self.builder.begin(event, stack);
-            self.bound_flow(record, event);
+            self.bound_flow(record, event, Binding::Labelled(event.label));
         } else {
             self.builder.end(time(record)?, arguments(record), stack);
+            if !record.bind_id.is_absent() {
+                let event = self.placed(record, place)?;
+                self.bound_flow(record, event, Binding::Ending);
+            }
         }
         Ok(())
     }
@@ -211,7 +215,7 @@ impl<'b> Events<'b> {
     }
 
     /// The newer kind of flow, which a slice carries itself.
-    fn bound_flow(&mut self, record: &Record, event: Event) {
+    fn bound_flow(&mut self, record: &Record, event: Event, binding: Binding) {
         let phase = match (record.flow_in.is_true(), record.flow_out.is_true()) {
             (false, false) => return,
             (false, true) => FlowPhase::Start,
@@ -219,7 +223,7 @@ impl<'b> Events<'b> {
             (true, false) => FlowPhase::Branch,
         };
         let chain = self.chains.number(&[record.bind_id.bare()]);
-        let anchor = Anchor { place: event.place, time: event.time, binding: Binding::Labelled(event.label) };
+        let anchor = Anchor { place: event.place, time: event.time, binding };
         self.builder.flow_point(chain, phase, anchor, event.label);
     }
 

@@ -100,6 +100,11 @@ impl Processes {
                 let place = self.process(builder, record.pid).place;
                 builder.place(place).order.0 = sort_index();
             }
+            // Tracescape's own files give the async queue a tid, for its flows.
+            b"thread_name" if record.args.member("async").is_true() => {
+                let place = self.async_queue(builder, record.pid);
+                self.process(builder, record.pid).threads.insert(record.tid.bare().into(), place);
+            }
             b"thread_name" if !text("name").is_empty() => {
                 let place = self.thread(builder, record);
                 builder.place(place).name = text("name");

@@ -1,0 +1,156 @@
+//! Keeps up with a `.tscape` file that is still being written. A thread reads what is new, and
+//! the main thread appends it to the GPU's pages.
+
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bevy::prelude::*;
+use tracescape_shaders::{Gpu, Paint, Store};
+use tracescape_trace::{Follower, Growth, Progress, Trace};
+
+use super::Step;
+use super::picture::Easel;
+use super::viewing::OpenTrace;
+use super::wake::Waker;
+use crate::actions::Action;
+use crate::scene::Overview;
+
+/// The overview reads every slice, so it may take only this share of the time.
+const OVERVIEW_SHARE: f64 = 0.15;
+
+struct Update {
+    trace: Arc<Trace>,
+    /// Set when the trace cannot be had by appending: a track or an earlier start has come.
+    store: Option<Store>,
+    overview: Option<Overview>,
+    is_last: bool,
+}
+
+/// Dropping it ends the thread.
+pub struct Live {
+    changes: SyncSender<()>,
+    updates: Mutex<Receiver<Update>>,
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(Last, (start, pass_on_changes, take_update).chain().in_set(Step::Follow));
+}
+
+fn start(mut open: ResMut<OpenTrace>, easel: Res<Easel>, waker: Res<Waker>) {
+    let Some(open) = &mut open.0 else { return };
+    let Some(follower) = open.document.follower.take() else { return };
+    let ((changes, changed), (updated, updates)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
+    let reader = Reader {
+        follower,
+        trace: open.document.trace.clone(),
+        gpu: easel.gpu.clone(),
+        waker: waker.clone(),
+        overview_due: Instant::now(),
+    };
+    std::thread::spawn(move || reader.run(&changed, &updated));
+    // It may have grown since it was opened.
+    let _ = changes.try_send(());
+    open.live = Some(Live { changes, updates: Mutex::new(updates) });
+    open.viewer.set_following(true);
+}
+
+fn pass_on_changes(mut actions: MessageMutator<Action>, open: Res<OpenTrace>) {
+    for action in actions.read().filter(|action| **action == Action::FileChanged) {
+        match open.0.as_ref().and_then(|open| open.live.as_ref()).map(|live| live.changes.try_send(())) {
+            Some(Ok(()) | Err(mpsc::TrySendError::Full(()))) => {}
+            _ => *action = Action::Reload,
+        }
+    }
+}
+
+fn take_update(mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>, mut actions: MessageWriter<Action>) {
+    let Some(open) = &mut open.0 else { return };
+    let Some(update) = open.live.as_ref().and_then(|live| live.updates.lock().ok()?.try_recv().ok()) else {
+        return;
+    };
+    open.viewer.grow(update.trace.clone(), update.store.is_none());
+    open.forget_censuses();
+    let document = &mut open.document;
+    let paint = |label| open.viewer.paint_of(label);
+    match update.store {
+        Some(store) => {
+            (document.store, open.painted) = (store, None);
+            document.store.recolour(&easel.gpu, paint);
+            easel.painter.forget_document();
+        }
+        None if let Err(error) = document.store.grow(&easel.gpu, update.trace.clone(), paint) => {
+            actions.write(Action::Notify("Cannot follow the file", error.to_string()));
+            open.live = None;
+        }
+        None => {}
+    }
+    document.trace = update.trace;
+    if let Some(overview) = update.overview {
+        document.overview = overview;
+    }
+    if update.is_last {
+        (open.live, open.viewer.follows) = (None, false);
+    }
+}
+
+struct Reader {
+    follower: Follower,
+    trace: Arc<Trace>,
+    gpu: Gpu,
+    waker: Waker,
+    overview_due: Instant,
+}
+
+impl Reader {
+    fn run(mut self, changed: &Receiver<()>, updated: &SyncSender<Update>) {
+        let mut lacks_overview = false;
+        loop {
+            // When the file falls quiet, the overview catches up.
+            let patience = if lacks_overview {
+                self.overview_due.saturating_duration_since(Instant::now())
+            } else {
+                Duration::MAX
+            };
+            if changed.recv_timeout(patience) == Err(mpsc::RecvTimeoutError::Disconnected) {
+                return;
+            }
+            let update = match self.follower.read_on(&Progress::default()) {
+                Ok(Growth::Unchanged) if !lacks_overview => continue,
+                Ok(Growth::Replaced) | Err(_) => return self.waker.send(Action::Reload),
+                Ok(growth) => self.update(growth == Growth::Finished),
+            };
+            let update = match update {
+                Ok(update) => update,
+                Err(error) => {
+                    return self.waker.send(Action::Notify("Cannot follow the file", format!("{error:#}")));
+                }
+            };
+            let is_last = update.is_last;
+            lacks_overview = update.overview.is_none();
+            let is_taken = updated.send(update).is_ok();
+            self.waker.wake();
+            if is_last || !is_taken {
+                return;
+            }
+        }
+    }
+
+    fn update(&mut self, is_last: bool) -> anyhow::Result<Update> {
+        let progress = &Progress::default();
+        let trace = Arc::new(self.follower.trace(progress)?);
+        let appends = Store::can_grow(&self.trace, &trace);
+        self.trace = trace.clone();
+        let store = (!appends)
+            .then(|| Store::growing(&self.gpu, trace.clone(), |_| Paint::default(), progress))
+            .transpose()?;
+        let start = Instant::now();
+        let overview = (is_last || !appends || start >= self.overview_due)
+            .then(|| Overview::of(&trace, progress))
+            .transpose()?;
+        if overview.is_some() {
+            self.overview_due = start + start.elapsed().div_f64(OVERVIEW_SHARE);
+        }
+        Ok(Update { trace, store, overview, is_last })
+    }
+}

@@ -1,0 +1,80 @@
+use std::io::Write;
+
+use tracescape_trace::writing::{PlaceKind, Point, Span, Writer};
+use tracescape_trace::{Follower, Growth};
+
+use super::*;
+use crate::layout::{Node, PackedSlice};
+use crate::{BinReader, pyramid, store};
+
+/// A file whose stacks deepen, as a recorder writes it: the bytes of each flush.
+fn recording(rng: &mut fastrand::Rng) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut writer = Writer::new(&mut bytes).unwrap();
+    for (id, kind) in [PlaceKind::Host, PlaceKind::Device, PlaceKind::Queue].into_iter().enumerate() {
+        writer.place(id, kind, id.checked_sub(1), "place").unwrap();
+    }
+    let (mut now, mut stack) = (0, vec![(0, 0)]);
+    let span = |depth: usize, (time, label): (Nanos, usize), end: Option<Nanos>| Span { start: Point { place: 2, layer: Layer::Depth(depth as u32), time }, end, label, args: &[] };
+    for flush in 0..30 {
+        writer.label(flush, &format!("other{flush}"), "", &[]).unwrap();
+        for _ in 0..rng.usize(..900) * usize::from(flush > 0) {
+            now += rng.i64(1..50) * if rng.u8(..) == 0 { 200 } else { 1 };
+            if stack.len() == 1 || (stack.len() < 2 + flush / 10 && rng.bool()) {
+                stack.push((now, rng.usize(..=flush)));
+            } else if let Some(open) = stack.pop() {
+                writer.slice(&span(stack.len(), open, Some(now))).unwrap();
+            }
+        }
+        writer.flush(stack.iter().enumerate().map(|(depth, &open)| span(depth, open, None))).unwrap();
+    }
+    writer.finish().unwrap();
+    drop(writer);
+    bytes
+}
+
+#[test]
+fn a_store_that_grew_with_its_file_equals_one_made_from_the_whole() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let (bytes, progress) = (recording(&mut rng), &Progress::default());
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(&bytes[..400]).unwrap();
+    let mut follower = Follower::new(file.path()).unwrap();
+    follower.read_on(progress).unwrap();
+    let fresh = |trace: &Arc<Trace>| Store::of_pages(&GPU, Pages::with_page_len(trace.clone(), 1_500, true), paint(trace), progress).unwrap();
+    let (mut grown, mut appends) = (fresh(&Arc::new(follower.trace(progress).unwrap())), 0);
+
+    // Pieces end anywhere, also within a frame.
+    for piece in bytes[400..].chunks(bytes.len() / 23) {
+        file.write_all(piece).unwrap();
+        assert_ne!(follower.read_on(progress).unwrap(), Growth::Replaced);
+        let trace = Arc::new(follower.trace(progress).unwrap());
+        if Store::can_grow(grown.pages.trace(), &trace) {
+            grown.grow(&GPU, trace.clone(), paint(&trace)).unwrap();
+            appends += 1;
+        } else {
+            grown = fresh(&trace);
+        }
+        let whole = Pages::new(Arc::new(tracescape_trace::open(&[file.path()], progress).unwrap()));
+        let (mut found, mut expected) = (BinReader::on_gpu(&GPU, &grown), BinReader::on_cpu(&whole));
+        for lane in (0..4).map(|depth| lane(0..1, depth)) {
+            for (found, expected) in found.read(&lane, 12, 0..256).unwrap().iter().zip(expected.read(&lane, 12, 0..256).unwrap()) {
+                assert_close(found.busy.into(), expected.busy.into());
+                assert_eq!(found.longest, expected.longest);
+            }
+        }
+    }
+    assert!(appends > 20 && grown.resident.len() > 2, "{appends} appends");
+
+    // Marks depend on later slices, so they too must end up as a fresh packing has them.
+    let styles = store::styles(grown.pages.trace(), paint(grown.pages.trace()));
+    for (page, resident) in grown.resident.iter().enumerate() {
+        let packed = grown.pages.pack(page);
+        assert!(bytemuck::cast_slice::<PackedSlice, u32>(&packed) == GPU.read::<u32>(&resident.slices, 4 * packed.len()).unwrap());
+        let nodes: Vec<Node> = GPU.read(&resident.nodes, pyramid::node_count(packed.len())).unwrap();
+        assert!(nodes.iter().zip(pyramid::twin(&packed, &styles)).all(|(a, b)| a.key >> 24 == b.key >> 24));
+    }
+
+    file.as_file().set_len(20).unwrap();
+    assert_eq!(follower.read_on(progress).unwrap(), Growth::Replaced);
+}

@@ -1,0 +1,97 @@
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::frame::{FILE_HEADER_LEN, FRAME_HEADER_LEN, MAGIC, MARKER, TAIL, VERSION};
+use super::read::{Known, Reader};
+use crate::builder::Builder;
+use crate::import::{Input, Source};
+use crate::{Error, Progress, Trace};
+
+const SOURCE: Source = Source { index: 0, fallback_host: "" };
+const TAIL_LEN: usize = FRAME_HEADER_LEN + 8;
+
+/// What [`Follower::read_on`] found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Growth {
+    Unchanged,
+    Grown,
+    /// The writer has ended the file. It may have grown too.
+    Finished,
+    /// The file is another one now: open it anew.
+    Replaced,
+}
+
+/// Reads a `.tscape` file that is still being written, each byte once.
+pub struct Follower {
+    path: PathBuf,
+    builder: Builder,
+    known: Known,
+    /// The bytes before `known.whole_up_to`, which tell that the file is still the same.
+    last_bytes: [u8; FILE_HEADER_LEN],
+}
+
+fn bytes_at<const LEN: usize>(file: &mut File, position: SeekFrom) -> io::Result<[u8; LEN]> {
+    let mut bytes = [0; LEN];
+    file.seek(position)?;
+    file.read_exact(&mut bytes).map(|()| bytes)
+}
+
+impl Follower {
+    /// None unless the path is a plain `.tscape` file that its writer has not ended.
+    pub fn new(path: &Path) -> Option<Self> {
+        let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+        let header: [u8; FILE_HEADER_LEN] = bytes_at(&mut file, SeekFrom::Start(0)).ok()?;
+        let tail = bytes_at::<TAIL_LEN>(&mut file, SeekFrom::End(-(TAIL_LEN as i64)));
+        let is_ended = tail.is_ok_and(|tail| tail.starts_with([*MARKER, TAIL].as_flattened()));
+        let is_native = header[..] == [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+        (is_native && !is_ended).then(|| Self {
+            path: path.to_owned(),
+            builder: Builder::default(),
+            known: Known::default(),
+            last_bytes: header,
+        })
+    }
+
+    /// Reads the whole frames that have come since the last time.
+    pub fn read_on(&mut self, progress: &Progress) -> Result<Growth, Error> {
+        let growth = self.try_read_on(progress);
+        progress.advance(0)?;
+        growth.map_err(|cause| Error::Read { file: self.path.display().to_string(), cause })
+    }
+
+    fn try_read_on(&mut self, progress: &Progress) -> io::Result<Growth> {
+        let (mut file, start) = (File::open(&self.path)?, self.known.whole_up_to);
+        let before = |offset: u64| SeekFrom::Start(offset - FILE_HEADER_LEN as u64);
+        if bytes_at(&mut file, before(start)).ok() != Some(self.last_bytes) {
+            return Ok(Growth::Replaced);
+        }
+        // Only up to the present end: a fast writer would otherwise never let this finish.
+        let len = file.metadata()?.len().saturating_sub(start);
+        progress.begin("Reading", len);
+        let mut input = Input::new((&file).take(len), progress)?.starting_at(start);
+        Reader { builder: &mut self.builder, source: &SOURCE, known: &mut self.known }.frames(&mut input);
+        drop(input);
+        self.last_bytes = bytes_at(&mut file, before(self.known.whole_up_to))?;
+        Ok(match (self.known.is_ended, self.known.whole_up_to > start) {
+            (true, _) => Growth::Finished,
+            (false, true) => Growth::Grown,
+            (false, false) => Growth::Unchanged,
+        })
+    }
+
+    /// The trace so far. It shares its slices with the ones before it, and each of its rows
+    /// begins with the finished slices that the row had then.
+    pub fn trace(&self, progress: &Progress) -> Result<Trace, Error> {
+        let (mut builder, name) = (self.builder.clone(), self.path.display().to_string());
+        Reader { builder: &mut builder, source: &SOURCE, known: &mut self.known.clone() }.conclude();
+        if !builder.end_file("tscape", 0) {
+            return Err(Error::unusable(
+                &name,
+                format!("no event yet in its {} whole bytes", self.known.whole_up_to),
+            ));
+        }
+        builder.finish(&name, progress)
+    }
+}
