@@ -1,0 +1,202 @@
+//! Builds a kernel from a pass, user functions and the roles of the arguments. Sizes and uniform
+//! values go in words, so that one pipeline serves them all.
+
+use std::any::TypeId;
+use std::fmt::Write;
+
+use super::{Gpu, lock};
+use crate::arguments::{Operand, Role, plane_of};
+use crate::function::{Definition, Linker};
+use crate::{ErrorKind, record};
+
+/// The length of `words` in the WGSL.
+pub(super) const WORDS: usize = 128;
+/// The first words belong to the pass.
+pub(super) const PASS_WORDS: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Pass {
+    Map,
+    Reduce,
+    ReduceShort,
+    Scan,
+}
+
+impl Pass {
+    fn source(self) -> [&'static str; 2] {
+        const SEGMENTS: &str = include_str!("../../../wgsl/segments.wgsl");
+        match self {
+            Self::Map => ["", include_str!("../../../wgsl/map.wgsl")],
+            Self::Reduce => [SEGMENTS, include_str!("../../../wgsl/reduce.wgsl")],
+            Self::ReduceShort => [SEGMENTS, include_str!("../../../wgsl/reduce_short.wgsl")],
+            Self::Scan => [SEGMENTS, include_str!("../../../wgsl/scan.wgsl")],
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    pass: Pass,
+    functions: (TypeId, Option<TypeId>),
+    roles: Vec<u8>,
+}
+
+pub(super) struct Kernel<'a> {
+    pub pass: Pass,
+    pub function: &'a Definition,
+    pub combine: Option<&'a Definition>,
+    pub element: &'static str,
+    pub operands: &'a [Operand<'a>],
+}
+
+/// The words that an operand needs. Their number depends on its role alone.
+pub(super) fn words_of(operand: &Operand, shape: &[usize]) -> Vec<u32> {
+    match operand.role {
+        Role::Uniform(bits) => vec![bits],
+        Role::Random => vec![operand.storage.map_or(0, |storage| storage.len as u32)],
+        Role::Axis(axis) | Role::Along(axis) => {
+            vec![shape[axis + 1..].iter().product::<usize>() as u32, shape[axis] as u32]
+        }
+        Role::Window { size, stride, edge, pad } => [plane_of(shape), size, stride]
+            .into_iter()
+            .flatten()
+            .map(|extent| extent as u32)
+            .chain([edge, pad])
+            .collect(),
+        Role::Elementwise { .. } | Role::Scalar | Role::Index | Role::InPlace => Vec::new(),
+    }
+}
+
+impl Kernel<'_> {
+    fn key(&self) -> Key {
+        let role = |operand: &Operand| match operand.role {
+            Role::Uniform(_) => 0,
+            Role::Elementwise { .. } => 1,
+            Role::Scalar => 2,
+            Role::Random => 3,
+            Role::Index => 4,
+            Role::Axis(_) => 5,
+            Role::Along(_) => 6,
+            Role::InPlace => 7,
+            Role::Window { .. } => 8,
+        };
+        Key {
+            pass: self.pass,
+            functions: (self.function.identity, self.combine.map(|combine| combine.identity)),
+            roles: self.operands.iter().map(role).collect(),
+        }
+    }
+
+    fn source(&self, shape: &[usize], inputs: usize) -> String {
+        let (mut word, mut input) = (PASS_WORDS, 0);
+        let argument = |operand: &Operand| {
+            let coordinate = format!("index / word({word}u) % word({word}u + 1u)");
+            let loaded = |at: &str| format!("bitcast<{}>(input{input}[{at}])", operand.wgsl_type);
+            let wgsl = match operand.role {
+                Role::Uniform(_) => format!("bitcast<{}>(word({word}u))", operand.wgsl_type),
+                Role::Elementwise { .. } => loaded("index"),
+                Role::Scalar => loaded("0"),
+                Role::Along(_) => loaded(&coordinate),
+                Role::Random => format!("Slice({input}u, word({word}u))"),
+                Role::Window { .. } => format!("window_for(index, {input}u, {word}u)"),
+                Role::Index => "index".to_owned(),
+                Role::Axis(_) => coordinate,
+                Role::InPlace => "bitcast<Element>(output[index])".to_owned(),
+            };
+            word += words_of(operand, shape).len();
+            input += usize::from(operand.storage.is_some());
+            wgsl
+        };
+        let arguments = self.operands.iter().map(argument).collect::<Vec<_>>().join(", ");
+
+        let mut linker = Linker::default();
+        let mut own = format!("alias Element = {};\n", self.element);
+        let _ = writeln!(
+            own,
+            "fn value(index: u32) -> Element {{ return {}({arguments}); }}",
+            linker.link(self.function)
+        );
+        if let Some(combine) = self.combine {
+            let _ = writeln!(
+                own,
+                "fn combine(a: Element, b: Element) -> Element {{ return {}(a, b); }}",
+                linker.link(combine)
+            );
+        }
+        own.extend((0..inputs).map(|input| {
+            format!("@group(0) @binding({}) var<storage> input{input}: array<u32>;\n", input + 2)
+        }));
+        // The source is a constant wherever this is inlined, so the branches cost nothing.
+        let branches: String = (0..inputs)
+            .map(|input| format!("if source == {input}u {{ return input{input}[index]; }}\n"))
+            .collect();
+        let _ = writeln!(own, "fn load(source: u32, index: u32) -> u32 {{\n{branches}return 0u;\n}}");
+        [include_str!("../../../wgsl/prelude.wgsl"), &own, &linker.source]
+            .into_iter()
+            .chain(self.pass.source())
+            .collect()
+    }
+}
+
+impl Gpu {
+    pub(super) fn pipeline(
+        &self,
+        kernel: &Kernel,
+        shape: &[usize],
+        inputs: usize,
+        site: &record::Site,
+    ) -> Result<(wgpu::ComputePipeline, wgpu::BindGroupLayout), ErrorKind> {
+        let key = kernel.key();
+        if let Some(known) = lock(&self.pipelines).get(&key) {
+            return Ok(known.clone());
+        }
+        let _compiling = record::compile(site);
+        let built = self.checked(wgpu::ErrorFilter::Validation, || {
+            self.compile(site.label, kernel.source(shape, inputs), inputs)
+        })?;
+        lock(&self.pipelines).insert(key, built.clone());
+        Ok(built)
+    }
+
+    /// The layout is explicit, because a derived one would lack what the function leaves unused.
+    fn compile(
+        &self,
+        label: &str,
+        source: String,
+        inputs: usize,
+    ) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
+        let entry = |binding: u32| {
+            let ty = if binding == 0 {
+                wgpu::BufferBindingType::Uniform
+            } else {
+                wgpu::BufferBindingType::Storage { read_only: binding > 1 }
+            };
+            let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+            wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
+        };
+        let (device, label, entries) =
+            (&self.device, Some(label), (0..inputs as u32 + 2).map(entry).collect::<Vec<_>>());
+        let bindings =
+            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: &[Some(&bindings)],
+            immediate_size: 0,
+        });
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&layout),
+            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                label,
+                source: wgpu::ShaderSource::Wgsl(source.into()),
+            }),
+            entry_point: Some("main"),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        (pipeline, bindings)
+    }
+}

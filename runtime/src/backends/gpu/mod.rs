@@ -1,0 +1,102 @@
+//! The wgpu back end. A call is submitted and left to run: only a download waits.
+
+mod buffers;
+mod kernel;
+mod passes;
+mod timing;
+
+use std::panic::Location;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use buffers::DeviceBuffer;
+pub(crate) use passes::{Combiner, Job};
+
+use crate::{ErrorKind, record};
+
+pub(crate) struct Gpu {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    limits: wgpu::Limits,
+    pipelines: Mutex<FxHashMap<kernel::Key, (wgpu::ComputePipeline, wgpu::BindGroupLayout)>>,
+    pool: Mutex<buffers::Pool>,
+    timer: Mutex<timing::Timer>,
+}
+
+static GPU: OnceLock<Result<Gpu, ErrorKind>> = OnceLock::new();
+
+/// What these locks guard stays sound when a holder panics.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Gpu {
+    pub fn get(at: &'static Location<'static>) -> Result<&'static Self, ErrorKind> {
+        let start = || {
+            let _starting = record::runtime_work("start the GPU", at);
+            Self::start()
+        };
+        GPU.get_or_init(start).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn started() -> Option<&'static Self> {
+        GPU.get()?.as_ref().ok()
+    }
+
+    fn start() -> Result<Self, ErrorKind> {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let fastest = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        let adapter = match std::env::var("WGPU_ADAPTER_NAME") {
+            Ok(wanted) => (pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()))
+                .into_iter())
+            .find(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase())),
+            Err(_) => pollster::block_on(instance.request_adapter(&fastest)).ok(),
+        };
+        let adapter = adapter.ok_or(ErrorKind::NoAdapter)?;
+        let descriptor = wgpu::DeviceDescriptor {
+            required_limits: adapter.limits(),
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| ErrorKind::Device(error.to_string()))?;
+        Ok(Self {
+            limits: device.limits(),
+            device,
+            queue,
+            pipelines: Mutex::default(),
+            pool: Mutex::default(),
+            timer: Mutex::default(),
+        })
+    }
+
+    pub fn name(&self) -> String {
+        self.device.adapter_info().name
+    }
+
+    pub fn wait(&self, at: &'static Location<'static>) {
+        let _waiting = record::runtime_work("wait for the GPU", at);
+        self.finish();
+    }
+
+    fn finish(&self) {
+        self.device.poll(wgpu::PollType::wait_indefinitely()).expect("the GPU was lost");
+    }
+
+    fn submit(&self, encode: impl FnOnce(&mut wgpu::CommandEncoder)) {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encode(&mut encoder);
+        self.queue.submit([encoder.finish()]);
+    }
+
+    /// Turns a failure of `work` into an error, where wgpu would panic.
+    fn checked<T>(&self, filter: wgpu::ErrorFilter, work: impl FnOnce() -> T) -> Result<T, ErrorKind> {
+        let scope = self.device.push_error_scope(filter);
+        let result = work();
+        pollster::block_on(scope.pop()).map_or(Ok(result), |error| Err(ErrorKind::Device(error.to_string())))
+    }
+}

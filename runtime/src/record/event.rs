@@ -1,0 +1,122 @@
+//! What goes through a thread's ring. Times are raw readings of the clock.
+
+use std::panic::Location;
+
+use tracing_core::Metadata;
+
+use crate::Backend;
+use crate::function::Definition;
+
+pub(super) enum Event {
+    Begin {
+        time: u64,
+        kind: Kind,
+        name: &'static str,
+        at: &'static Location<'static>,
+    },
+    /// Begins a slice, or is an instant.
+    Detailed {
+        time: u64,
+        detail: Box<Detail>,
+    },
+    /// Begins a `tracing` span.
+    Span {
+        time: u64,
+        metadata: &'static Metadata<'static>,
+    },
+    End {
+        time: u64,
+    },
+    Sample {
+        time: u64,
+        name: &'static str,
+        value: f64,
+    },
+
+    // About the innermost open slice.
+    Index(usize),
+    Fields(std::sync::Arc<str>),
+    Submitted(u64),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Region,
+    Iteration,
+    Chunk,
+    Compile,
+    Runtime,
+}
+
+pub(super) enum Detail {
+    Call(Call),
+    Transfer {
+        direction: Direction,
+        subject: Subject,
+        at: &'static Location<'static>,
+    },
+    Container {
+        event: ContainerEvent,
+        subject: Subject,
+        at: &'static Location<'static>,
+    },
+    /// A `tracing` event.
+    Message {
+        metadata: &'static Metadata<'static>,
+        fields: String,
+    },
+}
+
+/// What all calls from one place in the program share.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub pattern: &'static str,
+    pub label: &'static str,
+    pub backend: Backend,
+    pub at: &'static Location<'static>,
+    pub function: &'static Definition,
+    pub combine: Option<&'static Definition>,
+}
+
+pub(super) struct Call {
+    pub site: Site,
+    pub extents: Vec<usize>,
+    pub reads: Vec<(Access, u64)>,
+    pub output: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Elementwise,
+    Random,
+    Scalar,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Subject {
+    pub id: u64,
+    pub name: &'static str,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    ToDevice,
+    ToHost,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum ContainerEvent {
+    Allocate,
+    Name,
+    Free,
+    Read,
+    Write,
+    Value(f64),
+}
+
+/// A call's start and end on the GPU, in the host's nanoseconds.
+pub(crate) struct DeviceSpan {
+    pub ticket: u64,
+    pub time: [i64; 2],
+}

@@ -1,0 +1,285 @@
+//! Turns the threads' events into the frames of a `.tscape` file.
+
+use std::fs::File;
+use std::io::{self, BufWriter};
+
+use rtrb::Consumer;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tracescape_trace::Layer;
+use tracescape_trace::writing::{PlaceKind, Point, Span, Writer};
+
+use super::describe::{self, Key, Origin};
+use super::event::{ContainerEvent, Detail, DeviceSpan, Event, Site};
+use super::ring::{Arrival, Clock};
+use super::sources;
+use crate::backends::gpu::Gpu;
+
+/// Ids order the places, so these come first: the host, then its three devices.
+const HOST: usize = 0;
+const THREADS: usize = 1;
+const WORKERS: usize = 2;
+const GPU: usize = 3;
+const GPU_QUEUE: usize = 4;
+
+struct OpenSlice {
+    start: i64,
+    label: usize,
+    /// Where its arguments begin in the thread's.
+    args: usize,
+}
+
+struct Track {
+    place: usize,
+    stack: Vec<OpenSlice>,
+    /// The arguments of the open slices, one after another.
+    args: Vec<u8>,
+    last_call: Option<Site>,
+    /// Cores' counters can differ a little, and a thread moves between cores.
+    latest: i64,
+}
+
+impl Track {
+    fn span<'a>(&self, depth: usize, open: &OpenSlice, end: Option<i64>, args: &'a [u8]) -> Span<'a> {
+        Span {
+            start: Point { place: self.place, layer: Layer::Depth(depth as u32), time: open.start },
+            end,
+            label: open.label,
+            args,
+        }
+    }
+
+    fn open_spans(&self) -> impl Iterator<Item = Span<'_>> {
+        let ends = self.stack.iter().skip(1).map(|open| open.args).chain([self.args.len()]);
+        self.stack
+            .iter()
+            .zip(ends)
+            .enumerate()
+            .map(|(depth, (open, end))| self.span(depth, open, None, &self.args[open.args..end]))
+    }
+}
+
+pub(super) struct Scribe {
+    threads: Vec<(Consumer<Event>, Track)>,
+    pen: Pen,
+}
+
+struct Pen {
+    writer: Writer<BufWriter<File>>,
+    clock: &'static Clock,
+    labels: FxHashMap<Key, usize>,
+    last_label: (Key, usize),
+    /// None when sources stay out of the trace.
+    seen_files: Option<FxHashSet<String>>,
+    counters: FxHashMap<&'static str, usize>,
+    /// Calls that the GPU has not finished, by ticket.
+    submitted: FxHashMap<u64, (Point, Site)>,
+    /// When the last kernel ended; none before the first.
+    gpu_free_at: Option<i64>,
+    places: usize,
+}
+
+impl Scribe {
+    pub fn new(out: BufWriter<File>, clock: &'static Clock, embeds_sources: bool) -> io::Result<Self> {
+        let mut writer = Writer::new(out)?;
+        writer.place(HOST, PlaceKind::Host, None, "")?;
+        writer.place(THREADS, PlaceKind::Device, Some(HOST), "host")?;
+        writer.place(WORKERS, PlaceKind::Device, Some(HOST), "rayon")?;
+        let pen = Pen {
+            writer,
+            clock,
+            labels: FxHashMap::default(),
+            last_label: Default::default(),
+            seen_files: embeds_sources.then(FxHashSet::default),
+            counters: FxHashMap::default(),
+            submitted: FxHashMap::default(),
+            gpu_free_at: None,
+            places: GPU_QUEUE + 1,
+        };
+        Ok(Self { threads: Vec::new(), pen })
+    }
+
+    pub fn admit(&mut self, arrival: Arrival) -> io::Result<()> {
+        let (device, name) =
+            arrival.worker.map_or((THREADS, arrival.name), |index| (WORKERS, format!("worker {index}")));
+        let place = self.pen.add_place(PlaceKind::Queue, device, &name)?;
+        self.threads.push((
+            arrival.events,
+            Track { place, stack: Vec::new(), args: Vec::new(), last_call: None, latest: 0 },
+        ));
+        Ok(())
+    }
+
+    /// Takes what the rings hold now, and tells how much the fullest held.
+    pub fn drain(&mut self) -> io::Result<usize> {
+        let mut fullest = 0;
+        for (events, track) in &mut self.threads {
+            let waiting = events.slots();
+            fullest = fullest.max(waiting);
+            // In pieces, so that a waiting thread gets room soon.
+            for piece in (0..waiting).step_by(4096).map(|done| (waiting - done).min(4096)) {
+                events
+                    .read_chunk(piece)
+                    .into_iter()
+                    .flatten()
+                    .try_for_each(|event| self.pen.take(track, event))?;
+            }
+        }
+        self.threads.retain(|(events, track)| {
+            !(events.is_abandoned() && events.is_empty() && track.stack.is_empty())
+        });
+        Ok(fullest)
+    }
+
+    pub fn device_span(&mut self, gpu: &Gpu, span: &DeviceSpan) -> io::Result<()> {
+        let pen = &mut self.pen;
+        // It may be a call from before this recording.
+        let Some((from, site)) = pen.submitted.remove(&span.ticket) else { return Ok(()) };
+        if pen.gpu_free_at.is_none() {
+            pen.writer.place(GPU, PlaceKind::Device, Some(HOST), "GPU")?;
+            pen.writer.place(GPU_QUEUE, PlaceKind::Queue, Some(GPU), &gpu.name())?;
+        }
+        // Passes overlap a little on a GPU, and a row's slices must not.
+        let start = Point {
+            place: GPU_QUEUE,
+            layer: Layer::Depth(0),
+            time: span.time[0].max(pen.gpu_free_at.unwrap_or(0)),
+        };
+        let (end, label) = (Some(span.time[1].max(start.time + 1)), pen.label(Origin::Kernel(site))?);
+        pen.gpu_free_at = end;
+        pen.writer.slice(&Span { start, end, label, args: &[] })?;
+        pen.writer.flow(from, start, label);
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.pen.writer.flush(self.threads.iter().flat_map(|(_, track)| track.open_spans()))
+    }
+
+    /// What is still open stays in the trace, unfinished.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.flush()?;
+        self.pen.writer.finish()
+    }
+}
+
+impl Pen {
+    #[inline]
+    fn take(&mut self, track: &mut Track, event: Event) -> io::Result<()> {
+        match event {
+            Event::Begin { time, kind, name, at } => {
+                self.begin(track, time, Origin::Plain(kind, name, at))?
+            }
+            Event::Span { time, metadata } => self.begin(track, time, Origin::Tracing(metadata))?,
+            Event::End { time } => {
+                let end = self.time(track, time);
+                // A `tracing` span may have been entered before the recording began.
+                if let Some(open) = track.stack.pop() {
+                    self.writer.slice(&track.span(
+                        track.stack.len(),
+                        &open,
+                        Some(end),
+                        &track.args[open.args..],
+                    ))?;
+                    track.args.truncate(open.args);
+                }
+            }
+            Event::Detailed { time, detail } => self.detailed(track, time, *detail)?,
+            Event::Sample { time, name, value } => self.sample(name, self.clock.time_of(time), value)?,
+            Event::Index(index) => describe::index(index, &mut track.args),
+            Event::Fields(fields) => track.args.extend_from_slice(fields.as_bytes()),
+            Event::Submitted(ticket) => {
+                if let Some((site, call)) = track.last_call.zip(track.open_spans().last()) {
+                    self.submitted.insert(ticket, (Point { time: track.latest, ..call.start }, site));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn detailed(&mut self, track: &mut Track, time: u64, detail: Detail) -> io::Result<()> {
+        match detail {
+            Detail::Call(call) => {
+                self.begin(track, time, Origin::Call(call.site))?;
+                describe::call(&call, &mut track.args);
+                track.last_call = Some(call.site);
+            }
+            Detail::Transfer { direction, subject, at } => {
+                self.begin(track, time, Origin::Transfer(direction, subject.name, at))?;
+                describe::container(subject, None, &mut track.args);
+            }
+            Detail::Container { event, subject, at } => {
+                let (value, mut args) =
+                    (if let ContainerEvent::Value(value) = event { Some(value) } else { None }, Vec::new());
+                describe::container(subject, value, &mut args);
+                self.instant(track, time, Origin::Container(event, at), &args)?;
+                value.map_or(Ok(()), |value| self.sample(subject.name, track.latest, value))?;
+            }
+            Detail::Message { metadata, fields } => {
+                self.instant(track, time, Origin::Tracing(metadata), fields.as_bytes())?
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn time(&self, track: &mut Track, reading: u64) -> i64 {
+        track.latest = track.latest.max(self.clock.time_of(reading));
+        track.latest
+    }
+
+    #[inline]
+    fn begin(&mut self, track: &mut Track, time: u64, origin: Origin) -> io::Result<()> {
+        let open =
+            OpenSlice { start: self.time(track, time), label: self.label(origin)?, args: track.args.len() };
+        track.stack.push(open);
+        Ok(())
+    }
+
+    fn instant(&mut self, track: &mut Track, time: u64, origin: Origin, args: &[u8]) -> io::Result<()> {
+        let (time, label) = (self.time(track, time), self.label(origin)?);
+        self.writer.slice(&Span {
+            start: Point { place: track.place, layer: Layer::Instants, time },
+            end: Some(time),
+            label,
+            args,
+        })
+    }
+
+    /// A plot has no place for a value that is not finite.
+    fn sample(&mut self, name: &'static str, time: i64, value: f64) -> io::Result<()> {
+        if !self.counters.contains_key(name) {
+            let counter = self.add_place(PlaceKind::Counter, THREADS, name)?;
+            self.counters.insert(name, counter);
+        }
+        if value.is_finite() { self.writer.sample(self.counters[name], time, value) } else { Ok(()) }
+    }
+
+    fn add_place(&mut self, kind: PlaceKind, device: usize, name: &str) -> io::Result<usize> {
+        self.places += 1;
+        self.writer.place(self.places - 1, kind, Some(device), name).map(|()| self.places - 1)
+    }
+
+    #[inline]
+    fn label(&mut self, origin: Origin) -> io::Result<usize> {
+        let key = origin.key();
+        if self.last_label.0 != key {
+            self.last_label = (key, self.labels.get(&key).copied().map_or_else(|| self.define(origin), Ok)?);
+        }
+        Ok(self.last_label.1)
+    }
+
+    #[cold]
+    fn define(&mut self, origin: Origin) -> io::Result<usize> {
+        let (id, label) = (self.labels.len(), origin.label());
+        self.labels.insert(origin.key(), id);
+        self.writer.label(id, &label.name, label.category, label.shared.to_string().as_bytes())?;
+        for file in label.files() {
+            if self.seen_files.as_mut().is_some_and(|seen| seen.insert(file.to_owned()))
+                && let Some(text) = sources::read(file)
+            {
+                self.writer.source(file, &text)?;
+            }
+        }
+        Ok(id)
+    }
+}

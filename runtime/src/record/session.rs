@@ -1,0 +1,142 @@
+//! Starting and ending a recording, and the loop of its background thread.
+
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::ring::{self, Arrival, Clock};
+use super::scribe::Scribe;
+use crate::backends::gpu::Gpu;
+
+/// The file is whole up to this long ago, and a nap more.
+const FLUSH_EVERY: Duration = Duration::from_millis(80);
+const SHORTEST_NAP: Duration = Duration::from_micros(200);
+const LONGEST_NAP: Duration = Duration::from_millis(40);
+/// A ring this full after a nap makes the next one shorter.
+const BUSY_RING: usize = 1 << 12;
+
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Sets up the recording of a trace.
+///
+/// | variable | overrides |
+/// | --- | --- |
+/// | `TRACESCAPE_TRACE` | the path; `off` records nothing |
+/// | `TRACESCAPE_SOURCES` | `off` keeps source files out of the trace |
+#[derive(Clone, Debug)]
+pub struct Recorder {
+    path: PathBuf,
+    embeds_sources: bool,
+}
+
+/// Records until it is dropped. The file can be opened, and followed, meanwhile.
+#[must_use = "recording ends when this is dropped: bind it, as in `let _recording = …`"]
+#[derive(Debug)]
+pub struct Recording {
+    running: Option<(PathBuf, Arc<AtomicBool>, JoinHandle<()>)>,
+}
+
+impl Recorder {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), embeds_sources: true }
+    }
+
+    /// Whether the source files that events name go into the trace. They do by default.
+    pub fn sources(mut self, embeds: bool) -> Self {
+        self.embeds_sources = embeds;
+        self
+    }
+
+    /// Fails if the file cannot be made, or another recording is on. A later failure, such as a
+    /// full disk, ends the recording with a warning on stderr, and the program goes on.
+    pub fn start(self) -> io::Result<Recording> {
+        let setting = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
+        let path = setting("TRACESCAPE_TRACE").map_or(self.path, PathBuf::from);
+        if path.as_os_str() == "off" {
+            return Ok(Recording { running: None });
+        }
+        let embeds_sources = self.embeds_sources
+            && setting("TRACESCAPE_SOURCES").is_none_or(|value| value != "off" && value != "0");
+        if IS_TAKEN.swap(true, Ordering::AcqRel) {
+            return Err(io::Error::other("another recording is on"));
+        }
+        begin(&path, embeds_sources).map_err(|error| {
+            IS_TAKEN.store(false, Ordering::Release);
+            io::Error::new(error.kind(), format!("{}: cannot record: {error}", path.display()))
+        })
+    }
+}
+
+fn begin(path: &Path, embeds_sources: bool) -> io::Result<Recording> {
+    let scribe =
+        Scribe::new(BufWriter::with_capacity(1 << 18, File::create(path)?), Clock::get(), embeds_sources)?;
+    let (stops, (arrivals, arrived)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
+    let (own_path, own_stops) = (path.to_owned(), stops.clone());
+    let (opened, is_open) = mpsc::channel();
+    let writer = thread::Builder::new().name("trace writer".to_owned()).spawn(move || {
+        ring::open(arrivals, thread::current());
+        let _ = opened.send(());
+        if let Err(error) = write_until_stopped(scribe, &arrived, &own_stops) {
+            ring::close();
+            eprintln!("warning: {}: the recording has stopped: {error}", own_path.display());
+        }
+    })?;
+    is_open.recv().map_err(io::Error::other)?;
+    Ok(Recording { running: Some((path.to_owned(), stops, writer)) })
+}
+
+fn write_until_stopped(
+    mut scribe: Scribe,
+    arrived: &Receiver<Arrival>,
+    stops: &AtomicBool,
+) -> io::Result<()> {
+    let (mut flushed, mut nap) = (Instant::now(), SHORTEST_NAP);
+    loop {
+        let is_last = stops.load(Ordering::Acquire);
+        // Asked first: a call's submission is then in its ring before its time is known.
+        let device_spans = Gpu::started()
+            .filter(|_| is_last || nap == LONGEST_NAP || flushed.elapsed() >= FLUSH_EVERY / 2)
+            .map(|gpu| (gpu, gpu.finished_calls(is_last)));
+        arrived.try_iter().try_for_each(|arrival| scribe.admit(arrival))?;
+        let fullest = scribe.drain()?;
+        if let Some((gpu, spans)) = device_spans {
+            spans.into_iter().try_for_each(|span| scribe.device_span(gpu, &span))?;
+        }
+        if is_last {
+            return scribe.finish();
+        }
+        if flushed.elapsed() >= FLUSH_EVERY {
+            scribe.flush()?;
+            flushed = Instant::now();
+        }
+        nap = if fullest >= BUSY_RING { SHORTEST_NAP } else { (nap * 2).min(LONGEST_NAP) };
+        if fullest < 4 * BUSY_RING {
+            thread::park_timeout(nap);
+        }
+    }
+}
+
+impl Recording {
+    /// Where the trace goes; none when recording is switched off.
+    pub fn path(&self) -> Option<&Path> {
+        self.running.as_ref().map(|(path, ..)| path.as_path())
+    }
+}
+
+impl Drop for Recording {
+    /// Waits for the GPU's last calls, and finishes the file.
+    fn drop(&mut self) {
+        let Some((_, stops, writer)) = self.running.take() else { return };
+        ring::close();
+        stops.store(true, Ordering::Release);
+        writer.thread().unpark();
+        // A panic there has been reported already.
+        let _ = writer.join();
+        IS_TAKEN.store(false, Ordering::Release);
+    }
+}

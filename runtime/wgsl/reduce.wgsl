@@ -1,0 +1,23 @@
+// Each workgroup reduces one block of one segment by a tree. Further passes reduce the blocks' results.
+
+var<workgroup> totals: array<Element, THREADS>;
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let blocks = (word(1u) + BLOCK - 1u) / BLOCK;
+    let index = group_index(group, groups);
+    if index >= word(0u) * blocks {
+        return;
+    }
+    totals[thread] = fold(index / blocks, index % blocks * BLOCK + thread * ITEMS, ITEMS);
+    for (var distance = 1u; distance < THREADS; distance *= 2u) {
+        workgroupBarrier();
+        let left = thread * 2u * distance;
+        if left < THREADS {
+            totals[left] = combine(totals[left], totals[left + distance]);
+        }
+    }
+    if thread == 0u {
+        output[index] = bitcast<u32>(totals[0]);
+    }
+}

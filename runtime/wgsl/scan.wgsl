@@ -1,0 +1,35 @@
+// Each workgroup scans one block, starting from the total of all blocks before it, which
+// `load(1, block)` gives. Word 5 is 1 for an inclusive scan.
+
+var<workgroup> totals: array<Element, THREADS>;
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+    let block = group_index(group, groups);
+    let first = block * BLOCK + thread * ITEMS;
+    totals[thread] = fold(0u, first, ITEMS);
+    // Hillis and Steele's scan of the threads' totals.
+    for (var distance = 1u; distance < THREADS; distance *= 2u) {
+        workgroupBarrier();
+        var total = totals[thread];
+        if thread >= distance {
+            total = combine(totals[thread - distance], total);
+        }
+        workgroupBarrier();
+        totals[thread] = total;
+    }
+    workgroupBarrier();
+
+    var running = identity();
+    if block > 0u && first < word(1u) {
+        running = bitcast<Element>(load(1u, block));
+    }
+    if thread > 0u {
+        running = combine(running, totals[thread - 1u]);
+    }
+    for (var index = first; index < min(first + ITEMS, word(1u)); index++) {
+        let next = combine(running, value(index));
+        output[index] = bitcast<u32>(select(running, next, word(5u) == 1u));
+        running = next;
+    }
+}

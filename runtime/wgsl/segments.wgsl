@@ -1,0 +1,21 @@
+// What the reductions and the scan share. Values are combined in order, so `combine` need not commute.
+// Words: segments, their length, the step between segments, that between values, and the identity.
+
+const THREADS = 128u;
+const ITEMS = 32u;
+const BLOCK = THREADS * ITEMS;
+
+fn identity() -> Element {
+    return bitcast<Element>(word(4u));
+}
+
+fn fold(segment: u32, first: u32, count: u32) -> Element {
+    var total = identity();
+    let end = min(first + count, word(1u));
+    let base = segment * word(2u);
+    let step = word(3u);
+    for (var next = first; next < end; next++) {
+        total = combine(total, value(base + next * step));
+    }
+    return total;
+}
