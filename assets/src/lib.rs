@@ -9,3 +9,6 @@ pub static REGULAR_FONT: &[u8] = damascene_fonts_roboto::ROBOTO_REGULAR;
 pub static MEDIUM_FONT: &[u8] = damascene_fonts_roboto::ROBOTO_MEDIUM;
 
 pub const ICON_PNG: &[u8] = include_bytes!("../icon.png");
+
+/// Made with `TRACESCAPE_TRACE=assets/demo.tscape cnn --digits 768`, from the examples.
+pub static DEMO_TRACE: &[u8] = include_bytes!("../demo.tscape");

@@ -102,7 +102,7 @@ fn the_cnn_gradients_equal_finite_differences() {
         |network| [network.weights.values.as_mut_slice(), network.weights.slopes.as_mut_slice()],
         |network| [network.biases.values.as_mut_slice(), network.biases.slopes.as_mut_slice()],
     ];
-    const STEP: f32 = 2e-3;
+    const STEP: f32 = 6e-4;
     let mut rng = fastrand::Rng::with_seed(3);
     for backend in [Backend::Sequential, Backend::Rayon, Backend::Wgpu] {
         let (mut network, batch) =

@@ -284,7 +284,8 @@ macro_rules! tuple {
 
         impl<$($A),*> sealed::Sealed for ($($A,)*) {}
 
-        #[allow(unused_variables, clippy::unused_unit)]
+        // For the empty tuple.
+        #[allow(unused_variables, clippy::unused_unit, clippy::needless_lifetimes)]
         impl<$($P: Parameter, $A: Argument<$P>),*> Arguments<($($P,)*)> for ($($A,)*) {
             const BY_ROW: bool = false $(|| $A::BY_ROW)*;
 

@@ -50,7 +50,7 @@ pub use skeletons::{Map, MapOverlap, MapPairs, MapPairsReduce, MapPool, MapReduc
 /// | locals and casts | those, `usize` (32 bits on a GPU) and `bool` |
 /// | statements | `let` with a value, assignment to a local, `if`, `while`, `loop`, `for` over `a..b` or `a..=b`, `break`, `continue`, `return` |
 /// | expressions | literals, constants, all arithmetic, bit, comparison and logic operators, `as`, `if` and blocks, `slice[i]` with any integer, calls of other user functions |
-/// | methods | `abs` `min` `max` `clamp` `sqrt` `exp` `exp2` `ln` `log2` `log10` `powf` `powi` `sin` `cos` `tan` `asin` `acos` `atan` `atan2` `sinh` `cosh` `tanh` `asinh` `hypot` `floor` `ceil` `trunc` `round` `round_ties_even` `mul_add` `recip` `wrapping_add` `wrapping_sub` `wrapping_mul` `count_ones`; a slice's `len`; a window's `at` and `beside` |
+/// | methods | `abs` `min` `max` `clamp` `sqrt` `exp` `exp2` `ln` `log2` `log10` `powf` `powi` `sin` `cos` `tan` `asin` `acos` `atan` `atan2` `sinh` `cosh` `tanh` `asinh` `hypot` `floor` `ceil` `trunc` `round` `round_ties_even` `mul_add` `recip` `wrapping_add` `wrapping_sub` `wrapping_mul` `count_ones` `is_multiple_of`; a slice's `len`; a window's `at` and `beside` |
 ///
 /// Where Rust panics (an index out of bounds, a division by zero), a GPU gives some value. Its
 /// maths functions are less exact, and it need not keep NaNs.

@@ -17,6 +17,13 @@ pub fn program(folder: &Path) -> Command {
     command
 }
 
+/// One of the runtime's examples, which `cargo test` has built too.
+pub fn example(folder: &Path, name: &str) -> Command {
+    let mut command = Command::new(Path::new(program(folder).get_program()).with_file_name(name));
+    command.current_dir(folder).env_remove("TRACESCAPE_TRACE").env_remove("TRACESCAPE_BACKEND");
+    command
+}
+
 pub fn run(folder: &Path, arguments: &str) -> Output {
     program(folder).args(arguments.split(' ')).output().unwrap()
 }

@@ -6,12 +6,10 @@ use std::sync::Arc;
 use anyhow::Context;
 use tracescape_shaders::{Gpu, Paint, Store};
 use tracescape_trace::analysis::{self, Summary};
-use tracescape_trace::{Follower, Generator, Growth, LabelId, Progress, Trace};
+use tracescape_trace::{Follower, Growth, LabelId, Progress, Trace};
 
 use crate::theme::{Look, rgb};
 
-const DEMO_SLICES: u64 = 1_000_000;
-const DEMO_TRACKS: u32 = 32;
 const MINIMAP_BANDS: usize = 32;
 const MINIMAP_BINS: usize = 1024;
 
@@ -25,7 +23,7 @@ impl Origin {
     pub fn name(&self) -> String {
         let name = match self.files().first() {
             Some(first) => first.file_name().unwrap_or(first.as_os_str()).to_string_lossy(),
-            None => "demo".into(),
+            None => "demo: CNN training".into(),
         };
         match self.files().len() {
             0 | 1 => name.into_owned(),
@@ -43,11 +41,7 @@ impl Origin {
     pub fn read(&self, progress: &Progress) -> Result<Trace, tracescape_trace::Error> {
         match self {
             Self::Files(files) => tracescape_trace::open(files, progress),
-            Self::Demo => {
-                let mut generator = Generator::new(DEMO_SLICES);
-                generator.tracks = DEMO_TRACKS;
-                generator.trace(progress)
-            }
+            Self::Demo => tracescape_trace::read(tracescape_assets::DEMO_TRACE, "demo", progress),
         }
     }
 }

@@ -15,6 +15,8 @@ use super::aggregation::{Grouping, Stack};
 const ROW_GAPS: [f64; 3] = [0.4, 0.9, 1.6];
 const SLOT_GAPS: [f64; 3] = [0.0, 0.6, 1.6];
 const INSTANT_ROWS: f64 = 0.5;
+/// Low, so that instants hide no label.
+const INSTANT_HEIGHT: f64 = 0.15;
 const BARE_SLOTS: f64 = 0.5;
 const SLOTS_PER_DEPTH: f64 = 0.22;
 const MOST_SLOTS: f64 = 2.4;
@@ -127,7 +129,7 @@ impl Strip {
         let instants = self.draws_instants.then(|| LanePlace {
             content: content(Layer::Instants, false),
             rows: self.rows.start..top,
-            heights: 0.0..INSTANT_ROWS,
+            heights: 0.0..INSTANT_HEIGHT,
         });
         stack.chain(instants).collect()
     }

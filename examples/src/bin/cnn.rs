@@ -1,5 +1,5 @@
 //! Trains a small convolutional network to read digits. Unless `TRACESCAPE_BACKEND` names one
-//! back end for all, the convolution runs on wgpu and the rest on rayon.
+//! back end for all, convolution and pooling run on rayon, and the rest on wgpu.
 
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ fn main() -> anyhow::Result<()> {
     };
     let chosen = Backend::from_environment()?;
     let _recording = record("cnn")?;
-    let mut network = Network::new(chosen.unwrap_or(Backend::Wgpu), chosen.unwrap_or(Backend::Rayon));
+    let mut network = Network::new(chosen.unwrap_or(Backend::Rayon), chosen.unwrap_or(Backend::Wgpu));
 
     let mut accuracy = 0.0;
     for epoch in 0..options.epochs {

@@ -83,7 +83,7 @@ impl Network {
         for (index, batch) in digits.batches().enumerate() {
             let _batch = iteration("test batch", index);
             self.forward(&batch)?;
-            let _layer = region("judge");
+            let _layer = region("score");
             let count = MapReduce::new(is_right, add, 0.0).label("right of 32").backend(self.back);
             right += f64::from(count.run((Index, &batch.labels, &self.chances))?.get());
             seen += BATCH as f64;
@@ -93,7 +93,7 @@ impl Network {
 
     pub fn loss(&mut self, batch: &Batch) -> Result<f32, Error> {
         self.forward(batch)?;
-        let _layer = region("judge");
+        let _layer = region("loss");
         Ok(MapReduce::new(cross_entropy, add, 0.0)
             .label("loss")
             .backend(self.back)

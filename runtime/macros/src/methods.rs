@@ -11,7 +11,7 @@ const SAME: [&str; 21] = [
 ];
 
 /// `{0}` is the receiver, and `{type}` the result's type.
-const OTHERS: [(&str, &str); 17] = [
+const OTHERS: [(&str, &str); 18] = [
     ("ln", "log({0})"),
     ("log10", "log2({0}) * 0.30102999566f"),
     // Some GPUs give NaN where e^x overflows.
@@ -27,6 +27,7 @@ const OTHERS: [(&str, &str); 17] = [
     ("wrapping_sub", "{0} - {1}"),
     ("wrapping_mul", "{0} * {1}"),
     ("count_ones", "u32(countOneBits({0}))"),
+    ("is_multiple_of", "select({0} % {1} == 0, {0} == 0, {1} == 0)"),
     ("len", "{0}.len"),
     ("at", "bitcast<{type}>(window_at({0}, {1}, {2}))"),
     ("beside", "bitcast<{type}>(window_at({0}, 0, {1}))"),

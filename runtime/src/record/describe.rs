@@ -10,7 +10,7 @@ use super::event::{Access, Call, ContainerEvent, Direction, Kind, Site, Subject}
 
 /// Tells labels apart by the addresses of their parts, which is quick. Equal parts at different
 /// addresses make two labels, and the viewer joins those.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key([usize; 5]);
 
 #[derive(Clone, Copy)]

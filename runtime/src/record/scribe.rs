@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter};
+use std::panic::Location;
+use std::ptr;
 
 use rtrb::Consumer;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,7 +11,7 @@ use tracescape_trace::Layer;
 use tracescape_trace::writing::{PlaceKind, Point, Span, Writer};
 
 use super::describe::{self, Key, Origin};
-use super::event::{ContainerEvent, Detail, DeviceSpan, Event, Site};
+use super::event::{ContainerEvent, Detail, DeviceSpan, Event, Kind, Site};
 use super::ring::{Arrival, Clock};
 use super::sources;
 use crate::backends::gpu::Gpu;
@@ -20,6 +22,9 @@ const THREADS: usize = 1;
 const WORKERS: usize = 2;
 const GPU: usize = 3;
 const GPU_QUEUE: usize = 4;
+/// Kept for workers, so that they show by their index and not as they arrive.
+const FIRST_WORKER: usize = 5;
+const FIRST_FREE: usize = FIRST_WORKER + 512;
 
 struct OpenSlice {
     start: i64,
@@ -60,14 +65,23 @@ impl Track {
 
 pub(super) struct Scribe {
     threads: Vec<(Consumer<Event>, Track)>,
+    workers: FxHashSet<usize>,
     pen: Pen,
+}
+
+#[derive(Clone, Copy)]
+struct Recent {
+    kind: Kind,
+    name: &'static str,
+    at: &'static Location<'static>,
+    label: usize,
 }
 
 struct Pen {
     writer: Writer<BufWriter<File>>,
     clock: &'static Clock,
     labels: FxHashMap<Key, usize>,
-    last_label: (Key, usize),
+    recent: [Option<Recent>; 64],
     /// None when sources stay out of the trace.
     seen_files: Option<FxHashSet<String>>,
     counters: FxHashMap<&'static str, usize>,
@@ -88,20 +102,29 @@ impl Scribe {
             writer,
             clock,
             labels: FxHashMap::default(),
-            last_label: Default::default(),
+            recent: [None; 64],
             seen_files: embeds_sources.then(FxHashSet::default),
             counters: FxHashMap::default(),
             submitted: FxHashMap::default(),
             gpu_free_at: None,
-            places: GPU_QUEUE + 1,
+            places: FIRST_FREE,
         };
-        Ok(Self { threads: Vec::new(), pen })
+        Ok(Self { threads: Vec::new(), workers: FxHashSet::default(), pen })
     }
 
     pub fn admit(&mut self, arrival: Arrival) -> io::Result<()> {
         let (device, name) =
             arrival.worker.map_or((THREADS, arrival.name), |index| (WORKERS, format!("worker {index}")));
-        let place = self.pen.add_place(PlaceKind::Queue, device, &name)?;
+        let place = match arrival
+            .worker
+            .map(|index| FIRST_WORKER + index)
+            .filter(|&place| place < FIRST_FREE && self.workers.insert(place))
+        {
+            Some(place) => {
+                self.pen.writer.place(place, PlaceKind::Queue, Some(device), &name).map(|()| place)?
+            }
+            None => self.pen.add_place(PlaceKind::Queue, device, &name)?,
+        };
         self.threads.push((
             arrival.events,
             Track { place, stack: Vec::new(), args: Vec::new(), last_call: None, latest: 0 },
@@ -117,11 +140,10 @@ impl Scribe {
             fullest = fullest.max(waiting);
             // In pieces, so that a waiting thread gets room soon.
             for piece in (0..waiting).step_by(4096).map(|done| (waiting - done).min(4096)) {
-                events
-                    .read_chunk(piece)
-                    .into_iter()
-                    .flatten()
-                    .try_for_each(|event| self.pen.take(track, event))?;
+                let Ok(events) = events.read_chunk(piece) else { break };
+                for event in events {
+                    self.pen.take(track, event)?;
+                }
             }
         }
         self.threads.retain(|(events, track)| {
@@ -163,11 +185,12 @@ impl Scribe {
 }
 
 impl Pen {
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, track: &mut Track, event: Event) -> io::Result<()> {
         match event {
             Event::Begin { time, kind, name, at } => {
-                self.begin(track, time, Origin::Plain(kind, name, at))?
+                let label = self.plain_label(kind, name, at)?;
+                self.open(track, time, label);
             }
             Event::Span { time, metadata } => self.begin(track, time, Origin::Tracing(metadata))?,
             Event::End { time } => {
@@ -196,6 +219,7 @@ impl Pen {
         Ok(())
     }
 
+    #[inline(never)]
     fn detailed(&mut self, track: &mut Track, time: u64, detail: Detail) -> io::Result<()> {
         match detail {
             Detail::Call(call) => {
@@ -227,12 +251,14 @@ impl Pen {
         track.latest
     }
 
-    #[inline]
     fn begin(&mut self, track: &mut Track, time: u64, origin: Origin) -> io::Result<()> {
-        let open =
-            OpenSlice { start: self.time(track, time), label: self.label(origin)?, args: track.args.len() };
-        track.stack.push(open);
-        Ok(())
+        self.label(origin).map(|label| self.open(track, time, label))
+    }
+
+    #[inline(always)]
+    fn open(&self, track: &mut Track, time: u64, label: usize) {
+        let start = self.time(track, time);
+        track.stack.push(OpenSlice { start, label, args: track.args.len() });
     }
 
     fn instant(&mut self, track: &mut Track, time: u64, origin: Origin, args: &[u8]) -> io::Result<()> {
@@ -259,13 +285,28 @@ impl Pen {
         self.writer.place(self.places - 1, kind, Some(device), name).map(|()| self.places - 1)
     }
 
-    #[inline]
-    fn label(&mut self, origin: Origin) -> io::Result<usize> {
-        let key = origin.key();
-        if self.last_label.0 != key {
-            self.last_label = (key, self.labels.get(&key).copied().map_or_else(|| self.define(origin), Ok)?);
+    /// Nearly all events come this way, so a few recent ones are kept where no hash is needed.
+    #[inline(always)]
+    fn plain_label(
+        &mut self,
+        kind: Kind,
+        name: &'static str,
+        at: &'static Location<'static>,
+    ) -> io::Result<usize> {
+        let slot = at.line() as usize % self.recent.len();
+        match self.recent[slot] {
+            Some(recent) if recent.kind == kind && ptr::eq(recent.name, name) && ptr::eq(recent.at, at) => {
+                Ok(recent.label)
+            }
+            _ => self
+                .label(Origin::Plain(kind, name, at))
+                .inspect(|&label| self.recent[slot] = Some(Recent { kind, name, at, label })),
         }
-        Ok(self.last_label.1)
+    }
+
+    #[inline(never)]
+    fn label(&mut self, origin: Origin) -> io::Result<usize> {
+        self.labels.get(&origin.key()).copied().map_or_else(|| self.define(origin), Ok)
     }
 
     #[cold]

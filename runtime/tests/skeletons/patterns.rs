@@ -85,7 +85,10 @@ fn reduce_map_reduce_and_scan_keep_the_order() {
         let totals: Vec<u32> = [UNCHANGED]
             .iter()
             .chain(values)
-            .scan(UNCHANGED, |total, &value| Some(*total = compose(*total, value)).map(|()| *total))
+            .scan(UNCHANGED, |total, &value| {
+                *total = compose(*total, value);
+                Some(*total)
+            })
             .collect();
         Scan::new(compose, UNCHANGED).backend(backend).inclusive(&mut out, &input).unwrap();
         assert!(out.as_slice() == &totals[1..], "inclusive, {backend}, {len}");

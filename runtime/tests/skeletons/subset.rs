@@ -33,7 +33,7 @@ fn control(x: i32, n: u32) -> i32 {
     for filter in u32::MAX - 2..=u32::MAX {
         target -= (filter % 5) as i32;
     }
-    for _ in 3..1 {
+    for _ in count + 3..count {
         target = 0;
     }
     let chosen = if x < -50 {
@@ -61,7 +61,7 @@ fn bits(x: i32, n: u32) -> i32 {
     let mut mixed = !n ^ (x as u32) << (n % 8) | n >> 3 & 0xf0;
     mixed >>= 1;
     mixed ^= 4_000_000_000;
-    let is_odd = !(n % 2 == 0) & true;
+    let is_odd = !n.is_multiple_of(2) & (x != 0);
     (mixed.wrapping_mul(2_654_435_761).wrapping_sub(n).count_ones() as i32 + (x >> 2)).clamp(-9, 30)
         + is_odd as i32
         + i32::abs(x)

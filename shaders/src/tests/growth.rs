@@ -15,7 +15,12 @@ fn recording(rng: &mut fastrand::Rng) -> Vec<u8> {
         writer.place(id, kind, id.checked_sub(1), "place").unwrap();
     }
     let (mut now, mut stack) = (0, vec![(0, 0)]);
-    let span = |depth: usize, (time, label): (Nanos, usize), end: Option<Nanos>| Span { start: Point { place: 2, layer: Layer::Depth(depth as u32), time }, end, label, args: &[] };
+    let span = |depth: usize, (time, label): (Nanos, usize), end: Option<Nanos>| Span {
+        start: Point { place: 2, layer: Layer::Depth(depth as u32), time },
+        end,
+        label,
+        args: &[],
+    };
     for flush in 0..30 {
         writer.label(flush, &format!("other{flush}"), "", &[]).unwrap();
         for _ in 0..rng.usize(..900) * usize::from(flush > 0) {
@@ -41,7 +46,10 @@ fn a_store_that_grew_with_its_file_equals_one_made_from_the_whole() {
     file.write_all(&bytes[..400]).unwrap();
     let mut follower = Follower::new(file.path()).unwrap();
     follower.read_on(progress).unwrap();
-    let fresh = |trace: &Arc<Trace>| Store::of_pages(&GPU, Pages::with_page_len(trace.clone(), 1_500, true), paint(trace), progress).unwrap();
+    let fresh = |trace: &Arc<Trace>| {
+        Store::of_pages(&GPU, Pages::with_page_len(trace.clone(), 1_500, true), paint(trace), progress)
+            .unwrap()
+    };
     let (mut grown, mut appends) = (fresh(&Arc::new(follower.trace(progress).unwrap())), 0);
 
     // Pieces end anywhere, also within a frame.
@@ -58,7 +66,9 @@ fn a_store_that_grew_with_its_file_equals_one_made_from_the_whole() {
         let whole = Pages::new(Arc::new(tracescape_trace::open(&[file.path()], progress).unwrap()));
         let (mut found, mut expected) = (BinReader::on_gpu(&GPU, &grown), BinReader::on_cpu(&whole));
         for lane in (0..4).map(|depth| lane(0..1, depth)) {
-            for (found, expected) in found.read(&lane, 12, 0..256).unwrap().iter().zip(expected.read(&lane, 12, 0..256).unwrap()) {
+            for (found, expected) in
+                found.read(&lane, 12, 0..256).unwrap().iter().zip(expected.read(&lane, 12, 0..256).unwrap())
+            {
                 assert_close(found.busy.into(), expected.busy.into());
                 assert_eq!(found.longest, expected.longest);
             }
@@ -70,7 +80,10 @@ fn a_store_that_grew_with_its_file_equals_one_made_from_the_whole() {
     let styles = store::styles(grown.pages.trace(), paint(grown.pages.trace()));
     for (page, resident) in grown.resident.iter().enumerate() {
         let packed = grown.pages.pack(page);
-        assert!(bytemuck::cast_slice::<PackedSlice, u32>(&packed) == GPU.read::<u32>(&resident.slices, 4 * packed.len()).unwrap());
+        assert!(
+            bytemuck::cast_slice::<PackedSlice, u32>(&packed)
+                == GPU.read::<u32>(&resident.slices, 4 * packed.len()).unwrap()
+        );
         let nodes: Vec<Node> = GPU.read(&resident.nodes, pyramid::node_count(packed.len())).unwrap();
         assert!(nodes.iter().zip(pyramid::twin(&packed, &styles)).all(|(a, b)| a.key >> 24 == b.key >> 24));
     }

@@ -2,6 +2,7 @@
 //! without one.
 
 mod aggregation;
+mod growth;
 mod tiles;
 
 use std::collections::HashMap;

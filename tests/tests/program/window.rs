@@ -191,3 +191,56 @@ fn the_theme_and_recent_files_outlast_the_window_and_hidpi_scales_it() {
     window.input(&format!("mousemove 1050 {}", y + 6));
     assert_eq!(window.input("click 1")["selection"], "epoch");
 }
+
+#[test]
+fn the_window_follows_a_running_program() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    let mut heat = tracescape_tests::example(folder.path(), "heat").arg("--long").spawn().unwrap();
+    let signal = |name: &str, id: u32| {
+        assert!(
+            std::process::Command::new("sh")
+                .args(["-c", &format!("kill -{name} {id}")])
+                .status()
+                .unwrap()
+                .success()
+        )
+    };
+    while folder.path().join("heat.tscape").metadata().map_or(0, |file| file.len()) < 20_000 {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    signal("STOP", heat.id());
+    let mut window = Window::open(folder.path(), &["heat.tscape"], &[]);
+    let id = heat.id();
+    let run_on = |window: &mut Window| {
+        let before = window.status()["trace"]["slices"].as_u64().unwrap();
+        signal("CONT", id);
+        let status = window
+            .wait_for("more slices", |status| status["trace"]["slices"].as_u64() > Some(before + 20_000));
+        signal("STOP", id);
+        assert!(status["loading"].is_null() && status["trace"]["live"] == true);
+        window.settle()["trace"].take()
+    };
+    let reaches_end = |trace: &Value| trace["to"].as_i64() >= trace["duration"].as_i64();
+
+    let whole = run_on(&mut window);
+    assert!(whole["follows"] == true && whole["from"] == 0 && reaches_end(&whole));
+    let zoomed = window.input("mousemove 900 600 key --repeat 12 w");
+    let at_end = run_on(&mut window);
+    assert!(
+        reaches_end(&at_end)
+            && span(&at_end) <= span(&zoomed) + 1
+            && at_end["from"].as_i64() > zoomed["from"].as_i64()
+    );
+    assert!(
+        window.screenshot().coloured().any(|(x, y)| x > 1_100 && x < 1_130 && y > 130),
+        "the newest slices are drawn"
+    );
+
+    assert_eq!(window.input("key l")["follows"], false);
+    let left_behind = run_on(&mut window);
+    assert!(left_behind["from"] == at_end["from"] && !reaches_end(&left_behind));
+    assert!(reaches_end(&visibly(&mut window, "key l")));
+    heat.kill().unwrap();
+    heat.wait().unwrap();
+}

@@ -43,7 +43,10 @@ impl Args {
     pub fn join(&mut self, first: ArgsId, second: ArgsId) -> ArgsId {
         match (first, second) {
             (only, ArgsId::NONE) | (ArgsId::NONE, only) => only,
-            _ => self.add(&joined(self.json(first), self.json(second)).into_owned()),
+            _ => {
+                let both = joined(self.json(first), self.json(second)).into_owned();
+                self.add(&both)
+            }
         }
     }
 

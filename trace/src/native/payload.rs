@@ -102,6 +102,7 @@ pub(super) struct IndexEntry {
     pub summary: Option<Summary>,
 }
 
+#[inline]
 pub(super) fn depth_of(layer: Layer) -> Option<u32> {
     match layer {
         Layer::Depth(depth) => Some(depth),

@@ -90,7 +90,7 @@ impl<W: Write> Writer<W> {
     }
 
     /// The slices of a row come in order.
-    #[inline]
+    #[inline(always)]
     pub fn slice(&mut self, span: &Span) -> io::Result<()> {
         let Point { place, layer, time: start } = span.start;
         let (depth, rows) = (depth_of(layer), &mut self.blocks[place]);

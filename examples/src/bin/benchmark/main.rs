@@ -33,8 +33,21 @@ fn report(what: &str, measured: f64, unit: &str, limit: f64, detail: String) {
 
 fn main() -> anyhow::Result<()> {
     let folder = tempfile::tempdir()?;
-    recording::regions(folder.path())?;
-    recording::training(folder.path());
-    skeletons::on_rayon();
-    skeletons::on_wgpu()
+    let part = std::env::args().nth(1);
+    let is_wanted = |name: &str| part.as_ref().is_none_or(|part| part == name);
+    anyhow::ensure!(
+        ["regions", "training", "skeletons"].into_iter().any(is_wanted),
+        "the parts are regions, training and skeletons"
+    );
+    if is_wanted("regions") {
+        recording::regions(folder.path())?;
+    }
+    if is_wanted("training") {
+        recording::training(folder.path());
+    }
+    if is_wanted("skeletons") {
+        skeletons::on_rayon();
+        skeletons::on_wgpu()?;
+    }
+    Ok(())
 }

@@ -72,12 +72,12 @@ pub fn regions(folder: &Path) -> anyhow::Result<()> {
 
 pub fn training(folder: &Path) {
     let digits = Digits::synthetic(320, 1);
-    for (what, front) in [
+    for (what, back) in [
         ("CNN training on rayon, recorded over not", Backend::Rayon),
-        ("the same, with its convolution on wgpu", Backend::Wgpu),
+        ("the same, with its dense layer on wgpu", Backend::Wgpu),
     ] {
         let epoch = || {
-            let mut network = Network::new(front, Backend::Rayon);
+            let mut network = Network::new(Backend::Rayon, back);
             timed(|| (network.train(&digits).expect("it trains"), tracescape_runtime::synchronize()))
         };
         let mut recorded = || {

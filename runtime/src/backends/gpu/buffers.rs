@@ -6,6 +6,7 @@
 use std::panic::Location;
 
 use wgpu::BufferUsages;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::{Gpu, lock};
 use crate::ErrorKind;
@@ -59,7 +60,11 @@ impl DeviceBuffer {
 
     pub fn upload(&self, words: &[u32], subject: Subject, at: &'static Location<'static>) {
         let _transfer = record::transfer(Direction::ToDevice, subject, at);
-        self.gpu.queue.write_buffer(&self.buffer, 0, bytemuck::cast_slice(words));
+        let (contents, usage) =
+            (bytemuck::cast_slice(words), BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
+        let staging =
+            self.gpu.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
+        self.gpu.submit(|encoder| encoder.copy_buffer_to_buffer(&staging, 0, &self.buffer, 0, None));
     }
 
     pub fn download(&self, subject: Subject, at: &'static Location<'static>) -> Vec<u32> {
@@ -70,12 +75,11 @@ impl DeviceBuffer {
         let staging = gpu
             .pooled(self.buffer.size(), BufferUsages::MAP_READ | BufferUsages::COPY_DST)
             .expect("the host has room for a download");
-        gpu.submit(|encoder| encoder.copy_buffer_to_buffer(&self.buffer, 0, &staging.buffer, 0, None));
-        // Another thread's poll may be the one that finishes the mapping.
-        let (mapped, is_mapped) = std::sync::mpsc::channel();
-        staging.buffer.map_async(wgpu::MapMode::Read, .., move |result| drop(mapped.send(result)));
+        gpu.submit(|encoder| {
+            encoder.copy_buffer_to_buffer(&self.buffer, 0, &staging.buffer, 0, None);
+            encoder.map_buffer_on_submit(&staging.buffer, wgpu::MapMode::Read, .., drop);
+        });
         gpu.finish();
-        assert!(matches!(is_mapped.recv(), Ok(Ok(()))), "the GPU was lost");
         let words =
             bytemuck::cast_slice(&staging.buffer.get_mapped_range(..)[..subject.bytes as usize]).to_vec();
         staging.buffer.unmap();

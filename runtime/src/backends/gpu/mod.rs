@@ -1,11 +1,13 @@
 //! The wgpu back end. A call is submitted and left to run: only a download waits.
 
 mod buffers;
+mod courier;
 mod kernel;
 mod passes;
 mod timing;
 
 use std::panic::Location;
+use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -14,10 +16,13 @@ pub(crate) use buffers::DeviceBuffer;
 pub(crate) use passes::{Combiner, Job};
 
 use crate::{ErrorKind, record};
+use courier::Errand;
 
 pub(crate) struct Gpu {
     device: wgpu::Device,
-    queue: wgpu::Queue,
+    errands: SyncSender<Errand>,
+    /// Nanoseconds for each tick of a timestamp.
+    tick: f64,
     limits: wgpu::Limits,
     pipelines: Mutex<FxHashMap<kernel::Key, (wgpu::ComputePipeline, wgpu::BindGroupLayout)>>,
     pool: Mutex<buffers::Pool>,
@@ -66,8 +71,9 @@ impl Gpu {
             .map_err(|error| ErrorKind::Device(error.to_string()))?;
         Ok(Self {
             limits: device.limits(),
+            tick: queue.get_timestamp_period().into(),
+            errands: courier::start(device.clone(), queue)?,
             device,
-            queue,
             pipelines: Mutex::default(),
             pool: Mutex::default(),
             timer: Mutex::default(),
@@ -84,13 +90,20 @@ impl Gpu {
     }
 
     fn finish(&self) {
-        self.device.poll(wgpu::PollType::wait_indefinitely()).expect("the GPU was lost");
+        let (done, is_done) = mpsc::channel();
+        self.send(Errand::Finish(done));
+        is_done.recv().expect("the GPU was lost");
+    }
+
+    /// Without a courier the GPU is lost, which the next wait reports.
+    fn send(&self, errand: Errand) {
+        let _ = self.errands.send(errand);
     }
 
     fn submit(&self, encode: impl FnOnce(&mut wgpu::CommandEncoder)) {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         encode(&mut encoder);
-        self.queue.submit([encoder.finish()]);
+        self.send(Errand::Submit(encoder.finish()));
     }
 
     /// Turns a failure of `work` into an error, where wgpu would panic.

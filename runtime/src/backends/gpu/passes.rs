@@ -2,6 +2,7 @@
 
 use wgpu::BufferUsages;
 
+use super::courier::Errand;
 use super::kernel::{Kernel, PASS_WORDS, Pass, WORDS, words_of};
 use super::{DeviceBuffer, Gpu};
 use crate::arguments::{Operand, Role};
@@ -175,7 +176,7 @@ impl<'a> Job<'a> {
             .held
             .push_mut(self.gpu.pooled(4 * WORDS as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?)
             .buffer;
-        self.gpu.queue.write_buffer(uniforms, 0, bytemuck::cast_slice(&words));
+        self.gpu.send(Errand::Write(uniforms.clone(), words));
 
         let buffers = [uniforms, out].into_iter().chain(&self.inputs);
         let entries: Vec<_> = (0..)

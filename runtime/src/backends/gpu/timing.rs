@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 
 use wgpu::{BufferUsages, ComputePass, QuerySet};
 
+use super::courier::Errand;
 use super::{Gpu, lock};
 use crate::record::{self, DeviceSpan};
 
@@ -66,11 +67,7 @@ impl Gpu {
         };
         reading.extend(filled.into_iter().map(|batch| self.start_reading(batch)));
         if !reading.is_empty() {
-            let _ = self.device.poll(if waits {
-                wgpu::PollType::wait_indefinitely()
-            } else {
-                wgpu::PollType::Poll
-            });
+            self.send(if waits { Errand::Finish(mpsc::channel().0) } else { Errand::Poll });
         }
         let (timer, mut spans) = (&mut *lock(&self.timer), Vec::new());
         for next in reading {
@@ -94,10 +91,7 @@ impl Gpu {
     fn align(&self, reading: &Reading, anchor: &mut Option<(u64, i64)>) -> Vec<DeviceSpan> {
         let (ticks, calls) = (timestamps(&reading.results), &reading.batch.calls);
         let (anchor_ticks, anchor_time) = anchor.get_or_insert((ticks[0][0], calls[0].1));
-        let since_anchor = |ticks: u64| {
-            (ticks.wrapping_sub(*anchor_ticks) as i64 as f64 * f64::from(self.queue.get_timestamp_period()))
-                as i64
-        };
+        let since_anchor = |ticks: u64| (ticks.wrapping_sub(*anchor_ticks) as i64 as f64 * self.tick) as i64;
         let earliest = calls
             .iter()
             .zip(&ticks)
@@ -165,12 +159,14 @@ impl Gpu {
                 mapped_at_creation: false,
             })
         });
+        let (sender, mapped) = mpsc::channel();
         self.submit(|encoder| {
             encoder.resolve_query_set(&batch.queries, 0..count, &resolved, 0);
             encoder.copy_buffer_to_buffer(&resolved, 0, &results, 0, None);
+            encoder.map_buffer_on_submit(&results, wgpu::MapMode::Read, .., move |result| {
+                _ = sender.send(result)
+            });
         });
-        let (sender, mapped) = mpsc::channel();
-        results.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
         Reading { batch, results, mapped }
     }
 }
