@@ -102,23 +102,24 @@ fn the_cnn_gradients_equal_finite_differences() {
         |network| [network.weights.values.as_mut_slice(), network.weights.slopes.as_mut_slice()],
         |network| [network.biases.values.as_mut_slice(), network.biases.slopes.as_mut_slice()],
     ];
-    const STEP: f32 = 6e-4;
+    // Small where ReLU and pooling put kinks in the loss, and elsewhere large against rounding.
+    let steps = [5e-4, 5e-4, 2e-2, 2e-2];
     let mut rng = fastrand::Rng::with_seed(3);
     for backend in [Backend::Sequential, Backend::Rayon, Backend::Wgpu] {
         let (mut network, batch) =
             (Network::new(backend, backend), Digits::synthetic(32, 5).batches().next().unwrap());
         network.loss(&batch).unwrap();
         network.backward(&batch).unwrap();
-        for (number, field) in fields.into_iter().enumerate() {
+        for (number, (field, step)) in fields.into_iter().zip(steps).enumerate() {
             let (mut error, mut size) = (0.0, 0.0);
             for _ in 0..12 {
                 let index = rng.usize(..field(&mut network)[0].len());
                 let [value, slope] = field(&mut network).map(|numbers| numbers[index]);
-                let [above, below, _] = [STEP, -STEP, 0.0].map(|change| {
+                let [above, below, _] = [step, -step, 0.0].map(|change| {
                     field(&mut network)[0][index] = value + change;
                     network.loss(&batch).unwrap()
                 });
-                error += ((above - below) / (2.0 * STEP) - slope).abs();
+                error += ((above - below) / (2.0 * step) - slope).abs();
                 size += slope.abs();
             }
             assert!(error < 0.04 * size, "parameters {number} on {backend}: off by {error} in {size}");

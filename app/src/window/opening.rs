@@ -96,7 +96,7 @@ fn finish(
     let Some(load) = loading.0.take_if(|load| load.thread.is_finished()) else { return };
     // A file is watched only once it is open.
     if load.is_stale || (!load.is_reload && load.stamps != stamps(&load.origin)) {
-        actions.write(Action::Reload);
+        actions.write(Action::FileChanged);
     }
     let document = match load
         .thread

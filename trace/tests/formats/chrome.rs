@@ -158,3 +158,25 @@ fn a_range_keeps_whole_the_events_that_touch_it() {
     assert_eq!(rows(&part, 0), ["step 0..20"]);
     assert_eq!(part.counters()[1].samples().collect::<Vec<_>>(), [(16_000, 1.5)]);
 }
+
+#[test]
+fn flows_reach_many_ends_leave_from_an_end_event_and_survive_export_from_an_async_slice() {
+    let trace = read(
+        r#"[{"ph":"X","name":"graph","tid":1,"ts":0,"dur":2},{"ph":"s","id":1,"tid":1,"ts":0},
+            {"ph":"X","name":"k1","tid":2,"ts":3,"dur":1},{"ph":"f","id":1,"tid":2,"ts":3,"bp":"e"},
+            {"ph":"X","name":"k2","tid":2,"ts":5,"dur":1},{"ph":"f","id":1,"tid":2,"ts":5,"bp":"e"},
+            {"ph":"b","name":"wait","id":9,"ts":10},{"ph":"e","name":"wait","id":9,"ts":12,"bind_id":"w","flow_out":true},
+            {"ph":"X","name":"after","tid":2,"ts":13,"dur":1,"bind_id":"w","flow_in":true}]"#,
+    );
+    assert_eq!(links(&trace), ["graph>k1", "graph>k2", "wait>after"]);
+    assert_eq!(links(&read(saved(&trace, "a.json"))), links(&trace));
+}
+
+#[test]
+fn an_annotation_does_not_make_a_gpu_busy() {
+    let trace = read(
+        r#"[{"ph":"X","name":"forward","cat":"gpu_user_annotation","ts":0,"dur":100},
+            {"ph":"X","name":"a","cat":"kernel","ts":10,"dur":15},{"ph":"X","name":"b","cat":"kernel","ts":20,"dur":15}]"#,
+    );
+    assert_eq!(tracescape_trace::analysis::busy_shares(&trace), [0.25]);
+}

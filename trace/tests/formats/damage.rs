@@ -136,3 +136,13 @@ fn a_cancelled_job_stops_and_leaves_no_file() {
     ));
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn a_damaged_header_value_costs_neither_the_clock_nor_the_rank() {
+    let (events, bad) = (format!(r#""traceEvents":[{}]"#, event(0, "a", "")), r#""traceName":"C:\x\""#);
+    let header = r#""distributedInfo":{"rank":4},"baseTimeNanoseconds":7000"#;
+    for members in [[bad, header, &events], [&events, bad, header]] {
+        let trace = read(format!("{{{}}}", members.join(",")));
+        assert_eq!((trace.start_ns(), trace.hosts()[0].name(), trace.warnings().len()), (7_000, "rank 4", 1));
+    }
+}

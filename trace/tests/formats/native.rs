@@ -76,3 +76,20 @@ fn the_tail_points_at_the_index() {
     assert_eq!(&file[index + 4..index + 8], b"INDX");
     assert_eq!(usize::from(file[index + 16]), frames(&file).len() - 2, "one entry for each frame before it");
 }
+
+#[test]
+fn the_golden_recording_has_its_open_slice_shared_arguments_and_source() {
+    // Put together from the specification. Its `OPEN` frame also lists a slice that has ended since.
+    let original = read(include_bytes!("../golden/version-1-cut.tscape"));
+    for trace in [&original, &read(saved(&original, "a.tscape"))] {
+        let expected = r#"from 1000 for 550
+track host / main
+  Depth(0) 0..550 unfinished "epoch" "iteration" [("file", "main.rs"), ("index", "4"), ("line", "2")]
+  Depth(1) 200..300 "add" "skeleton" []
+  Depth(1) 350..550 "add" "skeleton" []
+"#;
+        assert_eq!((dump(trace).as_str(), trace.warnings().len()), (expected, 1));
+        assert!(trace.source("main.rs").unwrap().contains("iteration(\"epoch\", 4)"));
+    }
+    assert_eq!(dump(&read(saved(&original, "a.json"))), dump(&original));
+}

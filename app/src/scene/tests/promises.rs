@@ -239,3 +239,17 @@ fn raw_mode_says_when_it_had_to_cap_and_leaves_no_row_out() {
     assert!(whole.painted.readout.caveat().is_none() && whole.painted.readout.events == 60_003);
     assert!(mean_ink(&whole, 1, 2_000_000, "work") > 0.7, "each raw slice is a pixel wide at least");
 }
+
+#[test]
+fn a_hit_on_an_instant_is_marked_when_rows_are_too_thin_for_instants() {
+    let slices = (0..900).map(|tid| format!(r#"{{"ph":"X","name":"work","tid":{tid},"ts":0,"dur":100}}"#));
+    let text: String = slices.chain([r#"{"ph":"i","name":"needle","tid":450,"ts":50}"#.to_owned()]).collect();
+    let mut studio =
+        Studio::new(tracescape_trace::read(text.as_bytes(), "test", &Progress::default()).unwrap());
+    let picture = studio.picture([ViewAction::Search("needle".to_owned())]);
+    assert!(
+        picture
+            .around(picture.point(450, 0, 50_000, 0.5), 3)
+            .any(|pixel| is_like(pixel, Look::default().theme().accent.0))
+    );
+}

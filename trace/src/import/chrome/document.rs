@@ -116,7 +116,12 @@ fn step(scanner: &mut Scanner, within: Within, input: &Input, events: &mut Event
             if key.bare() == EVENTS_KEY && scanner.take(b'[')? {
                 return Ok(WrappedArray);
             }
-            events.header(key, scanner.value()?);
+            let value = scanner.value()?;
+            // A string that ends in a bare backslash has swallowed the next key's quote.
+            if scanner.peek().is_ok_and(|next| !b",}".contains(&next)) {
+                return Err(Stop::Malformed);
+            }
+            events.header(key, value);
             return Ok(Wrapper);
         }
         _ => {
