@@ -64,6 +64,15 @@ fn groups(strips: &[SeenStrip]) -> impl Iterator<Item = (usize, &[SeenStrip])> {
     })
 }
 
+/// Where names crowd each other out, those of idle devices stay.
+fn idlest_first<'a>(canvas: &Canvas<'a>, busy_shares: &[f32]) -> Vec<(usize, &'a [SeenStrip])> {
+    let mut groups: Vec<_> = groups(&canvas.sight.strips).collect();
+    groups.sort_by_cached_key(|(_, group)| {
+        busiest(canvas.trace, &group[0].strip.devices, busy_shares) >= MOSTLY_IDLE
+    });
+    groups
+}
+
 /// A plate under each device in 3D, and a line above it when flat.
 pub(super) fn draw_ground(canvas: &mut Canvas) {
     let (projection, theme, presence) = (canvas.projection, canvas.theme, canvas.presence());
@@ -132,12 +141,7 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
         Some(plot.y_range().shrink(5.0).clamp(top + height.min(row.max(LINE_HEIGHT)) / 2.0))
             .filter(|_| height >= row.min(8.0))
     };
-    // Where names crowd each other out, the idlest devices' stay.
-    let mut devices: Vec<_> = groups(&canvas.sight.strips)
-        .map(|(first, group)| (first, group, busiest(trace, &group[0].strip.devices, busy_shares)))
-        .collect();
-    devices.sort_by(|a, b| a.2.min(MOSTLY_IDLE).total_cmp(&b.2.min(MOSTLY_IDLE)));
-    for (first, group, _) in devices {
+    for (first, group) in idlest_first(canvas, busy_shares) {
         let (Some(y), (_, height)) = (name_y(group), extent(group)) else { continue };
         let line = canvas.line(
             devices_name(trace, &group[0].strip.devices),
@@ -211,7 +215,7 @@ fn draw_on_ground(canvas: &mut Canvas, busy_shares: &[f32]) {
     };
     let across = projection.rotation * DVec3::Z * projection.proportions.slot;
     let names_queues = 0.7 * across.y.abs() as f32 >= LINE_HEIGHT;
-    for (first, group) in groups(&canvas.sight.strips) {
+    for (first, group) in idlest_first(canvas, busy_shares) {
         let mut is_device_named = false;
         for (index, seen) in (first..).zip(group).skip(if names_queues { 0 } else { (group.len() - 1) / 2 }) {
             let footing = seen.lanes.first().map_or(seen.bounds, |lane| lane.bounds).centre().z;

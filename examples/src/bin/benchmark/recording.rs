@@ -71,13 +71,15 @@ pub fn regions(folder: &Path) -> anyhow::Result<()> {
 }
 
 pub fn training(folder: &Path) {
-    let digits = Digits::synthetic(320, 1);
+    let (warm_up, digits) = (Digits::synthetic(64, 2), Digits::synthetic(320, 1));
     for (what, back) in [
         ("CNN training on rayon, recorded over not", Backend::Rayon),
         ("the same, with its dense layer on wgpu", Backend::Wgpu),
     ] {
         let epoch = || {
             let mut network = Network::new(Backend::Rayon, back);
+            // A recording names each call once, which is no part of what a batch costs.
+            network.train(&warm_up).expect("it trains");
             timed(|| (network.train(&digits).expect("it trains"), tracescape_runtime::synchronize()))
         };
         let mut recorded = || {
