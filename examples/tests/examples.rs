@@ -1,5 +1,6 @@
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::sync::RwLock;
 use std::time::{Duration, SystemTime};
 
 use tracescape_examples::cnn::{Digits, Network};
@@ -10,6 +11,9 @@ use tracescape_trace::{Progress, Trace};
 const CNN: &str = env!("CARGO_BIN_EXE_cnn");
 const DOT_PRODUCT: &str = env!("CARGO_BIN_EXE_dot_product");
 const HEAT: &str = env!("CARGO_BIN_EXE_heat");
+
+/// The test that counts milliseconds has the cores to itself.
+static CORES: RwLock<()> = RwLock::new(());
 
 fn example(program: &str, folder: &Path, backend: &str) -> Command {
     let mut command = Command::new(program);
@@ -30,6 +34,7 @@ fn trace_in(folder: &Path) -> Trace {
 
 #[test]
 fn every_example_gets_its_result_on_every_back_end_and_leaves_a_whole_trace() {
+    let _sharing = CORES.read();
     let folder = tempfile::tempdir().unwrap();
     let others = [
         env!("CARGO_BIN_EXE_mandelbrot"),
@@ -51,6 +56,7 @@ fn every_example_gets_its_result_on_every_back_end_and_leaves_a_whole_trace() {
 
 #[test]
 fn the_cnn_stack_reads_epoch_batch_layer_skeleton_across_three_devices() {
+    let _sharing = CORES.read();
     let folder = tempfile::tempdir().unwrap();
     example(CNN, folder.path(), "").args(["--epochs", "1", "--digits", "64"]).output().unwrap();
     let trace = trace_in(folder.path());
@@ -65,6 +71,7 @@ fn the_cnn_stack_reads_epoch_batch_layer_skeleton_across_three_devices() {
 
 #[test]
 fn the_cnn_reads_mnist_files_and_names_a_bad_one() {
+    let _sharing = CORES.read();
     let folder = tempfile::tempdir().unwrap();
     // A bright row, whose height is the label.
     let labels: Vec<u8> = (0..640).map(|index| (index * 7 % 10) as u8).collect();
@@ -95,6 +102,7 @@ fn the_cnn_reads_mnist_files_and_names_a_bad_one() {
 
 #[test]
 fn the_cnn_gradients_equal_finite_differences() {
+    let _sharing = CORES.read();
     type Field = for<'a> fn(&'a mut Network) -> [&'a mut [f32]; 2];
     let fields: [Field; 4] = [
         |network| [network.filters.values.as_mut_slice(), network.filters.slopes.as_mut_slice()],
@@ -129,6 +137,7 @@ fn the_cnn_gradients_equal_finite_differences() {
 
 #[test]
 fn a_killed_program_leaves_all_but_its_last_moment() {
+    let _alone = CORES.write();
     for backend in ["rayon", "wgpu"] {
         let folder = tempfile::tempdir().unwrap();
         let mut child = example(CNN, folder.path(), backend)
@@ -158,6 +167,7 @@ fn a_killed_program_leaves_all_but_its_last_moment() {
 
 #[test]
 fn a_full_disk_stops_the_recording_and_not_the_program() {
+    let _sharing = CORES.read();
     let folder = tempfile::tempdir().unwrap();
     let output = example(HEAT, folder.path(), "rayon").env("TRACESCAPE_TRACE", "/dev/full").output().unwrap();
     assert!(
@@ -170,6 +180,7 @@ fn a_full_disk_stops_the_recording_and_not_the_program() {
 
 #[test]
 fn a_missing_adapter_or_an_unknown_back_end_names_the_call_and_its_line() {
+    let _sharing = CORES.read();
     let folder = tempfile::tempdir().unwrap();
     for (backend, cause) in [("wgpu", "no graphics adapter"), ("cuda", "`cuda` is no back end")] {
         let output = example(DOT_PRODUCT, folder.path(), backend)
@@ -187,6 +198,7 @@ fn a_missing_adapter_or_an_unknown_back_end_names_the_call_and_its_line() {
 
 #[test]
 fn the_environment_can_switch_off_the_sources_or_the_whole_recording() {
+    let _sharing = CORES.read();
     let folder = tempfile::tempdir().unwrap();
     for (setting, is_kept) in [("", true), ("off", false)] {
         example(DOT_PRODUCT, folder.path(), "seq").env("TRACESCAPE_SOURCES", setting).output().unwrap();
