@@ -72,11 +72,7 @@ impl Store {
         Self::of_pages(gpu, Pages::with_page_len(trace, GROWING_PAGE_LEN, true), paint, progress)
     }
 
-    pub fn can_grow(from: &Trace, to: &Trace) -> bool {
-        Pages::continues(from, to)
-    }
-
-    /// Uploads only what is new in `trace`, for which [`can_grow`](Self::can_grow) must hold.
+    /// Uploads only what is new in `trace`, for which [`Pages::continues`] must hold.
     pub fn grow(
         &mut self,
         gpu: &Gpu,

@@ -107,17 +107,12 @@ impl TileCache {
                 }
             }
         }
+        let growths = filling.store.growths;
         let mut pending = 0;
-        for (content, tile) in missing {
-            if self.touch(content, tile).is_some() {
+        for (content, tile) in missing.into_iter().chain(self.outgrown(wanted, growths)) {
+            if self.entries.get(&(content.clone(), tile)).is_some_and(|entry| entry.growths == growths) {
                 continue;
             }
-            match (spent < budget).then(|| self.fill(filling, content, tile)) {
-                Some(cost) => spent += cost.unwrap_or(0.0),
-                None => pending += 1,
-            }
-        }
-        for (content, tile) in self.outgrown(wanted, filling.store.growths) {
             match (spent < budget).then(|| self.fill(filling, content, tile)) {
                 Some(cost) => spent += cost.unwrap_or(0.0),
                 None => pending += 1,

@@ -62,12 +62,7 @@ impl Search {
         };
         let found =
             tracks.clone().into_par_iter().map(TrackId::new).filter(|_| self.names > 0).flat_map_iter(
-                |track| {
-                    let layers = (0..trace.track(track).rows().len() as u32)
-                        .map(Layer::Depth)
-                        .chain([Layer::Instants]);
-                    layers.filter_map(move |layer| in_row(track, layer))
-                },
+                |track| trace.track(track).layers().filter_map(move |layer| in_row(track, layer)),
             );
         let found =
             if forwards { found.min_by_key(|&id| order(id)) } else { found.max_by_key(|&id| order(id)) };

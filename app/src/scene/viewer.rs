@@ -72,12 +72,7 @@ impl Viewer {
     /// The same view onto the file's new contents.
     pub fn reloaded(&self, trace: Arc<Trace>) -> Self {
         let mut next = Self::new(trace, self.look, self.screen.pixels, self.screen.pixels_per_point);
-        let same_devices = next.trace.devices().len() == self.trace.devices().len();
-        let arrangement = self.layout.arrangement.clone();
-        next.arrange(Arrangement {
-            isolated: arrangement.isolated.clone().filter(|_| same_devices),
-            ..arrangement
-        });
+        next.arrange(self.arrangement_for(&next.trace));
         next.search = Search::new(&next.trace, &self.search.text);
         (next.time_level, next.target, next.is_framed) = (self.time_level, self.target, self.is_framed);
         next.constrain();
@@ -88,16 +83,8 @@ impl Viewer {
     /// Takes on a later state of a growing trace. Unless it `appends`, ids have changed.
     pub fn grow(&mut self, trace: Arc<Trace>, appends: bool) {
         let showed_all = self.shows_whole_run();
-        let same_devices = trace.devices().len() == self.trace.devices().len();
         self.refit(|viewer| {
-            let arrangement = viewer.layout.arrangement.clone();
-            viewer.layout = Layout::new(
-                &trace,
-                Arrangement {
-                    isolated: arrangement.isolated.clone().filter(|_| same_devices),
-                    ..arrangement
-                },
-            );
+            viewer.layout = Layout::new(&trace, viewer.arrangement_for(&trace));
             viewer.screen.gutter = overlay::gutter_width(&trace, &viewer.layout);
             viewer.search = Search::new(&trace, &viewer.search.text);
             viewer.trace = trace;
@@ -107,6 +94,13 @@ impl Viewer {
         if self.follows {
             self.catch_up(showed_all);
         }
+    }
+
+    /// An isolation names devices by position, so it holds only while their number does.
+    fn arrangement_for(&self, trace: &Trace) -> Arrangement {
+        let mut arrangement = self.layout.arrangement.clone();
+        arrangement.isolated.take_if(|_| trace.devices().len() != self.trace.devices().len());
+        arrangement
     }
 
     pub fn set_following(&mut self, follows: bool) {

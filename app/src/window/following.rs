@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
-use tracescape_shaders::{Gpu, Paint, Store};
+use tracescape_shaders::{Gpu, Pages, Paint, Store};
 use tracescape_trace::{Follower, Growth, Progress, Trace};
 
 use super::Step;
@@ -139,7 +139,7 @@ impl Reader {
     fn update(&mut self, is_last: bool) -> anyhow::Result<Update> {
         let progress = &Progress::default();
         let trace = Arc::new(self.follower.trace(progress)?);
-        let appends = Store::can_grow(&self.trace, &trace);
+        let appends = Pages::continues(&self.trace, &trace);
         self.trace = trace.clone();
         let store = (!appends)
             .then(|| Store::growing(&self.gpu, trace.clone(), |_| Paint::default(), progress))

@@ -67,8 +67,8 @@ fn trace_status(open: &Open) -> Option<Value> {
         "selection": viewer.selection().map(describe),
         "flows": viewer.flows().len(),
         "live": open.live.is_some(),
-    "follows": viewer.follows,
-    "duration": viewer.trace.duration(),
-    "search": viewer.search.text,
+        "follows": viewer.follows,
+        "duration": viewer.trace.duration(),
+        "search": viewer.search.text,
     }))
 }

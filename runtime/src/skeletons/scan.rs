@@ -23,12 +23,7 @@ impl<T: Element, R: Function<Parameters = (T, T), Output = T>> Scan<R> {
         out: &mut Container<T, RANK>,
         input: &Container<T, RANK>,
     ) -> Result<(), Error> {
-        Call::new("Scan", self.options, const { &R::DEFINITION }, None)?.scan::<R, T, RANK>(
-            out,
-            input,
-            true,
-            self.identity,
-        )
+        self.call()?.scan::<R, T, RANK>(out, input, true, self.identity)
     }
 
     /// Each total stops before its own element, so the first is the identity.
@@ -38,11 +33,11 @@ impl<T: Element, R: Function<Parameters = (T, T), Output = T>> Scan<R> {
         out: &mut Container<T, RANK>,
         input: &Container<T, RANK>,
     ) -> Result<(), Error> {
-        Call::new("Scan", self.options, const { &R::DEFINITION }, None)?.scan::<R, T, RANK>(
-            out,
-            input,
-            false,
-            self.identity,
-        )
+        self.call()?.scan::<R, T, RANK>(out, input, false, self.identity)
+    }
+
+    #[track_caller]
+    fn call(&self) -> Result<Call, Error> {
+        Call::new("Scan", self.options, const { &R::DEFINITION }, None)
     }
 }

@@ -11,9 +11,6 @@ use tracescape_trace::{Layer, Row, Slice, Trace, Track};
 use super::{PagedRow, Pages, RowSource, pack_into};
 use crate::layout::PackedSlice;
 
-/// Whether a slice is an outlier depends on this many after it.
-const OUTLIER_REACH: usize = 32;
-
 /// Slices to write into a page.
 pub(crate) struct Patch {
     pub page: usize,
@@ -27,10 +24,6 @@ impl Patch {
     }
 }
 
-fn layers(track: &Track) -> impl Iterator<Item = Layer> {
-    (0..track.rows().len() as u32).map(Layer::Depth).chain([Layer::Instants])
-}
-
 /// All but an unfinished last one.
 fn settled_len(row: &Row) -> usize {
     row.len() - usize::from(row.iter().next_back().is_some_and(|last| last.unfinished))
@@ -38,7 +31,7 @@ fn settled_len(row: &Row) -> usize {
 
 impl Pages {
     /// Whether `new` has the tracks of `old`, and each row goes on from where it was.
-    pub(crate) fn continues(old: &Trace, new: &Trace) -> bool {
+    pub fn continues(old: &Trace, new: &Trace) -> bool {
         let identity = |slice: Slice| (slice.start, slice.end, slice.label);
         let row_continues = |old: &Row, new: &Row| {
             new.len() >= old.len()
@@ -48,7 +41,7 @@ impl Pages {
         };
         let track_continues = |(old, new): (&Track, &Track)| {
             old.rows().len() <= new.rows().len()
-                && layers(old).all(|layer| row_continues(old.row(layer), new.row(layer)))
+                && old.layers().all(|layer| row_continues(old.row(layer), new.row(layer)))
         };
         (old.start_ns(), old.tracks().len(), old.counters().len())
             == (new.start_ns(), new.tracks().len(), new.counters().len())
@@ -65,7 +58,7 @@ impl Pages {
                 segments: Vec::new(),
             });
             rows.splice(old.rows().len()..old.rows().len(), new_depths);
-            for (layer, paged) in layers(new).zip(rows) {
+            for (layer, paged) in new.layers().zip(rows) {
                 let (settled, row) = (settled_len(old.row(layer)), new.row(layer));
                 if settled == row.len() {
                     continue;
@@ -75,8 +68,8 @@ impl Pages {
                 }
                 self.space.append(row, &mut paged.segments);
                 for segment in &paged.segments {
-                    let changed =
-                        segment.indices.start.max(settled.saturating_sub(OUTLIER_REACH))..segment.indices.end;
+                    let changed = segment.indices.start.max(settled.saturating_sub(Row::OUTLIER_REACH))
+                        ..segment.indices.end;
                     if !changed.is_empty() {
                         let mut slices = vec![PackedSlice::default(); changed.len()];
                         pack_into(&mut slices, paged, row, segment, changed.clone());

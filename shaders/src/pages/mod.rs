@@ -94,7 +94,7 @@ impl Pages {
     pub(crate) fn with_page_len(trace: Arc<Trace>, page_len: usize, grows: bool) -> Self {
         let mut rows: Vec<Vec<PagedRow>> = (trace.tracks().par_iter())
             .map(|track| {
-                let layers = (0..track.rows().len() as u32).map(Layer::Depth).chain([Layer::Instants]);
+                let layers = track.layers();
                 let overhangs =
                     track.overhangs().into_iter().map(|(depth, parts)| RowSource::Overhang { depth, parts });
                 layers

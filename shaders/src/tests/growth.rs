@@ -57,7 +57,7 @@ fn a_store_that_grew_with_its_file_equals_one_made_from_the_whole() {
         file.write_all(piece).unwrap();
         assert_ne!(follower.read_on(progress).unwrap(), Growth::Replaced);
         let trace = Arc::new(follower.trace(progress).unwrap());
-        if Store::can_grow(grown.pages.trace(), &trace) {
+        if Pages::continues(grown.pages.trace(), &trace) {
             grown.grow(&GPU, trace.clone(), paint(&trace)).unwrap();
             appends += 1;
         } else {

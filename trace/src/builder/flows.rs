@@ -153,7 +153,7 @@ fn bind_end(track: &Track, id: TrackId, time: Nanos, binding: Binding) -> Option
                     .touching(time..time.saturating_add(1))
                     .map(move |index| SliceId::new(id, layer, index))
             };
-            let candidates = depths.chain([Layer::Instants]).flat_map(touching);
+            let candidates = track.layers().flat_map(touching);
             candidates
                 .map(|id| (track.row(id.layer).get(id.index), id))
                 .rfind(|(slice, _)| slice.label == label)

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Outline, OutlineLabel, Point, Sink, Span};
 use crate::builder::PlaceKind;
-use crate::model::{FlowEnd, Layer, Nanos};
+use crate::model::{FlowEnd, Nanos};
 use crate::{Progress, Trace};
 
 /// A warning that is passed on is not about the new file.
@@ -70,7 +70,7 @@ pub(super) fn replay(
     let on_clock = |time: Nanos| trace.start_ns + time;
     progress.begin("Writing", trace.slice_count());
     for (track, &place) in trace.tracks.iter().zip(&places.tracks) {
-        for layer in (0..track.rows.len() as u32).map(Layer::Depth).chain([Layer::Instants]) {
+        for layer in track.layers() {
             let row = track.row(layer);
             for slice in row.touching(time.clone()).map(|index| row.get(index)) {
                 sink.slice(&Span {

@@ -7,7 +7,6 @@ pub(crate) const BLOCK_LEN: usize = 4096;
 const UNFINISHED: u32 = 1 << 31;
 
 const OUTLIER_FACTOR: Nanos = 10;
-const OUTLIER_REACH: usize = 32;
 const OUTLIER_LEAST_NEIGHBOURS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +53,10 @@ impl Default for Row {
 }
 
 impl Row {
+    /// How many slices on either side decide whether one is an outlier.
+    #[doc(hidden)]
+    pub const OUTLIER_REACH: usize = 32;
+
     pub(crate) const fn new() -> Self {
         let tail = Block { starts: Vec::new(), ends: Vec::new(), labels: Vec::new(), args: Vec::new() };
         Self { full: Vec::new(), tail, len: 0, origin: 0, limit: Nanos::MAX }
@@ -101,7 +104,8 @@ impl Row {
         }
         let limit = slice.duration() / OUTLIER_FACTOR;
         let (mut rivals, mut measurable) = (0, false);
-        for other in index.saturating_sub(OUTLIER_REACH)..self.len.min(index + OUTLIER_REACH + 1) {
+        for other in index.saturating_sub(Self::OUTLIER_REACH)..self.len.min(index + Self::OUTLIER_REACH + 1)
+        {
             let length = self.get(other).duration();
             rivals += usize::from(other != index && length > limit);
             measurable |= other != index && length > 0 && length <= limit;

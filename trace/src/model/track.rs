@@ -119,6 +119,11 @@ impl Track {
         }
     }
 
+    /// Each depth, outermost first, then the instants.
+    pub fn layers(&self) -> impl DoubleEndedIterator<Item = Layer> + use<> {
+        (0..self.rows.len() as u32).map(Layer::Depth).chain([Layer::Instants])
+    }
+
     pub fn slice_count(&self) -> u64 {
         self.rows.iter().map(|row| row.len() as u64).sum()
     }
