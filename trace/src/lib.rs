@@ -20,6 +20,7 @@ mod error;
 mod export;
 mod generate;
 mod import;
+mod memory;
 mod model;
 mod native;
 mod progress;

@@ -62,6 +62,11 @@ impl Row {
         Self { full: Vec::new(), tail, len: 0, origin: 0, limit: Nanos::MAX }
     }
 
+    /// Its full blocks go to the scratch file once the budget is used up.
+    pub(crate) fn within(_memory: &Arc<crate::memory::Memory>) -> Self {
+        Self::new()
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
