@@ -16,6 +16,7 @@
 
 pub mod analysis;
 mod builder;
+mod cache;
 mod error;
 mod export;
 mod generate;
@@ -23,6 +24,9 @@ mod import;
 mod memory;
 mod model;
 mod native;
+mod opener;
+#[doc(hidden)]
+pub mod paging;
 mod progress;
 #[doc(hidden)]
 pub mod writing;

@@ -3,11 +3,20 @@
 //! A quarter each goes to data that is kept for good, to blocks that page in and out, and to
 //! events that wait to be sorted. The last quarter is left for the copy on the GPU.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+
+use crate::model::Block;
+
+/// What a block costs beside its slices: in memory, and as a read.
+const BLOCK_OVERHEAD: u64 = 128;
+const READ_OVERHEAD: u64 = 2 << 10;
+/// Few enough that a moving camera leaves no long queue of reads behind.
+const MOST_READING: u64 = 16 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Memory {
@@ -16,7 +25,20 @@ pub(crate) struct Memory {
     /// Tried before the system's temporary folder, which often lies in main memory itself.
     folder: Option<PathBuf>,
     scratch: Mutex<Scratch>,
+    residents: Mutex<Residents>,
+    /// The bytes that other threads have been asked to read.
+    reading: AtomicU64,
+    losses: AtomicU64,
+    /// A cached file that is to go if it proves damaged.
+    cached: OnceLock<PathBuf>,
     faults: Mutex<Vec<String>>,
+}
+
+/// The blocks that are paged in, each with its size, in the order of the clock algorithm.
+#[derive(Debug, Default)]
+struct Residents {
+    blocks: VecDeque<(Weak<Block>, u64)>,
+    bytes: u64,
 }
 
 #[derive(Debug, Default)]
@@ -38,7 +60,8 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Memory {
     pub fn new(budget: u64, folder: Option<PathBuf>) -> Self {
-        Self { budget, kept: AtomicU64::new(0), folder, scratch: Mutex::default(), faults: Mutex::default() }
+        let (kept, scratch, residents, reading, losses, cached, faults) = Default::default();
+        Self { budget, kept, folder, scratch, residents, reading, losses, cached, faults }
     }
 
     /// In bytes.
@@ -49,8 +72,43 @@ impl Memory {
     /// Gives the bytes' offset in the scratch file, or none if the caller is to keep them: while
     /// there is room for that, or when no disk takes them.
     pub fn spill_if_full(&self, bytes: &[u8]) -> Option<u64> {
-        let kept = self.kept.fetch_add(bytes.len() as u64, Relaxed) + bytes.len() as u64;
-        (kept > self.quarter()).then(|| self.spill(bytes)).flatten()
+        (!self.keeps(bytes.len())).then(|| self.spill(bytes)).flatten()
+    }
+
+    /// Counts the bytes, and tells whether there is room to keep them for good.
+    pub fn keeps(&self, bytes: usize) -> bool {
+        self.kept.fetch_add(bytes as u64, Relaxed) + bytes as u64 <= self.quarter()
+    }
+
+    /// Counts a block that has paged in, and pages out others to make room for it.
+    pub fn admit(&self, block: Weak<Block>, bytes: usize) {
+        let (mut residents, bytes) = (locked(&self.residents), bytes as u64 + BLOCK_OVERHEAD);
+        residents.bytes += bytes;
+        while residents.bytes > self.quarter()
+            && let Some((old, bytes)) = residents.blocks.pop_front()
+        {
+            if old.upgrade().is_none_or(|old| old.pages_out()) {
+                residents.bytes -= bytes;
+            } else {
+                residents.blocks.push_back((old, bytes));
+            }
+        }
+        residents.blocks.push_back((block, bytes));
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        locked(&self.residents).bytes
+    }
+
+    /// False if so much is being read that more would push it out again before it is used.
+    pub fn begins_read(&self, bytes: usize) -> bool {
+        let has_room = self.reading.load(Relaxed) <= MOST_READING.min(self.quarter() / 4);
+        self.reading.fetch_add(if has_room { bytes as u64 + READ_OVERHEAD } else { 0 }, Relaxed);
+        has_room
+    }
+
+    pub fn end_read(&self, bytes: usize) {
+        self.reading.fetch_sub(bytes as u64 + READ_OVERHEAD, Relaxed);
     }
 
     /// Gives the bytes' offset in the scratch file, or none when no disk takes them.
@@ -80,6 +138,28 @@ impl Memory {
         let mut faults = locked(&self.faults);
         if faults.len() < MOST_FAULTS && !faults.contains(&fault) {
             faults.push(fault);
+        }
+    }
+
+    /// Notes that a part of the trace could not be read. Only the first cause is kept.
+    pub fn report_loss(&self, file: &str, cause: &io::Error) {
+        if self.losses.fetch_add(1, Relaxed) == 0 {
+            self.report(format!("{file}: parts of it can no longer be read, and are left out: {cause}"));
+            if self.cached.get().is_some_and(|path| std::fs::remove_file(path).is_ok()) {
+                self.report("That was a cached copy, and is now removed: open the trace again".to_owned());
+            }
+        }
+    }
+
+    pub fn remove_if_damaged(&self, cached: PathBuf) {
+        self.cached.get_or_init(|| cached);
+    }
+
+    /// Fails if any part of the trace could not be read.
+    pub fn check(&self) -> io::Result<()> {
+        match self.losses.load(Relaxed) {
+            0 => Ok(()),
+            _ => Err(io::Error::other(self.faults().join("; "))),
         }
     }
 

@@ -1,7 +1,17 @@
 //! Functions from a [`Trace`](crate::Trace) to plain data, which a panel draws or a command prints.
 
 mod activity;
+mod bundles;
 mod summary;
+mod totals;
+mod walk;
 
-pub use activity::{activity, busy_shares, label_counts};
+pub use activity::activity;
+#[doc(hidden)]
+pub use activity::skyline;
+#[doc(hidden)]
+pub use bundles::{Bundle, BundleEnd, Bundler};
 pub use summary::{NameTotal, Summary, TrackSummary, summarise};
+pub(crate) use totals::busy_times;
+pub use totals::{busy_shares, label_counts};
+pub use walk::{Stretch, Walk};

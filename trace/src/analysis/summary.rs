@@ -1,10 +1,9 @@
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::{LabelId, Layer, Nanos, Row, Trace, TrackId};
+use super::totals::label_totals;
+use crate::{Layer, Nanos, Row, Trace, TrackId};
 
 const TOP_NAMES: usize = 50;
 
@@ -45,30 +44,19 @@ pub struct NameTotal {
     pub total_ns: u128,
 }
 
-/// Count and time, by namesake.
-type Totals = FxHashMap<LabelId, (u64, u128)>;
-
-fn add(totals: &mut Totals, name: LabelId, count: u64, time: u128) {
-    let total = totals.entry(name).or_default();
-    *total = (total.0 + count, total.1 + time);
-}
-
 pub fn summarise(trace: &Trace) -> Summary {
     let rows: Vec<&Row> = trace.tracks().iter().flat_map(|track| track.rows()).collect();
-    let totals = (rows.par_iter())
-        .fold(Totals::default, |mut totals, row| {
-            for slice in row.iter() {
-                let time = if slice.unfinished { 0 } else { slice.duration() as u128 };
-                add(&mut totals, trace.namesake(slice.label), 1, time);
-            }
-            totals
-        })
-        .reduce(Totals::default, |mut totals, more| {
-            more.into_iter().for_each(|(name, (count, time))| add(&mut totals, name, count, time));
-            totals
-        });
-    let mut names: Vec<_> =
-        totals.iter().map(|(&label, &(count, time))| (Reverse(time), trace.name(label), count)).collect();
+    let mut totals: Vec<(u64, u128)> = vec![(0, 0); trace.labels().len()];
+    for (label, more) in trace.labels().zip(label_totals(trace)) {
+        let total = &mut totals[trace.namesake(label).index()];
+        *total = (total.0.saturating_add(more.slices), total.1.saturating_add(more.time));
+    }
+    let used = trace.labels().zip(&totals).filter(|(_, total)| total.0 > 0);
+    let mut names: Vec<_> = used.map(|(label, &(count, time))| (Reverse(time), trace.name(label), count)).collect();
+    if names.len() > TOP_NAMES {
+        names.select_nth_unstable(TOP_NAMES);
+        names.truncate(TOP_NAMES);
+    }
     names.sort_unstable();
     let track_summary = |index: usize| TrackSummary {
         path: trace.path(TrackId::new(index)).into_iter().map(str::to_owned).collect(),
@@ -79,15 +67,14 @@ pub fn summarise(trace: &Trace) -> Summary {
         start_ns: trace.start_ns(),
         end_ns: trace.start_ns() + trace.duration(),
         slices: trace.slice_count(),
-        // Nothing can follow an unfinished slice in its row.
-        unfinished: rows.iter().filter(|row| row.last().is_some_and(|slice| slice.unfinished)).count() as u64,
+        unfinished: rows.iter().filter(|row| row.ends_unfinished()).count() as u64,
         instants: trace.tracks().iter().map(|track| track.row(Layer::Instants).len() as u64).sum(),
         flows: trace.flows().len() as u64,
         counter_samples: trace.counters().iter().map(|counter| counter.samples().len() as u64).sum(),
-        total_duration_ns: totals.values().map(|total| total.1).sum(),
+        total_duration_ns: totals.iter().fold(0, |all, total| total.1.saturating_add(all)),
         max_depth: trace.tracks().iter().map(|track| track.rows().len().saturating_sub(1)).max().unwrap_or(0),
         tracks: (0..trace.tracks().len()).map(track_summary).collect(),
-        top: (names.into_iter().take(TOP_NAMES))
+        top: (names.into_iter())
             .map(|(Reverse(total_ns), name, count)| NameTotal { name: name.to_owned(), count, total_ns })
             .collect(),
         warnings: trace.warnings().to_vec(),

@@ -77,6 +77,8 @@ impl Builder {
             args: self.args,
             sources: self.sources,
             warnings: self.warnings.into_lines(),
+            memory: Default::default(),
+            filed: Default::default(),
         })
     }
 }
@@ -139,6 +141,7 @@ impl Place {
                 },
                 device: 0,
                 is_async,
+                overhangs: Default::default(),
                 rows,
                 instants: std::mem::take(&mut instants),
             })

@@ -22,6 +22,10 @@ pub(crate) struct Outline {
     pub places: Vec<OutlinePlace>,
     pub notes: Vec<String>,
     pub sources: BTreeMap<String, Arc<str>>,
+    /// The clock reading of the first event, if it is known.
+    pub start: Option<Nanos>,
+    /// For a cached copy, the format of its source.
+    pub imported_from: String,
 }
 
 pub(crate) struct OutlineLabel {
@@ -64,6 +68,15 @@ pub(crate) trait Sink {
     fn samples(&mut self, counter: usize, samples: &[(Nanos, f64)]) -> io::Result<()>;
     fn flow(&mut self, from: Point, to: Point, label: usize) -> io::Result<()>;
     fn finish(&mut self) -> io::Result<()>;
+
+    // What spares a reader the work of finding it out. A queue whose slices all nest needs none.
+    fn overhang(&mut self, _part: &Span) -> io::Result<()> {
+        Ok(())
+    }
+    /// After the queue's slices.
+    fn busy(&mut self, _queue: usize, _time: u64) {}
+    /// After each flow: the indices of its slices in their rows.
+    fn flow_slices(&mut self, _indices: [u64; 2]) {}
 }
 
 /// Writes the events that touch `time`, whole, as `.tscape` or Chrome `.json` by the extension.
@@ -74,8 +87,15 @@ pub fn save(trace: &Trace, path: &Path, time: Range<Nanos>, progress: &Progress)
             "not written, because no event lies in that range",
         ));
     }
-    let (outline, places) = replay::outline(trace);
+    let (outline, places) = replay::outline(trace, &time);
     stream_to(path, &outline, progress, |sink| replay::replay(trace, &places, time, sink, progress))
+}
+
+/// So that it opens as the trace is now, with its format and its warnings.
+pub(crate) fn save_as_cache(trace: &Trace, path: &Path, progress: &Progress) -> Result<(), Error> {
+    let (outline, places) = replay::outline(trace, &(0..Nanos::MAX));
+    let outline = Outline { notes: trace.warnings.clone(), imported_from: trace.format.clone(), ..outline };
+    stream_to(path, &outline, progress, |sink| replay::replay(trace, &places, 0..Nanos::MAX, sink, progress))
 }
 
 pub(crate) fn stream_to(
@@ -102,7 +122,8 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
     let attempt = || {
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // `File::create` gives the user's usual permissions; a temporary file's own are private.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        let prefix = format!(".{}.", path.file_name().unwrap_or_default().to_string_lossy().chars().take(48).collect::<String>());
+        let mut file = tempfile::Builder::new().prefix(&prefix).make_in(folder, |path| std::fs::File::create_new(path))?;
         let mut out = BufWriter::with_capacity(1 << 20, file.as_file_mut());
         write(&mut out)?;
         out.into_inner()?.sync_all()?;

@@ -1,11 +1,12 @@
-//! Streams a trace that is in memory into a sink.
+//! Streams a trace into a sink.
 
 use std::io;
 use std::ops::Range;
 
 use super::{Outline, OutlineLabel, Point, Sink, Span};
+use crate::analysis::busy_times;
 use crate::builder::PlaceKind;
-use crate::model::{FlowEnd, Nanos};
+use crate::model::{BLOCK_LEN, FlowEnd, Layer, Nanos, Row, Slice};
 use crate::{Progress, Trace};
 
 /// A warning that is passed on is not about the new file.
@@ -25,7 +26,11 @@ pub(super) struct Places {
     counters: Vec<usize>,
 }
 
-pub(super) fn outline(trace: &Trace) -> (Outline, Places) {
+fn is_whole(trace: &Trace, time: &Range<Nanos>) -> bool {
+    time.start <= 0 && time.end > trace.duration
+}
+
+pub(super) fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
     let mut outline = Outline {
         labels: trace
             .labels()
@@ -42,6 +47,8 @@ pub(super) fn outline(trace: &Trace) -> (Outline, Places) {
             .map(|warning| format!("{NOTE}{}", warning.trim_start_matches(NOTE)))
             .collect(),
         sources: trace.sources.clone(),
+        start: is_whole(trace, time).then_some(trace.start_ns),
+        imported_from: String::new(),
     };
     let mut places = Places::default();
     for host in &trace.hosts {
@@ -69,18 +76,36 @@ pub(super) fn replay(
 ) -> io::Result<()> {
     let on_clock = |time: Nanos| trace.start_ns + time;
     progress.begin("Writing", trace.slice_count());
-    for (track, &place) in trace.tracks.iter().zip(&places.tracks) {
-        for layer in track.layers() {
-            let row = track.row(layer);
-            for slice in row.touching(time.clone()).map(|index| row.get(index)) {
-                sink.slice(&Span {
-                    start: Point { place, layer, time: on_clock(slice.start) },
-                    end: (!slice.unfinished).then_some(on_clock(slice.end)),
-                    label: slice.label.index(),
-                    args: trace.args.json(slice.args),
-                })?;
+    let (is_whole, mut written) = (is_whole(trace, &time), 0);
+    for (index, (track, &place)) in trace.tracks.iter().zip(&places.tracks).enumerate() {
+        let span = |layer: Layer, slice: &Slice| Span {
+            start: Point { place, layer, time: on_clock(slice.start) },
+            end: (!slice.unfinished).then_some(on_clock(slice.end)),
+            label: slice.label.index(),
+            args: &[],
+        };
+        let mut write = |layer: Layer, slice: Slice| {
+            written += 1;
+            if written % BLOCK_LEN == 0 {
+                progress.advance(BLOCK_LEN as u64).map_err(io::Error::other)?;
+                trace.memory.check()?;
             }
-            progress.advance(row.len() as u64).map_err(io::Error::other)?;
+            sink.slice(&Span { args: &trace.own_args(&slice), ..span(layer, &slice) })
+        };
+        // In the order in which their arguments lie: by row in a paged file, or else by time.
+        let by_time = trace.filed.args.is_none();
+        if by_time {
+            track.in_time_order(&time).try_for_each(|(depth, slice)| write(Layer::Depth(depth), slice))?;
+        }
+        for layer in track.layers().filter(|&layer| !by_time || layer == Layer::Instants) {
+            let row: &Row = track.row(layer);
+            row.range(row.touching(time.clone())).try_for_each(|slice| write(layer, slice))?;
+        }
+        if is_whole {
+            for (depth, parts) in track.known_overhangs() {
+                parts.iter().try_for_each(|part| sink.overhang(&span(Layer::Depth(*depth), &part)))?;
+            }
+            sink.busy(place, busy_times(trace)[index]);
         }
     }
     for (counter, &place) in trace.counters.iter().zip(&places.counters) {
@@ -97,7 +122,7 @@ pub(super) fn replay(
         sink.samples(place, &samples)?;
     }
     let is_written = |end: FlowEnd| {
-        trace.track(end.slice.track).row(end.slice.layer).touching(time.clone()).contains(&end.slice.index)
+        is_whole || trace.track(end.slice.track).row(end.slice.layer).touching(time.clone()).contains(&end.slice.index)
     };
     let point = |end: FlowEnd| Point {
         place: places.tracks[end.slice.track.index()],
@@ -106,6 +131,8 @@ pub(super) fn replay(
     };
     for flow in trace.flows().filter(|flow| is_written(flow.from) && is_written(flow.to)) {
         sink.flow(point(flow.from), point(flow.to), flow.label.index())?;
+        sink.flow_slices([flow.from, flow.to].map(|end| end.slice.index as u64));
     }
-    Ok(())
+    progress.advance(0).map_err(io::Error::other)?;
+    trace.memory.check()
 }

@@ -57,6 +57,7 @@ impl Generator {
                 .into_iter()
                 .map(|(name, category)| OutlineLabel { name, category, args: Vec::new() })
                 .collect(),
+            start: Some(0),
             ..Outline::default()
         };
         (Cluster::new(self.tracks.max(1) as usize, &mut outline), outline)

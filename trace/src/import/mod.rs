@@ -152,3 +152,10 @@ fn why_unknown(input: &Input) -> String {
         _ => format!("not a Chrome JSON or .tscape trace: byte {at} begins \"{}\"", start.escape_ascii()),
     }
 }
+
+pub(crate) fn files_of(paths: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>, Error> {
+    Ok(paths.iter().map(|path| (path.clone(), true)).collect())
+}
+pub(crate) fn open_within(paths: &[PathBuf], _: std::sync::Arc<crate::memory::Memory>, _: Option<&(dyn Fn(Trace) + Sync)>, progress: &Progress) -> Result<Trace, Error> {
+    open(paths, progress)
+}

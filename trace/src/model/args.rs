@@ -4,7 +4,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ArgsId(u32);
+pub(crate) struct ArgsId(pub u32);
 
 impl ArgsId {
     pub const NONE: Self = Self(0);

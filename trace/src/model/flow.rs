@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use super::{LabelId, Nanos, SliceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,14 +22,28 @@ pub struct Flow {
 pub(crate) struct Flows {
     by_source: Vec<Flow>,
     by_target: Vec<usize>,
+    /// The earliest and latest time in each chunk of `by_source`.
+    chunk_times: Vec<(Nanos, Nanos)>,
 }
+
+const CHUNK_LEN: usize = 256;
 
 impl Flows {
     pub fn new(mut by_source: Vec<Flow>) -> Self {
         by_source.sort_by_key(|flow| (flow.from.slice, flow.to.slice, flow.from.time));
         let mut by_target: Vec<usize> = (0..by_source.len()).collect();
         by_target.sort_by_key(|&index| by_source[index].to.slice);
-        Self { by_source, by_target }
+        let times = |chunk: &[Flow]| {
+            let times = chunk.iter().flat_map(|flow| [flow.from.time, flow.to.time]);
+            times.fold((Nanos::MAX, Nanos::MIN), |(first, last), time| (first.min(time), last.max(time)))
+        };
+        Self { chunk_times: by_source.chunks(CHUNK_LEN).map(times).collect(), by_source, by_target }
+    }
+
+    /// Among them is every flow that is under way within `time`.
+    pub fn chunks_near(&self, time: &Range<Nanos>) -> impl Iterator<Item = &[Flow]> {
+        let chunks = self.by_source.chunks(CHUNK_LEN).zip(&self.chunk_times);
+        chunks.filter(|&(_, &(first, last))| first < time.end && last >= time.start).map(|(chunk, _)| chunk)
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Flow> + '_ {

@@ -1,15 +1,20 @@
 //! The trace in memory. Only the builder makes one, and nothing changes it afterwards.
 
 mod args;
+mod block;
 mod counter;
+mod digest;
 mod flow;
 mod labels;
+mod packed;
+mod part;
 mod row;
+mod tail;
 mod track;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use args::{Args, ArgsId, joined};
 pub use counter::Counter;
@@ -17,7 +22,15 @@ pub(crate) use flow::Flows;
 pub use flow::{Flow, FlowEnd};
 pub use labels::LabelId;
 pub(crate) use labels::Labels;
-pub(crate) use row::BLOCK_LEN;
+pub use block::BLOCK_LEN;
+pub(crate) use block::{Address, Block, Entries, Head, Loaded, NO_DIGEST, Shelf};
+pub(crate) use digest::{FAN_OUT, Tiers, digest};
+pub(crate) use packed::OPEN;
+pub use packed::PackedSlice;
+pub(crate) use part::Clock;
+pub use part::{LoadedPart, Part};
+pub(crate) use row::Edge;
+pub(crate) use tail::{OUTLIER_REACH, Tail};
 pub use row::{Row, Slice};
 pub use track::{Device, Host, Layer, SliceId, Track, TrackId};
 
@@ -42,6 +55,35 @@ pub struct Trace {
     pub(crate) args: Args,
     pub(crate) sources: BTreeMap<String, Arc<str>>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) memory: Arc<crate::memory::Memory>,
+    pub(crate) filed: Filed,
+}
+
+/// What a paged file has ready. Any other trace works it out when first asked.
+#[derive(Debug, Default)]
+pub(crate) struct Filed {
+    /// By label.
+    pub totals: OnceLock<Vec<LabelTotal>>,
+    /// By track: the time during which it has any work.
+    pub busy: OnceLock<Vec<u64>>,
+    /// Set when the arguments lie in the file's blocks.
+    pub args: Option<crate::native::FiledArgs>,
+}
+
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct LabelTotal {
+    pub slices: u64,
+    pub instants: u64,
+    /// Of the finished slices.
+    pub time: u128,
+}
+
+impl LabelTotal {
+    #[inline]
+    pub fn add(&mut self, layer: Layer, slice: &Slice) {
+        *(if layer == Layer::Instants { &mut self.instants } else { &mut self.slices }) += 1;
+        self.time += if slice.unfinished { 0 } else { slice.duration() as u128 };
+    }
 }
 
 impl Trace {
@@ -131,7 +173,14 @@ impl Trace {
 
     /// The slice's arguments as keys and values. Nested keys are joined by dots.
     pub fn arguments(&self, slice: &Slice) -> Vec<(String, String)> {
-        args::decode(&joined(self.labels.args(slice.label), self.args.json(slice.args)))
+        args::decode(&joined(self.labels.args(slice.label), &self.own_args(slice)))
+    }
+
+    pub(crate) fn own_args(&self, slice: &Slice) -> Vec<u8> {
+        match &self.filed.args {
+            Some(filed) => filed.json(slice.args),
+            None => self.args.json(slice.args).to_vec(),
+        }
     }
 
     /// The text of a source file that the trace carries, by the path that its arguments give.

@@ -1,13 +1,11 @@
+use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{ArgsId, LabelId, Nanos};
-
-pub(crate) const BLOCK_LEN: usize = 4096;
-const UNFINISHED: u32 = 1 << 31;
-
-const OUTLIER_FACTOR: Nanos = 10;
-const OUTLIER_LEAST_NEIGHBOURS: usize = 8;
+use super::{
+    ArgsId, BLOCK_LEN, Block, Clock, LabelId, LoadedPart, Nanos, OPEN, PackedSlice, Tail, Tiers, digest,
+};
+use crate::memory::{Memory, locked};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slice {
@@ -25,25 +23,29 @@ impl Slice {
     }
 }
 
-#[derive(Clone, Debug, Default)]
-struct Block {
-    starts: Vec<Nanos>,
-    ends: Vec<Nanos>,
-    labels: Vec<u32>,
-    /// Stops after the last slice that has arguments.
-    args: Vec<ArgsId>,
-}
-
 /// One stack depth of one track: slices sorted by start, which never overlap.
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// They keep the producer's clock, so that a growing trace's states can share them.
-    full: Vec<Arc<Block>>,
-    tail: Block,
+    pub(crate) blocks: Vec<Arc<Block>>,
+    /// The top of the tree of digests over the blocks.
+    pub(crate) root: Option<Arc<Block>>,
+    pub(crate) clock: Clock,
     len: usize,
-    /// The clock reading that is time 0, and the time at which an unfinished slice ends.
-    origin: Nanos,
-    limit: Nanos,
+    growth: Option<Box<Growth>>,
+}
+
+/// Of a row that is still being made.
+#[derive(Debug, Default)]
+struct Growth {
+    tail: Tail,
+    memory: Option<Arc<Memory>>,
+}
+
+impl Clone for Growth {
+    /// A copy is a passing state of its trace, and what it adds is not worth spilling.
+    fn clone(&self) -> Self {
+        Self { tail: self.tail.clone(), memory: None }
+    }
 }
 
 impl Default for Row {
@@ -55,16 +57,26 @@ impl Default for Row {
 impl Row {
     /// How many slices on either side decide whether one is an outlier.
     #[doc(hidden)]
-    pub const OUTLIER_REACH: usize = 32;
+    pub const OUTLIER_REACH: usize = super::OUTLIER_REACH;
 
     pub(crate) const fn new() -> Self {
-        let tail = Block { starts: Vec::new(), ends: Vec::new(), labels: Vec::new(), args: Vec::new() };
-        Self { full: Vec::new(), tail, len: 0, origin: 0, limit: Nanos::MAX }
+        Self { blocks: Vec::new(), root: None, clock: Clock { origin: 0, limit: OPEN }, len: 0, growth: None }
     }
 
-    /// Its full blocks go to the scratch file once the budget is used up.
-    pub(crate) fn within(_memory: &Arc<crate::memory::Memory>) -> Self {
-        Self::new()
+    /// Its blocks go to the scratch file once the budget is used up.
+    pub(crate) fn within(memory: &Arc<Memory>) -> Self {
+        let growth = Growth { tail: Tail::default(), memory: Some(memory.clone()) };
+        Self { growth: Some(Box::new(growth)), ..Self::new() }
+    }
+
+    pub(crate) fn without_outliers() -> Self {
+        let mut growth = Growth::default();
+        growth.tail.has_no_outliers = true;
+        Self { growth: Some(Box::new(growth)), ..Self::new() }
+    }
+
+    pub(crate) fn of_tree(root: Arc<Block>, blocks: Vec<Arc<Block>>, clock: Clock) -> Self {
+        Self { len: root.head.slices, blocks, root: Some(root), clock, growth: None }
     }
 
     pub fn len(&self) -> usize {
@@ -79,89 +91,187 @@ impl Row {
     /// If `index` is not below [`len`](Self::len).
     #[inline]
     pub fn get(&self, index: usize) -> Slice {
-        let (block, at) =
-            (self.full.get(index / BLOCK_LEN).map_or(&self.tail, Arc::as_ref), index % BLOCK_LEN);
         assert!(index < self.len, "slice {index} of a row of {}", self.len);
-        Slice {
-            start: block.starts[at] - self.origin,
-            end: block.ends[at].saturating_sub(self.origin).min(self.limit),
-            label: LabelId(block.labels[at] & !UNFINISHED),
-            unfinished: block.labels[at] & UNFINISHED != 0,
-            args: block.args.get(at).copied().unwrap_or_default(),
+        if let Some(at) = index.checked_sub(self.len - self.tail().len()) {
+            return self.tail()[at];
+        }
+        let block = self.block_of(index);
+        match block.held() {
+            Some(entries) => self.clock.slice(block, entries, index - block.head.first),
+            None => self.load(block).get(index - block.head.first),
         }
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator + '_ {
-        (0..self.len).map(|index| self.get(index))
+        self.range(0..self.len)
+    }
+
+    /// Reads each block once, and keeps none.
+    pub(crate) fn range(&self, indices: Range<usize>) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator + '_ {
+        let (Range { start, end }, sealed) = (indices, self.len - self.tail().len());
+        let blocks = &self.blocks[self.blocks.partition_point(|block| block.head.first + block.head.slices <= start)..];
+        let blocks = &blocks[..blocks.partition_point(|block| block.head.first < end)];
+        let in_blocks = blocks.iter().flat_map(move |block| {
+            let (part, first) = (LoadedPart { loaded: block.read_through(), clock: self.clock }, block.head.first);
+            (start.saturating_sub(first)..(end - first).min(block.head.slices)).map(move |at| part.get(at))
+        });
+        let in_tail = &self.tail()[start.saturating_sub(sealed)..end.saturating_sub(sealed)];
+        Counted { slices: in_blocks.chain(in_tail.iter().copied()), len: end - start }
     }
 
     /// The indices of the slices that reach into `time`. One of no length counts where it stands.
     pub fn touching(&self, time: Range<Nanos>) -> Range<usize> {
-        let first = self.partition_point(|start, end| end <= time.start && start < time.start);
-        first..self.first_from(time.end).max(first)
+        let Ok(found) = self.touching_by(&time, |block, _| Ok::<_, Infallible>(Edge::Exact(self.load(block))));
+        found
+    }
+
+    /// `edge` is asked for each block that `time` begins or ends in.
+    pub(crate) fn touching_by<E>(
+        &self,
+        time: &Range<Nanos>,
+        mut edge: impl FnMut(&Arc<Block>, Nanos) -> Result<Edge, E>,
+    ) -> Result<Range<usize>, E> {
+        let reaching = self.blocks.partition_point(|block| self.clock.time(block).end < time.start);
+        let first = match self.blocks.get(reaching) {
+            None => self.len,
+            Some(block) if self.clock.time(block).start >= time.start => block.head.first,
+            Some(block) => block.head.first + edge(block, time.start)?.index(LoadedPart::first_reaching, time.start),
+        };
+        let begun = self.blocks.partition_point(|block| self.clock.time(block).start < time.end);
+        let end = match self.blocks[..begun].last() {
+            None => 0,
+            Some(block) if self.clock.time(block).end < time.end => block.head.first + block.head.slices,
+            Some(block) => block.head.first + edge(block, time.end)?.index(LoadedPart::first_from, time.end),
+        };
+        Ok(first..end.max(first))
     }
 
     /// Whether the slice is at least ten times as long as all but one of the 32 on either side.
     pub fn is_outlier(&self, index: usize) -> bool {
-        let slice = self.get(index);
-        if slice.unfinished || self.len <= OUTLIER_LEAST_NEIGHBOURS {
-            return false;
-        }
-        let limit = slice.duration() / OUTLIER_FACTOR;
-        let (mut rivals, mut measurable) = (0, false);
-        for other in index.saturating_sub(Self::OUTLIER_REACH)..self.len.min(index + Self::OUTLIER_REACH + 1)
-        {
-            let length = self.get(other).duration();
-            rivals += usize::from(other != index && length > limit);
-            measurable |= other != index && length > 0 && length <= limit;
-            if rivals > 1 {
-                return false;
-            }
-        }
-        measurable
+        assert!(index < self.len, "slice {index} of a row of {}", self.len);
+        let block = self.block_of(index);
+        let part = self.load(block);
+        part.packed().get(index - block.head.first).is_some_and(|slice| slice.label & PackedSlice::OUTLIER != 0)
     }
 
     /// The index of the first slice that starts at `time` or later.
     pub(crate) fn first_from(&self, time: Nanos) -> usize {
-        self.partition_point(|start, _| start < time)
-    }
-
-    fn partition_point(&self, before: impl Fn(Nanos, Nanos) -> bool) -> usize {
-        let (mut low, mut high) = (0, self.len);
-        while low < high {
-            let middle = low.midpoint(high);
-            let Slice { start, end, .. } = self.get(middle);
-            if before(start, end) { low = middle + 1 } else { high = middle }
-        }
-        low
+        self.touching(Nanos::MIN..time).end
     }
 
     pub(crate) fn last(&self) -> Option<Slice> {
-        self.iter().next_back()
+        self.len.checked_sub(1).map(|index| self.get(index))
     }
 
+    /// Only the last slice can be unfinished.
+    pub(crate) fn ends_unfinished(&self) -> bool {
+        self.blocks.last().is_some_and(|block| block.head.end == OPEN)
+    }
+
+    #[inline]
+    fn tail(&self) -> &[Slice] {
+        self.growth.as_ref().map_or(&[], |growth| &growth.tail.slices)
+    }
+
+    #[inline]
+    fn block_of(&self, index: usize) -> &Arc<Block> {
+        let holds = |block: &&Arc<Block>| index.wrapping_sub(block.head.first) < block.head.slices;
+        (self.blocks.get(index / BLOCK_LEN).filter(holds))
+            .unwrap_or_else(|| &self.blocks[self.blocks.partition_point(|block| block.head.first <= index) - 1])
+    }
+
+    pub(crate) fn load(&self, block: &Arc<Block>) -> LoadedPart {
+        LoadedPart { loaded: block.load(), clock: self.clock }
+    }
+
+    /// On the producer's clock. Searches find it only after [`rebase`](Self::rebase).
+    #[inline]
     pub(crate) fn push(&mut self, slice: Slice) {
-        if self.tail.starts.len() == BLOCK_LEN {
-            // Most rows are short: only a row that has filled a block gets room in advance.
-            let (starts, ends) = (Vec::with_capacity(BLOCK_LEN), Vec::with_capacity(BLOCK_LEN));
-            let next = Block { starts, ends, labels: Vec::with_capacity(BLOCK_LEN), args: Vec::new() };
-            self.full.push(Arc::new(std::mem::replace(&mut self.tail, next)));
+        let Growth { tail, memory } = &mut **self.growth.get_or_insert_default();
+        if tail.slices.len() == BLOCK_LEN {
+            tail.slices.reserve_exact(Self::OUTLIER_REACH);
         }
-        let block = &mut self.tail;
-        if slice.args != ArgsId::NONE {
-            block.args.resize(block.starts.len(), ArgsId::NONE);
-            block.args.push(slice.args);
-        }
-        block.starts.push(slice.start);
-        block.ends.push(slice.end);
-        block.labels.push(slice.label.0 | if slice.unfinished { UNFINISHED } else { 0 });
+        tail.slices.push(Slice { end: if slice.unfinished { OPEN } else { slice.end }, ..slice });
         self.len += 1;
+        if tail.is_full() {
+            let (head, entries) = tail.seal(BLOCK_LEN);
+            self.blocks.push(Block::new(head, entries, Vec::new(), memory.as_ref()));
+        }
     }
 
-    /// Makes times count from `origin`, and ends an unfinished slice at `duration`.
+    /// Completes the row. Times count from `origin`, and an unfinished slice ends at `duration`.
     pub(crate) fn rebase(&mut self, origin: Nanos, duration: Nanos) {
-        (self.origin, self.limit) = (origin, duration);
-        // A clone has no spare room.
-        self.tail = self.tail.clone();
+        let Growth { mut tail, memory } = self.growth.take().map(|growth| *growth).unwrap_or_default();
+        self.blocks.reserve_exact(tail.slices.len().div_ceil(BLOCK_LEN));
+        while !tail.slices.is_empty() {
+            let (head, entries) = tail.seal(BLOCK_LEN);
+            self.blocks.push(Block::new(head, entries, Vec::new(), memory.as_ref()));
+        }
+        self.clock = Clock { origin, limit: duration };
+        let (mut tiers, join) = (Tiers::default(), &mut |children| Ok::<_, Infallible>(parent_of(children, origin, memory.as_ref())));
+        let Ok(()) = self.blocks.iter().try_for_each(|block| tiers.push(block.clone(), join));
+        let Ok(root) = tiers.root(join);
+        self.root = root;
     }
 }
+
+fn parent_of(children: Vec<Arc<Block>>, origin: Nanos, memory: Option<&Arc<Memory>>) -> Arc<Block> {
+    let last = children[children.len() - 1].clone();
+    let mut known = locked(&last.parent);
+    let ids = |blocks: &[Arc<Block>]| blocks.iter().map(|block| block.id).collect::<Vec<_>>();
+    let same = known.1.upgrade().filter(|parent| known.0 == origin && ids(&parent.children) == ids(&children));
+    same.unwrap_or_else(|| {
+        let loaded: Vec<_> = children.iter().map(Block::read_through).collect();
+        let slices: Vec<_> = loaded.iter().map(|child| (child.block.head, &*child.entries().packed)).collect();
+        let (head, entries) = digest(&slices, origin);
+        let parent = Block::new(head, entries, children, memory);
+        *known = (origin, Arc::downgrade(&parent));
+        parent
+    })
+}
+
+/// How a search gets through a block that its time lies within.
+pub(crate) enum Edge {
+    Exact(LoadedPart),
+    Guessed(usize),
+}
+
+impl Edge {
+    fn index(self, search: fn(&LoadedPart, Nanos) -> usize, time: Nanos) -> usize {
+        match self {
+            Self::Exact(part) => search(&part, time),
+            Self::Guessed(index) => index,
+        }
+    }
+}
+
+struct Counted<I> {
+    slices: I,
+    len: usize,
+}
+
+impl<I: Iterator<Item = Slice>> Iterator for Counted<I> {
+    type Item = Slice;
+
+    #[inline]
+    fn next(&mut self) -> Option<Slice> {
+        self.slices.next().inspect(|_| self.len -= 1)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.len, Some(self.len))
+    }
+
+    #[inline]
+    fn fold<T, F: FnMut(T, Slice) -> T>(self, init: T, add: F) -> T {
+        self.slices.fold(init, add)
+    }
+}
+
+impl<I: DoubleEndedIterator<Item = Slice>> DoubleEndedIterator for Counted<I> {
+    fn next_back(&mut self) -> Option<Slice> {
+        self.slices.next_back().inspect(|_| self.len -= 1)
+    }
+}
+
+impl<I: Iterator<Item = Slice>> ExactSizeIterator for Counted<I> {}

@@ -1,5 +1,7 @@
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::{Nanos, Row, Slice};
 
@@ -95,6 +97,7 @@ pub struct Track {
     pub(crate) is_async: bool,
     pub(crate) rows: Vec<Row>,
     pub(crate) instants: Row,
+    pub(crate) overhangs: OnceLock<Vec<(u32, Row)>>,
 }
 
 impl Track {
@@ -128,17 +131,43 @@ impl Track {
         self.rows.iter().map(|row| row.len() as u64).sum()
     }
 
+    /// The slices that touch `time`, each with its depth: by start, and the outer one first.
+    pub(crate) fn in_time_order(&self, time: &Range<Nanos>) -> impl Iterator<Item = (u32, Slice)> + use<'_> {
+        let mut rows: Vec<_> = self.rows.iter().map(|row| row.range(row.touching(time.clone())).peekable()).collect();
+        let starts = rows.iter_mut().enumerate().filter_map(|(depth, row)| Some(Reverse((row.peek()?.start, depth))));
+        let mut next: BinaryHeap<_> = starts.collect();
+        std::iter::from_fn(move || {
+            let Reverse((_, depth)) = next.pop()?;
+            let slice = rows[depth].next()?;
+            next.extend(rows[depth].peek().map(|later| Reverse((later.start, depth))));
+            Some((depth as u32, slice))
+        })
+    }
+
     /// For each depth, the parts of its slices during which every shallower row is idle.
     ///
     /// Only slices that overlap without nesting have such parts. They are the work that would go
     /// missing if the stack were cut off above them. Depths without any are left out.
     pub fn overhangs(&self) -> Vec<(u32, Row)> {
+        self.known_overhangs().to_vec()
+    }
+
+    pub(crate) fn known_overhangs(&self) -> &[(u32, Row)] {
+        self.overhangs.get_or_init(|| self.find_overhangs())
+    }
+
+    fn find_overhangs(&self) -> Vec<(u32, Row)> {
         let Some((outermost, deeper)) = self.rows.split_first() else { return Vec::new() };
         // What the overhangs so far cover: each stretch's start, by its end.
         let mut covered: BTreeMap<Nanos, Nanos> = BTreeMap::new();
         let overhanging = |row: &Row| {
-            let (mut parts, mut parent) = (Row::new(), 0..0);
-            for slice in row.iter() {
+            let (mut parts, mut parent) = (Row::without_outliers(), 0..0);
+            let is_enclosed = |time: Range<Nanos>| {
+                let outer = outermost.touching(time.start..time.start + 1).next_back();
+                outer.map(|index| outermost.get(index)).is_some_and(|outer| outer.start <= time.start && time.end <= outer.end)
+            };
+            let blocks = row.blocks.iter().filter(|block| !is_enclosed(row.clock.time(block)));
+            for slice in blocks.flat_map(|block| row.range(block.head.first..block.head.first + block.head.slices)) {
                 // Nearly every slice lies inside the same outermost one as the slice before it.
                 if parent.start <= slice.start && slice.end <= parent.end {
                     continue;
@@ -154,8 +183,9 @@ impl Track {
                         .map(|(&end, &start)| start..end)
                         .take_while(|span| span.start <= bare.end)
                         .collect();
-                    gaps(bare.clone(), earlier.iter().cloned())
-                        .for_each(|part| parts.push(Slice { start: part.start, end: part.end, ..slice }));
+                    for Range { start, end } in gaps(bare.clone(), earlier.iter().cloned()) {
+                        parts.push(Slice { start, end, unfinished: slice.unfinished && end == slice.end, ..slice });
+                    }
                     earlier.iter().for_each(|span| _ = covered.remove(&span.end));
                     let joined = earlier
                         .iter()
@@ -163,6 +193,7 @@ impl Track {
                     covered.insert(joined.end, joined.start);
                 }
             }
+            parts.rebase(0, row.clock.limit);
             parts
         };
         (1..).zip(deeper.iter().map(overhanging)).filter(|(_, parts)| !parts.is_empty()).collect()

@@ -1,11 +1,13 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::frame::{FILE_HEADER_LEN, FRAME_HEADER_LEN, MAGIC, MARKER, TAIL, VERSION};
 use super::read::{Known, Reader};
 use crate::builder::Builder;
 use crate::import::{Input, Source};
+use crate::memory::Memory;
 use crate::{Error, Progress, Trace};
 
 const SOURCE: Source = Source { index: 0, fallback_host: "" };
@@ -41,6 +43,10 @@ fn bytes_at<const LEN: usize>(file: &mut File, position: SeekFrom) -> io::Result
 impl Follower {
     /// None unless the path is a plain `.tscape` file that its writer has not ended.
     pub fn new(path: &Path) -> Option<Self> {
+        Self::within(path, Arc::default())
+    }
+
+    pub(crate) fn within(path: &Path, _memory: Arc<Memory>) -> Option<Self> {
         let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
         let header: [u8; FILE_HEADER_LEN] = bytes_at(&mut file, SeekFrom::Start(0)).ok()?;
         let tail = bytes_at::<TAIL_LEN>(&mut file, SeekFrom::End(-(TAIL_LEN as i64)));

@@ -22,6 +22,11 @@ pub(super) const FLOWS: Kind = *b"FLOW";
 pub(super) const OPEN: Kind = *b"OPEN";
 pub(super) const SOURCE: Kind = *b"SRCE";
 pub(super) const NOTES: Kind = *b"NOTE";
+pub(super) const DERIVED: Kind = *b"DRVD";
+pub(super) const ROWS: Kind = *b"ROWS";
+pub(super) const TOTALS: Kind = *b"TOTL";
+pub(super) const FLOW_SLICES: Kind = *b"FLIX";
+pub(super) const DIRECTORY: Kind = *b"PAGE";
 pub(super) const INDEX: Kind = *b"INDX";
 pub(super) const TAIL: Kind = *b"TAIL";
 

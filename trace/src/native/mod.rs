@@ -2,12 +2,17 @@
 
 mod follow;
 mod frame;
+mod paged;
 mod payload;
 mod read;
+mod shelf;
 mod sink;
+mod tree;
 mod write;
 
 pub use follow::{Follower, Growth};
 pub(crate) use read::{import, recognises};
+pub(crate) use paged::{Role, open_paged};
+pub(crate) use shelf::FiledArgs;
 pub(crate) use sink::NativeSink;
 pub use write::Writer;

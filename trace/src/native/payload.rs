@@ -1,12 +1,13 @@
 //! What frames hold, in postcard's encoding. The order of fields is the format: change none.
 
+use std::cell::RefCell;
 use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
 
 use super::frame::{Kind, MAX_PAYLOAD_LEN};
 use crate::builder::PlaceKind;
-use crate::model::{Layer, Nanos};
+use crate::model::{BLOCK_LEN, Layer, Nanos};
 
 /// A place's kind is stored as its position here.
 pub(super) const PLACE_KINDS: [PlaceKind; 5] =
@@ -53,7 +54,7 @@ pub(super) struct Summary {
     pub ends_unfinished: bool,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Columns {
     /// From the previous slice's end; from the summary's `start` for the first.
     pub gaps: Vec<u64>,
@@ -102,6 +103,43 @@ pub(super) struct IndexEntry {
     pub summary: Option<Summary>,
 }
 
+/// A block or a digest, without its slices.
+#[derive(Serialize, Deserialize)]
+pub(super) struct NodeRecord {
+    /// Of its whole frame.
+    pub offset: u64,
+    pub size: u32,
+    pub start: Nanos,
+    /// None if it ends unfinished.
+    pub length: Option<u64>,
+    pub count: u32,
+    pub level: u8,
+    pub children: u8,
+    pub has_outlier: bool,
+    pub has_args: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct RowRecord {
+    pub queue: u32,
+    pub depth: Option<u32>,
+    pub is_overhang: bool,
+    /// Each after its children.
+    pub nodes: Vec<NodeRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Directory {
+    pub start: Nanos,
+    pub end: Nanos,
+    /// The format that a cached trace came in.
+    pub imported_from: String,
+    /// By queue.
+    pub busy: Vec<(u32, u64)>,
+    /// Where each frame lies that is no block.
+    pub frames: Vec<u64>,
+}
+
 #[inline]
 pub(super) fn depth_of(layer: Layer) -> Option<u32> {
     match layer {
@@ -122,17 +160,48 @@ pub(super) fn decode<'a, T: Deserialize<'a>>(payload: &'a [u8]) -> Option<T> {
 pub(super) fn encode_block(
     summary: &Summary,
     columns: &Columns,
+    outliers: &[u32],
     compressor: &mut zstd::bulk::Compressor,
 ) -> io::Result<Vec<u8>> {
-    let packed = compressor.compress(&encode(columns)?)?;
-    Ok([encode(&(summary, packed.len()))?, packed].concat())
+    let Columns { gaps, lengths, labels, args_lens, args } = columns;
+    let room = Vec::with_capacity(8 * gaps.len() + 4 * args_lens.len() + args.len());
+    // Bytes are copied whole: serde would take them one by one.
+    let mut plain = postcard::to_extend(&(gaps, lengths, labels, args_lens, args.len()), room).map_err(io::Error::other)?;
+    plain.extend_from_slice(args);
+    let packed = compressor.compress(&plain)?;
+    let outliers = if outliers.is_empty() { Vec::new() } else { encode(&outliers)? };
+    Ok([encode(&(summary, packed.len()))?, packed, outliers].concat())
+}
+
+fn decompress(packed: &[u8], most: usize) -> Option<Vec<u8>> {
+    thread_local!(static CONTEXT: RefCell<zstd::zstd_safe::DCtx<'static>> = RefCell::default());
+    CONTEXT.with_borrow_mut(|context| {
+        context.reset(zstd::zstd_safe::ResetDirective::SessionOnly).ok()?;
+        let stated = zstd::zstd_safe::get_frame_content_size(packed).ok()?.filter(|&len| len <= most as u64);
+        let mut plain = Vec::with_capacity(stated.unwrap_or(0) as usize);
+        match stated {
+            Some(_) => context.decompress(&mut plain, packed).ok()?,
+            None => zstd::Decoder::with_context(packed, context).take(most as u64).read_to_end(&mut plain).ok()?,
+        };
+        Some(plain)
+    })
+}
+
+/// Stops before the arguments, which are most of a block that has any. Gives the outliers too.
+pub(super) fn decode_without_args(payload: &[u8]) -> Option<(Summary, Columns, Vec<u32>)> {
+    const LONGEST_SLICE: usize = 25;
+    let ((summary, packed), rest): ((Summary, &[u8]), _) = postcard::take_from_bytes(payload).ok()?;
+    let (gaps, lengths, labels): (Vec<_>, Vec<_>, Vec<_>) = decode(&decompress(packed, (BLOCK_LEN + 1) * LONGEST_SLICE)?)?;
+    let outliers = if rest.is_empty() { Vec::new() } else { decode(rest)? };
+    let is_consistent = [gaps.len(), lengths.len(), labels.len()] == [summary.count as usize; 3];
+    is_consistent.then(|| (summary, Columns { gaps, lengths, labels, ..Columns::default() }, outliers))
 }
 
 pub(super) fn decode_block(payload: &[u8]) -> Option<(Summary, Columns)> {
     let (summary, packed): (Summary, &[u8]) = decode(payload)?;
-    let mut plain = Vec::new();
-    zstd::Decoder::with_buffer(packed).ok()?.take(MAX_PAYLOAD_LEN as u64).read_to_end(&mut plain).ok()?;
-    let columns: Columns = decode(&plain)?;
+    let plain = decompress(packed, MAX_PAYLOAD_LEN)?;
+    let (gaps, lengths, labels, args_lens, args): (_, _, _, _, &[u8]) = decode(&plain)?;
+    let columns = Columns { gaps, lengths, labels, args_lens, args: args.to_vec() };
     let count = summary.count as usize;
     let args_len: u64 = columns.args_lens.iter().copied().map(u64::from).sum();
     let consistent = [columns.gaps.len(), columns.lengths.len(), columns.labels.len()] == [count; 3]

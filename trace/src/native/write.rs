@@ -1,12 +1,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::frame::{self, FILE_HEADER_LEN, Kind, MAGIC, VERSION, write_frame};
 use super::payload::{
-    Columns, FlowPoint, FlowRecord, IndexEntry, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples,
+    Columns, Directory, FlowPoint, FlowRecord, IndexEntry, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples,
     Summary, depth_of, encode, encode_block,
 };
 use crate::builder::PlaceKind;
@@ -14,7 +15,7 @@ use crate::export::{Point, Span};
 use crate::model::{BLOCK_LEN, Nanos};
 
 /// A block is closed early once its arguments are this long.
-const BLOCK_ARGS_LEN: usize = 4 << 20;
+pub(super) const BLOCK_ARGS_LEN: usize = 4 << 20;
 /// A file of more frames gets no index, which keeps an endless recording's memory bounded.
 const MOST_INDEXED: usize = 1 << 20;
 
@@ -38,6 +39,8 @@ pub struct Writer<W> {
     flows: Vec<FlowRecord>,
     last_open: Vec<OpenRecord>,
     compressor: zstd::bulk::Compressor<'static>,
+    /// For a directory: where each frame lies that is no block.
+    pub(super) listed: Option<Vec<u64>>,
 }
 
 impl<W: Write> Writer<W> {
@@ -55,6 +58,7 @@ impl<W: Write> Writer<W> {
             flows: Vec::new(),
             last_open: Vec::new(),
             compressor: zstd::bulk::Compressor::new(1)?,
+            listed: None,
         })
     }
 
@@ -83,10 +87,6 @@ impl<W: Write> Writer<W> {
 
     pub fn source(&mut self, path: &str, text: &str) -> io::Result<()> {
         self.frame(frame::SOURCE, &encode(&(path, text))?, None)
-    }
-
-    pub(super) fn notes(&mut self, notes: &[String]) -> io::Result<()> {
-        self.records(frame::NOTES, notes)
     }
 
     /// The slices of a row come in order.
@@ -153,10 +153,22 @@ impl<W: Write> Writer<W> {
         self.out.flush()
     }
 
-    pub fn finish(&mut self) -> io::Result<()> {
+    fn write_pending(&mut self) -> io::Result<()> {
         self.close_all()?;
         self.write_flows()?;
-        self.define()?;
+        self.define()
+    }
+
+    pub(super) fn finish_paged(&mut self, directory: Directory) -> io::Result<()> {
+        self.write_pending()?;
+        let mut payload = encode(&Directory { frames: self.listed.take().unwrap_or_default(), ..directory })?;
+        payload.extend(self.offset.to_le_bytes());
+        self.frame(frame::DIRECTORY, &payload, None)?;
+        self.finish()
+    }
+
+    pub fn finish(&mut self) -> io::Result<()> {
+        self.write_pending()?;
         let index = Some(std::mem::take(&mut self.index))
             .filter(|index| index.len() < MOST_INDEXED)
             .unwrap_or_default();
@@ -167,7 +179,7 @@ impl<W: Write> Writer<W> {
     }
 
     /// Writes the place's slices, and frees their room.
-    pub(super) fn close_place(&mut self, place: usize) -> io::Result<()> {
+    fn close_place(&mut self, place: usize) -> io::Result<()> {
         (0..self.blocks[place].len()).try_for_each(|row| self.close(place, row))?;
         self.blocks[place] = Vec::new();
         Ok(())
@@ -180,17 +192,25 @@ impl<W: Write> Writer<W> {
 
     #[inline(never)]
     fn close(&mut self, place: usize, row: usize) -> io::Result<()> {
-        let OpenBlock { summary, columns } = &mut self.blocks[place][row];
-        if columns.gaps.is_empty() {
+        if self.blocks[place][row].columns.gaps.is_empty() {
             return Ok(());
         }
+        let OpenBlock { summary, mut columns } = std::mem::take(&mut self.blocks[place][row]);
         if !columns.args.is_empty() {
             columns.args_lens.resize(columns.gaps.len(), 0);
         }
-        summarise(summary, columns);
-        let (payload, summary) = (encode_block(summary, columns, &mut self.compressor)?, summary.clone());
+        self.block(frame::SLICES, summary, &columns, &[])?;
         columns.clear();
-        self.frame(frame::SLICES, &payload, Some(summary))
+        self.blocks[place][row].columns = columns;
+        Ok(())
+    }
+
+    /// Completes the summary, and gives the frame's bytes in the file.
+    pub(super) fn block(&mut self, kind: Kind, mut summary: Summary, columns: &Columns, outliers: &[u32]) -> io::Result<Range<u64>> {
+        summarise(&mut summary, columns);
+        let payload = encode_block(&summary, columns, outliers, &mut self.compressor)?;
+        self.frame(kind, &payload, Some(summary).filter(|_| kind == frame::SLICES))?;
+        Ok(self.offset - (frame::FRAME_HEADER_LEN + payload.len()) as u64..self.offset)
     }
 
     fn write_samples(&mut self) -> io::Result<()> {
@@ -211,7 +231,7 @@ impl<W: Write> Writer<W> {
         self.records(frame::PLACES, &places)
     }
 
-    fn records(&mut self, kind: Kind, records: &[impl Serialize]) -> io::Result<()> {
+    pub(super) fn records(&mut self, kind: Kind, records: &[impl Serialize]) -> io::Result<()> {
         records.chunks(BLOCK_LEN).try_for_each(|chunk| self.frame(kind, &encode(&chunk)?, None))
     }
 
@@ -221,6 +241,9 @@ impl<W: Write> Writer<W> {
         }
         if self.index.len() < MOST_INDEXED {
             self.index.push(IndexEntry { kind, offset: self.offset, summary });
+        }
+        if let Some(listed) = self.listed.as_mut().filter(|_| ![frame::SLICES, frame::DERIVED].contains(&kind)) {
+            listed.push(self.offset);
         }
         self.offset += write_frame(&mut self.out, kind, payload)?;
         Ok(())

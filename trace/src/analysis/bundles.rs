@@ -1,0 +1,110 @@
+//! Level of detail for flows: those that leave and arrive close together become one bundle.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::{Error, FlowEnd, Nanos, Progress, Trace, TrackId};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BundleEnd {
+    /// The end of one of its flows, which stands for the others' track and depth.
+    pub example: FlowEnd,
+    /// The mean of its flows'.
+    pub time: Nanos,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bundle {
+    pub from: BundleEnd,
+    pub to: BundleEnd,
+    pub flows: u64,
+}
+
+/// Which flows to bundle, and how finely at best.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bundler {
+    /// A flow counts if it is under way within this time, and has an end on these tracks.
+    pub time: Range<Nanos>,
+    pub tracks: Range<usize>,
+    /// Ends are close if they share a bin of 2^`level` ns and a track.
+    pub level: u32,
+    /// Bins and groups of tracks are widened until there are no more bundles than this.
+    pub most: usize,
+}
+
+/// Each end's group of tracks and bin.
+type Key = [(usize, Nanos); 2];
+
+#[derive(Clone, Copy)]
+struct Sum {
+    examples: [FlowEnd; 2],
+    times: [i128; 2],
+    flows: u64,
+}
+
+/// Sums by key, after `steps` widenings.
+#[derive(Default)]
+struct Sums {
+    steps: u32,
+    by_key: FxHashMap<Key, Sum>,
+}
+
+impl Bundler {
+    /// Every flow that counts is in exactly one bundle. The largest comes last.
+    pub fn run(&self, trace: &Trace, progress: &Progress) -> Result<Vec<Bundle>, Error> {
+        let add_chunk = |mut sums: Sums, flows: &[crate::Flow]| {
+            progress.advance(1)?;
+            for examples in flows.iter().map(|flow| [flow.from, flow.to]) {
+                let [from, to] = examples.map(|end| end.time);
+                let is_shown = examples.iter().any(|end| self.tracks.contains(&end.slice.track.index()));
+                if is_shown && from.min(to) < self.time.end && from.max(to) >= self.time.start {
+                    self.add(&mut sums, Sum { examples, times: [from, to].map(i128::from), flows: 1 });
+                }
+            }
+            Ok(sums)
+        };
+        let join = |mut sums: Sums, more: Sums| {
+            self.widen(&mut sums, more.steps);
+            more.by_key.into_values().for_each(|sum| self.add(&mut sums, sum));
+            Ok(sums)
+        };
+        let chunks: Vec<_> = trace.flows.chunks_near(&self.time).collect();
+        let sums = chunks.into_par_iter().with_min_len(64).try_fold(Sums::default, add_chunk).try_reduce(Sums::default, join)?;
+        let bundle = |Sum { examples, times, flows }: Sum| {
+            let [from, to] = [0, 1].map(|end| BundleEnd { example: examples[end], time: (times[end] / i128::from(flows)) as Nanos });
+            Bundle { from, to, flows }
+        };
+        let mut bundles: Vec<Bundle> = sums.by_key.into_values().map(bundle).collect();
+        bundles.sort_by_key(|bundle| (bundle.flows, order([bundle.from.example, bundle.to.example])));
+        Ok(bundles)
+    }
+
+    /// Time widens first and twice as often, since who talks to whom says more than when.
+    fn key(&self, sum: &Sum, steps: u32) -> Key {
+        let (level, tracks) = ((self.level + steps - steps / 3).min(62), (steps / 3).min(31));
+        sum.examples.map(|end| (end.slice.track.index() >> tracks, end.time >> level))
+    }
+
+    fn add(&self, sums: &mut Sums, more: Sum) {
+        let sum = sums.by_key.entry(self.key(&more, sums.steps)).or_insert(Sum { times: [0; 2], flows: 0, ..more });
+        sum.examples = std::cmp::min_by_key(sum.examples, more.examples, |&examples| order(examples));
+        (sum.times, sum.flows) = ([0, 1].map(|end| sum.times[end] + more.times[end]), sum.flows + more.flows);
+        if sums.by_key.len() > self.most.max(1) {
+            self.widen(sums, sums.steps + 1);
+        }
+    }
+
+    fn widen(&self, sums: &mut Sums, steps: u32) {
+        if steps > sums.steps {
+            let finer = std::mem::replace(sums, Sums { steps, by_key: FxHashMap::default() });
+            finer.by_key.into_values().for_each(|sum| self.add(sums, sum));
+        }
+    }
+}
+
+/// The same whatever the order in which flows are met.
+fn order(ends: [FlowEnd; 2]) -> [(Nanos, TrackId, crate::Layer, usize); 2] {
+    ends.map(|end| (end.time, end.slice.track, end.slice.layer, end.slice.index))
+}

@@ -1,0 +1,138 @@
+//! Large imports, kept as `.tscape` files that open at once.
+//!
+//! An entry is named by its source's paths, and then by their state. A changed source so misses
+//! its entry, and the new one replaces it.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use crate::memory::Memory;
+use crate::native::{Role, open_paged};
+use crate::{Error, Progress, Trace, export};
+
+const MOST_BYTES: u64 = 16 << 30;
+/// Of each end of a source. They tell a new file that was given the old one's time.
+const SAMPLED_LEN: u64 = 4 << 10;
+/// A half-written entry this old has lost its writer.
+const ABANDONED_AFTER: Duration = Duration::from_hours(1);
+
+#[derive(Debug)]
+pub struct CacheEntry {
+    folder: PathBuf,
+    sources: Vec<PathBuf>,
+    source_key: String,
+    name: String,
+}
+
+impl CacheEntry {
+    /// None unless every source is a regular file.
+    pub(crate) fn new(folder: &Path, sources: Vec<PathBuf>) -> Option<Self> {
+        let (mut paths, mut state) = (DefaultHasher::new(), DefaultHasher::new());
+        // A later release may import the same file better.
+        env!("CARGO_PKG_VERSION").hash(&mut state);
+        for source in &sources {
+            let metadata = fs::metadata(source).ok().filter(fs::Metadata::is_file)?;
+            source.canonicalize().ok()?.hash(&mut paths);
+            (metadata.len(), metadata.modified().ok()?, ends(source, metadata.len()).ok()?).hash(&mut state);
+        }
+        let source_key = format!("{:016x}-", paths.finish());
+        let name = format!("{source_key}{:016x}.tscape", state.finish());
+        Some(Self { folder: folder.to_owned(), sources, source_key, name })
+    }
+
+    pub(crate) fn source_bytes(&self) -> u64 {
+        self.sources.iter().filter_map(|source| fs::metadata(source).ok()).map(|file| file.len()).sum()
+    }
+
+    /// False once a source has changed.
+    pub(crate) fn is_current(&self) -> bool {
+        Self::new(&self.folder, self.sources.clone()).is_some_and(|now| now.name == self.name)
+    }
+
+    pub(crate) fn open(&self, memory: &Arc<Memory>) -> Option<Trace> {
+        let path = self.folder.join(&self.name);
+        let trace = open_paged(&path, Role::Cache, memory)?;
+        // The time says when it was last used. In a read-only folder it may stay.
+        let _ = File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        memory.remove_if_damaged(path);
+        Some(trace)
+    }
+
+    /// `trace` is the one that this entry came with.
+    pub fn write(&self, trace: &Trace, progress: &Progress) -> Result<(), Error> {
+        let failed = |cause: io::Error| Error::Write { file: self.folder.display().to_string(), cause };
+        fs::create_dir_all(&self.folder).map_err(failed)?;
+        export::save_as_cache(trace, &self.folder.join(&self.name), progress)?;
+        self.trim(MOST_BYTES).map_err(failed)
+    }
+
+    /// Removes the source's older entries, and those used longest ago that are past the bound.
+    /// The folder may be one of the user's own, so other files are left alone.
+    fn trim(&self, most_bytes: u64) -> io::Result<()> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            let (name, Ok(metadata)) = (entry.file_name().to_string_lossy().into_owned(), entry.metadata()) else { continue };
+            let age = metadata.modified()?.elapsed().unwrap_or_default();
+            let is_whole = name.len() == self.name.len();
+            let is_outdated = if is_whole { name.starts_with(&self.source_key) && name != self.name } else { age > ABANDONED_AFTER };
+            if is_entry_name(&name) {
+                entries.push((is_outdated, age, metadata.len(), entry.path()));
+            }
+        }
+        entries.sort();
+        let mut kept = 0;
+        for (is_outdated, _, len, path) in entries {
+            if is_outdated || kept + len > most_bytes {
+                fs::remove_file(path)?;
+            } else {
+                kept += len;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whole, or while it is being written.
+fn is_entry_name(name: &str) -> bool {
+    let is_key = |key: &str| key.len() == 16 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let keys = name.trim_start_matches('.').split_once(".tscape").and_then(|(keys, _)| keys.split_once('-'));
+    keys.is_some_and(|(source, state)| is_key(source) && is_key(state))
+}
+
+fn ends(path: &Path, len: u64) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    for start in [0, len.saturating_sub(SAMPLED_LEN)] {
+        file.seek(SeekFrom::Start(start))?;
+        file.by_ref().take(SAMPLED_LEN).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trimming_drops_the_least_recently_used_and_the_abandoned_but_no_file_of_the_user() {
+        let folder = tempfile::tempdir().unwrap();
+        let add = |name: &str, minutes: u64| {
+            let file = File::create(folder.path().join(name)).unwrap();
+            file.set_len(100).and_then(|()| file.set_modified(SystemTime::now() - Duration::from_mins(minutes))).unwrap();
+        };
+        add("own.tscape", 900);
+        let entry = CacheEntry::new(folder.path(), vec![folder.path().join("own.tscape")]).unwrap();
+        let other = |key: u64| format!("{key:016x}-{:016x}.tscape", 0);
+        add(&entry.name, 0);
+        add(&format!("{}{:016x}.tscape", entry.source_key, 7), 1);
+        add(&format!(".{}.x1y2z3", other(9)), 70);
+        (1..=3).for_each(|key| add(&other(key), 10 * key));
+        entry.trim(350).unwrap();
+        let mut left: Vec<_> = fs::read_dir(folder.path()).unwrap().map(|file| file.unwrap().file_name()).collect();
+        left.sort();
+        assert_eq!(left, [&other(1), &other(2), &entry.name, "own.tscape"]);
+    }
+}

@@ -1,0 +1,236 @@
+//! Up to 4,096 slices of one row, in main memory or on a shelf from which they page in.
+
+use std::fmt::Debug;
+use std::io;
+use std::panic::RefUnwindSafe;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
+
+use super::{ArgsId, Nanos, PackedSlice};
+use crate::memory::{Memory, locked};
+
+pub const BLOCK_LEN: usize = 4096;
+/// The level of a node that has no digest.
+pub(crate) const NO_DIGEST: u8 = u8::MAX;
+
+/// What is known of a block without its slices. Times are on the producer's clock, so that the
+/// states of a growing trace can share blocks.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Head {
+    pub start: Nanos,
+    /// [`OPEN`](super::OPEN) if its last slice is unfinished.
+    pub end: Nanos,
+    /// The index in its row of the first slice that it holds or stands for, and how many.
+    pub first: usize,
+    pub slices: usize,
+    /// How many it holds itself.
+    pub len: u16,
+    /// The finest level that it can be drawn at: 0 unless it is a digest.
+    pub level: u8,
+    pub has_outlier: bool,
+}
+
+impl Head {
+    /// Of a node above `children`, which are not none.
+    pub fn above(children: impl IntoIterator<Item = Self>, level: u8, len: usize) -> Self {
+        let joined = children.into_iter().reduce(|all, next| Self {
+            end: next.end,
+            slices: all.slices + next.slices,
+            has_outlier: all.has_outlier || next.has_outlier,
+            ..all
+        });
+        Self { level, len: len as u16, ..joined.unwrap_or_default() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Entries {
+    pub packed: Box<[PackedSlice]>,
+    /// Stops after the last slice that has arguments.
+    pub args: Box<[ArgsId]>,
+}
+
+impl Entries {
+    fn size(&self) -> usize {
+        size_of_val(&*self.packed) + size_of_val(&*self.args)
+    }
+}
+
+/// Where a block lies on its shelf.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Address {
+    pub offset: u64,
+    pub size: u32,
+    /// The arguments of its first slice. Those of the others follow.
+    pub args: ArgsId,
+}
+
+pub(crate) trait Shelf: Debug + Send + Sync + RefUnwindSafe {
+    fn name(&self) -> &str;
+    fn memory(&self) -> &Memory;
+    /// Gives `head.len` slices.
+    fn read(&self, head: &Head, address: Address) -> io::Result<Entries>;
+}
+
+impl Shelf for Memory {
+    fn name(&self) -> &str {
+        "the scratch file"
+    }
+
+    fn memory(&self) -> &Memory {
+        self
+    }
+
+    fn read(&self, head: &Head, address: Address) -> io::Result<Entries> {
+        let mut words = vec![0_u32; address.size as usize / size_of::<u32>()];
+        self.read_spilled(address.offset, bytemuck::cast_slice_mut(&mut words))?;
+        let (packed, args) = words.split_at(usize::from(head.len) * size_of::<PackedSlice>() / size_of::<u32>());
+        Ok(Entries {
+            packed: bytemuck::cast_slice(packed).into(),
+            args: args.iter().map(|&id| ArgsId(id)).collect(),
+        })
+    }
+}
+
+#[derive(Debug)]
+enum Body {
+    Held(Entries),
+    Shelved(Shelved),
+}
+
+#[derive(Debug)]
+struct Shelved {
+    shelf: Arc<dyn Shelf>,
+    address: Address,
+    /// Empty entries if they could not be read.
+    resident: Mutex<Option<Arc<Entries>>>,
+    was_used: AtomicBool,
+    is_requested: AtomicBool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Block {
+    /// No two blocks of a process have the same.
+    pub id: u64,
+    pub head: Head,
+    /// Of a digest, the blocks that it stands for.
+    pub children: Box<[Arc<Block>]>,
+    /// The digest last made of this block and those before it, and for which origin. The next
+    /// state of a growing trace takes it over.
+    pub parent: Mutex<(Nanos, Weak<Block>)>,
+    body: Body,
+}
+
+/// A block whose slices are in main memory for as long as this lives.
+#[derive(Clone)]
+pub(crate) struct Loaded {
+    pub block: Arc<Block>,
+    paged_in: Option<Arc<Entries>>,
+}
+
+impl Loaded {
+    /// None at all if they could not be read.
+    #[inline]
+    pub fn entries(&self) -> &Entries {
+        match (&self.block.body, &self.paged_in) {
+            (Body::Held(entries), _) => entries,
+            (_, paged_in) => paged_in.as_ref().expect("a shelved block is loaded with its entries"),
+        }
+    }
+}
+
+impl Block {
+    /// It goes to the scratch file if `memory` has no room for it.
+    pub fn new(head: Head, entries: Entries, children: Vec<Arc<Self>>, memory: Option<&Arc<Memory>>) -> Arc<Self> {
+        let spilled = memory.filter(|memory| !memory.keeps(entries.size())).and_then(|memory| {
+            let args: Vec<u32> = entries.args.iter().map(|id| id.0).collect();
+            let bytes = [bytemuck::cast_slice(&entries.packed), bytemuck::cast_slice::<_, u8>(&args)].concat();
+            let address = Address { offset: memory.spill(&bytes)?, size: bytes.len() as u32, args: ArgsId::NONE };
+            Some((memory.clone(), address))
+        });
+        match spilled {
+            Some((memory, address)) => Self::shelved(head, memory, address, children),
+            None => Self::with_body(head, Body::Held(entries), children),
+        }
+    }
+
+    pub fn shelved(head: Head, shelf: Arc<dyn Shelf>, address: Address, children: Vec<Arc<Self>>) -> Arc<Self> {
+        let (resident, was_used, is_requested) = Default::default();
+        Self::with_body(head, Body::Shelved(Shelved { shelf, address, resident, was_used, is_requested }), children)
+    }
+
+    fn with_body(head: Head, body: Body, children: Vec<Arc<Self>>) -> Arc<Self> {
+        static IDS: AtomicU64 = AtomicU64::new(0);
+        Arc::new(Self { id: IDS.fetch_add(1, Relaxed), head, children: children.into(), parent: Mutex::default(), body })
+    }
+
+    /// Its slices, if they never leave main memory.
+    #[inline]
+    pub fn held(&self) -> Option<&Entries> {
+        if let Body::Held(entries) = &self.body { Some(entries) } else { None }
+    }
+
+    fn as_shelved(&self) -> Option<&Shelved> {
+        if let Body::Shelved(shelved) = &self.body { Some(shelved) } else { None }
+    }
+
+    /// None if that would take a read.
+    pub fn at_hand(self: &Arc<Self>) -> Option<Loaded> {
+        let paged_in = match self.as_shelved() {
+            Some(shelved) => {
+                shelved.was_used.store(true, Relaxed);
+                Some(locked(&shelved.resident).clone()?)
+            }
+            None => None,
+        };
+        Some(Loaded { block: self.clone(), paged_in })
+    }
+
+    /// For one pass: what has to be read pushes nothing else out of memory.
+    pub fn read_through(self: &Arc<Self>) -> Loaded {
+        self.at_hand().unwrap_or_else(|| {
+            let read = |Shelved { shelf, address, .. }: &Shelved| {
+                shelf.read(&self.head, *address).unwrap_or_else(|cause| {
+                    shelf.memory().report_loss(shelf.name(), &cause);
+                    Entries::default()
+                })
+            };
+            Loaded { block: self.clone(), paged_in: self.as_shelved().map(read).map(Arc::new) }
+        })
+    }
+
+    /// Waits for the read, if it takes one.
+    pub fn load(self: &Arc<Self>) -> Loaded {
+        let loaded = self.read_through();
+        if let Some((shelved, entries)) = self.as_shelved().zip(loaded.paged_in.as_ref())
+            && { locked(&shelved.resident).replace(entries.clone()).is_none() }
+        {
+            shelved.shelf.memory().admit(Arc::downgrade(self), entries.size());
+        }
+        loaded
+    }
+
+    /// Has another thread load it, unless too many reads are under way.
+    pub fn request(self: &Arc<Self>) {
+        let Some(shelved) = self.as_shelved().filter(|shelved| !shelved.is_requested.load(Relaxed)) else { return };
+        let size = usize::from(self.head.len) * size_of::<PackedSlice>();
+        if shelved.shelf.memory().begins_read(size) {
+            shelved.is_requested.store(true, Relaxed);
+            let (block, shelf) = (self.clone(), shelved.shelf.clone());
+            rayon::spawn(move || {
+                block.load();
+                block.as_shelved().inspect(|shelved| shelved.is_requested.store(false, Relaxed));
+                shelf.memory().end_read(size);
+            });
+        }
+    }
+
+    /// Gives up its slices, unless they were used since it was last asked.
+    pub fn pages_out(&self) -> bool {
+        self.as_shelved().is_none_or(|shelved| {
+            let is_idle = !shelved.was_used.swap(false, Relaxed);
+            locked(&shelved.resident).take_if(|_| is_idle);
+            is_idle
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! Chooses how files become a trace: paged as they are, from the cache, or imported.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::cache::CacheEntry;
+use crate::memory::Memory;
+use crate::native::{Role, open_paged};
+use crate::{Error, Follower, Progress, Trace, import};
+
+/// A file of fewer slices is read whole, if they fit: that checks every frame, and takes no time.
+const LEAST_PAGED: u64 = 2_000_000;
+const BYTES_A_SLICE: u64 = 24;
+/// An import of either size is worth caching.
+const LEAST_CACHED_BYTES: u64 = 64 << 20;
+const LEAST_CACHED_SLICES: u64 = 500_000;
+
+#[derive(Clone, Debug)]
+pub struct Opener {
+    /// The bytes of slices and arguments held at once. Without it, a trace is read whole.
+    pub memory: Option<u64>,
+    /// Holds the cache and the scratch file.
+    pub folder: Option<PathBuf>,
+    pub uses_cache: bool,
+}
+
+pub struct Opened {
+    pub trace: Trace,
+    /// Set if the trace is worth caching, and is not cached yet.
+    pub to_cache: Option<CacheEntry>,
+}
+
+impl Opener {
+    fn budget(&self) -> Arc<Memory> {
+        Arc::new(Memory::new(self.memory.unwrap_or(u64::MAX), self.folder.clone()))
+    }
+
+    /// As [`open`](crate::open). While an import lasts, `preview` now and then gets what it has so far.
+    pub fn open(&self, paths: &[PathBuf], preview: Option<&(dyn Fn(Trace) + Sync)>, progress: &Progress) -> Result<Opened, Error> {
+        let memory = self.budget();
+        let is_large = |trace: &Trace| trace.slice_count() >= LEAST_PAGED.min(memory.quarter() / BYTES_A_SLICE);
+        if let ([path], Some(_)) = (paths, self.memory)
+            && let Some(trace) = open_paged(path, Role::Itself, &memory).filter(is_large)
+        {
+            return Ok(Opened { trace, to_cache: None });
+        }
+        let sources = import::files_of(paths)?.into_iter().map(|(path, _)| path).collect();
+        let folder = self.folder.as_ref().filter(|_| self.uses_cache && self.memory.is_some());
+        let entry = folder.and_then(|folder| CacheEntry::new(folder, sources));
+        if let Some(trace) = entry.as_ref().and_then(|entry| entry.open(&memory)) {
+            return Ok(Opened { trace, to_cache: None });
+        }
+        let trace = import::open_within(paths, memory.clone(), preview, progress)?;
+        // Only a lone `.tscape` file that has been found small gets here with a directory.
+        let is_slow = |entry: &CacheEntry| match (paths, trace.format()) {
+            ([_], "tscape") => is_large(&trace),
+            _ => entry.source_bytes() >= LEAST_CACHED_BYTES || trace.slice_count() >= LEAST_CACHED_SLICES || is_large(&trace),
+        };
+        Ok(Opened { to_cache: entry.filter(is_slow).filter(CacheEntry::is_current), trace })
+    }
+
+    /// As [`Follower::new`], within the budget.
+    pub fn follow(&self, path: &std::path::Path) -> Option<Follower> {
+        Follower::within(path, self.budget())
+    }
+}
