@@ -28,6 +28,9 @@ pub enum Action {
     Escape,
     ToggleTheme,
     ToggleColourBlind,
+    ToggleFrameTimes,
+    /// Of Tracescape itself. Stopping opens the trace.
+    ToggleRecording,
 }
 
 pub struct Command {
@@ -56,7 +59,7 @@ const fn command(
     Command { menu, title, shortcut, action }
 }
 
-pub static COMMANDS: [Command; 38] = {
+pub static COMMANDS: [Command; 41] = {
     use Action::View;
     use ViewAction as V;
     [
@@ -72,6 +75,7 @@ pub static COMMANDS: [Command; 38] = {
         command("View", "Zoom in on time", None, View(V::Zoom(2.0))),
         command("View", "Zoom out", None, View(V::Zoom(0.5))),
         command("View", "Follow a growing trace", key(Key::L), View(V::ToggleFollow)),
+        command("View", "Show or hide all flows", key(Key::B), View(V::ToggleFlows)),
         command("View", "Isolate the device, or show all", key(Key::I), View(V::ToggleIsolation)),
         command("View", "3D: oblique", key(Key::Num1), View(V::ViewFrom(Preset::Oblique))),
         command("View", "3D: from the top", key(Key::Num2), View(V::ViewFrom(Preset::Top))),
@@ -97,6 +101,8 @@ pub static COMMANDS: [Command; 38] = {
         command("Aggregate", "All depths", None, View(V::SetStack(Stack::All))),
         command("Aggregate", "Automatic folding", key(Key::Num9), View(V::SetStack(Stack::Auto))),
         command("Help", "Command palette", ctrl(Key::P), Action::Palette),
+        command("Help", "Show or hide frame times", key(Key::F3), Action::ToggleFrameTimes),
+        command("Help", "Record Tracescape itself, or stop", key(Key::F4), Action::ToggleRecording),
         command("Help", "Keys and mouse", key(Key::Questionmark), Action::Help),
     ]
 };

@@ -64,6 +64,12 @@ pub fn count(count: u64) -> String {
     }
 }
 
+/// To two figures.
+pub fn rounded(count: u64) -> u64 {
+    let unit = 10_u64.pow(count.max(10).ilog10() - 1);
+    (count + unit / 2) / unit * unit
+}
+
 /// `1 event`, `12,400 events`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", self::count(count), if count == 1 { "" } else { "s" })

@@ -76,6 +76,11 @@ impl Look {
         palette[crc32fast::hash(name.as_bytes()) as usize % palette.len()].0
     }
 
+    /// For the parts of a chart: neighbours in number are far apart in hue.
+    pub fn distinct_colour(self, number: usize) -> Color32 {
+        self.palette()[number * 5 % self.palette().len()].0
+    }
+
     pub fn style(self) -> egui::Style {
         let theme = self.theme();
         let mut visuals = if self.light { egui::Visuals::light() } else { egui::Visuals::dark() };

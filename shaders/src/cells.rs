@@ -1,228 +1,193 @@
 //! Aggregates a lane's slices into the cells of a tile.
 //!
-//! Each cell finds its slices by two binary searches, clips the two that may stick out, and takes
-//! the rest from the pyramid. A tile whose runs lie in several pages is added to once per page.
+//! Each cell finds its slices in a run by two binary searches, clips the two that may stick out,
+//! and takes the rest from the pyramid. Sparse runs of many rows are merged into trees first.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
+use crate::feed::Run;
 use crate::gpu::wgsl;
 use crate::layout::{
-    BEGINS, Cell, ENDS, FAN_OUT, FOUND_SPANS, KEY, MARKS, MAX_OFFSET, Node, OPEN_ENDED, PackedSlice, Span,
-    Style, UNFINISHED,
+    BEGINS, Cell, ENDS, FAN_OUT, FOUND_SPANS, KEY, MARKS, Node, OPEN_ENDED, PackedSlice, Span, Style, UNFINISHED,
 };
-use crate::pages::Run;
-use crate::pyramid::{key_of, leaf, merge};
-use crate::{Gpu, Store, TILE_CELLS, Tile};
+use crate::merge::{self, join};
+use crate::pyramid::{self, key_of, leaf, merge};
+use crate::{Gpu, TILE_CELLS, Tile};
 
-/// The most tiles in one batch.
-pub const BATCH_TILES: usize = 2048;
-/// Keeps an invocation short, however many tracks a lane merges.
-const RUNS_PER_JOB: usize = 64;
+/// How a tile is filled.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub tile: Tile,
+    /// Slices this long or more become spans, and count in their cells only as `boxed`.
+    pub box_length: u64,
+    pub merges: bool,
+}
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Job {
-    start: u64,
-    box_length: u64,
-    level: u32,
-    cells: u32,
-    tile: u32,
-    first_run: u32,
-    end_run: u32,
-    padding: u32,
+impl Shape {
+    /// Fewer than all only where time itself ends.
+    pub fn cells(self) -> usize {
+        let time = self.tile.time();
+        ((time.end - time.start) as u64).div_ceil(1 << self.tile.level) as usize
+    }
+
+    /// The runs that each cell searches, and those of each tree.
+    pub fn divide(self, runs: &[Run]) -> (Vec<&Run>, Vec<Vec<&Run>>) {
+        let is_searched = |run: &&Run| run.slices.len() > merge::MOST_IN_RUN || !(self.merges || run.only_marks);
+        let (searched, sparse): (Vec<_>, Vec<_>) = runs.iter().partition(is_searched);
+        let (mut trees, mut slices) = (Vec::<Vec<&Run>>::new(), 0);
+        for run in sparse {
+            match trees.last_mut().filter(|_| slices < merge::TREE_SLICES) {
+                Some(tree) => tree.push(run),
+                None => {
+                    trees.push(vec![run]);
+                    slices = 0;
+                }
+            }
+            slices += run.slices.len();
+        }
+        (searched, trees)
+    }
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct JobRun {
+pub struct Job {
+    pub start: u64,
+    pub box_length: u64,
+    pub level: u32,
+    pub cells: u32,
+    pub bench: u32,
+    pub is_first: u32,
+    pub runs: [u32; 2],
+    pub trees: [u32; 2],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct JobRun {
     base: u64,
-    segment_end: u64,
+    block_end: u64,
     first: u32,
     end: u32,
     only_marks: u32,
     padding: u32,
 }
 
-/// Tiles to fill together. Their cells lie one tile after another, in the order they were added.
-#[derive(Default)]
-pub struct Batch {
-    pub tiles: usize,
-    /// By page and round. No two jobs of one dispatch share a tile, so none race.
-    dispatches: BTreeMap<(usize, usize), (Vec<Job>, Vec<JobRun>)>,
-}
-
-impl Batch {
-    /// Slices of `box_length` or more become spans, and count in their cells only as `boxed`.
-    pub fn add(&mut self, tile: Tile, box_length: u64, runs: &[Run]) {
-        let time = tile.time();
-        let cells = ((time.end - time.start) as u64).div_ceil(1 << tile.level) as u32;
-        for in_page in runs.chunk_by(|a, b| a.page == b.page) {
-            for (round, chunk) in in_page.chunks(RUNS_PER_JOB).enumerate() {
-                let (jobs, runs) = self.dispatches.entry((chunk[0].page, round)).or_default();
-                let first_run = runs.len() as u32;
-                runs.extend(chunk.iter().map(|run| JobRun {
-                    base: run.time.start as u64,
-                    segment_end: run.time.end as u64,
-                    first: run.slices.start as u32,
-                    end: run.slices.end as u32,
-                    only_marks: run.only_marks.into(),
-                    padding: 0,
-                }));
-                let (start, level, tile) = (time.start as u64, tile.level, self.tiles as u32);
-                jobs.push(Job {
-                    start,
-                    box_length,
-                    level,
-                    cells,
-                    tile,
-                    first_run,
-                    end_run: runs.len() as u32,
-                    padding: 0,
-                });
-            }
+impl JobRun {
+    /// `first` is where the run's block lies in the pool.
+    pub fn new(run: &Run, first: usize) -> Self {
+        Self {
+            base: run.part.time().start as u64,
+            block_end: run.part.time().end as u64,
+            first: (first + run.slices.start) as u32,
+            end: (first + run.slices.end) as u32,
+            only_marks: run.only_marks.into(),
+            padding: 0,
         }
-        self.tiles += 1;
-    }
-
-    pub fn pages(&self) -> impl Iterator<Item = usize> + '_ {
-        self.dispatches.keys().map(|&(page, _)| page)
     }
 }
 
-#[derive(Clone)]
 pub struct CellsPass {
     pipeline: ComputePipeline,
+    /// By bench.
     pub cells: Buffer,
     pub found: Buffer,
 }
 
 impl CellsPass {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu, benches: usize) -> Self {
         Self {
             pipeline: gpu.compute_pipeline(
                 "cells",
-                wgsl!("shared/time", "shared/page", "shared/tile", "shared/cell", "cells"),
+                wgsl!("shared/time", "shared/page", "shared/tile", "shared/cell", "shared/run", "cells"),
             ),
-            cells: gpu.storage::<Cell>("cells", BATCH_TILES * TILE_CELLS, BufferUsages::empty()),
-            found: gpu.storage::<Span>("found spans", BATCH_TILES * FOUND_SPANS, BufferUsages::empty()),
+            cells: gpu.storage::<Cell>("cells", benches * TILE_CELLS, BufferUsages::empty()),
+            found: gpu.storage::<Span>("found spans", benches * FOUND_SPANS, BufferUsages::empty()),
         }
     }
 
-    pub fn run(&self, gpu: &Gpu, encoder: &mut CommandEncoder, store: &Store, batch: &Batch) {
-        encoder.clear_buffer(&self.cells, 0, Some((batch.tiles * TILE_CELLS * size_of::<Cell>()) as u64));
-        encoder.clear_buffer(&self.found, 0, Some((batch.tiles * FOUND_SPANS * size_of::<Span>()) as u64));
-        for (&(page, _), (jobs, runs)) in &batch.dispatches {
-            let page = &store.resident[page];
-            let job_buffer = gpu.upload("cell jobs", jobs, BufferUsages::STORAGE);
-            let run_buffer = gpu.upload("runs", runs, BufferUsages::STORAGE);
-            let buffers = [
-                &job_buffer,
-                &run_buffer,
-                &page.slices,
-                &page.nodes,
-                &store.styles,
-                &self.cells,
-                &self.found,
-            ];
-            gpu.dispatch(
-                encoder,
-                &self.pipeline,
-                &buffers.map(Buffer::as_entire_binding),
-                [TILE_CELLS / 64, jobs.len()],
-            );
-        }
+    pub fn run(&self, gpu: &Gpu, encoder: &mut CommandEncoder, jobs: &[Job], [runs, slices, nodes, styles, trees]: [&Buffer; 5]) {
+        let job_buffer = gpu.upload("cell jobs", jobs, BufferUsages::STORAGE);
+        let buffers = [&job_buffer, runs, slices, nodes, styles, trees, &self.cells, &self.found];
+        gpu.dispatch(encoder, "cells", &self.pipeline, &buffers.map(Buffer::as_entire_binding), [TILE_CELLS / 64, jobs.len()]);
     }
 }
 
-/// A page and its pyramid in main memory.
-pub struct TwinPage {
-    pub slices: Vec<PackedSlice>,
-    pub nodes: Vec<Node>,
-}
-
-pub fn twin(batch: &Batch, pages: &BTreeMap<usize, TwinPage>, styles: &[Style]) -> (Vec<Cell>, Vec<Span>) {
-    let mut cells = vec![Cell::default(); batch.tiles * TILE_CELLS];
-    let mut found = vec![Span::default(); batch.tiles * FOUND_SPANS];
-    for ((page, _), (jobs, runs)) in &batch.dispatches {
-        for job in jobs {
-            let found = &mut found[job.tile as usize * FOUND_SPANS..][..FOUND_SPANS];
-            for bin in 0..job.cells as usize {
-                let cell = &mut cells[job.tile as usize * TILE_CELLS + bin];
-                for run in &runs[job.first_run as usize..job.end_run as usize] {
-                    let sum = Query { page: &pages[page], styles, job, run, bin }.add_to(*cell, found);
-                    match run.only_marks {
-                        0 => *cell = sum,
-                        _ => cell.node.key |= sum.node.key & MARKS,
-                    }
-                }
+/// Adds one step's runs to a tile's cells and spans.
+pub fn twin(shape: Shape, runs: &[Run], styles: &[Style], cells: &mut [Cell], found: &mut [Span]) {
+    let (searched, trees) = shape.divide(runs);
+    for run in searched {
+        let nodes = pyramid::twin(run.part.packed(), styles);
+        for (bin, cell) in cells.iter_mut().enumerate().take(shape.cells()) {
+            let mut sum = Query { slices: run.part.packed(), nodes: &nodes, styles, shape, run, bin }.sum(found);
+            if run.only_marks {
+                sum = Cell { node: Node { key: sum.node.key, ..Node::default() }, ..Cell::default() };
             }
+            *cell = Cell { boxed: cell.boxed + sum.boxed, ..join(*cell, sum) };
         }
     }
-    (cells, found)
+    for tree in trees.iter().map(|runs| merge::twin(shape.tile, runs, styles)) {
+        for (bin, cell) in cells.iter_mut().enumerate() {
+            let ancestors = (0..=TILE_CELLS.ilog2()).map(|height| tree[(TILE_CELLS + bin) >> height]);
+            *cell = ancestors.fold(*cell, join);
+        }
+    }
 }
 
 struct Query<'a> {
-    page: &'a TwinPage,
+    slices: &'a [PackedSlice],
+    nodes: &'a [Node],
     styles: &'a [Style],
-    job: &'a Job,
-    run: &'a JobRun,
+    shape: Shape,
+    run: &'a Run,
     bin: usize,
 }
 
 impl Query<'_> {
     fn edge(&self, bin: usize) -> u64 {
-        self.job.start + ((bin as u64) << self.job.level)
+        self.shape.tile.time().start as u64 + ((bin as u64) << self.shape.tile.level)
     }
 
-    fn add_to(&self, mut cell: Cell, found: &mut [Span]) -> Cell {
-        let run_start = self.run.first as usize;
-        let slices = &self.page.slices[run_start..self.run.end as usize];
-        let first_from = |time: u64| {
-            run_start + slices.partition_point(|slice| self.run.base + slice.start_offset() < time)
-        };
+    fn sum(&self, found: &mut [Span]) -> Cell {
+        let (mut cell, run, base) = (Cell::default(), &self.run.slices, self.run.part.time().start as u64);
+        let first_from = |time: u64| run.start + self.slices[run.clone()].partition_point(|slice| base + slice.start_offset() < time);
         let (first, end) = (first_from(self.edge(self.bin)), first_from(self.edge(self.bin + 1)));
-        if first > run_start {
-            self.add_edge(&mut cell, self.page.slices[first - 1], found);
+        if first > run.start {
+            self.add_edge(&mut cell, self.slices[first - 1], found);
         }
         if end > first {
-            self.add_edge(&mut cell, self.page.slices[end - 1], found);
+            self.add_edge(&mut cell, self.slices[end - 1], found);
         }
         if end > first + 1 {
-            cell.node = merge(cell.node, self.summarise(first..end - 1));
-            cell.count += (end - 1 - first) as u32;
+            (cell.node, cell.rows) = (merge(cell.node, self.summarise(first..end - 1)), 1);
         }
         cell
     }
 
     fn add_edge(&self, cell: &mut Cell, slice: PackedSlice, found: &mut [Span]) {
-        let start = self.run.base + slice.start_offset();
-        let end = if slice.end_offset() == MAX_OFFSET {
-            self.run.segment_end
-        } else {
-            self.run.base + slice.end_offset()
-        };
+        let (start, end) = slice.times(self.run.part.time().start, self.run.part.time().end);
+        let (start, end) = (start as u64, end as u64);
         let (bin_start, bin_end) = (self.edge(self.bin), self.edge(self.bin + 1));
         let starts_here = start >= bin_start;
         if !starts_here && end <= bin_start {
             return;
         }
         let (key, inside) = (key_of(slice, self.styles), (end.min(bin_end) - start.max(bin_start)) as f32);
-        if end - start < self.job.box_length {
+        if end - start < self.shape.box_length {
             cell.node =
                 merge(cell.node, Node { busy: inside, longest: (end - start) as f32, key, lead: inside });
-            cell.count += 1;
+            cell.rows = 1;
             return;
         }
         cell.node.key |= key & MARKS;
         cell.boxed += inside;
-        if self.run.only_marks == 0 && (starts_here || self.bin == 0) {
-            let tile = self.job.start..self.edge(self.job.cells as usize);
+        if !self.run.only_marks && (starts_here || self.bin == 0) {
+            let tile = self.edge(0)..self.edge(self.shape.cells());
             let in_cells = |time: u64| {
-                (time.clamp(tile.start, tile.end) - tile.start) as f32 / (1_u64 << self.job.level) as f32
+                (time.clamp(tile.start, tile.end) - tile.start) as f32 / (1_u64 << self.shape.tile.level) as f32
             };
             let begins = if starts_here { BEGINS } else { 0 };
             let open_ended = if slice.label & UNFINISHED == 0 { 0 } else { OPEN_ENDED };
@@ -248,12 +213,12 @@ impl Query<'_> {
                 sum = merge(
                     sum,
                     match &level {
-                        None => leaf(self.page.slices[index], self.styles),
-                        Some(level) => self.page.nodes[level.start + index],
+                        None => leaf(self.slices[index], self.styles),
+                        Some(level) => self.nodes[level.start + index],
                     },
                 );
             }
-            let (first, below) = level.map_or((0, self.page.slices.len()), |level| (level.end, level.len()));
+            let (first, below) = level.map_or((0, self.slices.len()), |level| (level.end, level.len()));
             (low, high, level) = (low / FAN_OUT, high / FAN_OUT, Some(first..first + below / FAN_OUT));
         }
         sum

@@ -48,7 +48,7 @@ impl GatherPass {
         let draw = gpu.upload("box draw", &[indices_per_box, 0, 0, 0, 0], usage | BufferUsages::INDIRECT);
         let resources =
             [&slabs, &atlas.slots, &atlas.spans, &self.boxes, &draw].map(Buffer::as_entire_binding);
-        gpu.dispatch(encoder, &self.pipeline, &resources, [tiles.len().div_ceil(8), 1]);
+        gpu.dispatch(encoder, "gather", &self.pipeline, &resources, [tiles.len().div_ceil(8), 1]);
         Gathered { slabs, slab_count: tiles.len() as u32, boxes: self.boxes.clone(), draw }
     }
 }

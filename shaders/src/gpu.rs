@@ -6,6 +6,8 @@ use bytemuck::Pod;
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
+use crate::stopwatch::{PassTimes, Stopwatch};
+
 /// Joins WGSL files into one module's source.
 macro_rules! wgsl {
     ($($file:literal),+) => {
@@ -24,8 +26,8 @@ pub enum GpuError {
     NoAdapter,
     #[error("the graphics adapter cannot be used: {0}")]
     Unusable(String),
-    #[error("the graphics adapter has too little memory for its {slices} slices")]
-    OutOfMemory { slices: u64 },
+    #[error("the graphics adapter has too little memory left, even for the coarsest picture")]
+    OutOfMemory,
     #[error(transparent)]
     Trace(#[from] tracescape_trace::Error),
 }
@@ -34,18 +36,45 @@ pub enum GpuError {
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    submissions: Arc<Mutex<()>>,
+    stopwatch: Option<Arc<Mutex<Stopwatch>>>,
 }
 
 impl Gpu {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, submissions: Arc::default() }
+        Self { device, queue, stopwatch: None }
     }
 
-    /// Holds back other threads' submissions. wgpu fails to resize a window's surface during one.
-    pub fn without_submissions<T>(&self, work: impl FnOnce() -> T) -> T {
-        let _held = self.submissions.lock();
-        work()
+    /// The same device, with its passes timed if it has timestamps, or with none timed.
+    pub(crate) fn timed(&self, is_timed: bool) -> Self {
+        let stopwatch = is_timed.then(|| Stopwatch::new(&self.device)).flatten();
+        Self { stopwatch: stopwatch.map(|stopwatch| Arc::new(Mutex::new(stopwatch))), ..self.clone() }
+    }
+
+    pub(crate) fn with_stopwatch<T>(&self, work: impl FnOnce(&mut Stopwatch) -> T) -> Option<T> {
+        Some(work(&mut *self.stopwatch.as_ref()?.lock().ok()?))
+    }
+
+    pub fn has_timestamps(&self) -> bool {
+        self.device.features().contains(wgpu::Features::TIMESTAMP_QUERY)
+    }
+
+    /// Of the frames that the GPU has finished since the last asking.
+    pub(crate) fn pass_times(&self) -> Vec<PassTimes> {
+        // A lost device has no times to give.
+        let _ = self.device.poll(wgpu::PollType::Poll);
+        self.with_stopwatch(|stopwatch| stopwatch.frames.try_iter().collect()).unwrap_or_default()
+    }
+
+    /// None if the GPU's memory ran out during `work`. All that it made is then unusable.
+    pub(crate) fn within_memory<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let [memory, validity] =
+            [wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Validation].map(|filter| self.device.push_error_scope(filter));
+        let result = work();
+        match (pollster::block_on(validity.pop()), pollster::block_on(memory.pop())) {
+            (_, Some(_)) => None,
+            (None, None) => Some(result),
+            (Some(bug), None) => panic!("{bug}"),
+        }
     }
 
     /// The fastest adapter, or the one that `WGPU_ADAPTER_NAME` and `WGPU_BACKEND` choose.
@@ -66,7 +95,7 @@ impl Gpu {
 
     pub fn headless() -> Result<Self, GpuError> {
         let adapter = Self::adapter()?;
-        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| GpuError::Unusable(error.to_string()))?;
         Ok(Self::new(device, queue))
@@ -114,13 +143,7 @@ impl Gpu {
         size: u64,
         copy: impl FnOnce(&mut CommandEncoder, &Buffer),
     ) -> Result<Vec<T>, GpuError> {
-        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
-        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some("readback"),
-            size,
-            usage,
-            mapped_at_creation: false,
-        });
+        let buffer = self.readable(size);
         self.submit(|encoder| copy(encoder, &buffer));
         // A failure to map is a lost device, which `wait` reports.
         buffer.map_async(wgpu::MapMode::Read, .., drop);
@@ -128,10 +151,15 @@ impl Gpu {
         Ok(bytemuck::cast_slice(&buffer.get_mapped_range(..)).to_vec())
     }
 
+    pub(crate) fn readable(&self, size: u64) -> Buffer {
+        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        self.device.create_buffer(&wgpu::BufferDescriptor { label: Some("readback"), size, usage, mapped_at_creation: false })
+    }
+
     pub(crate) fn submit<T>(&self, record: impl FnOnce(&mut CommandEncoder) -> T) -> T {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let result = record(&mut encoder);
-        self.without_submissions(|| self.queue.submit([encoder.finish()]));
+        self.queue.submit([encoder.finish()]);
         result
     }
 
@@ -225,11 +253,18 @@ impl Gpu {
     pub(crate) fn dispatch(
         &self,
         encoder: &mut CommandEncoder,
+        name: &'static str,
         pipeline: &ComputePipeline,
         resources: &[BindingResource],
         [x, y]: [usize; 2],
     ) {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+        let queries = self.with_stopwatch(|stopwatch| stopwatch.time(name)).flatten();
+        let timestamp_writes = queries.as_ref().map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(*first),
+            end_of_pass_write_index: Some(first + 1),
+        });
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes });
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &self.bind(&pipeline.get_bind_group_layout(0), resources), &[]);
         pass.dispatch_workgroups(x as u32, y as u32, 1);

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use tracescape_trace::{Layer, Nanos};
+use tracescape_trace::{Layer, Nanos, Row, Track, paging};
 
 pub const TILE_CELLS: usize = 256;
 /// One bin of this level is longer than any clock reading.
 pub const MAX_LEVEL: u32 = 62;
 const BOX_BINS: u64 = 3;
+/// A lane of this many tracks marks one that works on alone.
+pub const STRAGGLER_TRACKS: usize = 32;
 
 /// One row as it is drawn: the same layer of one or more neighbouring tracks.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +30,22 @@ impl Lane {
 
     pub fn is_merged(&self) -> bool {
         self.tracks.len() > 1
+    }
+
+    /// The rows of one of its tracks whose work it shows, each with the layer that its slices are of.
+    pub fn worked_rows<'a>(&self, track: &'a Track) -> impl Iterator<Item = (Layer, &'a Row)> + use<'a> {
+        let (own, overhangs) = (self.layer, if self.folded { paging::overhangs(track) } else { &[] });
+        let overhangs = overhangs.iter().map(|(depth, parts)| (Layer::Depth(*depth), parts));
+        [(own, track.row(own))].into_iter().chain(overhangs.filter(move |&(layer, _)| layer > own))
+    }
+
+    /// Those of which it shows only the marks.
+    pub(crate) fn marking_rows<'a>(&self, track: &'a Track) -> impl Iterator<Item = &'a Row> + use<'a> {
+        let deeper = match self.layer {
+            Layer::Depth(depth) if self.folded => track.rows().get(depth as usize + 1..).unwrap_or_default(),
+            _ => &[],
+        };
+        deeper.iter().chain(self.marks_instants.then(|| track.row(Layer::Instants)))
     }
 }
 

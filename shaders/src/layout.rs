@@ -1,7 +1,7 @@
 //! The buffer layouts that Rust and WGSL share. `wgsl/shared/` mirrors this file.
 
 use bytemuck::{Pod, Zeroable};
-use tracescape_trace::Nanos;
+pub use tracescape_trace::paging::PackedSlice;
 
 use crate::TILE_CELLS;
 
@@ -13,10 +13,10 @@ pub const SLOT_SPANS: usize = 384;
 pub const ATLAS_COLUMNS: u32 = 8;
 
 // Flags beside a label or a vote's key.
-pub const KEY: u32 = 0xff_ffff;
+pub const KEY: u32 = PackedSlice::LABEL;
 pub const HIT: u32 = 1 << 31;
-pub const OUTLIER: u32 = 1 << 30;
-pub const UNFINISHED: u32 = 1 << 29;
+pub const OUTLIER: u32 = PackedSlice::OUTLIER;
+pub const UNFINISHED: u32 = PackedSlice::UNFINISHED;
 pub const MARKS: u32 = HIT | OUTLIER;
 
 // Flags beside a colour.
@@ -31,40 +31,8 @@ pub const BARS: u32 = 1 << 29;
 pub const PLOT: u32 = 1 << 30;
 pub const ONLY_MARKS: u32 = 1 << 31;
 
-/// The greatest offset from a segment's base. As an end it stands for the segment's own.
-pub const MAX_OFFSET: u64 = (1 << 48) - 1;
-
 pub fn pack_colour([red, green, blue]: [u8; 3]) -> u32 {
     u32::from_le_bytes([red, green, blue, 0])
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct PackedSlice {
-    start_low: u32,
-    end_low: u32,
-    high: [u16; 2],
-    pub label: u32,
-}
-
-impl PackedSlice {
-    pub fn new(start: Nanos, end: Nanos, label: u32) -> Self {
-        let (start, end) = (start as u64, (end as u64).min(MAX_OFFSET));
-        Self {
-            start_low: start as u32,
-            end_low: end as u32,
-            high: [(start >> 32) as u16, (end >> 32) as u16],
-            label,
-        }
-    }
-
-    pub fn start_offset(self) -> u64 {
-        u64::from(self.high[0]) << 32 | u64::from(self.start_low)
-    }
-
-    pub fn end_offset(self) -> u64 {
-        u64::from(self.high[1]) << 32 | u64::from(self.end_low)
-    }
 }
 
 /// How one label is drawn.
@@ -92,7 +60,8 @@ pub struct Node {
 pub struct Cell {
     /// Of the slices that are not drawn as boxes, but for its marks.
     pub node: Node,
-    pub count: u32,
+    /// How many rows those lie in. One counts twice where two of its blocks meet.
+    pub rows: u32,
     /// The time that boxes cover.
     pub boxed: f32,
 }
@@ -115,7 +84,7 @@ pub struct Slot {
     pub end_cell: u32,
 }
 
-/// Colour and presence in 8 bits each, then a load (or a plot's high and low) in 16 bits each.
+/// Colour and presence (or a plot's mean) in 8 bits each, then a load (or a plot's high and low) in 16 bits each.
 pub type Texel = [u32; 2];
 
 /// A tile or a box, placed in the scene.

@@ -1,4 +1,5 @@
-//! A counter's tile: the least and greatest value of each bin, as heights.
+//! A counter's tile: the least and greatest value of each bin as heights, and where its mean lies
+//! between them.
 
 use tracescape_trace::{Counter, Nanos};
 
@@ -24,7 +25,11 @@ pub fn texels(counter: &Counter, tile: Tile, colour: u32) -> [Texel; TILE_CELLS]
     let edge = |bin: usize| tile.time().start.saturating_add((bin as Nanos).saturating_mul(1 << tile.level));
     // Reaching back a nanosecond joins a step that falls on a bin's edge.
     std::array::from_fn(|bin| match counter.range(edge(bin) - 1..edge(bin + 1)) {
-        Some((low, high)) => [colour, height(high) | height(low) << 16],
+        Some((low, high)) => {
+            let mean = counter.mean(edge(bin)..edge(bin + 1)).filter(|mean| low < high && mean.is_finite());
+            let between = mean.map_or(1.0, |mean| (scale(mean) - scale(low)) / (scale(high) - scale(low)));
+            [colour | u32::from((between * 255.0).round() as u8) << 24, height(high) | height(low) << 16]
+        }
         None => [0, 0],
     })
 }

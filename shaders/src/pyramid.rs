@@ -1,7 +1,7 @@
-//! A tree of fan-out 8 over each page, a node summing up the slices below it.
+//! A tree of fan-out 8 over the pool, a node summing up the slices below it.
 //!
-//! The tree ignores where rows begin. A query within one row only uses nodes that lie wholly
-//! inside its range, so those that straddle two rows are never read.
+//! The tree ignores where blocks begin. A query within one block only uses nodes that lie wholly
+//! inside its range, so those that straddle two are never read, and none has over 512 slices.
 
 use std::ops::Range;
 
@@ -11,7 +11,6 @@ use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 use crate::Gpu;
 use crate::gpu::wgsl;
 use crate::layout::{FAN_OUT, KEY, MARKS, Node, OUTLIER, PackedSlice, Style};
-use crate::store::ResidentPage;
 
 /// Up to one workgroup's nodes of a level.
 #[repr(C)]
@@ -23,6 +22,7 @@ struct Job {
 }
 
 const JOB_NODES: usize = 64;
+const LEVELS: usize = 3;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -38,7 +38,7 @@ fn levels(slices: usize) -> impl Iterator<Item = Level> {
     let above = |below: &Level| {
         Some(Level { children: below.first, first: below.first + below.len, len: below.len / FAN_OUT as u32 })
     };
-    std::iter::successors(Some(lowest), above).take_while(|level| level.len > 0)
+    std::iter::successors(Some(lowest), above).take_while(|level| level.len > 0).take(LEVELS)
 }
 
 pub fn node_count(slices: usize) -> usize {
@@ -57,11 +57,10 @@ impl PyramidPass {
         &self,
         gpu: &Gpu,
         encoder: &mut CommandEncoder,
-        page: &ResidentPage,
-        styles: &Buffer,
+        [slices, styles, nodes]: [&Buffer; 3],
         mut changed: Vec<Range<usize>>,
     ) {
-        for level in levels(page.len()) {
+        for level in levels(slices.size() as usize / size_of::<PackedSlice>()) {
             changed.iter_mut().for_each(|range| {
                 *range = range.start / FAN_OUT..range.end.div_ceil(FAN_OUT).min(level.len as usize)
             });
@@ -75,8 +74,8 @@ impl PyramidPass {
             for jobs in jobs.collect::<Vec<_>>().chunks(u16::MAX.into()) {
                 let job_buffer = gpu.upload("pyramid jobs", jobs, BufferUsages::STORAGE);
                 let resources =
-                    [&job_buffer, &page.slices, styles, &page.nodes].map(Buffer::as_entire_binding);
-                gpu.dispatch(encoder, &self.0, &resources, [jobs.len(), 1]);
+                    [&job_buffer, slices, styles, nodes].map(Buffer::as_entire_binding);
+                gpu.dispatch(encoder, "pyramid", &self.0, &resources, [jobs.len(), 1]);
             }
         }
     }

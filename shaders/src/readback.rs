@@ -1,13 +1,19 @@
 //! The aggregation as numbers: from the GPU's passes, or from their CPU twins.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use tracescape_trace::paging::{self, Fetcher};
 use tracescape_trace::{LabelId, Nanos};
 
-use crate::cells::{self, BATCH_TILES, Batch, CellsPass, TwinPage};
-use crate::layout::{Cell, KEY, Style};
-use crate::{Gpu, GpuError, Lane, Pages, Paint, Store, TILE_CELLS, Tile, pyramid, store};
+use crate::budget::Allowance;
+use crate::cells::{self, Shape};
+use crate::feed::{Feed, Run};
+use crate::filler::Filler;
+use crate::layout::{Cell, FOUND_SPANS, KEY, Span, Style};
+use crate::pool::LEAST_POOL_LEN;
+use crate::{Gpu, GpuError, Lane, Paint, Source, Store, TILE_CELLS, Tile, store};
+
+const BATCH_TILES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Bin {
@@ -20,70 +26,83 @@ pub struct Bin {
 }
 
 enum Engine<'a> {
-    Gpu { gpu: &'a Gpu, store: &'a Store, pass: CellsPass },
-    Twin { styles: Vec<Style>, packed: BTreeMap<usize, TwinPage> },
+    Gpu { gpu: &'a Gpu, store: &'a Store, filler: Box<Filler> },
+    Twin { styles: Vec<Style>, cells: Vec<Cell> },
 }
 
 pub struct BinReader<'a> {
-    pages: &'a Pages,
+    source: &'a Source,
     engine: Engine<'a>,
+    /// Digests are exact but for `longest`, so they serve the picture and not this.
+    pub(crate) uses_digests: bool,
 }
 
 impl<'a> BinReader<'a> {
     pub fn on_gpu(gpu: &'a Gpu, store: &'a Store) -> Self {
-        Self::with_pass(gpu, store, CellsPass::new(gpu))
+        let filler = Box::new(Filler::new(gpu, BATCH_TILES, LEAST_POOL_LEN));
+        Self { source: &store.source, engine: Engine::Gpu { gpu, store, filler }, uses_digests: false }
     }
 
-    pub(crate) fn with_pass(gpu: &'a Gpu, store: &'a Store, pass: CellsPass) -> Self {
-        Self { pages: &store.pages, engine: Engine::Gpu { gpu, store, pass } }
-    }
-
-    pub fn on_cpu(pages: &'a Pages) -> Self {
-        Self {
-            pages,
-            engine: Engine::Twin {
-                styles: store::styles(pages.trace(), |_| Paint::default()),
-                packed: BTreeMap::new(),
-            },
-        }
+    pub fn on_cpu(source: &'a Source) -> Self {
+        let styles = store::styles(&source.trace, |_| Paint::default());
+        Self { source, engine: Engine::Twin { styles, cells: Vec::new() }, uses_digests: false }
     }
 
     /// Bin `k` is `k·2^level..(k+1)·2^level` ns after the trace's start.
     pub fn read(&mut self, lane: &Lane, level: u32, bins: Range<u64>) -> Result<Vec<Bin>, GpuError> {
-        let tile_cells = TILE_CELLS as u64;
-        let tiles: Vec<Tile> = (bins.start / tile_cells..bins.end.div_ceil(tile_cells))
-            .map(|index| Tile { level, index })
-            .collect();
+        let (tile_cells, fetcher) = (TILE_CELLS as u64, Fetcher::new(true));
+        let tiles: Vec<Tile> = (bins.start / tile_cells..bins.end.div_ceil(tile_cells)).map(|index| Tile { level, index }).collect();
+        let [from, to] = [bins.start, bins.end].map(|bin| (u128::from(bin) << level).min(Nanos::MAX as u128) as Nanos);
         let mut cells = Vec::new();
         for tiles in tiles.chunks(BATCH_TILES) {
-            let mut batch = Batch::default();
-            tiles.iter().for_each(|&tile| batch.add(tile, u64::MAX, &self.pages.runs(lane, tile.time())));
-            cells.extend(self.fill(&batch)?);
+            for (bench, &tile) in (0..).zip(tiles) {
+                let (shape, time) = (Shape { tile, box_length: u64::MAX, merges: lane.is_merged() }, tile.time());
+                let digests = if self.uses_digests { level } else { 0 };
+                let mut feed = Feed::new(self.source, lane, digests, time.start.max(from)..time.end.min(to));
+                let mut is_first = true;
+                while is_first || !feed.is_done() {
+                    let runs = feed.step(&fetcher, &mut { Allowance::UNLIMITED }).unwrap_or_default();
+                    self.engine.add(shape, (bench, std::mem::take(&mut is_first)), &runs)?;
+                }
+            }
+            cells.extend(self.engine.take(tiles.len())?);
         }
-        let capacity = lane.tracks.len() as f32 * (1_u64 << level) as f32;
+        let (trace, capacity) = (&self.source.trace, lane.tracks.len() as f32 * (1_u64 << level) as f32);
         let bin = |cell: Cell| Bin {
             busy: (cell.node.busy / capacity).min(1.0),
-            name: self.pages.trace().labels().nth((cell.node.key & KEY) as usize).filter(|_| cell.count > 0),
+            name: paging::label(trace, (cell.node.key & KEY) as usize).filter(|_| cell.rows > 0),
             longest: cell.node.longest as Nanos,
         };
         Ok(cells.into_iter().skip((bins.start % tile_cells) as usize).take(bins.count()).map(bin).collect())
     }
+}
 
-    fn fill(&mut self, batch: &Batch) -> Result<Vec<Cell>, GpuError> {
-        match &mut self.engine {
-            Engine::Gpu { gpu, store, pass } => {
-                gpu.submit(|encoder| pass.run(gpu, encoder, store, batch));
-                gpu.read(&pass.cells, batch.tiles * TILE_CELLS)
-            }
-            Engine::Twin { styles, packed } => {
-                for page in batch.pages() {
-                    packed.entry(page).or_insert_with(|| {
-                        let slices = self.pages.pack(page);
-                        TwinPage { nodes: pyramid::twin(&slices, styles), slices }
-                    });
+impl Engine<'_> {
+    fn add(&mut self, shape: Shape, (bench, is_first): (u32, bool), runs: &[Run]) -> Result<(), GpuError> {
+        match self {
+            Self::Gpu { gpu, store, filler } => {
+                if !filler.has_room_for_step() {
+                    gpu.submit(|encoder| filler.run(gpu, encoder, store));
+                    gpu.wait()?;
                 }
-                Ok(cells::twin(batch, packed, styles).0)
+                filler.add(store, shape, (bench, is_first), runs, &mut { Allowance::UNLIMITED });
             }
+            Self::Twin { styles, cells } => {
+                let first = bench as usize * TILE_CELLS;
+                cells.resize(first + TILE_CELLS, Cell::default());
+                cells::twin(shape, runs, styles, &mut cells[first..], &mut [Span::default(); FOUND_SPANS]);
+            }
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, tiles: usize) -> Result<Vec<Cell>, GpuError> {
+        match self {
+            Self::Gpu { gpu, store, filler } => {
+                gpu.submit(|encoder| filler.run(gpu, encoder, store));
+                gpu.read(&filler.cells.cells, tiles * TILE_CELLS)
+            }
+            Self::Twin { cells, .. } => Ok(std::mem::take(cells)),
         }
     }
 }

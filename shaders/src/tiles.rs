@@ -1,23 +1,23 @@
-//! The cache of tiles. Missing ones are filled within a budget for each frame, and until then
-//! the nearest cached level stands in.
+//! The cache of tiles. Missing ones are filled within a budget for each frame, as their blocks
+//! arrive, and until then the nearest cached level stands in.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use tracescape_trace::paging::Fetcher;
 use tracescape_trace::{Layer, Nanos};
-use wgpu::CommandEncoder;
 
-use crate::cells::{BATCH_TILES, Batch, CellsPass};
+use crate::budget::Allowance;
+use crate::cells::Shape;
+use crate::feed::Feed;
+use crate::filler::Filler;
 use crate::layout::SLOT_SPANS;
-use crate::pages::Run;
 use crate::shade::{self, Atlas, ShadePass};
-use crate::{Content, Gpu, Store, TILE_CELLS, Tile, box_length, plot};
+use crate::{Content, Gpu, Lane, STRAGGLER_TRACKS, Store, Tile, box_length, plot};
 
-const SLOTS: usize = 16_384;
-/// What a frame may ask for. The other slots hold stand-ins.
-pub const MAX_VISIBLE_TILES: usize = SLOTS * 3 / 4;
 /// Empty tiles take no slot, but are remembered too.
-const MAX_ENTRIES: usize = 8 * SLOTS;
+const ENTRIES_A_SLOT: usize = 8;
+const SLOTS_A_BENCH: usize = 8;
 
 /// A tile with no stand-in gets this much coarser an ancestor first, at a fraction of the cost.
 const SKETCH_LEVELS: u32 = 3;
@@ -38,6 +38,16 @@ struct Entry {
     growths: u64,
 }
 
+/// A tile that is being filled. One of many blocks takes several frames.
+struct Begun {
+    feed: Feed,
+    /// None until it has had a slice.
+    bench: Option<u32>,
+    slices: usize,
+    last_frame: u64,
+    growths: u64,
+}
+
 /// A cached tile, and the time for which it is to be drawn.
 pub struct Piece {
     pub tile: Tile,
@@ -46,20 +56,25 @@ pub struct Piece {
 }
 
 /// What one frame's filling needs.
+#[derive(Clone, Copy)]
 pub struct Filling<'a> {
     pub gpu: &'a Gpu,
-    pub encoder: &'a mut CommandEncoder,
     pub store: &'a Store,
+    pub fetcher: &'a Fetcher,
     pub plot_colour: u32,
 }
 
 pub struct TileCache {
     pub atlas: Atlas,
-    pub cells: CellsPass,
+    pub filler: Filler,
     shade: ShadePass,
+    slots: usize,
     entries: FxHashMap<(Content, Tile), Entry>,
-    free: Vec<u32>,
-    batch: Batch,
+    begun: FxHashMap<(Content, Tile), Begun>,
+    free_slots: Vec<u32>,
+    free_benches: Vec<u32>,
+    /// Benches that the batch still needs, and that are free after it.
+    leaving_benches: Vec<u32>,
     jobs: Vec<shade::Job>,
     /// The store's edition and the plot colour that the tiles were made with.
     made_with: (u64, u32),
@@ -67,59 +82,77 @@ pub struct TileCache {
 }
 
 impl TileCache {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu, slots: usize, pool_len: usize) -> Self {
         Self {
-            atlas: Atlas::new(gpu, SLOTS),
-            cells: CellsPass::new(gpu),
+            atlas: Atlas::new(gpu, slots),
+            filler: Filler::new(gpu, slots / SLOTS_A_BENCH, pool_len),
             shade: ShadePass::new(gpu),
+            slots,
             entries: FxHashMap::default(),
-            free: Vec::new(),
-            batch: Batch::default(),
+            begun: FxHashMap::default(),
+            free_slots: Vec::new(),
+            free_benches: Vec::new(),
+            leaving_benches: Vec::new(),
             jobs: Vec::new(),
             made_with: (0, 0),
             frame: 0,
         }
     }
 
-    /// Fills what the budget allows, and returns how many wanted tiles are still missing.
-    pub fn prepare(&mut self, filling: &mut Filling, wanted: &[(&Content, Tile)], budget: f32) -> usize {
+    /// Fills what the allowance and the blocks at hand permit, and returns how many wanted tiles
+    /// are still missing.
+    pub fn prepare(&mut self, filling: Filling, wanted: &[(&Content, Tile)], mut allowance: Allowance) -> usize {
         let made_with = (filling.store.edition, filling.plot_colour);
         if std::mem::replace(&mut self.made_with, made_with) != made_with {
             self.entries.clear();
-            self.free = (0..SLOTS as u32).rev().collect();
+            self.begun.clear();
+            self.free_slots = (0..self.slots as u32).rev().collect();
+            self.free_benches = (0..(self.slots / SLOTS_A_BENCH) as u32).rev().collect();
         }
         self.frame += 1;
-        let missing: Vec<_> =
-            wanted.iter().copied().filter(|&(content, tile)| self.touch(content, tile).is_none()).collect();
-        let uncovered: Vec<_> = missing
-            .iter()
-            .copied()
-            .filter(|&(content, tile)| !self.cover(content, tile, &mut |_| ()))
-            .collect();
+        let missing: Vec<_> = wanted.iter().copied().filter(|&(content, tile)| self.touch(content, tile).is_none()).collect();
+        let uncovered: Vec<_> = missing.iter().copied().filter(|&(content, tile)| !self.cover(content, tile, &mut |_| ())).collect();
 
-        let mut spent = 0.0;
         // Sketches are wasted when the budget is likely to reach every tile anyway.
-        if missing.len() as f32 * TYPICAL_COST > budget {
-            for (content, tile) in uncovered {
-                let sketch = tile.ancestor(SKETCH_LEVELS).unwrap_or(tile);
-                if spent < budget * SKETCH_BUDGETS && self.touch(content, sketch).is_none() {
-                    spent += self.fill(filling, content, sketch).unwrap_or(0.0);
-                }
-            }
+        let is_heavy = |(content, _): &(&Content, Tile)| matches!(content, Content::Slices(lane) if lane.is_merged());
+        let sketches_first = !filling.fetcher.waits() && (!allowance.likely_covers(missing.len()) || uncovered.iter().any(is_heavy));
+        if sketches_first {
+            allowance.stretched(SKETCH_BUDGETS, |allowance| self.sketch(filling, &uncovered, allowance));
         }
         let growths = filling.store.growths;
         let mut pending = 0;
         for (content, tile) in missing.into_iter().chain(self.outgrown(wanted, growths)) {
-            if self.entries.get(&(content.clone(), tile)).is_some_and(|entry| entry.growths == growths) {
-                continue;
+            let is_current = |cache: &Self| cache.entries.get(&(content.clone(), tile)).is_some_and(|entry| entry.growths == growths);
+            if !allowance.is_spent() && !is_current(self) {
+                self.fill(filling, content, tile, &mut allowance);
             }
-            match (spent < budget).then(|| self.fill(filling, content, tile)) {
-                Some(cost) => spent += cost.unwrap_or(0.0),
-                None => pending += 1,
-            }
+            pending += usize::from(!is_current(self) && !self.is_crowded_out());
+        }
+        // Where blocks are on their way, a coarser digest may be here already.
+        if !sketches_first {
+            self.sketch(filling, &uncovered, &mut allowance);
         }
         self.flush(filling);
         pending
+    }
+
+    fn sketch(&mut self, filling: Filling, tiles: &[(&Content, Tile)], allowance: &mut Allowance) {
+        let mut last = None;
+        for &(content, tile) in tiles {
+            let sketch = tile.ancestor(SKETCH_LEVELS).unwrap_or(tile);
+            if !allowance.is_spent()
+                && self.touch(content, tile).is_none()
+                && last.replace((content, sketch)) != Some((content, sketch))
+                && self.touch(content, sketch).is_none()
+            {
+                self.fill(filling, content, sketch, allowance);
+            }
+        }
+    }
+
+    /// This frame uses every slot, so drawing it again would add nothing.
+    fn is_crowded_out(&self) -> bool {
+        self.free_slots.is_empty() && self.entries.values().all(|entry| entry.filled.is_none() || entry.last_frame == self.frame)
     }
 
     /// The wanted tiles that were filled before the trace last grew, oldest first.
@@ -164,79 +197,126 @@ impl TileCache {
         Some(entry.filled)
     }
 
-    /// Returns the cost, or none if this frame uses every slot.
-    fn fill(&mut self, filling: &mut Filling, content: &Content, tile: Tile) -> Option<f32> {
-        let replaced = self.entries.remove(&(content.clone(), tile));
-        self.free.extend(replaced.and_then(|entry| entry.filled).map(|filled| filled.slot));
-        if self.free.is_empty() || self.entries.len() >= MAX_ENTRIES {
-            self.evict();
-        }
-        let (filled, cost) = match content {
+    fn fill(&mut self, filling: Filling, content: &Content, tile: Tile, allowance: &mut Allowance) {
+        let key = (content.clone(), tile);
+        match content {
             Content::Counter(index) => {
-                let slot = self.free.pop()?;
-                let counter = &filling.store.pages.trace().counters()[*index];
-                self.atlas.write(filling.gpu, slot, &plot::texels(counter, tile, filling.plot_colour));
-                (Some(Filled { slot, most_spans: 0 }), SHADE_COST)
-            }
-            Content::Slices(lane) => match filling.store.pages.runs(lane, tile.time()) {
-                runs if runs.is_empty() => (None, SEARCH_COST * lane.tracks.len() as f32),
-                runs => {
-                    let slot = self.free.pop()?;
-                    self.batch.add(
-                        tile,
-                        if lane.is_merged() { u64::MAX } else { box_length(tile.level) },
-                        &runs,
-                    );
-                    self.jobs.push(shade::Job {
-                        slot,
-                        capacity: lane.tracks.len() as f32 * (1_u64 << tile.level) as f32,
-                        least_presence: if lane.layer == Layer::Instants { 1.0 } else { 0.0 },
-                    });
-                    // A slice makes one box and one mark at most, and may split another's mark.
-                    let most_spans =
-                        runs.iter().map(|run| 3 * run.slices.len()).sum::<usize>().min(SLOT_SPANS);
-                    (Some(Filled { slot, most_spans }), SHADE_COST + runs.iter().map(run_cost).sum::<f32>())
+                allowance.spend_on_plot();
+                if let Some(slot) = self.insert(key, Some(0), filling.store.growths) {
+                    let counter = &filling.store.source.trace.counters()[*index];
+                    self.atlas.write(filling.gpu, slot, &plot::texels(counter, tile, filling.plot_colour));
                 }
-            },
-        };
-        self.entries.insert(
-            (content.clone(), tile),
-            Entry { filled, last_frame: self.frame, growths: filling.store.growths },
-        );
-        if self.batch.tiles == BATCH_TILES {
-            self.flush(filling);
+            }
+            Content::Slices(lane) => {
+                let mut begun = self.begun.remove(&key).unwrap_or_else(|| Begun {
+                    feed: Feed::new(&filling.store.source, lane, tile.level, tile.time()),
+                    bench: None,
+                    slices: 0,
+                    last_frame: 0,
+                    growths: filling.store.growths,
+                });
+                let has_moved = self.advance(filling, lane, tile, &mut begun, allowance);
+                if begun.feed.is_done() {
+                    self.complete(lane, tile, begun, allowance);
+                } else if has_moved || begun.last_frame > 0 {
+                    self.set_aside(key, begun);
+                }
+            }
         }
-        Some(cost)
     }
 
-    fn flush(&mut self, Filling { gpu, encoder, store, .. }: &mut Filling) {
-        let (batch, jobs) = (std::mem::take(&mut self.batch), std::mem::take(&mut self.jobs));
-        if !jobs.is_empty() {
-            self.cells.run(gpu, encoder, store, &batch);
-            self.shade.run(gpu, encoder, store, &self.cells, &jobs, &self.atlas);
+    /// Tells whether it got any further.
+    fn advance(&mut self, filling: Filling, lane: &Lane, tile: Tile, begun: &mut Begun, allowance: &mut Allowance) -> bool {
+        let merges = lane.is_merged();
+        let shape = Shape { tile, box_length: if merges { u64::MAX } else { box_length(tile.level) }, merges };
+        let mut has_moved = false;
+        while !(begun.feed.is_done() || has_moved && allowance.is_spent())
+            && let Some(runs) = begun.feed.step(filling.fetcher, allowance)
+        {
+            has_moved = true;
+            if runs.is_empty() {
+                continue;
+            }
+            if !self.filler.has_room_for_step() || self.free_benches.is_empty() {
+                self.flush(filling);
+                // Or else the uploads of a whole unhurried picture would pile up.
+                if filling.fetcher.waits() {
+                    let _ = filling.gpu.wait();
+                }
+            }
+            let is_first = begun.bench.is_none();
+            let bench = *begun.bench.get_or_insert_with(|| self.free_benches.pop().expect("begun tiles hold half the benches at most"));
+            self.filler.add(filling.store, shape, (bench, is_first), &runs, allowance);
+            begun.slices += runs.iter().map(|run| run.slices.len()).sum::<usize>();
         }
+        has_moved
+    }
+
+    fn set_aside(&mut self, key: (Content, Tile), begun: Begun) {
+        if self.begun.len() >= self.slots / SLOTS_A_BENCH / 2 {
+            let abandoned = self.begun.extract_if(|_, other| other.last_frame + 1 < self.frame);
+            self.leaving_benches.extend(abandoned.filter_map(|(_, other)| other.bench));
+        }
+        if self.begun.len() < self.slots / SLOTS_A_BENCH / 2 {
+            self.begun.insert(key, Begun { last_frame: self.frame, ..begun });
+        } else {
+            self.leaving_benches.extend(begun.bench);
+        }
+    }
+
+    fn complete(&mut self, lane: &Lane, tile: Tile, begun: Begun, allowance: &mut Allowance) {
+        // A slice makes one box and one mark at most, and may split another's mark.
+        let most_spans = begun.bench.map(|_| (3 * begun.slices).min(SLOT_SPANS));
+        let slot = self.insert((Content::Slices(lane.clone()), tile), most_spans, begun.growths);
+        self.leaving_benches.extend(begun.bench);
+        if let Some((slot, bench)) = slot.zip(begun.bench) {
+            allowance.spend_on_shade();
+            let (bin, is_instants) = ((1_u64 << tile.level) as f32, lane.layer == Layer::Instants);
+            let marks_stragglers = lane.tracks.len() >= STRAGGLER_TRACKS && lane.layer == Layer::Depth(0);
+            self.jobs.push(shade::Job {
+                slot,
+                bench,
+                capacity: lane.tracks.len() as f32 * bin,
+                least_presence: if is_instants { 1.0 } else { 0.0 },
+                straggling: if marks_stragglers { bin / 4.0 } else { f32::MAX },
+            });
+        }
+    }
+
+    /// Gives the tile's slot, unless it is empty or this frame uses every slot.
+    fn insert(&mut self, key: (Content, Tile), most_spans: Option<usize>, growths: u64) -> Option<u32> {
+        let replaced = self.entries.remove(&key);
+        self.free_slots.extend(replaced.and_then(|entry| entry.filled).map(|filled| filled.slot));
+        if self.free_slots.is_empty() || self.entries.len() >= ENTRIES_A_SLOT * self.slots {
+            self.evict();
+        }
+        let filled = match most_spans {
+            Some(most_spans) => Some(Filled { slot: self.free_slots.pop()?, most_spans }),
+            None => None,
+        };
+        self.entries.insert(key, Entry { filled, last_frame: self.frame, growths });
+        filled.map(|filled| filled.slot)
+    }
+
+    fn flush(&mut self, Filling { gpu, store, .. }: Filling) {
+        if !self.filler.is_empty() || !self.jobs.is_empty() {
+            gpu.submit(|encoder| {
+                self.filler.run(gpu, encoder, store);
+                self.shade.run(gpu, encoder, store, &self.filler.cells, &self.jobs, &self.atlas);
+            });
+        }
+        self.jobs.clear();
+        self.free_benches.append(&mut self.leaving_benches);
     }
 
     /// Drops the quarter of the tiles that was used longest ago.
     fn evict(&mut self) {
-        let needs_slots = self.free.is_empty();
+        let needs_slots = self.free_slots.is_empty();
         let counts = |entry: &&Entry| entry.filled.is_some() || !needs_slots;
         let mut ages: Vec<u64> = self.entries.values().filter(counts).map(|entry| entry.last_frame).collect();
         let quarter = ages.len() / 4;
         let oldest_kept = (*ages.select_nth_unstable(quarter).1 + 1).min(self.frame);
         let evicted = self.entries.extract_if(|_, entry| entry.last_frame < oldest_kept);
-        self.free.extend(evicted.filter_map(|(_, entry)| entry.filled).map(|filled| filled.slot));
+        self.free_slots.extend(evicted.filter_map(|(_, entry)| entry.filled).map(|filled| filled.slot));
     }
-}
-
-// Costs are in reads of a slice or node by each cell of a tile.
-const SHADE_COST: f32 = 16.0;
-const SEARCH_COST: f32 = 0.05;
-const TYPICAL_COST: f32 = 64.0;
-
-fn run_cost(run: &Run) -> f32 {
-    let slices = run.slices.len() as f32;
-    let searches = 2.0 * (1.0 + slices).log2();
-    let pyramid = 4.0 * (1.0 + slices / TILE_CELLS as f32).log2();
-    6.0 + searches + pyramid
 }

@@ -1,21 +1,14 @@
-// Adds runs of slices to the cells of a tile, one invocation a cell. Twin: cells.rs.
+// Adds runs of slices, and merged trees, to the cells of a tile, one invocation a cell. Twin: cells.rs.
 
 struct Job {
     start: Time,
     box_length: Time,
     level: u32,
     cells: u32,
-    tile: u32,
-    first_run: u32,
-    end_run: u32,
-}
-
-struct Run {
-    base: Time,
-    segment_end: Time,
-    first: u32,
-    end: u32,
-    only_marks: u32,
+    bench: u32,
+    is_first: u32,
+    runs: vec2<u32>,
+    trees: vec2<u32>,
 }
 
 @group(0) @binding(0) var<storage> jobs: array<Job>;
@@ -23,8 +16,9 @@ struct Run {
 @group(0) @binding(2) var<storage> slices: array<Slice>;
 @group(0) @binding(3) var<storage> nodes: array<Node>;
 @group(0) @binding(4) var<storage> styles: array<Style>;
-@group(0) @binding(5) var<storage, read_write> cells: array<Cell>;
-@group(0) @binding(6) var<storage, read_write> found: array<Span>;
+@group(0) @binding(5) var<storage> trees: array<Cell>;
+@group(0) @binding(6) var<storage, read_write> cells: array<Cell>;
+@group(0) @binding(7) var<storage, read_write> found: array<Span>;
 
 // The first slice of `low..high` that starts at `time` or later.
 fn first_from(time: Time, base: Time, range: vec2<u32>) -> u32 {
@@ -74,7 +68,7 @@ fn add_edge(before_it: Cell, job: Job, run: Run, index: u32, bin: u32, bin_start
     var cell = before_it;
     let slice = slices[index];
     let start = plus(run.base, start_offset(slice));
-    let end = end_time(slice, run.base, run.segment_end);
+    let end = end_time(slice, run.base, run.block_end);
     let starts_here = !before(start, bin_start);
     if !starts_here & !before(bin_start, end) {
         return cell;
@@ -85,7 +79,7 @@ fn add_edge(before_it: Cell, job: Job, run: Run, index: u32, bin: u32, bin_start
     let inside = length_of(minus(earlier(end, bin_end), later(start, bin_start)));
     if before(duration, job.box_length) {
         cell.node = merge(cell.node, Node(inside, length_of(duration), key, inside));
-        cell.count++;
+        cell.rows = 1u;
         return cell;
     }
     cell.node.key |= key & MARKS;
@@ -94,7 +88,7 @@ fn add_edge(before_it: Cell, job: Job, run: Run, index: u32, bin: u32, bin_start
         let tile_end = plus(job.start, shifted(job.cells, job.level));
         let bin_length = length_of(shifted(1u, job.level));
         let ends = select(ENDS | select(0u, OPEN_ENDED, (slice.w & UNFINISHED) != 0u), 0u, before(tile_end, end));
-        found[job.tile * FOUND_SPANS + select(0u, bin + 1u, starts_here)] = Span(
+        found[job.bench * FOUND_SPANS + select(0u, bin + 1u, starts_here)] = Span(
             length_of(minus(later(start, job.start), job.start)) / bin_length,
             length_of(minus(earlier(end, tile_end), job.start)) / bin_length,
             style.colour | select(0u, BEGINS, starts_here) | ends,
@@ -107,17 +101,21 @@ fn add_edge(before_it: Cell, job: Job, run: Run, index: u32, bin: u32, bin_start
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let job = jobs[id.y];
     let bin = id.x;
-    if bin >= job.cells {
-        return;
+    var cell = cells[job.bench * TILE_CELLS + bin];
+    if job.is_first != 0u {
+        cell = Cell();
+        found[job.bench * FOUND_SPANS + bin + 1u] = Span();
+        if bin == 0u {
+            found[job.bench * FOUND_SPANS] = Span();
+        }
     }
     let bin_start = plus(job.start, shifted(bin, job.level));
     let bin_end = plus(job.start, shifted(bin + 1u, job.level));
-    var cell = cells[job.tile * TILE_CELLS + bin];
-    for (var next = job.first_run; next < job.end_run; next++) {
+    for (var next = job.runs.x; (next < job.runs.y) & (bin < job.cells); next++) {
         let run = runs[next];
         let first = first_from(bin_start, run.base, vec2(run.first, run.end));
         let end = first_from(bin_end, run.base, vec2(first, run.end));
-        var sum = cell;
+        var sum = Cell();
         if first > run.first {
             sum = add_edge(sum, job, run, first - 1u, bin, bin_start, bin_end);
         }
@@ -126,13 +124,18 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         }
         if end > first + 1u {
             sum.node = merge(sum.node, summarise(vec2(first, end - 1u)));
-            sum.count += end - 1u - first;
+            sum.rows = 1u;
         }
-        if run.only_marks == 0u {
-            cell = sum;
-        } else {
-            cell.node.key |= sum.node.key & MARKS;
+        if run.only_marks != 0u {
+            sum = Cell(Node(0.0, 0.0, sum.node.key, 0.0), 0u, 0.0);
+        }
+        cell = join(cell, sum);
+        cell.boxed += sum.boxed;
+    }
+    for (var tree = job.trees.x; tree < job.trees.y; tree++) {
+        for (var node = TILE_CELLS + bin; node > 0u; node /= 2u) {
+            cell = join(cell, trees[tree * 2u * TILE_CELLS + node]);
         }
     }
-    cells[job.tile * TILE_CELLS + bin] = cell;
+    cells[job.bench * TILE_CELLS + bin] = cell;
 }

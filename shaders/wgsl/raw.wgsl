@@ -3,7 +3,7 @@
 
 struct RawRun {
     base: Time,
-    segment_end: Time,
+    block_end: Time,
     y: vec2<f32>,
     z: vec2<f32>,
 }
@@ -17,7 +17,7 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) index: u3
     let run = runs[vertex / 12u];
     let slice = slices[index];
     let start = distance_to(view.origin, plus(run.base, start_offset(slice)));
-    let end = distance_to(view.origin, end_time(slice, run.base, run.segment_end));
+    let end = distance_to(view.origin, end_time(slice, run.base, run.block_end));
     let x = view.origin_x + vec2(start, end) * view.x_per_nano;
     let is_open = ((slice.w & UNFINISHED) != 0u) & (x.y <= view.stage.y);
     let style = styles[slice.w & KEY].colour | BEGINS | ENDS | select(0u, OPEN_ENDED, is_open);

@@ -6,7 +6,8 @@
 // A wide cell shows its mere presence only this far, lest a needle fill the whole of it.
 const NEEDLE_PIXELS = 2.5;
 const OCCLUSION = 2.5;
-const PLOT_FILL = 0.22;
+const PLOT_FILL = 0.2;
+const PLOT_BAND = 0.5;
 
 @group(0) @binding(1) var atlas: texture_2d<u32>;
 
@@ -43,7 +44,10 @@ fn ink(face: Face, cell: f32, per_pixel: vec2<f32>) -> vec4<f32> {
     let load = max(range.x, select(0.0, colour.a, face.place.x - cell < NEEDLE_PIXELS * per_pixel.x));
     let bar = saturate((load - height) / per_pixel.y + 0.5) * f32(load > 0.0);
     let under = saturate((range.x - height) / per_pixel.y + 0.5) * f32(range.x > 0.0);
-    let plot = under * mix(PLOT_FILL, 1.0, saturate((height - range.y) / per_pixel.y + 1.8));
+    // A plot is filled up to its greatest value: faintly below its least, and with a line at its mean.
+    let band = mix(PLOT_FILL, PLOT_BAND, saturate((height - range.y) / per_pixel.y + 1.8));
+    let mean = mix(range.y, range.x, colour.a);
+    let plot = under * max(band, saturate(1.3 - abs((height - mean) / per_pixel.y + 0.6)));
     let cover = select(select(load, bar, (style & BARS) != 0u), plot, (style & PLOT) != 0u);
     return vec4(colour.rgb * face.light.x + face.light.y, 1.0) * cover;
 }

@@ -17,6 +17,8 @@ const BLOCK_OVERHEAD: u64 = 128;
 const READ_OVERHEAD: u64 = 2 << 10;
 /// Few enough that a moving camera leaves no long queue of reads behind.
 const MOST_READING: u64 = 16 << 20;
+/// Whatever the budget. A picture needs some blocks at once.
+const LEAST_RESIDENT: u64 = 4 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Memory {
@@ -84,7 +86,7 @@ impl Memory {
     pub fn admit(&self, block: Weak<Block>, bytes: usize) {
         let (mut residents, bytes) = (locked(&self.residents), bytes as u64 + BLOCK_OVERHEAD);
         residents.bytes += bytes;
-        while residents.bytes > self.quarter()
+        while residents.bytes > self.resident_room()
             && let Some((old, bytes)) = residents.blocks.pop_front()
         {
             if old.upgrade().is_none_or(|old| old.pages_out()) {
@@ -100,10 +102,17 @@ impl Memory {
         locked(&self.residents).bytes
     }
 
-    /// False if so much is being read that more would push it out again before it is used.
-    pub fn begins_read(&self, bytes: usize) -> bool {
-        let has_room = self.reading.load(Relaxed) <= MOST_READING.min(self.quarter() / 4);
-        self.reading.fetch_add(if has_room { bytes as u64 + READ_OVERHEAD } else { 0 }, Relaxed);
+    fn resident_room(&self) -> u64 {
+        self.quarter().max(LEAST_RESIDENT)
+    }
+
+    /// False if one asker has `asked` for so much that more would push it out before it is used.
+    pub fn begins_read(&self, bytes: usize, asked: &AtomicU64) -> bool {
+        let has_room = self.reading.load(Relaxed) <= MOST_READING && asked.load(Relaxed) <= self.resident_room() / 4;
+        if has_room {
+            self.reading.fetch_add(bytes as u64 + READ_OVERHEAD, Relaxed);
+            asked.fetch_add(bytes as u64 + BLOCK_OVERHEAD, Relaxed);
+        }
         has_room
     }
 

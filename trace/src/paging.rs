@@ -4,7 +4,7 @@
 use std::convert::Infallible;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub use crate::analysis::{Bundle, BundleEnd, Bundler, skyline};
 pub use crate::cache::CacheEntry;
@@ -63,11 +63,13 @@ fn in_direction<I: DoubleEndedIterator>(mut items: I, forwards: bool) -> impl It
 pub struct Fetcher {
     waits: bool,
     has_missed: AtomicBool,
+    /// In bytes.
+    asked: AtomicU64,
 }
 
 impl Fetcher {
     pub fn new(waits: bool) -> Self {
-        Self { waits, has_missed: AtomicBool::new(false) }
+        Self { waits, ..Self::default() }
     }
 
     pub fn waits(&self) -> bool {
@@ -76,6 +78,7 @@ impl Fetcher {
 
     /// Whether any answer since the last asking went without a part.
     pub fn has_missed(&self) -> bool {
+        self.asked.store(0, Relaxed);
         self.has_missed.swap(false, Relaxed)
     }
 
@@ -83,7 +86,7 @@ impl Fetcher {
         let loaded = block.at_hand().or_else(|| self.waits.then(|| block.load()));
         if loaded.is_none() {
             self.has_missed.store(true, Relaxed);
-            block.request();
+            block.request(&self.asked);
         }
         Some(LoadedPart { loaded: loaded?, clock: *clock })
     }
@@ -148,6 +151,11 @@ fn find_below(
     children.find_map(|child| find_below(row, child, indices, first, is_wanted))
 }
 
+/// The label at a position that the GPU gives.
+pub fn label(trace: &Trace, index: usize) -> Option<LabelId> {
+    (index < trace.labels().len()).then_some(LabelId(index as u32))
+}
+
 /// Up to `most` of `indices`, spread evenly but with no fixed stride, which tracks often have too.
 pub fn sample(indices: Range<usize>, most: usize) -> impl ExactSizeIterator<Item = usize> {
     let (len, taken) = (indices.len(), indices.len().min(most));
@@ -170,6 +178,11 @@ pub fn has_outlier(track: &Track) -> bool {
 /// What has gone wrong since the trace was opened, such as a block that could not be read.
 pub fn faults(trace: &Trace) -> Vec<String> {
     trace.memory.faults()
+}
+
+/// Fails if any part of the trace could not be read since it was opened.
+pub fn check(trace: &Trace) -> std::io::Result<()> {
+    trace.memory.check()
 }
 
 /// The bytes of the blocks that are paged in.

@@ -1,21 +1,25 @@
+use std::collections::BTreeMap;
 use std::f64::consts::PI;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use bevy_egui::egui::vec2;
 use glam::dvec3;
 use serde::Serialize;
-use tracescape_shaders::{Budget, Gpu};
+use tracescape_shaders::{Budget, Gpu, PASSES};
 use tracescape_trace::{Nanos, Trace};
+use tracescape_trace::paging::{self, Opener};
 
-use super::{Input, terminal};
+use super::{Input, parse_size, path_ending_in, terminal};
 use crate::scene::aggregation::TimeLevel;
 use crate::scene::camera::Moment;
+use crate::scene::self_trace::SelfTrace;
+use crate::scene::timing::{PHASES, mean_milliseconds};
 use crate::scene::{Document, Move, Preset, Quality, ScenePainter, ViewAction, Viewer};
 use crate::text;
 use crate::theme::Look;
 
-const SIZE: [u32; 2] = [1920, 1080];
 /// The share of the run that an overview frame shows.
 const OVERVIEW: f64 = 0.9;
 /// The closest view holds this many slices of the densest row.
@@ -31,6 +35,11 @@ pub struct Bench {
     /// auto, L, or raw, which draws every visible event with no cap
     #[arg(long, default_value = "auto")]
     level: TimeLevel,
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = parse_size)]
+    size: [u32; 2],
+    /// Also time each pass, and write a trace of the flight to this file
+    #[arg(long, value_name = "OUT", value_parser = path_ending_in(&["tscape"]))]
+    record: Option<PathBuf>,
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
@@ -62,6 +71,9 @@ struct ViewTimes {
     overview: f64,
     /// The share of the frames in which no coarser tile stood in.
     complete: f64,
+    /// The mean of each phase and pass, if they were timed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pass_ms: Option<BTreeMap<&'static str, f64>>,
 }
 
 #[derive(Serialize)]
@@ -84,8 +96,9 @@ fn percentiles<'a>(samples: impl Iterator<Item = &'a Sample>) -> Percentiles {
     Percentiles { p50: at(0.5), p99: at(0.99) }
 }
 
-fn view_times(samples: &[Sample]) -> ViewTimes {
+fn view_times(samples: &[Sample], pass_ms: Option<BTreeMap<&'static str, f64>>) -> ViewTimes {
     ViewTimes {
+        pass_ms,
         all: percentiles(samples.iter()),
         overview: percentiles(samples.iter().filter(|sample| sample.is_overview)).p50,
         complete: samples.iter().filter(|sample| sample.is_complete).count() as f64 / samples.len() as f64,
@@ -142,23 +155,26 @@ impl Path {
 }
 
 impl Bench {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         let gpu = Gpu::headless()?;
-        let start = Instant::now();
-        let trace = terminal::read(&self.input.origin())?;
+        let (start, mut recording) = (Instant::now(), SelfTrace::start());
+        recording.note_stage(Some("Opening"));
+        let trace = terminal::read(&self.input.origin(), opener)?;
         let mut document = terminal::with_progress(|progress| {
             Document::new(&gpu, self.input.origin(), trace, Look::default(), progress)
         })?;
         let open_ms = milliseconds_since(start);
+        recording.note_stage(None);
 
         let (mut painter, path) = (ScenePainter::new(&gpu), Path::new(&document.trace));
-        let mut viewer = Viewer::new(document.trace.clone(), Look::default(), SIZE, 1.0);
+        let mut viewer = Viewer::new(document.trace.clone(), Look::default(), self.size, 1.0);
         viewer.time_level = self.level;
+        painter.set_timed(self.record.is_some());
         let mut frame = |progress: f64, in_3d: bool, budget: Budget| {
             let start = Instant::now();
             let is_overview = path.aim(&mut viewer, progress, in_3d);
             let quality = Quality { budget, raw_cap: usize::MAX, ..Quality::interactive(&gpu, false) };
-            let is_complete = painter.paint(&mut document, &mut viewer, quality).pending_tiles == 0;
+            let is_complete = painter.paint(&mut document, &mut viewer, quality)?.pending_tiles == 0;
             gpu.wait().map(|()| Sample { milliseconds: milliseconds_since(start), is_overview, is_complete })
         };
         let frames = self.frames.div_ceil(2);
@@ -177,6 +193,12 @@ impl Bench {
             })
         };
         let (flat, solid) = (fly(false)?, fly(true)?);
+        paging::check(&document.trace)?;
+        let timed = painter.timed_frames();
+        recording.add_frames(&timed);
+        self.record.iter().try_for_each(|path| recording.save(path))?;
+        // Without each view's first picture.
+        let mut passes = timed.chunks(frames as usize + 1).map(|view| mean_milliseconds(view[1..].iter()).into_iter().collect());
         let report = Report {
             adapter: gpu.name(),
             slices: document.trace.slice_count(),
@@ -184,7 +206,7 @@ impl Bench {
             first_picture_ms,
             peak_rss_bytes: peak_rss_bytes(),
             frame_ms: percentiles(flat.iter().chain(&solid)),
-            views: Views { flat: view_times(&flat), solid: view_times(&solid) },
+            views: Views { flat: view_times(&flat, passes.next()), solid: view_times(&solid, passes.next()) },
         };
         terminal::report(&report, self.json, table)
     }
@@ -218,6 +240,12 @@ fn table(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for (name, view) in [("2D", &report.views.flat), ("3D", &report.views.solid)] {
         let [p50, p99, overview] = [view.all.p50, view.all.p99, view.overview].map(time);
         writeln!(out, "{name:4}  {p50:>9}  {p99:>9}  {overview:>9}  {:>9}", text::percent(view.complete))?;
+    }
+    if let Some((flat, solid)) = report.views.flat.pass_ms.as_ref().zip(report.views.solid.pass_ms.as_ref()) {
+        writeln!(out, "\n{:16}  {:>9}  {:>9}", "mean of", "2D", "3D")?;
+        for name in PHASES.into_iter().chain(PASSES) {
+            writeln!(out, "{name:16}  {:>9}  {:>9}", time(flat[name]), time(solid[name]))?;
+        }
     }
     Ok(())
 }

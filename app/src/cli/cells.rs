@@ -3,8 +3,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
-use tracescape_shaders::{BinReader, Gpu, Lane, MAX_LEVEL, Pages, Paint, Store};
+use tracescape_shaders::{BinReader, Gpu, Lane, MAX_LEVEL, Paint, Source, Store};
 use tracescape_trace::{Layer, Nanos, Trace, TrackId};
+use tracescape_trace::paging::{self, Opener};
 
 use super::{Input, TimeRange, bad_usage, terminal};
 use crate::text;
@@ -48,23 +49,22 @@ struct ReportRow<'a> {
 }
 
 impl Cells {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.range.check();
         let gpu = (!self.cpu).then(Gpu::headless).transpose()?;
-        let trace = Arc::new(terminal::read(&self.input.origin())?);
-        let bins = self.bins(&trace);
+        let trace = Arc::new(terminal::read(&self.input.origin(), opener)?);
+        let (bins, source) = (self.bins(&trace), Source::new(trace.clone()));
         let (adapter, rows) = match &gpu {
             Some(gpu) => {
-                let store = terminal::with_progress(|progress| {
-                    Store::new(gpu, trace.clone(), |_| Paint::default(), progress)
-                })?;
+                let store = Store::new(gpu, source, |_| Paint::default());
                 (gpu.name(), self.rows(&trace, BinReader::on_gpu(gpu, &store), bins)?)
             }
             None => (
                 "CPU twin".to_owned(),
-                self.rows(&trace, BinReader::on_cpu(&Pages::new(trace.clone())), bins)?,
+                self.rows(&trace, BinReader::on_cpu(&source), bins)?,
             ),
         };
+        paging::check(&trace)?;
         terminal::report(
             &Report { adapter, level: self.level, bin_ns: 1 << self.level, rows },
             self.json,

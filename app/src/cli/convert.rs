@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use tracescape_trace::paging::Opener;
 
 use super::{Input, TRACE_EXTENSIONS, TimeRange, path_ending_in, terminal};
 
@@ -14,9 +15,9 @@ pub struct Convert {
 }
 
 impl Convert {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.range.check();
-        let trace = terminal::read(&self.input.origin())?;
+        let trace = terminal::read(&self.input.origin(), opener)?;
         let time = self.range.within(trace.duration());
         Ok(terminal::with_progress(|progress| tracescape_trace::save(&trace, &self.output, time, progress))?)
     }

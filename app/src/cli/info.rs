@@ -1,6 +1,7 @@
 use std::io::{self, Write};
 
 use tracescape_trace::analysis::{Summary, summarise};
+use tracescape_trace::paging::Opener;
 
 use super::{Input, terminal};
 use crate::text::{count, duration, printable, short_name};
@@ -18,8 +19,8 @@ pub struct Info {
 }
 
 impl Info {
-    pub fn run(self) -> anyhow::Result<()> {
-        terminal::report(&summarise(&terminal::read(&self.input.origin())?), self.json, table)
+    pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
+        terminal::report(&summarise(&terminal::read(&self.input.origin(), opener)?), self.json, table)
     }
 }
 

@@ -14,13 +14,14 @@ use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use tracescape_trace::Nanos;
+use tracescape_trace::paging::Opener;
 
 use crate::scene::Origin;
 use crate::{text, window};
 
 /// A viewer for huge traces of parallel programs. Without a command, opens the window.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true)]
+#[command(version)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -30,9 +31,50 @@ struct Cli {
     /// Open the built-in demo trace
     #[arg(long, conflicts_with = "files")]
     demo: bool,
+    /// Record a trace of the window itself, and write it to this file on quitting
+    #[arg(long, value_name = "OUT", value_parser = path_ending_in(&["tscape"]))]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    limits: Limits,
     /// Keep the window's state in this file, as JSON, for the window tests
     #[arg(long, hide = true)]
     status_file: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Memory")]
+struct Limits {
+    /// The most trace data to hold at once. The rest is paged from disk
+    #[arg(long, global = true, value_name = "SIZE", default_value = "4GiB", value_parser = parse_memory)]
+    memory: u64,
+    /// Read the whole trace into memory, and use no cache
+    #[arg(long, global = true, conflicts_with = "memory")]
+    in_core: bool,
+    /// Neither read nor write a cached copy of a large import
+    #[arg(long, global = true)]
+    no_cache: bool,
+}
+
+impl Limits {
+    fn opener(&self) -> Opener {
+        let own = std::env::var_os("TRACESCAPE_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let usual = || Some(directories::ProjectDirs::from("", "", "tracescape")?.cache_dir().to_owned());
+        Opener { memory: (!self.in_core).then_some(self.memory), folder: own.or_else(usual), uses_cache: !self.no_cache }
+    }
+}
+
+fn parse_memory(text: &str) -> Result<u64, &'static str> {
+    let size = text.parse::<bytesize::ByteSize>().ok().filter(|&size| size >= bytesize::ByteSize::mb(1));
+    size.map(|size| size.as_u64()).ok_or("expected a size of 1MB or more, such as 512MiB or 2GiB")
+}
+
+const LARGEST_SIDE: u32 = 8192;
+
+fn parse_size(text: &str) -> Result<[u32; 2], String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=LARGEST_SIDE).contains(side));
+    let size =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| format!("expected a size such as 1920x1080, each side from 1 to {LARGEST_SIDE}"))
 }
 
 #[derive(Subcommand)]
@@ -45,7 +87,7 @@ enum Command {
     Cells(cells::Cells),
     /// Write a seeded, lifelike trace of any size
     Generate(generate::Generate),
-    /// Fly a fixed path through a trace at 1920×1080, and time it
+    /// Fly a fixed path through a trace, and time it
     Bench(bench::Bench),
     /// Write a trace as .tscape or Chrome .json
     Convert(convert::Convert),
@@ -110,16 +152,20 @@ const TRACE_EXTENSIONS: &[&str] = &["tscape", "json"];
 
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
+    if cli.command.is_some() && (cli.demo || cli.record.is_some() || !cli.files.is_empty()) {
+        bad_usage("a command's files and options come after its name");
+    }
+    let opener = cli.limits.opener();
     let outcome = match cli.command {
-        Some(Command::Info(command)) => command.run(),
-        Some(Command::Render(command)) => command.run(),
-        Some(Command::Cells(command)) => command.run(),
+        Some(Command::Info(command)) => command.run(&opener),
+        Some(Command::Render(command)) => command.run(&opener),
+        Some(Command::Cells(command)) => command.run(&opener),
         Some(Command::Generate(command)) => command.run(),
-        Some(Command::Bench(command)) => command.run(),
-        Some(Command::Convert(command)) => command.run(),
+        Some(Command::Bench(command)) => command.run(&opener),
+        Some(Command::Convert(command)) => command.run(&opener),
         None => {
             let input = Input { files: cli.files, demo: cli.demo };
-            window::run((input.demo || !input.files.is_empty()).then(|| input.origin()), cli.status_file)
+            window::run((input.demo || !input.files.is_empty()).then(|| input.origin()), opener, cli.record, cli.status_file)
         }
     };
     match outcome {

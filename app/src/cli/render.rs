@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use anyhow::Context;
 use tracescape_shaders::Gpu;
 use tracescape_trace::Trace;
+use tracescape_trace::paging::{self, Opener};
 
-use super::{Input, TimeRange, bad_usage, path_ending_in, terminal};
+use super::{parse_size, Input, TimeRange, bad_usage, path_ending_in, terminal};
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
 use crate::scene::{Document, Preset, Quality, ScenePainter, ViewAction, Viewer};
 use crate::theme::Look;
 
-/// What every adapter can draw to.
-const LARGEST_SIDE: u32 = 8192;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum View {
@@ -57,6 +56,9 @@ pub struct Render {
     /// Mark the slices whose names hold this text, and dim the rest
     #[arg(long, value_name = "TEXT")]
     find: Option<String>,
+    /// Draw all flows in view, in bundles
+    #[arg(long)]
+    flows: bool,
     /// Where the 3D camera stands
     #[arg(long, value_enum, default_value = "oblique")]
     camera: Preset,
@@ -68,13 +70,6 @@ pub struct Render {
     /// Pixels for each point: 2 draws as on a HiDPI screen
     #[arg(long, default_value_t = 1.0, value_parser = parse_scale)]
     scale: f32,
-}
-
-fn parse_size(text: &str) -> Result<[u32; 2], String> {
-    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=LARGEST_SIDE).contains(side));
-    let size =
-        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or_else(|| format!("expected a size such as 1920x1080, each side from 1 to {LARGEST_SIDE}"))
 }
 
 fn parse_scale(text: &str) -> Result<f32, &'static str> {
@@ -94,11 +89,11 @@ fn devices_named(trace: &Trace, name: &str) -> Option<Range<usize>> {
 }
 
 impl Render {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.range.check();
         let gpu = Gpu::headless()?;
         let look = Look { light: self.theme == ThemeName::Light, colour_blind: self.colour_blind };
-        let trace = terminal::read(&self.input.origin())?;
+        let trace = terminal::read(&self.input.origin(), opener)?;
         let mut document = terminal::with_progress(|progress| {
             Document::new(&gpu, self.input.origin(), trace, look, progress)
         })?;
@@ -106,9 +101,10 @@ impl Render {
         self.aim(&mut viewer);
 
         let mut painter = ScenePainter::new(&gpu);
-        if let Some(caveat) = painter.paint(&mut document, &mut viewer, Quality::STILL).readout.caveat() {
+        if let Some(caveat) = painter.paint(&mut document, &mut viewer, Quality::STILL)?.readout.caveat() {
             terminal::warn(&caveat);
         }
+        paging::check(&document.trace)?;
         let rgba = gpu.read_texture(painter.picture()).context("reading the picture back")?;
         let rgb: Vec<u8> = rgba.chunks(4).flat_map(|pixel| &pixel[..3]).copied().collect();
         Ok(tracescape_trace::write_whole(&self.output, |out| {
@@ -126,6 +122,7 @@ impl Render {
                 bad_usage(&format!("--only: no host or device is named {name:?}; `info` lists them"))
             })
         });
+        viewer.shows_flows = self.flows;
         viewer.apply(ViewAction::Isolate(isolated));
         viewer.apply(ViewAction::SetGrouping(self.group));
         viewer.apply(ViewAction::SetStack(self.fold.map_or(Stack::Auto, Stack::Folded)));

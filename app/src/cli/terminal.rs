@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use tracescape_trace::paging::{self, Opened, Opener};
 use tracescape_trace::{Progress, Trace};
 
 use crate::scene::Origin;
@@ -31,9 +32,12 @@ pub fn with_progress<T>(job: impl FnOnce(&Progress) -> T) -> T {
     })
 }
 
-pub fn read(origin: &Origin) -> anyhow::Result<Trace> {
-    let trace = with_progress(|progress| origin.read(progress))?;
-    trace.warnings().iter().for_each(|warning| warn(warning));
+pub fn read(origin: &Origin, opener: &Opener) -> anyhow::Result<Trace> {
+    let Opened { trace, to_cache } = with_progress(|progress| origin.read(opener, None, progress))?;
+    trace.warnings().iter().chain(&paging::faults(&trace)).for_each(|warning| warn(warning));
+    if let Some(Err(error)) = to_cache.map(|entry| with_progress(|progress| entry.write(&trace, progress))) {
+        warn(&format!("The trace is not cached: {error}"));
+    }
     Ok(trace)
 }
 

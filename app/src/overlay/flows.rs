@@ -1,34 +1,53 @@
-//! The selection's flows, as arcs.
+//! Flows as arcs: the selection's one by one, and all others in bundles.
 
 use std::f64::consts::PI;
 
 use bevy_egui::egui::{Pos2, Shape, Stroke};
 use glam::{DVec3, FloatExt, dvec3};
-use tracescape_trace::FlowEnd;
+use tracescape_trace::paging::Bundle;
+use tracescape_trace::{FlowEnd, Nanos};
 
 use super::Canvas;
 
 const SEGMENTS: u32 = 40;
+const BUNDLE_SEGMENTS: u32 = 14;
+/// Of the largest bundle. One of a quarter of its flows is half as wide.
+const WIDEST_BUNDLE: f32 = 5.0;
 /// An end that is farther off the stage than this only sets the arc's direction.
 const FARTHEST: f64 = 3_000.0;
 
+/// Each end is on the lane of a slice, at a time.
+fn arc(canvas: &Canvas, ends: [(FlowEnd, Nanos); 2], segments: u32) -> Option<Vec<Pos2>> {
+    let (projection, stage) = (canvas.projection, &canvas.projection.axis.stage);
+    let [from, to] = ends.map(|(end, time)| {
+        let lane = canvas.sight.lane_of(end.slice.track, end.slice.layer)?;
+        let x = projection.axis.x(time).clamp(stage.start - FARTHEST, stage.end + FARTHEST);
+        Some(dvec3(x, lane.max.y, lane.centre().z))
+    });
+    let (from, to) = from.zip(to)?;
+    let arc = (0..=segments).map(|step| along(from, to, f64::from(step) / f64::from(segments), projection.solidity));
+    Some(arc.filter_map(|point| projection.project(point)).collect())
+}
+
+/// The largest comes last. Each ends in a dot.
+pub(super) fn draw_bundles(canvas: &mut Canvas, bundles: &[Bundle]) {
+    let (theme, most) = (canvas.theme, bundles.last().map_or(1, |largest| largest.flows).max(25) as f32);
+    for bundle in bundles {
+        let ends = [bundle.from, bundle.to].map(|end| (end.example, end.time));
+        let Some(points) = arc(canvas, ends, BUNDLE_SEGMENTS) else { continue };
+        let Some(&last) = points.last() else { continue };
+        let weight = (bundle.flows as f32 / most).sqrt();
+        let (width, colour) = ((WIDEST_BUNDLE * weight).max(1.0), theme.text.0.gamma_multiply(0.4 + 0.3 * weight));
+        canvas.over_plot(Shape::line(points, Stroke::new(width, colour)));
+        canvas.over_plot(Shape::circle_filled(last, width / 2.0 + 1.2, theme.text.0));
+    }
+}
+
 pub(super) fn draw(canvas: &mut Canvas) {
-    let (sight, projection, theme) = (canvas.sight, canvas.projection, canvas.theme);
-    let stage = &projection.axis.stage;
-    let point = |end: FlowEnd| {
-        let lane = sight.lane_of(end.slice.track, end.slice.layer)?;
-        Some(dvec3(
-            projection.axis.x(end.time).clamp(stage.start - FARTHEST, stage.end + FARTHEST),
-            lane.max.y,
-            lane.centre().z,
-        ))
-    };
-    let flows = canvas.viewer.flows();
+    let (flows, theme) = (canvas.viewer.flows(), canvas.theme);
     let width = if flows.len() > 24 { 1.0 } else { 1.6 };
-    for (from, to) in flows.iter().filter_map(|flow| point(flow.from).zip(point(flow.to))) {
-        let arc = (0..=SEGMENTS)
-            .map(|step| along(from, to, f64::from(step) / f64::from(SEGMENTS), projection.solidity));
-        let points: Vec<Pos2> = arc.filter_map(|point| projection.project(point)).collect();
+    for flow in flows {
+        let points = arc(canvas, [flow.from, flow.to].map(|end| (end, end.time)), SEGMENTS).unwrap_or_default();
         let [first, .., before_last, last] = points[..] else { continue };
         let heading = (last - before_last).normalized();
         let head = [

@@ -5,13 +5,13 @@ use bevy_egui::egui::epaint::TextShape;
 use bevy_egui::egui::{Color32, Pos2, Rect, Shape, Stroke, Vec2, emath::Rot2, vec2};
 use glam::{DVec3, dvec3};
 use tracescape_shaders::{Lane, box_length};
-use tracescape_trace::{Layer, Slice, SliceId, TrackId};
+use tracescape_trace::paging::RowView;
+use tracescape_trace::{Layer, Nanos, Slice, TrackId};
 
 use super::Canvas;
 use crate::scene::aggregation::TimeLevel;
-use crate::scene::picking::{self, Target};
+use crate::scene::picking::{self, Met};
 use crate::scene::projection::Bounds;
-use crate::scene::selection::Selection;
 use crate::scene::sight::SeenStrip;
 use crate::text;
 use crate::theme::{ink_on, regular};
@@ -23,6 +23,11 @@ const PADDING: f32 = 4.0;
 const STEEPEST: f32 = 0.8;
 const MOST_LABELS: usize = 1_500;
 const DIAMOND_SPACING: f64 = 9.0;
+/// In a lane of more tracks, instants are only its ticks.
+const MOST_DIAMOND_TRACKS: usize = 64;
+
+/// Tells a slice from all others: its track, layer and start.
+type Identity = (TrackId, Layer, Nanos);
 
 pub(super) fn draw(canvas: &mut Canvas) {
     let projection = canvas.projection;
@@ -39,8 +44,8 @@ pub(super) fn draw(canvas: &mut Canvas) {
             };
             let size = bounds.max - bounds.min;
             let height = if canvas.is_3d() { size.y * most(DVec3::Y) } else { size.z };
-            if lane.layer == Layer::Instants && projection.is_flat() && height >= 5.0 {
-                diamonds(canvas, lane, bounds);
+            if lane.layer == Layer::Instants && projection.is_flat() && height >= 5.0 && lane.tracks.len() <= MOST_DIAMOND_TRACKS {
+                diamonds(canvas, (lane, seen.level_at(0)), bounds);
             } else if height >= LEAST_HEIGHT && !lane.is_merged() && canvas.texts.len() < MOST_LABELS {
                 label_lane(canvas, seen, lane, bounds, LEAST_WIDTH / most(DVec3::X).min(4.0));
             }
@@ -55,14 +60,13 @@ fn label_lane(canvas: &mut Canvas, seen: &SeenStrip, lane: &Lane, bounds: Bounds
     let (mut x, mut last) = (bounds.min.x + step / 2.0, None);
     while x < bounds.max.x {
         let time = axis.time(x);
-        if let Some(index) =
-            row.touching(time..time + 1).next_back().filter(|&index| last.replace(index) != Some(index))
-        {
-            let slice = row.get(index);
+        let level = seen.level_at(time);
+        let found = canvas.sight.fetcher.outermost(RowView::new(row, level), &(time..time + 1), false);
+        if let Some(slice) = found.filter(|slice| last.replace(slice.start) != Some(slice.start)) {
             let shown = axis.x(slice.start).max(bounds.min.x)..axis.x(slice.end).min(bounds.max.x);
             x = x.max(shown.end - step / 2.0);
-            if shown.end - shown.start >= step && slice.duration() as u64 >= box_length(seen.level_at(time)) {
-                label(canvas, SliceId::new(track, lane.layer, index), slice, bounds.with_x(shown));
+            if shown.end - shown.start >= step && slice.duration() as u64 >= box_length(level) {
+                label(canvas, (track, lane.layer, slice.start), slice, bounds.with_x(shown));
             }
         }
         x += step;
@@ -88,7 +92,7 @@ fn baseline(canvas: &Canvas, bounds: Bounds) -> Option<([Pos2; 2], f32)> {
     Some((if a.x <= b.x { [a, b] } else { [b, a] }, height_at(ends[0])?.min(height_at(ends[1])?)))
 }
 
-fn label(canvas: &mut Canvas, id: SliceId, slice: Slice, bounds: Bounds) {
+fn label(canvas: &mut Canvas, id: Identity, slice: Slice, bounds: Bounds) {
     let Some(([left, right], height)) = baseline(canvas, bounds) else { return };
     let (along, mut room) = ((right - left).normalized(), left.distance(right) - 1.5 * PADDING);
     if f64::from(height) < LEAST_HEIGHT || along.angle().abs() > STEEPEST {
@@ -140,7 +144,7 @@ fn label(canvas: &mut Canvas, id: SliceId, slice: Slice, bounds: Bounds) {
 /// along it begins, and its length.
 fn clear_stretch(
     canvas: &Canvas,
-    id: SliceId,
+    id: Identity,
     start: Pos2,
     along: Vec2,
     room: f32,
@@ -148,13 +152,13 @@ fn clear_stretch(
 ) -> Option<(f32, f32)> {
     const STEP: f32 = 12.0;
     const SEARCHED: f32 = 900.0;
-    let (own, is_raw) =
-        (Target::Selectable(Selection::Slice(id)), canvas.viewer.time_level == TimeLevel::Raw);
+    let is_raw = canvas.viewer.time_level == TimeLevel::Raw;
+    let is_own = |met: Met| matches!(met, Met::Work { slice: Some((track, layer, slice)), .. } if (track, layer, slice.start) == id);
     let is_clear = |distance: f32| {
         let at = start + along * distance;
         // Towers rise from below, so the text's foot is what they hide first.
         picking::nearest(canvas.sight, canvas.trace, at + vec2(0.0, 3.5), is_raw, 0.0)
-            .is_some_and(|hit| hit.target == own)
+            .is_some_and(|hit| is_own(hit.met))
             && !canvas.drawing.hotspots.names.iter().any(|(name, _)| name.expand(7.0).contains(at))
     };
     let mut longest: Option<(f32, f32)> = None;
@@ -169,14 +173,13 @@ fn clear_stretch(
     longest
 }
 
-fn diamonds(canvas: &mut Canvas, lane: &Lane, bounds: Bounds) {
+fn diamonds(canvas: &mut Canvas, drawn: (&Lane, u32), bounds: Bounds) {
     let (axis, plot) = (&canvas.projection.axis, canvas.projection.plot);
     let radius = ((bounds.max.z - bounds.min.z) as f32 / 2.0).min(5.0);
     let mut from = axis.time(bounds.min.x);
     loop {
         let rest = from..axis.time(bounds.max.x).saturating_add(1);
-        let firsts = picking::slices_in(canvas.trace, lane, &rest)
-            .map(|(track, layer, found)| canvas.trace.track(track).row(layer).get(found.start));
+        let firsts = picking::outermost(canvas.sight, canvas.trace, drawn, rest, true).map(|(.., instant)| instant);
         let Some(instant) = firsts.min_by_key(|instant| instant.start) else { return };
         let centre = plot.center() + vec2(axis.x(instant.start) as f32 + 0.5, bounds.centre().z as f32);
         let corners =

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 
 use bevy_egui::egui::{Align2, Rect, Shape, pos2, vec2};
 use rustc_hash::FxHashMap;
+use tracescape_shaders::STRAGGLER_TRACKS;
+use tracescape_trace::paging::RowView;
 use tracescape_trace::{LabelId, Nanos, TrackId};
 
 use super::Canvas;
@@ -35,9 +37,10 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
                 .trace
                 .track(TrackId::new(lane.tracks.start + probe as usize % lane.tracks.len()))
                 .row(lane.layer);
-            let at = (probe * step).max(time.start);
-            if let Some(index) = row.touching(at..at + 1).next() {
-                *probes.entry(canvas.trace.namesake(row.get(index).label)).or_default() += 1;
+            // Scattered within its step: a digest has each bin's names in one order.
+            let at = (probe * step + ((probe as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32) as Nanos & (step - 1))).clamp(time.start, time.end);
+            if let Some(slice) = canvas.sight.fetcher.outermost(RowView::new(row, seen.level_at(at)), &(at..at + 1), true) {
+                *probes.entry(canvas.trace.namesake(slice.label)).or_default() += 1;
             }
         }
     }
@@ -59,8 +62,10 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
             .map_or(right, |rect| rect.left() - 2.0 * GAP);
     }
     let hits = (canvas.viewer.search.names > 0).then_some(("found", theme.accent.0));
-    for (meaning, colour) in [("outlier", theme.outlier.0)].into_iter().chain(hits) {
-        let line = canvas.line(meaning, regular(11.5), 100.0);
+    let has_stragglers = canvas.sight.strips.iter().any(|seen| seen.strip.tracks().len() >= STRAGGLER_TRACKS);
+    let marked = if has_stragglers { "outlier or straggler" } else { "outlier" };
+    for (meaning, colour) in [(marked, theme.outlier.0)].into_iter().chain(hits) {
+        let line = canvas.line(meaning, regular(11.5), 140.0);
         if let Some(rect) =
             canvas.write(pos2(right, y), Align2::RIGHT_CENTER, line, theme.faint_text.0, false)
         {

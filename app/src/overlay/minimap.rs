@@ -24,7 +24,7 @@ pub(super) fn draw(canvas: &mut Canvas, document: &Document, texture: TextureId)
     let map = Rect::from_x_y_ranges(flat.x_range(), 8.0..=HEADER - 4.0);
     let facts = format!(
         "{} · {}",
-        text::counted(trace.slice_count(), "slice"),
+        text::counted(document.overview.summary.slices, "slice"),
         text::duration(trace.duration() as f64)
     );
     for (y, line, font, colour) in [
@@ -36,19 +36,18 @@ pub(super) fn draw(canvas: &mut Canvas, document: &Document, texture: TextureId)
     }
     let summary = &document.overview.summary;
     let known = ((summary.end_ns - summary.start_ns) as f32 + 1.0) / (trace.duration() as f32 + 1.0);
+    // The last bin reaches past the run's end.
+    let binned = document.overview.activity[0].len() as f64 * f64::from(document.overview.activity_level).exp2();
+    let used = ((summary.end_ns - summary.start_ns) as f64 + 1.0) / binned;
     canvas.over(Shape::image(
         texture,
         map.with_max_x(map.left() + map.width() * known),
-        Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
+        Rect::from_min_max(pos2(0.0, 0.0), pos2(used as f32, 1.0)),
         Color32::WHITE,
     ));
     canvas.drawing.hotspots.minimap = Some(map);
 
-    let strips = &canvas.sight.strips;
-    let x = strips.iter().map(|seen| seen.x()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-    let time = projection.time_of(&x.unwrap_or(projection.axis.stage.clone()));
-    let tracks = strips.iter().map(|seen| seen.strip.tracks()).filter(|tracks| !tracks.is_empty());
-    let tracks = tracks.reduce(|a, b| a.start..b.end).unwrap_or(0..trace.tracks().len());
+    let (time, tracks) = (canvas.sight.time(), canvas.sight.tracks().unwrap_or(0..trace.tracks().len()));
     let corner = |time: i64, track: usize| {
         let share = vec2(
             (time as f64 / (trace.duration() as f64 + 1.0)).min(1.0) as f32,

@@ -11,6 +11,7 @@ mod ruler;
 
 use bevy_egui::egui::{Context, Rect, TextureId, epaint::ClippedShape};
 use tracescape_trace::LabelId;
+use tracescape_trace::paging::Bundle;
 
 pub use marks::outline;
 pub use minimap::image as minimap_image;
@@ -42,6 +43,7 @@ pub fn draw(
     viewer: &Viewer,
     sight: &Sight,
     minimap: TextureId,
+    bundles: &[Bundle],
     caption: Option<&Readout>,
 ) -> Drawing {
     let mut canvas = Canvas::new(fonts, viewer, sight);
@@ -50,6 +52,7 @@ pub fn draw(
     names::draw_ground(&mut canvas);
     ruler::draw(&mut canvas);
     names::draw(&mut canvas, &document.overview.busy_shares);
+    flows::draw_bundles(&mut canvas, bundles);
     marks::draw(&mut canvas);
     labels::draw(&mut canvas);
     flows::draw(&mut canvas);

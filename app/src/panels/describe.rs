@@ -3,23 +3,22 @@
 use bevy_egui::egui::{Align, Color32, Label, Layout, RichText, Sense, Ui, vec2};
 use tracescape_trace::{LabelId, Layer, SliceId, Trace, TrackId};
 
-use crate::scene::census::Census;
 use crate::scene::picking::Target;
 use crate::scene::selection::{Cell, Selection};
-use crate::scene::{ScenePainter, Viewer};
+use crate::scene::Viewer;
 use crate::text;
 use crate::theme::medium;
-use crate::window::viewing::Open;
+use crate::window::viewing::{Open, Uncounted};
 
 /// A longer name in a list loses its namespaces.
 const LONGEST_QUALIFIED: usize = 30;
 const KEY_WIDTH: f32 = 74.0;
 
-pub(super) fn briefly(ui: &mut Ui, open: &mut Open, painter: &ScenePainter, target: &Target) {
+pub(super) fn briefly(ui: &mut Ui, open: &mut Open, target: &Target) {
     ui.spacing_mut().item_spacing.y = 2.0;
     match target {
         Target::Selectable(selection) => {
-            summary(ui, open, painter, selection, 4);
+            summary(ui, open, selection, 4);
             ui.add_space(3.0);
             ui.label(RichText::new("Click for details, double-click to zoom in").small().weak());
         }
@@ -35,6 +34,9 @@ pub(super) fn briefly(ui: &mut Ui, open: &mut Open, painter: &ScenePainter, targ
                     None => "no sample yet".to_owned(),
                 },
             );
+            if let Some(mean) = counter.mean(time.clone()).filter(|_| counter.range(time.clone()).is_some_and(|(low, high)| low < high)) {
+                fact(ui, "Mean", text::number(mean));
+            }
             fact(ui, "At", text::exact(time.start, time.end - time.start));
         }
     }
@@ -44,7 +46,6 @@ pub(super) fn briefly(ui: &mut Ui, open: &mut Open, painter: &ScenePainter, targ
 pub(super) fn summary(
     ui: &mut Ui,
     open: &mut Open,
-    painter: &ScenePainter,
     selection: &Selection,
     most_names: usize,
 ) {
@@ -52,27 +53,33 @@ pub(super) fn summary(
         return slice(ui, &open.viewer, *id);
     }
     let (trace, look) = (open.viewer.trace.clone(), open.viewer.look);
-    let Census { events, names, bin } = open.census(painter, selection);
     let time = selection.time(&trace);
-    let length = text::duration(time.end.abs_diff(time.start) as f64);
-    heading(ui, None, &format!("{} in {length}", text::counted(*events, "event")));
+    let nanos = time.end.abs_diff(time.start) as f64;
+    let (census, length) = (open.census(selection), text::duration(nanos));
+    let events = census.map_or("Events".to_owned(), |census| text::counted(census.events, "event"));
+    heading(ui, None, &format!("{events} in {length}"));
     fact(ui, "From", text::exact(time.start, 1));
-    if let (Selection::Cell(Cell { lane, .. }), Some(bin)) = (selection, bin) {
+    if let Selection::Cell(Cell { lane, .. }) = selection {
         let place = if lane.is_merged() {
             format!("{} and {} more", path(&trace, TrackId::new(lane.tracks.start)), lane.tracks.len() - 1)
         } else {
             path(&trace, TrackId::new(lane.tracks.start))
         };
         fact(ui, "Track", place + &depth(lane.layer));
-        fact(ui, "Busy", text::percent(bin.busy.into()));
-        fact(ui, "Longest", text::duration(bin.longest as f64));
-        if let Some(label) = bin.name.filter(|_| names.is_empty()) {
-            fact(ui, "Leading", text::short_name(trace.name(label)));
+        if let Ok(census) = census {
+            fact(ui, "Busy", text::percent(census.busy_time() / nanos / lane.tracks.len() as f64));
+            fact(ui, "Longest", text::duration(census.longest as f64));
         }
-    } else if names.is_empty() && *events > 0 {
-        ui.weak("Too many to list by name. Select a shorter range.");
     }
     ui.add_space(3.0);
+    let names = match census {
+        Ok(census) => &census.names,
+        Err(Uncounted::Unreadable) => return drop(ui.weak("A part of the trace here can no longer be read.")),
+        Err(Uncounted::Counting(share)) => {
+            ui.ctx().request_repaint();
+            return drop(ui.weak(format!("Counting, {:.0}%", 100.0 * share)));
+        }
+    };
     for name in names.iter().take(most_names) {
         let figures = format!("{} ({})", text::duration(name.time), text::count(name.count));
         named_row(ui, look.colour_of(trace.name(name.label)), trace.name(name.label), figures);

@@ -7,7 +7,7 @@ use super::describe::{colour, fact, fact_with, heading, named_row, path};
 use super::{Asked, describe};
 use crate::actions::Action;
 use crate::scene::selection::Selection;
-use crate::scene::{ScenePainter, ViewAction, Viewer};
+use crate::scene::{ViewAction, Viewer};
 use crate::text;
 use crate::theme::medium;
 use crate::window::viewing::Open;
@@ -16,14 +16,14 @@ const MOST_NAMES: usize = 40;
 const MOST_ARGUMENTS: usize = 300;
 const LONGEST_VALUE: usize = 4_000;
 
-pub(super) fn show(ui: &mut Ui, open: &mut Open, painter: &ScenePainter, asked: &mut Asked) {
+pub(super) fn show(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
     ui.spacing_mut().scroll.floating_allocated_width = 8.0;
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 3.0;
         match open.viewer.selection().cloned() {
             None => whole_trace(ui, open, asked),
             Some(selection) => {
-                describe::summary(ui, open, painter, &selection, MOST_NAMES);
+                describe::summary(ui, open, &selection, MOST_NAMES);
                 if let Selection::Slice(id) = selection {
                     flows(ui, &open.viewer, id, asked);
                     arguments(ui, &open.viewer, id);

@@ -71,7 +71,7 @@ fn act(
             Action::Find => dialogs.focuses_find = viewer.is_some(),
             Action::ToggleDetails => dialogs.shows_details ^= true,
             Action::Escape if dialogs.foremost.is_some() => dialogs.foremost = None,
-            Action::Escape if loading.0.is_some() => *action = Action::CancelLoad,
+            Action::Escape if loading.load.is_some() => *action = Action::CancelLoad,
             Action::Escape if !notices.0.is_empty() => notices.0.clear(),
             Action::Escape if viewer.is_some_and(|viewer| !viewer.search.text.is_empty()) => {
                 *action = Action::View(ViewAction::Search(String::new()))

@@ -75,6 +75,7 @@ fn is_on(action: &Action, open: Option<&Open>, settings: &Settings, dialogs: &Di
             viewer.layout().arrangement.isolated.is_some()
         }
         (Action::View(ViewAction::ToggleFollow), Some(viewer)) => viewer.follows,
+        (Action::View(ViewAction::ToggleFlows), Some(viewer)) => viewer.shows_flows,
         _ => false,
     }
 }

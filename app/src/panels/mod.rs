@@ -3,6 +3,7 @@
 mod describe;
 mod details;
 mod dialogs;
+mod frame_times;
 mod menu;
 mod toasts;
 mod toolbar;
@@ -32,7 +33,7 @@ type Asked = Vec<Action>;
 pub fn plugin(app: &mut App) {
     app.configure_sets(EguiPrimaryContextPass, (Layer::Panels, Layer::Floating).chain())
         .add_systems(EguiPrimaryContextPass, lay_out.in_set(Layer::Panels))
-        .add_plugins((dialogs::plugin, toasts::plugin));
+        .add_plugins((dialogs::plugin, frame_times::plugin, toasts::plugin));
 }
 
 fn lay_out(
@@ -63,7 +64,7 @@ fn lay_out(
                 let panel = Panel::right("details").default_size(290.0).size_range(200.0..=640.0);
                 panel
                     .frame(bar.inner_margin(12))
-                    .show(&mut root, |ui| details::show(ui, open, &easel.painter, &mut asked));
+                    .show(&mut root, |ui| details::show(ui, open, &mut asked));
             }
             viewport::show(&mut root, open, &mut easel, &mut asked);
         }

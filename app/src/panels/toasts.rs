@@ -41,7 +41,7 @@ fn show_toasts(
     mut notices: ResMut<Notices>,
     mut actions: MessageWriter<Action>,
 ) -> Result {
-    if loading.0.is_none() && notices.0.is_empty() {
+    if loading.load.is_none() && notices.0.is_empty() {
         return Ok(());
     }
     let area = egui::Area::new("toasts".into())
@@ -52,7 +52,7 @@ fn show_toasts(
             let title = RichText::new(notice.title).color(ui.visuals().warn_fg_color);
             !toast(ui, title, "Dismiss", |ui| drop(ui.label(&notice.text)))
         });
-        let Some(load) = &loading.0 else { return };
+        let Some(load) = &loading.load else { return };
         let title = RichText::new(format!(
             "{} {}",
             if load.is_reload { "Reloading" } else { "Opening" },

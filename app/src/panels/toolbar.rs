@@ -34,6 +34,11 @@ pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
             bar.toggle("Follow", viewer.follows, ViewAction::ToggleFollow);
         }
 
+        if viewer.trace.flows().len() > 0 {
+            bar.divide();
+            bar.toggle("Flows", viewer.shows_flows, ViewAction::ToggleFlows);
+        }
+
         bar.section("Time");
         bar.toggle("Auto", time == TimeLevel::Auto, ViewAction::SetTime(TimeLevel::Auto));
         bar.toggle("Raw", time == TimeLevel::Raw, ViewAction::ToggleRaw);

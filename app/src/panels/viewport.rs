@@ -47,7 +47,7 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, easel: &mut Easel, asked: &mut 
         actions.extend(wheel(ui, at, painted, open.viewer.target.is_3d()).into_iter().map(ViewAction::Move));
         match hotspot(&response, at, open, painted) {
             Some(clicked) => actions.extend(clicked),
-            None => actions.extend(point_at_lanes(ui, &response, at, open, easel)),
+            None => actions.extend(point_at_lanes(ui, &response, at, open)),
         }
     }
     asked.extend(actions.into_iter().map(Action::View));
@@ -173,11 +173,13 @@ fn point_at_lanes(
     response: &Response,
     at: Pos2,
     open: &mut Open,
-    easel: &Easel,
 ) -> Option<ViewAction> {
     let (sight, trace) = (&open.painted.as_ref()?.sight, open.viewer.trace.clone());
     let target =
-        picking::pick(sight, &trace, at, open.viewer.time_level == TimeLevel::Raw).map(|hit| hit.target);
+        picking::pick(sight, &trace, at, open.viewer.time_level == TimeLevel::Raw);
+    if sight.fetcher.has_missed() {
+        ui.ctx().request_repaint();
+    }
     let selection =
         if let Some(Target::Selectable(selection)) = &target { Some(selection.clone()) } else { None };
     // A tooltip that changes with every frame of a move cannot be read.
@@ -190,7 +192,7 @@ fn point_at_lanes(
             shape.translate(response.rect.min.to_vec2());
             painter.add(shape);
         }
-        tooltip(response, |ui| describe::briefly(ui, open, &easel.painter, &target));
+        tooltip(response, |ui| describe::briefly(ui, open, &target));
     }
     // A third quick click, a little later and elsewhere, counts as a triple one.
     match (response.double_clicked() || response.triple_clicked(), selection) {

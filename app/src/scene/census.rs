@@ -4,14 +4,10 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use tracescape_shaders::Bin;
-use tracescape_trace::{LabelId, Layer, Nanos, Trace, TrackId};
+use tracescape_trace::analysis::{Stretch, Walk};
+use tracescape_trace::{Error, LabelId, Layer, Nanos, Progress, Trace, TrackId};
 
-use super::picking::slices_in;
-use super::selection::Selection;
-
-/// Names are tallied slice by slice only up to here, so that hovering never stalls.
-const MOST_TALLIED: usize = 300_000;
+use super::selection::{Cell, Selection};
 
 pub struct NameShare {
     pub label: LabelId,
@@ -21,43 +17,58 @@ pub struct NameShare {
 
 pub struct Census {
     pub events: u64,
-    /// Most time first. Empty when there are too many events to tally.
+    /// Most time first.
     pub names: Vec<NameShare>,
-    /// A cell's, from the GPU.
-    pub bin: Option<Bin>,
+    /// The whole length of the longest slice.
+    pub longest: Nanos,
+}
+
+#[derive(Default)]
+struct Tally {
+    by_name: FxHashMap<LabelId, (u64, i128)>,
+    longest: Nanos,
+}
+
+impl Tally {
+    fn add(&mut self, name: LabelId, count: u64, time: i128) {
+        let total = self.by_name.entry(name).or_default();
+        *total = (total.0 + count, total.1 + time);
+    }
 }
 
 impl Census {
-    /// A range counts every row of `tracks`.
-    pub fn of(trace: &Trace, selection: &Selection, tracks: Range<usize>, bin: Option<Bin>) -> Self {
+    /// A range counts every depth of `tracks`. It reads each slice, so the window asks on a thread.
+    pub fn of(trace: &Trace, selection: &Selection, tracks: Range<usize>, progress: &Progress) -> Result<Self, Error> {
         let time = selection.time(trace);
-        let every_row = |id: TrackId| {
-            (0..trace.track(id).rows().len() as u32).map(move |depth| (id, Layer::Depth(depth)))
-        };
-        let found: Vec<(TrackId, Layer, Range<usize>)> = match selection {
-            Selection::Slice(id) => vec![(id.track, id.layer, id.index..id.index + 1)],
-            Selection::Cell(cell) => slices_in(trace, &cell.lane, &time).collect(),
-            Selection::Range(_) => {
-                let rows = tracks.map(TrackId::new).flat_map(every_row);
-                rows.map(|(id, layer)| (id, layer, trace.track(id).row(layer).touching(time.clone())))
-                    .collect()
+        let walk = match selection {
+            Selection::Cell(Cell { lane, .. }) => {
+                let rows_of = |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
+                Walk::of_rows(trace, lane.tracks.clone().map(TrackId::new).flat_map(rows_of))
+            }
+            _ => {
+                let rows_of = |id: TrackId| (0..).zip(trace.track(id).rows()).map(move |(depth, row)| (id, Layer::Depth(depth), row));
+                Walk::of_rows(trace, tracks.map(TrackId::new).flat_map(rows_of))
             }
         };
-        let events: usize = found.iter().map(|found| found.2.len()).sum();
-        let mut totals: FxHashMap<LabelId, (u64, i128)> = FxHashMap::default();
-        for (track, layer, indices) in found.into_iter().filter(|_| events <= MOST_TALLIED) {
-            for slice in indices.map(|index| trace.track(track).row(layer).get(index)) {
-                let total = totals.entry(trace.namesake(slice.label)).or_default();
-                let inside: Nanos = slice.end.min(time.end) - slice.start.max(time.start);
-                *total = (total.0 + 1, total.1 + i128::from(inside));
+        let count = |tally: &mut Tally, stretch: &Stretch| {
+            for slice in stretch.slices() {
+                let inside = slice.end.min(time.end) - slice.start.max(time.start);
+                tally.add(trace.namesake(slice.label), 1, inside.into());
+                tally.longest = tally.longest.max(slice.duration());
             }
-        }
-        let mut totals: Vec<_> = totals.into_iter().collect();
+        };
+        let join = |mut tally: Tally, more: Tally| {
+            more.by_name.into_iter().for_each(|(name, (count, time))| tally.add(name, count, time));
+            Tally { longest: tally.longest.max(more.longest), ..tally }
+        };
+        let Tally { by_name, longest } = walk.within(time.clone()).fold(progress, Tally::default, count, join)?;
+        let mut totals: Vec<_> = by_name.into_iter().collect();
         totals.sort_by_key(|&(label, (count, time))| (Reverse((time, count)), label));
-        let names = totals
-            .into_iter()
-            .map(|(label, (count, time))| NameShare { label, count, time: time as f64 })
-            .collect();
-        Self { events: events as u64, names, bin }
+        let names: Vec<_> = totals.into_iter().map(|(label, (count, time))| NameShare { label, count, time: time as f64 }).collect();
+        Ok(Self { events: names.iter().map(|name| name.count).sum(), names, longest })
+    }
+
+    pub fn busy_time(&self) -> f64 {
+        self.names.iter().map(|name| name.time).sum()
     }
 }

@@ -19,6 +19,7 @@ pub enum ViewAction {
     Spread(f64),
     Zoom(f64),
     ToggleFollow,
+    ToggleFlows,
     FrameAll,
     FrameSelection,
     Select(Option<Selection>),
@@ -61,6 +62,7 @@ impl Viewer {
                 self.make_move(Move::ZoomTime { at: self.screen.plot(self.target.solidity).center(), factor })
             }
             A::ToggleFollow => self.set_following(!self.follows),
+            A::ToggleFlows => self.shows_flows ^= true,
             A::FrameAll => self.frame_all(),
             A::FrameSelection => match self.selection().cloned() {
                 Some(selection) => self.frame(&selection),

@@ -3,15 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Context;
-use tracescape_shaders::{Gpu, Paint, Store};
+use tracescape_shaders::{Gpu, Paint, Source, Store};
 use tracescape_trace::analysis::{self, Summary};
-use tracescape_trace::{Follower, Growth, LabelId, Progress, Trace};
+use tracescape_trace::paging::{self, CacheEntry, Opened, Opener};
+use tracescape_trace::{Error, Follower, Growth, LabelId, Progress, Trace};
 
 use crate::theme::{Look, rgb};
 
 const MINIMAP_BANDS: usize = 32;
-const MINIMAP_BINS: usize = 1024;
+/// Half as many at least.
+const MINIMAP_BINS: i64 = 1024;
+
+/// Gets what a slow import has so far.
+pub type Preview<'a, T> = Option<&'a (dyn Fn(T) + Sync)>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -38,19 +42,22 @@ impl Origin {
         }
     }
 
-    pub fn read(&self, progress: &Progress) -> Result<Trace, tracescape_trace::Error> {
+    pub fn read(&self, opener: &Opener, preview: Preview<Trace>, progress: &Progress) -> Result<Opened, Error> {
         match self {
-            Self::Files(files) => tracescape_trace::open(files, progress),
-            Self::Demo => tracescape_trace::read(tracescape_assets::DEMO_TRACE, "demo", progress),
+            Self::Files(files) => opener.open(files, preview, progress),
+            Self::Demo => {
+                tracescape_trace::read(tracescape_assets::DEMO_TRACE, "demo", progress).map(|trace| Opened { trace, to_cache: None })
+            }
         }
     }
 }
 
-/// What takes a pass over every slice.
+/// What takes a pass over every slice, unless the file has it ready.
 pub struct Overview {
     pub summary: Summary,
-    /// The minimap: mean stack depth, by band of tracks and part of the run.
+    /// The minimap: mean stack depth, by band of tracks and bin of 2^`activity_level` ns.
     pub activity: Vec<Vec<f32>>,
+    pub activity_level: u32,
     /// By track.
     pub busy_shares: Vec<f32>,
     pub label_counts: Vec<u64>,
@@ -59,17 +66,18 @@ pub struct Overview {
 impl Overview {
     pub fn of(trace: &Trace, progress: &Progress) -> anyhow::Result<Self> {
         progress.begin("Summarising", 2);
-        let (summary, label_counts) =
-            rayon::join(|| analysis::summarise(trace), || analysis::label_counts(trace));
+        let (summary, label_counts) = (analysis::summarise(trace), analysis::label_counts(trace));
         progress.advance(1)?;
         let tracks = trace.tracks().len();
         let band_count = tracks.clamp(1, MINIMAP_BANDS);
         let bands: Vec<_> = (0..band_count)
             .map(|band| band * tracks / band_count..(band + 1) * tracks / band_count)
             .collect();
+        let activity_level = (trace.duration() / MINIMAP_BINS).checked_ilog2().map_or(0, |level| level + 1);
         Ok(Self {
             summary,
-            activity: analysis::activity(trace, &bands, MINIMAP_BINS),
+            activity: paging::skyline(trace, &bands, activity_level),
+            activity_level,
             busy_shares: analysis::busy_shares(trace),
             label_counts,
         })
@@ -86,45 +94,35 @@ pub struct Document {
     pub overview: Overview,
     /// For whoever wants to keep up with a file that is still being written.
     pub follower: Option<Follower>,
+    /// For whoever has the time to write it.
+    pub to_cache: Option<CacheEntry>,
 }
 
 impl Document {
-    /// Takes as long as the trace is large: the window calls it on a thread of its own.
-    pub fn open(gpu: &Gpu, origin: Origin, look: Look, progress: &Progress) -> anyhow::Result<Self> {
-        let mut follower = if let [file] = origin.files() { Follower::new(file) } else { None };
-        let trace = match &mut follower {
+    /// May take as long as the trace is large: the window calls it on a thread of its own.
+    pub fn open(gpu: &Gpu, origin: Origin, opener: &Opener, look: Look, preview: Preview<Self>, progress: &Progress) -> anyhow::Result<Self> {
+        let show = |trace: Trace| {
+            let document = Self::new(gpu, origin.clone(), trace, look, &Progress::default());
+            preview.zip(document.ok()).into_iter().for_each(|(preview, document)| preview(document));
+        };
+        let mut follower = if let [file] = origin.files() { opener.follow(file) } else { None };
+        let Opened { trace, to_cache } = match &mut follower {
             Some(growing) => {
                 let has_ended = growing.read_on(progress)? == Growth::Finished;
                 let trace = growing.trace(progress)?;
                 follower.take_if(|_| has_ended);
-                trace
+                Opened { trace, to_cache: None }
             }
-            None => origin.read(progress)?,
+            None => origin.read(opener, preview.map(|_| &show as _), progress)?,
         };
-        Self::with_follower(gpu, origin, (trace, follower), look, progress)
+        Ok(Self { follower, to_cache, ..Self::new(gpu, origin, trace, look, progress)? })
     }
 
-    pub fn new(
-        gpu: &Gpu,
-        origin: Origin,
-        trace: Trace,
-        look: Look,
-        progress: &Progress,
-    ) -> anyhow::Result<Self> {
-        Self::with_follower(gpu, origin, (trace, None), look, progress)
-    }
-
-    fn with_follower(
-        gpu: &Gpu,
-        origin: Origin,
-        (trace, follower): (Trace, Option<Follower>),
-        look: Look,
-        progress: &Progress,
-    ) -> anyhow::Result<Self> {
+    pub fn new(gpu: &Gpu, origin: Origin, trace: Trace, look: Look, progress: &Progress) -> anyhow::Result<Self> {
         let trace = Arc::new(trace);
+        let overview = Overview::of(&trace, progress)?;
         let paint = |label: LabelId| Paint { colour: rgb(look.colour_of(trace.name(label))), is_hit: false };
-        let new_store = if follower.is_some() { Store::growing } else { Store::new };
-        let store = new_store(gpu, trace.clone(), paint, progress).with_context(|| origin.name())?;
-        Ok(Self { overview: Overview::of(&trace, progress)?, origin, trace, store, look, follower })
+        let store = Store::new(gpu, Source::new(trace.clone()), paint);
+        Ok(Self { overview, origin, trace, store, look, follower: None, to_cache: None })
     }
 }

@@ -54,6 +54,8 @@ pub enum Subject {
 pub struct Strip {
     pub subject: Subject,
     pub devices: Range<usize>,
+    /// Where the tracks so far end, also for a plot. Strips can be searched by it.
+    pub tracks_end: usize,
     pub rows: Range<f64>,
     pub slots: Range<f64>,
     /// The depths that its tracks have, that it has room for in the layout, and that it draws.
@@ -139,6 +141,7 @@ impl Strip {
             tracks.end = more.end;
         }
         (self.devices.end, self.rows.end, self.slots.end) = (next.devices.end, next.rows.end, next.slots.end);
+        self.tracks_end = next.tracks_end;
         self.depths = self.depths.max(next.depths);
         self.nominal_depths = self.nominal_depths.max(next.nominal_depths);
         self.has_instants |= next.has_instants;
@@ -219,7 +222,12 @@ impl Layout {
         let (top, back) = (self.rows + ROW_GAPS[boundary], self.slots + SLOT_GAPS[boundary]);
         (self.rows, self.slots) = (top + rows, back + slots);
         let (rows, slots) = (top..self.rows, back..self.slots);
+        let tracks_end = match &subject {
+            Subject::Tracks(tracks) => tracks.end,
+            Subject::Counter(_) => self.units.last().map_or(0, |last| last.tracks_end),
+        };
         let strip = Strip {
+            tracks_end,
             subject,
             devices,
             rows,

@@ -9,6 +9,7 @@ pub mod camera;
 pub mod census;
 mod commands;
 mod document;
+pub mod errand;
 pub mod layout;
 mod navigation;
 mod painter;
@@ -17,10 +18,12 @@ pub mod projection;
 mod readout;
 pub mod search;
 pub mod selection;
+pub mod self_trace;
 pub mod sight;
 #[cfg(test)]
 mod tests;
 mod tiling;
+pub mod timing;
 mod viewer;
 
 pub use commands::ViewAction;

@@ -1,16 +1,28 @@
 //! Paints a viewer's picture. The window, `render` and `bench` all come through here.
 
-use bevy_egui::egui::{self, ClippedPrimitive, Rect, TextureHandle, TextureId, epaint};
-use tracescape_shaders::{Bin, Budget, Frame, Gpu, LaneView, Mesh, MeshVertex, Renderer};
-use tracescape_trace::LabelId;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use super::selection::Cell;
+use bevy_egui::egui::{self, ClippedPrimitive, Rect, TextureHandle, TextureId, epaint};
+use tracescape_shaders::{Budget, Frame, Gpu, GpuError, LaneView, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer};
+use tracescape_trace::paging::{self, Bundle, Bundler, Fetcher};
+use tracescape_trace::{LabelId, Nanos};
+
+use super::errand::{Errand, MOMENT};
+use super::timing::FrameTiming;
 use super::{Document, Readout, Sight, Viewer};
 use crate::overlay::{self, Hotspots};
 use crate::theme::{self, Look, rgb};
 
 /// Flat lanes this tall show load as bars.
 const BARS_FROM: f64 = 6.0;
+/// Flows are bundled in bins of 2^this cells or more, and into this many bundles at most.
+const BUNDLE_LEVELS: u32 = 3;
+const MOST_BUNDLES: usize = 320;
+/// A budget too small for all that the overlay looks at would never have it at hand. After this
+/// many frames that lack nothing else, it waits.
+const OVERLAY_PATIENCE: u32 = 12;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Quality {
@@ -43,6 +55,8 @@ pub struct Painted {
     pub readout: Readout,
     pub hotspots: Hotspots,
     pub pending_tiles: usize,
+    /// Nothing in it is a stand-in, or still being read or worked out.
+    pub is_complete: bool,
 }
 
 pub struct ScenePainter {
@@ -54,6 +68,11 @@ pub struct ScenePainter {
     /// What the minimap and the store's styles were made for.
     minimap_for: Option<(Look, i64)>,
     searched: String,
+    /// For a trace of that duration and number of flows.
+    bundles: Errand<(Bundler, Nanos, usize), Vec<Bundle>>,
+    frames_lacking_overlay: u32,
+    /// The frames whose passes the GPU has yet to report. None unless frames are timed.
+    timings: Option<VecDeque<FrameTiming>>,
 }
 
 impl ScenePainter {
@@ -72,28 +91,90 @@ impl ScenePainter {
             minimap,
             minimap_for: None,
             searched: String::new(),
+            bundles: Errand::default(),
+            frames_lacking_overlay: 0,
+            timings: None,
         }
     }
 
     /// To be called before another document is painted.
     pub fn forget_document(&mut self) {
-        (self.minimap_for, self.searched) = (None, String::new());
+        (self.minimap_for, self.searched, self.bundles) = (None, String::new(), Errand::default());
     }
 
     pub fn picture(&self) -> &wgpu::Texture {
         self.renderer.picture()
     }
 
-    pub fn read_cell(&self, document: &Document, cell: &Cell) -> Option<Bin> {
-        self.renderer.bins(&document.store).read(&cell.lane, cell.level, cell.bin..cell.bin + 1).ok()?.pop()
+    /// Tells whether that is a change.
+    pub fn set_timed(&mut self, is_timed: bool) -> bool {
+        let is_change = is_timed != self.timings.is_some();
+        if is_change {
+            self.renderer.set_timed(is_timed);
+            self.timings = is_timed.then(VecDeque::new);
+        }
+        is_change
+    }
+
+    /// Those that the GPU has finished since the last asking.
+    pub fn timed_frames(&mut self) -> Vec<FrameTiming> {
+        let Some(timings) = &mut self.timings else { return Vec::new() };
+        if !self.gpu.has_timestamps() {
+            return timings.drain(..).collect();
+        }
+        let passes = self.renderer.pass_times().into_iter();
+        passes.filter_map(|passes| Some(FrameTiming { passes, ..timings.pop_front()? })).collect()
+    }
+
+    pub fn awaits_times(&self) -> bool {
+        self.timings.as_ref().is_some_and(|timings| !timings.is_empty())
+    }
+
+    /// Goes on with half the memory, as when it runs out. False if there is no less to go on with.
+    pub fn shrink(&mut self) -> bool {
+        self.renderer.shrink()
     }
 
     /// Submits the picture to the GPU, and does not wait for it.
-    pub fn paint(&mut self, document: &mut Document, viewer: &mut Viewer, quality: Quality) -> Painted {
+    pub fn paint(&mut self, document: &mut Document, viewer: &mut Viewer, quality: Quality) -> Result<Painted, GpuError> {
+        loop {
+            match self.try_paint(document, viewer, quality) {
+                Some(painted) => return Ok(painted),
+                None if self.shrink() => {}
+                None => return Err(GpuError::OutOfMemory),
+            }
+        }
+    }
+
+    /// Tells whether they are those of this sight. Till then, the last ones stand in.
+    fn bundle_flows(&mut self, viewer: &Viewer, sight: &Sight, waits: bool) -> bool {
+        let (level, time, trace) = ((sight.level + BUNDLE_LEVELS).min(61), sight.time(), Arc::clone(&viewer.trace));
+        let time = time.start >> level << level..((time.end >> level) + 1).saturating_mul(1 << level);
+        let bundler = Bundler { time, tracks: sight.tracks().unwrap_or_default(), level, most: MOST_BUNDLES };
+        let question = (bundler.clone(), trace.duration(), trace.flows().len());
+        if waits {
+            self.bundles.drop_all_but(&question);
+        }
+        let patience = if waits { Duration::MAX } else { MOMENT };
+        self.bundles.ask(&question, patience, move |progress| bundler.run(&trace, progress).unwrap_or_default())
+    }
+
+    fn try_paint(&mut self, document: &mut Document, viewer: &mut Viewer, quality: Quality) -> Option<Painted> {
+        let (began, waits) = (Instant::now(), quality.budget == Budget::Unlimited);
         self.restyle(document, viewer);
-        let sight = viewer.sight(viewer.camera);
-        let events = Readout::count_events(&sight, document.store.pages());
-        let readout = Readout::new(&sight, viewer.aggregation(), events.clone(), quality.raw_cap);
+        viewer.most_tiles = self.renderer.most_tiles();
+        let mut sight = viewer.sight(viewer.camera);
+        sight.fetcher = Fetcher::new(waits || self.frames_lacking_overlay >= OVERLAY_PATIENCE);
+        let has_bundles = !viewer.shows_flows || self.bundle_flows(viewer, &sight, waits);
+        let bundles = self.bundles.latest().filter(|_| viewer.shows_flows);
+        let (events, is_exact) = Readout::count_events(&sight, &viewer.trace);
+        let readout = Readout {
+            is_estimate: !is_exact,
+            flows: bundles.map(|bundles| (bundles.iter().map(|bundle| bundle.flows).sum(), bundles.len())),
+            is_short_of_memory: viewer.most_tiles < MAX_VISIBLE_TILES,
+            ..Readout::new(&sight, viewer.aggregation(), events.clone(), quality.raw_cap)
+        };
+        let chosen = Instant::now();
         let (screen, theme) = (viewer.screen(), viewer.look.theme());
 
         let mut input = egui::RawInput { screen_rect: Some(screen.rect()), ..Default::default() };
@@ -102,8 +183,9 @@ impl ScenePainter {
         let mut drawing = overlay::Drawing::default();
         let mut output = self.text.run_ui(input, |ui| {
             let caption = quality.captioned.then_some(&readout);
-            drawing = overlay::draw(ui.ctx(), document, viewer, &sight, self.minimap.id(), caption);
+            drawing = overlay::draw(ui.ctx(), document, viewer, &sight, self.minimap.id(), bundles.map_or(&[], Vec::as_slice), caption);
         });
+        let (overlaid, lacks_overlay) = (Instant::now(), sight.fetcher.has_missed());
         for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
             for epaint::ImageDelta { image: epaint::ImageData::Color(image), pos, .. } in deltas {
                 let [at, size] =
@@ -123,7 +205,7 @@ impl ScenePainter {
             clip_from_scene: projection.clip_from_scene().as_mat4(),
             eye: projection.eye().as_vec3(),
             solidity: projection.solidity as f32,
-            antialias: quality.antialias,
+            antialias: quality.antialias && !readout.is_short_of_memory,
             axis: projection.axis.clone(),
             lanes: lane_views(&sight, &events, &readout),
             ground: rgb(theme.ground.0),
@@ -133,17 +215,27 @@ impl ScenePainter {
             underlay: meshes(drawing.under),
             overlay: meshes(drawing.over),
         };
-        let drawn = self.renderer.draw(&document.store, &frame, screen.pixels, quality.budget);
-        Painted { sight, readout, hotspots: drawing.hotspots, pending_tiles: drawn.pending_tiles }
+        let tessellated = Instant::now();
+        let drawn = self.renderer.draw(&document.store, &frame, screen.pixels, quality.budget)?;
+        let pending_tiles = drawn.pending_tiles;
+        self.frames_lacking_overlay = if lacks_overlay && pending_tiles == 0 { self.frames_lacking_overlay + 1 } else { 0 };
+        if let Some(timings) = &mut self.timings {
+            timings.push_back(FrameTiming {
+                edges: [began, chosen, overlaid, tessellated, Instant::now()],
+                passes: Vec::new(),
+                pending_tiles,
+                uploaded_slices: drawn.uploaded_slices,
+                paged_in_bytes: paging::resident_bytes(&document.trace),
+            });
+        }
+        let is_complete = pending_tiles == 0 && has_bundles && !lacks_overlay;
+        Some(Painted { sight, readout, hotspots: drawing.hotspots, pending_tiles, is_complete })
     }
 
     fn restyle(&mut self, document: &mut Document, viewer: &Viewer) {
-        let paint = |label: LabelId| viewer.paint_of(label);
-        if self.searched != viewer.search.text {
-            document.store.refilter(&self.gpu, paint);
+        if self.searched != viewer.search.text || document.look != viewer.look {
+            document.store.restyle(&self.gpu, |label: LabelId| viewer.paint_of(label));
             self.searched.clone_from(&viewer.search.text);
-        } else if document.look != viewer.look {
-            document.store.recolour(&self.gpu, paint);
         }
         document.look = viewer.look;
         let wanted = (viewer.look, document.overview.summary.end_ns);

@@ -1,11 +1,15 @@
 //! What lies under the pointer: a ray to a lane, then a binary search in its rows.
+//!
+//! The ray is tested against the digests that the picture is drawn from, so it reads no other
+//! block. Only naming the slice that it met may take one.
 
 use std::ops::Range;
 
 use bevy_egui::egui::Pos2;
 use glam::{DVec3, FloatExt};
 use tracescape_shaders::{Content, Lane, box_length, plot_scale};
-use tracescape_trace::{Layer, Nanos, SliceId, Trace, TrackId};
+use tracescape_trace::paging::RowView;
+use tracescape_trace::{Layer, Nanos, Slice, SliceId, Trace, TrackId};
 
 use super::projection::{Bounds, Ray};
 use super::selection::{Cell, Selection};
@@ -13,6 +17,8 @@ use super::sight::{SeenLane, SeenStrip, Sight};
 
 /// A slice narrower than a pixel can be hit from this many points away.
 const REACH: f64 = 3.0;
+/// A lane of more tracks is hit anywhere, without a look at them.
+const MOST_SEARCHED: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
@@ -20,15 +26,41 @@ pub enum Target {
     Counter { index: usize, time: Range<Nanos> },
 }
 
-#[derive(Clone, Debug)]
+/// What a ray has met.
+pub enum Met {
+    /// The slice may be several that a digest has joined.
+    Work { cell: Cell, at: Nanos, slice: Option<(TrackId, Layer, Slice)> },
+    Counter { index: usize, time: Range<Nanos> },
+}
+
 pub struct Hit {
-    pub target: Target,
+    pub met: Met,
     pub point: DVec3,
 }
 
 /// `raw`: slices are drawn one by one, so one is hit where there would be a cell.
-pub fn pick(sight: &Sight, trace: &Trace, at: Pos2, raw: bool) -> Option<Hit> {
-    nearest(sight, trace, at, raw, 0.0).or_else(|| nearest(sight, trace, at, raw, REACH))
+pub fn pick(sight: &Sight, trace: &Trace, at: Pos2, raw: bool) -> Option<Target> {
+    let hit = nearest(sight, trace, at, raw, 0.0).or_else(|| nearest(sight, trace, at, raw, REACH))?;
+    let (cell, at, slice) = match hit.met {
+        Met::Counter { index, time } => return Some(Target::Counter { index, time }),
+        Met::Work { cell, at, slice } => (cell, at, slice),
+    };
+    let own = slice.and_then(|(track, layer, slice)| {
+        let time = if is_box(&cell.lane, cell.level, &slice, raw) { at..at + 1 } else { cell.time() };
+        let found = sight.fetcher.touching(trace.track(track).row(layer), &time)?;
+        let is_single = is_box(&cell.lane, cell.level, &slice, raw) || is_alone(sight, trace, &cell.lane, &time);
+        found.last().filter(|_| is_single).map(|index| SliceId::new(track, layer, index))
+    });
+    Some(Target::Selectable(own.map_or(Selection::Cell(cell), Selection::Slice)))
+}
+
+fn is_box(lane: &Lane, level: u32, slice: &Slice, raw: bool) -> bool {
+    raw || (!lane.is_merged() && slice.duration() as u64 >= box_length(level))
+}
+
+fn is_alone(sight: &Sight, trace: &Trace, lane: &Lane, time: &Range<Nanos>) -> bool {
+    let mut rows = trace.tracks()[lane.tracks.clone()].iter().flat_map(|track| lane.worked_rows(track));
+    rows.try_fold(0, |count, (_, row)| Some(count + sight.fetcher.touching(row, time)?.len()).filter(|&count| count <= 1)) == Some(1)
 }
 
 pub fn nearest(sight: &Sight, trace: &Trace, at: Pos2, raw: bool, reach: f64) -> Option<Hit> {
@@ -44,29 +76,20 @@ pub fn nearest(sight: &Sight, trace: &Trace, at: Pos2, raw: bool, reach: f64) ->
     let hits = lanes.filter_map(|(seen, lane)| {
         Crossing { sight, trace, seen, ray, within: through(lane.bounds)?, reach, raw }.hit(lane)
     });
-    hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(distance, target)| Hit { target, point: ray.at(distance) })
+    hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(distance, met)| Hit { met, point: ray.at(distance) })
 }
 
-/// The slices of a lane that touch `time`, row by row. A folded lane looks deeper where its own
-/// row and those above are idle.
-pub fn slices_in<'a>(
+/// The first slice that touches `time` in each of the lane's rows, or the last, as they are at `level`.
+pub fn outermost<'a>(
+    sight: &'a Sight,
     trace: &'a Trace,
-    lane: &'a Lane,
-    time: &'a Range<Nanos>,
-) -> impl Iterator<Item = (TrackId, Layer, Range<usize>)> + 'a {
-    lane.tracks.clone().map(TrackId::new).filter_map(move |id| {
-        let track = trace.track(id);
-        let found = |layer: Layer| {
-            Some((id, layer, track.row(layer).touching(time.clone()))).filter(|found| !found.2.is_empty())
-        };
-        let shallowest = || {
-            (0..track.rows().len() as u32)
-                .map(Layer::Depth)
-                .find_map(found)
-                .filter(|found| found.1 > lane.layer)
-        };
-        found(lane.layer).or_else(|| lane.folded.then(shallowest).flatten())
-    })
+    (lane, level): (&'a Lane, u32),
+    time: Range<Nanos>,
+    first: bool,
+) -> impl Iterator<Item = (TrackId, Layer, Slice)> + 'a {
+    let rows_of = |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
+    let rows = lane.tracks.clone().map(TrackId::new).flat_map(rows_of);
+    rows.filter_map(move |(id, layer, row)| Some((id, layer, sight.fetcher.outermost(RowView::new(row, level), &time, first)?)))
 }
 
 struct Crossing<'a> {
@@ -80,56 +103,42 @@ struct Crossing<'a> {
 }
 
 impl Crossing<'_> {
-    fn hit(&self, lane: &SeenLane) -> Option<(f64, Target)> {
+    fn hit(&self, lane: &SeenLane) -> Option<(f64, Met)> {
         let (projection, axis) = (&self.sight.projection, &self.sight.projection.axis);
         let (entry, exit) = (self.ray.at(self.within.start), self.ray.at(self.within.end));
         let reach = self.reach / projection.scale(entry, DVec3::X);
         let time = projection.time_of(&(entry.x.min(exit.x) - reach..entry.x.max(exit.x) + reach));
         let entered = axis.time(entry.x).max(0);
         let level = self.seen.level_at(entered);
-        let bin_time =
-            |time: Nanos| time >> level << level..(time >> level << level).saturating_add(1 << level);
+        let bin_time = entered >> level << level..(entered >> level << level).saturating_add(1 << level);
         let lane = match &lane.content {
             Content::Slices(lane) => lane,
             &Content::Counter(index) => {
                 // In 3D the ray goes on through the air above a plot.
-                let (counter, time) = (&self.trace.counters()[index], bin_time(entered));
-                let top = counter.range(time.clone()).map_or(0.0, |(_, high)| plot_scale(counter)(high));
+                let counter = &self.trace.counters()[index];
+                let top = counter.range(bin_time.clone()).map_or(0.0, |(_, high)| plot_scale(counter)(high));
                 let is_met = entry.y <= lane.bounds.min.y.lerp(lane.bounds.max.y, top) + 1.0;
-                return is_met.then_some((self.within.start, Target::Counter { index, time }));
+                return is_met.then_some((self.within.start, Met::Counter { index, time: bin_time }));
             }
         };
+        let work = |at: Nanos, slice| Met::Work { cell: Cell { lane: lane.clone(), level, bin: (at >> level) as u64 }, at, slice };
+        if lane.tracks.len() > MOST_SEARCHED {
+            return Some((self.within.start, work(entered, None)));
+        }
 
         // Of the slices that the ray meets in the lane, the one nearest to where it entered.
         let nearest = |time: &Range<Nanos>| {
-            let sides = [time.start..entered.saturating_add(1), entered..time.end];
-            let before = slices_in(self.trace, lane, &sides[0])
-                .map(|(track, layer, found)| SliceId::new(track, layer, found.end - 1));
-            let after = slices_in(self.trace, lane, &sides[1])
-                .map(|(track, layer, found)| SliceId::new(track, layer, found.start));
-            let met = before.chain(after).map(|id| (id, self.trace.slice(id)));
-            met.map(|(id, slice)| (id, slice, entered.clamp(slice.start, (slice.end - 1).max(slice.start))))
-                .min_by_key(|met| met.2.abs_diff(entered))
+            let drawn = (lane, if self.raw { 0 } else { level });
+            let before = outermost(self.sight, self.trace, drawn, time.start..entered.saturating_add(1), false);
+            let met = before.chain(outermost(self.sight, self.trace, drawn, entered..time.end, true));
+            met.map(|met| (met, entered.clamp(met.2.start, (met.2.end - 1).max(met.2.start)))).min_by_key(|(_, at)| at.abs_diff(entered))
         };
-        let is_box =
-            |duration: Nanos| self.raw || (!lane.is_merged() && duration as u64 >= box_length(level));
         // A cell is drawn over its whole bin, wherever in it the work lies.
-        let in_bin = || nearest(&bin_time(entered)).filter(|(_, slice, _)| !is_box(slice.duration()));
-        let (id, slice, met_at) = nearest(&time).or_else(in_bin)?;
+        let in_bin = || nearest(&bin_time).filter(|((.., slice), _)| !is_box(lane, level, slice, self.raw));
+        let (slice, met_at) = nearest(&time).or_else(in_bin)?;
 
         let along = ((axis.x(met_at) - entry.x) / (exit.x - entry.x)).clamp(0.0, 1.0);
-        let distance = self.within.start
-            + if along.is_nan() || met_at == entered {
-                0.0
-            } else {
-                along * (self.within.end - self.within.start)
-            };
-        let is_alone =
-            || slices_in(self.trace, lane, &bin_time(met_at)).map(|found| found.2.len()).sum::<usize>() == 1;
-        let selection = match is_box(slice.duration()) || is_alone() {
-            true => Selection::Slice(id),
-            false => Selection::Cell(Cell { lane: lane.clone(), level, bin: (met_at >> level) as u64 }),
-        };
-        Some((distance, Target::Selectable(selection)))
+        let along = if along.is_nan() || met_at == entered { 0.0 } else { along };
+        Some((self.within.start.lerp(self.within.end, along), work(met_at, Some(slice))))
     }
 }

@@ -1,10 +1,16 @@
 //! What a picture shows, in numbers and in words.
 
-use tracescape_shaders::Pages;
+use std::ops::Range;
+
+use tracescape_shaders::Lane;
+use tracescape_trace::{Nanos, Trace, paging};
 
 use super::aggregation::{Aggregation, Stack, TimeLevel};
 use super::sight::Sight;
 use crate::text;
+
+/// A frame in a hurry counts the events of this many tracks of a lane, and scales up.
+const SAMPLED_TRACKS: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Readout {
@@ -13,6 +19,11 @@ pub struct Readout {
     pub level: u32,
     /// In the lanes in view.
     pub events: u64,
+    pub is_estimate: bool,
+    /// The flows that are drawn, and their bundles.
+    pub flows: Option<(u64, usize)>,
+    /// The GPU has run out of memory, and the picture has fewer tiles for it.
+    pub is_short_of_memory: bool,
     /// Lanes with this many events or fewer are drawn raw.
     pub raw_up_to: Option<usize>,
     /// Lanes that stay aggregated in raw mode, and the cap that keeps them so.
@@ -49,16 +60,25 @@ impl Readout {
             most_merged: sight.strips.iter().map(|seen| seen.strip.tracks().len()).max().unwrap_or(0),
             any_folded: sight.strips.iter().any(|seen| seen.strip.drawn_depths < seen.strip.depths),
             omitted_strips: sight.omitted,
+            ..Self::default()
         }
     }
 
-    /// The events of each lane, in the order of `Sight::back_to_front`.
-    pub fn count_events(sight: &Sight, pages: &Pages) -> Vec<usize> {
+    /// The events of each lane, in the order of `Sight::back_to_front`, and whether that is exact.
+    pub fn count_events(sight: &Sight, trace: &Trace) -> (Vec<usize>, bool) {
+        let (mut is_exact, most) = (true, if sight.fetcher.waits() { usize::MAX } else { SAMPLED_TRACKS });
+        let mut count = |lane: &Lane, time: Range<Nanos>| {
+            let tracks = paging::sample(lane.tracks.clone(), most);
+            let (sampled, rows) = (tracks.len(), tracks.flat_map(|track| lane.worked_rows(&trace.tracks()[track])));
+            is_exact &= sampled == lane.tracks.len();
+            let counts = rows.map(|(_, row)| sight.fetcher.count(row, &time)).inspect(|count| is_exact &= count.1);
+            counts.map(|count| count.0).sum::<usize>() * lane.tracks.len() / sampled
+        };
         let lanes = sight
             .back_to_front()
             .into_iter()
             .flat_map(|seen| seen.lanes.iter().map(|lane| (lane, sight.projection.time_of(&seen.x()))));
-        lanes.map(|(lane, time)| lane.slices().map_or(0, |lane| pages.count(lane, time))).collect()
+        (lanes.map(|(lane, time)| lane.slices().map_or(0, |lane| count(lane, time))).collect(), is_exact)
     }
 
     pub fn bin(&self) -> String {
@@ -68,8 +88,15 @@ impl Readout {
     pub fn summary(&self) -> String {
         let mut parts = vec![
             format!("1 px = {}", text::duration(self.nanos_per_pixel)),
-            text::counted(self.events, "event"),
+            match self.is_estimate {
+                true => format!("about {}", text::counted(text::rounded(self.events), "event")),
+                false => text::counted(self.events, "event"),
+            },
         ];
+        parts.extend(self.flows.map(|(flows, bundles)| match flows == bundles as u64 {
+            true => text::counted(flows, "flow"),
+            false => format!("{} in {}", text::counted(flows, "flow"), text::counted(bundles as u64, "bundle")),
+        }));
         if self.most_merged > 1 {
             parts.push(format!("up to {} queues a row", text::count(self.most_merged as u64)));
         }
@@ -99,6 +126,7 @@ impl Readout {
                 "The farthest {} are not drawn",
                 text::counted(self.omitted_strips as u64, "track")
             )),
+            _ if self.is_short_of_memory => Some("The GPU ran out of memory, so the picture is coarser".to_owned()),
             _ => None,
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tracescape_trace::{LabelId, Layer, SliceId, Trace, TrackId};
+use tracescape_trace::{LabelId, Layer, SliceId, Trace, TrackId, paging};
 
 #[derive(Clone, Debug, Default)]
 pub struct Search {
@@ -57,8 +57,8 @@ impl Search {
                 };
                 (earlier..row.len()).find(is_past).unwrap_or(row.len())
             });
-            let is_hit = |&index: &usize| self.is_hit(row.get(index).label);
-            if forwards { (split..row.len()).find(is_hit) } else { (0..split).rfind(is_hit) }.map(id)
+            let indices = if forwards { split..row.len() } else { 0..split };
+            paging::find(row, &indices, forwards, &|label| self.is_hit(label)).map(id)
         };
         let found =
             tracks.clone().into_par_iter().map(TrackId::new).filter(|_| self.names > 0).flat_map_iter(

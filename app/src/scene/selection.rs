@@ -17,6 +17,12 @@ pub struct Cell {
     pub bin: u64,
 }
 
+impl Cell {
+    pub fn time(&self) -> Range<Nanos> {
+        (self.bin << self.level) as Nanos..((self.bin + 1) << self.level).min(Nanos::MAX as u64) as Nanos
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Selection {
     Slice(SliceId),
@@ -28,9 +34,7 @@ impl Selection {
     pub fn time(&self, trace: &Trace) -> Range<Nanos> {
         match self {
             Self::Slice(id) => trace.slice(*id).start..trace.slice(*id).end,
-            Self::Cell(Cell { level, bin, .. }) => {
-                (bin << level) as Nanos..((bin + 1) << level).min(Nanos::MAX as u64) as Nanos
-            }
+            Self::Cell(cell) => cell.time(),
             Self::Range(time) => time.clone(),
         }
     }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{FloatExt, dvec3};
-use tracescape_shaders::{Content, Lane, MAX_VISIBLE_TILES, Tile};
+use tracescape_shaders::{Content, Lane, Tile};
+use tracescape_trace::paging::Fetcher;
 use tracescape_trace::{Layer, Nanos, TrackId};
 
 use super::aggregation::TimeLevel;
@@ -13,8 +14,8 @@ use super::layout::{LanePlace, Strip};
 use super::projection::{Bounds, Projection};
 use super::tiling;
 
-/// Leaves each lane three tiles.
-const MOST_LANES: usize = MAX_VISIBLE_TILES / 3;
+/// A frame with too many lanes leaves each this many.
+const LEAST_TILES_A_LANE: usize = 3;
 /// A skyline's share of its slots, and the most rises that it is thick.
 const THICKNESS: f64 = 0.6;
 const THICKEST: f64 = 1.0;
@@ -66,15 +67,18 @@ pub struct Sight {
     pub level: u32,
     /// Strips in view that are left out, the farthest, because there are too many lanes.
     pub omitted: usize,
+    /// For whoever looks at the slices in view.
+    pub fetcher: Fetcher,
     all_strips: Arc<[Strip]>,
 }
 
 impl Sight {
-    pub fn new(projection: Projection, all_strips: Arc<[Strip]>, time: TimeLevel) -> Self {
-        let mut strips: Vec<SeenStrip> =
-            all_strips.iter().filter_map(|strip| see(&projection, strip)).collect();
+    /// No strip is higher than `tallest`.
+    pub fn new(projection: Projection, (all_strips, tallest): (Arc<[Strip]>, f64), time: TimeLevel, most_tiles: usize) -> Self {
+        let mut strips: Vec<SeenStrip> = Vec::new();
+        see_all(&projection, &all_strips, tallest, &mut strips);
         let in_view = strips.len();
-        let mut room = MOST_LANES;
+        let mut room = most_tiles / LEAST_TILES_A_LANE;
         strips.sort_by(|a, b| distance(&projection, a).total_cmp(&distance(&projection, b)));
         strips.retain_mut(|seen| {
             if room > 0 {
@@ -91,7 +95,7 @@ impl Sight {
         let auto = tiling::auto_level(&projection);
         let mut finest =
             if let TimeLevel::Fixed(level) = time { tiling::showable_level(&projection, level) } else { 0 };
-        while tile(&projection, &mut strips, finest) > MAX_VISIBLE_TILES {
+        while tile(&projection, &mut strips, finest) > most_tiles {
             finest = strips
                 .iter()
                 .flat_map(|seen| seen.tiles.iter())
@@ -99,7 +103,19 @@ impl Sight {
                 .min()
                 .unwrap_or(finest + 1);
         }
-        Self { omitted: in_view - strips.len(), level: auto.max(finest), projection, strips, all_strips }
+        Self { omitted: in_view - strips.len(), level: auto.max(finest), projection, strips, fetcher: Fetcher::default(), all_strips }
+    }
+
+    /// From the first track in view to the last. None if there is none.
+    pub fn tracks(&self) -> Option<Range<usize>> {
+        let tracks = self.strips.iter().map(|seen| seen.strip.tracks()).filter(|tracks| !tracks.is_empty());
+        tracks.reduce(|a, b| a.start..b.end)
+    }
+
+    /// The time that any strip shows.
+    pub fn time(&self) -> Range<Nanos> {
+        let x = self.strips.iter().map(SeenStrip::x).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+        self.projection.time_of(&x.unwrap_or(self.projection.axis.stage.clone()))
     }
 
     /// Farthest first.
@@ -111,7 +127,8 @@ impl Sight {
 
     /// The lane that shows a row, merged or folded as it may be, whether in view or not.
     pub fn lane_of(&self, track: TrackId, layer: Layer) -> Option<Bounds> {
-        let strip = self.all_strips.iter().find(|strip| strip.tracks().contains(&track.index()))?;
+        let strip = self.all_strips.get(self.all_strips.partition_point(|strip| strip.tracks_end <= track.index()));
+        let strip = strip.filter(|strip| strip.tracks().contains(&track.index()))?;
         let holds = |lane: &Lane| {
             lane.layer == layer || (lane.folded && layer > lane.layer && layer != Layer::Instants)
         };
@@ -123,6 +140,19 @@ impl Sight {
 
 fn distance(projection: &Projection, seen: &SeenStrip) -> f64 {
     (seen.bounds.centre().z - projection.eye().z).abs()
+}
+
+/// Halves the strips until they are few, and skips the halves that are out of view.
+fn see_all(projection: &Projection, strips: &[Strip], tallest: f64, seen: &mut Vec<SeenStrip>) {
+    match strips {
+        [first, .., last] if strips.len() > 16 => {
+            let (rows, slots) = (first.rows.start..last.rows.end, first.slots.start..last.slots.end);
+            if projection.visible_x(place(projection, &rows, &slots, &(0.0..tallest))).is_some() {
+                strips.chunks(strips.len().div_ceil(2)).for_each(|half| see_all(projection, half, tallest, seen));
+            }
+        }
+        _ => seen.extend(strips.iter().filter_map(|strip| see(projection, strip))),
+    }
 }
 
 fn see(projection: &Projection, strip: &Strip) -> Option<SeenStrip> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bevy_egui::egui::Color32;
-use tracescape_shaders::Paint;
+use tracescape_shaders::{MAX_VISIBLE_TILES, Paint};
 use tracescape_trace::{Flow, LabelId, Trace};
 
 use super::aggregation::{Aggregation, TimeLevel};
@@ -27,6 +27,10 @@ pub struct Viewer {
     pub search: Search,
     /// The view keeps up with the end of a growing trace.
     pub follows: bool,
+    /// Every flow in view is drawn, in bundles.
+    pub shows_flows: bool,
+    /// Fewer once the GPU has run out of memory.
+    pub most_tiles: usize,
     /// What is drawn, on its way to `target`.
     pub camera: Camera,
     pub target: Camera,
@@ -52,6 +56,8 @@ impl Viewer {
             time_level: TimeLevel::Auto,
             search: Search::default(),
             follows: false,
+            shows_flows: false,
+            most_tiles: MAX_VISIBLE_TILES,
             camera: Camera::default(),
             target: Camera::default(),
             revision: 0,
@@ -75,6 +81,7 @@ impl Viewer {
         next.arrange(self.arrangement_for(&next.trace));
         next.search = Search::new(&next.trace, &self.search.text);
         (next.time_level, next.target, next.is_framed) = (self.time_level, self.target, self.is_framed);
+        next.shows_flows = self.shows_flows;
         next.constrain();
         next.arrive();
         next
@@ -93,6 +100,15 @@ impl Viewer {
         self.select(self.selection.clone().filter(|_| appends));
         if self.follows {
             self.catch_up(showed_all);
+        }
+    }
+
+    /// Takes on more of a trace that is being read. An overview stays one.
+    pub fn extend(&mut self, trace: Arc<Trace>) {
+        let showed_all = self.shows_whole_run();
+        self.grow(trace, false);
+        if showed_all {
+            self.catch_up(true);
         }
     }
 
@@ -235,6 +251,6 @@ impl Viewer {
         if self.strips.0 != projection.grain() {
             self.strips = (projection.grain(), self.layout.strips(projection.grain()).into());
         }
-        Sight::new(projection, self.strips.1.clone(), self.time_level)
+        Sight::new(projection, (self.strips.1.clone(), self.layout.height), self.time_level, self.most_tiles)
     }
 }

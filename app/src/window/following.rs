@@ -1,12 +1,12 @@
 //! Keeps up with a `.tscape` file that is still being written. A thread reads what is new, and
-//! the main thread appends it to the GPU's pages.
+//! the main thread takes on each state that it hands over.
 
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
-use tracescape_shaders::{Gpu, Pages, Paint, Store};
+use tracescape_shaders::{Source, Store};
 use tracescape_trace::{Follower, Growth, Progress, Trace};
 
 use super::Step;
@@ -20,9 +20,9 @@ use crate::scene::Overview;
 const OVERVIEW_SHARE: f64 = 0.15;
 
 struct Update {
-    trace: Arc<Trace>,
-    /// Set when the trace cannot be had by appending: a track or an earlier start has come.
-    store: Option<Store>,
+    source: Source,
+    /// False when a track or an earlier start has come, and no tile or id holds any longer.
+    appends: bool,
     overview: Option<Overview>,
     is_last: bool,
 }
@@ -37,14 +37,13 @@ pub fn plugin(app: &mut App) {
     app.add_systems(Last, (start, pass_on_changes, take_update).chain().in_set(Step::Follow));
 }
 
-fn start(mut open: ResMut<OpenTrace>, easel: Res<Easel>, waker: Res<Waker>) {
+fn start(mut open: ResMut<OpenTrace>, waker: Res<Waker>) {
     let Some(open) = &mut open.0 else { return };
     let Some(follower) = open.document.follower.take() else { return };
     let ((changes, changed), (updated, updates)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
     let reader = Reader {
         follower,
         trace: open.document.trace.clone(),
-        gpu: easel.gpu.clone(),
         waker: waker.clone(),
         overview_due: Instant::now(),
     };
@@ -64,31 +63,25 @@ fn pass_on_changes(mut actions: MessageMutator<Action>, open: Res<OpenTrace>) {
     }
 }
 
-fn take_update(mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>, mut actions: MessageWriter<Action>) {
+fn take_update(mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>) {
     let Some(open) = &mut open.0 else { return };
     let Some(update) = open.live.as_ref().and_then(|live| live.updates.lock().ok()?.try_recv().ok()) else {
         return;
     };
-    open.viewer.grow(update.trace.clone(), update.store.is_none());
-    open.forget_censuses();
     let document = &mut open.document;
+    document.trace = update.source.trace().clone();
+    open.viewer.grow(document.trace.clone(), update.appends);
     let paint = |label| open.viewer.paint_of(label);
-    match update.store {
-        Some(store) => {
-            (document.store, open.painted) = (store, None);
-            document.store.recolour(&easel.gpu, paint);
-            easel.painter.forget_document();
-        }
-        None if let Err(error) = document.store.grow(&easel.gpu, update.trace.clone(), paint) => {
-            actions.write(Action::Notify("Cannot follow the file", error.to_string()));
-            open.live = None;
-        }
-        None => {}
+    if update.appends {
+        document.store.grow(&easel.gpu, update.source, paint);
+    } else {
+        (document.store, open.painted) = (Store::new(&easel.gpu, update.source, paint), None);
+        easel.painter.forget_document();
     }
-    document.trace = update.trace;
     if let Some(overview) = update.overview {
         document.overview = overview;
     }
+    open.forget_censuses();
     if update.is_last {
         (open.live, open.viewer.follows) = (None, false);
     }
@@ -97,7 +90,6 @@ fn take_update(mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>, mut action
 struct Reader {
     follower: Follower,
     trace: Arc<Trace>,
-    gpu: Gpu,
     waker: Waker,
     overview_due: Instant,
 }
@@ -139,11 +131,9 @@ impl Reader {
     fn update(&mut self, is_last: bool) -> anyhow::Result<Update> {
         let progress = &Progress::default();
         let trace = Arc::new(self.follower.trace(progress)?);
-        let appends = Pages::continues(&self.trace, &trace);
+        let source = Source::new(trace.clone());
+        let appends = source.continues(&self.trace);
         self.trace = trace.clone();
-        let store = (!appends)
-            .then(|| Store::growing(&self.gpu, trace.clone(), |_| Paint::default(), progress))
-            .transpose()?;
         let start = Instant::now();
         let overview = (is_last || !appends || start >= self.overview_due)
             .then(|| Overview::of(&trace, progress))
@@ -151,6 +141,6 @@ impl Reader {
         if overview.is_some() {
             self.overview_due = start + start.elapsed().div_f64(OVERVIEW_SHARE);
         }
-        Ok(Update { trace, store, overview, is_last })
+        Ok(Update { source, appends, overview, is_last })
     }
 }

@@ -12,6 +12,7 @@ pub mod notices;
 pub mod opening;
 pub mod picture;
 pub mod preferences;
+pub mod profiling;
 mod status_file;
 pub mod viewing;
 mod wake;
@@ -27,6 +28,7 @@ use bevy::render::settings::{PowerPreference, WgpuSettings};
 use bevy::window::WindowResolution;
 use bevy_egui::EguiPlugin;
 use tracescape_shaders::Gpu;
+use tracescape_trace::paging::Opener;
 
 use crate::actions::Action;
 use crate::panels;
@@ -42,7 +44,7 @@ pub enum Step {
     Report,
 }
 
-pub fn run(origin: Option<Origin>, status_file: Option<PathBuf>) -> anyhow::Result<()> {
+pub fn run(origin: Option<Origin>, opener: Opener, record: Option<PathBuf>, status_file: Option<PathBuf>) -> anyhow::Result<()> {
     // Bevy panics on either fault, so they are looked for first.
     check_display()?;
     let adapter_name = Some(Gpu::adapter()?.get_info().name);
@@ -68,6 +70,8 @@ pub fn run(origin: Option<Origin>, status_file: Option<PathBuf>) -> anyhow::Resu
     let mut app = App::new();
     app.add_plugins((bevy, EguiPlugin { bindless_mode_array_size: None }))
         .add_message::<Action>()
+        .insert_resource(opening::Opening(opener))
+        .insert_resource(profiling::Profiling::new(record))
         .configure_sets(Last, (Step::Follow, Step::Act, Step::Paint, Step::Report).chain())
         .add_plugins((
             wake::plugin,
@@ -82,6 +86,7 @@ pub fn run(origin: Option<Origin>, status_file: Option<PathBuf>) -> anyhow::Resu
             keys::plugin,
             viewing::plugin,
             picture::plugin,
+            profiling::plugin,
             panels::plugin,
         ));
     if let Some(path) = status_file {

@@ -1,20 +1,24 @@
-//! Loads a trace on a thread of its own. The open trace stays until the new one is whole.
+//! Loads a trace on a thread of its own. A slow import shows what it has so far, and the trace
+//! that was open comes back if it fails.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::SystemTime;
 
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 use tracescape_trace::Progress;
+use tracescape_trace::paging::Opener;
 
 use super::notices::Notices;
 use super::picture::Easel;
 use super::preferences::Preferences;
-use super::viewing::OpenTrace;
+use super::viewing::{Open, OpenTrace, discard};
+use super::wake::Waker;
 use super::{Step, TITLE};
 use crate::actions::Action;
 use crate::scene::{Document, Origin, ViewAction, Viewer};
+use crate::settings::Settings;
 
 pub struct Load {
     pub origin: Origin,
@@ -23,25 +27,50 @@ pub struct Load {
     /// The file changed again while it was being read.
     is_stale: bool,
     stamps: Vec<Option<(u64, SystemTime)>>,
+    /// The newest that has not been shown.
+    preview: Arc<Mutex<Option<Document>>>,
     thread: JoinHandle<anyhow::Result<Document>>,
 }
 
+#[derive(Resource)]
+pub struct Opening(pub Opener);
+
 #[derive(Resource, Default)]
-pub struct Loading(pub Option<Load>);
+pub struct Loading {
+    pub load: Option<Load>,
+    /// Set while a preview is shown: what was open before it.
+    displaced: Option<Option<Open>>,
+}
+
+impl Loading {
+    pub fn is_previewing(&self) -> bool {
+        self.displaced.is_some()
+    }
+
+    fn end_preview(&mut self, open: &mut OpenTrace, easel: &mut Easel) {
+        if let Some(mut displaced) = self.displaced.take() {
+            displaced.iter_mut().for_each(|open| open.painted = None);
+            easel.painter.forget_document();
+            open.replace(displaced);
+        }
+    }
+}
 
 pub fn plugin(app: &mut App) {
-    app.init_resource::<Loading>().add_systems(Last, (start, finish, entitle).chain().in_set(Step::Act));
+    let systems = (start, show_preview, finish, write_cache, entitle);
+    app.init_resource::<Loading>().add_systems(Last, systems.chain().in_set(Step::Act));
 }
 
 fn start(
     mut actions: MessageReader<Action>,
     mut loading: ResMut<Loading>,
-    open: Res<OpenTrace>,
-    easel: Res<Easel>,
+    mut open: ResMut<OpenTrace>,
+    mut easel: ResMut<Easel>,
     preferences: Res<Preferences>,
+    opening: Res<Opening>,
 ) {
     for action in actions.read() {
-        let (origin, is_reload) = match (action, &mut loading.0, &open.0) {
+        let (origin, is_reload) = match (action, &mut loading.load, &open.0) {
             (Action::Open(origin), ..) => (Some(absolute(origin)), false),
             // Starting over at each change would never finish a file that keeps growing.
             (Action::Reload, Some(load), _) => {
@@ -52,14 +81,23 @@ fn start(
             (Action::CancelLoad | Action::Close, ..) => (None, false),
             _ => continue,
         };
+        if *action == Action::Close {
+            discard(loading.displaced.take().flatten());
+        }
+        loading.end_preview(&mut open, &mut easel);
         let load = origin.map(|origin| {
-            let (progress, stamps) = (Arc::new(Progress::default()), stamps(&origin));
-            let (gpu, look, own_origin, own_progress) =
-                (easel.gpu.clone(), preferences.settings.look, origin.clone(), progress.clone());
-            let thread = std::thread::spawn(move || Document::open(&gpu, own_origin, look, &own_progress));
-            Load { stamps, origin, progress, is_reload, is_stale: false, thread }
+            let (progress, preview) = (Arc::<Progress>::default(), Arc::<Mutex<Option<Document>>>::default());
+            let (gpu, look, opener) = (easel.gpu.clone(), preferences.settings.look, opening.0.clone());
+            let (own_origin, own_progress, own_preview) = (origin.clone(), progress.clone(), preview.clone());
+            let stamps = stamps(&origin);
+            let thread = std::thread::spawn(move || {
+                let show = |document: Document| drop(own_preview.lock().map(|mut newest| newest.replace(document)));
+                // A reload has the old picture to show, which is the better one.
+                Document::open(&gpu, own_origin, &opener, look, (!is_reload).then_some(&show as _), &own_progress)
+            });
+            Load { stamps, origin, progress, is_reload, is_stale: false, preview, thread }
         });
-        if let Some(abandoned) = std::mem::replace(&mut loading.0, load) {
+        if let Some(abandoned) = std::mem::replace(&mut loading.load, load) {
             abandoned.progress.cancel();
         }
     }
@@ -81,6 +119,33 @@ fn absolute(origin: &Origin) -> Origin {
     }
 }
 
+/// `extends` tells that what is open is an earlier part of the same trace.
+fn show(document: Document, extends: bool, open: &mut OpenTrace, easel: &mut Easel, settings: &Settings) -> Option<Open> {
+    easel.painter.forget_document();
+    let viewer = match open.0.take_if(|_| extends) {
+        Some(Open { mut viewer, document: earlier, .. }) => {
+            viewer.extend(document.trace.clone());
+            std::thread::spawn(move || drop(earlier));
+            viewer
+        }
+        None => {
+            let mut viewer = Viewer::new(document.trace.clone(), settings.look, easel.pixels, easel.pixels_per_point);
+            if settings.open_in_3d {
+                viewer.apply(ViewAction::SwitchView);
+                viewer.arrive();
+            }
+            viewer
+        }
+    };
+    open.0.replace(Open::new(document, viewer))
+}
+
+fn show_preview(mut loading: ResMut<Loading>, mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>, preferences: Res<Preferences>) {
+    let Some(document) = loading.load.as_ref().and_then(|load| load.preview.try_lock().ok()?.take()) else { return };
+    let displaced = show(document, loading.is_previewing(), &mut open, &mut easel, &preferences.settings);
+    loading.displaced.get_or_insert(displaced);
+}
+
 fn finish(
     mut loading: ResMut<Loading>,
     mut open: ResMut<OpenTrace>,
@@ -90,10 +155,10 @@ fn finish(
     mut actions: MessageWriter<Action>,
     mut redraw: MessageWriter<RequestRedraw>,
 ) {
-    if loading.0.is_some() {
+    if loading.load.is_some() {
         redraw.write(RequestRedraw);
     }
-    let Some(load) = loading.0.take_if(|load| load.thread.is_finished()) else { return };
+    let Some(load) = loading.load.take_if(|load| load.thread.is_finished()) else { return };
     // A file is watched only once it is open.
     if load.is_stale || (!load.is_reload && load.stamps != stamps(&load.origin)) {
         actions.write(Action::FileChanged);
@@ -105,32 +170,40 @@ fn finish(
     {
         Ok(document) => document,
         Err(error) => {
+            loading.end_preview(&mut open, &mut easel);
             return notices
                 .post(if load.is_reload { "Cannot reload" } else { "Cannot open" }, &format!("{error:#}"));
         }
     };
     notices.0.retain(|notice| !notice.title.starts_with("Cannot"));
-    let settings = &mut preferences.settings;
-    let viewer = match &open.0 {
-        Some(old) if load.is_reload => old.viewer.reloaded(document.trace.clone()),
-        _ => {
-            let mut viewer =
-                Viewer::new(document.trace.clone(), settings.look, easel.pixels, easel.pixels_per_point);
-            if settings.open_in_3d {
-                viewer.apply(ViewAction::SwitchView);
-                viewer.arrive();
-            }
-            settings.remember(document.origin.files());
-            viewer
+    match open.0.as_ref().filter(|_| load.is_reload) {
+        Some(old) => {
+            let viewer = old.viewer.reloaded(document.trace.clone());
+            easel.painter.forget_document();
+            open.replace(Some(Open::new(document, viewer)));
         }
-    };
-    easel.painter.forget_document();
-    open.replace(Some((document, viewer)));
+        None => {
+            preferences.settings.remember(document.origin.files());
+            let old = show(document, loading.is_previewing(), &mut open, &mut easel, &preferences.settings);
+            discard(old.or(loading.displaced.take().flatten()));
+        }
+    }
 }
 
-fn entitle(open: Res<OpenTrace>, mut window: Single<&mut Window>) {
-    let title =
-        open.0.as_ref().map_or(TITLE.to_owned(), |open| format!("{} - {TITLE}", open.document.origin.name()));
+fn write_cache(mut open: ResMut<OpenTrace>, waker: Res<Waker>) {
+    let Some(Open { document, .. }) = &mut open.0 else { return };
+    let Some(entry) = document.to_cache.take() else { return };
+    let (trace, waker) = (document.trace.clone(), waker.clone());
+    std::thread::spawn(move || {
+        if let Err(error) = entry.write(&trace, &Progress::default()) {
+            waker.send(Action::Notify("The trace is open, but not cached", error.to_string()));
+        }
+    });
+}
+
+fn entitle(open: Res<OpenTrace>, loading: Res<Loading>, mut window: Single<&mut Window>) {
+    let whole = open.0.as_ref().filter(|_| !loading.is_previewing());
+    let title = whole.map_or(TITLE.to_owned(), |open| format!("{} - {TITLE}", open.document.origin.name()));
     if window.title != title {
         window.title = title;
     }

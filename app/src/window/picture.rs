@@ -6,7 +6,6 @@
 use bevy::asset::uuid_handle;
 use bevy::camera::Camera2d;
 use bevy::core_pipeline::tonemapping::Tonemapping;
-use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy::prelude::*;
 use bevy::render::render_asset::RenderAssets;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
@@ -17,10 +16,11 @@ use bevy_egui::{EguiTextureHandle, EguiUserTextures, egui};
 use tracescape_shaders::Gpu;
 
 use super::Step;
+use super::notices::Notices;
 use super::viewing::{Open, OpenTrace};
 use crate::scene::camera::Camera;
 use crate::scene::projection::Screen;
-use crate::scene::{Quality, ScenePainter};
+use crate::scene::{Painted, Quality, ScenePainter};
 use crate::theme::Look;
 
 const PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c11");
@@ -35,37 +35,13 @@ pub struct Easel {
     pub pixels_per_point: f32,
     /// The last picture is final: nothing moves, and no tile is missing.
     pub is_settled: bool,
+    has_failed: bool,
     painted_for: Option<(Camera, Screen, Look, u64)>,
 }
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, set_up).add_systems(Last, paint.in_set(Step::Paint));
-    let render_app = app.sub_app_mut(RenderApp);
-    let rendering =
-        render_app.update_schedule.replace(RenderAlone.intern()).expect("the render app has a schedule");
-    let mut alone = Schedule::new(RenderAlone);
-    // Surfaces are made on the main thread.
-    alone.set_executor(SingleThreadedExecutor::new());
-    render_app.add_schedule(alone).add_systems(ExtractSchedule, (lend_picture, share_gpu)).add_systems(
-        RenderAlone,
-        move |world: &mut World| match world.get_resource::<SharedGpu>().map(|shared| shared.0.clone()) {
-            Some(gpu) => gpu.without_submissions(|| world.run_schedule(rendering)),
-            None => world.run_schedule(rendering),
-        },
-    );
-}
-
-/// Bevy's rendering, during which a loader must not submit.
-#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
-struct RenderAlone;
-
-#[derive(Resource)]
-struct SharedGpu(Gpu);
-
-fn share_gpu(mut commands: Commands, easel: Extract<Option<Res<Easel>>>, shared: Option<Res<SharedGpu>>) {
-    if let Some(easel) = easel.as_ref().filter(|_| shared.is_none()) {
-        commands.insert_resource(SharedGpu(easel.gpu.clone()));
-    }
+    app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, lend_picture);
 }
 
 fn set_up(
@@ -83,27 +59,28 @@ fn set_up(
         pixels: [1280, 720],
         pixels_per_point: 1.0,
         is_settled: true,
+        has_failed: false,
         painted_for: None,
     });
 }
 
-fn paint(mut easel: ResMut<Easel>, mut open: ResMut<OpenTrace>, mut redraw: MessageWriter<RequestRedraw>) {
+fn paint(mut easel: ResMut<Easel>, mut open: ResMut<OpenTrace>, mut notices: ResMut<Notices>, mut redraw: MessageWriter<RequestRedraw>) {
     let Some(Open { document, viewer, painted, .. }) = &mut open.0 else { return };
     let largest = easel.gpu.device.limits().max_texture_dimension_2d;
     viewer.resize(easel.pixels.map(|side| side.clamp(1, largest)), easel.pixels_per_point);
     let state = Some((viewer.camera, *viewer.screen(), viewer.look, viewer.revision));
-    if painted.is_some() && easel.is_settled && easel.painted_for == state {
+    if (painted.is_some() || easel.has_failed) && easel.is_settled && easel.painted_for == state {
         return;
     }
     let at_rest = viewer.is_still()
         && easel.painted_for == state
-        && painted.as_ref().is_some_and(|last| last.pending_tiles == 0);
+        && painted.as_ref().is_some_and(|last| last.is_complete);
     let quality = Quality::interactive(&easel.gpu, at_rest);
     let next = easel.painter.paint(document, viewer, quality);
-    easel.is_settled = viewer.is_still()
-        && next.pending_tiles == 0
-        && (quality.antialias || next.sight.projection.is_flat());
-    (easel.painted_for, *painted) = (state, Some(next));
+    let next = next.inspect_err(|error| notices.post("Cannot draw", &error.to_string())).ok();
+    let is_final = |next: &Painted| next.is_complete && (quality.antialias || next.sight.projection.is_flat());
+    easel.is_settled = viewer.is_still() && next.as_ref().is_none_or(is_final);
+    (easel.painted_for, easel.has_failed, *painted) = (state, next.is_none(), next);
     redraw.write(RequestRedraw);
 }
 

@@ -11,6 +11,7 @@ use super::Step;
 use super::notices::Notices;
 use super::opening::Loading;
 use super::picture::Easel;
+use super::profiling::Profiling;
 use super::viewing::{Open, OpenTrace};
 use crate::panels::Dialogs;
 use crate::scene::selection::Selection;
@@ -30,13 +31,15 @@ fn write(
     easel: Res<Easel>,
     loading: Res<Loading>,
     notices: Res<Notices>,
-    dialogs: Res<Dialogs>,
+    (dialogs, profiling): (Res<Dialogs>, Res<Profiling>),
     frames: Res<FrameCount>,
 ) -> Result {
     let status = json!({
         "frames": frames.0,
-        "settled": loading.0.is_none() && (open.0.is_none() || easel.is_settled),
-        "loading": loading.0.as_ref().map(|load| load.progress.stage()),
+        "settled": loading.load.is_none() && (open.0.is_none() || easel.is_settled),
+        "loading": loading.load.as_ref().map(|load| load.progress.stage()),
+        "preview": loading.is_previewing(),
+        "timed_frames": profiling.frames.len(),
         "notices": notices.0.iter().map(|notice| &notice.text).collect::<Vec<_>>(),
         "dialog": dialogs.foremost.as_ref().map(|dialog| format!("{dialog:?}")),
         "trace": open.0.as_ref().and_then(trace_status),
@@ -66,6 +69,8 @@ fn trace_status(open: &Open) -> Option<Value> {
         "caveat": painted.readout.caveat(),
         "selection": viewer.selection().map(describe),
         "flows": viewer.flows().len(),
+        "bundled": painted.readout.flows,
+        "paged_in": tracescape_trace::paging::resident_bytes(&viewer.trace),
         "live": open.live.is_some(),
         "follows": viewer.follows,
         "duration": viewer.trace.duration(),

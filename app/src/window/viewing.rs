@@ -5,6 +5,7 @@ use std::time::Instant;
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 use bevy_egui::egui::Pos2;
+use tracescape_trace::paging;
 
 use super::Step;
 use super::following::Live;
@@ -12,8 +13,9 @@ use super::notices::Notices;
 use super::preferences::Preferences;
 use crate::actions::Action;
 use crate::scene::census::Census;
+use crate::scene::errand::{Errand, MOMENT};
 use crate::scene::selection::Selection;
-use crate::scene::{Document, Painted, ScenePainter, Viewer};
+use crate::scene::{Document, Painted, Viewer};
 
 /// A longer frame is a stall, and the camera does not leap over it.
 const LONGEST_FRAME: f64 = 0.3;
@@ -28,33 +30,36 @@ pub struct Open {
     pub pointer: Option<Pos2>,
     /// Set while the file is still being written.
     pub live: Option<Live>,
-    censuses: Vec<(Selection, Census)>,
+    /// The selection's, and that of what is under the pointer. None for one that cannot be read.
+    censuses: [Errand<Selection, Option<Census>>; 2],
+    /// How many of the trace's faults the user has been told of.
+    told_faults: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Uncounted {
+    /// From 0 to 1.
+    Counting(f32),
+    Unreadable,
 }
 
 impl Open {
-    pub fn forget_censuses(&mut self) {
-        self.censuses.clear();
+    pub fn new(document: Document, viewer: Viewer) -> Self {
+        Self { document, viewer, painted: None, pointer: None, live: None, censuses: Default::default(), told_faults: 0 }
     }
 
-    /// Remembers the last two: the selection's, and the one under the pointer.
-    pub fn census(&mut self, painter: &ScenePainter, selection: &Selection) -> &Census {
-        let entry = match self.censuses.iter().position(|(known, _)| known == selection) {
-            Some(index) => self.censuses.remove(index),
-            None => {
-                let bin = if let Selection::Cell(cell) = selection {
-                    painter.read_cell(&self.document, cell)
-                } else {
-                    None
-                };
-                (
-                    selection.clone(),
-                    Census::of(&self.document.trace, selection, self.viewer.shown_tracks(), bin),
-                )
-            }
-        };
-        self.censuses.truncate(1);
-        self.censuses.insert(0, entry);
-        &self.censuses[0].1
+    pub fn forget_censuses(&mut self) {
+        self.censuses = Default::default();
+    }
+
+    pub fn census(&mut self, selection: &Selection) -> Result<&Census, Uncounted> {
+        let errand = &mut self.censuses[usize::from(self.viewer.selection() != Some(selection))];
+        let (trace, tracks, asked) = (self.viewer.trace.clone(), self.viewer.shown_tracks(), selection.clone());
+        errand.drop_all_but(selection);
+        match errand.ask(selection, MOMENT, move |progress| Census::of(&trace, &asked, tracks, progress).ok()) {
+            true => errand.latest().and_then(Option::as_ref).ok_or(Uncounted::Unreadable),
+            false => Err(Uncounted::Counting(errand.progress())),
+        }
     }
 }
 
@@ -62,19 +67,15 @@ impl Open {
 pub struct OpenTrace(pub Option<Open>);
 
 impl OpenTrace {
-    pub fn replace(&mut self, next: Option<(Document, Viewer)>) {
-        let next = next.map(|(document, viewer)| Open {
-            document,
-            viewer,
-            painted: None,
-            pointer: None,
-            live: None,
-            censuses: Vec::new(),
-        });
-        // Freeing a huge trace takes long enough to be felt.
-        if let Some(old) = std::mem::replace(&mut self.0, next) {
-            std::thread::spawn(move || drop(old));
-        }
+    pub fn replace(&mut self, next: Option<Open>) {
+        discard(std::mem::replace(&mut self.0, next));
+    }
+}
+
+/// Freeing a huge trace takes long enough to be felt.
+pub fn discard(old: Option<Open>) {
+    if old.is_some() {
+        std::thread::spawn(move || drop(old));
     }
 }
 
@@ -90,7 +91,7 @@ pub fn plugin(app: &mut App) {
     app.init_resource::<OpenTrace>()
         .insert_resource(Pace { seconds: FIRST_FRAME, last_frame: Instant::now(), was_moving: false })
         .add_systems(First, measure_pace)
-        .add_systems(Last, (act, advance).chain().in_set(Step::Act));
+        .add_systems(Last, ((act, advance).chain().in_set(Step::Act), tell_faults.in_set(Step::Report)));
 }
 
 /// The time that the window slept is no part of a move that starts now.
@@ -113,13 +114,26 @@ fn act(
             (Action::View(action), Some(open)) => {
                 let tracks = open.viewer.shown_tracks();
                 open.viewer.apply(action.clone());
-                open.censuses.retain(|_| tracks == open.viewer.shown_tracks());
+                if tracks != open.viewer.shown_tracks() {
+                    open.forget_censuses();
+                } else if !matches!(open.viewer.selection(), Some(Selection::Range(_) | Selection::Cell(_))) {
+                    open.censuses[0] = Errand::default();
+                }
             }
             (Action::Close, _) => open.replace(None),
             (Action::Notify(title, text), _) => notices.post(title, text),
             (Action::Quit, _) => drop(exit.write(AppExit::Success)),
             _ => {}
         }
+    }
+}
+
+fn tell_faults(mut open: ResMut<OpenTrace>, mut notices: ResMut<Notices>, mut redraw: MessageWriter<RequestRedraw>) {
+    let Some(open) = &mut open.0 else { return };
+    for fault in paging::faults(&open.document.trace).iter().skip(open.told_faults) {
+        notices.post("Trouble with the disk", fault);
+        open.told_faults += 1;
+        redraw.write(RequestRedraw);
     }
 }
 

@@ -62,15 +62,9 @@ pub struct Frame {
     pub overlay: Vec<Mesh>,
 }
 
-/// How much of the missing tiles one frame may fill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Budget {
-    Interactive,
-    Unlimited,
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Drawn {
-    /// Tiles for which another level stood in. Draw again until there are none.
+    /// Tiles for which another level stood in, and raw blocks that were left out. Draw again until there are none.
     pub pending_tiles: usize,
+    pub uploaded_slices: u64,
 }

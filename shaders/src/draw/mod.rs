@@ -11,44 +11,57 @@ mod raw;
 mod targets;
 
 use rustc_hash::FxHashMap;
+use tracescape_trace::paging::{self, Fetcher};
 use wgpu::{BindingResource, Buffer, BufferUsages, IndexFormat, RenderPass};
 
-pub use frame::{Budget, Drawn, Frame, LaneView, TimeAxis};
+pub use frame::{Drawn, Frame, LaneView, TimeAxis};
 pub use mesh::{Mesh, MeshVertex};
 
+use crate::budget::Allowance;
 use crate::gather::{GatherPass, Gathered};
-use crate::layout::{View, pack_colour};
+use crate::layout::{PackedSlice, View, pack_colour};
 use crate::tiles::{Filling, TileCache};
-use crate::{BinReader, Gpu, Store};
+use crate::{Budget, Gpu, PassTimes, Store};
 use mesh::MeshPainter;
 use pipelines::{Mode, Pipelines};
+use raw::RawPages;
 use targets::Targets;
 
-/// In the cost units of `tiles.rs`: some 100 tiles on a software adapter, 4,000 on a real one.
-const SOFTWARE_BUDGET: f32 = 6_000.0;
-const HARDWARE_BUDGET: f32 = 250_000.0;
+const SLOTS: usize = 16_384;
+/// What a frame may ask for. The other slots hold stand-ins.
+pub const MAX_VISIBLE_TILES: usize = SLOTS * 3 / 4;
+/// In slices. A software adapter's is the main memory that already has them.
+const SOFTWARE_POOL_LEN: usize = 4 << 20;
+const HARDWARE_POOL_LEN: usize = 16 << 20;
+/// Each halves the tiles, and leaves a quarter of the pool.
+const MOST_SHRINKS: u32 = 3;
 
 /// Top, front and side of a prism, two triangles each.
 const FACE_INDICES: [u16; 18] = [0, 1, 2, 2, 1, 3, 4, 5, 6, 6, 5, 7, 8, 9, 10, 10, 9, 11];
 
 pub struct Renderer {
     gpu: Gpu,
-    budget: f32,
-    tiles: TileCache,
-    gather: GatherPass,
+    /// Made by the first frame, and again when memory has run out.
+    caches: Option<Caches>,
+    shrinks: u32,
     pipelines: FxHashMap<Mode, Pipelines>,
     meshes: MeshPainter,
     targets: Targets,
     face_indices: Buffer,
 }
 
+struct Caches {
+    tiles: TileCache,
+    gather: GatherPass,
+    raw: RawPages,
+}
+
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
             gpu: gpu.clone(),
-            budget: if gpu.is_software() { SOFTWARE_BUDGET } else { HARDWARE_BUDGET },
-            tiles: TileCache::new(gpu),
-            gather: GatherPass::new(gpu),
+            caches: None,
+            shrinks: 0,
             pipelines: FxHashMap::default(),
             meshes: MeshPainter::new(gpu),
             targets: Targets::new(gpu, [1, 1]),
@@ -56,13 +69,33 @@ impl Renderer {
         }
     }
 
+    /// How many tiles a frame may have.
+    pub fn most_tiles(&self) -> usize {
+        MAX_VISIBLE_TILES >> self.shrinks
+    }
+
+    /// Frees what it holds, and goes on with less. False if it has the least already.
+    pub fn shrink(&mut self) -> bool {
+        (self.caches, self.targets) = (None, Targets::new(&self.gpu, [1, 1]));
+        // Memory is given back once the GPU is done with it. A lost device fails the next frame too.
+        let _ = self.gpu.wait();
+        let can_shrink = self.shrinks < MOST_SHRINKS;
+        self.shrinks += u32::from(can_shrink);
+        can_shrink
+    }
+
+    pub fn set_timed(&mut self, is_timed: bool) {
+        self.gpu = self.gpu.timed(is_timed);
+    }
+
+    /// Of the timed frames that the GPU has finished since the last asking, oldest first.
+    pub fn pass_times(&self) -> Vec<PassTimes> {
+        self.gpu.pass_times()
+    }
+
     /// The last picture: `Rgba8Unorm`, which may also be viewed as sRGB.
     pub fn picture(&self) -> &wgpu::Texture {
         &self.targets.picture
-    }
-
-    pub fn bins<'a>(&'a self, store: &'a Store) -> BinReader<'a> {
-        BinReader::with_pass(&self.gpu, store, self.tiles.cells.clone())
     }
 
     /// Makes or patches a texture for meshes, from premultiplied RGBA.
@@ -70,50 +103,69 @@ impl Renderer {
         self.meshes.set_texture(&self.gpu, id, patch_at, size, rgba);
     }
 
-    /// Submits the work for a picture of `size` pixels, and does not wait for it.
-    pub fn draw(&mut self, store: &Store, frame: &Frame, size: [u32; 2], budget: Budget) -> Drawn {
+    /// Submits the work for a picture of `size` pixels, and does not wait for it. None if the
+    /// GPU's memory ran out: [`shrink`](Self::shrink), and draw again.
+    pub fn draw(&mut self, store: &Store, frame: &Frame, size: [u32; 2], budget: Budget) -> Option<Drawn> {
         let gpu = &self.gpu.clone();
-        if self.targets.size() != size {
-            self.targets = Targets::new(gpu, size);
-        }
         let mode = Mode::of(frame);
-        self.pipelines.entry(mode).or_insert_with(|| Pipelines::new(gpu, mode));
-        let budget = if budget == Budget::Unlimited { f32::INFINITY } else { self.budget };
-        let wanted: Vec<_> = frame
-            .lanes
-            .iter()
-            .flat_map(|lane| lane.tiles.iter().map(|&tile| (&lane.content, tile)))
-            .collect();
+        let mut caches = gpu.within_memory(|| {
+            if self.targets.size() != size {
+                self.targets = Targets::new(gpu, size);
+            }
+            self.pipelines.entry(mode).or_insert_with(|| Pipelines::new(gpu, mode));
+            self.caches.take().unwrap_or_else(|| self.new_caches(store))
+        })?;
+        let drawn = gpu.within_memory(|| self.draw_with(&mut caches, store, frame, budget))?;
+        gpu.with_stopwatch(|stopwatch| stopwatch.end_frame(gpu));
+        self.caches = Some(caches);
+        Some(drawn)
+    }
+
+    fn new_caches(&self, store: &Store) -> Caches {
+        let allowed = paging::gpu_allowance(&store.source.trace) / size_of::<PackedSlice>() as u64 * 7 / 8;
+        let most = if self.gpu.is_software() { SOFTWARE_POOL_LEN } else { HARDWARE_POOL_LEN };
+        let pool_len = allowed.min(most as u64) as usize >> (2 * self.shrinks);
+        Caches {
+            tiles: TileCache::new(&self.gpu, SLOTS >> self.shrinks, pool_len),
+            gather: GatherPass::new(&self.gpu),
+            raw: RawPages::default(),
+        }
+    }
+
+    fn draw_with(&mut self, caches: &mut Caches, store: &Store, frame: &Frame, budget: Budget) -> Drawn {
+        let (gpu, mode, size) = (&self.gpu.clone(), Mode::of(frame), self.targets.size());
+        let lanes = frame.lanes.iter();
+        let wanted: Vec<_> = lanes.flat_map(|lane| lane.tiles.iter().map(|&tile| (&lane.content, tile))).collect();
+        let (fetcher, uploaded) = (&Fetcher::new(budget == Budget::Unlimited), caches.tiles.filler.pool.uploaded());
+        let filling = Filling { gpu, store, fetcher, plot_colour: pack_colour(frame.plot_colour) };
+        let pending_tiles = caches.tiles.prepare(filling, &wanted, Allowance::new(gpu, budget))
+            + caches.raw.prepare(gpu, store, frame, fetcher);
+        let (tiles, most_boxes) = placement::place(frame, &mut caches.tiles);
 
         gpu.submit(|encoder| {
-            let mut filling = Filling { gpu, encoder, store, plot_colour: pack_colour(frame.plot_colour) };
-            let pending_tiles = self.tiles.prepare(&mut filling, &wanted, budget);
-            let (tiles, most_boxes) = placement::place(frame, &mut self.tiles);
-            let gathered = (!tiles.is_empty()).then(|| {
-                self.gather.run(gpu, encoder, &self.tiles.atlas, &tiles, most_boxes, mode.box_indices())
-            });
-
+            let gathered = (!tiles.is_empty())
+                .then(|| caches.gather.run(gpu, encoder, &caches.tiles.atlas, &tiles, most_boxes, mode.box_indices()));
             let mut pass = self.targets.begin(gpu, encoder, mode, frame.ground);
             let pipelines = &self.pipelines[&mode];
             self.meshes.draw(gpu, &mut pass, &pipelines.mesh, &frame.underlay, size, frame.pixels_per_point);
             if scissor(&mut pass, frame.plot, size) {
-                self.draw_lanes(&mut pass, store, frame, gathered);
+                self.draw_lanes(&mut pass, caches, store, frame, gathered);
             }
             self.meshes.draw(gpu, &mut pass, &pipelines.mesh, &frame.overlay, size, frame.pixels_per_point);
-            Drawn { pending_tiles }
-        })
+        });
+        Drawn { pending_tiles, uploaded_slices: caches.tiles.filler.pool.uploaded() - uploaded }
     }
 
-    fn draw_lanes(&self, pass: &mut RenderPass, store: &Store, frame: &Frame, gathered: Option<Gathered>) {
+    fn draw_lanes(&self, pass: &mut RenderPass, caches: &Caches, store: &Store, frame: &Frame, gathered: Option<Gathered>) {
         let (gpu, mode) = (&self.gpu, Mode::of(frame));
         let pipelines = &self.pipelines[&mode];
         let view = gpu.upload("view", &[view_of(frame)], BufferUsages::UNIFORM);
         pass.set_index_buffer(self.face_indices.slice(..), IndexFormat::Uint16);
-        raw::draw(gpu, pass, &pipelines.raw, &view, store, frame, mode.box_indices());
+        caches.raw.draw(gpu, pass, &pipelines.raw, &view, store, mode.box_indices());
         let Some(gathered) = gathered else { return };
 
         let slabs = |pass: &mut RenderPass| {
-            let resources = [view.as_entire_binding(), BindingResource::TextureView(&self.tiles.atlas.view)];
+            let resources = [view.as_entire_binding(), BindingResource::TextureView(&caches.tiles.atlas.view)];
             pass.set_pipeline(&pipelines.slabs);
             pass.set_bind_group(0, &gpu.bind(&pipelines.slabs.get_bind_group_layout(0), &resources), &[]);
             pass.set_vertex_buffer(0, gathered.slabs.slice(..));

@@ -2,6 +2,6 @@
 
 struct Cell {
     node: Node,
-    count: u32,
+    rows: u32,
     boxed: f32,
 }

@@ -31,10 +31,10 @@ fn end_offset(slice: Slice) -> Time {
     return Time(slice.y, slice.z >> 16u);
 }
 
-// A slice too long for 48 bits is alone in its segment, and ends where that does.
-fn end_time(slice: Slice, base: Time, segment_end: Time) -> Time {
+// A slice too long for 48 bits is the last of its block, and ends where that does.
+fn end_time(slice: Slice, base: Time, block_end: Time) -> Time {
     let offset = end_offset(slice);
-    return select(plus(base, offset), segment_end, all(offset == Time(0xffffffffu, 0xffffu)));
+    return select(plus(base, offset), block_end, all(offset == Time(0xffffffffu, 0xffffu)));
 }
 
 fn leaf(slice: Slice, style: Style) -> Node {

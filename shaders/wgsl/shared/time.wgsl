@@ -37,3 +37,8 @@ fn distance_to(origin: Time, time: Time) -> f32 {
 fn length_of(duration: Time) -> f32 {
     return f32(duration.y) * 4294967296.0 + f32(duration.x);
 }
+
+fn bin_of(time: Time, level: u32) -> u32 {
+    let low = (time.x >> (level & 31u)) | ((time.y << 1u) << (31u - (level & 31u)));
+    return select(low, time.y >> (level & 31u), level >= 32u);
+}

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::io;
 use std::panic::RefUnwindSafe;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use super::{ArgsId, Nanos, PackedSlice};
 use crate::memory::{Memory, locked};
@@ -210,14 +210,20 @@ impl Block {
         loaded
     }
 
-    /// Has another thread load it, unless too many reads are under way.
-    pub fn request(self: &Arc<Self>) {
+    /// Has another thread load it, unless too much is being read, or has been `asked` for.
+    pub fn request(self: &Arc<Self>, asked: &AtomicU64) {
+        // Not rayon's own pool, where a read would wait behind a walk.
+        static READERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+            let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(8));
+            rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "pager".to_owned()).build().ok()
+        });
+        let Some(readers) = &*READERS else { return drop(self.load()) };
         let Some(shelved) = self.as_shelved().filter(|shelved| !shelved.is_requested.load(Relaxed)) else { return };
         let size = usize::from(self.head.len) * size_of::<PackedSlice>();
-        if shelved.shelf.memory().begins_read(size) {
+        if shelved.shelf.memory().begins_read(size, asked) {
             shelved.is_requested.store(true, Relaxed);
             let (block, shelf) = (self.clone(), shelved.shelf.clone());
-            rayon::spawn(move || {
+            readers.spawn(move || {
                 block.load();
                 block.as_shelved().inspect(|shelved| shelved.is_requested.store(false, Relaxed));
                 shelf.memory().end_read(size);

@@ -13,7 +13,7 @@ fn sight(viewer: &mut Viewer) -> Sight {
 }
 
 fn picked(viewer: &mut Viewer, at: Pos2) -> Option<Selection> {
-    match pick(&sight(viewer), &viewer.trace, at, false)?.target {
+    match pick(&sight(viewer), &viewer.trace, at, false)? {
         Target::Selectable(selection) => Some(selection),
         Target::Counter { .. } => None,
     }
@@ -114,7 +114,7 @@ fn a_cell_tells_what_it_holds_and_going_into_it_shows_single_slices() {
     ));
     let seen = sight(&mut viewer);
     let cell = picked(&mut viewer, screen_point(&seen, 0, 0, 0.0, 0.5)).unwrap();
-    let census = Census::of(&viewer.trace, &cell, 0..1, None);
+    let census = Census::of(&viewer.trace, &cell, 0..1, &Progress::default()).unwrap();
     let names: Vec<_> =
         census.names.iter().map(|name| (viewer.trace.name(name.label), name.count, name.time)).collect();
     assert_eq!(

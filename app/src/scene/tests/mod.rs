@@ -77,7 +77,7 @@ impl Studio {
     }
 
     fn paint(&mut self, quality: Quality) -> Picture {
-        let painted = self.painter.paint(&mut self.document, &mut self.viewer, quality);
+        let painted = self.painter.paint(&mut self.document, &mut self.viewer, quality).unwrap();
         let bytes = GPU.read_texture(self.painter.picture()).unwrap();
         Picture {
             painted,

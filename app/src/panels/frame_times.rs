@@ -1,0 +1,91 @@
+//! The overlay of frame times: the last frames as stacked bars, and the mean of each part.
+
+use bevy::prelude::*;
+use bevy_egui::egui::{self, Align, Align2, Button, Color32, Frame, Layout, Rect, RichText, Sense, Ui, pos2, vec2};
+use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
+
+use super::describe::{fact_with, named_row};
+use super::{Asked, Layer, command_button};
+use crate::actions::Action;
+use crate::scene::timing::{FrameTiming, PHASES, mean_milliseconds};
+use crate::text;
+use crate::theme::{Look, medium, regular};
+use crate::window::picture::Easel;
+use crate::window::preferences::Preferences;
+use crate::window::profiling::{Profiling, SHOWN_FRAMES};
+
+const WIDTH: f32 = 2.0 * SHOWN_FRAMES as f32;
+const CHART_HEIGHT: f32 = 64.0;
+const KEY_WIDTH: f32 = 100.0;
+
+pub(super) fn plugin(app: &mut App) {
+    app.add_systems(EguiPrimaryContextPass, show.in_set(Layer::Floating));
+}
+
+fn show(mut contexts: EguiContexts, profiling: Res<Profiling>, easel: Res<Easel>, preferences: Res<Preferences>, mut actions: MessageWriter<Action>) -> Result {
+    let is_recording = profiling.recording.is_some();
+    if !(profiling.is_shown || is_recording) {
+        return Ok(());
+    }
+    let mut asked = Asked::new();
+    let area = egui::Area::new("frame times".into()).fade_in(false).anchor(Align2::LEFT_BOTTOM, [12.0, -40.0]);
+    area.show(contexts.ctx_mut()?, |ui| {
+        Frame::popup(ui.style()).inner_margin(12).show(ui, |ui| {
+            ui.set_width(WIDTH);
+            ui.spacing_mut().item_spacing.y = 2.0;
+            ui.allocate_ui_with_layout(vec2(WIDTH, 22.0), Layout::right_to_left(Align::Center), |ui| {
+                let button = Button::selectable(is_recording, if is_recording { "Stop and open" } else { "Record" });
+                command_button(ui, button.frame_when_inactive(true), Action::ToggleRecording, &mut asked);
+                let title = if is_recording { "Recording itself" } else { "Frame time" };
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.label(RichText::new(title).font(medium(13.5))));
+            });
+            if profiling.is_shown {
+                times(ui, &profiling, &easel, preferences.settings.look);
+            }
+        });
+    });
+    actions.write_batch(asked);
+    Ok(())
+}
+
+fn times(ui: &mut Ui, profiling: &Profiling, easel: &Easel, look: Look) {
+    let Some(last) = profiling.frames.back() else { return drop(ui.weak("Open a trace and move, to see its frames here.")) };
+    let means = mean_milliseconds(profiling.frames.iter());
+    let colours: Vec<Color32> = (0..means.len()).map(|part| look.distinct_colour(part)).collect();
+    chart(ui, profiling, &colours);
+    ui.spacing_mut().interact_size.y = 15.0;
+    for (part, &(name, mean)) in means.iter().enumerate() {
+        if part == 0 || part == PHASES.len() {
+            ui.add_space(4.0);
+            ui.weak(if part == 0 { "Main thread, mean" } else { "GPU, mean" });
+        }
+        if part >= PHASES.len() && !easel.gpu.has_timestamps() {
+            ui.label("This adapter has no timestamps.");
+            break;
+        }
+        named_row(ui, colours[part], name, format!("{mean:.2} ms"));
+    }
+    ui.separator();
+    fact_with(ui, KEY_WIDTH, "Pending tiles", text::count(last.pending_tiles as u64));
+    fact_with(ui, KEY_WIDTH, "Paged in", format!("{} MiB", text::count(last.paged_in_bytes >> 20)));
+    ui.add(egui::Label::new(RichText::new(easel.gpu.name()).weak().small()).truncate());
+}
+
+fn chart(ui: &mut Ui, profiling: &Profiling, colours: &[Color32]) {
+    let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, CHART_HEIGHT + 14.0), Sense::hover());
+    let total = |frame: &FrameTiming| frame.milliseconds().map(|(_, time)| time).sum::<f64>();
+    let longest = profiling.frames.iter().map(total).fold(f64::MIN_POSITIVE, f64::max);
+    let bars = rect.with_min_y(rect.bottom() - CHART_HEIGHT);
+    ui.painter().rect_filled(bars, 2.0, ui.visuals().extreme_bg_color);
+    ui.painter().text(rect.left_top(), Align2::LEFT_TOP, format!("longest {longest:.1} ms"), regular(10.5), ui.visuals().weak_text_color());
+    let mut mesh = egui::Mesh::default();
+    for (age, frame) in profiling.frames.iter().rev().enumerate() {
+        let mut corner = pos2(bars.right() - 2.0 * age as f32, bars.bottom());
+        for ((_, time), &colour) in frame.milliseconds().zip(colours) {
+            let height = (time / longest) as f32 * CHART_HEIGHT;
+            mesh.add_colored_rect(Rect::from_two_pos(corner, corner - vec2(2.0, height)), colour);
+            corner.y -= height;
+        }
+    }
+    ui.painter().add(mesh);
+}
