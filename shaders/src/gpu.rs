@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
-use crate::stopwatch::{PassTimes, Stopwatch};
+use crate::stopwatch::{PassTimes, SUBMISSION, Stopwatch};
 
 /// Joins WGSL files into one module's source.
 macro_rules! wgsl {
@@ -158,6 +158,10 @@ impl Gpu {
 
     pub(crate) fn submit<T>(&self, record: impl FnOnce(&mut CommandEncoder) -> T) -> T {
         let mut encoder = self.device.create_command_encoder(&Default::default());
+        // The second has the software adapter take the first one's stamp before any work.
+        for _ in self.stopwatch.iter().flat_map(|_| 0..2) {
+            self.compute_pass(&mut encoder, SUBMISSION);
+        }
         let result = record(&mut encoder);
         self.queue.submit([encoder.finish()]);
         result
@@ -250,6 +254,16 @@ impl Gpu {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
+    fn compute_pass<'e>(&self, encoder: &'e mut CommandEncoder, name: &'static str) -> wgpu::ComputePass<'e> {
+        let query = self.with_stopwatch(|stopwatch| stopwatch.time(name)).flatten();
+        let timestamp_writes = query.as_ref().map(|(query_set, index)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: None,
+            end_of_pass_write_index: Some(*index),
+        });
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes })
+    }
+
     pub(crate) fn dispatch(
         &self,
         encoder: &mut CommandEncoder,
@@ -258,13 +272,7 @@ impl Gpu {
         resources: &[BindingResource],
         [x, y]: [usize; 2],
     ) {
-        let queries = self.with_stopwatch(|stopwatch| stopwatch.time(name)).flatten();
-        let timestamp_writes = queries.as_ref().map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
-            query_set,
-            beginning_of_pass_write_index: Some(*first),
-            end_of_pass_write_index: Some(first + 1),
-        });
-        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes });
+        let mut pass = self.compute_pass(encoder, name);
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &self.bind(&pipeline.get_bind_group_layout(0), resources), &[]);
         pass.dispatch_workgroups(x as u32, y as u32, 1);

@@ -1,15 +1,20 @@
 //! Times passes by the GPU's own timestamps, which come back a little later and never stall it.
+//!
+//! A pass counts from the end of the one before it. Its own first stamp would not do: hardware
+//! overlaps passes, and Mesa's software adapter takes that stamp once the pass is over.
 
 use std::ops::Range;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use wgpu::{BufferUsages, QuerySet};
+use wgpu::{BufferUsages, CommandEncoder, QuerySet};
 
 use crate::Gpu;
 
 /// Further passes of a frame go untimed.
 const MOST_PASSES: usize = 256;
 
+/// An empty pass that begins each submission, and ends the wait for it.
+pub(crate) const SUBMISSION: &str = "submission";
 /// The passes in the order in which a frame runs them.
 pub const PASSES: [&str; 6] = ["pyramid", "merge", "cells", "shade", "gather", "draw"];
 
@@ -26,36 +31,36 @@ pub(crate) struct Stopwatch {
 
 impl Stopwatch {
     pub fn new(device: &wgpu::Device) -> Option<Self> {
-        let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 * MOST_PASSES as u32 };
+        let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: MOST_PASSES as u32 };
         let (sender, frames) = mpsc::channel();
         let has_timestamps = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         has_timestamps.then(|| Self { queries: device.create_query_set(&descriptor), passes: Vec::new(), sender, frames })
     }
 
-    /// The query for the pass's beginning. The next is for its end.
+    /// The query for the pass's end.
     pub fn time(&mut self, pass: &'static str) -> Option<(QuerySet, u32)> {
         (self.passes.len() < MOST_PASSES).then(|| {
             self.passes.push(pass);
-            (self.queries.clone(), 2 * self.passes.len() as u32 - 2)
+            (self.queries.clone(), self.passes.len() as u32 - 1)
         })
     }
 
-    pub fn end_frame(&mut self, gpu: &Gpu) {
+    /// To be recorded last.
+    pub fn end_frame(&mut self, gpu: &Gpu, encoder: &mut CommandEncoder) {
         let (passes, sender) = (std::mem::take(&mut self.passes), self.sender.clone());
-        let resolved = gpu.storage::<u64>("timestamps", 2 * passes.len(), BufferUsages::QUERY_RESOLVE);
+        let resolved = gpu.storage::<u64>("timestamps", passes.len(), BufferUsages::QUERY_RESOLVE);
         let readable = gpu.readable(resolved.size());
-        gpu.submit(|encoder| {
-            encoder.resolve_query_set(&self.queries, 0..2 * passes.len() as u32, &resolved, 0);
-            encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, resolved.size());
-        });
+        encoder.resolve_query_set(&self.queries, 0..passes.len() as u32, &resolved, 0);
+        encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, resolved.size());
         let period = f64::from(gpu.queue.get_timestamp_period());
-        readable.clone().map_async(wgpu::MapMode::Read, .., move |mapped| {
+        encoder.map_buffer_on_submit(&readable.clone(), wgpu::MapMode::Read, .., move |mapped| {
             let ticks: Vec<u64> = mapped.map(|()| bytemuck::pod_collect_to_vec(&readable.get_mapped_range(..))).unwrap_or_default();
             let first = ticks.first().copied().unwrap_or_default();
             let nanos = |tick: u64| (first as f64 * period) as u64 + (tick.saturating_sub(first) as f64 * period) as u64;
-            let times = ticks.as_chunks().0.iter().map(|&[begin, end]| nanos(begin)..nanos(end.max(begin)));
+            let times = ticks.windows(2).map(|ends| nanos(ends[0])..nanos(ends[1].max(ends[0])));
+            let passes = passes.into_iter().skip(1).zip(times).filter(|(name, _)| *name != SUBMISSION);
             // Nobody listens once timing has been switched off.
-            let _ = sender.send(passes.into_iter().zip(times).collect());
+            let _ = sender.send(passes.collect());
         });
     }
 }

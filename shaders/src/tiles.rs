@@ -6,6 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use tracescape_trace::paging::Fetcher;
 use tracescape_trace::{Layer, Nanos};
+use wgpu::CommandEncoder;
 
 use crate::budget::Allowance;
 use crate::cells::Shape;
@@ -100,7 +101,7 @@ impl TileCache {
     }
 
     /// Fills what the allowance and the blocks at hand permit, and returns how many wanted tiles
-    /// are still missing.
+    /// are still missing. [`finish`](Self::finish) must follow.
     pub fn prepare(&mut self, filling: Filling, wanted: &[(&Content, Tile)], mut allowance: Allowance) -> usize {
         let made_with = (filling.store.edition, filling.plot_colour);
         if std::mem::replace(&mut self.made_with, made_with) != made_with {
@@ -132,7 +133,6 @@ impl TileCache {
         if !sketches_first {
             self.sketch(filling, &uncovered, &mut allowance);
         }
-        self.flush(filling);
         pending
     }
 
@@ -298,13 +298,16 @@ impl TileCache {
         filled.map(|filled| filled.slot)
     }
 
-    fn flush(&mut self, Filling { gpu, store, .. }: Filling) {
-        if !self.filler.is_empty() || !self.jobs.is_empty() {
-            gpu.submit(|encoder| {
-                self.filler.run(gpu, encoder, store);
-                self.shade.run(gpu, encoder, store, &self.filler.cells, &self.jobs, &self.atlas);
-            });
+    fn flush(&mut self, filling: Filling) {
+        filling.gpu.submit(|encoder| self.finish(filling, encoder));
+    }
+
+    /// Records the batch's passes.
+    pub fn finish(&mut self, Filling { gpu, store, .. }: Filling, encoder: &mut CommandEncoder) {
+        if !self.filler.is_empty() {
+            self.filler.run(gpu, encoder, store);
         }
+        self.shade.run(gpu, encoder, store, &self.filler.cells, &self.jobs, &self.atlas);
         self.jobs.clear();
         self.free_benches.append(&mut self.leaving_benches);
     }

@@ -141,8 +141,15 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
         Some(plot.y_range().shrink(5.0).clamp(top + height.min(row.max(LINE_HEIGHT)) / 2.0))
             .filter(|_| height >= row.min(8.0))
     };
+    let mut named = Vec::new();
     for (first, group) in idlest_first(canvas, busy_shares) {
         let (Some(y), (_, height)) = (name_y(group), extent(group)) else { continue };
+        // Where most go unnamed anyway, the names are a scale, and need air.
+        let is_scale = height < LINE_HEIGHT / 2.0;
+        if is_scale && named.iter().any(|other: &f32| (other - y).abs() < 2.0 * LINE_HEIGHT) {
+            continue;
+        }
+        named.push(y);
         let line = canvas.line(
             devices_name(trace, &group[0].strip.devices),
             medium(height.clamp(10.0, 12.0).floor()),
@@ -170,7 +177,8 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
     }
     for (first, group) in groups(&canvas.sight.strips) {
         for (index, seen) in (first..).zip(group) {
-            let Some(y) = name_y(std::slice::from_ref(seen)) else { continue };
+            let is_nameable = seen.strip.devices.len() == 1 || extent(group).1 >= LINE_HEIGHT / 2.0;
+            let Some(y) = name_y(std::slice::from_ref(seen)).filter(|_| is_nameable) else { continue };
             let line = canvas.line(own_name(trace, &seen.strip), regular(11.5), queue_width);
             let at = pos2(canvas.projection.screen.gutter() - 8.0, y);
             let written = canvas.write(

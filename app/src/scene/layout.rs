@@ -270,6 +270,13 @@ impl Layout {
                 _ => strips.push(unit.clone()),
             }
         }
+        // Gaps too thin to see would show only where they happen to cross a pixel's edge.
+        for next in 1..strips.len() {
+            let gap = strips[next].rows.start - strips[next - 1].rows.end;
+            if grain.slots.is_none() && grain.rows > ROW_GAPS[2] && gap < grain.rows / 2.0 {
+                strips[next - 1].rows.end += gap;
+            }
+        }
         for strip in &mut strips {
             let room = if grain.slots.is_some() { strip.height() } else { strip.rows.end - strip.rows.start };
             let lanes = (room / grain.rows + 1e-6) as u32;

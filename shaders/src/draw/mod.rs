@@ -116,7 +116,6 @@ impl Renderer {
             self.caches.take().unwrap_or_else(|| self.new_caches(store))
         })?;
         let drawn = gpu.within_memory(|| self.draw_with(&mut caches, store, frame, budget))?;
-        gpu.with_stopwatch(|stopwatch| stopwatch.end_frame(gpu));
         self.caches = Some(caches);
         Some(drawn)
     }
@@ -143,6 +142,7 @@ impl Renderer {
         let (tiles, most_boxes) = placement::place(frame, &mut caches.tiles);
 
         gpu.submit(|encoder| {
+            caches.tiles.finish(filling, encoder);
             let gathered = (!tiles.is_empty())
                 .then(|| caches.gather.run(gpu, encoder, &caches.tiles.atlas, &tiles, most_boxes, mode.box_indices()));
             let mut pass = self.targets.begin(gpu, encoder, mode, frame.ground);
@@ -152,6 +152,8 @@ impl Renderer {
                 self.draw_lanes(&mut pass, caches, store, frame, gathered);
             }
             self.meshes.draw(gpu, &mut pass, &pipelines.mesh, &frame.overlay, size, frame.pixels_per_point);
+            drop(pass);
+            gpu.with_stopwatch(|stopwatch| stopwatch.end_frame(gpu, encoder));
         });
         Drawn { pending_tiles, uploaded_slices: caches.tiles.filler.pool.uploaded() - uploaded }
     }

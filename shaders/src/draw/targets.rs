@@ -54,7 +54,7 @@ impl Targets {
         let picture = self.picture.create_view(&Default::default());
         let [r, g, b] = ground.map(|channel| f64::from(channel) / 255.0);
         let store = if samples > 1 { StoreOp::Discard } else { StoreOp::Store };
-        let queries = gpu.with_stopwatch(|stopwatch| stopwatch.time("draw")).flatten();
+        let query = gpu.with_stopwatch(|stopwatch| stopwatch.time("draw")).flatten();
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some("scene"),
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
@@ -69,10 +69,10 @@ impl Targets {
                 depth_ops: Some(Operations { load: LoadOp::Clear(0.0), store: StoreOp::Discard }),
                 stencil_ops: None,
             }),
-            timestamp_writes: queries.as_ref().map(|(query_set, first)| wgpu::RenderPassTimestampWrites {
+            timestamp_writes: query.as_ref().map(|(query_set, index)| wgpu::RenderPassTimestampWrites {
                 query_set,
-                beginning_of_pass_write_index: Some(*first),
-                end_of_pass_write_index: Some(first + 1),
+                beginning_of_pass_write_index: None,
+                end_of_pass_write_index: Some(*index),
             }),
             ..Default::default()
         })

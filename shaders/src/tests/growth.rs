@@ -4,8 +4,7 @@ use tracescape_trace::writing::{PlaceKind, Point, Span, Writer};
 use tracescape_trace::{Follower, Growth};
 
 use super::*;
-use crate::layout::{Node, PackedSlice};
-use crate::{BinReader, pyramid, store};
+use crate::BinReader;
 
 /// A file whose stacks deepen, as a recorder writes it: the bytes of each flush.
 fn recording(rng: &mut fastrand::Rng) -> Vec<u8> {
@@ -23,7 +22,7 @@ fn recording(rng: &mut fastrand::Rng) -> Vec<u8> {
     };
     for flush in 0..30 {
         writer.label(flush, &format!("other{flush}"), "", &[]).unwrap();
-        for _ in 0..rng.usize(..900) * usize::from(flush > 0) {
+        for _ in 0..rng.usize(..9_000) * usize::from(flush > 0) {
             now += rng.i64(1..50) * if rng.u8(..) == 0 { 200 } else { 1 };
             if stack.len() == 1 || (stack.len() < 2 + flush / 10 && rng.bool()) {
                 stack.push((now, rng.usize(..=flush)));
@@ -46,47 +45,33 @@ fn a_store_that_grew_with_its_file_equals_one_made_from_the_whole() {
     file.write_all(&bytes[..400]).unwrap();
     let mut follower = Follower::new(file.path()).unwrap();
     follower.read_on(progress).unwrap();
-    let fresh = |trace: &Arc<Trace>| {
-        Store::of_pages(&GPU, Pages::with_page_len(trace.clone(), 1_500, true), paint(trace), progress)
-            .unwrap()
-    };
-    let (mut grown, mut appends) = (fresh(&Arc::new(follower.trace(progress).unwrap())), 0);
+    let (mut grown, mut appends) = (store_of(&Arc::new(follower.trace(progress).unwrap())), 0);
 
     // Pieces end anywhere, also within a frame.
     for piece in bytes[400..].chunks(bytes.len() / 23) {
         file.write_all(piece).unwrap();
         assert_ne!(follower.read_on(progress).unwrap(), Growth::Replaced);
         let trace = Arc::new(follower.trace(progress).unwrap());
-        if Pages::continues(grown.pages.trace(), &trace) {
-            grown.grow(&GPU, trace.clone(), paint(&trace)).unwrap();
+        let source = Source::new(trace.clone());
+        if source.continues(grown.source.trace()) {
+            grown.grow(&GPU, source, paint(&trace));
             appends += 1;
         } else {
-            grown = fresh(&trace);
+            grown = store_of(&trace);
         }
-        let whole = Pages::new(Arc::new(tracescape_trace::open(&[file.path()], progress).unwrap()));
+        let whole = Source::new(Arc::new(tracescape_trace::open(&[file.path()], progress).unwrap()));
         let (mut found, mut expected) = (BinReader::on_gpu(&GPU, &grown), BinReader::on_cpu(&whole));
+        found.uses_digests = true;
         for lane in (0..4).map(|depth| lane(0..1, depth)) {
-            for (found, expected) in
-                found.read(&lane, 12, 0..256).unwrap().iter().zip(expected.read(&lane, 12, 0..256).unwrap())
-            {
+            for (found, expected) in found.read(&lane, 15, 0..256).unwrap().iter().zip(expected.read(&lane, 15, 0..256).unwrap()) {
                 assert_close(found.busy.into(), expected.busy.into());
-                assert_eq!(found.longest, expected.longest);
             }
+            // Marks depend on later slices, so they too must be as a fresh reading has them.
+            let [grown, fresh] = [&trace, whole.trace()].map(|trace| trace.tracks()[0].row(lane.layer));
+            assert!((0..fresh.len()).all(|index| grown.is_outlier(index) == fresh.is_outlier(index)));
         }
     }
-    assert!(appends > 20 && grown.resident.len() > 2, "{appends} appends");
-
-    // Marks depend on later slices, so they too must end up as a fresh packing has them.
-    let styles = store::styles(grown.pages.trace(), paint(grown.pages.trace()));
-    for (page, resident) in grown.resident.iter().enumerate() {
-        let packed = grown.pages.pack(page);
-        assert!(
-            bytemuck::cast_slice::<PackedSlice, u32>(&packed)
-                == GPU.read::<u32>(&resident.slices, 4 * packed.len()).unwrap()
-        );
-        let nodes: Vec<Node> = GPU.read(&resident.nodes, pyramid::node_count(packed.len())).unwrap();
-        assert!(nodes.iter().zip(pyramid::twin(&packed, &styles)).all(|(a, b)| a.key >> 24 == b.key >> 24));
-    }
+    assert!(appends > 20, "{appends} appends");
 
     file.as_file().set_len(20).unwrap();
     assert_eq!(follower.read_on(progress).unwrap(), Growth::Replaced);

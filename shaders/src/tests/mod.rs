@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 
 use tracescape_trace::{LabelId, Layer, Nanos, Progress, Slice, Trace};
 
-use crate::{Gpu, Lane, Pages, Paint, Store};
+use crate::{Gpu, Lane, Paint, Source, Store};
 
 static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
 
@@ -30,12 +30,12 @@ fn trace_of(slices: &[(usize, Nanos, Nanos, String)]) -> Arc<Trace> {
 }
 
 /// Dense, sparse and overlapping tracks, then one that spans months.
-fn random_trace(seed: u64) -> Arc<Trace> {
+fn random_trace(seed: u64, len: usize) -> Arc<Trace> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut slices = Vec::new();
     for (tid, gaps) in [(0, 0..4), (1, 0..4_000), (2, -150..300)] {
         let mut now = 0;
-        for index in 0..3_000 {
+        for index in 0..len {
             let length = rng.i64(0..200) * if rng.f32() < 0.004 { 300 } else { 1 };
             let name = if rng.f32() < 0.7 {
                 format!("phase{}", index / 700)
@@ -58,15 +58,8 @@ fn paint(trace: &Trace) -> impl Fn(LabelId) -> Paint {
     }
 }
 
-/// Small pages, so that rows cross them.
-fn store_of(trace: &Arc<Trace>, page_len: usize) -> Store {
-    Store::of_pages(
-        &GPU,
-        Pages::with_page_len(trace.clone(), page_len, false),
-        paint(trace),
-        &Progress::default(),
-    )
-    .unwrap()
+fn store_of(trace: &Arc<Trace>) -> Store {
+    Store::new(&GPU, Source::new(trace.clone()), paint(trace))
 }
 
 fn lane(tracks: Range<usize>, depth: u32) -> Lane {

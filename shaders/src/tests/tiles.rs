@@ -1,12 +1,17 @@
+use tracescape_trace::paging::Fetcher;
+
 use super::*;
-use crate::cells::{self, Batch, CellsPass, TwinPage};
+use crate::budget::Allowance;
+use crate::cells::{self, Shape};
+use crate::feed::Feed;
+use crate::filler::Filler;
 use crate::gather::{self, GatherPass};
 use crate::layout::{
-    BEGINS, ENDS, FOUND_SPANS, HIT_MARK, KEY, ONLY_MARKS, OUTLIER_MARK, Prism, SLOT_SPANS, Slot, Span, Texel,
+    BEGINS, Cell, ENDS, FOUND_SPANS, HIT_MARK, KEY, ONLY_MARKS, OUTLIER_MARK, Prism, SLOT_SPANS, Slot, Span, Texel,
 };
 use crate::shade::{self, Atlas, ShadePass};
 use crate::tiles::{Filling, TileCache};
-use crate::{Content, TILE_CELLS, Tile, box_length, pyramid, store};
+use crate::{Content, TILE_CELLS, Tile, box_length, store};
 
 type Shaded = (Vec<Texel>, Vec<Span>, Slot);
 
@@ -16,45 +21,44 @@ const TILES: [Tile; 6] = [
     Tile { level: 5, index: 2 },
     Tile { level: 9, index: 0 },
     Tile { level: 12, index: 0 },
-    Tile { level: 15, index: 0 },
+    Tile { level: 17, index: 0 },
 ];
 
 /// The tiles of one lane, each in the slot of its position: from the GPU, and from the twins.
 fn shade(store: &Store, lane: &Lane, atlas: &Atlas) -> [Vec<Shaded>; 2] {
-    let mut batch = Batch::default();
-    TILES
-        .iter()
-        .for_each(|&tile| batch.add(tile, box_length(tile.level), &store.pages.runs(lane, tile.time())));
-    let jobs: Vec<_> = (0..)
-        .zip(TILES)
-        .map(|(slot, tile)| shade::Job { slot, capacity: (1 << tile.level) as f32, least_presence: 0.0 })
-        .collect();
-    let cells = CellsPass::new(&GPU);
+    let styles = store::styles(store.source.trace(), paint(store.source.trace()));
+    let (mut filler, mut jobs, mut twins) = (Filler::new(&GPU, TILES.len(), 4 << 20), Vec::new(), Vec::new());
+    for (slot, tile) in (0..).zip(TILES) {
+        let (merges, bin) = (lane.is_merged(), (1 << tile.level) as f32);
+        let shape = Shape { tile, box_length: if merges { u64::MAX } else { box_length(tile.level) }, merges };
+        let (mut cells, mut found) = ([Cell::default(); TILE_CELLS], [Span::default(); FOUND_SPANS]);
+        let mut feed = Feed::new(&store.source, lane, tile.level, tile.time());
+        for is_first in [true, false, false, false] {
+            let runs = feed.step(&Fetcher::new(true), &mut { Allowance::UNLIMITED }).unwrap();
+            filler.add(store, shape, (slot, is_first), &runs, &mut { Allowance::UNLIMITED });
+            cells::twin(shape, &runs, &styles, &mut cells, &mut found);
+        }
+        assert!(feed.is_done());
+        let (capacity, straggling) = (lane.tracks.len() as f32 * bin, if merges { bin / 4.0 } else { f32::MAX });
+        jobs.push(shade::Job { slot, bench: slot, capacity, least_presence: 0.0, straggling });
+        twins.push(shade::twin(jobs[slot as usize], &cells, &found, &styles));
+    }
     GPU.submit(|encoder| {
-        cells.run(&GPU, encoder, store, &batch);
-        ShadePass::new(&GPU).run(&GPU, encoder, store, &cells, &jobs, atlas);
+        filler.run(&GPU, encoder, store);
+        ShadePass::new(&GPU).run(&GPU, encoder, store, &filler.cells, &jobs, atlas);
     });
     let texels: Vec<Texel> = bytemuck::pod_collect_to_vec(&GPU.read_texture(&atlas.texels).unwrap());
     let spans: Vec<Span> = GPU.read(&atlas.spans, TILES.len() * SLOT_SPANS).unwrap();
     let slots: Vec<Slot> = GPU.read(&atlas.slots, TILES.len()).unwrap();
     let on_gpu = (slots.iter().zip(texels.chunks(TILE_CELLS)).zip(spans.chunks(SLOT_SPANS)))
         .map(|((&slot, texels), spans)| (texels.to_vec(), spans[..slot.spans as usize].to_vec(), slot));
-
-    let styles = store::styles(store.pages.trace(), paint(store.pages.trace()));
-    let twin_page = |page: usize| {
-        let slices = store.pages.pack(page);
-        (page, TwinPage { nodes: pyramid::twin(&slices, &styles), slices })
-    };
-    let (cells, found) = cells::twin(&batch, &batch.pages().map(twin_page).collect(), &styles);
-    let twins = (jobs.iter().zip(cells.chunks(TILE_CELLS)).zip(found.chunks(FOUND_SPANS)))
-        .map(|((&job, cells), found)| shade::twin(job, cells, found, &styles));
-    [on_gpu.collect(), twins.collect()]
+    [on_gpu.collect(), twins]
 }
 
 #[test]
 fn a_tile_has_each_long_slice_as_a_box_and_the_rest_as_load_presence_and_marks() {
-    let trace = random_trace(6);
-    let store = store_of(&trace, 1_100);
+    let trace = random_trace(6, 36_000);
+    let store = store_of(&trace);
     for track in 0..2 {
         let row = &trace.tracks()[track].rows()[0];
         let engines = shade(&store, &lane(track..track + 1, 0), &Atlas::new(&GPU, 8));
@@ -82,12 +86,16 @@ fn a_tile_has_each_long_slice_as_a_box_and_the_rest_as_load_presence_and_marks()
 
             let bin_time =
                 |bin: usize| time.start + bin as Nanos * width..time.start + (bin as Nanos + 1) * width;
+            let near = |bin: usize| {
+                let Range { start, end } = bin_time(bin);
+                &short[short.partition_point(|slice| slice.end < start)..short.partition_point(|slice| slice.start < end)]
+            };
             let occupied: Vec<usize> = (0..TILE_CELLS)
-                .filter(|&bin| short.iter().any(|slice| touches(slice, &bin_time(bin))))
+                .filter(|&bin| near(bin).iter().any(|slice| touches(slice, &bin_time(bin))))
                 .collect();
             assert_eq!(slot.end_cell as usize, occupied.last().map_or(0, |last| last + 1));
             for (bin, texel) in texels.iter().enumerate() {
-                let (busy, _) = brute_force(&trace, short.iter().copied(), &bin_time(bin));
+                let (busy, _) = brute_force(&trace, near(bin).iter().copied(), &bin_time(bin));
                 let boxed: Nanos = brute_force(&trace, long.iter().copied(), &bin_time(bin)).0.values().sum();
                 let load = busy.values().sum::<Nanos>() as f64 / (width - boxed).max(1) as f64;
                 assert!((f64::from(texel[1]) / 65535.0 - load).abs() < 1e-4);
@@ -120,9 +128,9 @@ fn a_tile_has_each_long_slice_as_a_box_and_the_rest_as_load_presence_and_marks()
 
 #[test]
 fn gathering_appends_exactly_the_spans_in_view() {
-    let trace = random_trace(7);
+    let trace = random_trace(7, 3_000);
     let atlas = Atlas::new(&GPU, 8);
-    let [shaded, _] = shade(&store_of(&trace, 1 << 20), &lane(0..1, 0), &atlas);
+    let [shaded, _] = shade(&store_of(&trace), &lane(0..1, 0), &atlas);
     let mut rng = fastrand::Rng::with_seed(8);
     let tile = |index: u32| {
         let cells = [rng.u8(..128).into(), f32::from(rng.u8(128..)) + 1.0];
@@ -166,18 +174,48 @@ fn gathering_appends_exactly_the_spans_in_view() {
     assert!(count > 500);
 }
 
+#[test]
+fn of_many_merged_queues_the_one_that_works_on_alone_is_marked_and_keeps_its_true_load() {
+    // The last but one is alone only for a moment, and the straggler works in short slices.
+    let mut slices: Vec<_> = (0..300).map(|tid| (tid, 0, if tid == 7 { 42 << 9 } else { 40 << 9 }, "a".to_owned())).collect();
+    slices.extend((0..200).map(|index| (150, (100 << 9) + index * 128, (100 << 9) + index * 128 + 100, "a".to_owned())));
+    slices.push((8, 100 << 9, 110 << 9, "a".to_owned()));
+    for shaded in shade(&store_of(&trace_of(&slices)), &lane(0..300, 0), &Atlas::new(&GPU, 8)) {
+        let (texels, spans, _) = &shaded[3];
+        assert_eq!(spans, &[Span { low: 110.0, high: 150.0, style: OUTLIER_MARK }]);
+        assert_eq!([texels[20][1], texels[120][1]], [65_535, (65_535.0 * 100.0 / 128.0 / 300.0_f32).round() as u32]);
+    }
+}
+
 fn prepare(cache: &mut TileCache, store: &Store, wanted: &[(&Content, Tile)], budget: f32) -> usize {
-    GPU.submit(|encoder| {
-        cache.prepare(&mut Filling { gpu: &GPU, encoder, store, plot_colour: 0 }, wanted, budget)
-    })
+    let filling = Filling { gpu: &GPU, store, fetcher: &Fetcher::new(false), plot_colour: 0 };
+    let pending = cache.prepare(filling, wanted, Allowance::of(budget));
+    GPU.submit(|encoder| cache.finish(filling, encoder));
+    pending
+}
+
+#[test]
+fn a_tile_of_thousands_of_tracks_is_filled_over_many_frames_and_comes_out_the_same() {
+    let slices = (0..6_000).map(|tid| (tid, tid as Nanos % 90, 100 + tid as Nanos % 150, format!("{}", tid % 5)));
+    let store = store_of(&trace_of(&slices.collect::<Vec<_>>()));
+    let (content, tile) = (Content::Slices(lane(0..6_000, 0)), Tile { level: 0, index: 0 });
+    let fill = |budget: f32| {
+        let (mut cache, mut slot) = (TileCache::new(&GPU, 64, 0), None);
+        let frames = (0..100).position(|_| prepare(&mut cache, &store, &[(&content, tile)], budget) == 0).unwrap();
+        cache.cover(&content, tile, &mut |piece| slot = Some(piece.filled.slot as usize));
+        let texels: Vec<Texel> = bytemuck::pod_collect_to_vec(&GPU.read_texture(&cache.atlas.texels).unwrap());
+        (frames, texels[slot.unwrap() * TILE_CELLS..][..TILE_CELLS].to_vec())
+    };
+    let (hurried, unhurried) = (fill(50.0), fill(f32::INFINITY));
+    assert!(hurried.0 > 5 && unhurried.0 == 0 && hurried.1 == unhurried.1);
 }
 
 #[test]
 fn a_coarser_tile_stands_in_until_the_budget_reaches_the_finer() {
-    let store = store_of(&random_trace(9), 1 << 20);
+    let store = store_of(&random_trace(9, 3_000));
     let content = Content::Slices(lane(0..1, 0));
     let wanted: Vec<_> = (0..32).map(|index| (&content, Tile { level: 5, index })).collect();
-    let mut cache = TileCache::new(&GPU);
+    let mut cache = TileCache::new(&GPU, 16_384, 0);
     let mut pending = vec![wanted.len()];
     while pending.last() != Some(&0) {
         pending.push(prepare(&mut cache, &store, &wanted, 200.0));
@@ -194,9 +232,9 @@ fn a_coarser_tile_stands_in_until_the_budget_reaches_the_finer() {
 
 #[test]
 fn a_full_cache_gives_up_old_tiles_and_never_shares_a_slot() {
-    let store = store_of(&trace_of(&[(0, 0, DAY, "long".to_owned())]), 1 << 20);
+    let store = store_of(&trace_of(&[(0, 0, DAY, "long".to_owned())]));
     let content = Content::Slices(lane(0..1, 0));
-    let mut cache = TileCache::new(&GPU);
+    let mut cache = TileCache::new(&GPU, 16_384, 0);
     for frame in 0..6 {
         let wanted: Vec<_> =
             (0..6_000).map(|index| (&content, Tile { level: 0, index: frame * 4_000 + index })).collect();

@@ -3,6 +3,7 @@ mod damage;
 mod generator;
 mod native;
 mod nesting;
+mod paging;
 
 use std::fmt::Write;
 

@@ -3,7 +3,7 @@ use crate::{SAMPLER, dump, read, saved, try_read};
 const VERSION_1: &[u8] = include_bytes!("../golden/version-1.tscape");
 
 /// Where each frame starts, walked as the specification says.
-fn frames(file: &[u8]) -> Vec<usize> {
+pub fn frames(file: &[u8]) -> Vec<usize> {
     let next = |&at: &usize| {
         Some(at + 16 + u32::from_le_bytes(file[at + 8..at + 12].try_into().unwrap()) as usize)
             .filter(|&end| end < file.len())

@@ -2,6 +2,7 @@
 
 mod interaction;
 mod promises;
+mod scale;
 
 use std::sync::{Arc, LazyLock};
 
