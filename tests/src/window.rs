@@ -36,6 +36,16 @@ pub struct Window {
 
 impl Window {
     pub fn open(folder: &Path, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
+        Self::open_with(program(folder), folder, arguments, environment)
+    }
+
+    /// `app` must run in `folder`.
+    pub fn open_with(
+        mut app: Command,
+        folder: &Path,
+        arguments: &[&str],
+        environment: &[(&str, &str)],
+    ) -> Self {
         let server = Command::new("Xvfb")
             .args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "2200x1300x24"])
             .stdout(Stdio::piped())
@@ -46,7 +56,6 @@ impl Window {
         let x = x11rb::connect(Some(&display)).unwrap().0;
 
         let _ = std::fs::remove_file(folder.join("status.json"));
-        let mut app = program(folder);
         app.args(["--status-file", "status.json"])
             .args(arguments)
             .env("DISPLAY", &display)
@@ -60,6 +69,10 @@ impl Window {
         window.xdotool(&format!("windowfocus --sync {}", window.id));
         window.settle();
         window
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.app.0.id()
     }
 
     pub fn xdotool(&self, words: &str) -> String {
