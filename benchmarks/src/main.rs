@@ -1,0 +1,55 @@
+//! Measures the built `tracescape` as a subprocess, and writes the figures into the manual.
+
+mod inputs;
+mod machine;
+mod meter;
+mod options;
+mod parts;
+mod peer;
+mod program;
+mod report;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, ValueEnum};
+
+use crate::options::Options;
+use crate::parts::{Part, Setup};
+use crate::report::manual::Manual;
+
+fn main() -> ExitCode {
+    let outcome = match meter::requested_command() {
+        Some(command) => meter::serve(command),
+        None => run(Options::parse()),
+    };
+    outcome
+        .inspect_err(|error| eprintln!("error: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run(options: Options) -> Result<()> {
+    let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
+    let manual = (!options.print).then(|| Manual::new(&options.docs));
+    if let Some(manual) = &manual {
+        parts.iter().try_for_each(|part| manual.check_section(&part.name()))?;
+    }
+    let setup = Setup::new(&options)?;
+    let mut failed = Vec::new();
+    for part in parts {
+        let name = part.name();
+        // The other parts' figures are worth having all the same.
+        match part.measure(&setup) {
+            Ok(section) => {
+                println!("### {name}\n\n{}\n", section.markdown());
+                manual.iter().try_for_each(|manual| manual.publish(&name, &section))?;
+            }
+            Err(error) => {
+                eprintln!("error: {name}: {error:#}");
+                failed.push(name);
+            }
+        }
+    }
+    ensure!(failed.is_empty(), "not measured: {}", failed.join(", "));
+    Ok(())
+}

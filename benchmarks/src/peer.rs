@@ -1,0 +1,49 @@
+//! The yardsticks of an import: another viewer's loader, and `serde_json`.
+
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::meter::{self, Cost};
+
+/// Viewers differ a little in what they keep: Perfetto drops slices that overlap.
+const SLICE_TOLERANCE: f64 = 0.05;
+
+#[derive(Deserialize)]
+struct Load {
+    load_ms: f64,
+    peak_rss_bytes: f64,
+    slices: u64,
+}
+
+/// Returns the peer's count of slices, which must be near `slices`, and the cost by its own account.
+/// That leaves out its start-up.
+pub fn load(peer: &Path, file: &Path, slices: u64) -> Result<(u64, Cost)> {
+    let (load, _): (Load, Cost) = meter::measure(Command::new(peer).arg(file))?;
+    ensure!(
+        load.slices.abs_diff(slices) as f64 <= SLICE_TOLERANCE * slices as f64,
+        "the peer found {} slices, and Tracescape {slices}",
+        load.slices
+    );
+    Ok((load.slices, Cost { milliseconds: load.load_ms, peak_bytes: load.peak_rss_bytes }))
+}
+
+/// The milliseconds in which `serde_json` reads and skips a file, by the fastest of its ways.
+pub fn skip_with_serde_json(file: &Path) -> Result<f64> {
+    let ways: [fn(&Path) -> Result<IgnoredAny>; 3] = [
+        |file| Ok(serde_json::from_slice(&fs::read(file)?)?),
+        |file| Ok(serde_json::from_str(&fs::read_to_string(file)?)?),
+        |file| Ok(serde_json::from_reader(BufReader::with_capacity(1 << 16, File::open(file)?))?),
+    ];
+    ways.into_iter().try_fold(f64::INFINITY, |best, skip| {
+        let start = Instant::now();
+        skip(file)?;
+        Ok(best.min(meter::milliseconds_since(start)))
+    })
+}
