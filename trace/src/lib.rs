@@ -15,6 +15,7 @@
 #![cfg_attr(not(feature = "importers"), allow(dead_code, unused_imports))]
 
 pub mod analysis;
+mod background;
 mod builder;
 mod error;
 mod export;
@@ -24,6 +25,7 @@ mod memory;
 mod model;
 mod native;
 mod progress;
+mod stored;
 #[doc(hidden)]
 pub mod writing;
 

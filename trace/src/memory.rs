@@ -62,7 +62,9 @@ impl Memory {
         let written = scratch.append(bytes, self.folder.as_ref());
         if let Err(cause) = &written {
             scratch.is_refused = true;
-            self.report(format!("The trace takes more memory than allowed, for want of a scratch file: {cause}"));
+            self.report(format!(
+                "The trace takes more memory than allowed, for want of a scratch file: {cause}"
+            ));
         }
         written.ok()
     }

@@ -1,13 +1,26 @@
 //! Turns the builder's places into the track tree.
 
+use std::io;
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::flows::Destination;
-use super::nesting::{MAX_DEPTH, nest};
-use super::{Builder, Place, PlaceKind};
+use super::binding::Destination;
+use super::loose::{LooseReader, Shape};
+use super::nesting::{MAX_DEPTH, Nesting};
+use super::{Builder, Place, PlaceId, PlaceKind};
+use crate::memory::Memory;
 use crate::model::{Counter, Device, Host, Nanos, Row, Trace, Track};
 use crate::{Error, Progress};
+
+/// Each group of places looks into every sorted run, so a smaller one is not worth a thread.
+const LEAST_GROUP_LEN: u64 = 1 << 14;
+
+fn lost(name: &str, cause: impl std::fmt::Display) -> Error {
+    let cause = io::Error::other(format!("its events did not come back from the scratch file: {cause}"));
+    Error::Read { file: name.to_owned(), cause }
+}
 
 /// Distinct pairs of name and category. The GPU keeps flags in the bits above.
 const MAX_LABELS: usize = 1 << 24;
@@ -17,18 +30,14 @@ impl Builder {
         if self.labels.len() > MAX_LABELS {
             return Err(Error::unusable(name, format!("it has more than {MAX_LABELS} distinct names")));
         }
+        if let Some(cause) = &self.fault {
+            return Err(lost(name, cause));
+        }
         let (start_ns, end_ns) = self.span.unwrap_or_default();
         let duration = end_ns - start_ns;
         let children = shown_children(&mut self.places);
 
-        progress.begin("Sorting", self.places.iter().map(Place::event_count).sum());
-        let mut queues: Vec<Vec<Track>> = (self.places.par_iter_mut())
-            .map(|place| {
-                let events = place.event_count();
-                let tracks = place.take_tracks(start_ns - place.clock_offset, duration);
-                progress.advance(events).map(|()| tracks)
-            })
-            .collect::<Result<_, _>>()?;
+        let mut queues = self.take_queues(name, progress)?;
 
         let (mut hosts, mut devices, mut tracks, mut counters) = (vec![], vec![], vec![], vec![]);
         let mut destinations = vec![Destination::default(); self.places.len()];
@@ -77,8 +86,69 @@ impl Builder {
             args: self.args,
             sources: self.sources,
             warnings: self.warnings.into_lines(),
+            memory: self.memory,
         })
     }
+
+    /// The tracks of each place.
+    fn take_queues(&mut self, name: &str, progress: &Progress) -> Result<Vec<Vec<Track>>, Error> {
+        let (start_ns, end_ns) = self.span.unwrap_or_default();
+        let total = self.places.iter().map(Place::event_count).sum();
+        progress.begin("Sorting", total);
+        (0..self.places.len() as u32).for_each(|place| self.loosen_rows(PlaceId(place)));
+        let loose = std::mem::take(&mut self.loose).finish(&self.memory);
+        let group_len = LEAST_GROUP_LEN.max(total / (4 * rayon::current_num_threads() as u64));
+        let groups = groups(&mut self.places, group_len).into_par_iter().map(|(first, places)| {
+            let ids = PlaceId(first)..PlaceId(first + places.len() as u32);
+            let mut loose = loose.of(ids).map_err(|cause| lost(name, cause))?;
+            let take_tracks = |(id, place): (u32, &mut Place)| {
+                let events = place.event_count();
+                let stacks = place
+                    .take_stacks(PlaceId(id), &mut loose, &self.memory)
+                    .map_err(|cause| lost(name, cause))?;
+                progress.advance(events)?;
+                Ok(place.tracks(stacks, start_ns - place.clock_offset, end_ns - start_ns))
+            };
+            (first..).zip(places).map(take_tracks).collect::<Result<Vec<_>, Error>>()
+        });
+        Ok(groups.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    /// Where some events came out of order, the others are sorted along with them.
+    fn loosen_rows(&mut self, id: PlaceId) {
+        if self.place(id).loose_slices > 0 {
+            for row in std::mem::take(&mut self.place(id).rows) {
+                for slice in row.iter() {
+                    let turn = self.next_turn();
+                    self.push_loose(id, Shape::Slice, slice, turn);
+                }
+            }
+        }
+        if self.place(id).loose_instants > 0 {
+            let row = std::mem::replace(&mut self.places[id.index()].instants, Row::within(&self.memory));
+            // They came before any loose one of the same time.
+            for (turn, instant) in (-(row.len() as i64)..).zip(row.iter()) {
+                self.push_loose(id, Shape::Instant, instant, turn);
+            }
+        }
+    }
+}
+
+/// Neighbouring places with about `len` events together, and the index of the first.
+fn groups(mut places: &mut [Place], len: u64) -> Vec<(u32, &mut [Place])> {
+    let (mut groups, mut first) = (Vec::new(), 0);
+    while !places.is_empty() {
+        let mut events = 0;
+        let too_many = places.iter().position(|place| {
+            events += place.event_count();
+            events > len
+        });
+        let count = too_many.unwrap_or(places.len()).max(1);
+        let (group, rest) = places.split_at_mut(count);
+        groups.push((first, group));
+        (places, first) = (rest, first + count as u32);
+    }
+    groups
 }
 
 /// Each parent's children that hold events, in display order and with distinct names.
@@ -89,12 +159,12 @@ fn shown_children(places: &mut [Place]) -> FxHashMap<Option<usize>, Vec<usize>> 
         let mut next = Some(leaf);
         while let Some(index) = next.filter(|&index| !shown[index]) {
             shown[index] = true;
-            next = places[index].parent.map(|parent| parent.0);
+            next = places[index].parent.map(PlaceId::index);
             children.entry(next).or_default().push(index);
         }
     }
     for siblings in children.values_mut() {
-        siblings.sort_by_key(|&index| places[index].name.clone());
+        siblings.sort_by(|&a, &b| places[a].name.cmp(&places[b].name));
         let twins: Vec<usize> = (siblings.chunk_by(|&a, &b| places[a].name == places[b].name))
             .filter(|namesakes| namesakes.len() > 1)
             .flatten()
@@ -112,23 +182,30 @@ fn shown_children(places: &mut [Place]) -> FxHashMap<Option<usize>, Vec<usize>> 
 impl Place {
     fn event_count(&self) -> u64 {
         let in_rows: usize = self.rows.iter().map(Row::len).sum();
-        (in_rows + self.loose.len() + self.instants.len() + self.samples.len()) as u64
+        (in_rows + self.instants.len() + self.samples.len()) as u64 + self.loose_slices + self.loose_instants
     }
 
-    fn take_tracks(&mut self, origin: Nanos, duration: Nanos) -> Vec<Track> {
+    /// The rows of each of its tracks. Its loose instants go to their row.
+    fn take_stacks(
+        &mut self,
+        id: PlaceId,
+        loose: &mut LooseReader,
+        memory: &Arc<Memory>,
+    ) -> io::Result<Vec<Vec<Row>>> {
+        let mut nesting = Nesting::new(self.kind == PlaceKind::AsyncQueue, memory);
+        while let Some(slice) = loose.next_of(id, Shape::Slice)? {
+            nesting.push(slice);
+        }
+        while let Some(instant) = loose.next_of(id, Shape::Instant)? {
+            self.instants.push(instant);
+        }
+        let is_in_order = self.loose_slices == 0 && !(self.rows.is_empty() && self.instants.is_empty());
+        Ok(if is_in_order { vec![std::mem::take(&mut self.rows)] } else { nesting.into_tracks() })
+    }
+
+    fn tracks(&mut self, mut stacks: Vec<Vec<Row>>, origin: Nanos, duration: Nanos) -> Vec<Track> {
         let is_async = self.kind == PlaceKind::AsyncQueue;
-        let (rows, mut loose) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.loose));
-        let mut stacks = if !loose.is_empty() {
-            loose.extend(rows.iter().flat_map(Row::iter));
-            nest(loose, is_async)
-        } else if rows.is_empty() && self.instants.is_empty() {
-            return Vec::new();
-        } else {
-            vec![rows]
-        };
-        let mut instants = Row::new();
-        self.instants.sort_by_key(|instant| instant.start);
-        std::mem::take(&mut self.instants).into_iter().for_each(|instant| instants.push(instant));
+        let mut instants = std::mem::take(&mut self.instants);
         stacks.iter_mut().flatten().chain([&mut instants]).for_each(|row| row.rebase(origin, duration));
         (stacks.into_iter().enumerate())
             .map(|(part, rows)| Track {

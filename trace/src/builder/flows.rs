@@ -1,29 +1,13 @@
-//! Joins the points of a flow into links, and binds their ends to slices.
+//! Joins the points of a flow into links.
 
-use std::ops::Range;
+use std::io;
 
+use super::binding::{Anchor, Binding, Destination, bind_all};
+use super::run::Record;
+use super::sorter::Sorter;
 use super::{PlaceId, Warnings, at_time};
-use crate::model::{Flow, FlowEnd, Flows, LabelId, Layer, Nanos, SliceId, Track, TrackId};
-
-/// Which slice of a queue a flow's end belongs to.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Binding {
-    /// Of those that hold the time, the one that began last.
-    Enclosing,
-    /// The first to begin at the time or later.
-    Next,
-    /// The innermost one that ends at the time.
-    Ending,
-    Labelled(LabelId),
-    Layer(Layer),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Anchor {
-    pub place: PlaceId,
-    pub time: Nanos,
-    pub binding: Binding,
-}
+use crate::memory::Memory;
+use crate::model::{Flow, Flows, LabelId, Layer, Track};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FlowPhase {
@@ -34,40 +18,80 @@ pub(crate) enum FlowPhase {
     Branch,
 }
 
-#[derive(Clone)]
 struct Point {
-    chain: usize,
     phase: FlowPhase,
     anchor: Anchor,
     label: LabelId,
+    is_linked: bool,
+}
+
+/// Chain, time, turn, place, label, and the binding with the phase in its lowest bits.
+const WORDS: usize = 6;
+const PHASES: [FlowPhase; 4] = [FlowPhase::Start, FlowPhase::Step, FlowPhase::End, FlowPhase::Branch];
+
+impl Point {
+    fn from_record([_, time, _, place, label, manner]: Record<WORDS>) -> Self {
+        let anchor = Anchor { place: PlaceId(place as u32), time, binding: binding_from_bits(manner >> 2) };
+        Self { phase: PHASES[manner as usize & 3], anchor, label: LabelId(label as u32), is_linked: false }
+    }
+}
+
+fn binding_to_bits(binding: Binding) -> i64 {
+    match binding {
+        Binding::Enclosing => 0,
+        Binding::Next => 1,
+        Binding::Ending => 2,
+        Binding::Layer(Layer::Instants) => 3,
+        Binding::Layer(Layer::Depth(depth)) => 4 | i64::from(depth) << 3,
+        Binding::Labelled(label) => 5 | i64::from(label.0) << 3,
+    }
+}
+
+fn binding_from_bits(bits: i64) -> Binding {
+    match bits & 7 {
+        0 => Binding::Enclosing,
+        1 => Binding::Next,
+        2 => Binding::Ending,
+        3 => Binding::Layer(Layer::Instants),
+        4 => Binding::Layer(Layer::Depth((bits >> 3) as u32)),
+        _ => Binding::Labelled(LabelId((bits >> 3) as u32)),
+    }
 }
 
 #[derive(Clone, Default)]
 pub(super) struct PendingFlows {
-    points: Vec<Point>,
-    links: Vec<(Anchor, Anchor, LabelId)>,
-}
-
-/// Where a place's events went: its tracks, and the time that became zero.
-#[derive(Clone, Default)]
-pub(super) struct Destination {
-    pub tracks: Range<usize>,
-    pub origin: Nanos,
+    points: Sorter<WORDS>,
+    links: Vec<([Anchor; 2], LabelId)>,
 }
 
 impl PendingFlows {
     pub fn link(&mut self, from: Anchor, to: Anchor, label: LabelId) {
-        self.links.push((from, to, label));
+        self.links.push(([from, to], label));
     }
 
-    pub fn point(&mut self, chain: usize, phase: FlowPhase, anchor: Anchor, label: LabelId) {
-        self.points.push(Point { chain, phase, anchor, label });
+    pub fn point(
+        &mut self,
+        chain: usize,
+        phase: FlowPhase,
+        anchor: Anchor,
+        label: LabelId,
+        turn: i64,
+        memory: &Memory,
+    ) {
+        let manner = binding_to_bits(anchor.binding) << 2 | phase as i64;
+        self.points
+            .push([chain as i64, anchor.time, turn, anchor.place.0.into(), label.0.into(), manner], memory);
     }
 
-    pub fn join_points(&mut self, warnings: &mut Warnings) {
-        let mut points = std::mem::take(&mut self.points);
-        points.sort_by_key(|point| (point.chain, point.anchor.time));
-        for chain in points.chunk_by_mut(|a, b| a.chain == b.chain) {
+    pub fn join_points(&mut self, warnings: &mut Warnings, memory: &Memory) -> io::Result<()> {
+        let points = std::mem::take(&mut self.points).finish(memory);
+        let (mut points, mut chain) = (points.all()?, Vec::new());
+        while let Some(first) = points.next()? {
+            chain.clear();
+            chain.push(Point::from_record(first));
+            while let Some(further) = points.next_of(first[0])? {
+                chain.push(Point::from_record(further));
+            }
             // A device's clock can put an end before its start. With one start there is no doubt.
             if chain.iter().filter(|point| point.phase == FlowPhase::Start).count() == 1 {
                 chain.sort_by_key(|point| point.phase != FlowPhase::Start);
@@ -77,91 +101,42 @@ impl PendingFlows {
                     .filter(|point| point.phase == FlowPhase::End)
                     .for_each(|point| point.phase = FlowPhase::Branch);
             }
-            self.join_chain(chain, warnings);
+            self.join_chain(&mut chain, warnings);
         }
+        Ok(())
     }
 
-    fn join_chain(&mut self, chain: &[Point], warnings: &mut Warnings) {
-        let mut linked = vec![false; chain.len()];
+    fn join_chain(&mut self, chain: &mut [Point], warnings: &mut Warnings) {
         let mut source: Option<usize> = None;
-        for (index, point) in chain.iter().enumerate() {
-            if let Some(from) = source.filter(|_| point.phase != FlowPhase::Start) {
-                self.link(chain[from].anchor, point.anchor, chain[from].label);
-                (linked[from], linked[index]) = (true, true);
+        for index in 0..chain.len() {
+            let Point { phase, anchor, .. } = chain[index];
+            if let Some(from) = source.filter(|_| phase != FlowPhase::Start) {
+                self.link(chain[from].anchor, anchor, chain[from].label);
+                (chain[from].is_linked, chain[index].is_linked) = (true, true);
             }
-            source = match point.phase {
+            source = match phase {
                 FlowPhase::Start | FlowPhase::Step => Some(index),
                 FlowPhase::End => None,
                 FlowPhase::Branch => source,
             };
         }
-        for (point, _) in chain.iter().zip(linked).filter(|(_, linked)| !linked) {
+        for point in chain.iter().filter(|point| !point.is_linked) {
             warnings.count("Flow events with no other end are not drawn", || at_time(point.anchor.time));
         }
     }
 
     pub fn bind(self, tracks: &[Track], destinations: &[Destination], warnings: &mut Warnings) -> Flows {
-        let bind = |anchor: Anchor| {
-            let destination = &destinations[anchor.place.0];
-            let time = anchor.time.saturating_sub(destination.origin);
-            destination
-                .tracks
-                .clone()
-                .find_map(|index| bind_end(&tracks[index], TrackId::new(index), time, anchor.binding))
-        };
+        let anchor = |index: usize| self.links[index / 2].0[index % 2];
+        let ends = bind_all(2 * self.links.len(), anchor, tracks, destinations);
         let mut flows = Vec::with_capacity(self.links.len());
-        for (from, to, label) in self.links {
-            match bind(from).zip(bind(to)) {
+        for (([from, _], label), ends) in self.links.into_iter().zip(ends.as_chunks::<2>().0) {
+            match ends[0].zip(ends[1]) {
                 Some((from, to)) => flows.push(Flow { from, to, label }),
                 None => warnings
                     .count("Flows with an end outside every slice are not drawn", || at_time(from.time)),
             }
         }
+        drop(ends);
         Flows::new(flows)
     }
-}
-
-fn bind_end(track: &Track, id: TrackId, time: Nanos, binding: Binding) -> Option<FlowEnd> {
-    let depths = (0..track.rows.len() as u32).map(Layer::Depth);
-    let holding = |layer: Layer| {
-        let row = track.row(layer);
-        let index = row.first_from(time.saturating_add(1)).checked_sub(1)?;
-        Some((row.get(index), SliceId::new(id, layer, index))).filter(|(slice, _)| slice.end >= time)
-    };
-    let following = |layer: Layer| {
-        let row = track.row(layer);
-        let index = row.first_from(time);
-        (index < row.len()).then(|| (row.get(index), SliceId::new(id, layer, index)))
-    };
-    let (slice, id) = match binding {
-        Binding::Layer(layer) => holding(layer),
-        Binding::Ending => {
-            let ending = |layer: Layer| {
-                track
-                    .row(layer)
-                    .touching(time - 1..time)
-                    .next_back()
-                    .map(|index| (track.row(layer).get(index), SliceId::new(id, layer, index)))
-            };
-            depths.filter_map(ending).rfind(|(slice, _)| slice.end == time)
-        }
-        Binding::Next => depths.filter_map(following).min_by_key(|(slice, _)| slice.start),
-        Binding::Labelled(label) => {
-            let touching = |layer: Layer| {
-                track
-                    .row(layer)
-                    .touching(time..time.saturating_add(1))
-                    .map(move |index| SliceId::new(id, layer, index))
-            };
-            let candidates = track.layers().flat_map(touching);
-            candidates
-                .map(|id| (track.row(id.layer).get(id.index), id))
-                .rfind(|(slice, _)| slice.label == label)
-        }
-        Binding::Enclosing => depths
-            .filter_map(holding)
-            .max_by_key(|(slice, _)| (slice.end > time || slice.start == time, slice.start))
-            .or_else(|| holding(Layer::Instants)),
-    }?;
-    Some(FlowEnd { slice: id, time: time.max(slice.start) })
 }

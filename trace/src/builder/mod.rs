@@ -2,26 +2,38 @@
 //! producer's clock; the builder pairs, sorts, nests, interns and warns.
 
 mod assemble;
+mod binding;
 mod flows;
+mod loose;
+mod marks;
 mod nesting;
+mod run;
+mod sorter;
 mod warnings;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-pub(crate) use flows::{Anchor, Binding, FlowPhase};
+pub(crate) use binding::{Anchor, Binding};
+pub(crate) use flows::FlowPhase;
 pub(crate) use nesting::MAX_DEPTH;
 pub(crate) use warnings::Warnings;
 
-use crate::model::{Args, ArgsId, CLOCK_RANGE, LabelId, Labels, Nanos, Row, Slice};
+use crate::memory::Memory;
+use crate::model::{Args, ArgsBatch, ArgsId, BatchIds, CLOCK_RANGE, LabelId, Labels, Nanos, Row, Slice};
+use loose::{Loose, Shape};
 
 /// The end of a slice that has none yet.
 const OPEN: Nanos = Nanos::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct PlaceId(usize);
+pub(crate) struct PlaceId(u32);
+
+impl PlaceId {
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PlaceKind {
@@ -46,43 +58,53 @@ pub(crate) struct Place {
     kind: PlaceKind,
     /// Added to the times of this place's events.
     clock_offset: Nanos,
+    /// The events that came in order, and how many others wait to be sorted.
     rows: Vec<Row>,
-    loose: Vec<Slice>,
-    instants: Vec<Slice>,
+    instants: Row,
+    loose_slices: u64,
+    loose_instants: u64,
     samples: Vec<(Nanos, f64)>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Event<'a> {
+pub(crate) struct Event<A = ArgsId> {
     pub place: PlaceId,
     pub time: Nanos,
     pub label: LabelId,
-    /// The text of a JSON object, or nothing.
-    pub args: &'a [u8],
+    pub args: A,
 }
 
-/// Begins and ends pair up within one stack. The importer numbers the stacks of its file.
-#[derive(Clone)]
-struct Mark {
-    time: Nanos,
-    stack: usize,
-    edge: Edge,
+/// An event's arguments: the text of a JSON object or nothing, or the id that they already have.
+pub(crate) trait IntoArgs: Copy {
+    fn into_id(self, args: &mut Args) -> ArgsId;
 }
 
-#[derive(Clone)]
-enum Edge {
-    Begin { place: PlaceId, index: usize },
-    End { args: ArgsId },
+impl IntoArgs for ArgsId {
+    fn into_id(self, _: &mut Args) -> ArgsId {
+        self
+    }
+}
+
+impl<T: AsRef<[u8]> + ?Sized> IntoArgs for &T {
+    fn into_id(self, args: &mut Args) -> ArgsId {
+        args.add(self.as_ref())
+    }
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Builder {
     pub warnings: Warnings,
+    memory: Arc<Memory>,
+    /// Why events could not be read back from the scratch file.
+    fault: Option<String>,
     labels: Labels,
     args: Args,
     sources: BTreeMap<String, Arc<str>>,
     places: Vec<Place>,
-    marks: Vec<Mark>,
+    loose: Loose,
+    marks: marks::Marks,
+    /// Counts what is reported, to keep that order among events with the same times.
+    turn: i64,
     flows: flows::PendingFlows,
     formats: Vec<&'static str>,
     /// The first place of the file being read, and the clock readings seen in it.
@@ -96,6 +118,35 @@ fn widen(span: &mut Option<(Nanos, Nanos)>, from: Nanos, to: Nanos) {
 }
 
 impl Builder {
+    pub fn within(memory: Arc<Memory>) -> Self {
+        let mut builder = Self { memory, ..Self::default() };
+        builder.args.move_to(&builder.memory);
+        builder
+    }
+
+    pub fn memory(&self) -> &Arc<Memory> {
+        &self.memory
+    }
+
+    pub fn has_events(&self) -> bool {
+        self.span.or(self.file_span).is_some()
+    }
+
+    /// A copy that takes nothing from the budget. Nothing may have been spilled yet.
+    pub fn unbounded_copy(&self) -> Self {
+        let mut copy = Self { memory: Arc::default(), ..self.clone() };
+        copy.args.move_to(&copy.memory);
+        copy
+    }
+
+    pub fn args(&mut self, json: &[u8]) -> ArgsId {
+        self.args.add(json)
+    }
+
+    pub fn args_batch(&mut self, batch: &ArgsBatch) -> BatchIds {
+        self.args.add_batch(batch)
+    }
+
     pub fn label(&mut self, name: &str, category: &str) -> LabelId {
         self.label_with(name, category, &[])
     }
@@ -118,64 +169,61 @@ impl Builder {
             kind,
             clock_offset: 0,
             rows: Vec::new(),
-            loose: Vec::new(),
-            instants: Vec::new(),
+            instants: Row::within(&self.memory),
+            loose_slices: 0,
+            loose_instants: 0,
             samples: Vec::new(),
         });
-        PlaceId(self.places.len() - 1)
+        PlaceId(self.places.len() as u32 - 1)
     }
 
     pub fn place(&mut self, id: PlaceId) -> &mut Place {
-        &mut self.places[id.0]
+        &mut self.places[id.index()]
     }
 
     /// A slice without an `end` is unfinished.
-    pub fn slice(&mut self, event: Event, end: Option<Nanos>) {
-        let slice = self.admit(event, end);
-        self.places[event.place.0].loose.push(slice);
+    pub fn slice(&mut self, event: Event<impl IntoArgs>, end: Option<Nanos>) {
+        let (slice, turn) = (self.admit(event, end), self.next_turn());
+        self.push_loose(event.place, Shape::Slice, slice, turn);
     }
 
     /// A slice whose depth is known. One that does not follow its row's last is nested anew.
-    pub fn slice_at_depth(&mut self, event: Event, end: Option<Nanos>, depth: usize) {
+    pub fn slice_at_depth(&mut self, event: Event<impl IntoArgs>, end: Option<Nanos>, depth: usize) {
         let slice = self.admit(event, end);
-        let place = &mut self.places[event.place.0];
+        let place = &mut self.places[event.place.index()];
         if (place.rows.len()..MAX_DEPTH).contains(&depth) {
-            place.rows.resize_with(depth + 1, Row::new);
+            place.rows.resize_with(depth + 1, || Row::within(&self.memory));
         }
         match place.rows.get_mut(depth) {
             Some(row) if row.last().is_none_or(|last| last.end <= slice.start) => row.push(slice),
-            _ => place.loose.push(slice),
+            _ => {
+                let turn = self.next_turn();
+                self.push_loose(event.place, Shape::Slice, slice, turn);
+            }
         }
     }
 
     /// A slice that was open a moment before the file's end. It is left out if it has ended since.
-    pub fn still_open(&mut self, event: Event, depth: usize) {
-        let last = self.places[event.place.0].rows.get(depth).and_then(Row::last);
+    pub fn still_open(&mut self, event: Event<impl IntoArgs>, depth: usize) {
+        let last = self.places[event.place.index()].rows.get(depth).and_then(Row::last);
         if last.is_none_or(|last| last.start < event.time) {
             self.slice_at_depth(event, None, depth);
         }
     }
 
-    pub fn begin(&mut self, event: Event, stack: usize) {
-        let edge = Edge::Begin { place: event.place, index: self.places[event.place.0].loose.len() };
-        self.marks.push(Mark { time: event.time, stack, edge });
-        self.slice(event, None);
-    }
-
-    /// Ends the slice that is innermost on `stack` at that time.
-    pub fn end(&mut self, time: Nanos, args: &[u8], stack: usize) {
-        let args = self.args.add(args);
-        self.marks.push(Mark { time, stack, edge: Edge::End { args } });
-    }
-
-    pub fn instant(&mut self, event: Event) {
-        let instant = self.admit(event, Some(event.time));
-        self.places[event.place.0].instants.push(instant);
+    pub fn instant(&mut self, event: Event<impl IntoArgs>) {
+        let (instant, turn) = (self.admit(event, Some(event.time)), self.next_turn());
+        let row = &mut self.places[event.place.index()].instants;
+        if row.last().is_none_or(|last| last.start <= instant.start) {
+            row.push(instant);
+        } else {
+            self.push_loose(event.place, Shape::Instant, instant, turn);
+        }
     }
 
     pub fn sample(&mut self, counter: PlaceId, time: Nanos, value: f64) {
         widen(&mut self.file_span, time, time);
-        self.places[counter.0].samples.push((time, value));
+        self.places[counter.index()].samples.push((time, value));
     }
 
     pub fn flow(&mut self, from: Anchor, to: Anchor, label: LabelId) {
@@ -184,13 +232,17 @@ impl Builder {
 
     /// One point of the flow that the importer numbers `chain`.
     pub fn flow_point(&mut self, chain: usize, phase: FlowPhase, anchor: Anchor, label: LabelId) {
-        self.flows.point(chain, phase, anchor, label);
+        let turn = self.next_turn();
+        self.flows.point(chain, phase, anchor, label, turn, &self.memory);
     }
 
     /// Closes a file whose times count from `clock_offset`. Tells whether it held any event.
     pub fn end_file(&mut self, format: &'static str, mut clock_offset: Nanos) -> bool {
-        self.pair_marks();
-        self.flows.join_points(&mut self.warnings);
+        let joined =
+            self.pair_marks().and_then(|()| self.flows.join_points(&mut self.warnings, &self.memory));
+        if let Err(cause) = joined {
+            self.fault = Some(cause.to_string());
+        }
         let first_place = std::mem::replace(&mut self.first_place, self.places.len());
         let Some((first, last)) = self.file_span.take() else { return false };
         if ![first, last].iter().all(|time| CLOCK_RANGE.contains(&time.saturating_add(clock_offset))) {
@@ -205,38 +257,28 @@ impl Builder {
         true
     }
 
-    fn admit(&mut self, event: Event, end: Option<Nanos>) -> Slice {
+    fn admit(&mut self, event: Event<impl IntoArgs>, end: Option<Nanos>) -> Slice {
         widen(&mut self.file_span, event.time, end.unwrap_or(event.time));
         Slice {
             start: event.time,
             end: end.unwrap_or(OPEN),
             label: event.label,
             unfinished: end.is_none(),
-            args: self.args.add(event.args),
+            args: event.args.into_id(&mut self.args),
         }
     }
 
-    fn pair_marks(&mut self) {
-        let mut marks = std::mem::take(&mut self.marks);
-        marks.sort_by_key(|mark| mark.time);
-        let mut open: FxHashMap<usize, Vec<(PlaceId, usize)>> = FxHashMap::default();
-        for Mark { time, stack, edge } in marks {
-            let stack = open.entry(stack).or_default();
-            match edge {
-                Edge::Begin { place, index } => stack.push((place, index)),
-                Edge::End { args } => match stack.pop() {
-                    Some((place, index)) => {
-                        let slice = &mut self.places[place.0].loose[index];
-                        (slice.end, slice.unfinished) = (time, false);
-                        slice.args = self.args.join(slice.args, args);
-                        widen(&mut self.file_span, time, time);
-                    }
-                    None => {
-                        self.warnings.count("End events with nothing open were skipped", || at_time(time))
-                    }
-                },
-            }
+    fn next_turn(&mut self) -> i64 {
+        self.turn += 1;
+        self.turn
+    }
+
+    fn push_loose(&mut self, place: PlaceId, shape: Shape, slice: Slice, turn: i64) {
+        match shape {
+            Shape::Slice => self.places[place.index()].loose_slices += 1,
+            Shape::Instant => self.places[place.index()].loose_instants += 1,
         }
+        self.loose.push(place, shape, slice, turn, &self.memory);
     }
 }
 

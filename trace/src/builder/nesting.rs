@@ -1,78 +1,125 @@
 //! Gives each slice of a queue its depth.
 
-use std::cmp::Reverse;
+use std::sync::Arc;
 
+use crate::memory::Memory;
 use crate::model::{Nanos, Row, Slice};
 
 /// Rows of one track. Slices that need more go on in a further track.
 pub(crate) const MAX_DEPTH: usize = 16_384;
 
-/// The rows of one track, or of several when the slices pile up past [`MAX_DEPTH`].
-pub(super) fn nest(mut slices: Vec<Slice>, is_async: bool) -> Vec<Vec<Row>> {
-    // Stable: of two slices with the same times, the first reported is the outer.
-    slices.sort_by_key(|slice| (slice.start, Reverse(slice.end)));
-    let mut rows: Vec<Row> = Vec::new();
-    let mut open = OpenRows::default();
-    for slice in slices {
-        let depth = open.place(&slice, is_async);
+/// Takes slices by start, and of those with the same start the outer first.
+pub(super) struct Nesting<'a> {
+    memory: &'a Arc<Memory>,
+    is_async: bool,
+    tracks: Vec<Vec<Row>>,
+    open: OpenRows,
+}
+
+impl<'a> Nesting<'a> {
+    pub fn new(is_async: bool, memory: &'a Arc<Memory>) -> Self {
+        Self { memory, is_async, tracks: Vec::new(), open: OpenRows::default() }
+    }
+
+    pub fn push(&mut self, slice: Slice) {
+        let depth = self.open.place(&slice, self.is_async);
+        if depth / MAX_DEPTH == self.tracks.len() {
+            self.tracks.push(Vec::with_capacity(1));
+        }
+        let (rows, depth) = (&mut self.tracks[depth / MAX_DEPTH], depth % MAX_DEPTH);
         if depth == rows.len() {
-            rows.push(Row::new());
+            rows.push(Row::within(self.memory));
         }
         rows[depth].push(slice);
     }
-    let mut rows = rows.into_iter().peekable();
-    std::iter::from_fn(|| rows.peek().is_some().then(|| rows.by_ref().take(MAX_DEPTH).collect())).collect()
+
+    /// The rows of one track, or of several when the slices pile up past [`MAX_DEPTH`].
+    pub fn into_tracks(self) -> Vec<Vec<Row>> {
+        self.tracks
+    }
 }
 
 /// The end of each row's last slice, up to the deepest row that is still busy.
 ///
-/// `groups` has the least and greatest end of each 256 rows, so that a million slices which all
-/// overlap do not cost a million squared.
+/// `levels` has the least and greatest end of each whole 16 rows, then of each 256, and so on, so
+/// that a million slices which all overlap do not cost a million squared.
 #[derive(Default)]
 struct OpenRows {
     ends: Vec<Nanos>,
-    groups: Vec<(Nanos, Nanos)>,
+    levels: Vec<Vec<Bounds>>,
 }
 
-const GROUP: usize = 256;
+type Bounds = (Nanos, Nanos);
+
+const FAN_OUT: usize = 16;
+
+/// How many rows one group of that level spans.
+fn span(level: usize) -> usize {
+    FAN_OUT << (FAN_OUT.ilog2() as usize * level)
+}
+
+fn enclose(bounds: impl Iterator<Item = Bounds>) -> Bounds {
+    bounds.fold((Nanos::MAX, Nanos::MIN), |all, one| (all.0.min(one.0), all.1.max(one.1)))
+}
 
 impl OpenRows {
     fn place(&mut self, slice: &Slice, is_async: bool) -> usize {
         while self.ends.pop_if(|end| *end <= slice.start).is_some() {}
-        self.groups.truncate(self.ends.len() / GROUP);
+        for (level, groups) in self.levels.iter_mut().enumerate() {
+            groups.truncate(self.ends.len() / span(level));
+        }
         let shallowest = if is_async { 0 } else { self.below_container(slice) };
         let depth = self.first_free(shallowest, slice.start);
         match self.ends.get_mut(depth) {
             Some(end) => *end = slice.end,
             None => self.ends.push(slice.end),
         }
-        let group = depth / GROUP;
-        if let Some(ends) = self.ends.get(group * GROUP..(group + 1) * GROUP) {
-            let bounds =
-                ends.iter().fold((Nanos::MAX, Nanos::MIN), |(low, high), &end| (low.min(end), high.max(end)));
-            match self.groups.get_mut(group) {
+        self.update_groups(depth);
+        depth
+    }
+
+    fn update_groups(&mut self, depth: usize) {
+        for level in 0.. {
+            let group = depth / span(level);
+            if (group + 1) * span(level) > self.ends.len() {
+                return;
+            }
+            let members = group * FAN_OUT..(group + 1) * FAN_OUT;
+            let bounds = match level {
+                0 => enclose(self.ends[members].iter().map(|&end| (end, end))),
+                _ => enclose(self.levels[level - 1][members].iter().copied()),
+            };
+            if level == self.levels.len() {
+                self.levels.push(Vec::new());
+            }
+            match self.levels[level].get_mut(group) {
                 Some(known) => *known = bounds,
-                None => self.groups.push(bounds),
+                None => self.levels[level].push(bounds),
             }
         }
-        depth
+    }
+
+    /// The span of the widest group that holds `row`, has an edge at `edge` and `can_skip`, or 1.
+    fn stride(&self, row: usize, edge: usize, can_skip: impl Fn(Bounds) -> bool) -> usize {
+        let skippable = self.levels.iter().enumerate().take_while(|(level, groups)| {
+            edge.is_multiple_of(span(*level))
+                && groups.get(row / span(*level)).is_some_and(|&group| can_skip(group))
+        });
+        skippable.last().map_or(1, |(level, _)| span(level))
     }
 
     fn below_container(&self, slice: &Slice) -> usize {
         let contains = |end: Nanos| end >= slice.end && end > slice.start;
         let mut depth = self.ends.len();
         while depth > 0 && !contains(self.ends[depth - 1]) {
-            let skip = depth.is_multiple_of(GROUP) && !contains(self.groups[depth / GROUP - 1].1);
-            depth -= if skip { GROUP } else { 1 };
+            depth -= self.stride(depth - 1, depth, |(_, greatest)| !contains(greatest));
         }
         depth
     }
 
     fn first_free(&self, mut depth: usize, time: Nanos) -> usize {
         while self.ends.get(depth).is_some_and(|&end| end > time) {
-            let skip = depth.is_multiple_of(GROUP)
-                && self.groups.get(depth / GROUP).is_some_and(|group| group.0 > time);
-            depth += if skip { GROUP } else { 1 };
+            depth += self.stride(depth, depth, |(least, _)| least > time);
         }
         depth
     }

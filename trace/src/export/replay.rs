@@ -77,7 +77,7 @@ pub(super) fn replay(
                     start: Point { place, layer, time: on_clock(slice.start) },
                     end: (!slice.unfinished).then_some(on_clock(slice.end)),
                     label: slice.label.index(),
-                    args: trace.args.json(slice.args),
+                    args: &trace.args.json(slice.args),
                 })?;
             }
             progress.advance(row.len() as u64).map_err(io::Error::other)?;

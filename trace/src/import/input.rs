@@ -1,6 +1,8 @@
 //! A sliding window over a file's bytes, after decompression and text decoding.
 
+use std::collections::VecDeque;
 use std::io::{self, BufReader, Cursor, Read};
+use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -16,6 +18,10 @@ pub(crate) struct Input<'a> {
     position: usize,
     bytes_before: u64,
     lines_before: u64,
+    /// What is read beyond `buffer`, and the pieces that have joined it since.
+    ahead: VecDeque<Arc<Vec<u8>>>,
+    spare: VecDeque<Arc<Vec<u8>>>,
+    read_len: usize,
     ended: bool,
     fault: Option<io::Error>,
 }
@@ -62,6 +68,9 @@ impl<'a> Input<'a> {
             position: 0,
             bytes_before: 0,
             lines_before: 0,
+            ahead: VecDeque::new(),
+            spare: VecDeque::new(),
+            read_len: READ_LEN,
             ended: false,
             fault: None,
         })
@@ -70,6 +79,16 @@ impl<'a> Input<'a> {
     /// For a stream that begins this far into its file.
     pub fn starting_at(self, offset: u64) -> Self {
         Self { bytes_before: offset, ..self }
+    }
+
+    #[cfg(test)]
+    pub fn in_pieces_of(self, read_len: usize) -> Self {
+        Self { read_len, ..self }
+    }
+
+    /// Whether [`bytes`](Self::bytes) reaches the file's end.
+    pub fn is_whole(&self) -> bool {
+        self.ended && self.ahead.is_empty()
     }
 
     /// What is read and not yet consumed.
@@ -83,17 +102,49 @@ impl<'a> Input<'a> {
 
     /// Reads until [`bytes`](Self::bytes) is `len` long, and tells whether the file had that much.
     pub fn fill(&mut self, len: usize) -> bool {
-        if self.bytes().len() < len && !self.ended {
+        if self.bytes().len() < len && !self.is_whole() {
             self.lines_before = self.line() - 1;
             self.bytes_before = self.offset();
             self.buffer.drain(..std::mem::take(&mut self.position));
-            let wanted = (len - self.buffer.len()).max(READ_LEN);
+            while self.buffer.len() < len
+                && let Some(piece) = self.ahead.pop_front()
+            {
+                self.buffer.extend_from_slice(&piece);
+                self.spare.push_back(piece);
+            }
+        }
+        if self.bytes().len() < len && !self.ended {
+            let wanted = (len - self.buffer.len()).max(self.read_len);
             match self.stream.by_ref().take(wanted as u64).read_to_end(&mut self.buffer) {
                 Ok(got) => self.ended = got < wanted || self.progress.is_cancelled(),
                 Err(fault) => (self.ended, self.fault) = (true, Some(fault)),
             }
         }
         self.bytes().len() >= len
+    }
+
+    /// Reads one more piece for other threads to look at, and gives its offset too.
+    /// [`fill`](Self::fill) comes to it in its turn.
+    pub fn read_ahead(&mut self) -> Option<(u64, Arc<Vec<u8>>)> {
+        if self.ended {
+            return None;
+        }
+        // The newest is likely still being looked at.
+        let spare = if self.spare.len() > 1 { self.spare.pop_front() } else { None };
+        let (mut piece, mut len) = (spare.and_then(Arc::into_inner).unwrap_or_default(), 0);
+        piece.resize(self.read_len, 0);
+        while len < piece.len() && !self.ended {
+            match self.stream.read(&mut piece[len..]) {
+                Ok(got) => (len, self.ended) = (len + got, got == 0 || self.progress.is_cancelled()),
+                Err(fault) if fault.kind() == io::ErrorKind::Interrupted => {}
+                Err(fault) => (self.ended, self.fault) = (true, Some(fault)),
+            }
+        }
+        piece.truncate(len);
+        let before = self.buffer.len() + self.ahead.iter().map(|piece| piece.len()).sum::<usize>();
+        let piece = Arc::new(piece);
+        self.ahead.push_back(piece.clone());
+        Some((self.bytes_before + before as u64, piece))
     }
 
     /// Consumes up to the next `needle`. Gives up at the file's end or at byte `limit`.
@@ -124,7 +175,7 @@ impl<'a> Input<'a> {
     /// Why reading stopped before the end: a cut or damaged archive, or a failing disk.
     pub fn fault(&self) -> Option<String> {
         let end = self.bytes_before + self.buffer.len() as u64;
-        self.fault.as_ref().map(|fault| format!("{fault}, after byte {end}"))
+        self.fault.as_ref().filter(|_| self.is_whole()).map(|fault| format!("{fault}, after byte {end}"))
     }
 
     fn line(&self) -> u64 {

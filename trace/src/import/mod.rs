@@ -3,14 +3,20 @@
 #[cfg(feature = "importers")]
 mod chrome;
 mod input;
+mod previews;
+#[cfg(all(test, feature = "importers"))]
+mod tests;
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) use input::Input;
+use previews::{Pace, Previews};
 
 use crate::builder::Builder;
+use crate::memory::Memory;
 use crate::model::Nanos;
 use crate::{Error, Progress, Trace, native};
 
@@ -20,6 +26,26 @@ pub(crate) struct Source<'a> {
     pub index: usize,
     /// What to call its host if it names none. Empty when it is the only file.
     pub fallback_host: &'a str,
+    pub previews: Option<&'a Previews<'a>>,
+}
+
+impl Source<'_> {
+    /// Shows what has been read so far, if a preview is wanted and due. Otherwise it costs one look
+    /// at the clock. `conclude` gets a copy of the builder, does to it what the importer does at the
+    /// file's end, and returns the clock reading that the file's times count from.
+    pub fn offer_preview(
+        &self,
+        builder: &Builder,
+        format: &'static str,
+        conclude: impl FnOnce(&mut Builder) -> Nanos,
+    ) {
+        if let Some(previews) = self.previews {
+            previews.offer(builder, |copy| {
+                let clock_offset = conclude(copy);
+                copy.end_file(format, clock_offset);
+            });
+        }
+    }
 }
 
 struct Format {
@@ -32,7 +58,7 @@ struct Format {
 const FORMATS: &[Format] = &[
     Format { name: "tscape", recognises: native::recognises, import: native::import },
     #[cfg(feature = "importers")]
-    Format { name: "chrome", recognises: chrome::recognises, import: chrome::import },
+    Format { name: chrome::NAME, recognises: chrome::recognises, import: chrome::import },
 ];
 
 /// How much of a file's start decides its format.
@@ -45,7 +71,24 @@ const MAX_BLANK_LEN: u64 = 64 << 20;
 /// A file that is named must hold events. One that merely lies in a folder is skipped with a
 /// warning if it holds none.
 pub fn open(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Trace, Error> {
-    let mut files: Vec<(PathBuf, bool)> = Vec::new();
+    open_within(paths, Arc::default(), None, progress)
+}
+
+/// As [`open`], within a budget. `preview` is called now and then with what has been read so far,
+/// until something is spilled.
+pub(crate) fn open_within(
+    paths: &[impl AsRef<Path>],
+    memory: Arc<Memory>,
+    preview: Option<&(dyn Fn(Trace) + Sync)>,
+    progress: &Progress,
+) -> Result<Trace, Error> {
+    let previews = preview.map(|show| Previews::new(show, Pace::USUAL));
+    open_paced(paths, memory, previews.as_ref(), progress)
+}
+
+/// The files that the paths stand for, and whether each was named or merely lies in a folder.
+pub(crate) fn files_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)>, Error> {
+    let mut files = Vec::new();
     for path in paths.iter().map(AsRef::as_ref) {
         if path.is_dir() {
             files.extend(files_in(path)?.into_iter().map(|file| (file, false)));
@@ -53,6 +96,16 @@ pub fn open(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Trace, Er
             files.push((path.to_owned(), true));
         }
     }
+    Ok(files)
+}
+
+fn open_paced(
+    paths: &[impl AsRef<Path>],
+    memory: Arc<Memory>,
+    previews: Option<&Previews>,
+    progress: &Progress,
+) -> Result<Trace, Error> {
+    let files = files_of(paths)?;
     progress.begin(
         "Reading",
         files.iter().filter_map(|(path, _)| fs::metadata(path).ok()).map(|file| file.len()).sum(),
@@ -62,13 +115,16 @@ pub fn open(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Trace, Er
     let common_folder = { folders }
         .find(|folder| files.iter().all(|(path, _)| path.starts_with(folder)))
         .unwrap_or(Path::new(""));
-    let mut builder = Builder::default();
+    let mut builder = Builder::within(memory);
     let mut skipped: Vec<Error> = Vec::new();
     for (index, (path, named)) in files.iter().enumerate() {
+        if let Some(previews) = previews {
+            previews.offer(&builder, |_| {});
+        }
         let name = path.display().to_string();
         let short_name = path.strip_prefix(common_folder).unwrap_or(path).to_string_lossy();
         let short_name = Some(&*short_name).filter(|_| files.len() > 1);
-        let source = Source { index, fallback_host: short_name.unwrap_or_default() };
+        let source = Source { index, fallback_host: short_name.unwrap_or_default(), previews };
         let outcome = (File::open(path).map_err(|cause| Error::Read { file: name.clone(), cause }))
             .and_then(|file| import(file, &name, &source, &mut builder, progress));
         match outcome {
@@ -89,7 +145,7 @@ pub fn open(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Trace, Er
 /// Reads one trace from a stream. `name` stands for it in messages.
 pub fn read(stream: impl Read, name: &str, progress: &Progress) -> Result<Trace, Error> {
     let mut builder = Builder::default();
-    import(stream, name, &Source { index: 0, fallback_host: "" }, &mut builder, progress)?;
+    import(stream, name, &Source { index: 0, fallback_host: "", previews: None }, &mut builder, progress)?;
     builder.finish(name, progress)
 }
 

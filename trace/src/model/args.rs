@@ -1,61 +1,187 @@
+//! The arguments of all events, each the text of a JSON object, parsed only when asked for.
+
+mod chunk;
+
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::io;
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
+
+use crate::memory::{Memory, locked};
+use crate::stored::Stored;
+use chunk::{Entry, Packed, Plain};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ArgsId(u32);
 
 impl ArgsId {
     pub const NONE: Self = Self(0);
+
+    pub fn to_bits(self) -> i64 {
+        self.0.into()
+    }
+
+    pub fn from_bits(bits: i64) -> Self {
+        Self(bits as u32)
+    }
+
+    fn of_entry(index: usize) -> Self {
+        Self(u32::try_from(index + 1).unwrap_or(0))
+    }
 }
 
-const CHUNK_LEN: usize = 4096;
+/// Arguments that were compressed apart from any [`Args`], so that many threads can do it at once.
+#[derive(Default)]
+pub(crate) struct ArgsBatch(Vec<Packed>);
 
-#[derive(Clone, Debug, Default)]
+impl ArgsBatch {
+    pub fn new<'a>(objects: impl Iterator<Item = &'a [u8]>) -> Self {
+        let (mut chunks, mut tail) = (Vec::new(), Plain::default());
+        for json in objects {
+            tail.push(Entry::Json(json));
+            if tail.is_full() {
+                chunks.push(tail.pack());
+            }
+        }
+        chunks.extend((tail.len() > 0).then(|| tail.pack()));
+        Self(chunks)
+    }
+}
+
+/// Where a batch went.
+#[derive(Clone, Copy)]
+pub(crate) struct BatchIds {
+    first: usize,
+}
+
+impl BatchIds {
+    pub fn nth(self, index: usize) -> ArgsId {
+        ArgsId::of_entry(self.first + index)
+    }
+}
+
+#[derive(Clone, Debug)]
 struct Chunk {
-    text: Vec<u8>,
-    ends: Vec<usize>,
+    first_entry: usize,
+    packed_len: usize,
+    bytes: Stored,
 }
 
-/// The arguments of all events, each the text of a JSON object, parsed only when asked for.
-/// A clone shares the full chunks.
+/// A clone shares the compressed chunks.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Args {
-    full: Vec<Arc<Chunk>>,
-    tail: Chunk,
+    memory: Arc<Memory>,
+    chunks: Vec<Chunk>,
+    entries_in_chunks: usize,
+    tail: Plain,
+    recent: Recent,
+}
+
+/// Decompressed chunks with their numbers, each in the slot that its number gives.
+#[derive(Debug, Default)]
+struct Recent(Mutex<Vec<Option<(usize, Plain)>>>);
+
+const RECENT_SLOTS: usize = 128;
+
+impl Clone for Recent {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl Args {
-    pub fn add(&mut self, json: &[u8]) -> ArgsId {
-        if members(json).is_empty() {
-            return ArgsId::NONE;
-        }
-        if self.tail.ends.len() == CHUNK_LEN {
-            self.tail.text.shrink_to_fit();
-            self.full.push(Arc::new(std::mem::take(&mut self.tail)));
-        }
-        self.tail.text.extend_from_slice(json);
-        self.tail.ends.push(self.tail.text.len());
-        ArgsId((self.full.len() * CHUNK_LEN + self.tail.ends.len()) as u32)
+    /// Nothing may have been spilled to the memory before.
+    pub fn move_to(&mut self, memory: &Arc<Memory>) {
+        self.memory = memory.clone();
     }
 
+    pub fn add(&mut self, json: &[u8]) -> ArgsId {
+        if has_members(json) { self.push(Entry::Json(json)) } else { ArgsId::NONE }
+    }
+
+    pub fn add_batch(&mut self, batch: &ArgsBatch) -> BatchIds {
+        if !batch.0.is_empty() {
+            self.pack_tail();
+        }
+        let first = self.entries_in_chunks;
+        batch.0.iter().for_each(|packed| self.store(packed));
+        BatchIds { first }
+    }
+
+    /// Notes only the ids, since their text may lie anywhere.
     pub fn join(&mut self, first: ArgsId, second: ArgsId) -> ArgsId {
         match (first, second) {
             (only, ArgsId::NONE) | (ArgsId::NONE, only) => only,
-            _ => {
-                let both = joined(self.json(first), self.json(second)).into_owned();
-                self.add(&both)
+            _ => self.push(Entry::Joined(first, second)),
+        }
+    }
+
+    /// Empty, and reported to the memory, if the scratch file fails.
+    pub fn json(&self, id: ArgsId) -> Cow<'_, [u8]> {
+        let json = self.read(id).unwrap_or_else(|cause| {
+            self.memory.report(format!("Arguments cannot be read back from the scratch file: {cause}"));
+            Vec::new()
+        });
+        json.into()
+    }
+
+    fn read(&self, id: ArgsId) -> io::Result<Vec<u8>> {
+        let Some(index) = (id.0 as usize).checked_sub(1) else { return Ok(Vec::new()) };
+        let mut recent = locked(&self.recent.0);
+        let entry = match index.checked_sub(self.entries_in_chunks) {
+            Some(at) => self.tail.get(at),
+            None => {
+                let number = self.chunks.partition_point(|chunk| chunk.first_entry <= index) - 1;
+                let chunk = &self.chunks[number];
+                recent.resize(RECENT_SLOTS, None);
+                let (_, plain) = match &mut recent[number % RECENT_SLOTS] {
+                    Some(known) if known.0 == number => known,
+                    slot => {
+                        let packed = chunk.bytes.read(0..chunk.packed_len, &self.memory)?;
+                        slot.insert((number, Plain::unpack(&packed).ok_or(io::ErrorKind::InvalidData)?))
+                    }
+                };
+                plain.get(index - chunk.first_entry)
+            }
+        };
+        match entry.ok_or(io::ErrorKind::InvalidData)? {
+            Entry::Json(json) => Ok(json.to_vec()),
+            Entry::Joined(first, second) => {
+                drop(recent);
+                Ok(joined(&self.read(first)?, &self.read(second)?).into_owned())
             }
         }
     }
 
-    pub fn json(&self, id: ArgsId) -> &[u8] {
-        let Some(index) = (id.0 as usize).checked_sub(1) else { return &[] };
-        let (chunk, at) =
-            (self.full.get(index / CHUNK_LEN).map_or(&self.tail, Arc::as_ref), index % CHUNK_LEN);
-        &chunk.text[at.checked_sub(1).map_or(0, |before| chunk.ends[before])..chunk.ends[at]]
+    fn push(&mut self, entry: Entry) -> ArgsId {
+        let id = ArgsId::of_entry(self.entries_in_chunks + self.tail.len());
+        self.tail.push(entry);
+        if self.tail.is_full() {
+            self.pack_tail();
+        }
+        id
     }
+
+    fn pack_tail(&mut self) {
+        if self.tail.len() > 0 {
+            let packed = self.tail.pack();
+            self.store(&packed);
+        }
+    }
+
+    fn store(&mut self, packed: &Packed) {
+        self.chunks.push(Chunk {
+            first_entry: self.entries_in_chunks,
+            packed_len: packed.bytes.len(),
+            bytes: Stored::new(&packed.bytes, self.memory.spill_if_full(&packed.bytes)),
+        });
+        self.entries_in_chunks += packed.entries;
+    }
+}
+
+pub(crate) fn has_members(json: &[u8]) -> bool {
+    !members(json).is_empty()
 }
 
 /// One object with the members of both.

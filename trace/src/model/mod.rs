@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use args::{Args, ArgsId, joined};
+pub(crate) use args::{Args, ArgsBatch, ArgsId, BatchIds, has_members, joined};
 pub use counter::Counter;
 pub(crate) use flow::Flows;
 pub use flow::{Flow, FlowEnd};
@@ -42,6 +42,7 @@ pub struct Trace {
     pub(crate) args: Args,
     pub(crate) sources: BTreeMap<String, Arc<str>>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) memory: Arc<crate::memory::Memory>,
 }
 
 impl Trace {
@@ -131,7 +132,7 @@ impl Trace {
 
     /// The slice's arguments as keys and values. Nested keys are joined by dots.
     pub fn arguments(&self, slice: &Slice) -> Vec<(String, String)> {
-        args::decode(&joined(self.labels.args(slice.label), self.args.json(slice.args)))
+        args::decode(&joined(self.labels.args(slice.label), &self.args.json(slice.args)))
     }
 
     /// The text of a source file that the trace carries, by the path that its arguments give.

@@ -8,7 +8,7 @@ use crate::builder::Builder;
 use crate::import::{Input, Source};
 use crate::{Error, Progress, Trace};
 
-const SOURCE: Source = Source { index: 0, fallback_host: "" };
+const SOURCE: Source = Source { index: 0, fallback_host: "", previews: None };
 const TAIL_LEN: usize = FRAME_HEADER_LEN + 8;
 
 /// What [`Follower::read_on`] found.

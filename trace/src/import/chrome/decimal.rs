@@ -2,6 +2,34 @@
 
 /// `text` × 10^`shift`, rounded to the nearest integer (halves away from zero).
 pub(super) fn scaled(text: &[u8], shift: i64) -> Option<i64> {
+    plain(text, shift).or_else(|| any(text, shift))
+}
+
+/// The usual case: digits, and perhaps a point, with nothing to round.
+#[inline]
+fn plain(text: &[u8], shift: i64) -> Option<i64> {
+    /// So many fit in a `u64`.
+    const MOST_DIGITS: usize = 19;
+    let (whole, rest) = append_digits(0, text);
+    let whole_len = text.len() - rest.len();
+    let fraction = if rest.is_empty() { rest } else { rest.strip_prefix(b".")? };
+    let (digits, []) = append_digits(whole, fraction) else { return None };
+    if !(1..=MOST_DIGITS).contains(&(whole_len + fraction.len())) {
+        return None;
+    }
+    let scale = *[1, 10, 100, 1_000].get(usize::try_from(shift - fraction.len() as i64).ok()?)?;
+    digits.checked_mul(scale)?.try_into().ok()
+}
+
+#[inline]
+fn append_digits(mut value: u64, mut text: &[u8]) -> (u64, &[u8]) {
+    while let [digit @ b'0'..=b'9', rest @ ..] = text {
+        (value, text) = (value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), rest);
+    }
+    (value, text)
+}
+
+fn any(text: &[u8], shift: i64) -> Option<i64> {
     let (negative, text) = match text.trim_ascii() {
         [b'-', rest @ ..] => (true, rest),
         [b'+', rest @ ..] | rest => (false, rest),
@@ -58,6 +86,10 @@ mod tests {
             (".", None),
             ("null", None),
             ("1,5", None),
+            ("1.", Some(1_000)),
+            (".25", Some(250)),
+            ("1.2.3", None),
+            ("18446744073709551.617", None),
         ] {
             assert_eq!(scaled(text.as_bytes(), 3), nanos, "{text}");
         }

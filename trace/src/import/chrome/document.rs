@@ -2,7 +2,8 @@
 
 use super::events::Events;
 use super::json::{Scanner, Stop};
-use super::record::{EVENTS_KEY, Record};
+use super::pieces::Pieces;
+use super::record::{EVENTS_KEY, Field, Layout};
 use crate::import::Input;
 
 /// The longest single event or top-level value.
@@ -29,6 +30,7 @@ enum Halt {
 pub(super) fn walk(input: &mut Input, events: &mut Events) {
     let mut within = Within::Nothing;
     let mut damaged = false;
+    let mut pieces = Pieces::default();
     loop {
         match scan(input, |scanner, _| scanner.peek().map(drop)) {
             Ok(((), blank)) => input.consume(blank),
@@ -41,6 +43,12 @@ pub(super) fn walk(input: &mut Input, events: &mut Events) {
                 }
                 return;
             }
+        }
+        if pieces.advance(input) {
+            events.offer_preview();
+        }
+        if within != Within::Wrapper && pieces.report(input, events) {
+            continue;
         }
         match scan(input, |scanner, input| step(scanner, within, input, events)) {
             Ok((next, len)) => {
@@ -95,11 +103,9 @@ fn scan<T>(
             Ok(value) => return Ok((value, scanner.position)),
             Err(Stop::Malformed) => return Err(Halt::Malformed),
             Err(Stop::Incomplete) if len >= MAX_VALUE_LEN => return Err(Halt::TooLong),
+            Err(Stop::Incomplete) if input.is_whole() => return Err(Halt::Ended),
             Err(Stop::Incomplete) => input.fill((2 * len + 1).min(MAX_VALUE_LEN)),
         };
-        if input.bytes().len() == len {
-            return Err(Halt::Ended);
-        }
     }
 }
 
@@ -117,19 +123,24 @@ fn step(scanner: &mut Scanner, within: Within, input: &Input, events: &mut Event
                 return Ok(WrappedArray);
             }
             let value = scanner.value()?;
-            // A string that ends in a bare backslash has swallowed the next key's quote.
-            if scanner.peek().is_ok_and(|next| !b",}".contains(&next)) {
-                return Err(Stop::Malformed);
+            match scanner.peek() {
+                Ok(b',' | b'}') => {}
+                // A string that ends in a bare backslash has swallowed the next key's quote.
+                Ok(_) => return Err(Stop::Malformed),
+                Err(_) if input.is_whole() => {}
+                Err(stop) => return Err(stop),
             }
             events.header(key, value);
             return Ok(Wrapper);
         }
         _ => {
-            let Some(record) = Record::scan(scanner)? else {
+            let Some(layout) = Layout::scan(scanner)? else {
                 scanner.position = 1;
                 return Ok(Wrapper);
             };
-            events.event(&record, input);
+            let record = layout.of(scanner.bytes);
+            let args = events.builder.args(record.kept_args());
+            events.event(&record, args, input);
             // Taking the comma here saves a round for each event.
             let _ = scanner.take(b',');
             return Ok(within);
@@ -149,7 +160,8 @@ fn recover(input: &mut Input, within: Within, events: &mut Events, place: &str) 
         let (first, offset) = (input.bytes()[0], input.offset());
         match first {
             b'{' => match scan(input, |scanner, _| {
-                Record::scan(scanner).map(|record| record.map(|record| record.phase.is_absent()))
+                Ok(Layout::scan(scanner)?
+                    .map(|layout| layout.of(scanner.bytes).get(Field::Phase).is_absent()))
             }) {
                 Ok((Some(false) | None, _)) => return Some(among_events),
                 Err(Halt::Malformed) if event_at == Some(offset) => {

@@ -4,6 +4,8 @@ mod decimal;
 mod document;
 mod events;
 mod json;
+mod keys;
+mod pieces;
 mod processes;
 mod record;
 
@@ -11,12 +13,14 @@ use super::{Input, Source};
 use crate::builder::Builder;
 use crate::model::Nanos;
 
+pub(super) const NAME: &str = "chrome";
+
 pub(super) fn recognises(head: &[u8]) -> bool {
     matches!(head.trim_ascii_start(), [b'[' | b'{', ..])
 }
 
 pub(super) fn import(input: &mut Input, source: &Source, builder: &mut Builder) -> Result<Nanos, String> {
-    let mut events = events::Events::new(builder);
+    let mut events = events::Events::new(builder, source);
     document::walk(input, &mut events);
-    Ok(events.finish(source))
+    Ok(events.finish())
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::decimal::scaled;
 use super::json::Raw;
+use super::record::Field::{Args, Name, Pid, Tid};
 use super::record::Record;
 use crate::builder::{Builder, PlaceId, PlaceKind};
 use crate::import::Source;
@@ -63,10 +64,10 @@ impl Processes {
     }
 
     pub fn thread(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
-        let process = self.process(builder, record.pid);
-        process.threads.get(record.tid.bare()).copied().unwrap_or_else(|| {
-            let place = place_for(builder, PlaceKind::Queue, Some(process.place), "thread", record.tid);
-            process.threads.insert(record.tid.bare().into(), place);
+        let process = self.process(builder, record.get(Pid));
+        process.threads.get(record.get(Tid).bare()).copied().unwrap_or_else(|| {
+            let place = place_for(builder, PlaceKind::Queue, Some(process.place), "thread", record.get(Tid));
+            process.threads.insert(record.get(Tid).bare().into(), place);
             place
         })
     }
@@ -88,22 +89,22 @@ impl Processes {
 
     /// Metadata about anything but names and order describes the producer, not its events.
     pub fn metadata(&mut self, builder: &mut Builder, record: &Record) {
-        let text = |key: &str| record.args.member(key).text().trim().to_owned();
-        let sort_index = || scaled(record.args.member("sort_index").bare(), 0).unwrap_or(0);
-        match record.name.bare() {
+        let text = |key: &str| record.get(Args).member(key).text().trim().to_owned();
+        let sort_index = || scaled(record.get(Args).member("sort_index").bare(), 0).unwrap_or(0);
+        match record.get(Name).bare() {
             b"process_name" => {
-                let process = self.process(builder, record.pid);
+                let process = self.process(builder, record.get(Pid));
                 (process.name, process.host) = (text("name"), text("host"));
             }
-            b"process_labels" => self.process(builder, record.pid).labels = text("labels"),
+            b"process_labels" => self.process(builder, record.get(Pid)).labels = text("labels"),
             b"process_sort_index" => {
-                let place = self.process(builder, record.pid).place;
+                let place = self.process(builder, record.get(Pid)).place;
                 builder.place(place).order.0 = sort_index();
             }
             // Tracescape's own files give the async queue a tid, for its flows.
-            b"thread_name" if record.args.member("async").is_true() => {
-                let place = self.async_queue(builder, record.pid);
-                self.process(builder, record.pid).threads.insert(record.tid.bare().into(), place);
+            b"thread_name" if record.get(Args).member("async").is_true() => {
+                let place = self.async_queue(builder, record.get(Pid));
+                self.process(builder, record.get(Pid)).threads.insert(record.get(Tid).bare().into(), place);
             }
             b"thread_name" if !text("name").is_empty() => {
                 let place = self.thread(builder, record);
@@ -117,12 +118,12 @@ impl Processes {
         }
     }
 
-    pub fn finish(self, builder: &mut Builder, source: &Source) {
+    pub fn finish(&self, builder: &mut Builder, source: &Source) {
         let own_host = self.rank.map_or(source.fallback_host.to_owned(), |rank| format!("rank {rank}"));
         let mut hosts: FxHashMap<String, PlaceId> = FxHashMap::default();
-        for process in self.processes {
+        for process in &self.processes {
             let position = hosts.len() as i64;
-            let host = if process.host.is_empty() { own_host.clone() } else { process.host };
+            let host = if process.host.is_empty() { own_host.clone() } else { process.host.clone() };
             let host = *hosts.entry(host).or_insert_with_key(|name| {
                 let host = builder.add_place(PlaceKind::Host, None, name.clone());
                 builder.place(host).order = (self.rank.unwrap_or(source.index as i64), position);

@@ -1,0 +1,78 @@
+use std::hash::Hasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxHasher;
+
+/// Numbers each distinct combination of fields. A file may have one for every other event, so they
+/// lie end to end in one buffer.
+#[derive(Default)]
+pub(super) struct Keys {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+    /// Each key's hash, which spares a growing table the reading of keys, and its number.
+    numbers: HashTable<(u32, u32)>,
+}
+
+/// The table looks at both ends of a 64-bit hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Keys {
+    #[inline]
+    pub fn number(&mut self, parts: &[&[u8]]) -> usize {
+        let mut hasher = FxHasher::default();
+        parts.iter().for_each(|part| hasher.write(part));
+        let hash = hasher.finish() as u32;
+        let is_same = |&(other, number): &(u32, u32)| other == hash && self.holds(number as usize, parts);
+        if let Some(&(_, number)) = self.numbers.find(spread(hash), is_same) {
+            return number as usize;
+        }
+        for part in parts {
+            match u8::try_from(part.len()) {
+                Ok(len) if len != LONG => self.bytes.push(len),
+                _ => self.bytes.extend([LONG].into_iter().chain((part.len() as u32).to_le_bytes())),
+            }
+            self.bytes.extend_from_slice(part);
+        }
+        self.numbers.insert_unique(spread(hash), (hash, self.ends.len() as u32), |&(hash, _)| spread(hash));
+        self.ends.push(self.bytes.len());
+        self.ends.len() - 1
+    }
+
+    #[inline]
+    fn holds(&self, number: usize, parts: &[&[u8]]) -> bool {
+        let start = number.checked_sub(1).map_or(0, |before| self.ends[before]);
+        let mut key = &self.bytes[start..self.ends[number]];
+        parts.iter().all(|&part| take_part(&mut key) == Some(part)) && key.is_empty()
+    }
+}
+
+/// A part begins with its length in one byte, or with this and its length in four.
+const LONG: u8 = u8::MAX;
+
+#[inline]
+fn take_part<'a>(key: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let len = match *key.split_off_first()? {
+        LONG => u32::from_le_bytes(*key.split_off(..4)?.first_chunk()?) as usize,
+        len => len.into(),
+    };
+    key.split_off(..len)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_same_parts_share_a_number() {
+        let long = [LONG; 300];
+        let distinct: [&[&[u8]]; 7] =
+            [&[b"ab"], &[b"a", b"b"], &[b"ab", b""], &[], &[&long[..254]], &[&long[..255]], &[&long, b"a"]];
+        let mut keys = Keys::default();
+        for (number, parts) in distinct.iter().enumerate().cycle().take(14) {
+            assert_eq!(keys.number(parts), number);
+            assert!((0..keys.ends.len()).all(|other| keys.holds(other, parts) == (other == number)));
+        }
+    }
+}
