@@ -1,10 +1,12 @@
 //! Finds the slices that the ends of flows belong to.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
 use super::PlaceId;
+use crate::memory::locked;
 use crate::model::{FlowEnd, LabelId, Layer, Nanos, Row, Slice, SliceId, Track, TrackId};
 
 /// Which slice of a queue a flow's end belongs to.
@@ -34,26 +36,49 @@ pub(super) struct Destination {
     pub origin: Nanos,
 }
 
-/// Binds `count` anchors. It visits each queue once, in time order, so a row's blocks are read once.
+/// How many anchors one thread binds at a time.
+const BATCH_LEN: usize = 1 << 13;
+
+/// Binds `count` anchors. It visits each queue in time order, so that it seldom goes back to a block.
 pub(super) fn bind_all(
     count: usize,
-    anchor: impl Fn(usize) -> Anchor + Sync,
+    anchor: impl Fn(usize) -> Anchor,
     tracks: &[Track],
     destinations: &[Destination],
 ) -> Vec<Option<FlowEnd>> {
-    let mut order: Vec<usize> = (0..count).collect();
-    order.par_sort_by_key(|&index| (anchor(index).place.0, anchor(index).time));
-    let mut ends = vec![None; count];
-    for indices in order.chunk_by(|&a, &b| anchor(a).place == anchor(b).place) {
-        let destination = &destinations[anchor(indices[0]).place.index()];
-        for track in destination.tracks.clone() {
-            let mut sweep = Sweep(vec![Latest::default(); tracks[track].rows.len() + 2]);
-            for &index in indices {
-                let Anchor { time, binding, .. } = anchor(index);
-                let time = time.saturating_sub(destination.origin);
-                ends[index] = ends[index]
-                    .or_else(|| bind_end(&tracks[track], TrackId::new(track), time, binding, &mut sweep));
-            }
+    let mut anchors: Vec<(Anchor, usize)> = (0..count).map(|index| (anchor(index), index)).collect();
+    anchors.par_sort_by_key(|(anchor, _)| (anchor.place.0, anchor.time));
+    let ends = Mutex::new(vec![None; count]);
+    anchors.par_chunks(BATCH_LEN).for_each(|batch| {
+        for anchors in batch.chunk_by(|a, b| a.0.place == b.0.place) {
+            let bound = bind_in_queue(anchors, tracks, &destinations[anchors[0].0.place.index()]);
+            let mut ends = locked(&ends);
+            anchors.iter().zip(bound).for_each(|(&(_, index), end)| ends[index] = end);
+        }
+    });
+    std::mem::take(&mut locked(&ends))
+}
+
+fn bind_in_queue(
+    anchors: &[(Anchor, usize)],
+    tracks: &[Track],
+    destination: &Destination,
+) -> Vec<Option<FlowEnd>> {
+    let mut ends = vec![None; anchors.len()];
+    for index in destination.tracks.clone() {
+        if !ends.contains(&None) {
+            break;
+        }
+        let (track, id) = (&tracks[index], TrackId::new(index));
+        let mut sweep = Sweep(vec![Latest::default(); track.rows.len() + 2]);
+        for ((anchor, _), end) in anchors.iter().zip(&mut ends).filter(|(_, end)| end.is_none()) {
+            *end = bind_end(
+                track,
+                id,
+                anchor.time.saturating_sub(destination.origin),
+                anchor.binding,
+                &mut sweep,
+            );
         }
     }
     ends

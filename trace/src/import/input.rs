@@ -6,21 +6,26 @@ use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::piece::{Piece, newlines};
 use crate::Progress;
 
 const READ_LEN: usize = 1 << 20;
+/// A piece is this many times as long as its lead, which is enough for nearly any event.
+const LEAD_DIVISOR: usize = 32;
 
 pub(crate) struct Input<'a> {
     stream: Box<dyn Read + 'a>,
     progress: &'a Progress,
+    /// The window is the piece if there is one, and otherwise the buffer.
+    piece: Option<Arc<Piece>>,
     buffer: Vec<u8>,
-    /// How much of `buffer` is consumed.
+    /// How much of the window is consumed.
     position: usize,
     bytes_before: u64,
     lines_before: u64,
-    /// What is read beyond `buffer`, and the pieces that have joined it since.
-    ahead: VecDeque<Arc<Vec<u8>>>,
-    spare: VecDeque<Arc<Vec<u8>>>,
+    /// What is read beyond the window, and pieces whose memory can be used again.
+    ahead: VecDeque<Arc<Piece>>,
+    spare: Vec<Arc<Piece>>,
     read_len: usize,
     ended: bool,
     fault: Option<io::Error>,
@@ -64,12 +69,13 @@ impl<'a> Input<'a> {
         Ok(Self {
             stream,
             progress,
+            piece: None,
             buffer: Vec::new(),
             position: 0,
             bytes_before: 0,
             lines_before: 0,
             ahead: VecDeque::new(),
-            spare: VecDeque::new(),
+            spare: Vec::new(),
             read_len: READ_LEN,
             ended: false,
             fault: None,
@@ -92,8 +98,9 @@ impl<'a> Input<'a> {
     }
 
     /// What is read and not yet consumed.
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &self.buffer[self.position..]
+        &self.window()[self.position..]
     }
 
     pub fn consume(&mut self, len: usize) {
@@ -102,18 +109,18 @@ impl<'a> Input<'a> {
 
     /// Reads until [`bytes`](Self::bytes) is `len` long, and tells whether the file had that much.
     pub fn fill(&mut self, len: usize) -> bool {
-        if self.bytes().len() < len && !self.is_whole() {
-            self.lines_before = self.line() - 1;
-            self.bytes_before = self.offset();
-            self.buffer.drain(..std::mem::take(&mut self.position));
-            while self.buffer.len() < len
-                && let Some(piece) = self.ahead.pop_front()
-            {
-                self.buffer.extend_from_slice(&piece);
-                self.spare.push_back(piece);
+        while self.bytes().len() < len
+            && let Some(piece) = self.ahead.pop_front()
+        {
+            if self.bytes().len() <= piece.lead().len() {
+                self.move_onto(piece);
+            } else {
+                self.move_to_buffer();
+                self.buffer.extend_from_slice(piece.text());
             }
         }
         if self.bytes().len() < len && !self.ended {
+            self.move_to_buffer();
             let wanted = (len - self.buffer.len()).max(self.read_len);
             match self.stream.by_ref().take(wanted as u64).read_to_end(&mut self.buffer) {
                 Ok(got) => self.ended = got < wanted || self.progress.is_cancelled(),
@@ -123,28 +130,33 @@ impl<'a> Input<'a> {
         self.bytes().len() >= len
     }
 
-    /// Reads one more piece for other threads to look at, and gives its offset too.
+    /// Reads one more piece for other threads to look at.
     /// [`fill`](Self::fill) comes to it in its turn.
-    pub fn read_ahead(&mut self) -> Option<(u64, Arc<Vec<u8>>)> {
+    pub fn read_ahead(&mut self) -> Option<Arc<Piece>> {
         if self.ended {
             return None;
         }
-        // The newest is likely still being looked at.
-        let spare = if self.spare.len() > 1 { self.spare.pop_front() } else { None };
-        let (mut piece, mut len) = (spare.and_then(Arc::into_inner).unwrap_or_default(), 0);
-        piece.resize(self.read_len, 0);
-        while len < piece.len() && !self.ended {
-            match self.stream.read(&mut piece[len..]) {
+        let (offset, before) = match self.ahead.back() {
+            Some(last) => (last.span().end, last.text()),
+            None => (self.bytes_before + self.window().len() as u64, self.window()),
+        };
+        let lead = before[before.len().saturating_sub(self.read_len / LEAD_DIVISOR)..].to_vec();
+        let spare = self.spare.pop().and_then(Arc::into_inner).unwrap_or_default();
+        let piece = spare.refill(offset, &lead, self.read_len, |room| self.read_into(room));
+        self.ahead.push_back(Arc::new(piece));
+        self.ahead.back().cloned()
+    }
+
+    fn read_into(&mut self, room: &mut [u8]) -> usize {
+        let mut len = 0;
+        while len < room.len() && !self.ended {
+            match self.stream.read(&mut room[len..]) {
                 Ok(got) => (len, self.ended) = (len + got, got == 0 || self.progress.is_cancelled()),
                 Err(fault) if fault.kind() == io::ErrorKind::Interrupted => {}
                 Err(fault) => (self.ended, self.fault) = (true, Some(fault)),
             }
         }
-        piece.truncate(len);
-        let before = self.buffer.len() + self.ahead.iter().map(|piece| piece.len()).sum::<usize>();
-        let piece = Arc::new(piece);
-        self.ahead.push_back(piece.clone());
-        Some((self.bytes_before + before as u64, piece))
+        len
     }
 
     /// Consumes up to the next `needle`. Gives up at the file's end or at byte `limit`.
@@ -174,11 +186,35 @@ impl<'a> Input<'a> {
 
     /// Why reading stopped before the end: a cut or damaged archive, or a failing disk.
     pub fn fault(&self) -> Option<String> {
-        let end = self.bytes_before + self.buffer.len() as u64;
+        let end = self.bytes_before + self.window().len() as u64;
         self.fault.as_ref().filter(|_| self.is_whole()).map(|fault| format!("{fault}, after byte {end}"))
     }
 
     fn line(&self) -> u64 {
-        self.lines_before + 1 + memchr::memchr_iter(b'\n', &self.buffer[..self.position]).count() as u64
+        self.lines_before + 1 + newlines(&self.window()[..self.position])
+    }
+
+    #[inline]
+    fn window(&self) -> &[u8] {
+        self.piece.as_ref().map_or(&self.buffer, |piece| piece.lead_and_text())
+    }
+
+    /// The piece's lead must hold what is not yet consumed.
+    fn move_onto(&mut self, piece: Arc<Piece>) {
+        let in_window = self.piece.as_ref().map_or_else(|| newlines(&self.buffer), |piece| piece.newlines());
+        self.lines_before = self.lines_before + in_window - newlines(piece.lead());
+        self.position = piece.lead().len() - self.bytes().len();
+        self.bytes_before = piece.span().start - piece.lead().len() as u64;
+        self.spare.extend(self.piece.replace(piece));
+    }
+
+    /// Makes the window a buffer that holds only what is not yet consumed.
+    fn move_to_buffer(&mut self) {
+        (self.lines_before, self.bytes_before) = (self.line() - 1, self.offset());
+        let consumed = std::mem::take(&mut self.position);
+        match self.piece.take() {
+            Some(piece) => piece.lead_and_text()[consumed..].clone_into(&mut self.buffer),
+            None => drop(self.buffer.drain(..consumed)),
+        }
     }
 }

@@ -3,6 +3,7 @@
 #[cfg(feature = "importers")]
 mod chrome;
 mod input;
+mod piece;
 mod previews;
 #[cfg(all(test, feature = "importers"))]
 mod tests;

@@ -19,7 +19,7 @@ pub(crate) struct Pace {
 
 impl Pace {
     /// Each preview costs more than the one before, so this comes to about 15% of the time.
-    pub const USUAL: Self = Self { gap: Duration::from_millis(250), reading_factor: 10 };
+    pub const USUAL: Self = Self { gap: Duration::from_millis(250), reading_factor: 12 };
 
     /// When the next is due, after one that ended at `now`. Both count from the load's start.
     fn next(self, now: Duration, spent: Duration) -> Duration {

@@ -1,3 +1,5 @@
+use std::io::Read;
+
 use tracescape_trace::{Error, Generator, Progress};
 
 use crate::chrome::gzip;
@@ -145,4 +147,25 @@ fn a_damaged_header_value_costs_neither_the_clock_nor_the_rank() {
         let trace = read(format!("{{{}}}", members.join(",")));
         assert_eq!((trace.start_ns(), trace.hosts()[0].name(), trace.warnings().len()), (7_000, "rank 4", 1));
     }
+}
+
+#[test]
+fn damage_and_cancelling_are_noticed_far_into_a_long_file() {
+    let name = |index: usize| if index == 30_000 { "say \"hi" } else { "fine" };
+    let text = document(&(0..40_000).map(|index| event(2 * index, name(index), "")).collect::<Vec<_>>());
+    let place = format!("line 30002, byte {}", text.find(&event(60_000, name(30_000), "")).unwrap());
+    let trace = read(gzip(text.as_bytes()));
+    assert_eq!((trace.slice_count(), trace.warnings().len()), (39_999, 1));
+    assert!(trace.warnings()[0].ends_with(&place), "{:?}", trace.warnings());
+
+    struct Cancel<'a>(&'a Progress);
+    impl Read for Cancel<'_> {
+        fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+            self.0.cancel();
+            Ok(0)
+        }
+    }
+    let progress = Progress::default();
+    let endless = text.as_bytes()[..3 << 20].chain(Cancel(&progress)).chain(std::io::repeat(b' '));
+    assert!(matches!(tracescape_trace::read(endless, "sample", &progress), Err(Error::Cancelled)));
 }

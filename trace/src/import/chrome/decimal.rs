@@ -23,10 +23,28 @@ fn plain(text: &[u8], shift: i64) -> Option<i64> {
 
 #[inline]
 fn append_digits(mut value: u64, mut text: &[u8]) -> (u64, &[u8]) {
+    while let Some((eight, rest)) = text.split_first_chunk()
+        && let Some(digits) = eight_digits(*eight)
+    {
+        (value, text) = (value.wrapping_mul(100_000_000).wrapping_add(digits), rest);
+    }
     while let [digit @ b'0'..=b'9', rest @ ..] = text {
         (value, text) = (value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), rest);
     }
     (value, text)
+}
+
+/// Works on all eight at once: joins neighbours into pairs, those into fours, and those into one.
+#[inline]
+fn eight_digits(text: [u8; 8]) -> Option<u64> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let ones = u64::from_le_bytes(text) ^ (EACH * b'0' as u64);
+    if (ones | ones.wrapping_add(EACH * 6)) & (EACH * 0xf0) != 0 {
+        return None;
+    }
+    let pairs = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours * 10_000 + (fours >> 32)) & 0xffff_ffff)
 }
 
 fn any(text: &[u8], shift: i64) -> Option<i64> {
@@ -89,6 +107,9 @@ mod tests {
             ("1.", Some(1_000)),
             (".25", Some(250)),
             ("1.2.3", None),
+            ("99999999", Some(99_999_999_000)),
+            ("1234567:", None),
+            ("/2345678", None),
             ("18446744073709551.617", None),
         ] {
             assert_eq!(scaled(text.as_bytes(), 3), nanos, "{text}");

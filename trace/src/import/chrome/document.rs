@@ -134,10 +134,11 @@ fn step(scanner: &mut Scanner, within: Within, input: &Input, events: &mut Event
             return Ok(Wrapper);
         }
         _ => {
-            let Some(layout) = Layout::scan(scanner)? else {
+            let mut layout = Layout::default();
+            if !layout.scan(scanner, None)? {
                 scanner.position = 1;
                 return Ok(Wrapper);
-            };
+            }
             let record = layout.of(scanner.bytes);
             let args = events.builder.args(record.kept_args());
             events.event(&record, args, input);
@@ -159,11 +160,8 @@ fn recover(input: &mut Input, within: Within, events: &mut Events, place: &str) 
     while input.seek(|bytes| bytes.iter().position(|byte| b"{}\"\n".contains(byte)), 1, limit) {
         let (first, offset) = (input.bytes()[0], input.offset());
         match first {
-            b'{' => match scan(input, |scanner, _| {
-                Ok(Layout::scan(scanner)?
-                    .map(|layout| layout.of(scanner.bytes).get(Field::Phase).is_absent()))
-            }) {
-                Ok((Some(false) | None, _)) => return Some(among_events),
+            b'{' => match scan(input, |scanner, _| is_event_or_wrapper(scanner)) {
+                Ok((true, _)) => return Some(among_events),
                 Err(Halt::Malformed) if event_at == Some(offset) => {
                     events.warnings().count(DAMAGED, || place.to_owned())
                 }
@@ -190,6 +188,11 @@ const LONGEST_KEY: usize = 19;
 
 fn is_header_key(bytes: &[u8]) -> bool {
     HEADER_KEYS.iter().any(|key| bytes[1..].strip_prefix(*key).is_some_and(|rest| rest.starts_with(b"\"")))
+}
+
+fn is_event_or_wrapper(scanner: &mut Scanner) -> Result<bool, Stop> {
+    let mut layout = Layout::default();
+    Ok(!layout.scan(scanner, None)? || !layout.of(scanner.bytes).get(Field::Phase).is_absent())
 }
 
 fn next_object(scanner: &mut Scanner) -> Result<(), Stop> {

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::decimal::scaled;
 use super::json::Raw;
-use super::keys::Keys;
+use super::keys::{Keys, Meanings};
 use super::processes::Processes;
 use super::record::Field::{
-    Args, BindId, BindingPoint, Category, Dur, FlowIn, FlowOut, Id, Id2, Name, Phase, Pid, Scope, Tid,
+    Args, BindId, BindingPoint, Category, Dur, FlowIn, FlowOut, Id, Id2, Name, Pid, Scope, Tid,
 };
 use super::record::Record;
 use crate::builder::{Anchor, Binding, Builder, Event, FlowPhase, PlaceId, Warnings};
@@ -26,6 +26,7 @@ pub(super) struct Events<'b> {
     /// Labels by their undecoded text, which spares most events the decoding.
     label_keys: Keys,
     labels: Vec<LabelId>,
+    piece_labels: Meanings<LabelId>,
     undrawn: BTreeMap<char, u64>,
     base_time: Nanos,
 }
@@ -40,6 +41,7 @@ impl<'b> Events<'b> {
             chains: Keys::default(),
             label_keys: Keys::default(),
             labels: Vec::new(),
+            piece_labels: Meanings::default(),
             undrawn: BTreeMap::new(),
             base_time: 0,
         }
@@ -64,6 +66,12 @@ impl<'b> Events<'b> {
             }
             _ => {}
         }
+    }
+
+    /// The events that follow are from a piece that numbers so many threads and labels.
+    pub fn begin_piece(&mut self, threads: usize, labels: usize) {
+        self.processes.piece_threads.reset(threads);
+        self.piece_labels.reset(labels);
     }
 
     /// `args` is the id of the record's kept arguments.
@@ -95,8 +103,8 @@ impl<'b> Events<'b> {
     }
 
     fn interpret(&mut self, record: &Record, args: ArgsId) -> Result<(), Skipped> {
-        let phase = match *record.get(Phase).bare() {
-            [phase] => phase,
+        let phase = match record.layout.phase {
+            Some(phase) => phase,
             // JAX ends its array with `{}`.
             _ if !record.layout.has_fields => return Ok(()),
             _ => return Err("Objects without an event's \"ph\" were skipped"),
@@ -225,11 +233,16 @@ impl<'b> Events<'b> {
 
     fn placed(&mut self, record: &Record, args: ArgsId, place: PlaceId) -> Result<Event, Skipped> {
         let time = time(record)?;
+        let label = self.piece_labels.get(record.layout.label_number).unwrap_or_else(|| self.label(record));
+        Ok(Event { place, time, label, args })
+    }
+
+    fn label(&mut self, record: &Record) -> LabelId {
         let key = self.label_keys.number(&[record.get(Name).0, record.get(Category).0]);
         if key == self.labels.len() {
             self.labels.push(self.builder.label(&record.get(Name).text(), &record.get(Category).text()));
         }
-        Ok(Event { place, time, label: self.labels[key], args })
+        self.piece_labels.set(record.layout.label_number, self.labels[key])
     }
 }
 

@@ -7,6 +7,8 @@ use std::borrow::Cow;
 
 use wide::u8x16;
 
+use super::joints::{After, Joints, Next};
+
 const MAX_NESTING: u32 = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +54,12 @@ impl<'a> Raw<'a> {
     /// Calls `visit` with each member, if this is an object.
     pub fn members(self, mut visit: impl FnMut(Raw<'a>, Raw<'a>)) {
         // The scan that found this value has checked it, so only a non-object stops this one.
-        let _ = Scanner::new(self.0).object(&mut visit);
+        let (mut scanner, mut is_first) = (Scanner::new(self.0), true);
+        while let Ok(Some(key)) = scanner.joint(std::mem::take(&mut is_first))
+            && let Ok(value) = scanner.value()
+        {
+            visit(key, value);
+        }
     }
 
     pub fn member(self, name: &str) -> Raw<'a> {
@@ -71,11 +78,17 @@ pub(super) struct Scanner<'a> {
     pub bytes: &'a [u8],
     pub position: usize,
     nesting: u32,
+    /// Those of the objects within values.
+    joints: Option<&'a Joints<()>>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0, nesting: 0 }
+        Self { bytes, position: 0, nesting: 0, joints: None }
+    }
+
+    pub fn remembering(self, joints: &'a Joints<()>) -> Self {
+        Self { joints: Some(joints), ..self }
     }
 
     /// Skips white space and shows the next byte.
@@ -124,47 +137,68 @@ impl<'a> Scanner<'a> {
                 self.position += 1;
                 self.rest_of_string()?;
             }
-            b'{' | b'[' => self.position = end_of_list(self.bytes, start, self.nesting)?,
+            b'{' => self.position = end_of_object(self.bytes, start, self.nesting, self.joints)?,
+            b'[' => self.position = end_of_array(self.bytes, start, self.nesting, self.joints)?,
             _ => self.word()?,
         }
         Ok(Raw(&self.bytes[start..self.position]))
     }
 
-    /// Enters an object or an array, and tells whether it has an item.
+    /// Steps into an object and over its members' keys, and out of it in the end. Gives what
+    /// `meaning` makes of the key. The caller scans each value, and keeps `after` from call to call.
     #[inline(always)]
-    pub fn open(&mut self, open: u8, close: u8) -> Result<bool, Stop> {
-        self.expect(open)?;
-        self.nesting += 1;
-        if self.nesting > MAX_NESTING {
-            return Err(Stop::Malformed);
+    pub fn member<T: Copy>(
+        &mut self,
+        after: &mut After,
+        joints: Option<&Joints<T>>,
+        meaning: impl Fn(&[u8]) -> T,
+    ) -> Result<Option<T>, Stop> {
+        if *after == After::START {
+            self.descend()?;
+        }
+        let (start, rest) = (self.position, &self.bytes[self.position..]);
+        let next: Next<T> = if let Some((len, next)) = joints.and_then(|joints| joints.recall(*after, rest)) {
+            self.position += len;
+            next
+        } else {
+            let next =
+                self.joint(*after == After::START)?.map(|key| (After::key(key.0), meaning(key.bare())));
+            joints.inspect(|joints| joints.learn(*after, rest, self.position - start, next));
+            next
+        };
+        Ok(next.map(|(key, meaning)| {
+            *after = key;
+            meaning
+        }))
+    }
+
+    /// Steps to an object's next value and gives its key, or out of the object.
+    #[inline(always)]
+    fn joint(&mut self, is_first: bool) -> Result<Option<Raw<'a>>, Stop> {
+        if !self.next_item(is_first, b'{', b'}')? {
+            return Ok(None);
+        }
+        let key = self.key()?;
+        // Bytes that run out here are the value's concern.
+        let _ = self.peek();
+        Ok(Some(key))
+    }
+
+    /// Steps to the next item of an object or array and tells whether there is one, or steps out.
+    #[inline(always)]
+    fn next_item(&mut self, is_first: bool, open: u8, close: u8) -> Result<bool, Stop> {
+        if is_first {
+            self.expect(open)?;
+        } else if !self.take(b',')? {
+            return self.expect(close).map(|()| false);
         }
         Ok(!self.take(close)?)
     }
 
-    /// Steps from an item to the next, or out of their object or array.
     #[inline(always)]
-    pub fn has_more(&mut self, close: u8) -> Result<bool, Stop> {
-        if self.take(b',')? { Ok(!self.take(close)?) } else { self.expect(close).map(|()| false) }
-    }
-
-    #[inline(always)]
-    fn object(&mut self, mut member: impl FnMut(Raw<'a>, Raw<'a>)) -> Result<(), Stop> {
-        let mut has_more = self.open(b'{', b'}')?;
-        while has_more {
-            member(self.key()?, self.value()?);
-            has_more = self.has_more(b'}')?;
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn array(&mut self) -> Result<(), Stop> {
-        let mut has_more = self.open(b'[', b']')?;
-        while has_more {
-            self.value()?;
-            has_more = self.has_more(b']')?;
-        }
-        Ok(())
+    fn descend(&mut self) -> Result<(), Stop> {
+        self.nesting += 1;
+        if self.nesting > MAX_NESTING { Err(Stop::Malformed) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -228,10 +262,33 @@ fn padded(bytes: &[u8], from: usize) -> u8x16 {
     u8x16::from_array(vector)
 }
 
-/// The position after the object or array that begins at `position`.
 #[inline(never)]
-fn end_of_list(bytes: &[u8], position: usize, nesting: u32) -> Result<usize, Stop> {
-    let mut scanner = Scanner { bytes, position, nesting };
-    if bytes[position] == b'{' { scanner.object(|_, _| {}) } else { scanner.array() }?;
+fn end_of_object(
+    bytes: &[u8],
+    position: usize,
+    nesting: u32,
+    joints: Option<&Joints<()>>,
+) -> Result<usize, Stop> {
+    let (mut scanner, mut after) = (Scanner { bytes, position, nesting, joints }, After::START);
+    while scanner.member(&mut after, joints, |_| ())?.is_some() {
+        scanner.value()?;
+    }
+    Ok(scanner.position)
+}
+
+#[inline(never)]
+fn end_of_array(
+    bytes: &[u8],
+    position: usize,
+    nesting: u32,
+    joints: Option<&Joints<()>>,
+) -> Result<usize, Stop> {
+    let mut scanner = Scanner { bytes, position, nesting, joints };
+    scanner.descend()?;
+    let mut has_item = scanner.next_item(true, b'[', b']')?;
+    while has_item {
+        scanner.value()?;
+        has_item = scanner.next_item(false, b'[', b']')?;
+    }
     Ok(scanner.position)
 }

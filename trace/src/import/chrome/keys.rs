@@ -19,6 +19,10 @@ fn spread(hash: u32) -> u64 {
 }
 
 impl Keys {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
     #[inline]
     pub fn number(&mut self, parts: &[&[u8]]) -> usize {
         let mut hasher = FxHasher::default();
@@ -45,6 +49,34 @@ impl Keys {
         let start = number.checked_sub(1).map_or(0, |before| self.ends[before]);
         let mut key = &self.bytes[start..self.ends[number]];
         parts.iter().all(|&part| take_part(&mut key) == Some(part)) && key.is_empty()
+    }
+}
+
+/// What the keys of the piece being read stand for, by the numbers that its scan gave them.
+pub(super) struct Meanings<T>(Vec<Option<T>>);
+
+impl<T> Default for Meanings<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Copy> Meanings<T> {
+    /// Forgets all, and makes room for numbers below `len`.
+    pub fn reset(&mut self, len: usize) {
+        self.0.clear();
+        self.0.resize(len, None);
+    }
+
+    pub fn get(&self, number: Option<u32>) -> Option<T> {
+        *self.0.get(number? as usize)?
+    }
+
+    pub fn set(&mut self, number: Option<u32>, meaning: T) -> T {
+        if let Some(known) = number.and_then(|number| self.0.get_mut(number as usize)) {
+            *known = Some(meaning);
+        }
+        meaning
     }
 }
 

@@ -3,6 +3,7 @@
 mod decimal;
 mod document;
 mod events;
+mod joints;
 mod json;
 mod keys;
 mod pieces;

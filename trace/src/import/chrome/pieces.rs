@@ -6,12 +6,12 @@
 //! span two pieces, the outer structure, and damage.
 
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
+use std::ops::Range;
 
 use super::events::Events;
+use super::joints::Joints;
 use super::json::{Scanner, Stop};
+use super::keys::Keys;
 use super::record::{Field, Layout};
 use crate::background::Background;
 use crate::import::Input;
@@ -20,6 +20,7 @@ use crate::model::{ArgsBatch, ArgsId, BatchIds, has_members};
 /// The walker cannot keep more threads busy than this, and each piece takes memory.
 const MOST_AHEAD: usize = 12;
 
+#[derive(Default)]
 struct Guess {
     /// Where it begins in the piece.
     at: u32,
@@ -33,12 +34,15 @@ struct Guess {
 struct Scanned {
     guesses: Vec<Guess>,
     args: ArgsBatch,
+    threads: usize,
+    labels: usize,
 }
 
-struct Piece {
+struct Pending {
     start: u64,
     end: u64,
     scanned: Background<Scanned>,
+    is_begun: bool,
     /// How many guesses the walker has passed.
     passed: usize,
     /// None until a guess with arguments counts.
@@ -46,7 +50,7 @@ struct Piece {
 }
 
 #[derive(Default)]
-pub(super) struct Pieces(VecDeque<Piece>);
+pub(super) struct Pieces(VecDeque<Pending>);
 
 impl Pieces {
     /// Drops the pieces behind the input's position and starts new ones. Tells whether it dropped any.
@@ -57,11 +61,11 @@ impl Pieces {
         }
         while !input.is_whole()
             && self.0.len() < MOST_AHEAD.min(2 * rayon::current_num_threads() + 2)
-            && let Some((start, text)) = input.read_ahead()
+            && let Some(piece) = input.read_ahead()
         {
-            let end = start + text.len() as u64;
-            let scanned = Background::start(move || scan(&text));
-            self.0.push_back(Piece { start, end, scanned, passed: 0, args: None });
+            let Range { start, end } = piece.span();
+            let scanned = Background::start(move || scan(piece.text()));
+            self.0.push_back(Pending { start, end, scanned, is_begun: false, passed: 0, args: None });
         }
         has_dropped
     }
@@ -71,7 +75,10 @@ impl Pieces {
     pub fn report(&mut self, input: &mut Input, events: &mut Events) -> bool {
         let first = input.offset();
         let Some(piece) = self.0.front_mut().filter(|piece| piece.start <= first) else { return false };
-        let Scanned { guesses, args: batch } = piece.scanned.wait();
+        let Scanned { guesses, args: batch, threads, labels } = piece.scanned.wait();
+        if !std::mem::replace(&mut piece.is_begun, true) {
+            events.begin_piece(*threads, *labels);
+        }
         for guess in &guesses[piece.passed..] {
             let at = piece.start + u64::from(guess.at);
             if at > input.offset() {
@@ -94,24 +101,33 @@ impl Pieces {
 fn scan(text: &[u8]) -> Scanned {
     let mut guesses = Vec::with_capacity(text.len() / 256);
     // Each event's thread, its position in `guesses`, and its arguments.
-    let mut args: Vec<(u64, usize, &[u8])> = Vec::new();
+    let mut args: Vec<(u32, usize, &[u8])> = Vec::new();
+    let (event_joints, inner_joints) = (Joints::default(), Joints::default());
+    let (mut threads, mut labels) = (Keys::default(), Keys::default());
     let mut at = 0;
     while let Some(skipped) = next_brace(&text[at..]) {
         at += skipped;
-        let mut scanner = Scanner::new(&text[at..]);
-        match Layout::scan(&mut scanner) {
-            Ok(Some(layout)) if !layout.of(scanner.bytes).get(Field::Phase).is_absent() => {
+        let (text, index) = (&text[at..], guesses.len());
+        let mut scanner = Scanner::new(text).remembering(&inner_joints);
+        let guess = guesses.push_mut(Guess::default());
+        match guess.layout.scan(&mut scanner, Some(&event_joints)) {
+            Ok(true) if guess.layout.phase.is_some() => {
                 let _ = scanner.take(b',').and_then(|_| scanner.peek());
-                let record = layout.of(scanner.bytes);
+                (guess.at, guess.len) = (at as u32, scanner.position as u32);
+                let record = guess.layout.of(text);
+                let thread = threads.number(&[record.get(Field::Pid).0, record.get(Field::Tid).0]) as u32;
+                let label = labels.number(&[record.get(Field::Name).0, record.get(Field::Category).0]) as u32;
                 if has_members(record.kept_args()) {
-                    let thread =
-                        FxBuildHasher.hash_one([Field::Pid, Field::Tid].map(|field| record.get(field).0));
-                    args.push((thread, guesses.len(), &scanner.bytes[layout.span(Field::Args)]));
+                    args.push((thread, index, &text[guess.layout.span(Field::Args)]));
                 }
-                guesses.push(Guess { at: at as u32, len: scanner.position as u32, args: None, layout });
+                (guess.layout.thread_number, guess.layout.label_number) = (Some(thread), Some(label));
             }
-            Err(Stop::Incomplete) => break,
-            _ => {}
+            outcome => {
+                guesses.pop();
+                if outcome == Err(Stop::Incomplete) {
+                    break;
+                }
+            }
         }
         at += scanner.position;
     }
@@ -120,7 +136,12 @@ fn scan(text: &[u8]) -> Scanned {
     for (index, &(_, guess, _)) in args.iter().enumerate() {
         guesses[guess].args = Some(index as u32);
     }
-    Scanned { guesses, args: ArgsBatch::new(args.iter().map(|&(.., json)| json)) }
+    Scanned {
+        guesses,
+        args: ArgsBatch::new(args.iter().map(|&(.., json)| json)),
+        threads: threads.len(),
+        labels: labels.len(),
+    }
 }
 
 fn next_brace(text: &[u8]) -> Option<usize> {

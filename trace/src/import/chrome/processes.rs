@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::decimal::scaled;
 use super::json::Raw;
+use super::keys::Meanings;
 use super::record::Field::{Args, Name, Pid, Tid};
 use super::record::Record;
 use crate::builder::{Builder, PlaceId, PlaceKind};
@@ -26,6 +27,7 @@ struct Process {
 pub(super) struct Processes {
     indices: ByBytes<usize>,
     processes: Vec<Process>,
+    pub piece_threads: Meanings<PlaceId>,
     pub rank: Option<i64>,
 }
 
@@ -64,6 +66,14 @@ impl Processes {
     }
 
     pub fn thread(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
+        let number = record.layout.thread_number;
+        self.piece_threads.get(number).unwrap_or_else(|| {
+            let place = self.look_up_thread(builder, record);
+            self.piece_threads.set(number, place)
+        })
+    }
+
+    fn look_up_thread(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
         let process = self.process(builder, record.get(Pid));
         process.threads.get(record.get(Tid).bare()).copied().unwrap_or_else(|| {
             let place = place_for(builder, PlaceKind::Queue, Some(process.place), "thread", record.get(Tid));
@@ -103,6 +113,7 @@ impl Processes {
             }
             // Tracescape's own files give the async queue a tid, for its flows.
             b"thread_name" if record.get(Args).member("async").is_true() => {
+                self.piece_threads.reset(0);
                 let place = self.async_queue(builder, record.get(Pid));
                 self.process(builder, record.get(Pid)).threads.insert(record.get(Tid).bare().into(), place);
             }

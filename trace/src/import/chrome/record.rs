@@ -1,4 +1,5 @@
 use super::decimal::scaled;
+use super::joints::{After, Joints};
 use super::json::{Raw, Scanner, Stop};
 use crate::model::Nanos;
 
@@ -26,51 +27,75 @@ pub(super) enum Field {
 
 const FIELD_COUNT: usize = Field::FlowOut as usize + 1;
 
-/// Where in an event's text its fields lie, and its times. It needs nothing of the events before.
+#[derive(Clone, Copy)]
+pub(super) enum Key {
+    Field(Field),
+    Events,
+    Other,
+}
+
+impl Key {
+    fn of(key: &[u8]) -> Self {
+        Self::Field(match key {
+            b"ph" => Field::Phase,
+            b"name" => Field::Name,
+            b"cat" => Field::Category,
+            b"pid" => Field::Pid,
+            b"tid" => Field::Tid,
+            b"ts" => Field::Ts,
+            b"dur" => Field::Dur,
+            b"args" => Field::Args,
+            b"id" => Field::Id,
+            b"id2" => Field::Id2,
+            b"scope" => Field::Scope,
+            b"bp" => Field::BindingPoint,
+            b"bind_id" => Field::BindId,
+            b"flow_in" => Field::FlowIn,
+            b"flow_out" => Field::FlowOut,
+            EVENTS_KEY => return Self::Events,
+            _ => return Self::Other,
+        })
+    }
+}
+
+/// Where in an event's text its fields lie, and what can be made of them without the events before.
 #[derive(Default)]
 pub(super) struct Layout {
     spans: [(u32, u32); FIELD_COUNT],
     pub has_fields: bool,
+    /// None unless it is one byte.
+    pub phase: Option<u8>,
+    /// Within a scanned piece, events with the same pid and tid have the same number, and so have
+    /// those with the same name and category. This spares the one thread that takes all events
+    /// their text, which is no longer in its cache.
+    pub thread_number: Option<u32>,
+    pub label_number: Option<u32>,
     pub ts: Option<Nanos>,
     pub dur: Option<Nanos>,
 }
 
 impl Layout {
-    /// Scans an object. Gives `None` as soon as it proves to be the one that holds `traceEvents`.
+    /// Scans an object into an empty layout. Gives `false` as soon as it proves to be the one that
+    /// holds `traceEvents`.
     #[inline(always)]
-    pub fn scan(scanner: &mut Scanner) -> Result<Option<Self>, Stop> {
-        let mut layout = Self::default();
-        let mut has_more = scanner.open(b'{', b'}')?;
-        layout.has_fields = has_more;
-        while has_more {
-            let field = match scanner.key()?.bare() {
-                b"ph" => Some(Field::Phase),
-                b"name" => Some(Field::Name),
-                b"cat" => Some(Field::Category),
-                b"pid" => Some(Field::Pid),
-                b"tid" => Some(Field::Tid),
-                b"ts" => Some(Field::Ts),
-                b"dur" => Some(Field::Dur),
-                b"args" => Some(Field::Args),
-                b"id" => Some(Field::Id),
-                b"id2" => Some(Field::Id2),
-                b"scope" => Some(Field::Scope),
-                b"bp" => Some(Field::BindingPoint),
-                b"bind_id" => Some(Field::BindId),
-                b"flow_in" => Some(Field::FlowIn),
-                b"flow_out" => Some(Field::FlowOut),
-                EVENTS_KEY => return Ok(None),
-                _ => None,
-            };
-            let len = scanner.value()?.0.len();
-            if let Some(field) = field {
-                layout.spans[field as usize] = ((scanner.position - len) as u32, scanner.position as u32);
+    pub fn scan(&mut self, scanner: &mut Scanner, joints: Option<&Joints<Key>>) -> Result<bool, Stop> {
+        let mut after = After::START;
+        while let Some(key) = scanner.member(&mut after, joints, Key::of)? {
+            if let Key::Events = key {
+                return Ok(false);
             }
-            has_more = scanner.has_more(b'}')?;
+            self.has_fields = true;
+            let len = scanner.value()?.0.len();
+            if let Key::Field(field) = key {
+                self.spans[field as usize] = ((scanner.position - len) as u32, scanner.position as u32);
+            }
         }
-        let nanos = |field| scaled(layout.of(scanner.bytes).get(field).bare(), MICROS_TO_NANOS);
-        (layout.ts, layout.dur) = (nanos(Field::Ts), nanos(Field::Dur));
-        Ok(Some(layout))
+        let nanos = |field| scaled(self.of(scanner.bytes).get(field).bare(), MICROS_TO_NANOS);
+        (self.ts, self.dur) = (nanos(Field::Ts), nanos(Field::Dur));
+        if let [phase] = *self.of(scanner.bytes).get(Field::Phase).bare() {
+            self.phase = Some(phase);
+        }
+        Ok(true)
     }
 
     /// `text` begins where the scanner's did.
@@ -98,9 +123,9 @@ impl<'a> Record<'a> {
 
     /// The arguments of a slice's or an instant's event, which the trace keeps. Otherwise nothing.
     pub fn kept_args(&self) -> &'a [u8] {
-        match (self.get(Field::Phase).bare(), self.get(Field::Args).0) {
+        match (self.layout.phase, self.get(Field::Args).0) {
             (
-                [b'X' | b'B' | b'E' | b'b' | b'e' | b'S' | b'F' | b'i' | b'I' | b'n' | b'R'],
+                Some(b'X' | b'B' | b'E' | b'b' | b'e' | b'S' | b'F' | b'i' | b'I' | b'n' | b'R'),
                 args @ [b'{', ..],
             ) => args,
             _ => &[],
