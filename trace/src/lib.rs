@@ -24,6 +24,7 @@ mod import;
 mod memory;
 mod model;
 mod native;
+mod numbering;
 mod progress;
 mod stored;
 #[doc(hidden)]

@@ -222,3 +222,24 @@ impl Place {
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::builder::Event;
+
+    #[test]
+    fn events_that_do_not_come_back_fail_the_load() {
+        for are_marks in [false, true] {
+            let mut builder = Builder::within(Arc::new(Memory::new(0, None)));
+            let (place, label) =
+                (builder.add_place(PlaceKind::Queue, None, String::new()), builder.label("a", ""));
+            for event in (0..2_000).map(|time| Event { place, time, label, args: b"" }) {
+                if are_marks { builder.begin(event, 0) } else { builder.slice(event, None) }
+            }
+            builder.memory = Arc::default();
+            builder.end_file("test", 0);
+            assert!(matches!(builder.finish("sample", &Progress::default()), Err(Error::Read { .. })));
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! The arguments of all events, each the text of a JSON object, parsed only when asked for.
 
 mod chunk;
+mod recent;
 
 use std::borrow::Cow;
 use std::io;
@@ -11,6 +12,7 @@ use serde_json::Value;
 use crate::memory::{Memory, locked};
 use crate::stored::Stored;
 use chunk::{Entry, Packed, Plain};
+use recent::Recent;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ArgsId(u32);
@@ -75,23 +77,24 @@ pub(crate) struct Args {
     chunks: Vec<Chunk>,
     entries_in_chunks: usize,
     tail: Plain,
-    recent: Recent,
+    recent: OwnRecent,
 }
 
-/// Decompressed chunks with their numbers, each in the slot that its number gives.
+/// Not passed on to a clone, whose later chunks may be others.
 #[derive(Debug, Default)]
-struct Recent(Mutex<Vec<Option<(usize, Plain)>>>);
+struct OwnRecent(Mutex<Recent>);
 
-const RECENT_SLOTS: usize = 128;
+/// Bytes of decompressed chunks to keep: an eighth of the budget's quarter, within these bounds.
+const RECENT_ROOM: (u64, u64) = (256 << 10, 64 << 20);
 
-impl Clone for Recent {
+impl Clone for OwnRecent {
     fn clone(&self) -> Self {
         Self::default()
     }
 }
 
 impl Args {
-    /// Nothing may have been spilled to the memory before.
+    /// Chunks that were spilled to another memory are lost.
     pub fn move_to(&mut self, memory: &Arc<Memory>) {
         self.memory = memory.clone();
     }
@@ -134,14 +137,11 @@ impl Args {
             None => {
                 let number = self.chunks.partition_point(|chunk| chunk.first_entry <= index) - 1;
                 let chunk = &self.chunks[number];
-                recent.resize(RECENT_SLOTS, None);
-                let (_, plain) = match &mut recent[number % RECENT_SLOTS] {
-                    Some(known) if known.0 == number => known,
-                    slot => {
-                        let packed = chunk.bytes.read(0..chunk.packed_len, &self.memory)?;
-                        slot.insert((number, Plain::unpack(&packed).ok_or(io::ErrorKind::InvalidData)?))
-                    }
-                };
+                let room = (self.memory.quarter() / 8).clamp(RECENT_ROOM.0, RECENT_ROOM.1);
+                let plain = recent.get(number, room as usize, || {
+                    let packed = chunk.bytes.read(0..chunk.packed_len, &self.memory)?;
+                    Ok(Plain::unpack(&packed).ok_or(io::ErrorKind::InvalidData)?)
+                })?;
                 plain.get(index - chunk.first_entry)
             }
         };

@@ -1,6 +1,8 @@
-use std::sync::Arc;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::numbering::Numbering;
 
 /// What events of one kind share: a name, a category, and arguments such as a source place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,42 +15,59 @@ impl LabelId {
     }
 }
 
-#[derive(Clone, Debug)]
+/// The numbers of its texts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Label {
     name: u32,
     category: u32,
     args: u32,
-    namesake: LabelId,
 }
 
+#[derive(Clone, Debug)]
+struct Text {
+    end: usize,
+    /// The first label with this text for its name.
+    first_label: Option<LabelId>,
+}
+
+/// Every event may have a name of its own, so the texts lie end to end in one buffer.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Labels {
-    texts: Vec<Arc<str>>,
-    text_ids: FxHashMap<Arc<str>, u32>,
+    buffer: String,
+    texts: Vec<Text>,
+    text_numbers: Numbering,
     labels: Vec<Label>,
-    label_ids: FxHashMap<[u32; 3], LabelId>,
-    first_of_name: FxHashMap<u32, LabelId>,
+    /// Those that are not the first of their name.
+    later_labels: FxHashMap<Label, LabelId>,
 }
 
 impl Labels {
     pub fn intern(&mut self, name: &str, category: &str, args: &str) -> LabelId {
-        let [name, category, args] = [name, category, args].map(|text| self.text(text));
-        *self.label_ids.entry([name, category, args]).or_insert_with(|| {
-            let id = LabelId(self.labels.len() as u32);
-            let namesake = *self.first_of_name.entry(name).or_insert(id);
-            self.labels.push(Label { name, category, args, namesake });
-            id
-        })
+        let [name, category, args] = [name, category, args].map(|text| self.number(text));
+        let (label, new) = (Label { name, category, args }, LabelId(self.labels.len() as u32));
+        let id = match *self.texts[name as usize].first_label.get_or_insert(new) {
+            first if first == new || self.labels[first.index()] == label => first,
+            _ => *self.later_labels.entry(label).or_insert(new),
+        };
+        if id == new {
+            self.labels.push(label);
+        }
+        id
     }
 
-    fn text(&mut self, text: &str) -> u32 {
-        if let Some(&id) = self.text_ids.get(text) {
-            return id;
-        }
-        let (id, text) = (self.texts.len() as u32, Arc::<str>::from(text));
-        self.texts.push(text.clone());
-        self.text_ids.insert(text, id);
-        id
+    fn number(&mut self, text: &str) -> u32 {
+        let hash = FxBuildHasher.hash_one(text);
+        let known = self.text_numbers.find(hash, |number| self.text(number as u32) == text);
+        known.unwrap_or_else(|| {
+            self.buffer.push_str(text);
+            self.texts.push(Text { end: self.buffer.len(), first_label: None });
+            self.text_numbers.add(hash)
+        }) as u32
+    }
+
+    fn text(&self, number: u32) -> &str {
+        let start = number.checked_sub(1).map_or(0, |before| self.texts[before as usize].end);
+        &self.buffer[start..self.texts[number as usize].end]
     }
 
     pub fn len(&self) -> usize {
@@ -56,19 +75,19 @@ impl Labels {
     }
 
     pub fn name(&self, id: LabelId) -> &str {
-        &self.texts[self.labels[id.index()].name as usize]
+        self.text(self.labels[id.index()].name)
     }
 
     pub fn category(&self, id: LabelId) -> &str {
-        &self.texts[self.labels[id.index()].category as usize]
+        self.text(self.labels[id.index()].category)
     }
 
     /// The text of a JSON object, or nothing.
     pub fn args(&self, id: LabelId) -> &[u8] {
-        self.texts[self.labels[id.index()].args as usize].as_bytes()
+        self.text(self.labels[id.index()].args).as_bytes()
     }
 
     pub fn namesake(&self, id: LabelId) -> LabelId {
-        self.labels[id.index()].namesake
+        self.texts[self.labels[id.index()].name as usize].first_label.unwrap_or(id)
     }
 }

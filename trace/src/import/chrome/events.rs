@@ -23,9 +23,6 @@ pub(super) struct Events<'b> {
     processes: Processes,
     stacks: Keys,
     chains: Keys,
-    /// Labels by their undecoded text, which spares most events the decoding.
-    label_keys: Keys,
-    labels: Vec<LabelId>,
     piece_labels: Meanings<LabelId>,
     undrawn: BTreeMap<char, u64>,
     base_time: Nanos,
@@ -39,8 +36,6 @@ impl<'b> Events<'b> {
             processes: Processes::default(),
             stacks: Keys::default(),
             chains: Keys::default(),
-            label_keys: Keys::default(),
-            labels: Vec::new(),
             piece_labels: Meanings::default(),
             undrawn: BTreeMap::new(),
             base_time: 0,
@@ -238,11 +233,8 @@ impl<'b> Events<'b> {
     }
 
     fn label(&mut self, record: &Record) -> LabelId {
-        let key = self.label_keys.number(&[record.get(Name).0, record.get(Category).0]);
-        if key == self.labels.len() {
-            self.labels.push(self.builder.label(&record.get(Name).text(), &record.get(Category).text()));
-        }
-        self.piece_labels.set(record.layout.label_number, self.labels[key])
+        let label = self.builder.label(&record.get(Name).text(), &record.get(Category).text());
+        self.piece_labels.set(record.layout.label_number, label)
     }
 }
 

@@ -1,7 +1,8 @@
 use std::hash::Hasher;
 
-use hashbrown::HashTable;
 use rustc_hash::FxHasher;
+
+use crate::numbering::Numbering;
 
 /// Numbers each distinct combination of fields. A file may have one for every other event, so they
 /// lie end to end in one buffer.
@@ -9,13 +10,7 @@ use rustc_hash::FxHasher;
 pub(super) struct Keys {
     bytes: Vec<u8>,
     ends: Vec<usize>,
-    /// Each key's hash, which spares a growing table the reading of keys, and its number.
-    numbers: HashTable<(u32, u32)>,
-}
-
-/// The table looks at both ends of a 64-bit hash.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+    numbering: Numbering,
 }
 
 impl Keys {
@@ -27,10 +22,9 @@ impl Keys {
     pub fn number(&mut self, parts: &[&[u8]]) -> usize {
         let mut hasher = FxHasher::default();
         parts.iter().for_each(|part| hasher.write(part));
-        let hash = hasher.finish() as u32;
-        let is_same = |&(other, number): &(u32, u32)| other == hash && self.holds(number as usize, parts);
-        if let Some(&(_, number)) = self.numbers.find(spread(hash), is_same) {
-            return number as usize;
+        let hash = hasher.finish();
+        if let Some(number) = self.numbering.find(hash, |number| self.holds(number, parts)) {
+            return number;
         }
         for part in parts {
             match u8::try_from(part.len()) {
@@ -39,9 +33,8 @@ impl Keys {
             }
             self.bytes.extend_from_slice(part);
         }
-        self.numbers.insert_unique(spread(hash), (hash, self.ends.len() as u32), |&(hash, _)| spread(hash));
         self.ends.push(self.bytes.len());
-        self.ends.len() - 1
+        self.numbering.add(hash)
     }
 
     #[inline]

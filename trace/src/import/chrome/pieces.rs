@@ -8,6 +8,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::decimal::scaled;
 use super::events::Events;
 use super::joints::Joints;
 use super::json::{Scanner, Stop};
@@ -104,6 +105,7 @@ fn scan(text: &[u8]) -> Scanned {
     let mut args: Vec<(u32, usize, &[u8])> = Vec::new();
     let (event_joints, inner_joints) = (Joints::default(), Joints::default());
     let (mut threads, mut labels) = (Keys::default(), Keys::default());
+    let mut thread_ids = Vec::new();
     let mut at = 0;
     while let Some(skipped) = next_brace(&text[at..]) {
         at += skipped;
@@ -117,6 +119,9 @@ fn scan(text: &[u8]) -> Scanned {
                 let record = guess.layout.of(text);
                 let thread = threads.number(&[record.get(Field::Pid).0, record.get(Field::Tid).0]) as u32;
                 let label = labels.number(&[record.get(Field::Name).0, record.get(Field::Category).0]) as u32;
+                if thread as usize == thread_ids.len() {
+                    thread_ids.push([Field::Pid, Field::Tid].map(|id| scaled(record.get(id).bare(), 0)));
+                }
                 if has_members(record.kept_args()) {
                     args.push((thread, index, &text[guess.layout.span(Field::Args)]));
                 }
@@ -131,8 +136,8 @@ fn scan(text: &[u8]) -> Scanned {
         }
         at += scanner.position;
     }
-    // With each thread's arguments together, reading one track back touches few chunks.
-    args.sort_by_key(|&(thread, ..)| thread);
+    // With the arguments in the tracks' usual order, reading track by track touches few chunks.
+    args.sort_by_key(|&(thread, ..)| (thread_ids[thread as usize], thread));
     for (index, &(_, guess, _)) in args.iter().enumerate() {
         guesses[guess].args = Some(index as u32);
     }

@@ -32,6 +32,11 @@ impl Plain {
         self.starts.len()
     }
 
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.starts[..])
+    }
+
     pub fn is_full(&self) -> bool {
         self.bytes.len() >= FULL_LEN
     }
