@@ -31,7 +31,9 @@ pub(super) struct Pages(Arc<[Page]>);
 
 impl Pages {
     pub fn pack<const N: usize>(mut records: Vec<Record<N>>) -> (Self, Arc<[u8]>) {
-        records.sort();
+        // Threads' events come interleaved, but each thread's mostly in order, which a sort can use.
+        records.sort_by_key(|record| record[0]);
+        records.chunk_by_mut(|a, b| a[0] == b[0]).for_each(<[_]>::sort);
         let mut bytes = Vec::new();
         let pages = records.chunks(PAGE_LEN).map(|records| {
             let start = bytes.len() as u32;

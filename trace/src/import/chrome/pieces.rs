@@ -20,6 +20,7 @@ use crate::model::{ArgsBatch, ArgsId, BatchIds, has_members};
 
 /// The walker cannot keep more threads busy than this, and each piece takes memory.
 const MOST_AHEAD: usize = 12;
+const SHORT_EVENT_LEN: usize = 64;
 
 #[derive(Default)]
 struct Guess {
@@ -100,7 +101,7 @@ impl Pieces {
 }
 
 fn scan(text: &[u8]) -> Scanned {
-    let mut guesses = Vec::with_capacity(text.len() / 256);
+    let mut guesses = Vec::with_capacity(text.len() / SHORT_EVENT_LEN);
     // Each event's thread, its position in `guesses`, and its arguments.
     let mut args: Vec<(u32, usize, &[u8])> = Vec::new();
     let (event_joints, inner_joints) = (Joints::default(), Joints::default());
@@ -137,7 +138,8 @@ fn scan(text: &[u8]) -> Scanned {
         at += scanner.position;
     }
     // With the arguments in the tracks' usual order, reading track by track touches few chunks.
-    args.sort_by_key(|&(thread, ..)| (thread_ids[thread as usize], thread));
+    let ranks = ranks(&thread_ids);
+    args.sort_by_key(|&(thread, ..)| ranks[thread as usize]);
     for (index, &(_, guess, _)) in args.iter().enumerate() {
         guesses[guess].args = Some(index as u32);
     }
@@ -147,6 +149,15 @@ fn scan(text: &[u8]) -> Scanned {
         threads: threads.len(),
         labels: labels.len(),
     }
+}
+
+/// The position that each would have if they were sorted.
+fn ranks(ids: &[impl Ord]) -> Vec<usize> {
+    let mut sorted = Vec::from_iter(0..ids.len());
+    sorted.sort_by_key(|&index| &ids[index]);
+    let mut ranks = vec![0; ids.len()];
+    sorted.into_iter().enumerate().for_each(|(rank, index)| ranks[index] = rank);
+    ranks
 }
 
 fn next_brace(text: &[u8]) -> Option<usize> {
