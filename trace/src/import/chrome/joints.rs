@@ -52,7 +52,7 @@ impl<T: Copy> Default for Joints<T> {
 #[inline(always)]
 fn vectors(bytes: &[u8]) -> Option<[u8x16; 2]> {
     let head: &[u8; MAX_LEN] = bytes.first_chunk()?;
-    Some([head.first_chunk()?, head.last_chunk()?].map(|half| u8x16::from_array(*half)))
+    Some([head.first_chunk()?, head.last_chunk()?].map(|half| u8x16::new(*half)))
 }
 
 impl<T: Copy> Joints<T> {

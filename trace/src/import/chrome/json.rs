@@ -233,7 +233,7 @@ impl<'a> Scanner<'a> {
         while let Some(vector) =
             self.bytes.get(self.position..self.position + LANES).and_then(<[u8]>::first_chunk)
         {
-            match stops(u8x16::from_array(*vector)).to_bitmask() {
+            match stops(u8x16::new(*vector)).to_bitmask() {
                 0 => self.position += LANES,
                 marks => {
                     self.position += marks.trailing_zeros() as usize;
@@ -259,7 +259,7 @@ fn within(bytes: u8x16, least: u8, greatest: u8) -> u8x16 {
 fn padded(bytes: &[u8], from: usize) -> u8x16 {
     let (mut vector, rest) = ([0; LANES], bytes.get(from..).unwrap_or_default());
     vector[..rest.len()].copy_from_slice(rest);
-    u8x16::from_array(vector)
+    u8x16::new(vector)
 }
 
 #[inline(never)]
