@@ -76,7 +76,8 @@ impl Allowance {
     }
 
     pub fn spend_on_search(&mut self, slices: usize) {
-        let (searches, pyramid) = ((1.0 + slices as f32).log2(), (1.0 + slices as f32 / TILE_CELLS as f32).log2());
+        let (searches, pyramid) =
+            ((1.0 + slices as f32).log2(), (1.0 + slices as f32 / TILE_CELLS as f32).log2());
         self.spend(6.0 + 2.0 * searches + 4.0 * pyramid, 0.02);
     }
 

@@ -11,7 +11,8 @@ use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 use crate::feed::Run;
 use crate::gpu::wgsl;
 use crate::layout::{
-    BEGINS, Cell, ENDS, FAN_OUT, FOUND_SPANS, KEY, MARKS, Node, OPEN_ENDED, PackedSlice, Span, Style, UNFINISHED,
+    BEGINS, Cell, ENDS, FAN_OUT, FOUND_SPANS, KEY, MARKS, Node, OPEN_ENDED, PackedSlice, Span, Style,
+    UNFINISHED,
 };
 use crate::merge::{self, join};
 use crate::pyramid::{self, key_of, leaf, merge};
@@ -35,7 +36,8 @@ impl Shape {
 
     /// The runs that each cell searches, and those of each tree.
     pub fn divide(self, runs: &[Run]) -> (Vec<&Run>, Vec<Vec<&Run>>) {
-        let is_searched = |run: &&Run| run.slices.len() > merge::MOST_IN_RUN || !(self.merges || run.only_marks);
+        let is_searched =
+            |run: &&Run| run.slices.len() > merge::MOST_IN_RUN || !(self.merges || run.only_marks);
         let (searched, sparse): (Vec<_>, Vec<_>) = runs.iter().partition(is_searched);
         let (mut trees, mut slices) = (Vec::<Vec<&Run>>::new(), 0);
         for run in sparse {
@@ -109,10 +111,22 @@ impl CellsPass {
         }
     }
 
-    pub fn run(&self, gpu: &Gpu, encoder: &mut CommandEncoder, jobs: &[Job], [runs, slices, nodes, styles, trees]: [&Buffer; 5]) {
+    pub fn run(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut CommandEncoder,
+        jobs: &[Job],
+        [runs, slices, nodes, styles, trees]: [&Buffer; 5],
+    ) {
         let job_buffer = gpu.upload("cell jobs", jobs, BufferUsages::STORAGE);
         let buffers = [&job_buffer, runs, slices, nodes, styles, trees, &self.cells, &self.found];
-        gpu.dispatch(encoder, "cells", &self.pipeline, &buffers.map(Buffer::as_entire_binding), [TILE_CELLS / 64, jobs.len()]);
+        gpu.dispatch(
+            encoder,
+            "cells",
+            &self.pipeline,
+            &buffers.map(Buffer::as_entire_binding),
+            [TILE_CELLS / 64, jobs.len()],
+        );
     }
 }
 
@@ -122,7 +136,8 @@ pub fn twin(shape: Shape, runs: &[Run], styles: &[Style], cells: &mut [Cell], fo
     for run in searched {
         let nodes = pyramid::twin(run.part.packed(), styles);
         for (bin, cell) in cells.iter_mut().enumerate().take(shape.cells()) {
-            let mut sum = Query { slices: run.part.packed(), nodes: &nodes, styles, shape, run, bin }.sum(found);
+            let mut sum =
+                Query { slices: run.part.packed(), nodes: &nodes, styles, shape, run, bin }.sum(found);
             if run.only_marks {
                 sum = Cell { node: Node { key: sum.node.key, ..Node::default() }, ..Cell::default() };
             }
@@ -153,7 +168,9 @@ impl Query<'_> {
 
     fn sum(&self, found: &mut [Span]) -> Cell {
         let (mut cell, run, base) = (Cell::default(), &self.run.slices, self.run.part.time().start as u64);
-        let first_from = |time: u64| run.start + self.slices[run.clone()].partition_point(|slice| base + slice.start_offset() < time);
+        let first_from = |time: u64| {
+            run.start + self.slices[run.clone()].partition_point(|slice| base + slice.start_offset() < time)
+        };
         let (first, end) = (first_from(self.edge(self.bin)), first_from(self.edge(self.bin + 1)));
         if first > run.start {
             self.add_edge(&mut cell, self.slices[first - 1], found);
@@ -187,7 +204,8 @@ impl Query<'_> {
         if !self.run.only_marks && (starts_here || self.bin == 0) {
             let tile = self.edge(0)..self.edge(self.shape.cells());
             let in_cells = |time: u64| {
-                (time.clamp(tile.start, tile.end) - tile.start) as f32 / (1_u64 << self.shape.tile.level) as f32
+                (time.clamp(tile.start, tile.end) - tile.start) as f32
+                    / (1_u64 << self.shape.tile.level) as f32
             };
             let begins = if starts_here { BEGINS } else { 0 };
             let open_ended = if slice.label & UNFINISHED == 0 { 0 } else { OPEN_ENDED };

@@ -84,10 +84,13 @@ impl Feed {
             let marking = can_have_marks.then(|| self.lane.marking_rows(&trace.tracks()[track]));
             for (row, only_marks) in worked.chain(marking.into_iter().flatten().map(|row| (row, true))) {
                 allowance.spend_on_row();
-                RowView { row, level: self.level, only_outliers: only_marks && !has_hits }.parts(&self.time, |part| {
-                    listed += weight(&part);
-                    self.queue.push_back((part, only_marks));
-                });
+                RowView { row, level: self.level, only_outliers: only_marks && !has_hits }.parts(
+                    &self.time,
+                    |part| {
+                        listed += weight(&part);
+                        self.queue.push_back((part, only_marks));
+                    },
+                );
             }
             if listed >= STEP_SLICES {
                 break;

@@ -47,14 +47,28 @@ impl Filler {
     }
 
     /// Adds the runs to the cells on the bench, or to empty ones if the step `is_first`.
-    pub fn add(&mut self, store: &Store, shape: Shape, (bench, is_first): (u32, bool), runs: &[Run], allowance: &mut Allowance) {
+    pub fn add(
+        &mut self,
+        store: &Store,
+        shape: Shape,
+        (bench, is_first): (u32, bool),
+        runs: &[Run],
+        allowance: &mut Allowance,
+    ) {
         let (searched, trees) = shape.divide(runs);
         let (time, first_tree) = (shape.tile.time(), self.merges.len() as u32);
         for runs in trees {
             allowance.spend_on_merge(runs.iter().map(|run| run.slices.len()).sum());
             let [first_run, end_run] = self.place(store, &runs, allowance);
             let (start, end) = (time.start as u64, time.end as u64);
-            self.merges.push(merge::Job { start, end, level: shape.tile.level, first_run, end_run, padding: 0 });
+            self.merges.push(merge::Job {
+                start,
+                end,
+                level: shape.tile.level,
+                first_run,
+                end_run,
+                padding: 0,
+            });
         }
         searched.iter().for_each(|run| allowance.spend_on_search(run.slices.len()));
         let job = cells::Job {
@@ -89,7 +103,12 @@ impl Filler {
         let runs = gpu.upload("runs", &self.runs, wgpu::BufferUsages::STORAGE);
         self.merge.run(gpu, encoder, &self.pool, store, &self.merges, &runs);
         for jobs in self.rounds.drain(..) {
-            self.cells.run(gpu, encoder, &jobs, [&runs, &self.pool.slices, &self.pool.nodes, &store.styles, &self.merge.trees]);
+            self.cells.run(
+                gpu,
+                encoder,
+                &jobs,
+                [&runs, &self.pool.slices, &self.pool.nodes, &store.styles, &self.merge.trees],
+            );
         }
         self.runs.clear();
         self.merges.clear();

@@ -67,8 +67,8 @@ impl Gpu {
 
     /// None if the GPU's memory ran out during `work`. All that it made is then unusable.
     pub(crate) fn within_memory<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        let [memory, validity] =
-            [wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Validation].map(|filter| self.device.push_error_scope(filter));
+        let [memory, validity] = [wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Validation]
+            .map(|filter| self.device.push_error_scope(filter));
         let result = work();
         match (pollster::block_on(validity.pop()), pollster::block_on(memory.pop())) {
             (_, Some(_)) => None,
@@ -95,7 +95,11 @@ impl Gpu {
 
     pub fn headless() -> Result<Self, GpuError> {
         let adapter = Self::adapter()?;
-        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY, ..Default::default() };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_limits: adapter.limits(),
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            ..Default::default()
+        };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| GpuError::Unusable(error.to_string()))?;
         Ok(Self::new(device, queue))
@@ -153,7 +157,12 @@ impl Gpu {
 
     pub(crate) fn readable(&self, size: u64) -> Buffer {
         let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
-        self.device.create_buffer(&wgpu::BufferDescriptor { label: Some("readback"), size, usage, mapped_at_creation: false })
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("readback"),
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
     }
 
     pub(crate) fn submit<T>(&self, record: impl FnOnce(&mut CommandEncoder) -> T) -> T {

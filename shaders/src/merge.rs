@@ -40,17 +40,29 @@ pub struct MergePass {
 impl MergePass {
     pub fn new(gpu: &Gpu, trees: usize) -> Self {
         Self {
-            pipeline: gpu.compute_pipeline("merge", wgsl!("shared/time", "shared/page", "shared/tile", "shared/cell", "shared/run", "merge")),
+            pipeline: gpu.compute_pipeline(
+                "merge",
+                wgsl!("shared/time", "shared/page", "shared/tile", "shared/cell", "shared/run", "merge"),
+            ),
             trees: gpu.storage::<Cell>("trees", trees * TREE_NODES, BufferUsages::empty()),
         }
     }
 
     /// Each job fills the tree of its position.
-    pub fn run(&self, gpu: &Gpu, encoder: &mut CommandEncoder, pool: &Pool, store: &Store, jobs: &[Job], runs: &Buffer) {
+    pub fn run(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut CommandEncoder,
+        pool: &Pool,
+        store: &Store,
+        jobs: &[Job],
+        runs: &Buffer,
+    ) {
         if !jobs.is_empty() {
             encoder.clear_buffer(&self.trees, 0, Some((jobs.len() * TREE_NODES * size_of::<Cell>()) as u64));
             let job_buffer = gpu.upload("merge jobs", jobs, BufferUsages::STORAGE);
-            let resources = [&job_buffer, runs, &pool.slices, &store.styles, &self.trees].map(Buffer::as_entire_binding);
+            let resources =
+                [&job_buffer, runs, &pool.slices, &store.styles, &self.trees].map(Buffer::as_entire_binding);
             gpu.dispatch(encoder, "merge", &self.pipeline, &resources, [jobs.len().div_ceil(8), 1]);
         }
     }
@@ -60,7 +72,11 @@ impl MergePass {
 pub fn join(cell: Cell, more: Cell) -> Cell {
     let marked = Node { key: cell.node.key | more.node.key & MARKS, ..cell.node };
     let has_work = more.rows > 0 || more.node.busy > 0.0;
-    Cell { node: if has_work { merge(cell.node, more.node) } else { marked }, rows: cell.rows + more.rows, ..cell }
+    Cell {
+        node: if has_work { merge(cell.node, more.node) } else { marked },
+        rows: cell.rows + more.rows,
+        ..cell
+    }
 }
 
 pub fn twin(tile: Tile, runs: &[&Run], styles: &[Style]) -> Vec<Cell> {
@@ -75,7 +91,10 @@ pub fn twin(tile: Tile, runs: &[&Run], styles: &[Style]) -> Vec<Cell> {
             let mut add = |node: usize, inside: i64, rows: u32| {
                 let (busy, key) = (if run.only_marks { 0.0 } else { inside as f32 }, key_of(slice, styles));
                 let work = Node { busy, longest: (end - start) as f32, key, lead: busy };
-                tree[node] = join(tree[node], Cell { node: work, rows: if run.only_marks { 0 } else { rows }, boxed: 0.0 });
+                tree[node] = join(
+                    tree[node],
+                    Cell { node: work, rows: if run.only_marks { 0 } else { rows }, boxed: 0.0 },
+                );
             };
             let in_first = if first == last { to - from } else { edge(first + 1) - from };
             add(TILE_CELLS + first, in_first, u32::from(counted.replace(last) != Some(first)));

@@ -68,7 +68,8 @@ impl Pool {
     /// The index that the part's first slice has once the batch runs.
     pub fn place(&mut self, part: &LoadedPart, edition: u64, allowance: &mut Allowance) -> usize {
         let (slices, oldest_kept) = (part.packed(), self.oldest_kept());
-        if let Some(placed) = self.placed.get_mut(&part.id()).filter(|placed| placed.position >= oldest_kept) {
+        if let Some(placed) = self.placed.get_mut(&part.id()).filter(|placed| placed.position >= oldest_kept)
+        {
             let first = (placed.position % self.len) as usize;
             if std::mem::replace(&mut placed.edition, edition) != edition {
                 allowance.spend_on_upload(slices.len());
@@ -92,9 +93,16 @@ impl Pool {
     /// Uploads the batch's blocks, and builds their pyramids.
     pub fn run(&mut self, gpu: &Gpu, encoder: &mut CommandEncoder, store: &Store) {
         let (first, mut changed) = ((self.start % self.len) as usize, std::mem::take(&mut self.restyled));
-        let (before_wrap, after_wrap) = self.uploads.split_at(self.uploads.len().min(self.len as usize - first));
-        for (first, slices) in [(first, before_wrap), (0, after_wrap)].into_iter().filter(|(_, slices)| !slices.is_empty()) {
-            gpu.queue.write_buffer(&self.slices, (first * size_of::<PackedSlice>()) as u64, bytemuck::cast_slice(slices));
+        let (before_wrap, after_wrap) =
+            self.uploads.split_at(self.uploads.len().min(self.len as usize - first));
+        for (first, slices) in
+            [(first, before_wrap), (0, after_wrap)].into_iter().filter(|(_, slices)| !slices.is_empty())
+        {
+            gpu.queue.write_buffer(
+                &self.slices,
+                (first * size_of::<PackedSlice>()) as u64,
+                bytemuck::cast_slice(slices),
+            );
             changed.push(first..first + slices.len());
         }
         self.pyramid.run(gpu, encoder, [&self.slices, &store.styles, &self.nodes], changed);

@@ -73,8 +73,7 @@ impl PyramidPass {
             });
             for jobs in jobs.collect::<Vec<_>>().chunks(u16::MAX.into()) {
                 let job_buffer = gpu.upload("pyramid jobs", jobs, BufferUsages::STORAGE);
-                let resources =
-                    [&job_buffer, slices, styles, nodes].map(Buffer::as_entire_binding);
+                let resources = [&job_buffer, slices, styles, nodes].map(Buffer::as_entire_binding);
                 gpu.dispatch(encoder, "pyramid", &self.0, &resources, [jobs.len(), 1]);
             }
         }

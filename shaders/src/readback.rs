@@ -51,12 +51,16 @@ impl<'a> BinReader<'a> {
     /// Bin `k` is `k·2^level..(k+1)·2^level` ns after the trace's start.
     pub fn read(&mut self, lane: &Lane, level: u32, bins: Range<u64>) -> Result<Vec<Bin>, GpuError> {
         let (tile_cells, fetcher) = (TILE_CELLS as u64, Fetcher::new(true));
-        let tiles: Vec<Tile> = (bins.start / tile_cells..bins.end.div_ceil(tile_cells)).map(|index| Tile { level, index }).collect();
-        let [from, to] = [bins.start, bins.end].map(|bin| (u128::from(bin) << level).min(Nanos::MAX as u128) as Nanos);
+        let tiles: Vec<Tile> = (bins.start / tile_cells..bins.end.div_ceil(tile_cells))
+            .map(|index| Tile { level, index })
+            .collect();
+        let [from, to] =
+            [bins.start, bins.end].map(|bin| (u128::from(bin) << level).min(Nanos::MAX as u128) as Nanos);
         let mut cells = Vec::new();
         for tiles in tiles.chunks(BATCH_TILES) {
             for (bench, &tile) in (0..).zip(tiles) {
-                let (shape, time) = (Shape { tile, box_length: u64::MAX, merges: lane.is_merged() }, tile.time());
+                let (shape, time) =
+                    (Shape { tile, box_length: u64::MAX, merges: lane.is_merged() }, tile.time());
                 let digests = if self.uses_digests { level } else { 0 };
                 let mut feed = Feed::new(self.source, lane, digests, time.start.max(from)..time.end.min(to));
                 let mut is_first = true;

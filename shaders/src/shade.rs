@@ -114,7 +114,8 @@ pub fn twin(
                 [colour | ((presence * 255.0).round() as u32) << 24, (load * 65535.0).round() as u32];
             (slot.first_cell, slot.end_cell) = (slot.first_cell.min(bin as u32), bin as u32 + 1);
         }
-        let lone = cells[..bin].iter().rev().take_while(is_lone).count() + cells[bin..].iter().take_while(is_lone).count();
+        let lone = cells[..bin].iter().rev().take_while(is_lone).count()
+            + cells[bin..].iter().take_while(is_lone).count();
         let straggles = is_lone(&cell) && lone >= STRAGGLER_CELLS;
         let mark = match (cell.node.key & HIT != 0, straggles || cell.node.key & OUTLIER != 0) {
             (true, _) => HIT_MARK,

@@ -31,10 +31,19 @@ pub(crate) struct Stopwatch {
 
 impl Stopwatch {
     pub fn new(device: &wgpu::Device) -> Option<Self> {
-        let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: MOST_PASSES as u32 };
+        let descriptor = wgpu::QuerySetDescriptor {
+            label: None,
+            ty: wgpu::QueryType::Timestamp,
+            count: MOST_PASSES as u32,
+        };
         let (sender, frames) = mpsc::channel();
         let has_timestamps = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        has_timestamps.then(|| Self { queries: device.create_query_set(&descriptor), passes: Vec::new(), sender, frames })
+        has_timestamps.then(|| Self {
+            queries: device.create_query_set(&descriptor),
+            passes: Vec::new(),
+            sender,
+            frames,
+        })
     }
 
     /// The query for the pass's end.
@@ -54,9 +63,13 @@ impl Stopwatch {
         encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, resolved.size());
         let period = f64::from(gpu.queue.get_timestamp_period());
         encoder.map_buffer_on_submit(&readable.clone(), wgpu::MapMode::Read, .., move |mapped| {
-            let ticks: Vec<u64> = mapped.map(|()| bytemuck::pod_collect_to_vec(&readable.get_mapped_range(..))).unwrap_or_default();
+            let ticks: Vec<u64> = mapped
+                .map(|()| bytemuck::pod_collect_to_vec(&readable.get_mapped_range(..)))
+                .unwrap_or_default();
             let first = ticks.first().copied().unwrap_or_default();
-            let nanos = |tick: u64| (first as f64 * period) as u64 + (tick.saturating_sub(first) as f64 * period) as u64;
+            let nanos = |tick: u64| {
+                (first as f64 * period) as u64 + (tick.saturating_sub(first) as f64 * period) as u64
+            };
             let times = ticks.windows(2).map(|ends| nanos(ends[0])..nanos(ends[1].max(ends[0])));
             let passes = passes.into_iter().skip(1).zip(times).filter(|(name, _)| *name != SUBMISSION);
             // Nobody listens once timing has been switched off.

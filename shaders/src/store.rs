@@ -34,7 +34,11 @@ impl Source {
             paging::overhangs(track);
             paging::has_outlier(track)
         };
-        Self { has_outlier: trace.tracks().par_iter().map(prepare).collect::<Vec<_>>().into(), trace, has_hits: false }
+        Self {
+            has_outlier: trace.tracks().par_iter().map(prepare).collect::<Vec<_>>().into(),
+            trace,
+            has_hits: false,
+        }
     }
 
     pub fn trace(&self) -> &Arc<Trace> {
@@ -46,12 +50,15 @@ impl Source {
         let (new, identity) = (&self.trace, |slice: Slice| (slice.start, slice.end, slice.label));
         let row_continues = |old: &Row, new: &Row| {
             let settled = (0..old.len()).rfind(|&index| !old.get(index).unfinished);
-            new.len() >= old.len() && settled.is_none_or(|last| identity(old.get(last)) == identity(new.get(last)))
+            new.len() >= old.len()
+                && settled.is_none_or(|last| identity(old.get(last)) == identity(new.get(last)))
         };
         let track_continues = |(old, new): (&Track, &Track)| {
-            old.rows().len() <= new.rows().len() && old.layers().all(|layer| row_continues(old.row(layer), new.row(layer)))
+            old.rows().len() <= new.rows().len()
+                && old.layers().all(|layer| row_continues(old.row(layer), new.row(layer)))
         };
-        (old.start_ns(), old.tracks().len(), old.counters().len()) == (new.start_ns(), new.tracks().len(), new.counters().len())
+        (old.start_ns(), old.tracks().len(), old.counters().len())
+            == (new.start_ns(), new.tracks().len(), new.counters().len())
             && old.tracks().iter().zip(new.tracks()).all(track_continues)
     }
 }

@@ -102,7 +102,12 @@ impl TileCache {
 
     /// Fills what the allowance and the blocks at hand permit, and returns how many wanted tiles
     /// are still missing. [`finish`](Self::finish) must follow.
-    pub fn prepare(&mut self, filling: Filling, wanted: &[(&Content, Tile)], mut allowance: Allowance) -> usize {
+    pub fn prepare(
+        &mut self,
+        filling: Filling,
+        wanted: &[(&Content, Tile)],
+        mut allowance: Allowance,
+    ) -> usize {
         let made_with = (filling.store.edition, filling.plot_colour);
         if std::mem::replace(&mut self.made_with, made_with) != made_with {
             self.entries.clear();
@@ -111,19 +116,28 @@ impl TileCache {
             self.free_benches = (0..(self.slots / SLOTS_A_BENCH) as u32).rev().collect();
         }
         self.frame += 1;
-        let missing: Vec<_> = wanted.iter().copied().filter(|&(content, tile)| self.touch(content, tile).is_none()).collect();
-        let uncovered: Vec<_> = missing.iter().copied().filter(|&(content, tile)| !self.cover(content, tile, &mut |_| ())).collect();
+        let missing: Vec<_> =
+            wanted.iter().copied().filter(|&(content, tile)| self.touch(content, tile).is_none()).collect();
+        let uncovered: Vec<_> = missing
+            .iter()
+            .copied()
+            .filter(|&(content, tile)| !self.cover(content, tile, &mut |_| ()))
+            .collect();
 
         // Sketches are wasted when the budget is likely to reach every tile anyway.
-        let is_heavy = |(content, _): &(&Content, Tile)| matches!(content, Content::Slices(lane) if lane.is_merged());
-        let sketches_first = !filling.fetcher.waits() && (!allowance.likely_covers(missing.len()) || uncovered.iter().any(is_heavy));
+        let is_heavy =
+            |(content, _): &(&Content, Tile)| matches!(content, Content::Slices(lane) if lane.is_merged());
+        let sketches_first = !filling.fetcher.waits()
+            && (!allowance.likely_covers(missing.len()) || uncovered.iter().any(is_heavy));
         if sketches_first {
             allowance.stretched(SKETCH_BUDGETS, |allowance| self.sketch(filling, &uncovered, allowance));
         }
         let growths = filling.store.growths;
         let mut pending = 0;
         for (content, tile) in missing.into_iter().chain(self.outgrown(wanted, growths)) {
-            let is_current = |cache: &Self| cache.entries.get(&(content.clone(), tile)).is_some_and(|entry| entry.growths == growths);
+            let is_current = |cache: &Self| {
+                cache.entries.get(&(content.clone(), tile)).is_some_and(|entry| entry.growths == growths)
+            };
             if !allowance.is_spent() && !is_current(self) {
                 self.fill(filling, content, tile, &mut allowance);
             }
@@ -152,7 +166,8 @@ impl TileCache {
 
     /// This frame uses every slot, so drawing it again would add nothing.
     fn is_crowded_out(&self) -> bool {
-        self.free_slots.is_empty() && self.entries.values().all(|entry| entry.filled.is_none() || entry.last_frame == self.frame)
+        self.free_slots.is_empty()
+            && self.entries.values().all(|entry| entry.filled.is_none() || entry.last_frame == self.frame)
     }
 
     /// The wanted tiles that were filled before the trace last grew, oldest first.
@@ -226,9 +241,17 @@ impl TileCache {
     }
 
     /// Tells whether it got any further.
-    fn advance(&mut self, filling: Filling, lane: &Lane, tile: Tile, begun: &mut Begun, allowance: &mut Allowance) -> bool {
+    fn advance(
+        &mut self,
+        filling: Filling,
+        lane: &Lane,
+        tile: Tile,
+        begun: &mut Begun,
+        allowance: &mut Allowance,
+    ) -> bool {
         let merges = lane.is_merged();
-        let shape = Shape { tile, box_length: if merges { u64::MAX } else { box_length(tile.level) }, merges };
+        let shape =
+            Shape { tile, box_length: if merges { u64::MAX } else { box_length(tile.level) }, merges };
         let mut has_moved = false;
         while !(begun.feed.is_done() || has_moved && allowance.is_spent())
             && let Some(runs) = begun.feed.step(filling.fetcher, allowance)
@@ -245,7 +268,9 @@ impl TileCache {
                 }
             }
             let is_first = begun.bench.is_none();
-            let bench = *begun.bench.get_or_insert_with(|| self.free_benches.pop().expect("begun tiles hold half the benches at most"));
+            let bench = *begun.bench.get_or_insert_with(|| {
+                self.free_benches.pop().expect("begun tiles hold half the benches at most")
+            });
             self.filler.add(filling.store, shape, (bench, is_first), &runs, allowance);
             begun.slices += runs.iter().map(|run| run.slices.len()).sum::<usize>();
         }

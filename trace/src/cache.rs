@@ -75,10 +75,17 @@ impl CacheEntry {
     fn trim(&self, most_bytes: u64) -> io::Result<()> {
         let mut entries = Vec::new();
         for entry in fs::read_dir(&self.folder)?.flatten() {
-            let (name, Ok(metadata)) = (entry.file_name().to_string_lossy().into_owned(), entry.metadata()) else { continue };
+            let (name, Ok(metadata)) = (entry.file_name().to_string_lossy().into_owned(), entry.metadata())
+            else {
+                continue;
+            };
             let age = metadata.modified()?.elapsed().unwrap_or_default();
             let is_whole = name.len() == self.name.len();
-            let is_outdated = if is_whole { name.starts_with(&self.source_key) && name != self.name } else { age > ABANDONED_AFTER };
+            let is_outdated = if is_whole {
+                name.starts_with(&self.source_key) && name != self.name
+            } else {
+                age > ABANDONED_AFTER
+            };
             if is_entry_name(&name) {
                 entries.push((is_outdated, age, metadata.len(), entry.path()));
             }
@@ -121,7 +128,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let add = |name: &str, minutes: u64| {
             let file = File::create(folder.path().join(name)).unwrap();
-            file.set_len(100).and_then(|()| file.set_modified(SystemTime::now() - Duration::from_mins(minutes))).unwrap();
+            file.set_len(100)
+                .and_then(|()| file.set_modified(SystemTime::now() - Duration::from_mins(minutes)))
+                .unwrap();
         };
         add("own.tscape", 900);
         let entry = CacheEntry::new(folder.path(), vec![folder.path().join("own.tscape")]).unwrap();
@@ -131,7 +140,8 @@ mod tests {
         add(&format!(".{}.x1y2z3", other(9)), 70);
         (1..=3).for_each(|key| add(&other(key), 10 * key));
         entry.trim(350).unwrap();
-        let mut left: Vec<_> = fs::read_dir(folder.path()).unwrap().map(|file| file.unwrap().file_name()).collect();
+        let mut left: Vec<_> =
+            fs::read_dir(folder.path()).unwrap().map(|file| file.unwrap().file_name()).collect();
         left.sort();
         assert_eq!(left, [&other(1), &other(2), &entry.name, "own.tscape"]);
     }

@@ -15,6 +15,7 @@
 #![cfg_attr(not(feature = "importers"), allow(dead_code, unused_imports))]
 
 pub mod analysis;
+mod background;
 mod builder;
 mod cache;
 mod error;
@@ -24,10 +25,12 @@ mod import;
 mod memory;
 mod model;
 mod native;
+mod numbering;
 mod opener;
 #[doc(hidden)]
 pub mod paging;
 mod progress;
+mod stored;
 #[doc(hidden)]
 pub mod writing;
 

@@ -108,7 +108,8 @@ impl Memory {
 
     /// False if one asker has `asked` for so much that more would push it out before it is used.
     pub fn begins_read(&self, bytes: usize, asked: &AtomicU64) -> bool {
-        let has_room = self.reading.load(Relaxed) <= MOST_READING && asked.load(Relaxed) <= self.resident_room() / 4;
+        let has_room =
+            self.reading.load(Relaxed) <= MOST_READING && asked.load(Relaxed) <= self.resident_room() / 4;
         if has_room {
             self.reading.fetch_add(bytes as u64 + READ_OVERHEAD, Relaxed);
             asked.fetch_add(bytes as u64 + BLOCK_OVERHEAD, Relaxed);
@@ -129,9 +130,15 @@ impl Memory {
         let written = scratch.append(bytes, self.folder.as_ref());
         if let Err(cause) = &written {
             scratch.is_refused = true;
-            self.report(format!("The trace takes more memory than allowed, for want of a scratch file: {cause}"));
+            self.report(format!(
+                "The trace takes more memory than allowed, for want of a scratch file: {cause}"
+            ));
         }
         written.ok()
+    }
+
+    pub fn has_spilled(&self) -> bool {
+        locked(&self.scratch).len > 0
     }
 
     pub fn read_spilled(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {

@@ -36,9 +36,15 @@ impl Opener {
     }
 
     /// As [`open`](crate::open). While an import lasts, `preview` now and then gets what it has so far.
-    pub fn open(&self, paths: &[PathBuf], preview: Option<&(dyn Fn(Trace) + Sync)>, progress: &Progress) -> Result<Opened, Error> {
+    pub fn open(
+        &self,
+        paths: &[PathBuf],
+        preview: Option<&(dyn Fn(Trace) + Sync)>,
+        progress: &Progress,
+    ) -> Result<Opened, Error> {
         let memory = self.budget();
-        let is_large = |trace: &Trace| trace.slice_count() >= LEAST_PAGED.min(memory.quarter() / BYTES_A_SLICE);
+        let is_large =
+            |trace: &Trace| trace.slice_count() >= LEAST_PAGED.min(memory.quarter() / BYTES_A_SLICE);
         if let ([path], Some(_)) = (paths, self.memory)
             && let Some(trace) = open_paged(path, Role::Itself, &memory).filter(is_large)
         {
@@ -54,7 +60,11 @@ impl Opener {
         // Only a lone `.tscape` file that has been found small gets here with a directory.
         let is_slow = |entry: &CacheEntry| match (paths, trace.format()) {
             ([_], "tscape") => is_large(&trace),
-            _ => entry.source_bytes() >= LEAST_CACHED_BYTES || trace.slice_count() >= LEAST_CACHED_SLICES || is_large(&trace),
+            _ => {
+                entry.source_bytes() >= LEAST_CACHED_BYTES
+                    || trace.slice_count() >= LEAST_CACHED_SLICES
+                    || is_large(&trace)
+            }
         };
         Ok(Opened { to_cache: entry.filter(is_slow).filter(CacheEntry::is_current), trace })
     }

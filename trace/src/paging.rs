@@ -129,7 +129,12 @@ impl Fetcher {
 }
 
 /// The first of `indices` whose label is wanted, or the last. Digests tell which blocks to skip.
-pub fn find(row: &Row, indices: &Range<usize>, first: bool, is_wanted: &impl Fn(LabelId) -> bool) -> Option<usize> {
+pub fn find(
+    row: &Row,
+    indices: &Range<usize>,
+    first: bool,
+    is_wanted: &impl Fn(LabelId) -> bool,
+) -> Option<usize> {
     find_below(row, row.root.as_ref()?, indices, first, is_wanted)
 }
 
@@ -144,7 +149,8 @@ fn find_below(
     let part = (!within.is_empty()).then(|| row.load(node))?;
     let is_wanted_at = |at: usize| is_wanted(part.get(at).label);
     if node.children.is_empty() {
-        return in_direction(within, first).find(|index| !part.packed().is_empty() && is_wanted_at(index - node.head.first));
+        return in_direction(within, first)
+            .find(|index| !part.packed().is_empty() && is_wanted_at(index - node.head.first));
     }
     let may_hold = part.packed().is_empty() || (0..part.packed().len()).any(is_wanted_at);
     let mut children = in_direction(node.children.iter(), first).filter(|_| may_hold);

@@ -8,8 +8,8 @@ use bevy_egui::egui::vec2;
 use glam::dvec3;
 use serde::Serialize;
 use tracescape_shaders::{Budget, Gpu, PASSES};
-use tracescape_trace::{Nanos, Trace};
 use tracescape_trace::paging::{self, Opener};
+use tracescape_trace::{Nanos, Trace};
 
 use super::{Input, parse_size, path_ending_in, terminal};
 use crate::scene::aggregation::TimeLevel;
@@ -198,7 +198,9 @@ impl Bench {
         recording.add_frames(&timed);
         self.record.iter().try_for_each(|path| recording.save(path))?;
         // Without each view's first picture.
-        let mut passes = timed.chunks(frames as usize + 1).map(|view| mean_milliseconds(view[1..].iter()).into_iter().collect());
+        let mut passes = timed
+            .chunks(frames as usize + 1)
+            .map(|view| mean_milliseconds(view[1..].iter()).into_iter().collect());
         let report = Report {
             adapter: gpu.name(),
             slices: document.trace.slice_count(),

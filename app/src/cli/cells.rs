@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use tracescape_shaders::{BinReader, Gpu, Lane, MAX_LEVEL, Paint, Source, Store};
-use tracescape_trace::{Layer, Nanos, Trace, TrackId};
 use tracescape_trace::paging::{self, Opener};
+use tracescape_trace::{Layer, Nanos, Trace, TrackId};
 
 use super::{Input, TimeRange, bad_usage, terminal};
 use crate::text;
@@ -59,10 +59,7 @@ impl Cells {
                 let store = Store::new(gpu, source, |_| Paint::default());
                 (gpu.name(), self.rows(&trace, BinReader::on_gpu(gpu, &store), bins)?)
             }
-            None => (
-                "CPU twin".to_owned(),
-                self.rows(&trace, BinReader::on_cpu(&source), bins)?,
-            ),
+            None => ("CPU twin".to_owned(), self.rows(&trace, BinReader::on_cpu(&source), bins)?),
         };
         paging::check(&trace)?;
         terminal::report(

@@ -59,7 +59,11 @@ impl Limits {
     fn opener(&self) -> Opener {
         let own = std::env::var_os("TRACESCAPE_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let usual = || Some(directories::ProjectDirs::from("", "", "tracescape")?.cache_dir().to_owned());
-        Opener { memory: (!self.in_core).then_some(self.memory), folder: own.or_else(usual), uses_cache: !self.no_cache }
+        Opener {
+            memory: (!self.in_core).then_some(self.memory),
+            folder: own.or_else(usual),
+            uses_cache: !self.no_cache,
+        }
     }
 }
 
@@ -165,7 +169,12 @@ pub fn run() -> ExitCode {
         Some(Command::Convert(command)) => command.run(&opener),
         None => {
             let input = Input { files: cli.files, demo: cli.demo };
-            window::run((input.demo || !input.files.is_empty()).then(|| input.origin()), opener, cli.record, cli.status_file)
+            window::run(
+                (input.demo || !input.files.is_empty()).then(|| input.origin()),
+                opener,
+                cli.record,
+                cli.status_file,
+            )
         }
     };
     match outcome {

@@ -7,11 +7,10 @@ use tracescape_shaders::Gpu;
 use tracescape_trace::Trace;
 use tracescape_trace::paging::{self, Opener};
 
-use super::{parse_size, Input, TimeRange, bad_usage, path_ending_in, terminal};
+use super::{Input, TimeRange, bad_usage, parse_size, path_ending_in, terminal};
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
 use crate::scene::{Document, Preset, Quality, ScenePainter, ViewAction, Viewer};
 use crate::theme::Look;
-
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum View {

@@ -25,7 +25,8 @@ fn arc(canvas: &Canvas, ends: [(FlowEnd, Nanos); 2], segments: u32) -> Option<Ve
         Some(dvec3(x, lane.max.y, lane.centre().z))
     });
     let (from, to) = from.zip(to)?;
-    let arc = (0..=segments).map(|step| along(from, to, f64::from(step) / f64::from(segments), projection.solidity));
+    let arc = (0..=segments)
+        .map(|step| along(from, to, f64::from(step) / f64::from(segments), projection.solidity));
     Some(arc.filter_map(|point| projection.project(point)).collect())
 }
 
@@ -37,7 +38,8 @@ pub(super) fn draw_bundles(canvas: &mut Canvas, bundles: &[Bundle]) {
         let Some(points) = arc(canvas, ends, BUNDLE_SEGMENTS) else { continue };
         let Some(&last) = points.last() else { continue };
         let weight = (bundle.flows as f32 / most).sqrt();
-        let (width, colour) = ((WIDEST_BUNDLE * weight).max(1.0), theme.text.0.gamma_multiply(0.4 + 0.3 * weight));
+        let (width, colour) =
+            ((WIDEST_BUNDLE * weight).max(1.0), theme.text.0.gamma_multiply(0.4 + 0.3 * weight));
         canvas.over_plot(Shape::line(points, Stroke::new(width, colour)));
         canvas.over_plot(Shape::circle_filled(last, width / 2.0 + 1.2, theme.text.0));
     }
@@ -47,7 +49,8 @@ pub(super) fn draw(canvas: &mut Canvas) {
     let (flows, theme) = (canvas.viewer.flows(), canvas.theme);
     let width = if flows.len() > 24 { 1.0 } else { 1.6 };
     for flow in flows {
-        let points = arc(canvas, [flow.from, flow.to].map(|end| (end, end.time)), SEGMENTS).unwrap_or_default();
+        let points =
+            arc(canvas, [flow.from, flow.to].map(|end| (end, end.time)), SEGMENTS).unwrap_or_default();
         let [first, .., before_last, last] = points[..] else { continue };
         let heading = (last - before_last).normalized();
         let head = [

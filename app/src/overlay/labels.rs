@@ -44,7 +44,11 @@ pub(super) fn draw(canvas: &mut Canvas) {
             };
             let size = bounds.max - bounds.min;
             let height = if canvas.is_3d() { size.y * most(DVec3::Y) } else { size.z };
-            if lane.layer == Layer::Instants && projection.is_flat() && height >= 5.0 && lane.tracks.len() <= MOST_DIAMOND_TRACKS {
+            if lane.layer == Layer::Instants
+                && projection.is_flat()
+                && height >= 5.0
+                && lane.tracks.len() <= MOST_DIAMOND_TRACKS
+            {
                 diamonds(canvas, (lane, seen.level_at(0)), bounds);
             } else if height >= LEAST_HEIGHT && !lane.is_merged() && canvas.texts.len() < MOST_LABELS {
                 label_lane(canvas, seen, lane, bounds, LEAST_WIDTH / most(DVec3::X).min(4.0));
@@ -179,7 +183,8 @@ fn diamonds(canvas: &mut Canvas, drawn: (&Lane, u32), bounds: Bounds) {
     let mut from = axis.time(bounds.min.x);
     loop {
         let rest = from..axis.time(bounds.max.x).saturating_add(1);
-        let firsts = picking::outermost(canvas.sight, canvas.trace, drawn, rest, true).map(|(.., instant)| instant);
+        let firsts =
+            picking::outermost(canvas.sight, canvas.trace, drawn, rest, true).map(|(.., instant)| instant);
         let Some(instant) = firsts.min_by_key(|instant| instant.start) else { return };
         let centre = plot.center() + vec2(axis.x(instant.start) as f32 + 0.5, bounds.centre().z as f32);
         let corners =

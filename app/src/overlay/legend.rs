@@ -38,8 +38,12 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
                 .track(TrackId::new(lane.tracks.start + probe as usize % lane.tracks.len()))
                 .row(lane.layer);
             // Scattered within its step: a digest has each bin's names in one order.
-            let at = (probe * step + ((probe as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32) as Nanos & (step - 1))).clamp(time.start, time.end);
-            if let Some(slice) = canvas.sight.fetcher.outermost(RowView::new(row, seen.level_at(at)), &(at..at + 1), true) {
+            let at = (probe * step
+                + ((probe as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32) as Nanos & (step - 1)))
+                .clamp(time.start, time.end);
+            if let Some(slice) =
+                canvas.sight.fetcher.outermost(RowView::new(row, seen.level_at(at)), &(at..at + 1), true)
+            {
                 *probes.entry(canvas.trace.namesake(slice.label)).or_default() += 1;
             }
         }

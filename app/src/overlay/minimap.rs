@@ -37,7 +37,8 @@ pub(super) fn draw(canvas: &mut Canvas, document: &Document, texture: TextureId)
     let summary = &document.overview.summary;
     let known = ((summary.end_ns - summary.start_ns) as f32 + 1.0) / (trace.duration() as f32 + 1.0);
     // The last bin reaches past the run's end.
-    let binned = document.overview.activity[0].len() as f64 * f64::from(document.overview.activity_level).exp2();
+    let binned =
+        document.overview.activity[0].len() as f64 * f64::from(document.overview.activity_level).exp2();
     let used = ((summary.end_ns - summary.start_ns) as f64 + 1.0) / binned;
     canvas.over(Shape::image(
         texture,

@@ -3,9 +3,9 @@
 use bevy_egui::egui::{Align, Color32, Label, Layout, RichText, Sense, Ui, vec2};
 use tracescape_trace::{LabelId, Layer, SliceId, Trace, TrackId};
 
+use crate::scene::Viewer;
 use crate::scene::picking::Target;
 use crate::scene::selection::{Cell, Selection};
-use crate::scene::Viewer;
 use crate::text;
 use crate::theme::medium;
 use crate::window::viewing::{Open, Uncounted};
@@ -34,7 +34,10 @@ pub(super) fn briefly(ui: &mut Ui, open: &mut Open, target: &Target) {
                     None => "no sample yet".to_owned(),
                 },
             );
-            if let Some(mean) = counter.mean(time.clone()).filter(|_| counter.range(time.clone()).is_some_and(|(low, high)| low < high)) {
+            if let Some(mean) = counter
+                .mean(time.clone())
+                .filter(|_| counter.range(time.clone()).is_some_and(|(low, high)| low < high))
+            {
                 fact(ui, "Mean", text::number(mean));
             }
             fact(ui, "At", text::exact(time.start, time.end - time.start));
@@ -43,12 +46,7 @@ pub(super) fn briefly(ui: &mut Ui, open: &mut Open, target: &Target) {
 }
 
 /// A cell or range lists up to `most_names` of what it holds.
-pub(super) fn summary(
-    ui: &mut Ui,
-    open: &mut Open,
-    selection: &Selection,
-    most_names: usize,
-) {
+pub(super) fn summary(ui: &mut Ui, open: &mut Open, selection: &Selection, most_names: usize) {
     if let Selection::Slice(id) = selection {
         return slice(ui, &open.viewer, *id);
     }
@@ -74,7 +72,9 @@ pub(super) fn summary(
     ui.add_space(3.0);
     let names = match census {
         Ok(census) => &census.names,
-        Err(Uncounted::Unreadable) => return drop(ui.weak("A part of the trace here can no longer be read.")),
+        Err(Uncounted::Unreadable) => {
+            return drop(ui.weak("A part of the trace here can no longer be read."));
+        }
         Err(Uncounted::Counting(share)) => {
             ui.ctx().request_repaint();
             return drop(ui.weak(format!("Counting, {:.0}%", 100.0 * share)));

@@ -62,9 +62,7 @@ fn lay_out(
             Panel::top("toolbar").frame(bar).show(&mut root, |ui| toolbar::show(ui, open, &mut asked));
             if dialogs.shows_details {
                 let panel = Panel::right("details").default_size(290.0).size_range(200.0..=640.0);
-                panel
-                    .frame(bar.inner_margin(12))
-                    .show(&mut root, |ui| details::show(ui, open, &mut asked));
+                panel.frame(bar.inner_margin(12)).show(&mut root, |ui| details::show(ui, open, &mut asked));
             }
             viewport::show(&mut root, open, &mut easel, &mut asked);
         }

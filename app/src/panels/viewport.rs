@@ -168,15 +168,9 @@ fn hotspot(response: &Response, at: Pos2, open: &Open, painted: &Painted) -> Opt
     Some(response.clicked().then_some(action))
 }
 
-fn point_at_lanes(
-    ui: &Ui,
-    response: &Response,
-    at: Pos2,
-    open: &mut Open,
-) -> Option<ViewAction> {
+fn point_at_lanes(ui: &Ui, response: &Response, at: Pos2, open: &mut Open) -> Option<ViewAction> {
     let (sight, trace) = (&open.painted.as_ref()?.sight, open.viewer.trace.clone());
-    let target =
-        picking::pick(sight, &trace, at, open.viewer.time_level == TimeLevel::Raw);
+    let target = picking::pick(sight, &trace, at, open.viewer.time_level == TimeLevel::Raw);
     if sight.fetcher.has_missed() {
         ui.ctx().request_repaint();
     }

@@ -38,15 +38,23 @@ impl Tally {
 
 impl Census {
     /// A range counts every depth of `tracks`. It reads each slice, so the window asks on a thread.
-    pub fn of(trace: &Trace, selection: &Selection, tracks: Range<usize>, progress: &Progress) -> Result<Self, Error> {
+    pub fn of(
+        trace: &Trace,
+        selection: &Selection,
+        tracks: Range<usize>,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
         let time = selection.time(trace);
         let walk = match selection {
             Selection::Cell(Cell { lane, .. }) => {
-                let rows_of = |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
+                let rows_of =
+                    |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
                 Walk::of_rows(trace, lane.tracks.clone().map(TrackId::new).flat_map(rows_of))
             }
             _ => {
-                let rows_of = |id: TrackId| (0..).zip(trace.track(id).rows()).map(move |(depth, row)| (id, Layer::Depth(depth), row));
+                let rows_of = |id: TrackId| {
+                    (0..).zip(trace.track(id).rows()).map(move |(depth, row)| (id, Layer::Depth(depth), row))
+                };
                 Walk::of_rows(trace, tracks.map(TrackId::new).flat_map(rows_of))
             }
         };
@@ -61,10 +69,14 @@ impl Census {
             more.by_name.into_iter().for_each(|(name, (count, time))| tally.add(name, count, time));
             Tally { longest: tally.longest.max(more.longest), ..tally }
         };
-        let Tally { by_name, longest } = walk.within(time.clone()).fold(progress, Tally::default, count, join)?;
+        let Tally { by_name, longest } =
+            walk.within(time.clone()).fold(progress, Tally::default, count, join)?;
         let mut totals: Vec<_> = by_name.into_iter().collect();
         totals.sort_by_key(|&(label, (count, time))| (Reverse((time, count)), label));
-        let names: Vec<_> = totals.into_iter().map(|(label, (count, time))| NameShare { label, count, time: time as f64 }).collect();
+        let names: Vec<_> = totals
+            .into_iter()
+            .map(|(label, (count, time))| NameShare { label, count, time: time as f64 })
+            .collect();
         Ok(Self { events: names.iter().map(|name| name.count).sum(), names, longest })
     }
 

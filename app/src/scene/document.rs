@@ -42,12 +42,16 @@ impl Origin {
         }
     }
 
-    pub fn read(&self, opener: &Opener, preview: Preview<Trace>, progress: &Progress) -> Result<Opened, Error> {
+    pub fn read(
+        &self,
+        opener: &Opener,
+        preview: Preview<Trace>,
+        progress: &Progress,
+    ) -> Result<Opened, Error> {
         match self {
             Self::Files(files) => opener.open(files, preview, progress),
-            Self::Demo => {
-                tracescape_trace::read(tracescape_assets::DEMO_TRACE, "demo", progress).map(|trace| Opened { trace, to_cache: None })
-            }
+            Self::Demo => tracescape_trace::read(tracescape_assets::DEMO_TRACE, "demo", progress)
+                .map(|trace| Opened { trace, to_cache: None }),
         }
     }
 }
@@ -100,7 +104,14 @@ pub struct Document {
 
 impl Document {
     /// May take as long as the trace is large: the window calls it on a thread of its own.
-    pub fn open(gpu: &Gpu, origin: Origin, opener: &Opener, look: Look, preview: Preview<Self>, progress: &Progress) -> anyhow::Result<Self> {
+    pub fn open(
+        gpu: &Gpu,
+        origin: Origin,
+        opener: &Opener,
+        look: Look,
+        preview: Preview<Self>,
+        progress: &Progress,
+    ) -> anyhow::Result<Self> {
         let show = |trace: Trace| {
             let document = Self::new(gpu, origin.clone(), trace, look, &Progress::default());
             preview.zip(document.ok()).into_iter().for_each(|(preview, document)| preview(document));
@@ -118,7 +129,13 @@ impl Document {
         Ok(Self { follower, to_cache, ..Self::new(gpu, origin, trace, look, progress)? })
     }
 
-    pub fn new(gpu: &Gpu, origin: Origin, trace: Trace, look: Look, progress: &Progress) -> anyhow::Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        origin: Origin,
+        trace: Trace,
+        look: Look,
+        progress: &Progress,
+    ) -> anyhow::Result<Self> {
         let trace = Arc::new(trace);
         let overview = Overview::of(&trace, progress)?;
         let paint = |label: LabelId| Paint { colour: rgb(look.colour_of(trace.name(label))), is_hit: false };

@@ -35,11 +35,20 @@ impl<Question, Answer> Default for Errand<Question, Answer> {
 impl<Question: Clone + PartialEq, Answer: Send + 'static> Errand<Question, Answer> {
     /// Tells whether [`latest`](Self::latest) answers this question. Work on an earlier one is
     /// finished first, so that questions which never stop changing get answers too.
-    pub fn ask(&mut self, question: &Question, patience: Duration, work: impl FnOnce(&Progress) -> Answer + Send + 'static) -> bool {
+    pub fn ask(
+        &mut self,
+        question: &Question,
+        patience: Duration,
+        work: impl FnOnce(&Progress) -> Answer + Send + 'static,
+    ) -> bool {
         self.collect(Duration::ZERO);
         if !self.answers(question) && self.running.is_none() {
             let (progress, (sender, answer)) = (Arc::<Progress>::default(), mpsc::channel());
-            self.running = Some(Running { question: question.clone(), progress: progress.clone(), answer: answer.into() });
+            self.running = Some(Running {
+                question: question.clone(),
+                progress: progress.clone(),
+                answer: answer.into(),
+            });
             std::thread::spawn(move || sender.send(work(&progress)).is_ok());
             self.collect(patience);
         }
@@ -66,7 +75,11 @@ impl<Question: Clone + PartialEq, Answer: Send + 'static> Errand<Question, Answe
 
     fn collect(&mut self, patience: Duration) {
         let Some(running) = &self.running else { return };
-        match running.answer.lock().map_or(Err(RecvTimeoutError::Disconnected), |answer| answer.recv_timeout(patience)) {
+        match running
+            .answer
+            .lock()
+            .map_or(Err(RecvTimeoutError::Disconnected), |answer| answer.recv_timeout(patience))
+        {
             Err(RecvTimeoutError::Timeout) => return,
             outcome => self.answered = outcome.ok().map(|answer| (running.question.clone(), answer)),
         }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bevy_egui::egui::{self, ClippedPrimitive, Rect, TextureHandle, TextureId, epaint};
-use tracescape_shaders::{Budget, Frame, Gpu, GpuError, LaneView, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer};
+use tracescape_shaders::{
+    Budget, Frame, Gpu, GpuError, LaneView, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer,
+};
 use tracescape_trace::paging::{self, Bundle, Bundler, Fetcher};
 use tracescape_trace::{LabelId, Nanos};
 
@@ -136,7 +138,12 @@ impl ScenePainter {
     }
 
     /// Submits the picture to the GPU, and does not wait for it.
-    pub fn paint(&mut self, document: &mut Document, viewer: &mut Viewer, quality: Quality) -> Result<Painted, GpuError> {
+    pub fn paint(
+        &mut self,
+        document: &mut Document,
+        viewer: &mut Viewer,
+        quality: Quality,
+    ) -> Result<Painted, GpuError> {
         loop {
             match self.try_paint(document, viewer, quality) {
                 Some(painted) => return Ok(painted),
@@ -148,7 +155,8 @@ impl ScenePainter {
 
     /// Tells whether they are those of this sight. Till then, the last ones stand in.
     fn bundle_flows(&mut self, viewer: &Viewer, sight: &Sight, waits: bool) -> bool {
-        let (level, time, trace) = ((sight.level + BUNDLE_LEVELS).min(61), sight.time(), Arc::clone(&viewer.trace));
+        let (level, time, trace) =
+            ((sight.level + BUNDLE_LEVELS).min(61), sight.time(), Arc::clone(&viewer.trace));
         let time = time.start >> level << level..((time.end >> level) + 1).saturating_mul(1 << level);
         let bundler = Bundler { time, tracks: sight.tracks().unwrap_or_default(), level, most: MOST_BUNDLES };
         let question = (bundler.clone(), trace.duration(), trace.flows().len());
@@ -156,10 +164,16 @@ impl ScenePainter {
             self.bundles.drop_all_but(&question);
         }
         let patience = if waits { Duration::MAX } else { MOMENT };
-        self.bundles.ask(&question, patience, move |progress| bundler.run(&trace, progress).unwrap_or_default())
+        self.bundles
+            .ask(&question, patience, move |progress| bundler.run(&trace, progress).unwrap_or_default())
     }
 
-    fn try_paint(&mut self, document: &mut Document, viewer: &mut Viewer, quality: Quality) -> Option<Painted> {
+    fn try_paint(
+        &mut self,
+        document: &mut Document,
+        viewer: &mut Viewer,
+        quality: Quality,
+    ) -> Option<Painted> {
         let (began, waits) = (Instant::now(), quality.budget == Budget::Unlimited);
         self.restyle(document, viewer);
         viewer.most_tiles = self.renderer.most_tiles();
@@ -183,7 +197,15 @@ impl ScenePainter {
         let mut drawing = overlay::Drawing::default();
         let mut output = self.text.run_ui(input, |ui| {
             let caption = quality.captioned.then_some(&readout);
-            drawing = overlay::draw(ui.ctx(), document, viewer, &sight, self.minimap.id(), bundles.map_or(&[], Vec::as_slice), caption);
+            drawing = overlay::draw(
+                ui.ctx(),
+                document,
+                viewer,
+                &sight,
+                self.minimap.id(),
+                bundles.map_or(&[], Vec::as_slice),
+                caption,
+            );
         });
         let (overlaid, lacks_overlay) = (Instant::now(), sight.fetcher.has_missed());
         for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
@@ -218,7 +240,8 @@ impl ScenePainter {
         let tessellated = Instant::now();
         let drawn = self.renderer.draw(&document.store, &frame, screen.pixels, quality.budget)?;
         let pending_tiles = drawn.pending_tiles;
-        self.frames_lacking_overlay = if lacks_overlay && pending_tiles == 0 { self.frames_lacking_overlay + 1 } else { 0 };
+        self.frames_lacking_overlay =
+            if lacks_overlay && pending_tiles == 0 { self.frames_lacking_overlay + 1 } else { 0 };
         if let Some(timings) = &mut self.timings {
             timings.push_back(FrameTiming {
                 edges: [began, chosen, overlaid, tessellated, Instant::now()],

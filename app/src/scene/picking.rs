@@ -29,8 +29,15 @@ pub enum Target {
 /// What a ray has met.
 pub enum Met {
     /// The slice may be several that a digest has joined.
-    Work { cell: Cell, at: Nanos, slice: Option<(TrackId, Layer, Slice)> },
-    Counter { index: usize, time: Range<Nanos> },
+    Work {
+        cell: Cell,
+        at: Nanos,
+        slice: Option<(TrackId, Layer, Slice)>,
+    },
+    Counter {
+        index: usize,
+        time: Range<Nanos>,
+    },
 }
 
 pub struct Hit {
@@ -48,7 +55,8 @@ pub fn pick(sight: &Sight, trace: &Trace, at: Pos2, raw: bool) -> Option<Target>
     let own = slice.and_then(|(track, layer, slice)| {
         let time = if is_box(&cell.lane, cell.level, &slice, raw) { at..at + 1 } else { cell.time() };
         let found = sight.fetcher.touching(trace.track(track).row(layer), &time)?;
-        let is_single = is_box(&cell.lane, cell.level, &slice, raw) || is_alone(sight, trace, &cell.lane, &time);
+        let is_single =
+            is_box(&cell.lane, cell.level, &slice, raw) || is_alone(sight, trace, &cell.lane, &time);
         found.last().filter(|_| is_single).map(|index| SliceId::new(track, layer, index))
     });
     Some(Target::Selectable(own.map_or(Selection::Cell(cell), Selection::Slice)))
@@ -60,7 +68,9 @@ fn is_box(lane: &Lane, level: u32, slice: &Slice, raw: bool) -> bool {
 
 fn is_alone(sight: &Sight, trace: &Trace, lane: &Lane, time: &Range<Nanos>) -> bool {
     let mut rows = trace.tracks()[lane.tracks.clone()].iter().flat_map(|track| lane.worked_rows(track));
-    rows.try_fold(0, |count, (_, row)| Some(count + sight.fetcher.touching(row, time)?.len()).filter(|&count| count <= 1)) == Some(1)
+    rows.try_fold(0, |count, (_, row)| {
+        Some(count + sight.fetcher.touching(row, time)?.len()).filter(|&count| count <= 1)
+    }) == Some(1)
 }
 
 pub fn nearest(sight: &Sight, trace: &Trace, at: Pos2, raw: bool, reach: f64) -> Option<Hit> {
@@ -89,7 +99,9 @@ pub fn outermost<'a>(
 ) -> impl Iterator<Item = (TrackId, Layer, Slice)> + 'a {
     let rows_of = |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
     let rows = lane.tracks.clone().map(TrackId::new).flat_map(rows_of);
-    rows.filter_map(move |(id, layer, row)| Some((id, layer, sight.fetcher.outermost(RowView::new(row, level), &time, first)?)))
+    rows.filter_map(move |(id, layer, row)| {
+        Some((id, layer, sight.fetcher.outermost(RowView::new(row, level), &time, first)?))
+    })
 }
 
 struct Crossing<'a> {
@@ -121,7 +133,11 @@ impl Crossing<'_> {
                 return is_met.then_some((self.within.start, Met::Counter { index, time: bin_time }));
             }
         };
-        let work = |at: Nanos, slice| Met::Work { cell: Cell { lane: lane.clone(), level, bin: (at >> level) as u64 }, at, slice };
+        let work = |at: Nanos, slice| Met::Work {
+            cell: Cell { lane: lane.clone(), level, bin: (at >> level) as u64 },
+            at,
+            slice,
+        };
         if lane.tracks.len() > MOST_SEARCHED {
             return Some((self.within.start, work(entered, None)));
         }
@@ -129,9 +145,11 @@ impl Crossing<'_> {
         // Of the slices that the ray meets in the lane, the one nearest to where it entered.
         let nearest = |time: &Range<Nanos>| {
             let drawn = (lane, if self.raw { 0 } else { level });
-            let before = outermost(self.sight, self.trace, drawn, time.start..entered.saturating_add(1), false);
+            let before =
+                outermost(self.sight, self.trace, drawn, time.start..entered.saturating_add(1), false);
             let met = before.chain(outermost(self.sight, self.trace, drawn, entered..time.end, true));
-            met.map(|met| (met, entered.clamp(met.2.start, (met.2.end - 1).max(met.2.start)))).min_by_key(|(_, at)| at.abs_diff(entered))
+            met.map(|met| (met, entered.clamp(met.2.start, (met.2.end - 1).max(met.2.start))))
+                .min_by_key(|(_, at)| at.abs_diff(entered))
         };
         // A cell is drawn over its whole bin, wherever in it the work lies.
         let in_bin = || nearest(&bin_time).filter(|((.., slice), _)| !is_box(lane, level, slice, self.raw));

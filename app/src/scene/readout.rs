@@ -69,9 +69,11 @@ impl Readout {
         let (mut is_exact, most) = (true, if sight.fetcher.waits() { usize::MAX } else { SAMPLED_TRACKS });
         let mut count = |lane: &Lane, time: Range<Nanos>| {
             let tracks = paging::sample(lane.tracks.clone(), most);
-            let (sampled, rows) = (tracks.len(), tracks.flat_map(|track| lane.worked_rows(&trace.tracks()[track])));
+            let (sampled, rows) =
+                (tracks.len(), tracks.flat_map(|track| lane.worked_rows(&trace.tracks()[track])));
             is_exact &= sampled == lane.tracks.len();
-            let counts = rows.map(|(_, row)| sight.fetcher.count(row, &time)).inspect(|count| is_exact &= count.1);
+            let counts =
+                rows.map(|(_, row)| sight.fetcher.count(row, &time)).inspect(|count| is_exact &= count.1);
             counts.map(|count| count.0).sum::<usize>() * lane.tracks.len() / sampled
         };
         let lanes = sight
@@ -95,7 +97,9 @@ impl Readout {
         ];
         parts.extend(self.flows.map(|(flows, bundles)| match flows == bundles as u64 {
             true => text::counted(flows, "flow"),
-            false => format!("{} in {}", text::counted(flows, "flow"), text::counted(bundles as u64, "bundle")),
+            false => {
+                format!("{} in {}", text::counted(flows, "flow"), text::counted(bundles as u64, "bundle"))
+            }
         }));
         if self.most_merged > 1 {
             parts.push(format!("up to {} queues a row", text::count(self.most_merged as u64)));
@@ -126,7 +130,9 @@ impl Readout {
                 "The farthest {} are not drawn",
                 text::counted(self.omitted_strips as u64, "track")
             )),
-            _ if self.is_short_of_memory => Some("The GPU ran out of memory, so the picture is coarser".to_owned()),
+            _ if self.is_short_of_memory => {
+                Some("The GPU ran out of memory, so the picture is coarser".to_owned())
+            }
             _ => None,
         }
     }

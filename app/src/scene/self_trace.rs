@@ -56,7 +56,11 @@ impl SelfTrace {
     }
 
     pub fn save(&self, path: &Path) -> anyhow::Result<()> {
-        anyhow::ensure!(!(self.frames.is_empty() && self.stages.is_empty()), "{}: not written, because no frame was drawn", path.display());
+        anyhow::ensure!(
+            !(self.frames.is_empty() && self.stages.is_empty()),
+            "{}: not written, because no frame was drawn",
+            path.display()
+        );
         Ok(tracescape_trace::write_whole(path, |out| self.write(out))?)
     }
 
@@ -66,14 +70,15 @@ impl SelfTrace {
             writer.place(id, kind, parent, name)?;
         }
         let clock = |instant: Instant| (instant - self.start).as_nanos() as Nanos;
-        let mut slice = |writer: &mut Writer<_>, place: usize, depth: u32, name: &'static str, time: Range<Nanos>| {
-            let label = labels.get(name).copied().unwrap_or(labels.len());
-            if labels.insert(name, label).is_none() {
-                writer.label(label, name, PLACES[place].2, &[])?;
-            }
-            let start = Point { place, layer: Layer::Depth(depth), time: time.start };
-            writer.slice(&Span { start, end: Some(time.end), label, args: &[] })
-        };
+        let mut slice =
+            |writer: &mut Writer<_>, place: usize, depth: u32, name: &'static str, time: Range<Nanos>| {
+                let label = labels.get(name).copied().unwrap_or(labels.len());
+                if labels.insert(name, label).is_none() {
+                    writer.label(label, name, PLACES[place].2, &[])?;
+                }
+                let start = Point { place, layer: Layer::Depth(depth), time: time.start };
+                writer.slice(&Span { start, end: Some(time.end), label, args: &[] })
+            };
         for (name, time) in &self.stages {
             slice(&mut writer, LOADER, 0, name, clock(time.start)..clock(time.end))?;
         }
@@ -87,7 +92,8 @@ impl SelfTrace {
             // The GPU has a clock of its own. Its passes are placed from the earliest that they can have begun.
             let earliest = edges[PHASES.len() - 1].max(gpu_free);
             for (name, time) in &frame.passes {
-                let start = (earliest + time.start.saturating_sub(frame.passes[0].1.start) as Nanos).max(gpu_free);
+                let start =
+                    (earliest + time.start.saturating_sub(frame.passes[0].1.start) as Nanos).max(gpu_free);
                 gpu_free = start + (time.end - time.start) as Nanos;
                 slice(&mut writer, PASSES, 0, name, start..gpu_free)?;
             }

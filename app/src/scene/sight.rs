@@ -74,7 +74,12 @@ pub struct Sight {
 
 impl Sight {
     /// No strip is higher than `tallest`.
-    pub fn new(projection: Projection, (all_strips, tallest): (Arc<[Strip]>, f64), time: TimeLevel, most_tiles: usize) -> Self {
+    pub fn new(
+        projection: Projection,
+        (all_strips, tallest): (Arc<[Strip]>, f64),
+        time: TimeLevel,
+        most_tiles: usize,
+    ) -> Self {
         let mut strips: Vec<SeenStrip> = Vec::new();
         see_all(&projection, &all_strips, tallest, &mut strips);
         let in_view = strips.len();
@@ -103,7 +108,14 @@ impl Sight {
                 .min()
                 .unwrap_or(finest + 1);
         }
-        Self { omitted: in_view - strips.len(), level: auto.max(finest), projection, strips, fetcher: Fetcher::default(), all_strips }
+        Self {
+            omitted: in_view - strips.len(),
+            level: auto.max(finest),
+            projection,
+            strips,
+            fetcher: Fetcher::default(),
+            all_strips,
+        }
     }
 
     /// From the first track in view to the last. None if there is none.
@@ -127,7 +139,8 @@ impl Sight {
 
     /// The lane that shows a row, merged or folded as it may be, whether in view or not.
     pub fn lane_of(&self, track: TrackId, layer: Layer) -> Option<Bounds> {
-        let strip = self.all_strips.get(self.all_strips.partition_point(|strip| strip.tracks_end <= track.index()));
+        let strip =
+            self.all_strips.get(self.all_strips.partition_point(|strip| strip.tracks_end <= track.index()));
         let strip = strip.filter(|strip| strip.tracks().contains(&track.index()))?;
         let holds = |lane: &Lane| {
             lane.layer == layer || (lane.folded && layer > lane.layer && layer != Layer::Instants)
@@ -148,7 +161,9 @@ fn see_all(projection: &Projection, strips: &[Strip], tallest: f64, seen: &mut V
         [first, .., last] if strips.len() > 16 => {
             let (rows, slots) = (first.rows.start..last.rows.end, first.slots.start..last.slots.end);
             if projection.visible_x(place(projection, &rows, &slots, &(0.0..tallest))).is_some() {
-                strips.chunks(strips.len().div_ceil(2)).for_each(|half| see_all(projection, half, tallest, seen));
+                strips
+                    .chunks(strips.len().div_ceil(2))
+                    .for_each(|half| see_all(projection, half, tallest, seen));
             }
         }
         _ => seen.extend(strips.iter().filter_map(|strip| see(projection, strip))),

@@ -36,8 +36,11 @@ impl FrameTiming {
 }
 
 /// As [`FrameTiming::milliseconds`], over several frames.
-pub fn mean_milliseconds<'a>(frames: impl ExactSizeIterator<Item = &'a FrameTiming>) -> Vec<(&'static str, f64)> {
-    let (count, mut means) = (frames.len() as f64, PHASES.into_iter().chain(PASSES).map(|name| (name, 0.0)).collect::<Vec<_>>());
+pub fn mean_milliseconds<'a>(
+    frames: impl ExactSizeIterator<Item = &'a FrameTiming>,
+) -> Vec<(&'static str, f64)> {
+    let (count, mut means) =
+        (frames.len() as f64, PHASES.into_iter().chain(PASSES).map(|name| (name, 0.0)).collect::<Vec<_>>());
     for frame in frames {
         means.iter_mut().zip(frame.milliseconds()).for_each(|(mean, (_, time))| mean.1 += time / count);
     }

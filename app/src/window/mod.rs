@@ -44,7 +44,12 @@ pub enum Step {
     Report,
 }
 
-pub fn run(origin: Option<Origin>, opener: Opener, record: Option<PathBuf>, status_file: Option<PathBuf>) -> anyhow::Result<()> {
+pub fn run(
+    origin: Option<Origin>,
+    opener: Opener,
+    record: Option<PathBuf>,
+    status_file: Option<PathBuf>,
+) -> anyhow::Result<()> {
     // Bevy panics on either fault, so they are looked for first.
     check_display()?;
     let adapter_name = Some(Gpu::adapter()?.get_info().name);

@@ -91,9 +91,17 @@ fn start(
             let (own_origin, own_progress, own_preview) = (origin.clone(), progress.clone(), preview.clone());
             let stamps = stamps(&origin);
             let thread = std::thread::spawn(move || {
-                let show = |document: Document| drop(own_preview.lock().map(|mut newest| newest.replace(document)));
+                let show =
+                    |document: Document| drop(own_preview.lock().map(|mut newest| newest.replace(document)));
                 // A reload has the old picture to show, which is the better one.
-                Document::open(&gpu, own_origin, &opener, look, (!is_reload).then_some(&show as _), &own_progress)
+                Document::open(
+                    &gpu,
+                    own_origin,
+                    &opener,
+                    look,
+                    (!is_reload).then_some(&show as _),
+                    &own_progress,
+                )
             });
             Load { stamps, origin, progress, is_reload, is_stale: false, preview, thread }
         });
@@ -120,7 +128,13 @@ fn absolute(origin: &Origin) -> Origin {
 }
 
 /// `extends` tells that what is open is an earlier part of the same trace.
-fn show(document: Document, extends: bool, open: &mut OpenTrace, easel: &mut Easel, settings: &Settings) -> Option<Open> {
+fn show(
+    document: Document,
+    extends: bool,
+    open: &mut OpenTrace,
+    easel: &mut Easel,
+    settings: &Settings,
+) -> Option<Open> {
     easel.painter.forget_document();
     let viewer = match open.0.take_if(|_| extends) {
         Some(Open { mut viewer, document: earlier, .. }) => {
@@ -129,7 +143,8 @@ fn show(document: Document, extends: bool, open: &mut OpenTrace, easel: &mut Eas
             viewer
         }
         None => {
-            let mut viewer = Viewer::new(document.trace.clone(), settings.look, easel.pixels, easel.pixels_per_point);
+            let mut viewer =
+                Viewer::new(document.trace.clone(), settings.look, easel.pixels, easel.pixels_per_point);
             if settings.open_in_3d {
                 viewer.apply(ViewAction::SwitchView);
                 viewer.arrive();
@@ -140,8 +155,15 @@ fn show(document: Document, extends: bool, open: &mut OpenTrace, easel: &mut Eas
     open.0.replace(Open::new(document, viewer))
 }
 
-fn show_preview(mut loading: ResMut<Loading>, mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>, preferences: Res<Preferences>) {
-    let Some(document) = loading.load.as_ref().and_then(|load| load.preview.try_lock().ok()?.take()) else { return };
+fn show_preview(
+    mut loading: ResMut<Loading>,
+    mut open: ResMut<OpenTrace>,
+    mut easel: ResMut<Easel>,
+    preferences: Res<Preferences>,
+) {
+    let Some(document) = loading.load.as_ref().and_then(|load| load.preview.try_lock().ok()?.take()) else {
+        return;
+    };
     let displaced = show(document, loading.is_previewing(), &mut open, &mut easel, &preferences.settings);
     loading.displaced.get_or_insert(displaced);
 }

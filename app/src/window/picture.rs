@@ -64,7 +64,12 @@ fn set_up(
     });
 }
 
-fn paint(mut easel: ResMut<Easel>, mut open: ResMut<OpenTrace>, mut notices: ResMut<Notices>, mut redraw: MessageWriter<RequestRedraw>) {
+fn paint(
+    mut easel: ResMut<Easel>,
+    mut open: ResMut<OpenTrace>,
+    mut notices: ResMut<Notices>,
+    mut redraw: MessageWriter<RequestRedraw>,
+) {
     let Some(Open { document, viewer, painted, .. }) = &mut open.0 else { return };
     let largest = easel.gpu.device.limits().max_texture_dimension_2d;
     viewer.resize(easel.pixels.map(|side| side.clamp(1, largest)), easel.pixels_per_point);
@@ -78,7 +83,8 @@ fn paint(mut easel: ResMut<Easel>, mut open: ResMut<OpenTrace>, mut notices: Res
     let quality = Quality::interactive(&easel.gpu, at_rest);
     let next = easel.painter.paint(document, viewer, quality);
     let next = next.inspect_err(|error| notices.post("Cannot draw", &error.to_string())).ok();
-    let is_final = |next: &Painted| next.is_complete && (quality.antialias || next.sight.projection.is_flat());
+    let is_final =
+        |next: &Painted| next.is_complete && (quality.antialias || next.sight.projection.is_flat());
     easel.is_settled = viewer.is_still() && next.as_ref().is_none_or(is_final);
     (easel.painted_for, easel.has_failed, *painted) = (state, next.is_none(), next);
     redraw.write(RequestRedraw);

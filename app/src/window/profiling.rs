@@ -36,14 +36,22 @@ pub fn plugin(app: &mut App) {
     app.add_systems(Last, (act.in_set(Step::Follow), (collect, save_at_exit).chain().in_set(Step::Report)));
 }
 
-fn act(mut actions: MessageMutator<Action>, mut profiling: ResMut<Profiling>, mut easel: ResMut<Easel>, opening: Res<Opening>) {
+fn act(
+    mut actions: MessageMutator<Action>,
+    mut profiling: ResMut<Profiling>,
+    mut easel: ResMut<Easel>,
+    opening: Res<Opening>,
+) {
     for action in actions.read() {
         match (&*action, profiling.recording.take_if(|_| *action == Action::ToggleRecording)) {
             (Action::ToggleFrameTimes, _) => profiling.is_shown ^= true,
             (Action::ToggleRecording, None) => profiling.recording = Some(SelfTrace::start()),
             (Action::ToggleRecording, Some(recording)) => {
-                let folder = opening.0.folder.clone().filter(|folder| std::fs::create_dir_all(folder).is_ok());
-                let path = profiling.path.take().unwrap_or_else(|| folder.unwrap_or_else(std::env::temp_dir).join("tracescape-itself.tscape"));
+                let folder =
+                    opening.0.folder.clone().filter(|folder| std::fs::create_dir_all(folder).is_ok());
+                let path = profiling.path.take().unwrap_or_else(|| {
+                    folder.unwrap_or_else(std::env::temp_dir).join("tracescape-itself.tscape")
+                });
                 *action = match recording.save(&path) {
                     Ok(()) => Action::Open(Origin::Files(vec![path])),
                     Err(error) => Action::Notify("Cannot save the recording", format!("{error:#}")),
@@ -57,7 +65,12 @@ fn act(mut actions: MessageMutator<Action>, mut profiling: ResMut<Profiling>, mu
     }
 }
 
-fn collect(mut profiling: ResMut<Profiling>, mut easel: ResMut<Easel>, loading: Res<Loading>, mut redraw: MessageWriter<bevy::window::RequestRedraw>) {
+fn collect(
+    mut profiling: ResMut<Profiling>,
+    mut easel: ResMut<Easel>,
+    loading: Res<Loading>,
+    mut redraw: MessageWriter<bevy::window::RequestRedraw>,
+) {
     let frames = easel.painter.timed_frames();
     if easel.painter.awaits_times() || !frames.is_empty() {
         redraw.write(bevy::window::RequestRedraw);
@@ -71,7 +84,11 @@ fn collect(mut profiling: ResMut<Profiling>, mut easel: ResMut<Easel>, loading: 
     profiling.frames.drain(..extra);
 }
 
-fn save_at_exit(mut exits: MessageReader<AppExit>, mut profiling: ResMut<Profiling>, mut notices: ResMut<Notices>) {
+fn save_at_exit(
+    mut exits: MessageReader<AppExit>,
+    mut profiling: ResMut<Profiling>,
+    mut notices: ResMut<Notices>,
+) {
     if exits.read().next().is_some()
         && let Some((recording, path)) = profiling.recording.take().zip(profiling.path.take())
         && let Err(error) = recording.save(&path)

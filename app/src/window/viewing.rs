@@ -45,7 +45,15 @@ pub enum Uncounted {
 
 impl Open {
     pub fn new(document: Document, viewer: Viewer) -> Self {
-        Self { document, viewer, painted: None, pointer: None, live: None, censuses: Default::default(), told_faults: 0 }
+        Self {
+            document,
+            viewer,
+            painted: None,
+            pointer: None,
+            live: None,
+            censuses: Default::default(),
+            told_faults: 0,
+        }
     }
 
     pub fn forget_censuses(&mut self) {
@@ -54,9 +62,11 @@ impl Open {
 
     pub fn census(&mut self, selection: &Selection) -> Result<&Census, Uncounted> {
         let errand = &mut self.censuses[usize::from(self.viewer.selection() != Some(selection))];
-        let (trace, tracks, asked) = (self.viewer.trace.clone(), self.viewer.shown_tracks(), selection.clone());
+        let (trace, tracks, asked) =
+            (self.viewer.trace.clone(), self.viewer.shown_tracks(), selection.clone());
         errand.drop_all_but(selection);
-        match errand.ask(selection, MOMENT, move |progress| Census::of(&trace, &asked, tracks, progress).ok()) {
+        match errand.ask(selection, MOMENT, move |progress| Census::of(&trace, &asked, tracks, progress).ok())
+        {
             true => errand.latest().and_then(Option::as_ref).ok_or(Uncounted::Unreadable),
             false => Err(Uncounted::Counting(errand.progress())),
         }
@@ -128,7 +138,11 @@ fn act(
     }
 }
 
-fn tell_faults(mut open: ResMut<OpenTrace>, mut notices: ResMut<Notices>, mut redraw: MessageWriter<RequestRedraw>) {
+fn tell_faults(
+    mut open: ResMut<OpenTrace>,
+    mut notices: ResMut<Notices>,
+    mut redraw: MessageWriter<RequestRedraw>,
+) {
     let Some(open) = &mut open.0 else { return };
     for fault in paging::faults(&open.document.trace).iter().skip(open.told_faults) {
         notices.post("Trouble with the disk", fault);

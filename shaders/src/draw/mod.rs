@@ -134,8 +134,10 @@ impl Renderer {
     fn draw_with(&mut self, caches: &mut Caches, store: &Store, frame: &Frame, budget: Budget) -> Drawn {
         let (gpu, mode, size) = (&self.gpu.clone(), Mode::of(frame), self.targets.size());
         let lanes = frame.lanes.iter();
-        let wanted: Vec<_> = lanes.flat_map(|lane| lane.tiles.iter().map(|&tile| (&lane.content, tile))).collect();
-        let (fetcher, uploaded) = (&Fetcher::new(budget == Budget::Unlimited), caches.tiles.filler.pool.uploaded());
+        let wanted: Vec<_> =
+            lanes.flat_map(|lane| lane.tiles.iter().map(|&tile| (&lane.content, tile))).collect();
+        let (fetcher, uploaded) =
+            (&Fetcher::new(budget == Budget::Unlimited), caches.tiles.filler.pool.uploaded());
         let filling = Filling { gpu, store, fetcher, plot_colour: pack_colour(frame.plot_colour) };
         let pending_tiles = caches.tiles.prepare(filling, &wanted, Allowance::new(gpu, budget))
             + caches.raw.prepare(gpu, store, frame, fetcher);
@@ -143,8 +145,9 @@ impl Renderer {
 
         gpu.submit(|encoder| {
             caches.tiles.finish(filling, encoder);
-            let gathered = (!tiles.is_empty())
-                .then(|| caches.gather.run(gpu, encoder, &caches.tiles.atlas, &tiles, most_boxes, mode.box_indices()));
+            let gathered = (!tiles.is_empty()).then(|| {
+                caches.gather.run(gpu, encoder, &caches.tiles.atlas, &tiles, most_boxes, mode.box_indices())
+            });
             let mut pass = self.targets.begin(gpu, encoder, mode, frame.ground);
             let pipelines = &self.pipelines[&mode];
             self.meshes.draw(gpu, &mut pass, &pipelines.mesh, &frame.underlay, size, frame.pixels_per_point);
@@ -158,7 +161,14 @@ impl Renderer {
         Drawn { pending_tiles, uploaded_slices: caches.tiles.filler.pool.uploaded() - uploaded }
     }
 
-    fn draw_lanes(&self, pass: &mut RenderPass, caches: &Caches, store: &Store, frame: &Frame, gathered: Option<Gathered>) {
+    fn draw_lanes(
+        &self,
+        pass: &mut RenderPass,
+        caches: &Caches,
+        store: &Store,
+        frame: &Frame,
+        gathered: Option<Gathered>,
+    ) {
         let (gpu, mode) = (&self.gpu, Mode::of(frame));
         let pipelines = &self.pipelines[&mode];
         let view = gpu.upload("view", &[view_of(frame)], BufferUsages::UNIFORM);
@@ -167,7 +177,8 @@ impl Renderer {
         let Some(gathered) = gathered else { return };
 
         let slabs = |pass: &mut RenderPass| {
-            let resources = [view.as_entire_binding(), BindingResource::TextureView(&caches.tiles.atlas.view)];
+            let resources =
+                [view.as_entire_binding(), BindingResource::TextureView(&caches.tiles.atlas.view)];
             pass.set_pipeline(&pipelines.slabs);
             pass.set_bind_group(0, &gpu.bind(&pipelines.slabs.get_bind_group_layout(0), &resources), &[]);
             pass.set_vertex_buffer(0, gathered.slabs.slice(..));

@@ -65,8 +65,15 @@ impl RawPages {
                         if !slices.is_empty() {
                             let (page, first) = self.place(gpu, &part);
                             self.runs.resize_with(self.pages.len(), PageRuns::default);
-                            self.runs[page].runs.push(RawRun { base: own.start as u64, block_end: own.end as u64, y: view.y, z });
-                            self.runs[page].slices.push((first + slices.start) as u32..(first + slices.end) as u32);
+                            self.runs[page].runs.push(RawRun {
+                                base: own.start as u64,
+                                block_end: own.end as u64,
+                                y: view.y,
+                                z,
+                            });
+                            self.runs[page]
+                                .slices
+                                .push((first + slices.start) as u32..(first + slices.end) as u32);
                         }
                     });
                 }
@@ -84,14 +91,28 @@ impl RawPages {
                 self.taken = 0;
             }
             let (page, first) = (self.pages.len() - 1, self.taken);
-            gpu.queue.write_buffer(&self.pages[page], (first * size_of::<PackedSlice>()) as u64, bytemuck::cast_slice(slices));
+            gpu.queue.write_buffer(
+                &self.pages[page],
+                (first * size_of::<PackedSlice>()) as u64,
+                bytemuck::cast_slice(slices),
+            );
             self.taken += slices.len();
             (page, first)
         })
     }
 
-    pub fn draw(&self, gpu: &Gpu, pass: &mut RenderPass, pipeline: &RenderPipeline, view: &Buffer, store: &Store, indices: u32) {
-        for (page, PageRuns { runs, slices }) in self.pages.iter().zip(&self.runs).filter(|(_, page)| !page.runs.is_empty()) {
+    pub fn draw(
+        &self,
+        gpu: &Gpu,
+        pass: &mut RenderPass,
+        pipeline: &RenderPipeline,
+        view: &Buffer,
+        store: &Store,
+        indices: u32,
+    ) {
+        for (page, PageRuns { runs, slices }) in
+            self.pages.iter().zip(&self.runs).filter(|(_, page)| !page.runs.is_empty())
+        {
             let runs = gpu.upload("raw runs", runs, BufferUsages::STORAGE);
             let resources = [view, &runs, page, &store.styles].map(Buffer::as_entire_binding);
             pass.set_pipeline(pipeline);

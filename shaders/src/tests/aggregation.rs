@@ -8,12 +8,14 @@ use crate::{BinReader, pyramid, store};
 fn every_pyramid_node_sums_up_the_slices_below_it() {
     let trace = random_trace(1, 3_000);
     let (row, mut pool, mut parts) = (&trace.tracks()[0].rows()[0], Pool::new(&GPU, 0), Vec::new());
-    tracescape_trace::paging::RowView::new(row, 0).parts(&(0..Nanos::MAX), |part| parts.push(part.read_through()));
+    tracescape_trace::paging::RowView::new(row, 0)
+        .parts(&(0..Nanos::MAX), |part| parts.push(part.read_through()));
     assert_eq!(pool.place(&parts[0], 1, &mut { Allowance::UNLIMITED }), 0);
     GPU.submit(|encoder| pool.run(&GPU, encoder, &store_of(&trace)));
     let all: Vec<Node> = GPU.read(&pool.nodes, pyramid::node_count(LEAST_POOL_LEN)).unwrap();
     let levels = [(0, 8), (LEAST_POOL_LEN / 8, 64), (LEAST_POOL_LEN / 8 + LEAST_POOL_LEN / 64, 512)];
-    let on_gpu: Vec<Node> = levels.iter().flat_map(|&(first, width)| &all[first..][..row.len() / width]).copied().collect();
+    let on_gpu: Vec<Node> =
+        levels.iter().flat_map(|&(first, width)| &all[first..][..row.len() / width]).copied().collect();
     let twin = pyramid::twin(parts[0].packed(), &store::styles(&trace, paint(&trace)));
     let spans: Vec<_> = [8, 64, 512]
         .into_iter()
@@ -38,7 +40,11 @@ fn cells_equal_brute_force_at_every_level_across_blocks_digests_and_merged_track
     for (seed, len) in [(2, 200), (3, 3_000), (4, 40_000)] {
         let trace = random_trace(seed, len);
         let store = store_of(&trace);
-        let mut readers = [BinReader::on_gpu(&GPU, &store), BinReader::on_cpu(&store.source), BinReader::on_gpu(&GPU, &store)];
+        let mut readers = [
+            BinReader::on_gpu(&GPU, &store),
+            BinReader::on_cpu(&store.source),
+            BinReader::on_gpu(&GPU, &store),
+        ];
         readers[2].uses_digests = true;
         let views = [
             (0, 20_000),
@@ -64,12 +70,15 @@ fn cells_equal_brute_force_at_every_level_across_blocks_digests_and_merged_track
                 let mut by_bin = vec![Vec::new(); bins.clone().count()];
                 for slice in rows.flat_map(|row| row.iter()) {
                     let [first, last] = [slice.start, slice.end].map(|time| time as u64 >> level);
-                    (first.max(bins.start)..bins.end.min(last + 1)).for_each(|bin| by_bin[(bin - bins.start) as usize].push(slice));
+                    (first.max(bins.start)..bins.end.min(last + 1))
+                        .for_each(|bin| by_bin[(bin - bins.start) as usize].push(slice));
                 }
                 for (offset, bin) in bins.clone().enumerate() {
                     let time = (bin << level) as Nanos..((bin + 1) << level) as Nanos;
                     let (busy, longest) = brute_force(&trace, by_bin[offset].iter().copied(), &time);
-                    answers[..2].iter().for_each(|answer| assert_close(answer[offset].longest as f64, longest as f64));
+                    answers[..2]
+                        .iter()
+                        .for_each(|answer| assert_close(answer[offset].longest as f64, longest as f64));
                     for found in answers.each_ref().map(|answer| answer[offset]) {
                         let capacity = lane.tracks.len() as f64 * (1_u64 << level) as f64;
                         assert_close(found.busy.into(), busy.values().sum::<Nanos>() as f64 / capacity);
@@ -88,10 +97,17 @@ fn cells_equal_brute_force_at_every_level_across_blocks_digests_and_merged_track
 
 #[test]
 fn a_lane_may_merge_more_tracks_than_one_step_takes() {
-    let trace = trace_of(&(0..5_000).map(|tid| (tid, tid as Nanos % 7, tid as Nanos % 250 + 7, "a".to_owned())).collect::<Vec<_>>());
+    let trace = trace_of(
+        &(0..5_000)
+            .map(|tid| (tid, tid as Nanos % 7, tid as Nanos % 250 + 7, "a".to_owned()))
+            .collect::<Vec<_>>(),
+    );
     let bins = BinReader::on_gpu(&GPU, &store_of(&trace)).read(&lane(0..5_000, 0), 0, 0..256).unwrap();
     for (time, bin) in bins.iter().enumerate() {
-        assert_close(bin.busy.into(), (0..5_000).filter(|tid| (tid % 7..tid % 250 + 7).contains(&time)).count() as f64 / 5_000.0);
+        assert_close(
+            bin.busy.into(),
+            (0..5_000).filter(|tid| (tid % 7..tid % 250 + 7).contains(&time)).count() as f64 / 5_000.0,
+        );
     }
 }
 

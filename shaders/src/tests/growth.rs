@@ -63,7 +63,9 @@ fn a_store_that_grew_with_its_file_equals_one_made_from_the_whole() {
         let (mut found, mut expected) = (BinReader::on_gpu(&GPU, &grown), BinReader::on_cpu(&whole));
         found.uses_digests = true;
         for lane in (0..4).map(|depth| lane(0..1, depth)) {
-            for (found, expected) in found.read(&lane, 15, 0..256).unwrap().iter().zip(expected.read(&lane, 15, 0..256).unwrap()) {
+            for (found, expected) in
+                found.read(&lane, 15, 0..256).unwrap().iter().zip(expected.read(&lane, 15, 0..256).unwrap())
+            {
                 assert_close(found.busy.into(), expected.busy.into());
             }
             // Marks depend on later slices, so they too must be as a fresh reading has them.

@@ -7,7 +7,8 @@ use crate::feed::Feed;
 use crate::filler::Filler;
 use crate::gather::{self, GatherPass};
 use crate::layout::{
-    BEGINS, Cell, ENDS, FOUND_SPANS, HIT_MARK, KEY, ONLY_MARKS, OUTLIER_MARK, Prism, SLOT_SPANS, Slot, Span, Texel,
+    BEGINS, Cell, ENDS, FOUND_SPANS, HIT_MARK, KEY, ONLY_MARKS, OUTLIER_MARK, Prism, SLOT_SPANS, Slot, Span,
+    Texel,
 };
 use crate::shade::{self, Atlas, ShadePass};
 use crate::tiles::{Filling, TileCache};
@@ -30,7 +31,8 @@ fn shade(store: &Store, lane: &Lane, atlas: &Atlas) -> [Vec<Shaded>; 2] {
     let (mut filler, mut jobs, mut twins) = (Filler::new(&GPU, TILES.len(), 4 << 20), Vec::new(), Vec::new());
     for (slot, tile) in (0..).zip(TILES) {
         let (merges, bin) = (lane.is_merged(), (1 << tile.level) as f32);
-        let shape = Shape { tile, box_length: if merges { u64::MAX } else { box_length(tile.level) }, merges };
+        let shape =
+            Shape { tile, box_length: if merges { u64::MAX } else { box_length(tile.level) }, merges };
         let (mut cells, mut found) = ([Cell::default(); TILE_CELLS], [Span::default(); FOUND_SPANS]);
         let mut feed = Feed::new(&store.source, lane, tile.level, tile.time());
         for is_first in [true, false, false, false] {
@@ -39,7 +41,8 @@ fn shade(store: &Store, lane: &Lane, atlas: &Atlas) -> [Vec<Shaded>; 2] {
             cells::twin(shape, &runs, &styles, &mut cells, &mut found);
         }
         assert!(feed.is_done());
-        let (capacity, straggling) = (lane.tracks.len() as f32 * bin, if merges { bin / 4.0 } else { f32::MAX });
+        let (capacity, straggling) =
+            (lane.tracks.len() as f32 * bin, if merges { bin / 4.0 } else { f32::MAX });
         jobs.push(shade::Job { slot, bench: slot, capacity, least_presence: 0.0, straggling });
         twins.push(shade::twin(jobs[slot as usize], &cells, &found, &styles));
     }
@@ -88,7 +91,8 @@ fn a_tile_has_each_long_slice_as_a_box_and_the_rest_as_load_presence_and_marks()
                 |bin: usize| time.start + bin as Nanos * width..time.start + (bin as Nanos + 1) * width;
             let near = |bin: usize| {
                 let Range { start, end } = bin_time(bin);
-                &short[short.partition_point(|slice| slice.end < start)..short.partition_point(|slice| slice.start < end)]
+                &short[short.partition_point(|slice| slice.end < start)
+                    ..short.partition_point(|slice| slice.start < end)]
             };
             let occupied: Vec<usize> = (0..TILE_CELLS)
                 .filter(|&bin| near(bin).iter().any(|slice| touches(slice, &bin_time(bin))))
@@ -177,13 +181,19 @@ fn gathering_appends_exactly_the_spans_in_view() {
 #[test]
 fn of_many_merged_queues_the_one_that_works_on_alone_is_marked_and_keeps_its_true_load() {
     // The last but one is alone only for a moment, and the straggler works in short slices.
-    let mut slices: Vec<_> = (0..300).map(|tid| (tid, 0, if tid == 7 { 42 << 9 } else { 40 << 9 }, "a".to_owned())).collect();
-    slices.extend((0..200).map(|index| (150, (100 << 9) + index * 128, (100 << 9) + index * 128 + 100, "a".to_owned())));
+    let mut slices: Vec<_> =
+        (0..300).map(|tid| (tid, 0, if tid == 7 { 42 << 9 } else { 40 << 9 }, "a".to_owned())).collect();
+    slices.extend(
+        (0..200).map(|index| (150, (100 << 9) + index * 128, (100 << 9) + index * 128 + 100, "a".to_owned())),
+    );
     slices.push((8, 100 << 9, 110 << 9, "a".to_owned()));
     for shaded in shade(&store_of(&trace_of(&slices)), &lane(0..300, 0), &Atlas::new(&GPU, 8)) {
         let (texels, spans, _) = &shaded[3];
         assert_eq!(spans, &[Span { low: 110.0, high: 150.0, style: OUTLIER_MARK }]);
-        assert_eq!([texels[20][1], texels[120][1]], [65_535, (65_535.0 * 100.0 / 128.0 / 300.0_f32).round() as u32]);
+        assert_eq!(
+            [texels[20][1], texels[120][1]],
+            [65_535, (65_535.0 * 100.0 / 128.0 / 300.0_f32).round() as u32]
+        );
     }
 }
 
@@ -196,14 +206,17 @@ fn prepare(cache: &mut TileCache, store: &Store, wanted: &[(&Content, Tile)], bu
 
 #[test]
 fn a_tile_of_thousands_of_tracks_is_filled_over_many_frames_and_comes_out_the_same() {
-    let slices = (0..6_000).map(|tid| (tid, tid as Nanos % 90, 100 + tid as Nanos % 150, format!("{}", tid % 5)));
+    let slices =
+        (0..6_000).map(|tid| (tid, tid as Nanos % 90, 100 + tid as Nanos % 150, format!("{}", tid % 5)));
     let store = store_of(&trace_of(&slices.collect::<Vec<_>>()));
     let (content, tile) = (Content::Slices(lane(0..6_000, 0)), Tile { level: 0, index: 0 });
     let fill = |budget: f32| {
         let (mut cache, mut slot) = (TileCache::new(&GPU, 64, 0), None);
-        let frames = (0..100).position(|_| prepare(&mut cache, &store, &[(&content, tile)], budget) == 0).unwrap();
+        let frames =
+            (0..100).position(|_| prepare(&mut cache, &store, &[(&content, tile)], budget) == 0).unwrap();
         cache.cover(&content, tile, &mut |piece| slot = Some(piece.filled.slot as usize));
-        let texels: Vec<Texel> = bytemuck::pod_collect_to_vec(&GPU.read_texture(&cache.atlas.texels).unwrap());
+        let texels: Vec<Texel> =
+            bytemuck::pod_collect_to_vec(&GPU.read_texture(&cache.atlas.texels).unwrap());
         (frames, texels[slot.unwrap() * TILE_CELLS..][..TILE_CELLS].to_vec())
     };
     let (hurried, unhurried) = (fill(50.0), fill(f32::INFINITY));

@@ -11,7 +11,10 @@ const MOST_SAMPLED: usize = 64;
 /// The mean stack depth of each band of tracks, in each of `bins` equal parts of the run.
 pub fn activity(trace: &Trace, bands: &[Range<usize>], bins: usize) -> Vec<Vec<f32>> {
     let per_nano = bins as f64 / trace.duration().max(1) as f64;
-    bands.par_iter().map(|band| mean_depth(trace, &band.clone().collect::<Vec<_>>(), 0, bins, per_nano)).collect()
+    bands
+        .par_iter()
+        .map(|band| mean_depth(trace, &band.clone().collect::<Vec<_>>(), 0, bins, per_nano))
+        .collect()
 }
 
 /// As [`activity`], from digests and in bins of 2^`level` ns, which reach past the run's end.

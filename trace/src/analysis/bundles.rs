@@ -71,9 +71,16 @@ impl Bundler {
             Ok(sums)
         };
         let chunks: Vec<_> = trace.flows.chunks_near(&self.time).collect();
-        let sums = chunks.into_par_iter().with_min_len(64).try_fold(Sums::default, add_chunk).try_reduce(Sums::default, join)?;
+        let sums = chunks
+            .into_par_iter()
+            .with_min_len(64)
+            .try_fold(Sums::default, add_chunk)
+            .try_reduce(Sums::default, join)?;
         let bundle = |Sum { examples, times, flows }: Sum| {
-            let [from, to] = [0, 1].map(|end| BundleEnd { example: examples[end], time: (times[end] / i128::from(flows)) as Nanos });
+            let [from, to] = [0, 1].map(|end| BundleEnd {
+                example: examples[end],
+                time: (times[end] / i128::from(flows)) as Nanos,
+            });
             Bundle { from, to, flows }
         };
         let mut bundles: Vec<Bundle> = sums.by_key.into_values().map(bundle).collect();
@@ -88,7 +95,8 @@ impl Bundler {
     }
 
     fn add(&self, sums: &mut Sums, more: Sum) {
-        let sum = sums.by_key.entry(self.key(&more, sums.steps)).or_insert(Sum { times: [0; 2], flows: 0, ..more });
+        let sum =
+            sums.by_key.entry(self.key(&more, sums.steps)).or_insert(Sum { times: [0; 2], flows: 0, ..more });
         sum.examples = std::cmp::min_by_key(sum.examples, more.examples, |&examples| order(examples));
         (sum.times, sum.flows) = ([0, 1].map(|end| sum.times[end] + more.times[end]), sum.flows + more.flows);
         if sums.by_key.len() > self.most.max(1) {

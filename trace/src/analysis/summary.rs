@@ -52,7 +52,8 @@ pub fn summarise(trace: &Trace) -> Summary {
         *total = (total.0.saturating_add(more.slices), total.1.saturating_add(more.time));
     }
     let used = trace.labels().zip(&totals).filter(|(_, total)| total.0 > 0);
-    let mut names: Vec<_> = used.map(|(label, &(count, time))| (Reverse(time), trace.name(label), count)).collect();
+    let mut names: Vec<_> =
+        used.map(|(label, &(count, time))| (Reverse(time), trace.name(label), count)).collect();
     if names.len() > TOP_NAMES {
         names.select_nth_unstable(TOP_NAMES);
         names.truncate(TOP_NAMES);

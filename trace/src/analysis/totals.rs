@@ -15,13 +15,18 @@ pub(crate) fn label_totals(trace: &Trace) -> &[LabelTotal] {
         let (shares, _) = Walk::new(trace).fold_readable(
             &Progress::default(),
             || vec![FxHashMap::<LabelId, LabelTotal>::default()],
-            |share, stretch| stretch.slices().for_each(|slice| share[0].entry(slice.label).or_default().add(stretch.layer(), &slice)),
+            |share, stretch| {
+                stretch
+                    .slices()
+                    .for_each(|slice| share[0].entry(slice.label).or_default().add(stretch.layer(), &slice))
+            },
             |first, second| first.into_iter().chain(second).collect(),
         );
         let mut totals = vec![LabelTotal::default(); trace.labels().len()];
         for (label, more) in shares.into_iter().flatten() {
             let total = &mut totals[label.index()];
-            (total.slices, total.instants, total.time) = (total.slices + more.slices, total.instants + more.instants, total.time + more.time);
+            (total.slices, total.instants, total.time) =
+                (total.slices + more.slices, total.instants + more.instants, total.time + more.time);
         }
         trace.filed.totals.get_or_init(|| totals)
     })
@@ -38,7 +43,8 @@ const ANNOTATIONS: [&str; 3] = ["gpu_user_annotation", "user_annotation", "Trace
 /// By track.
 pub(crate) fn busy_times(trace: &Trace) -> &[u64] {
     trace.filed.busy.get().unwrap_or_else(|| {
-        let is_work: Vec<bool> = trace.labels().map(|label| !ANNOTATIONS.contains(&trace.category(label))).collect();
+        let is_work: Vec<bool> =
+            trace.labels().map(|label| !ANNOTATIONS.contains(&trace.category(label))).collect();
         let busy = trace.tracks().par_iter().map(|track| busy_time(track, &is_work)).collect();
         trace.filed.busy.get_or_init(|| busy)
     })
@@ -47,10 +53,14 @@ pub(crate) fn busy_times(trace: &Trace) -> &[u64] {
 fn busy_time(track: &Track, is_work: &[bool]) -> u64 {
     let overhangs = track.known_overhangs().iter().map(|(_, parts)| parts);
     let mut outermost = [track.row(Layer::Depth(0))].into_iter().chain(overhangs).flat_map(|row| row.iter());
-    let all_work = outermost.try_fold(0, |busy, slice| is_work[slice.label.index()].then(|| busy + slice.duration()));
+    let all_work =
+        outermost.try_fold(0, |busy, slice| is_work[slice.label.index()].then(|| busy + slice.duration()));
     let busy = all_work.unwrap_or_else(|| {
         let work = track.in_time_order(&(0..Nanos::MAX)).filter(|(_, slice)| is_work[slice.label.index()]);
-        work.fold((0, 0), |(busy, until), (_, slice)| (busy + (slice.end - slice.start.max(until)).max(0), slice.end.max(until))).0
+        work.fold((0, 0), |(busy, until), (_, slice)| {
+            (busy + (slice.end - slice.start.max(until)).max(0), slice.end.max(until))
+        })
+        .0
     });
     busy as u64
 }

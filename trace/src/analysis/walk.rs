@@ -69,7 +69,8 @@ impl<'a> Walk<'a> {
     /// # Panics
     /// If the trace does not have those tracks.
     pub fn of_tracks(trace: &'a Trace, tracks: Range<usize>) -> Self {
-        let rows_of = |id: TrackId| trace.track(id).layers().map(move |layer| (id, layer, trace.track(id).row(layer)));
+        let rows_of =
+            |id: TrackId| trace.track(id).layers().map(move |layer| (id, layer, trace.track(id).row(layer)));
         Self::of_rows(trace, tracks.map(TrackId::new).flat_map(rows_of))
     }
 

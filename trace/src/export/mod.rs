@@ -122,8 +122,13 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
     let attempt = || {
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // `File::create` gives the user's usual permissions; a temporary file's own are private.
-        let prefix = format!(".{}.", path.file_name().unwrap_or_default().to_string_lossy().chars().take(48).collect::<String>());
-        let mut file = tempfile::Builder::new().prefix(&prefix).make_in(folder, |path| std::fs::File::create_new(path))?;
+        let prefix = format!(
+            ".{}.",
+            path.file_name().unwrap_or_default().to_string_lossy().chars().take(48).collect::<String>()
+        );
+        let mut file = tempfile::Builder::new()
+            .prefix(&prefix)
+            .make_in(folder, |path| std::fs::File::create_new(path))?;
         let mut out = BufWriter::with_capacity(1 << 20, file.as_file_mut());
         write(&mut out)?;
         out.into_inner()?.sync_all()?;

@@ -122,7 +122,12 @@ pub(super) fn replay(
         sink.samples(place, &samples)?;
     }
     let is_written = |end: FlowEnd| {
-        is_whole || trace.track(end.slice.track).row(end.slice.layer).touching(time.clone()).contains(&end.slice.index)
+        is_whole
+            || trace
+                .track(end.slice.track)
+                .row(end.slice.layer)
+                .touching(time.clone())
+                .contains(&end.slice.index)
     };
     let point = |end: FlowEnd| Point {
         place: places.tracks[end.slice.track.index()],

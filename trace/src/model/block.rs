@@ -84,7 +84,8 @@ impl Shelf for Memory {
     fn read(&self, head: &Head, address: Address) -> io::Result<Entries> {
         let mut words = vec![0_u32; address.size as usize / size_of::<u32>()];
         self.read_spilled(address.offset, bytemuck::cast_slice_mut(&mut words))?;
-        let (packed, args) = words.split_at(usize::from(head.len) * size_of::<PackedSlice>() / size_of::<u32>());
+        let (packed, args) =
+            words.split_at(usize::from(head.len) * size_of::<PackedSlice>() / size_of::<u32>());
         Ok(Entries {
             packed: bytemuck::cast_slice(packed).into(),
             args: args.iter().map(|&id| ArgsId(id)).collect(),
@@ -141,11 +142,18 @@ impl Loaded {
 
 impl Block {
     /// It goes to the scratch file if `memory` has no room for it.
-    pub fn new(head: Head, entries: Entries, children: Vec<Arc<Self>>, memory: Option<&Arc<Memory>>) -> Arc<Self> {
+    pub fn new(
+        head: Head,
+        entries: Entries,
+        children: Vec<Arc<Self>>,
+        memory: Option<&Arc<Memory>>,
+    ) -> Arc<Self> {
         let spilled = memory.filter(|memory| !memory.keeps(entries.size())).and_then(|memory| {
             let args: Vec<u32> = entries.args.iter().map(|id| id.0).collect();
-            let bytes = [bytemuck::cast_slice(&entries.packed), bytemuck::cast_slice::<_, u8>(&args)].concat();
-            let address = Address { offset: memory.spill(&bytes)?, size: bytes.len() as u32, args: ArgsId::NONE };
+            let bytes =
+                [bytemuck::cast_slice(&entries.packed), bytemuck::cast_slice::<_, u8>(&args)].concat();
+            let address =
+                Address { offset: memory.spill(&bytes)?, size: bytes.len() as u32, args: ArgsId::NONE };
             Some((memory.clone(), address))
         });
         match spilled {
@@ -154,14 +162,29 @@ impl Block {
         }
     }
 
-    pub fn shelved(head: Head, shelf: Arc<dyn Shelf>, address: Address, children: Vec<Arc<Self>>) -> Arc<Self> {
+    pub fn shelved(
+        head: Head,
+        shelf: Arc<dyn Shelf>,
+        address: Address,
+        children: Vec<Arc<Self>>,
+    ) -> Arc<Self> {
         let (resident, was_used, is_requested) = Default::default();
-        Self::with_body(head, Body::Shelved(Shelved { shelf, address, resident, was_used, is_requested }), children)
+        Self::with_body(
+            head,
+            Body::Shelved(Shelved { shelf, address, resident, was_used, is_requested }),
+            children,
+        )
     }
 
     fn with_body(head: Head, body: Body, children: Vec<Arc<Self>>) -> Arc<Self> {
         static IDS: AtomicU64 = AtomicU64::new(0);
-        Arc::new(Self { id: IDS.fetch_add(1, Relaxed), head, children: children.into(), parent: Mutex::default(), body })
+        Arc::new(Self {
+            id: IDS.fetch_add(1, Relaxed),
+            head,
+            children: children.into(),
+            parent: Mutex::default(),
+            body,
+        })
     }
 
     /// Its slices, if they never leave main memory.
@@ -214,11 +237,18 @@ impl Block {
     pub fn request(self: &Arc<Self>, asked: &AtomicU64) {
         // Not rayon's own pool, where a read would wait behind a walk.
         static READERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
-            let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(8));
-            rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "pager".to_owned()).build().ok()
+            let threads =
+                std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(8));
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .thread_name(|_| "pager".to_owned())
+                .build()
+                .ok()
         });
         let Some(readers) = &*READERS else { return drop(self.load()) };
-        let Some(shelved) = self.as_shelved().filter(|shelved| !shelved.is_requested.load(Relaxed)) else { return };
+        let Some(shelved) = self.as_shelved().filter(|shelved| !shelved.is_requested.load(Relaxed)) else {
+            return;
+        };
         let size = usize::from(self.head.len) * size_of::<PackedSlice>();
         if shelved.shelf.memory().begins_read(size, asked) {
             shelved.is_requested.store(true, Relaxed);

@@ -123,7 +123,10 @@ mod tests {
                 assert_eq!(counter.range(start..end), extremes);
                 let mean = extremes.map(|_| held.clone().sum::<f64>() / held.count() as f64);
                 let found = counter.mean(start..end);
-                assert!(found.is_some() == mean.is_some() && found.zip(mean).is_none_or(|(a, b)| (a - b).abs() < 1e-12));
+                assert!(
+                    found.is_some() == mean.is_some()
+                        && found.zip(mean).is_none_or(|(a, b)| (a - b).abs() < 1e-12)
+                );
             }
         }
     }

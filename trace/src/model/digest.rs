@@ -59,7 +59,10 @@ fn condensed(children: &[(Head, &[PackedSlice])], origin: Nanos) -> Option<(u8, 
     let (first, (last, last_slices)) = (children.first()?.0, children.last()?);
     let (last_start, last_end) = last_slices.last()?.times(last.start, last.end);
     let span = (if last_end == OPEN { last_start } else { last_end }).abs_diff(first.start);
-    if span >= PackedSlice::MAX_OFFSET || first.start < origin || children.iter().any(|child| child.1.is_empty()) {
+    if span >= PackedSlice::MAX_OFFSET
+        || first.start < origin
+        || children.iter().any(|child| child.1.is_empty())
+    {
         return None;
     }
     let most = children.len() * BLOCK_LEN / FAN_OUT;
@@ -100,7 +103,14 @@ struct Joiner {
 
 impl Joiner {
     fn new(level: u32) -> Self {
-        Self { level, done: Vec::new(), start: 0, bin_end: 0, shares: Vec::new(), slots: FxHashMap::default() }
+        Self {
+            level,
+            done: Vec::new(),
+            start: 0,
+            bin_end: 0,
+            shares: Vec::new(),
+            slots: FxHashMap::default(),
+        }
     }
 
     #[inline]

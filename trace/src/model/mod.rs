@@ -12,26 +12,27 @@ mod row;
 mod tail;
 mod track;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use args::{Args, ArgsId, joined};
+pub(crate) use args::{Args, ArgsBatch, ArgsId, BatchIds, has_members, joined};
+pub use block::BLOCK_LEN;
+pub(crate) use block::{Address, Block, Entries, Head, Loaded, NO_DIGEST, Shelf};
 pub use counter::Counter;
+pub(crate) use digest::{FAN_OUT, Tiers, digest};
 pub(crate) use flow::Flows;
 pub use flow::{Flow, FlowEnd};
 pub use labels::LabelId;
 pub(crate) use labels::Labels;
-pub use block::BLOCK_LEN;
-pub(crate) use block::{Address, Block, Entries, Head, Loaded, NO_DIGEST, Shelf};
-pub(crate) use digest::{FAN_OUT, Tiers, digest};
 pub(crate) use packed::OPEN;
 pub use packed::PackedSlice;
 pub(crate) use part::Clock;
 pub use part::{LoadedPart, Part};
 pub(crate) use row::Edge;
-pub(crate) use tail::{OUTLIER_REACH, Tail};
 pub use row::{Row, Slice};
+pub(crate) use tail::{OUTLIER_REACH, Tail};
 pub use track::{Device, Host, Layer, SliceId, Track, TrackId};
 
 /// Nanoseconds. Within a [`Trace`] they count from its start.
@@ -176,10 +177,10 @@ impl Trace {
         args::decode(&joined(self.labels.args(slice.label), &self.own_args(slice)))
     }
 
-    pub(crate) fn own_args(&self, slice: &Slice) -> Vec<u8> {
+    pub(crate) fn own_args(&self, slice: &Slice) -> Cow<'_, [u8]> {
         match &self.filed.args {
-            Some(filed) => filed.json(slice.args),
-            None => self.args.json(slice.args).to_vec(),
+            Some(filed) => filed.json(slice.args).into(),
+            None => self.args.json(slice.args),
         }
     }
 

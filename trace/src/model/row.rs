@@ -107,12 +107,17 @@ impl Row {
     }
 
     /// Reads each block once, and keeps none.
-    pub(crate) fn range(&self, indices: Range<usize>) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator + '_ {
+    pub(crate) fn range(
+        &self,
+        indices: Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator + '_ {
         let (Range { start, end }, sealed) = (indices, self.len - self.tail().len());
-        let blocks = &self.blocks[self.blocks.partition_point(|block| block.head.first + block.head.slices <= start)..];
+        let blocks = &self.blocks
+            [self.blocks.partition_point(|block| block.head.first + block.head.slices <= start)..];
         let blocks = &blocks[..blocks.partition_point(|block| block.head.first < end)];
         let in_blocks = blocks.iter().flat_map(move |block| {
-            let (part, first) = (LoadedPart { loaded: block.read_through(), clock: self.clock }, block.head.first);
+            let (part, first) =
+                (LoadedPart { loaded: block.read_through(), clock: self.clock }, block.head.first);
             (start.saturating_sub(first)..(end - first).min(block.head.slices)).map(move |at| part.get(at))
         });
         let in_tail = &self.tail()[start.saturating_sub(sealed)..end.saturating_sub(sealed)];
@@ -121,7 +126,8 @@ impl Row {
 
     /// The indices of the slices that reach into `time`. One of no length counts where it stands.
     pub fn touching(&self, time: Range<Nanos>) -> Range<usize> {
-        let Ok(found) = self.touching_by(&time, |block, _| Ok::<_, Infallible>(Edge::Exact(self.load(block))));
+        let Ok(found) =
+            self.touching_by(&time, |block, _| Ok::<_, Infallible>(Edge::Exact(self.load(block))));
         found
     }
 
@@ -135,7 +141,9 @@ impl Row {
         let first = match self.blocks.get(reaching) {
             None => self.len,
             Some(block) if self.clock.time(block).start >= time.start => block.head.first,
-            Some(block) => block.head.first + edge(block, time.start)?.index(LoadedPart::first_reaching, time.start),
+            Some(block) => {
+                block.head.first + edge(block, time.start)?.index(LoadedPart::first_reaching, time.start)
+            }
         };
         let begun = self.blocks.partition_point(|block| self.clock.time(block).start < time.end);
         let end = match self.blocks[..begun].last() {
@@ -151,7 +159,9 @@ impl Row {
         assert!(index < self.len, "slice {index} of a row of {}", self.len);
         let block = self.block_of(index);
         let part = self.load(block);
-        part.packed().get(index - block.head.first).is_some_and(|slice| slice.label & PackedSlice::OUTLIER != 0)
+        part.packed()
+            .get(index - block.head.first)
+            .is_some_and(|slice| slice.label & PackedSlice::OUTLIER != 0)
     }
 
     /// The index of the first slice that starts at `time` or later.
@@ -176,8 +186,9 @@ impl Row {
     #[inline]
     fn block_of(&self, index: usize) -> &Arc<Block> {
         let holds = |block: &&Arc<Block>| index.wrapping_sub(block.head.first) < block.head.slices;
-        (self.blocks.get(index / BLOCK_LEN).filter(holds))
-            .unwrap_or_else(|| &self.blocks[self.blocks.partition_point(|block| block.head.first <= index) - 1])
+        (self.blocks.get(index / BLOCK_LEN).filter(holds)).unwrap_or_else(|| {
+            &self.blocks[self.blocks.partition_point(|block| block.head.first <= index) - 1]
+        })
     }
 
     pub(crate) fn load(&self, block: &Arc<Block>) -> LoadedPart {
@@ -208,7 +219,9 @@ impl Row {
             self.blocks.push(Block::new(head, entries, Vec::new(), memory.as_ref()));
         }
         self.clock = Clock { origin, limit: duration };
-        let (mut tiers, join) = (Tiers::default(), &mut |children| Ok::<_, Infallible>(parent_of(children, origin, memory.as_ref())));
+        let (mut tiers, join) = (Tiers::default(), &mut |children| {
+            Ok::<_, Infallible>(parent_of(children, origin, memory.as_ref()))
+        });
         let Ok(()) = self.blocks.iter().try_for_each(|block| tiers.push(block.clone(), join));
         let Ok(root) = tiers.root(join);
         self.root = root;
@@ -219,10 +232,12 @@ fn parent_of(children: Vec<Arc<Block>>, origin: Nanos, memory: Option<&Arc<Memor
     let last = children[children.len() - 1].clone();
     let mut known = locked(&last.parent);
     let ids = |blocks: &[Arc<Block>]| blocks.iter().map(|block| block.id).collect::<Vec<_>>();
-    let same = known.1.upgrade().filter(|parent| known.0 == origin && ids(&parent.children) == ids(&children));
+    let same =
+        known.1.upgrade().filter(|parent| known.0 == origin && ids(&parent.children) == ids(&children));
     same.unwrap_or_else(|| {
         let loaded: Vec<_> = children.iter().map(Block::read_through).collect();
-        let slices: Vec<_> = loaded.iter().map(|child| (child.block.head, &*child.entries().packed)).collect();
+        let slices: Vec<_> =
+            loaded.iter().map(|child| (child.block.head, &*child.entries().packed)).collect();
         let (head, entries) = digest(&slices, origin);
         let parent = Block::new(head, entries, children, memory);
         *known = (origin, Arc::downgrade(&parent));

@@ -32,7 +32,8 @@ impl Tail {
         let (mut lengths, reach) = (std::mem::take(&mut self.lengths), slices.len() + OUTLIER_REACH);
         let before = lengths.len();
         lengths.extend(self.slices.iter().take(reach).map(|slice| slice.end.abs_diff(slice.start)));
-        let has_neighbours = !self.has_no_outliers && self.sealed + self.slices.len() > OUTLIER_LEAST_NEIGHBOURS;
+        let has_neighbours =
+            !self.has_no_outliers && self.sealed + self.slices.len() > OUTLIER_LEAST_NEIGHBOURS;
         let pack = |(index, slice): (usize, &Slice)| {
             let flags = match slice.unfinished {
                 true => PackedSlice::UNFINISHED,
@@ -42,7 +43,8 @@ impl Tail {
             PackedSlice::new(base, slice.start, slice.end, slice.label.0 & PackedSlice::LABEL | flags)
         };
         let packed: Box<[PackedSlice]> = slices.iter().enumerate().map(pack).collect();
-        let with_args = slices.iter().rposition(|slice| slice.args != ArgsId::NONE).map_or(0, |last| last + 1);
+        let with_args =
+            slices.iter().rposition(|slice| slice.args != ArgsId::NONE).map_or(0, |last| last + 1);
         let args = slices[..with_args].iter().map(|slice| slice.args).collect();
         let head = Head {
             start: base,
@@ -66,7 +68,8 @@ fn is_outlier(lengths: &[u64], index: usize) -> bool {
     let limit = lengths[index] / OUTLIER_FACTOR;
     let (mut rivals, mut measurable) = (0, false);
     // The slice is among them, and counts as one rival.
-    for &length in &lengths[index.saturating_sub(OUTLIER_REACH)..lengths.len().min(index + OUTLIER_REACH + 1)] {
+    for &length in &lengths[index.saturating_sub(OUTLIER_REACH)..lengths.len().min(index + OUTLIER_REACH + 1)]
+    {
         rivals += usize::from(length > limit);
         measurable |= length > 0 && length <= limit;
         if rivals > 2 || limit == 0 {

@@ -133,8 +133,10 @@ impl Track {
 
     /// The slices that touch `time`, each with its depth: by start, and the outer one first.
     pub(crate) fn in_time_order(&self, time: &Range<Nanos>) -> impl Iterator<Item = (u32, Slice)> + use<'_> {
-        let mut rows: Vec<_> = self.rows.iter().map(|row| row.range(row.touching(time.clone())).peekable()).collect();
-        let starts = rows.iter_mut().enumerate().filter_map(|(depth, row)| Some(Reverse((row.peek()?.start, depth))));
+        let mut rows: Vec<_> =
+            self.rows.iter().map(|row| row.range(row.touching(time.clone())).peekable()).collect();
+        let starts =
+            rows.iter_mut().enumerate().filter_map(|(depth, row)| Some(Reverse((row.peek()?.start, depth))));
         let mut next: BinaryHeap<_> = starts.collect();
         std::iter::from_fn(move || {
             let Reverse((_, depth)) = next.pop()?;
@@ -164,10 +166,14 @@ impl Track {
             let (mut parts, mut parent) = (Row::without_outliers(), 0..0);
             let is_enclosed = |time: Range<Nanos>| {
                 let outer = outermost.touching(time.start..time.start + 1).next_back();
-                outer.map(|index| outermost.get(index)).is_some_and(|outer| outer.start <= time.start && time.end <= outer.end)
+                outer
+                    .map(|index| outermost.get(index))
+                    .is_some_and(|outer| outer.start <= time.start && time.end <= outer.end)
             };
             let blocks = row.blocks.iter().filter(|block| !is_enclosed(row.clock.time(block)));
-            for slice in blocks.flat_map(|block| row.range(block.head.first..block.head.first + block.head.slices)) {
+            for slice in
+                blocks.flat_map(|block| row.range(block.head.first..block.head.first + block.head.slices))
+            {
                 // Nearly every slice lies inside the same outermost one as the slice before it.
                 if parent.start <= slice.start && slice.end <= parent.end {
                     continue;
@@ -184,7 +190,12 @@ impl Track {
                         .take_while(|span| span.start <= bare.end)
                         .collect();
                     for Range { start, end } in gaps(bare.clone(), earlier.iter().cloned()) {
-                        parts.push(Slice { start, end, unfinished: slice.unfinished && end == slice.end, ..slice });
+                        parts.push(Slice {
+                            start,
+                            end,
+                            unfinished: slice.unfinished && end == slice.end,
+                            ..slice
+                        });
                     }
                     earlier.iter().for_each(|span| _ = covered.remove(&span.end));
                     let joined = earlier

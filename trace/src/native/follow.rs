@@ -10,7 +10,7 @@ use crate::import::{Input, Source};
 use crate::memory::Memory;
 use crate::{Error, Progress, Trace};
 
-const SOURCE: Source = Source { index: 0, fallback_host: "" };
+const SOURCE: Source = Source { index: 0, fallback_host: "", previews: None };
 const TAIL_LEN: usize = FRAME_HEADER_LEN + 8;
 
 /// What [`Follower::read_on`] found.
@@ -46,7 +46,7 @@ impl Follower {
         Self::within(path, Arc::default())
     }
 
-    pub(crate) fn within(path: &Path, _memory: Arc<Memory>) -> Option<Self> {
+    pub(crate) fn within(path: &Path, memory: Arc<Memory>) -> Option<Self> {
         let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
         let header: [u8; FILE_HEADER_LEN] = bytes_at(&mut file, SeekFrom::Start(0)).ok()?;
         let tail = bytes_at::<TAIL_LEN>(&mut file, SeekFrom::End(-(TAIL_LEN as i64)));
@@ -54,7 +54,7 @@ impl Follower {
         let is_native = header[..] == [&MAGIC[..], &VERSION.to_le_bytes()].concat();
         (is_native && !is_ended).then(|| Self {
             path: path.to_owned(),
-            builder: Builder::default(),
+            builder: Builder::within(memory),
             known: Known::default(),
             last_bytes: header,
         })

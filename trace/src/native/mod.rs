@@ -11,8 +11,8 @@ mod tree;
 mod write;
 
 pub use follow::{Follower, Growth};
-pub(crate) use read::{import, recognises};
 pub(crate) use paged::{Role, open_paged};
+pub(crate) use read::{import, recognises};
 pub(crate) use shelf::FiledArgs;
 pub(crate) use sink::NativeSink;
 pub use write::Writer;

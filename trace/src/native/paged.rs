@@ -12,14 +12,16 @@ use rustc_hash::FxHashMap;
 
 use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAGIC, MAX_PAYLOAD_LEN, VERSION};
 use super::payload::{
-    Directory, FlowPoint, FlowRecord, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord, RowRecord, Samples, decode,
+    Directory, FlowPoint, FlowRecord, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord, RowRecord, Samples,
+    decode,
 };
 use super::shelf::{FiledArgs, PagedFile};
 use crate::builder::{MAX_DEPTH, PlaceKind};
 use crate::memory::Memory;
 use crate::model::{
-    Address, ArgsId, BLOCK_LEN, Block, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed, Flow, FlowEnd, Flows,
-    Head, Host, LabelId, LabelTotal, Labels, Layer, NO_DIGEST, Nanos, OPEN, PackedSlice, Row, SliceId, Trace, Track, TrackId,
+    Address, ArgsId, BLOCK_LEN, Block, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed, Flow,
+    FlowEnd, Flows, Head, Host, LabelId, LabelTotal, Labels, Layer, NO_DIGEST, Nanos, OPEN, PackedSlice, Row,
+    SliceId, Trace, Track, TrackId,
 };
 
 const TAIL_LEN: u32 = FRAME_HEADER_LEN as u32 + 8;
@@ -36,7 +38,12 @@ pub(crate) enum Role {
 pub(crate) fn open_paged(path: &Path, role: Role, memory: &Arc<Memory>) -> Option<Trace> {
     let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
     let len = file.metadata().ok()?.len();
-    let mut file = PagedFile { name: path.display().to_string(), file: Mutex::new(file), labels: 0, memory: memory.clone() };
+    let mut file = PagedFile {
+        name: path.display().to_string(),
+        file: Mutex::new(file),
+        labels: 0,
+        memory: memory.clone(),
+    };
     let directory = directory(&file, len)?;
     let mut contents = Contents::default();
     for &offset in &directory.frames {
@@ -55,10 +62,13 @@ fn directory(file: &PagedFile, len: u64) -> Option<Directory> {
     let offset = |bytes: &[u8]| bytes.first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
     let is_native = file.bytes(0, FILE_HEADER_LEN).ok()? == [&MAGIC[..], &VERSION.to_le_bytes()].concat();
     let tail = len.checked_sub(TAIL_LEN.into()).filter(|_| is_native)?;
-    let index = file.frame(tail, Some(TAIL_LEN), |kind, payload| offset(payload).filter(|_| kind == frame::TAIL)).ok()?;
+    let index = file
+        .frame(tail, Some(TAIL_LEN), |kind, payload| offset(payload).filter(|_| kind == frame::TAIL))
+        .ok()?;
     let end = if index == 0 { tail } else { index };
     let start = offset(&file.bytes(end.checked_sub(8)?, 8).ok()?)?;
-    let directory = file.frame(start, None, |kind, payload| (kind == frame::DIRECTORY).then(|| decode(payload))?);
+    let directory =
+        file.frame(start, None, |kind, payload| (kind == frame::DIRECTORY).then(|| decode(payload))?);
     let on_clock = |directory: &Directory| {
         CLOCK_RANGE.contains(&directory.start) && (directory.start..CLOCK_RANGE.end).contains(&directory.end)
     };
@@ -100,7 +110,8 @@ impl Contents {
             frame::FLOWS => self.flows.extend(decode::<Vec<_>>(payload)?),
             frame::FLOW_SLICES => self.flow_slices.extend(decode::<Vec<[u64; 2]>>(payload)?),
             frame::TOTALS => self.totals.extend(decode::<Vec<LabelTotal>>(payload)?),
-            frame::SOURCE => decode(payload).map(|(path, text): (String, &str)| drop(self.sources.insert(path, text.into())))?,
+            frame::SOURCE => decode(payload)
+                .map(|(path, text): (String, &str)| drop(self.sources.insert(path, text.into())))?,
             frame::NOTES => self.notes.extend(decode::<Vec<_>>(payload)?),
             _ => {}
         }
@@ -125,31 +136,44 @@ impl Contents {
                     hosts.extend(host.take().map(|name| Host { name, devices: devices.len()..0 }));
                     if let Some(name) = device.take() {
                         let host = hosts.len().checked_sub(1)?;
-                        devices.push(Device { name, host, tracks: tracks.len()..0, counters: counters.len()..0 });
+                        devices.push(Device {
+                            name,
+                            host,
+                            tracks: tracks.len()..0,
+                            counters: counters.len()..0,
+                        });
                     }
                     let device = devices.len().checked_sub(1)?;
                     if let Some(rows) = rows {
                         track_ids.insert(id, TrackId::new(tracks.len()));
                         tracks.push(trees.track(name, device, kind == PlaceKind::AsyncQueue, rows)?);
                     } else {
-                        let is_sound = |&(at, value): &(Nanos, f64)| (directory.start..=directory.end).contains(&at) && value.is_finite();
+                        let is_sound = |&(at, value): &(Nanos, f64)| {
+                            (directory.start..=directory.end).contains(&at) && value.is_finite()
+                        };
                         let samples = samples.filter(|samples| samples.iter().all(is_sound))?;
                         let samples = samples.into_iter().map(|(at, value)| (at - clock.origin, value));
                         counters.push(Counter::new(name, device, samples.collect()));
                     }
-                    (devices[device].tracks.end, devices[device].counters.end) = (tracks.len(), counters.len());
+                    (devices[device].tracks.end, devices[device].counters.end) =
+                        (tracks.len(), counters.len());
                     hosts.last_mut()?.devices.end = devices.len();
                 }
             }
         }
-        let is_whole = self.rows.is_empty() && self.samples.is_empty() && self.totals.len() == self.labels.len();
+        let is_whole =
+            self.rows.is_empty() && self.samples.is_empty() && self.totals.len() == self.labels.len();
         (is_whole && !hosts.is_empty() && hosts.iter().all(|host| !host.devices.is_empty())).then_some(())?;
 
         let end = |point: &FlowPoint, index: Option<u64>| {
-            let (track, layer) = (*track_ids.get(&point.queue)?, point.depth.map_or(Layer::Instants, Layer::Depth));
+            let (track, layer) =
+                (*track_ids.get(&point.queue)?, point.depth.map_or(Layer::Instants, Layer::Depth));
             let (row, time) = (tracks[track.index()].row(layer), point.time.checked_sub(clock.origin)?);
-            let index = index.map(|index| index as usize).or_else(|| row.first_from(time.checked_add(1)?).checked_sub(1))?;
-            (index < row.len() && (0..=clock.limit).contains(&time)).then_some(FlowEnd { slice: SliceId::new(track, layer, index), time })
+            let index = index
+                .map(|index| index as usize)
+                .or_else(|| row.first_from(time.checked_add(1)?).checked_sub(1))?;
+            (index < row.len() && (0..=clock.limit).contains(&time))
+                .then_some(FlowEnd { slice: SliceId::new(track, layer, index), time })
         };
         let flow = |(index, flow): (usize, &FlowRecord)| {
             let [from, to] = self.flow_slices.get(index).map_or([None; 2], |slices| slices.map(Some));
@@ -158,7 +182,9 @@ impl Contents {
         };
         let flows = Flows::new(self.flows.iter().enumerate().map(flow).collect::<Option<_>>()?);
         let mut busy = vec![0; tracks.len()];
-        for (track, time) in directory.busy.iter().filter_map(|(queue, time)| Some((track_ids.get(queue)?, time))) {
+        for (track, time) in
+            directory.busy.iter().filter_map(|(queue, time)| Some((track_ids.get(queue)?, time)))
+        {
             busy[track.index()] = *time;
         }
         Some(Trace {
@@ -193,15 +219,25 @@ struct Trees {
 }
 
 impl Trees {
-    fn track(&mut self, name: String, device: usize, is_async: bool, records: Vec<RowRecord>) -> Option<Track> {
-        let (mut rows, mut instants, mut overhangs) = (Vec::with_capacity(records.len()), Row::new(), Vec::new());
+    fn track(
+        &mut self,
+        name: String,
+        device: usize,
+        is_async: bool,
+        records: Vec<RowRecord>,
+    ) -> Option<Track> {
+        let (mut rows, mut instants, mut overhangs) =
+            (Vec::with_capacity(records.len()), Row::new(), Vec::new());
         for RowRecord { depth, is_overhang, nodes, .. } in records {
             let row = self.row(&nodes)?;
             match depth {
                 None => instants.is_empty().then(|| instants = row)?,
                 Some(depth) if is_overhang => overhangs.push((depth, row)),
                 Some(depth) => {
-                    rows.resize_with((rows.len()..MAX_DEPTH).contains(&(depth as usize)).then_some(depth as usize)?, Row::new);
+                    rows.resize_with(
+                        (rows.len()..MAX_DEPTH).contains(&(depth as usize)).then_some(depth as usize)?,
+                        Row::new,
+                    );
                     rows.push(row);
                 }
             }
@@ -225,11 +261,14 @@ impl Trees {
             let children: Vec<_> = is_sound.then(|| children.into_iter().map(|child| child.0).collect())?;
             let head = match children.is_empty() {
                 true => self.leaf(node, blocks.last().map(|last| &last.head))?,
-                false => Head::above(children.iter().map(|child| child.head), node.level, node.count as usize),
+                false => {
+                    Head::above(children.iter().map(|child| child.head), node.level, node.count as usize)
+                }
             };
             let mut address = Address { offset: node.offset, size: node.size, args: ArgsId::NONE };
             if node.has_args {
-                (address.args, self.next_args) = (ArgsId(self.next_args), self.next_args.checked_add(node.count)?);
+                (address.args, self.next_args) =
+                    (ArgsId(self.next_args), self.next_args.checked_add(node.count)?);
                 self.args.push(address);
             }
             let block = match node.level {

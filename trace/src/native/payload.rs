@@ -166,7 +166,8 @@ pub(super) fn encode_block(
     let Columns { gaps, lengths, labels, args_lens, args } = columns;
     let room = Vec::with_capacity(8 * gaps.len() + 4 * args_lens.len() + args.len());
     // Bytes are copied whole: serde would take them one by one.
-    let mut plain = postcard::to_extend(&(gaps, lengths, labels, args_lens, args.len()), room).map_err(io::Error::other)?;
+    let mut plain = postcard::to_extend(&(gaps, lengths, labels, args_lens, args.len()), room)
+        .map_err(io::Error::other)?;
     plain.extend_from_slice(args);
     let packed = compressor.compress(&plain)?;
     let outliers = if outliers.is_empty() { Vec::new() } else { encode(&outliers)? };
@@ -181,7 +182,9 @@ fn decompress(packed: &[u8], most: usize) -> Option<Vec<u8>> {
         let mut plain = Vec::with_capacity(stated.unwrap_or(0) as usize);
         match stated {
             Some(_) => context.decompress(&mut plain, packed).ok()?,
-            None => zstd::Decoder::with_context(packed, context).take(most as u64).read_to_end(&mut plain).ok()?,
+            None => {
+                zstd::Decoder::with_context(packed, context).take(most as u64).read_to_end(&mut plain).ok()?
+            }
         };
         Some(plain)
     })
@@ -191,7 +194,8 @@ fn decompress(packed: &[u8], most: usize) -> Option<Vec<u8>> {
 pub(super) fn decode_without_args(payload: &[u8]) -> Option<(Summary, Columns, Vec<u32>)> {
     const LONGEST_SLICE: usize = 25;
     let ((summary, packed), rest): ((Summary, &[u8]), _) = postcard::take_from_bytes(payload).ok()?;
-    let (gaps, lengths, labels): (Vec<_>, Vec<_>, Vec<_>) = decode(&decompress(packed, (BLOCK_LEN + 1) * LONGEST_SLICE)?)?;
+    let (gaps, lengths, labels): (Vec<_>, Vec<_>, Vec<_>) =
+        decode(&decompress(packed, (BLOCK_LEN + 1) * LONGEST_SLICE)?)?;
     let outliers = if rest.is_empty() { Vec::new() } else { decode(rest)? };
     let is_consistent = [gaps.len(), lengths.len(), labels.len()] == [summary.count as usize; 3];
     is_consistent.then(|| (summary, Columns { gaps, lengths, labels, ..Columns::default() }, outliers))

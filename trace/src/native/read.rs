@@ -99,6 +99,7 @@ impl Reader<'_> {
             input.consume(FRAME_HEADER_LEN + header.len);
             (self.known.whole_up_to, self.known.is_ended, self.known.damaged_end) =
                 (input.offset(), header.kind == frame::TAIL, None);
+            self.source.offer_preview(self.builder, "tscape", |_| 0);
         }
     }
 

@@ -23,17 +23,27 @@ impl PagedFile {
         let (mut bytes, mut file) = (vec![0; len], locked(&self.file));
         file.seek(SeekFrom::Start(offset))?;
         file.read_exact(&mut bytes).map(|()| bytes).map_err(|cause| match cause.kind() {
-            io::ErrorKind::UnexpectedEof => io::Error::other(format!("it is now cut off before byte {}", offset + len as u64)),
+            io::ErrorKind::UnexpectedEof => {
+                io::Error::other(format!("it is now cut off before byte {}", offset + len as u64))
+            }
             _ => cause,
         })
     }
 
     /// Gives `parse` the frame's kind and payload. `size` is the whole frame's, if it is known.
-    pub fn frame<T>(&self, offset: u64, size: Option<u32>, parse: impl FnOnce(Kind, &[u8]) -> Option<T>) -> io::Result<T> {
+    pub fn frame<T>(
+        &self,
+        offset: u64,
+        size: Option<u32>,
+        parse: impl FnOnce(Kind, &[u8]) -> Option<T>,
+    ) -> io::Result<T> {
         let damaged = || io::Error::other(format!("the frame at byte {offset} is damaged or has changed"));
         let size = match size {
             Some(size) => size as usize,
-            None => FRAME_HEADER_LEN + FrameHeader::parse(&self.bytes(offset, FRAME_HEADER_LEN)?).ok_or_else(damaged)?.len,
+            None => {
+                FRAME_HEADER_LEN
+                    + FrameHeader::parse(&self.bytes(offset, FRAME_HEADER_LEN)?).ok_or_else(damaged)?.len
+            }
         };
         let bytes = self.bytes(offset, size)?;
         let payload = bytes.get(FRAME_HEADER_LEN..).unwrap_or_default();
@@ -51,10 +61,18 @@ impl PagedFile {
         for ((&gap, &length), &label) in columns.gaps.iter().zip(&columns.lengths).zip(&columns.labels) {
             let start = end.checked_add_unsigned(gap)?;
             end = if length == 0 { OPEN } else { start.checked_add_unsigned(length - 1)? };
-            if end > head.end || start.abs_diff(head.start) >= PackedSlice::MAX_OFFSET || label as usize >= self.labels {
+            if end > head.end
+                || start.abs_diff(head.start) >= PackedSlice::MAX_OFFSET
+                || label as usize >= self.labels
+            {
                 return None;
             }
-            packed.push(PackedSlice::new(head.start, start, end, label | if length == 0 { PackedSlice::UNFINISHED } else { 0 }));
+            packed.push(PackedSlice::new(
+                head.start,
+                start,
+                end,
+                label | if length == 0 { PackedSlice::UNFINISHED } else { 0 },
+            ));
         }
         for index in outliers {
             packed.get_mut(index as usize)?.label |= PackedSlice::OUTLIER;
@@ -101,7 +119,8 @@ pub(super) struct BlockArgs {
 impl FiledArgs {
     /// Nothing if the block cannot be read, which is reported.
     pub fn json(&self, id: ArgsId) -> Vec<u8> {
-        let Some(block) = self.blocks[..self.blocks.partition_point(|block| block.args.0 <= id.0)].last() else {
+        let Some(block) = self.blocks[..self.blocks.partition_point(|block| block.args.0 <= id.0)].last()
+        else {
             return Vec::new();
         };
         let mut last_read = locked(&self.last_read);

@@ -56,7 +56,9 @@ impl RowWriter {
         let (head, entries) = self.tail.seal(most);
         let mut columns = columns_of(&head, &entries.packed);
         columns.args_lens.extend(self.args_lens.drain(..head.slices.min(self.args_lens.len())));
-        columns.args.extend(self.args.drain(..columns.args_lens.iter().map(|&len| len as usize).sum::<usize>()));
+        columns
+            .args
+            .extend(self.args.drain(..columns.args_lens.iter().map(|&len| len as usize).sum::<usize>()));
         columns.args_lens.resize(if columns.args.is_empty() { 0 } else { head.slices }, 0);
         let kind = if self.record.is_overhang { frame::DERIVED } else { frame::SLICES };
         let node = (head, entries.packed);
@@ -66,7 +68,12 @@ impl RowWriter {
     }
 }
 
-fn join(children: Vec<Node>, origin: Nanos, row: &mut RowRecord, writer: &mut Writer<impl Write>) -> io::Result<Node> {
+fn join(
+    children: Vec<Node>,
+    origin: Nanos,
+    row: &mut RowRecord,
+    writer: &mut Writer<impl Write>,
+) -> io::Result<Node> {
     let slices: Vec<_> = children.iter().map(|(head, packed)| (*head, &**packed)).collect();
     let (head, entries) = digest(&slices, origin);
     let (columns, node) = (columns_of(&head, &entries.packed), (head, entries.packed));

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::frame::{self, FILE_HEADER_LEN, Kind, MAGIC, VERSION, write_frame};
 use super::payload::{
-    Columns, Directory, FlowPoint, FlowRecord, IndexEntry, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples,
-    Summary, depth_of, encode, encode_block,
+    Columns, Directory, FlowPoint, FlowRecord, IndexEntry, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord,
+    Samples, Summary, depth_of, encode, encode_block,
 };
 use crate::builder::PlaceKind;
 use crate::export::{Point, Span};
@@ -206,7 +206,13 @@ impl<W: Write> Writer<W> {
     }
 
     /// Completes the summary, and gives the frame's bytes in the file.
-    pub(super) fn block(&mut self, kind: Kind, mut summary: Summary, columns: &Columns, outliers: &[u32]) -> io::Result<Range<u64>> {
+    pub(super) fn block(
+        &mut self,
+        kind: Kind,
+        mut summary: Summary,
+        columns: &Columns,
+        outliers: &[u32],
+    ) -> io::Result<Range<u64>> {
         summarise(&mut summary, columns);
         let payload = encode_block(&summary, columns, outliers, &mut self.compressor)?;
         self.frame(kind, &payload, Some(summary).filter(|_| kind == frame::SLICES))?;
@@ -242,7 +248,9 @@ impl<W: Write> Writer<W> {
         if self.index.len() < MOST_INDEXED {
             self.index.push(IndexEntry { kind, offset: self.offset, summary });
         }
-        if let Some(listed) = self.listed.as_mut().filter(|_| ![frame::SLICES, frame::DERIVED].contains(&kind)) {
+        if let Some(listed) =
+            self.listed.as_mut().filter(|_| ![frame::SLICES, frame::DERIVED].contains(&kind))
+        {
             listed.push(self.offset);
         }
         self.offset += write_frame(&mut self.out, kind, payload)?;

@@ -15,7 +15,10 @@ fn opened(path: &std::path::Path, memory: Option<u64>) -> Studio {
 impl Studio {
     /// As the window gets there: frame by frame, never waiting for the disk.
     fn settled(&mut self) -> Picture {
-        std::iter::repeat_with(|| self.paint(HURRIED)).take(2_000).find(|picture| picture.painted.is_complete).unwrap()
+        std::iter::repeat_with(|| self.paint(HURRIED))
+            .take(2_000)
+            .find(|picture| picture.painted.is_complete)
+            .unwrap()
     }
 }
 
@@ -51,18 +54,35 @@ fn paged_and_in_core_pictures_are_equal() {
 #[test]
 fn among_twenty_thousand_merged_queues_the_load_is_true_and_one_straggler_shows() {
     // A quarter of them work in the second third, and one in the last.
-    let length = |tid: u32| if tid == 12_345 { 3_000_000 } else if tid.is_multiple_of(4) { 2_000_000 } else { 1_000_000 };
+    let length = |tid: u32| {
+        if tid == 12_345 {
+            3_000_000
+        } else if tid.is_multiple_of(4) {
+            2_000_000
+        } else {
+            1_000_000
+        }
+    };
     let mut studio = Studio::new(trace_of((0..20_000).map(|tid| (tid, 0, length(tid), "work"))));
     let (picture, theme) = (studio.settled(), Look::default().theme());
     assert!(picture.painted.readout.lanes < 600 && picture.painted.readout.most_merged >= 32);
     let x = |time: Nanos| picture.point(0, 0, time, 0.5).x;
-    let column = |time: Nanos| (picture.point(0, 0, 0, 0.5).y as u32 + 2..picture.point(19_999, 0, 0, 0.5).y as u32 - 2).map(move |y| Pos2::new(x(time), y as f32));
+    let column = |time: Nanos| {
+        (picture.point(0, 0, 0, 0.5).y as u32 + 2..picture.point(19_999, 0, 0, 0.5).y as u32 - 2)
+            .map(move |y| Pos2::new(x(time), y as f32))
+    };
     for (time, load) in [(630_000, 1.0), (1_630_000, 0.25)] {
-        let inks: Vec<f32> = column(time).map(|at| ink(picture.at(at), theme.ground.0, Look::default().colour_of("work"))).collect();
+        let inks: Vec<f32> = column(time)
+            .map(|at| ink(picture.at(at), theme.ground.0, Look::default().colour_of("work")))
+            .collect();
         assert!(inks.iter().all(|ink| (ink - load).abs() < 0.04), "{load}: {inks:?}");
     }
-    let marked: Vec<Pos2> = column(2_630_000).filter(|&at| is_like(picture.at(at), theme.outlier.0)).collect();
-    assert!(!marked.is_empty() && marked.iter().all(|at| (at.y - picture.point(12_345, 0, 0, 0.5).y).abs() <= 2.0));
+    let marked: Vec<Pos2> =
+        column(2_630_000).filter(|&at| is_like(picture.at(at), theme.outlier.0)).collect();
+    assert!(
+        !marked.is_empty()
+            && marked.iter().all(|at| (at.y - picture.point(12_345, 0, 0, 0.5).y).abs() <= 2.0)
+    );
 }
 
 #[test]
@@ -72,16 +92,25 @@ fn with_less_gpu_memory_the_picture_is_coarser_whole_and_says_so() {
     while studio.painter.shrink() {}
     let short = studio.picture([]);
     assert!(studio.viewer.most_tiles < MAX_VISIBLE_TILES && short.painted.is_complete);
-    assert!(short.painted.readout.level > full.painted.readout.level && short.painted.readout.lanes == full.painted.readout.lanes);
-    assert!(full.painted.readout.caveat().is_none() && short.painted.readout.caveat().unwrap().contains("out of memory"));
+    assert!(
+        short.painted.readout.level > full.painted.readout.level
+            && short.painted.readout.lanes == full.painted.readout.lanes
+    );
+    assert!(
+        full.painted.readout.caveat().is_none()
+            && short.painted.readout.caveat().unwrap().contains("out of memory")
+    );
 }
 
 #[test]
 fn a_plot_has_a_line_at_its_mean_between_its_least_and_greatest_value() {
     let value = |index: u32| if index.is_multiple_of(4) { 100 } else { 20 };
-    let sample = |index: u32| format!(r#"{{"ph":"C","name":"load","pid":1,"ts":{index},"args":{{"value":{}}}}}"#, value(index));
+    let sample = |index: u32| {
+        format!(r#"{{"ph":"C","name":"load","pid":1,"ts":{index},"args":{{"value":{}}}}}"#, value(index))
+    };
     let text: String = (0..100_000).map(sample).collect();
-    let mut studio = Studio::new(tracescape_trace::read(text.as_bytes(), "test", &Progress::default()).unwrap());
+    let mut studio =
+        Studio::new(tracescape_trace::read(text.as_bytes(), "test", &Progress::default()).unwrap());
     let (picture, theme) = (studio.picture([]), Look::default().theme());
     let (sight, lane) = (&picture.painted.sight, picture.painted.sight.strips[0].lanes[0].bounds);
     let ink_at = |value: f64| {
