@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bevy_egui::egui::{Align2, Color32, Galley, Mesh, Rect, Shape, Stroke, pos2, vec2};
+use bevy_egui::egui::{Align2, Color32, Galley, Mesh, Pos2, Rect, Shape, Stroke, pos2, vec2};
 use glam::{DVec3, dvec3};
 use tracescape_trace::{Nanos, Trace};
 
@@ -223,11 +223,16 @@ fn draw_on_ground(canvas: &mut Canvas, busy_shares: &[f32]) {
     };
     let across = projection.rotation * DVec3::Z * projection.proportions.slot;
     let names_queues = 0.7 * across.y.abs() as f32 >= LINE_HEIGHT;
+    let mut named: Vec<Pos2> = Vec::new();
     for (first, group) in idlest_first(canvas, busy_shares) {
         let mut is_device_named = false;
         for (index, seen) in (first..).zip(group).skip(if names_queues { 0 } else { (group.len() - 1) / 2 }) {
             let footing = seen.lanes.first().map_or(seen.bounds, |lane| lane.bounds).centre().z;
             let Some(end) = left_end(footing).filter(|_| names_queues || !is_device_named) else { continue };
+            if seen.strip.is_map && named.iter().any(|other| other.distance(end) < 2.0 * LINE_HEIGHT) {
+                continue;
+            }
+            named.push(end);
             let mut words = Vec::new();
             if !is_device_named {
                 words.push((

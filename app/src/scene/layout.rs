@@ -62,6 +62,8 @@ pub struct Strip {
     pub depths: u32,
     nominal_depths: u32,
     pub drawn_depths: u32,
+    /// In 3D, it is one low row that covers its ground.
+    pub is_map: bool,
     has_instants: bool,
     draws_instants: bool,
 }
@@ -235,6 +237,7 @@ impl Layout {
             depths,
             nominal_depths,
             drawn_depths: 0,
+            is_map: false,
             has_instants,
             draws_instants: false,
         };
@@ -270,19 +273,27 @@ impl Layout {
                 _ => strips.push(unit.clone()),
             }
         }
+        // Towers this close would hide each other, and tell less than their ground floors do.
+        let is_map = self.arrangement.stack == Stack::Auto && grain.slots.is_some_and(|slots| slots > MOST_SLOTS);
         // Gaps too thin to see would show only where they happen to cross a pixel's edge.
         for next in 1..strips.len() {
-            let gap = strips[next].rows.start - strips[next - 1].rows.end;
-            if grain.slots.is_none() && grain.rows > ROW_GAPS[2] && gap < grain.rows / 2.0 {
-                strips[next - 1].rows.end += gap;
+            let (rows, slots) = (strips[next].rows.start, strips[next].slots.start);
+            let last = &mut strips[next - 1];
+            if is_map {
+                last.slots.end = slots;
+            } else if grain.slots.is_none() && grain.rows > ROW_GAPS[2] && rows - last.rows.end < grain.rows / 2.0 {
+                last.rows.end = rows;
             }
         }
         for strip in &mut strips {
+            if is_map {
+                (strip.is_map, strip.nominal_depths) = (true, strip.nominal_depths.min(1));
+            }
             let room = if grain.slots.is_some() { strip.height() } else { strip.rows.end - strip.rows.start };
             let lanes = (room / grain.rows + 1e-6) as u32;
             strip.drawn_depths = strip.nominal_depths.min(lanes.max(1));
             strip.draws_instants = strip.has_instants
-                && (strip.depths == 0 || grain.rows <= INSTANT_ROWS || lanes > strip.nominal_depths);
+                && (strip.depths == 0 || !is_map && (grain.rows <= INSTANT_ROWS || lanes > strip.nominal_depths));
         }
         strips
     }

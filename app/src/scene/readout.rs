@@ -10,7 +10,7 @@ use super::sight::Sight;
 use crate::text;
 
 /// A frame in a hurry counts the events of this many tracks of a lane, and scales up.
-const SAMPLED_TRACKS: usize = 8;
+const SAMPLED_TRACKS: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Readout {

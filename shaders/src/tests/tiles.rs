@@ -183,6 +183,7 @@ fn of_many_merged_queues_the_one_that_works_on_alone_is_marked_and_keeps_its_tru
     // The last but one is alone only for a moment, and the straggler works in short slices.
     let mut slices: Vec<_> =
         (0..300).map(|tid| (tid, 0, if tid == 7 { 42 << 9 } else { 40 << 9 }, "a".to_owned())).collect();
+    slices.remove(150);
     slices.extend(
         (0..200).map(|index| (150, (100 << 9) + index * 128, (100 << 9) + index * 128 + 100, "a".to_owned())),
     );
@@ -192,7 +193,7 @@ fn of_many_merged_queues_the_one_that_works_on_alone_is_marked_and_keeps_its_tru
         assert_eq!(spans, &[Span { low: 110.0, high: 150.0, style: OUTLIER_MARK }]);
         assert_eq!(
             [texels[20][1], texels[120][1]],
-            [65_535, (65_535.0 * 100.0 / 128.0 / 300.0_f32).round() as u32]
+            [299.0, 100.0 / 128.0].map(|queues: f32| (65_535.0 * queues / 300.0).round() as u32)
         );
     }
 }

@@ -1,5 +1,7 @@
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::{LabelId, Nanos, SliceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,9 +32,10 @@ const CHUNK_LEN: usize = 256;
 
 impl Flows {
     pub fn new(mut by_source: Vec<Flow>) -> Self {
-        by_source.sort_by_key(|flow| (flow.from.slice, flow.to.slice, flow.from.time));
-        let mut by_target: Vec<usize> = (0..by_source.len()).collect();
-        by_target.sort_by_key(|&index| by_source[index].to.slice);
+        by_source.par_sort_by_key(|flow| (flow.from.slice, flow.to.slice, flow.from.time));
+        let mut targets: Vec<(SliceId, usize)> = by_source.iter().map(|flow| flow.to.slice).zip(0..).collect();
+        targets.par_sort_unstable();
+        let by_target = targets.iter().map(|&(_, index)| index).collect();
         let times = |chunk: &[Flow]| {
             let times = chunk.iter().flat_map(|flow| [flow.from.time, flow.to.time]);
             times.fold((Nanos::MAX, Nanos::MIN), |(first, last), time| (first.min(time), last.max(time)))

@@ -8,6 +8,7 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAGIC, MAX_PAYLOAD_LEN, VERSION};
@@ -180,7 +181,7 @@ impl Contents {
             let label = Some(LabelId(flow.label)).filter(|label| label.index() < file.labels)?;
             Some(Flow { from: end(&flow.from, from)?, to: end(&flow.to, to)?, label })
         };
-        let flows = Flows::new(self.flows.iter().enumerate().map(flow).collect::<Option<_>>()?);
+        let flows = Flows::new(self.flows.par_iter().enumerate().map(flow).collect::<Option<_>>()?);
         let mut busy = vec![0; tracks.len()];
         for (track, time) in
             directory.busy.iter().filter_map(|(queue, time)| Some((track_ids.get(queue)?, time)))

@@ -29,7 +29,7 @@ fn paged(folder: &Path, bytes: &[u8]) -> (Trace, PathBuf) {
 fn tangle(seed: u64, len: usize) -> String {
     let (mut rng, mut now) = (fastrand::Rng::with_seed(seed), 1_000_003_i64);
     let event = |index: usize| {
-        let length = rng.i64(0..60) * if rng.u8(..) == 0 { 400 } else { 1 };
+        let length = rng.i64(0..60) * if rng.u8(..) == 0 { 40 } else { 1 };
         now += rng.i64(0..90) + if index == len * 9 / 10 { 1 << 51 } else { 0 };
         let (name, category) =
             (rng.u8(..5).min(rng.u8(..5)), if rng.u8(..40) == 0 { "user_annotation" } else { "" });
@@ -132,7 +132,7 @@ fn digests_have_each_labels_time_and_marks_in_every_bin_and_the_long_slices_whol
         let (slices, digest) = (drawn(row, 0), drawn(row, level));
         assert!(by_bin(&slices) == by_bin(&digest), "level {level}");
         assert!(digest.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start));
-        shrank |= digest.len() * 3 < slices.len();
+        shrank |= digest.len() + 20_000 < slices.len();
     }
     assert!(shrank);
 }

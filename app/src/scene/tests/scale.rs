@@ -44,7 +44,11 @@ fn paged_and_in_core_pictures_are_equal() {
             act(&mut studio.viewer, actions.clone());
         }
         let expected = whole.paint(Quality { captioned: false, ..Quality::STILL });
-        assert!(paged.settled().pixels == expected.pixels, "{actions:?}");
+        // Slanted words are filtered a little differently once the font's atlas has held others.
+        let apart = |(a, b): (&Color32, &Color32)| channels(*a).distance(channels(*b));
+        let farthest = paged.settled().pixels.iter().zip(&expected.pixels).map(apart).fold(0.0, f32::max);
+        assert!(farthest <= if whole.viewer.camera.is_3d() { 4.0 } else { 0.0 }, "{actions:?}: {farthest}");
+        (whole.painter, paged.painter) = (ScenePainter::new(&GPU), ScenePainter::new(&GPU));
         assert!(paged.paint(Quality::STILL).pixels == whole.paint(Quality::STILL).pixels, "{actions:?}");
     }
     let resident = [&whole, &paged].map(|studio| paging::resident_bytes(&studio.viewer.trace));
@@ -88,6 +92,7 @@ fn among_twenty_thousand_merged_queues_the_load_is_true_and_one_straggler_shows(
 #[test]
 fn with_less_gpu_memory_the_picture_is_coarser_whole_and_says_so() {
     let mut studio = Studio::new(generated(200_000, 80));
+    studio.viewer.resize([5000, 600], 1.0);
     let full = studio.picture([]);
     while studio.painter.shrink() {}
     let short = studio.picture([]);
