@@ -5,6 +5,8 @@
 
 // A wide cell shows its mere presence only this far, lest a needle fill the whole of it.
 const NEEDLE_PIXELS = 2.5;
+// Beside a tile's flags. A slab of no height meets its neighbours without gaps or edges.
+const MAP = 1u;
 const OCCLUSION = 2.5;
 const PLOT_FILL = 0.2;
 const PLOT_BAND = 0.5;
@@ -24,13 +26,14 @@ fn vertex(tile: Prism, @builtin(vertex_index) vertex: u32) -> Face {
     let face = vertex / 4u;
     let corner = corner_of(vertex);
     var prism = tile;
-    if !FLAT {
+    let is_map = tile.y.x == tile.y.y;
+    if !FLAT && !is_map {
         // Just inside the lane's boxes, which hide it where they share a cell.
         prism.y.y -= 0.02 * (tile.y.y - tile.y.x);
         prism.z += vec2(0.02, -0.02) * (tile.z.y - tile.z.x);
     }
     let place = vec2(pick(tile.cells, corner.x == 1.0), corner.y);
-    return Face(corner_position(prism, face, corner), place, vec3(atlas_origin(tile.slot), tile.style), lighting(face));
+    return Face(corner_position(prism, face, corner), place, vec3(atlas_origin(tile.slot), tile.style | u32(is_map)), lighting(select(face, FRONT, is_map)));
 }
 
 fn ink(face: Face, cell: f32, per_pixel: vec2<f32>) -> vec4<f32> {
@@ -58,7 +61,7 @@ fn fragment(face: Face) -> @location(0) vec4<f32> {
     let left = floor(face.place.x - 0.5 * per_pixel.x);
     let right_share = saturate((face.place.x - left - 1.0) / per_pixel.x + 0.5);
     var colour = mix(ink(face, left, per_pixel), ink(face, left + 1.0, per_pixel), right_share);
-    if !FLAT && (face.origin_and_style.z & PLOT) == 0u {
+    if !FLAT && (face.origin_and_style.z & (PLOT | MAP)) == 0u {
         let to_edge = min(face.place.y, 1.0 - face.place.y) / per_pixel.y;
         let edge = saturate(1.15 - to_edge) * smoothstep(1.5, 9.0, 1.0 / per_pixel.y);
         // Towers seen through each other would mix to mud, so a slab hides more than its load.

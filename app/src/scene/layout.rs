@@ -62,7 +62,7 @@ pub struct Strip {
     pub depths: u32,
     nominal_depths: u32,
     pub drawn_depths: u32,
-    /// In 3D, it is one low row that covers its ground.
+    /// In 3D, it is one row of no height, which covers its ground.
     pub is_map: bool,
     has_instants: bool,
     draws_instants: bool,

@@ -19,7 +19,7 @@ use crate::theme::{self, Look, rgb};
 
 /// Flat lanes this tall show load as bars.
 const BARS_FROM: f64 = 6.0;
-/// Flows are bundled in bins of 2^this cells or more, and into this many bundles at most.
+/// Flows are bundled in squares of 2^this points or more, and into this many bundles at most.
 const BUNDLE_LEVELS: u32 = 3;
 const MOST_BUNDLES: usize = 320;
 /// A budget too small for all that the overlay looks at would never have it at hand. After this
@@ -158,7 +158,9 @@ impl ScenePainter {
         let (level, time, trace) =
             ((sight.level + BUNDLE_LEVELS).min(61), sight.time(), Arc::clone(&viewer.trace));
         let time = time.start >> level << level..((time.end >> level) + 1).saturating_mul(1 << level);
-        let bundler = Bundler { time, tracks: sight.tracks().unwrap_or_default(), level, most: MOST_BUNDLES };
+        let (tracks, height) = (sight.tracks().unwrap_or_default(), sight.projection.plot.height());
+        let track_level = (tracks.len().max(1) as f32 / height).log2().round() as i32 + BUNDLE_LEVELS as i32;
+        let bundler = Bundler { time, tracks, level, track_level, most: MOST_BUNDLES };
         let question = (bundler.clone(), trace.duration(), trace.flows().len());
         if waits {
             self.bundles.drop_all_but(&question);

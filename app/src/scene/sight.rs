@@ -20,8 +20,6 @@ const LEAST_TILES_A_LANE: usize = 3;
 const THICKNESS: f64 = 0.6;
 const THICKEST: f64 = 1.0;
 const MAP_PITCH: f64 = 1.2;
-/// In rows. The slabs of a map are translucent, and their fronts would show through each other.
-const MAP_HEIGHT: f64 = 0.01;
 /// Flat lanes this tall get a pixel's gap below them.
 const GAP_FROM: f64 = 5.0;
 
@@ -198,7 +196,7 @@ fn lanes<'a>(projection: &'a Projection, strip: &Strip) -> impl Iterator<Item = 
         .min(THICKEST * projection.proportions.rise / projection.proportions.slot)
         .lerp(0.8 * width, from_top)
         / 2.0;
-    let (half, flatness) = if strip.is_map { (width / 2.0, MAP_HEIGHT) } else { (half, 1.0) };
+    let (half, rise) = if strip.is_map { (width / 2.0, 0.0) } else { (half, 1.0) };
     strip.lanes().into_iter().map(move |LanePlace { content, rows, heights }| {
         let slots = match &content {
             Content::Counter(_) => middle..middle,
@@ -207,7 +205,7 @@ fn lanes<'a>(projection: &'a Projection, strip: &Strip) -> impl Iterator<Item = 
             }
             Content::Slices(_) => middle - half..middle + half,
         };
-        let mut bounds = place(projection, &rows, &slots, &(heights.start * flatness..heights.end * flatness));
+        let mut bounds = place(projection, &rows, &slots, &(heights.start * rise..heights.end * rise));
         if projection.is_flat() {
             // On whole pixels, lanes are crisp and their gaps all alike.
             let (scale, centre) =

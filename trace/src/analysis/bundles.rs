@@ -28,8 +28,10 @@ pub struct Bundler {
     /// A flow counts if it is under way within this time, and has an end on these tracks.
     pub time: Range<Nanos>,
     pub tracks: Range<usize>,
-    /// Ends are close if they share a bin of 2^`level` ns and a track.
+    /// Ends are close if they share a bin of 2^`level` ns and a group of 2^`track_level` tracks.
     pub level: u32,
+    /// Below 0, it takes that many widenings before tracks are joined.
+    pub track_level: i32,
     /// Bins and groups of tracks are widened until there are no more bundles than this.
     pub most: usize,
 }
@@ -88,9 +90,9 @@ impl Bundler {
         Ok(bundles)
     }
 
-    /// Time widens first and twice as often, since who talks to whom says more than when.
+    /// Tracks and time widen in turn.
     fn key(&self, sum: &Sum, steps: u32) -> Key {
-        let (level, tracks) = ((self.level + steps - steps / 3).min(62), (steps / 3).min(31));
+        let (level, tracks) = ((self.level + steps / 2).min(62), (self.track_level + steps.div_ceil(2) as i32).clamp(0, 31));
         sum.examples.map(|end| (end.slice.track.index() >> tracks, end.time >> level))
     }
 

@@ -331,7 +331,7 @@ fn each_flow_in_view_is_in_one_bundle_and_few_flows_stay_single() {
         .filter(|flow| [flow.from, flow.to].iter().any(|end| tracks.contains(&end.slice.track.index())))
         .collect();
     for most in [1, 10, 100, 100_000] {
-        let bundles = Bundler { time: time.clone(), tracks: tracks.clone(), level: 0, most }
+        let bundles = Bundler { time: time.clone(), tracks: tracks.clone(), level: 0, track_level: -8, most }
             .run(&trace, &Progress::default())
             .unwrap();
         assert!(bundles.len() <= most && bundles.len() > most.min(in_view.len()) / 8);
