@@ -76,9 +76,9 @@ impl Look {
         palette[crc32fast::hash(name.as_bytes()) as usize % palette.len()].0
     }
 
-    /// For the parts of a chart: neighbours in number are far apart in hue.
-    pub fn distinct_colour(self, number: usize) -> Color32 {
-        self.palette()[number * 5 % self.palette().len()].0
+    /// As far apart in hue as that many can be.
+    pub fn distinct_colours(self, count: usize) -> impl Iterator<Item = Color32> {
+        (0..count).map(move |nth| self.palette()[nth * self.palette().len() / count].0)
     }
 
     pub fn style(self) -> egui::Style {

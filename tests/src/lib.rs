@@ -14,6 +14,7 @@ pub fn program(folder: &Path) -> Command {
     let mut command = Command::new(test.ancestors().nth(2).unwrap().join("tracescape"));
     command.current_dir(folder).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
     command.env("XDG_RUNTIME_DIR", folder).env("XDG_CONFIG_HOME", folder.join("config"));
+    command.env("TRACESCAPE_CACHE", folder.join("cache"));
     command
 }
 

@@ -7,7 +7,7 @@ use tracescape_tests::Image;
 use tracescape_tests::window::Window;
 
 /// Two windows at once on a software adapter are too slow for a double click.
-static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+pub static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 /// A CPU thread with `steps` tiny steps inside one long slice, which launches a GPU's kernel.
 fn write_trace(path: &Path, steps: u32) {
