@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
-use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
 use crate::stopwatch::{PassTimes, SUBMISSION, Stopwatch};
@@ -187,11 +186,16 @@ impl Gpu {
     }
 
     pub(crate) fn upload<T: Pod>(&self, label: &str, values: &[T], usage: BufferUsages) -> Buffer {
-        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        // Not `create_buffer_init`, which panics when memory has run out.
+        let (size, usage) = (size_of_val(values) as u64, usage | BufferUsages::COPY_DST);
+        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
-            contents: bytemuck::cast_slice(values),
+            size,
             usage,
-        })
+            mapped_at_creation: false,
+        });
+        self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(values));
+        buffer
     }
 
     pub(crate) fn texture(

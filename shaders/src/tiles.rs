@@ -100,6 +100,13 @@ impl TileCache {
         }
     }
 
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.begun.clear();
+        self.free_slots = (0..self.slots as u32).rev().collect();
+        self.free_benches = (0..(self.slots / SLOTS_A_BENCH) as u32).rev().collect();
+    }
+
     /// Fills what the allowance and the blocks at hand permit, and returns how many wanted tiles
     /// are still missing. [`finish`](Self::finish) must follow.
     pub fn prepare(
@@ -110,10 +117,7 @@ impl TileCache {
     ) -> usize {
         let made_with = (filling.store.edition, filling.plot_colour);
         if std::mem::replace(&mut self.made_with, made_with) != made_with {
-            self.entries.clear();
-            self.begun.clear();
-            self.free_slots = (0..self.slots as u32).rev().collect();
-            self.free_benches = (0..(self.slots / SLOTS_A_BENCH) as u32).rev().collect();
+            self.clear();
         }
         self.frame += 1;
         let missing: Vec<_> =

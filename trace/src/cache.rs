@@ -23,20 +23,21 @@ const ABANDONED_AFTER: Duration = Duration::from_hours(1);
 #[derive(Debug)]
 pub struct CacheEntry {
     folder: PathBuf,
-    sources: Vec<PathBuf>,
+    /// Each with whether it was named, and not merely found in a folder.
+    sources: Vec<(PathBuf, bool)>,
     source_key: String,
     name: String,
 }
 
 impl CacheEntry {
     /// None unless every source is a regular file.
-    pub(crate) fn new(folder: &Path, sources: Vec<PathBuf>) -> Option<Self> {
+    pub(crate) fn new(folder: &Path, sources: Vec<(PathBuf, bool)>) -> Option<Self> {
         let (mut paths, mut state) = (DefaultHasher::new(), DefaultHasher::new());
         // A later release may import the same file better.
         env!("CARGO_PKG_VERSION").hash(&mut state);
-        for source in &sources {
+        for (source, is_named) in &sources {
             let metadata = fs::metadata(source).ok().filter(fs::Metadata::is_file)?;
-            source.canonicalize().ok()?.hash(&mut paths);
+            (source.canonicalize().ok()?, source.file_name(), is_named).hash(&mut paths);
             (metadata.len(), metadata.modified().ok()?, ends(source, metadata.len()).ok()?).hash(&mut state);
         }
         let source_key = format!("{:016x}-", paths.finish());
@@ -45,7 +46,7 @@ impl CacheEntry {
     }
 
     pub(crate) fn source_bytes(&self) -> u64 {
-        self.sources.iter().filter_map(|source| fs::metadata(source).ok()).map(|file| file.len()).sum()
+        self.sources.iter().filter_map(|(source, _)| fs::metadata(source).ok()).map(|file| file.len()).sum()
     }
 
     /// False once a source has changed.
@@ -65,7 +66,8 @@ impl CacheEntry {
     /// `trace` is the one that this entry came with.
     pub fn write(&self, trace: &Trace, progress: &Progress) -> Result<(), Error> {
         let failed = |cause: io::Error| Error::Write { file: self.folder.display().to_string(), cause };
-        fs::create_dir_all(&self.folder).map_err(failed)?;
+        // Also before: what earlier writers left may be what fills the disk.
+        fs::create_dir_all(&self.folder).and_then(|()| self.trim(MOST_BYTES)).map_err(failed)?;
         export::save_as_cache(trace, &self.folder.join(&self.name), progress)?;
         self.trim(MOST_BYTES).map_err(failed)
     }
@@ -93,8 +95,9 @@ impl CacheEntry {
         entries.sort();
         let mut kept = 0;
         for (is_outdated, _, len, path) in entries {
-            if is_outdated || kept + len > most_bytes {
-                fs::remove_file(path)?;
+            if (is_outdated || kept + len > most_bytes) && !path.ends_with(&self.name) {
+                // Another program may have it open, or have removed it.
+                let _ = fs::remove_file(path);
             } else {
                 kept += len;
             }
@@ -133,7 +136,7 @@ mod tests {
                 .unwrap();
         };
         add("own.tscape", 900);
-        let entry = CacheEntry::new(folder.path(), vec![folder.path().join("own.tscape")]).unwrap();
+        let entry = CacheEntry::new(folder.path(), vec![(folder.path().join("own.tscape"), true)]).unwrap();
         let other = |key: u64| format!("{key:016x}-{:016x}.tscape", 0);
         add(&entry.name, 0);
         add(&format!("{}{:016x}.tscape", entry.source_key, 7), 1);

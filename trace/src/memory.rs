@@ -17,6 +17,8 @@ const BLOCK_OVERHEAD: u64 = 128;
 const READ_OVERHEAD: u64 = 2 << 10;
 /// Few enough that a moving camera leaves no long queue of reads behind.
 const MOST_READING: u64 = 16 << 20;
+/// Whatever the budget. Past it, rows are cut into shorter blocks.
+const LEAST_TAILS: u64 = 64 << 20;
 /// Whatever the budget. A picture needs some blocks at once.
 const LEAST_RESIDENT: u64 = 4 << 20;
 
@@ -24,6 +26,8 @@ const LEAST_RESIDENT: u64 = 4 << 20;
 pub(crate) struct Memory {
     budget: u64,
     kept: AtomicU64,
+    /// The bytes of the rows' open ends.
+    tails: AtomicU64,
     /// Tried before the system's temporary folder, which often lies in main memory itself.
     folder: Option<PathBuf>,
     scratch: Mutex<Scratch>,
@@ -62,8 +66,8 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Memory {
     pub fn new(budget: u64, folder: Option<PathBuf>) -> Self {
-        let (kept, scratch, residents, reading, losses, cached, faults) = Default::default();
-        Self { budget, kept, folder, scratch, residents, reading, losses, cached, faults }
+        let (kept, tails, scratch, residents, reading, losses, cached, faults) = Default::default();
+        Self { budget, kept, tails, folder, scratch, residents, reading, losses, cached, faults }
     }
 
     /// In bytes.
@@ -80,6 +84,14 @@ impl Memory {
     /// Counts the bytes, and tells whether there is room to keep them for good.
     pub fn keeps(&self, bytes: usize) -> bool {
         self.kept.fetch_add(bytes as u64, Relaxed) + bytes as u64 <= self.quarter()
+    }
+
+    pub fn has_room_for_tails(&self) -> bool {
+        self.tails.load(Relaxed) <= self.quarter().max(LEAST_TAILS)
+    }
+
+    pub fn resize_tail(&self, old_bytes: usize, new_bytes: usize) {
+        self.tails.fetch_add((new_bytes as u64).wrapping_sub(old_bytes as u64), Relaxed);
     }
 
     /// Counts a block that has paged in, and pages out others to make room for it.

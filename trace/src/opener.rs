@@ -31,6 +31,11 @@ pub struct Opened {
 }
 
 impl Opener {
+    /// The bytes of a trace that the GPU may hold.
+    pub fn gpu_memory(&self) -> u64 {
+        self.budget().quarter()
+    }
+
     fn budget(&self) -> Arc<Memory> {
         Arc::new(Memory::new(self.memory.unwrap_or(u64::MAX), self.folder.clone()))
     }
@@ -50,14 +55,14 @@ impl Opener {
         {
             return Ok(Opened { trace, to_cache: None });
         }
-        let sources = import::files_of(paths)?.into_iter().map(|(path, _)| path).collect();
+        let sources = import::files_of(paths)?;
         let folder = self.folder.as_ref().filter(|_| self.uses_cache && self.memory.is_some());
         let entry = folder.and_then(|folder| CacheEntry::new(folder, sources));
         if let Some(trace) = entry.as_ref().and_then(|entry| entry.open(&memory)) {
             return Ok(Opened { trace, to_cache: None });
         }
         let trace = import::open_within(paths, memory.clone(), preview, progress)?;
-        // Only a lone `.tscape` file that has been found small gets here with a directory.
+        // A small `.tscape` file is as quick to read as its copy would be.
         let is_slow = |entry: &CacheEntry| match (paths, trace.format()) {
             ([_], "tscape") => is_large(&trace),
             _ => {

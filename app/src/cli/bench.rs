@@ -166,7 +166,7 @@ impl Bench {
         let open_ms = milliseconds_since(start);
         recording.note_stage(None);
 
-        let (mut painter, path) = (ScenePainter::new(&gpu), Path::new(&document.trace));
+        let (mut painter, path) = (ScenePainter::new(&gpu, opener.gpu_memory()), Path::new(&document.trace));
         let mut viewer = Viewer::new(document.trace.clone(), Look::default(), self.size, 1.0);
         viewer.time_level = self.level;
         painter.set_timed(self.record.is_some());

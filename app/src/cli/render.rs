@@ -99,7 +99,7 @@ impl Render {
         let mut viewer = Viewer::new(document.trace.clone(), look, self.size, self.scale);
         self.aim(&mut viewer);
 
-        let mut painter = ScenePainter::new(&gpu);
+        let mut painter = ScenePainter::new(&gpu, opener.gpu_memory());
         if let Some(caveat) = painter.paint(&mut document, &mut viewer, Quality::STILL)?.readout.caveat() {
             terminal::warn(&caveat);
         }

@@ -66,7 +66,8 @@ fn times(ui: &mut Ui, profiling: &Profiling, easel: &Easel, look: Look) {
     };
     let means = mean_milliseconds(profiling.frames.iter());
     let (ground, ink) = (look.theme().ground.0, look.theme().text.0);
-    let greys = (1..=PHASES.len()).map(|nth| ground.lerp_to_gamma(ink, 0.1 + 0.9 * nth as f32 / PHASES.len() as f32));
+    let greys =
+        (1..=PHASES.len()).map(|nth| ground.lerp_to_gamma(ink, 0.1 + 0.9 * nth as f32 / PHASES.len() as f32));
     let colours: Vec<Color32> = greys.chain(look.distinct_colours(means.len() - PHASES.len())).collect();
     chart(ui, profiling, &colours);
     ui.spacing_mut().interact_size.y = 15.0;

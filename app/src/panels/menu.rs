@@ -117,7 +117,9 @@ fn find_box(ui: &mut Ui, open: &Open, takes_focus: bool, asked: &mut Asked) {
         command_button(ui, Button::new("Next"), Action::View(ViewAction::NextHit), asked);
         command_button(ui, Button::new("Previous"), Action::View(ViewAction::PreviousHit), asked);
     }
-    if !search.text.is_empty() {
+    if let Some(share) = open.viewer.seek_progress() {
+        ui.weak(format!("Looking, {:.0}%", 100.0 * share));
+    } else if !search.text.is_empty() {
         let found = open
             .document
             .trace

@@ -1,12 +1,15 @@
 //! What the user can ask of the view.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use tracescape_shaders::MAX_LEVEL;
+use tracescape_trace::Progress;
 
 use super::aggregation::{Grouping, Stack, TimeLevel};
+use super::errand::{Errand, MOMENT};
 use super::layout::Arrangement;
-use super::search::Search;
+use super::search::{Search, Step};
 use super::selection::Selection;
 use super::{Move, Preset, Viewer, tiling};
 
@@ -96,17 +99,31 @@ impl Viewer {
                 self.arrange(Arrangement { stack: self.stepped_stack(action == A::Fold), ..arrangement })
             }
             A::SetStack(stack) => self.arrange(Arrangement { stack, ..arrangement }),
-            A::Search(text) => self.search = Search::new(&self.trace, &text),
+            A::Search(text) => (self.search, self.seeking) = (Search::new(&self.trace, &text), None),
             A::NextHit | A::PreviousHit => {
                 let from = if let Some(&Selection::Slice(id)) = self.selection() { Some(id) } else { None };
-                let step =
-                    |tracks: Range<usize>| self.search.step(&self.trace, tracks, from, action == A::NextHit);
-                if let Some(hit) = step(self.shown_tracks()).or_else(|| step(0..self.trace.tracks().len())) {
-                    self.go_to(Selection::Slice(hit));
-                }
+                self.seeking.get_or_insert_with(|| {
+                    (Step { from, forwards: action == A::NextHit }, Errand::default())
+                });
+                self.seek(MOMENT);
             }
         }
         self.revision += 1;
+    }
+
+    /// Goes to the match that is being looked for, if that has been found.
+    pub(super) fn seek(&mut self, patience: Duration) {
+        let (search, trace, shown) = (self.search.clone(), self.trace.clone(), self.shown_tracks());
+        let Some((step, errand)) = &mut self.seeking else { return };
+        let (step, all) = (*step, Some(0..trace.tracks().len()).filter(|all| *all != shown));
+        let find = move |progress: &Progress| {
+            [shown].into_iter().chain(all).find_map(|tracks| search.step(&trace, tracks, step, progress))
+        };
+        if errand.ask(&step, patience, find) {
+            let hit = errand.latest().and_then(|&(_, hit)| hit);
+            self.seeking = None;
+            hit.into_iter().for_each(|hit| self.go_to(Selection::Slice(hit)));
+        }
     }
 
     fn go_to(&mut self, selection: Selection) {

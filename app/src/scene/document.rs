@@ -69,7 +69,7 @@ pub struct Overview {
 
 impl Overview {
     pub fn of(trace: &Trace, progress: &Progress) -> anyhow::Result<Self> {
-        progress.begin("Summarising", 2);
+        progress.begin("Counting", 1);
         let (summary, label_counts) = (analysis::summarise(trace), analysis::label_counts(trace));
         progress.advance(1)?;
         let tracks = trace.tracks().len();
@@ -80,7 +80,7 @@ impl Overview {
         let activity_level = (trace.duration() / MINIMAP_BINS).checked_ilog2().map_or(0, |level| level + 1);
         Ok(Self {
             summary,
-            activity: paging::skyline(trace, &bands, activity_level),
+            activity: paging::skyline(trace, &bands, activity_level, progress)?,
             activity_level,
             busy_shares: analysis::busy_shares(trace),
             label_counts,

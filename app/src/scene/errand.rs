@@ -51,17 +51,19 @@ impl<Question: Clone + PartialEq, Answer: Send + 'static> Errand<Question, Answe
             });
             std::thread::spawn(move || sender.send(work(&progress)).is_ok());
             self.collect(patience);
+        } else if patience == Duration::MAX {
+            self.collect(patience);
         }
         self.answers(question)
     }
 
-    /// Cancels the work on any other question.
-    pub fn drop_all_but(&mut self, question: &Question) {
-        self.running.take_if(|running| running.question != *question);
+    /// Cancels the work on a question that is no longer wanted.
+    pub fn cancel_unless(&mut self, is_wanted: impl FnOnce(&Question) -> bool) {
+        self.running.take_if(|running| !is_wanted(&running.question));
     }
 
-    pub fn latest(&self) -> Option<&Answer> {
-        self.answered.as_ref().map(|(_, answer)| answer)
+    pub fn latest(&self) -> Option<&(Question, Answer)> {
+        self.answered.as_ref()
     }
 
     /// From 0 to 1.

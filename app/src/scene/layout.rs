@@ -274,14 +274,18 @@ impl Layout {
             }
         }
         // Towers this close would hide each other, and tell less than their ground floors do.
-        let is_map = self.arrangement.stack == Stack::Auto && grain.slots.is_some_and(|slots| slots > MOST_SLOTS);
+        let is_map =
+            self.arrangement.stack == Stack::Auto && grain.slots.is_some_and(|slots| slots > MOST_SLOTS);
         // Gaps too thin to see would show only where they happen to cross a pixel's edge.
         for next in 1..strips.len() {
             let (rows, slots) = (strips[next].rows.start, strips[next].slots.start);
             let last = &mut strips[next - 1];
             if is_map {
                 last.slots.end = slots;
-            } else if grain.slots.is_none() && grain.rows > ROW_GAPS[2] && rows - last.rows.end < grain.rows / 2.0 {
+            } else if grain.slots.is_none()
+                && grain.rows > ROW_GAPS[2]
+                && rows - last.rows.end < grain.rows / 2.0
+            {
                 last.rows.end = rows;
             }
         }
@@ -293,7 +297,8 @@ impl Layout {
             let lanes = (room / grain.rows + 1e-6) as u32;
             strip.drawn_depths = strip.nominal_depths.min(lanes.max(1));
             strip.draws_instants = strip.has_instants
-                && (strip.depths == 0 || !is_map && (grain.rows <= INSTANT_ROWS || lanes > strip.nominal_depths));
+                && (strip.depths == 0
+                    || !is_map && (grain.rows <= INSTANT_ROWS || lanes > strip.nominal_depths));
         }
         strips
     }

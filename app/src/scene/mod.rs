@@ -5,6 +5,7 @@
 //! where on the screen), from which come the GPU's frame, the overlay and the picking.
 
 pub mod aggregation;
+mod bundling;
 pub mod camera;
 pub mod census;
 mod commands;

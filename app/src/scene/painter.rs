@@ -1,17 +1,17 @@
 //! Paints a viewer's picture. The window, `render` and `bench` all come through here.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bevy_egui::egui::{self, ClippedPrimitive, Rect, TextureHandle, TextureId, epaint};
 use tracescape_shaders::{
     Budget, Frame, Gpu, GpuError, LaneView, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer,
 };
-use tracescape_trace::paging::{self, Bundle, Bundler, Fetcher};
-use tracescape_trace::{LabelId, Nanos};
+use tracescape_trace::LabelId;
+use tracescape_trace::paging::{self, Fetcher};
 
-use super::errand::{Errand, MOMENT};
+use super::bundling::Bundling;
+use super::camera::Camera;
 use super::timing::FrameTiming;
 use super::{Document, Readout, Sight, Viewer};
 use crate::overlay::{self, Hotspots};
@@ -19,9 +19,6 @@ use crate::theme::{self, Look, rgb};
 
 /// Flat lanes this tall show load as bars.
 const BARS_FROM: f64 = 6.0;
-/// Flows are bundled in squares of 2^this points or more, and into this many bundles at most.
-const BUNDLE_LEVELS: u32 = 3;
-const MOST_BUNDLES: usize = 320;
 /// A budget too small for all that the overlay looks at would never have it at hand. After this
 /// many frames that lack nothing else, it waits.
 const OVERLAY_PATIENCE: u32 = 12;
@@ -70,15 +67,16 @@ pub struct ScenePainter {
     /// What the minimap and the store's styles were made for.
     minimap_for: Option<(Look, i64)>,
     searched: String,
-    /// For a trace of that duration and number of flows.
-    bundles: Errand<(Bundler, Nanos, usize), Vec<Bundle>>,
-    frames_lacking_overlay: u32,
+    bundling: Bundling,
+    /// Counts while the camera and the revision stay as they are.
+    frames_lacking_overlay: (u32, Camera, u64),
     /// The frames whose passes the GPU has yet to report. None unless frames are timed.
     timings: Option<VecDeque<FrameTiming>>,
 }
 
 impl ScenePainter {
-    pub fn new(gpu: &Gpu) -> Self {
+    /// `memory` is the bytes of a trace that the GPU may hold.
+    pub fn new(gpu: &Gpu, memory: u64) -> Self {
         let text = egui::Context::default();
         text.set_fonts(theme::fonts());
         let minimap = text.load_texture(
@@ -88,20 +86,21 @@ impl ScenePainter {
         );
         Self {
             gpu: gpu.clone(),
-            renderer: Renderer::new(gpu),
+            renderer: Renderer::new(gpu, memory),
             text,
             minimap,
             minimap_for: None,
             searched: String::new(),
-            bundles: Errand::default(),
-            frames_lacking_overlay: 0,
+            bundling: Bundling::default(),
+            frames_lacking_overlay: Default::default(),
             timings: None,
         }
     }
 
     /// To be called before another document is painted.
     pub fn forget_document(&mut self) {
-        (self.minimap_for, self.searched, self.bundles) = (None, String::new(), Errand::default());
+        (self.minimap_for, self.searched, self.bundling) = Default::default();
+        self.renderer.forget_trace();
     }
 
     pub fn picture(&self) -> &wgpu::Texture {
@@ -153,23 +152,6 @@ impl ScenePainter {
         }
     }
 
-    /// Tells whether they are those of this sight. Till then, the last ones stand in.
-    fn bundle_flows(&mut self, viewer: &Viewer, sight: &Sight, waits: bool) -> bool {
-        let (level, time, trace) =
-            ((sight.level + BUNDLE_LEVELS).min(61), sight.time(), Arc::clone(&viewer.trace));
-        let time = time.start >> level << level..((time.end >> level) + 1).saturating_mul(1 << level);
-        let (tracks, height) = (sight.tracks().unwrap_or_default(), sight.projection.plot.height());
-        let track_level = (tracks.len().max(1) as f32 / height).log2().round() as i32 + BUNDLE_LEVELS as i32;
-        let bundler = Bundler { time, tracks, level, track_level, most: MOST_BUNDLES };
-        let question = (bundler.clone(), trace.duration(), trace.flows().len());
-        if waits {
-            self.bundles.drop_all_but(&question);
-        }
-        let patience = if waits { Duration::MAX } else { MOMENT };
-        self.bundles
-            .ask(&question, patience, move |progress| bundler.run(&trace, progress).unwrap_or_default())
-    }
-
     fn try_paint(
         &mut self,
         document: &mut Document,
@@ -180,10 +162,10 @@ impl ScenePainter {
         self.restyle(document, viewer);
         viewer.most_tiles = self.renderer.most_tiles();
         let mut sight = viewer.sight(viewer.camera);
-        sight.fetcher = Fetcher::new(waits || self.frames_lacking_overlay >= OVERLAY_PATIENCE);
-        let has_bundles = !viewer.shows_flows || self.bundle_flows(viewer, &sight, waits);
-        let bundles = self.bundles.latest().filter(|_| viewer.shows_flows);
-        let (events, is_exact) = Readout::count_events(&sight, &viewer.trace);
+        sight.fetcher = Fetcher::new(waits);
+        let has_bundles = !viewer.shows_flows || self.bundling.update(viewer, &sight, waits);
+        let bundles = viewer.shows_flows.then(|| self.bundling.bundles());
+        let (events, is_exact) = Readout::count_events(&sight, &viewer.trace, viewer.time_level);
         let readout = Readout {
             is_estimate: !is_exact,
             flows: bundles.map(|bundles| (bundles.iter().map(|bundle| bundle.flows).sum(), bundles.len())),
@@ -191,6 +173,9 @@ impl ScenePainter {
             ..Readout::new(&sight, viewer.aggregation(), events.clone(), quality.raw_cap)
         };
         let chosen = Instant::now();
+        let (lacking, camera, revision) = self.frames_lacking_overlay;
+        let lacking = if (camera, revision) == (viewer.camera, viewer.revision) { lacking } else { 0 };
+        sight.fetcher = Fetcher::new(waits || lacking >= OVERLAY_PATIENCE);
         let (screen, theme) = (viewer.screen(), viewer.look.theme());
 
         let mut input = egui::RawInput { screen_rect: Some(screen.rect()), ..Default::default() };
@@ -205,11 +190,11 @@ impl ScenePainter {
                 viewer,
                 &sight,
                 self.minimap.id(),
-                bundles.map_or(&[], Vec::as_slice),
+                bundles.unwrap_or_default(),
                 caption,
             );
         });
-        let (overlaid, lacks_overlay) = (Instant::now(), sight.fetcher.has_missed());
+        let (overlaid, lacks_overlay) = (Instant::now(), std::mem::take(&mut sight.fetcher).has_missed());
         for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
             for epaint::ImageDelta { image: epaint::ImageData::Color(image), pos, .. } in deltas {
                 let [at, size] =
@@ -243,7 +228,7 @@ impl ScenePainter {
         let drawn = self.renderer.draw(&document.store, &frame, screen.pixels, quality.budget)?;
         let pending_tiles = drawn.pending_tiles;
         self.frames_lacking_overlay =
-            if lacks_overlay && pending_tiles == 0 { self.frames_lacking_overlay + 1 } else { 0 };
+            (lacking + u32::from(lacks_overlay && pending_tiles == 0), viewer.camera, viewer.revision);
         if let Some(timings) = &mut self.timings {
             timings.push_back(FrameTiming {
                 edges: [began, chosen, overlaid, tessellated, Instant::now()],

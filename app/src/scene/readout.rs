@@ -9,8 +9,8 @@ use super::aggregation::{Aggregation, Stack, TimeLevel};
 use super::sight::Sight;
 use crate::text;
 
-/// A frame in a hurry counts the events of this many tracks of a lane, and scales up.
-const SAMPLED_TRACKS: usize = 3;
+/// A frame in a hurry counts the events of about this many rows, and scales up.
+const SAMPLED_ROWS: usize = 1_500;
 
 #[derive(Clone, Debug, Default)]
 pub struct Readout {
@@ -65,8 +65,11 @@ impl Readout {
     }
 
     /// The events of each lane, in the order of `Sight::back_to_front`, and whether that is exact.
-    pub fn count_events(sight: &Sight, trace: &Trace) -> (Vec<usize>, bool) {
-        let (mut is_exact, most) = (true, if sight.fetcher.waits() { usize::MAX } else { SAMPLED_TRACKS });
+    pub fn count_events(sight: &Sight, trace: &Trace, time: TimeLevel) -> (Vec<usize>, bool) {
+        let lanes = sight.strips.iter().map(|seen| seen.lanes.len()).sum::<usize>().max(1);
+        // The cap of raw mode cannot rest on a sample.
+        let takes_all = sight.fetcher.waits() || time == TimeLevel::Raw;
+        let (mut is_exact, most) = (true, if takes_all { usize::MAX } else { SAMPLED_ROWS.div_ceil(lanes) });
         let mut count = |lane: &Lane, time: Range<Nanos>| {
             let tracks = paging::sample(lane.tracks.clone(), most);
             let (sampled, rows) =

@@ -50,7 +50,7 @@ impl Selection {
     /// A slice's own flows, then those of the slices inside it: an operator leads to its kernels.
     /// Too many of those would make a curtain: they are left out, and the flag says so.
     pub fn flows(&self, trace: &Trace) -> (Vec<Flow>, bool) {
-        let &Self::Slice(id) = self else { return (Vec::new(), false) };
+        let (&Self::Slice(id), 1..) = (self, trace.flows().len()) else { return (Vec::new(), false) };
         let (track, time) = (trace.track(id.track), self.time(trace));
         let deeper = (0..track.rows().len() as u32).map(Layer::Depth).filter(|&layer| layer > id.layer);
         let inner = deeper.flat_map(|layer| {

@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bevy_egui::egui::Color32;
 use tracescape_shaders::{MAX_VISIBLE_TILES, Paint};
-use tracescape_trace::{Flow, LabelId, Trace};
+use tracescape_trace::{Flow, LabelId, SliceId, Trace};
 
 use super::aggregation::{Aggregation, TimeLevel};
 use super::camera::Camera;
+use super::errand::Errand;
 use super::layout::{Arrangement, Grain, Layout, Strip};
 use super::projection::{Projection, Screen};
-use super::search::Search;
+use super::search::{Search, Step};
 use super::selection::Selection;
 use super::sight::Sight;
 use crate::overlay;
@@ -40,6 +42,8 @@ pub struct Viewer {
     pub(super) layout: Layout,
     /// The user has not moved the 3D view since it was framed, so it is kept framed.
     pub(super) is_framed: bool,
+    /// Set while a match is being looked for.
+    pub(super) seeking: Option<(Step, Errand<Step, Option<SliceId>>)>,
     selection: Option<Selection>,
     flows: Vec<Flow>,
     /// The slices inside the selection have more flows than are worth drawing.
@@ -64,6 +68,7 @@ impl Viewer {
             screen: Screen { pixels, pixels_per_point, gutter: overlay::gutter_width(&trace, &layout) },
             layout,
             is_framed: true,
+            seeking: None,
             selection: None,
             flows: Vec::new(),
             hides_flows: false,
@@ -97,6 +102,7 @@ impl Viewer {
             viewer.trace = trace;
         });
         self.strips.0.rows = 0.0;
+        self.seeking.take_if(|_| !appends);
         self.select(self.selection.clone().filter(|_| appends));
         if self.follows {
             self.catch_up(showed_all);
@@ -228,17 +234,24 @@ impl Viewer {
     }
 
     pub fn is_still(&self) -> bool {
-        self.camera == self.target
+        self.camera == self.target && self.seeking.is_none()
+    }
+
+    /// How far the search for the next match has come, from 0 to 1, while there is one.
+    pub fn seek_progress(&self) -> Option<f32> {
+        self.seeking.as_ref().map(|(_, errand)| errand.progress())
     }
 
     pub fn advance(&mut self, seconds: f64) {
+        self.seek(Duration::ZERO);
         if !self.is_still() {
             self.camera.ease(&self.target, seconds);
         }
     }
 
-    /// Skips the animation.
+    /// Skips the animation, and waits for a match that is being looked for.
     pub fn arrive(&mut self) {
+        self.seek(Duration::MAX);
         self.camera = self.target;
     }
 

@@ -81,7 +81,9 @@ fn take_update(mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>) {
     if let Some(overview) = update.overview {
         document.overview = overview;
     }
-    open.forget_censuses();
+    if !update.appends {
+        open.forget_censuses();
+    }
     if update.is_last {
         (open.live, open.viewer.follows) = (None, false);
     }

@@ -3,6 +3,7 @@
 //! A frame goes: the panels turn input into actions (in egui's pass), the plugins carry them out
 //! ([`Step::Act`]), and the scene is painted if it changed ([`Step::Paint`]).
 
+mod caching;
 mod drops;
 mod egui_input;
 mod following;
@@ -78,6 +79,7 @@ pub fn run(
         .insert_resource(opening::Opening(opener))
         .insert_resource(profiling::Profiling::new(record))
         .configure_sets(Last, (Step::Follow, Step::Act, Step::Paint, Step::Report).chain())
+        .configure_sets(Last, Step::Report.after(bevy::window::ExitSystems))
         .add_plugins((
             wake::plugin,
             egui_input::plugin,
@@ -86,6 +88,7 @@ pub fn run(
             icon::plugin,
             drops::plugin,
             opening::plugin,
+            caching::plugin,
             watching::plugin,
             following::plugin,
             keys::plugin,

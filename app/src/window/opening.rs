@@ -14,7 +14,6 @@ use super::notices::Notices;
 use super::picture::Easel;
 use super::preferences::Preferences;
 use super::viewing::{Open, OpenTrace, discard};
-use super::wake::Waker;
 use super::{Step, TITLE};
 use crate::actions::Action;
 use crate::scene::{Document, Origin, ViewAction, Viewer};
@@ -57,7 +56,7 @@ impl Loading {
 }
 
 pub fn plugin(app: &mut App) {
-    let systems = (start, show_preview, finish, write_cache, entitle);
+    let systems = (start, show_preview, finish, entitle);
     app.init_resource::<Loading>().add_systems(Last, systems.chain().in_set(Step::Act));
 }
 
@@ -82,6 +81,7 @@ fn start(
             _ => continue,
         };
         if *action == Action::Close {
+            easel.painter.forget_document();
             discard(loading.displaced.take().flatten());
         }
         loading.end_preview(&mut open, &mut easel);
@@ -210,17 +210,6 @@ fn finish(
             discard(old.or(loading.displaced.take().flatten()));
         }
     }
-}
-
-fn write_cache(mut open: ResMut<OpenTrace>, waker: Res<Waker>) {
-    let Some(Open { document, .. }) = &mut open.0 else { return };
-    let Some(entry) = document.to_cache.take() else { return };
-    let (trace, waker) = (document.trace.clone(), waker.clone());
-    std::thread::spawn(move || {
-        if let Err(error) = entry.write(&trace, &Progress::default()) {
-            waker.send(Action::Notify("The trace is open, but not cached", error.to_string()));
-        }
-    });
 }
 
 fn entitle(open: Res<OpenTrace>, loading: Res<Loading>, mut window: Single<&mut Window>) {

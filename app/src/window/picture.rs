@@ -17,6 +17,7 @@ use tracescape_shaders::Gpu;
 
 use super::Step;
 use super::notices::Notices;
+use super::opening::Opening;
 use super::viewing::{Open, OpenTrace};
 use crate::scene::camera::Camera;
 use crate::scene::projection::Screen;
@@ -48,12 +49,13 @@ fn set_up(
     mut commands: Commands,
     device: Res<RenderDevice>,
     queue: Res<RenderQueue>,
+    opening: Res<Opening>,
     mut textures: ResMut<EguiUserTextures>,
 ) {
     commands.spawn((Camera2d, Msaa::Off, Tonemapping::None));
     let gpu = Gpu::new(device.wgpu_device().clone(), wgpu::Queue::clone(&queue));
     commands.insert_resource(Easel {
-        painter: ScenePainter::new(&gpu),
+        painter: ScenePainter::new(&gpu, opening.0.gpu_memory()),
         gpu,
         texture: textures.add_image(EguiTextureHandle::Weak(PICTURE.id())),
         pixels: [1280, 720],

@@ -1,11 +1,12 @@
 //! The open trace: carries out the view's actions, and moves the camera on.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 use bevy_egui::egui::Pos2;
-use tracescape_trace::paging;
+use tracescape_trace::{Nanos, paging};
 
 use super::Step;
 use super::following::Live;
@@ -31,10 +32,13 @@ pub struct Open {
     /// Set while the file is still being written.
     pub live: Option<Live>,
     /// The selection's, and that of what is under the pointer. None for one that cannot be read.
-    censuses: [Errand<Selection, Option<Census>>; 2],
+    censuses: [Errand<CensusQuestion, Option<Census>>; 2],
     /// How many of the trace's faults the user has been told of.
     told_faults: usize,
 }
+
+/// With the tracks that are shown, and the duration of a trace that may be growing.
+type CensusQuestion = (Selection, Range<usize>, Nanos);
 
 #[derive(Clone, Copy)]
 pub enum Uncounted {
@@ -64,11 +68,14 @@ impl Open {
         let errand = &mut self.censuses[usize::from(self.viewer.selection() != Some(selection))];
         let (trace, tracks, asked) =
             (self.viewer.trace.clone(), self.viewer.shown_tracks(), selection.clone());
-        errand.drop_all_but(selection);
-        match errand.ask(selection, MOMENT, move |progress| Census::of(&trace, &asked, tracks, progress).ok())
-        {
-            true => errand.latest().and_then(Option::as_ref).ok_or(Uncounted::Unreadable),
-            false => Err(Uncounted::Counting(errand.progress())),
+        let question = (selection.clone(), tracks.clone(), trace.duration());
+        // A growing trace's earlier state will do, or a long count would never be shown.
+        let is_alike = |other: &CensusQuestion| other.0 == question.0 && other.1 == question.1;
+        errand.cancel_unless(is_alike);
+        errand.ask(&question, MOMENT, move |progress| Census::of(&trace, &asked, tracks, progress).ok());
+        match errand.latest().filter(|(answered, _)| is_alike(answered)) {
+            Some((_, census)) => census.as_ref().ok_or(Uncounted::Unreadable),
+            None => Err(Uncounted::Counting(errand.progress())),
         }
     }
 }
@@ -122,13 +129,8 @@ fn act(
         redraw.write(RequestRedraw);
         match (action, &mut open.0) {
             (Action::View(action), Some(open)) => {
-                let tracks = open.viewer.shown_tracks();
                 open.viewer.apply(action.clone());
-                if tracks != open.viewer.shown_tracks() {
-                    open.forget_censuses();
-                } else if !matches!(open.viewer.selection(), Some(Selection::Range(_) | Selection::Cell(_))) {
-                    open.censuses[0] = Errand::default();
-                }
+                open.censuses[0].cancel_unless(|question| open.viewer.selection() == Some(&question.0));
             }
             (Action::Close, _) => open.replace(None),
             (Action::Notify(title, text), _) => notices.post(title, text),

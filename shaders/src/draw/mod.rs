@@ -11,7 +11,7 @@ mod raw;
 mod targets;
 
 use rustc_hash::FxHashMap;
-use tracescape_trace::paging::{self, Fetcher};
+use tracescape_trace::paging::Fetcher;
 use wgpu::{BindingResource, Buffer, BufferUsages, IndexFormat, RenderPass};
 
 pub use frame::{Drawn, Frame, LaneView, TimeAxis};
@@ -44,6 +44,8 @@ pub struct Renderer {
     /// Made by the first frame, and again when memory has run out.
     caches: Option<Caches>,
     shrinks: u32,
+    /// The bytes of a trace that the GPU may hold.
+    memory: u64,
     pipelines: FxHashMap<Mode, Pipelines>,
     meshes: MeshPainter,
     targets: Targets,
@@ -57,11 +59,12 @@ struct Caches {
 }
 
 impl Renderer {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu, memory: u64) -> Self {
         Self {
             gpu: gpu.clone(),
             caches: None,
             shrinks: 0,
+            memory,
             pipelines: FxHashMap::default(),
             meshes: MeshPainter::new(gpu),
             targets: Targets::new(gpu, [1, 1]),
@@ -82,6 +85,14 @@ impl Renderer {
         let can_shrink = self.shrinks < MOST_SHRINKS;
         self.shrinks += u32::from(can_shrink);
         can_shrink
+    }
+
+    /// Lets go of the last trace's blocks.
+    pub fn forget_trace(&mut self) {
+        if let Some(caches) = &mut self.caches {
+            caches.tiles.clear();
+            caches.raw = RawPages::default();
+        }
     }
 
     pub fn set_timed(&mut self, is_timed: bool) {
@@ -113,15 +124,15 @@ impl Renderer {
                 self.targets = Targets::new(gpu, size);
             }
             self.pipelines.entry(mode).or_insert_with(|| Pipelines::new(gpu, mode));
-            self.caches.take().unwrap_or_else(|| self.new_caches(store))
+            self.caches.take().unwrap_or_else(|| self.new_caches())
         })?;
         let drawn = gpu.within_memory(|| self.draw_with(&mut caches, store, frame, budget))?;
         self.caches = Some(caches);
         Some(drawn)
     }
 
-    fn new_caches(&self, store: &Store) -> Caches {
-        let allowed = paging::gpu_allowance(&store.source.trace) / size_of::<PackedSlice>() as u64 * 7 / 8;
+    fn new_caches(&self) -> Caches {
+        let allowed = self.memory / size_of::<PackedSlice>() as u64 * 7 / 8;
         let most = if self.gpu.is_software() { SOFTWARE_POOL_LEN } else { HARDWARE_POOL_LEN };
         let pool_len = allowed.min(most as u64) as usize >> (2 * self.shrinks);
         Caches {

@@ -39,6 +39,8 @@ pub(super) struct RawPages {
     taken: usize,
     /// Each block's page and first index.
     placed: FxHashMap<u64, (usize, usize)>,
+    /// The last frame's blocks. Under a small budget, they would never all be at hand again.
+    held: FxHashMap<u64, LoadedPart>,
     /// For this frame, by page.
     runs: Vec<PageRuns>,
     slices_needed: usize,
@@ -51,7 +53,7 @@ impl RawPages {
             *self = Self::default();
         }
         (self.runs, self.slices_needed) = (Vec::new(), 0);
-        let mut pending = 0;
+        let (mut pending, held) = (0, std::mem::take(&mut self.held));
         for view in &frame.lanes {
             let (Content::Slices(lane), Some(time)) = (&view.content, &view.raw) else { continue };
             // The tracks of a merged lane share its thickness.
@@ -60,7 +62,9 @@ impl RawPages {
                 let z = [nth, nth + 1].map(|edge| view.z[0] + share * edge as f32);
                 for (_, row) in lane.worked_rows(track) {
                     RowView::new(row, 0).parts(time, |part| {
-                        let Some(part) = fetcher.load(&part) else { return pending += 1 };
+                        let known = held.get(&part.id()).map(|loaded| part.with_slices_of(loaded));
+                        let Some(part) = known.or_else(|| fetcher.load(&part)) else { return pending += 1 };
+                        self.held.insert(part.id(), part.clone());
                         let (own, slices) = (part.time(), part.touching(time));
                         if !slices.is_empty() {
                             let (page, first) = self.place(gpu, &part);

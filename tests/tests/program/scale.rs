@@ -16,11 +16,17 @@ fn json_far_larger_than_the_budget_converts_is_cached_and_draws_as_in_core() {
     assert_eq!((&ask(folder, "info a.json --memory 1MiB --no-cache"), entries()), (&whole, 0));
     succeed(folder, "--memory 1MiB convert a.json -o b.tscape");
     assert_eq!((&ask(folder, "info a.json"), entries()), (&whole, 1));
-    assert_eq!(ask(folder, "cells b.tscape --level 22 --memory 1MiB"), ask(folder, "cells a.json --level 22 --in-core"));
-    for (name, option) in [("cached", "--memory 1MiB"), ("spilled", "--memory 1MiB --no-cache"), ("whole", "--in-core")] {
+    assert_eq!(
+        ask(folder, "cells b.tscape --level 22 --memory 1MiB"),
+        ask(folder, "cells a.json --level 22 --in-core")
+    );
+    for (name, option) in
+        [("cached", "--memory 1MiB"), ("spilled", "--memory 1MiB --no-cache"), ("whole", "--in-core")]
+    {
         succeed(folder, &format!("render a.json --size 900x500 --flows -o {name}.png {option}"));
     }
-    let [cached, spilled, whole] = ["cached.png", "spilled.png", "whole.png"].map(|name| Image::open(&folder.join(name)));
+    let [cached, spilled, whole] =
+        ["cached.png", "spilled.png", "whole.png"].map(|name| Image::open(&folder.join(name)));
     assert!(cached == whole && spilled == whole);
     assert_eq!(run(folder, "info a.json --memory lots").status.code(), Some(2));
 }
@@ -49,9 +55,14 @@ fn bench_records_each_of_its_frames_with_the_passes_of_the_gpu() {
     let folder = tempfile::tempdir().unwrap();
     let report = ask(folder.path(), "bench --demo --frames 8 --size 640x360 --record own.tscape");
     let own = ask(folder.path(), "info own.tscape");
-    let count = |name: &str| own["top"].as_array().unwrap().iter().find(|top| top["name"] == name).unwrap()["count"].clone();
+    let count = |name: &str| {
+        own["top"].as_array().unwrap().iter().find(|top| top["name"] == name).unwrap()["count"].clone()
+    };
     assert_eq!([count("frame"), count("draw"), count("Opening")], [10, 10, 1]);
-    assert!(own["warnings"] == serde_json::json!([]) && report["views"]["3d"]["pass_ms"]["draw"].as_f64() > Some(0.0));
+    assert!(
+        own["warnings"] == serde_json::json!([])
+            && report["views"]["3d"]["pass_ms"]["draw"].as_f64() > Some(0.0)
+    );
 }
 
 #[test]
@@ -88,7 +99,9 @@ fn an_import_is_drawn_as_it_comes_and_cancelling_it_brings_back_what_was_open() 
         window.drop_files(&["pipe"]);
         let (mut pipe, mut written) = (fs::File::options().write(true).open(&path).unwrap(), 0);
         while window.status()["preview"] != true || window.status()["trace"].is_null() {
-            let event = |index: u64| format!("{{\"ph\":\"X\",\"name\":\"a\",\"tid\":1,\"ts\":{index},\"dur\":0.5}}\n");
+            let event = |index: u64| {
+                format!("{{\"ph\":\"X\",\"name\":\"a\",\"tid\":1,\"ts\":{index},\"dur\":0.5}}\n")
+            };
             pipe.write_all((written..written + 5_000).map(event).collect::<String>().as_bytes()).unwrap();
             written += 5_000;
             std::thread::sleep(std::time::Duration::from_millis(10));

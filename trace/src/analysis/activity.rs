@@ -3,7 +3,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::paging::RowView;
-use crate::{Nanos, Trace};
+use crate::{Error, Nanos, Progress, Trace};
 
 /// A skyline takes this many tracks of a band at most.
 const MOST_SAMPLED: usize = 64;
@@ -18,11 +18,18 @@ pub fn activity(trace: &Trace, bands: &[Range<usize>], bins: usize) -> Vec<Vec<f
 }
 
 /// As [`activity`], from digests and in bins of 2^`level` ns, which reach past the run's end.
-pub fn skyline(trace: &Trace, bands: &[Range<usize>], level: u32) -> Vec<Vec<f32>> {
+pub fn skyline(
+    trace: &Trace,
+    bands: &[Range<usize>],
+    level: u32,
+    progress: &Progress,
+) -> Result<Vec<Vec<f32>>, Error> {
+    progress.begin("Summarising", bands.len() as u64);
     let bins = (trace.duration() >> level) as usize + 1;
     let of_band = |band: &Range<usize>| {
         let tracks: Vec<usize> = crate::paging::sample(band.clone(), MOST_SAMPLED).collect();
-        mean_depth(trace, &tracks, level, bins, f64::from(level).exp2().recip())
+        let depth = mean_depth(trace, &tracks, level, bins, f64::from(level).exp2().recip());
+        progress.advance(1).map(|()| depth)
     };
     bands.par_iter().map(of_band).collect()
 }

@@ -92,7 +92,8 @@ impl Bundler {
 
     /// Tracks and time widen in turn.
     fn key(&self, sum: &Sum, steps: u32) -> Key {
-        let (level, tracks) = ((self.level + steps / 2).min(62), (self.track_level + steps.div_ceil(2) as i32).clamp(0, 31));
+        let (level, tracks) =
+            ((self.level + steps / 2).min(62), (self.track_level + steps.div_ceil(2) as i32).clamp(0, 31));
         sum.examples.map(|end| (end.slice.track.index() >> tracks, end.time >> level))
     }
 

@@ -108,7 +108,7 @@ impl Builder {
                     .take_stacks(PlaceId(id), &mut loose, &self.memory)
                     .map_err(|cause| lost(name, cause))?;
                 progress.advance(events)?;
-                Ok(place.tracks(stacks, start_ns - place.clock_offset, end_ns - start_ns))
+                Ok(place.tracks(stacks, start_ns - place.clock_offset, end_ns - start_ns, &self.memory))
             };
             (first..).zip(places).map(take_tracks).collect::<Result<Vec<_>, Error>>()
         });
@@ -204,7 +204,13 @@ impl Place {
         Ok(if is_in_order { vec![std::mem::take(&mut self.rows)] } else { nesting.into_tracks() })
     }
 
-    fn tracks(&mut self, mut stacks: Vec<Vec<Row>>, origin: Nanos, duration: Nanos) -> Vec<Track> {
+    fn tracks(
+        &mut self,
+        mut stacks: Vec<Vec<Row>>,
+        origin: Nanos,
+        duration: Nanos,
+        memory: &Arc<Memory>,
+    ) -> Vec<Track> {
         let is_async = self.kind == PlaceKind::AsyncQueue;
         let mut instants = std::mem::take(&mut self.instants);
         stacks.iter_mut().flatten().chain([&mut instants]).for_each(|row| row.rebase(origin, duration));
@@ -218,6 +224,7 @@ impl Place {
                 device: 0,
                 is_async,
                 overhangs: Default::default(),
+                memory: memory.clone(),
                 rows,
                 instants: std::mem::take(&mut instants),
             })

@@ -123,7 +123,7 @@ impl Args {
     /// Empty, and reported to the memory, if the scratch file fails.
     pub fn json(&self, id: ArgsId) -> Cow<'_, [u8]> {
         let json = self.read(id).unwrap_or_else(|cause| {
-            self.memory.report(format!("Arguments cannot be read back from the scratch file: {cause}"));
+            self.memory.report_loss("the scratch file", &cause);
             Vec::new()
         });
         json.into()

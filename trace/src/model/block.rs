@@ -224,6 +224,9 @@ impl Block {
 
     /// Waits for the read, if it takes one.
     pub fn load(self: &Arc<Self>) -> Loaded {
+        if let Some(loaded) = self.at_hand() {
+            return loaded;
+        }
         let loaded = self.read_through();
         if let Some((shelved, entries)) = self.as_shelved().zip(loaded.paged_in.as_ref())
             && { locked(&shelved.resident).replace(entries.clone()).is_none() }

@@ -33,7 +33,8 @@ const CHUNK_LEN: usize = 256;
 impl Flows {
     pub fn new(mut by_source: Vec<Flow>) -> Self {
         by_source.par_sort_by_key(|flow| (flow.from.slice, flow.to.slice, flow.from.time));
-        let mut targets: Vec<(SliceId, usize)> = by_source.iter().map(|flow| flow.to.slice).zip(0..).collect();
+        let mut targets: Vec<(SliceId, usize)> =
+            by_source.iter().map(|flow| flow.to.slice).zip(0..).collect();
         targets.par_sort_unstable();
         let by_target = targets.iter().map(|&(_, index)| index).collect();
         let times = |chunk: &[Flow]| {

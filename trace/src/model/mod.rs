@@ -5,6 +5,7 @@ mod block;
 mod counter;
 mod digest;
 mod flow;
+mod growth;
 mod labels;
 mod packed;
 mod part;

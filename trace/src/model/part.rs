@@ -54,6 +54,11 @@ impl Part {
         self.block.head.len.into()
     }
 
+    /// `loaded` has this part's id, but may be of an earlier state of the trace.
+    pub fn with_slices_of(&self, loaded: &LoadedPart) -> LoadedPart {
+        LoadedPart { loaded: loaded.loaded.clone(), clock: self.clock }
+    }
+
     pub(crate) fn load(&self) -> LoadedPart {
         LoadedPart { loaded: self.block.load(), clock: self.clock }
     }

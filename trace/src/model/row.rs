@@ -2,10 +2,9 @@ use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{
-    ArgsId, BLOCK_LEN, Block, Clock, LabelId, LoadedPart, Nanos, OPEN, PackedSlice, Tail, Tiers, digest,
-};
-use crate::memory::{Memory, locked};
+use super::growth::Growth;
+use super::{ArgsId, BLOCK_LEN, Block, Clock, LabelId, LoadedPart, Nanos, OPEN, PackedSlice};
+use crate::memory::Memory;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slice {
@@ -34,20 +33,6 @@ pub struct Row {
     growth: Option<Box<Growth>>,
 }
 
-/// Of a row that is still being made.
-#[derive(Debug, Default)]
-struct Growth {
-    tail: Tail,
-    memory: Option<Arc<Memory>>,
-}
-
-impl Clone for Growth {
-    /// A copy is a passing state of its trace, and what it adds is not worth spilling.
-    fn clone(&self) -> Self {
-        Self { tail: self.tail.clone(), memory: None }
-    }
-}
-
 impl Default for Row {
     fn default() -> Self {
         Self::new()
@@ -65,12 +50,11 @@ impl Row {
 
     /// Its blocks go to the scratch file once the budget is used up.
     pub(crate) fn within(memory: &Arc<Memory>) -> Self {
-        let growth = Growth { tail: Tail::default(), memory: Some(memory.clone()) };
-        Self { growth: Some(Box::new(growth)), ..Self::new() }
+        Self { growth: Some(Box::new(Growth::within(memory))), ..Self::new() }
     }
 
-    pub(crate) fn without_outliers() -> Self {
-        let mut growth = Growth::default();
+    pub(crate) fn without_outliers(memory: &Arc<Memory>) -> Self {
+        let mut growth = Growth::within(memory);
         growth.tail.has_no_outliers = true;
         Self { growth: Some(Box::new(growth)), ..Self::new() }
     }
@@ -198,51 +182,15 @@ impl Row {
     /// On the producer's clock. Searches find it only after [`rebase`](Self::rebase).
     #[inline]
     pub(crate) fn push(&mut self, slice: Slice) {
-        let Growth { tail, memory } = &mut **self.growth.get_or_insert_default();
-        if tail.slices.len() == BLOCK_LEN {
-            tail.slices.reserve_exact(Self::OUTLIER_REACH);
-        }
-        tail.slices.push(Slice { end: if slice.unfinished { OPEN } else { slice.end }, ..slice });
+        self.growth.get_or_insert_default().push(slice, &mut self.blocks);
         self.len += 1;
-        if tail.is_full() {
-            let (head, entries) = tail.seal(BLOCK_LEN);
-            self.blocks.push(Block::new(head, entries, Vec::new(), memory.as_ref()));
-        }
     }
 
     /// Completes the row. Times count from `origin`, and an unfinished slice ends at `duration`.
     pub(crate) fn rebase(&mut self, origin: Nanos, duration: Nanos) {
-        let Growth { mut tail, memory } = self.growth.take().map(|growth| *growth).unwrap_or_default();
-        self.blocks.reserve_exact(tail.slices.len().div_ceil(BLOCK_LEN));
-        while !tail.slices.is_empty() {
-            let (head, entries) = tail.seal(BLOCK_LEN);
-            self.blocks.push(Block::new(head, entries, Vec::new(), memory.as_ref()));
-        }
+        self.root = self.growth.take().and_then(|growth| growth.finish(&mut self.blocks, origin));
         self.clock = Clock { origin, limit: duration };
-        let (mut tiers, join) = (Tiers::default(), &mut |children| {
-            Ok::<_, Infallible>(parent_of(children, origin, memory.as_ref()))
-        });
-        let Ok(()) = self.blocks.iter().try_for_each(|block| tiers.push(block.clone(), join));
-        let Ok(root) = tiers.root(join);
-        self.root = root;
     }
-}
-
-fn parent_of(children: Vec<Arc<Block>>, origin: Nanos, memory: Option<&Arc<Memory>>) -> Arc<Block> {
-    let last = children[children.len() - 1].clone();
-    let mut known = locked(&last.parent);
-    let ids = |blocks: &[Arc<Block>]| blocks.iter().map(|block| block.id).collect::<Vec<_>>();
-    let same =
-        known.1.upgrade().filter(|parent| known.0 == origin && ids(&parent.children) == ids(&children));
-    same.unwrap_or_else(|| {
-        let loaded: Vec<_> = children.iter().map(Block::read_through).collect();
-        let slices: Vec<_> =
-            loaded.iter().map(|child| (child.block.head, &*child.entries().packed)).collect();
-        let (head, entries) = digest(&slices, origin);
-        let parent = Block::new(head, entries, children, memory);
-        *known = (origin, Arc::downgrade(&parent));
-        parent
-    })
 }
 
 /// How a search gets through a block that its time lies within.

@@ -1,9 +1,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::{Nanos, Row, Slice};
+use crate::memory::Memory;
 
 static EMPTY: Row = Row::new();
 
@@ -98,6 +99,8 @@ pub struct Track {
     pub(crate) rows: Vec<Row>,
     pub(crate) instants: Row,
     pub(crate) overhangs: OnceLock<Vec<(u32, Row)>>,
+    /// The budget that its overhangs count against.
+    pub(crate) memory: Arc<Memory>,
 }
 
 impl Track {
@@ -163,7 +166,7 @@ impl Track {
         // What the overhangs so far cover: each stretch's start, by its end.
         let mut covered: BTreeMap<Nanos, Nanos> = BTreeMap::new();
         let overhanging = |row: &Row| {
-            let (mut parts, mut parent) = (Row::without_outliers(), 0..0);
+            let (mut parts, mut parent) = (Row::without_outliers(&self.memory), 0..0);
             let is_enclosed = |time: Range<Nanos>| {
                 let outer = outermost.touching(time.start..time.start + 1).next_back();
                 outer

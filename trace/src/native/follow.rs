@@ -3,7 +3,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::frame::{FILE_HEADER_LEN, FRAME_HEADER_LEN, MAGIC, MARKER, TAIL, VERSION};
+use super::frame::{FILE_HEADER_LEN, MARKER, TAIL, TAIL_LEN, is_this_version};
 use super::read::{Known, Reader};
 use crate::builder::Builder;
 use crate::import::{Input, Source};
@@ -11,7 +11,6 @@ use crate::memory::Memory;
 use crate::{Error, Progress, Trace};
 
 const SOURCE: Source = Source { index: 0, fallback_host: "", previews: None };
-const TAIL_LEN: usize = FRAME_HEADER_LEN + 8;
 
 /// What [`Follower::read_on`] found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +50,7 @@ impl Follower {
         let header: [u8; FILE_HEADER_LEN] = bytes_at(&mut file, SeekFrom::Start(0)).ok()?;
         let tail = bytes_at::<TAIL_LEN>(&mut file, SeekFrom::End(-(TAIL_LEN as i64)));
         let is_ended = tail.is_ok_and(|tail| tail.starts_with([*MARKER, TAIL].as_flattened()));
-        let is_native = header[..] == [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+        let is_native = is_this_version(&header);
         (is_native && !is_ended).then(|| Self {
             path: path.to_owned(),
             builder: Builder::within(memory),

@@ -30,6 +30,13 @@ pub(super) const DIRECTORY: Kind = *b"PAGE";
 pub(super) const INDEX: Kind = *b"INDX";
 pub(super) const TAIL: Kind = *b"TAIL";
 
+/// The whole frame's.
+pub(super) const TAIL_LEN: usize = FRAME_HEADER_LEN + 8;
+
+pub(super) fn is_this_version(file_header: &[u8]) -> bool {
+    file_header.strip_prefix(MAGIC) == Some(&VERSION.to_le_bytes())
+}
+
 pub(super) struct FrameHeader {
     pub kind: Kind,
     pub len: usize,

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAGIC, MAX_PAYLOAD_LEN, VERSION};
+use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAX_PAYLOAD_LEN, TAIL_LEN};
 use super::payload::{
     Directory, FlowPoint, FlowRecord, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord, RowRecord, Samples,
     decode,
@@ -25,7 +25,6 @@ use crate::model::{
     SliceId, Trace, Track, TrackId,
 };
 
-const TAIL_LEN: u32 = FRAME_HEADER_LEN as u32 + 8;
 /// Of a tree of digests. Searches recurse this deep.
 const MOST_TIERS: usize = 24;
 
@@ -43,6 +42,7 @@ pub(crate) fn open_paged(path: &Path, role: Role, memory: &Arc<Memory>) -> Optio
         name: path.display().to_string(),
         file: Mutex::new(file),
         labels: 0,
+        end: 0,
         memory: memory.clone(),
     };
     let directory = directory(&file, len)?;
@@ -50,7 +50,7 @@ pub(crate) fn open_paged(path: &Path, role: Role, memory: &Arc<Memory>) -> Optio
     for &offset in &directory.frames {
         file.frame(offset, None, |kind, payload| contents.add(kind, payload)).ok()?;
     }
-    file.labels = contents.labels.len();
+    (file.labels, file.end) = (contents.labels.len(), directory.end);
     let mut trace = contents.into_trace(&directory, Arc::new(file))?;
     if role == Role::Cache {
         trace.format = directory.imported_from;
@@ -61,10 +61,10 @@ pub(crate) fn open_paged(path: &Path, role: Role, memory: &Arc<Memory>) -> Optio
 /// It ends where the index begins, or else the tail, and its last bytes say where it starts.
 fn directory(file: &PagedFile, len: u64) -> Option<Directory> {
     let offset = |bytes: &[u8]| bytes.first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
-    let is_native = file.bytes(0, FILE_HEADER_LEN).ok()? == [&MAGIC[..], &VERSION.to_le_bytes()].concat();
-    let tail = len.checked_sub(TAIL_LEN.into()).filter(|_| is_native)?;
+    let is_native = frame::is_this_version(&file.bytes(0, FILE_HEADER_LEN).ok()?);
+    let tail = len.checked_sub(TAIL_LEN as u64).filter(|_| is_native)?;
     let index = file
-        .frame(tail, Some(TAIL_LEN), |kind, payload| offset(payload).filter(|_| kind == frame::TAIL))
+        .frame(tail, Some(TAIL_LEN as u32), |kind, payload| offset(payload).filter(|_| kind == frame::TAIL))
         .ok()?;
     let end = if index == 0 { tail } else { index };
     let start = offset(&file.bytes(end.checked_sub(8)?, 8).ok()?)?;
@@ -162,8 +162,10 @@ impl Contents {
                 }
             }
         }
-        let is_whole =
-            self.rows.is_empty() && self.samples.is_empty() && self.totals.len() == self.labels.len();
+        let is_whole = self.rows.is_empty()
+            && self.samples.is_empty()
+            && self.totals.len() == self.labels.len()
+            && (file.labels > 0 || tracks.is_empty());
         (is_whole && !hosts.is_empty() && hosts.iter().all(|host| !host.devices.is_empty())).then_some(())?;
 
         let end = |point: &FlowPoint, index: Option<u64>| {
@@ -233,7 +235,11 @@ impl Trees {
             let row = self.row(&nodes)?;
             match depth {
                 None => instants.is_empty().then(|| instants = row)?,
-                Some(depth) if is_overhang => overhangs.push((depth, row)),
+                Some(depth) if is_overhang => {
+                    let is_in_order = (depth as usize) < rows.len()
+                        && overhangs.last().is_none_or(|&(last, _)| last < depth);
+                    is_in_order.then(|| overhangs.push((depth, row)))?
+                }
                 Some(depth) => {
                     rows.resize_with(
                         (rows.len()..MAX_DEPTH).contains(&(depth as usize)).then_some(depth as usize)?,
@@ -243,7 +249,15 @@ impl Trees {
                 }
             }
         }
-        Some(Track { name, device, is_async, rows, instants, overhangs: overhangs.into() })
+        Some(Track {
+            name,
+            device,
+            is_async,
+            rows,
+            instants,
+            overhangs: overhangs.into(),
+            memory: self.file.memory.clone(),
+        })
     }
 
     /// Each node comes after its children.

@@ -14,7 +14,9 @@ use crate::model::{Address, ArgsId, Entries, Head, Nanos, OPEN, PackedSlice, She
 pub(super) struct PagedFile {
     pub name: String,
     pub file: Mutex<File>,
+    /// How many labels the trace has, and its last clock reading. A block must keep within both.
     pub labels: usize,
+    pub end: Nanos,
     pub memory: Arc<Memory>,
 }
 
@@ -37,7 +39,11 @@ impl PagedFile {
         size: Option<u32>,
         parse: impl FnOnce(Kind, &[u8]) -> Option<T>,
     ) -> io::Result<T> {
-        let damaged = || io::Error::other(format!("the frame at byte {offset} is damaged or has changed"));
+        let damaged = || {
+            io::Error::other(format!(
+                "the frame at byte {offset} is damaged or has changed (--in-core reads around it)"
+            ))
+        };
         let size = match size {
             Some(size) => size as usize,
             None => {
@@ -62,6 +68,7 @@ impl PagedFile {
             let start = end.checked_add_unsigned(gap)?;
             end = if length == 0 { OPEN } else { start.checked_add_unsigned(length - 1)? };
             if end > head.end
+                || (if length == 0 { start } else { end }) > self.end
                 || start.abs_diff(head.start) >= PackedSlice::MAX_OFFSET
                 || label as usize >= self.labels
             {

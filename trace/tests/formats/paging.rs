@@ -138,6 +138,27 @@ fn digests_have_each_labels_time_and_marks_in_every_bin_and_the_long_slices_whol
 }
 
 #[test]
+fn a_row_of_any_number_of_names_gets_a_digest_or_goes_without() {
+    for names in [300, 1_000, 1_500, 6_000] {
+        let step = |index: i64| {
+            let event = |name: String, at: i64, length: i64| {
+                format!(r#"{{"ph":"X","name":"{name}","ts":{},"dur":{length}}}"#, index * 1_200 + at)
+            };
+            event(format!("step {}", index % names), 0, 1_100)
+                + &[1_110, 1_130, 1_150].map(|at| event("x".to_owned(), at, 10)).concat()
+        };
+        let trace = read((0..names.max(1_500)).map(step).collect::<String>());
+        let (row, busy) = (&trace.tracks()[0].rows()[0], |slices: Vec<(Slice, bool)>| {
+            slices.iter().map(|(slice, _)| slice.duration()).sum::<Nanos>()
+        });
+        assert_eq!(
+            (drawn(row, 62).len() < row.len(), busy(drawn(row, 62))),
+            (names < 1_024, busy(drawn(row, 0)))
+        );
+    }
+}
+
+#[test]
 fn searches_walks_and_outliers_equal_a_scan_in_and_out_of_core() {
     let (folder, whole, mut rng) =
         (tempfile::tempdir().unwrap(), read(tangle(3, 50_000)), fastrand::Rng::with_seed(4));
@@ -253,7 +274,7 @@ fn no_forged_frame_makes_a_paged_file_panic() {
         bytes[start + 12..start + 16].copy_from_slice(&checksum.to_le_bytes());
         fs::write(&path, &bytes).unwrap();
         let Ok(Opened { trace, .. }) =
-            opener(folder.path()).open(&[path.clone()], None, &Progress::default())
+            opener(folder.path()).open(std::slice::from_ref(&path), None, &Progress::default())
         else {
             continue;
         };

@@ -74,7 +74,7 @@ impl Studio {
         let document =
             Document::new(&GPU, Origin::Demo, trace, Look::default(), &Progress::default()).unwrap();
         let viewer = Viewer::new(document.trace.clone(), Look::default(), SIZE, 1.0);
-        Self { document, viewer, painter: ScenePainter::new(&GPU) }
+        Self { document, viewer, painter: ScenePainter::new(&GPU, u64::MAX) }
     }
 
     fn paint(&mut self, quality: Quality) -> Picture {

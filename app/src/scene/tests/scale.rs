@@ -37,6 +37,7 @@ fn paged_and_in_core_pictures_are_equal() {
         (duration / 3, vec![ViewAction::SetGrouping(Grouping::Host), ViewAction::SetStack(Stack::Folded(2))]),
         (duration / 40, vec![ViewAction::SetGrouping(Grouping::Auto), ViewAction::ViewFrom(Preset::Oblique)]),
         (duration / 90_000, vec![ViewAction::ToggleRaw]),
+        (duration / 3, vec![ViewAction::SetStack(Stack::All)]),
     ];
     for (span, actions) in views {
         for studio in [&mut whole, &mut paged] {
@@ -48,7 +49,8 @@ fn paged_and_in_core_pictures_are_equal() {
         let apart = |(a, b): (&Color32, &Color32)| channels(*a).distance(channels(*b));
         let farthest = paged.settled().pixels.iter().zip(&expected.pixels).map(apart).fold(0.0, f32::max);
         assert!(farthest <= if whole.viewer.camera.is_3d() { 4.0 } else { 0.0 }, "{actions:?}: {farthest}");
-        (whole.painter, paged.painter) = (ScenePainter::new(&GPU), ScenePainter::new(&GPU));
+        (whole.painter, paged.painter) =
+            (ScenePainter::new(&GPU, u64::MAX), ScenePainter::new(&GPU, u64::MAX));
         assert!(paged.paint(Quality::STILL).pixels == whole.paint(Quality::STILL).pixels, "{actions:?}");
     }
     let resident = [&whole, &paged].map(|studio| paging::resident_bytes(&studio.viewer.trace));
