@@ -64,6 +64,14 @@ pub fn count(count: u64) -> String {
     }
 }
 
+/// Says the words that the two begin with only once: `node 3 – 17`.
+pub fn from_to(first: &str, last: &str) -> String {
+    let own = last
+        .rsplit_once(' ')
+        .filter(|(shared, _)| first.rsplit_once(' ').is_some_and(|first| first.0 == *shared));
+    format!("{first} – {}", own.map_or(last, |(_, own)| own))
+}
+
 /// To two figures.
 pub fn rounded(count: u64) -> u64 {
     let unit = 10_u64.pow(count.max(10).ilog10() - 1);
@@ -136,6 +144,14 @@ pub fn parse_time(text: &str) -> Result<Nanos, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_range_of_names_says_shared_words_once() {
+        assert_eq!(
+            [from_to("node 3", "node 17"), from_to("CPU", "GPU 2"), from_to("rank 1", "GPU 2")],
+            ["node 3 – 17", "CPU – GPU 2", "rank 1 – GPU 2"]
+        );
+    }
 
     #[test]
     fn times_read_with_three_figures_or_with_all() {

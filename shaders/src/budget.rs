@@ -10,12 +10,15 @@ const HARDWARE_UNITS: f32 = 250_000.0;
 /// A real GPU's frame has about 2 ms of the main thread's time for filling.
 const HARDWARE_CPU_UNITS: f32 = 800.0;
 
+const RESTING_FACTOR: f32 = 5.0;
 const TYPICAL_TILE: f32 = 64.0;
 
 /// How much of the missing tiles one frame may fill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Budget {
     Interactive,
+    /// The camera stands still, so a longer frame is not felt.
+    Resting,
     /// Also waits for the disk.
     Unlimited,
 }
@@ -23,6 +26,8 @@ pub enum Budget {
 #[derive(Clone, Copy, Debug)]
 pub struct Allowance {
     left: f32,
+    /// An interactive frame's.
+    share: f32,
     /// How much dearer the main thread's work is than the GPU's.
     cpu_weight: f32,
 }
@@ -31,14 +36,22 @@ impl Allowance {
     pub const UNLIMITED: Self = Self::of(f32::INFINITY);
 
     pub const fn of(units: f32) -> Self {
-        Self { left: units, cpu_weight: 1.0 }
+        Self { left: units, share: units, cpu_weight: 1.0 }
     }
 
     pub fn new(gpu: &Gpu, budget: Budget) -> Self {
-        match (budget, gpu.is_software()) {
-            (Budget::Unlimited, _) => Self::UNLIMITED,
-            (_, true) => Self::of(SOFTWARE_UNITS),
-            (_, false) => Self { left: HARDWARE_UNITS, cpu_weight: HARDWARE_UNITS / HARDWARE_CPU_UNITS },
+        let factor = match budget {
+            Budget::Interactive => 1.0,
+            Budget::Resting => RESTING_FACTOR,
+            Budget::Unlimited => f32::INFINITY,
+        };
+        match gpu.is_software() {
+            true => Self { left: factor * SOFTWARE_UNITS, ..Self::of(SOFTWARE_UNITS) },
+            false => Self {
+                left: factor * HARDWARE_UNITS,
+                share: HARDWARE_UNITS,
+                cpu_weight: HARDWARE_UNITS / HARDWARE_CPU_UNITS,
+            },
         }
     }
 
@@ -50,9 +63,9 @@ impl Allowance {
         tiles as f32 * TYPICAL_TILE <= self.left
     }
 
-    /// Lets `work` spend `times` as much. Its cost counts against this all the same.
+    /// Lets `work` spend `times` an interactive frame's share. It counts against this all the same.
     pub fn stretched(&mut self, times: f32, work: impl FnOnce(&mut Self)) {
-        let extra = if self.left.is_finite() { self.left * (times - 1.0) } else { 0.0 };
+        let extra = (times * self.share - self.left).max(0.0);
         self.left += extra;
         work(self);
         self.left -= extra;

@@ -25,7 +25,7 @@ pub enum GpuError {
     NoAdapter,
     #[error("the graphics adapter cannot be used: {0}")]
     Unusable(String),
-    #[error("the graphics adapter has too little memory left, even for the coarsest picture")]
+    #[error("the graphics adapter has too little memory left")]
     OutOfMemory,
     #[error(transparent)]
     Trace(#[from] tracescape_trace::Error),
@@ -146,7 +146,7 @@ impl Gpu {
         size: u64,
         copy: impl FnOnce(&mut CommandEncoder, &Buffer),
     ) -> Result<Vec<T>, GpuError> {
-        let buffer = self.readable(size);
+        let buffer = self.within_memory(|| self.readable(size)).ok_or(GpuError::OutOfMemory)?;
         self.submit(|encoder| copy(encoder, &buffer));
         // A failure to map is a lost device, which `wait` reports.
         buffer.map_async(wgpu::MapMode::Read, .., drop);

@@ -47,6 +47,7 @@ impl Opener {
         preview: Option<&(dyn Fn(Trace) + Sync)>,
         progress: &Progress,
     ) -> Result<Opened, Error> {
+        progress.begin("Opening", 0);
         let memory = self.budget();
         let is_large =
             |trace: &Trace| trace.slice_count() >= LEAST_PAGED.min(memory.quarter() / BYTES_A_SLICE);

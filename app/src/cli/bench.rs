@@ -11,7 +11,7 @@ use tracescape_shaders::{Budget, Gpu, PASSES};
 use tracescape_trace::paging::{self, Opener};
 use tracescape_trace::{Nanos, Trace};
 
-use super::{Input, parse_size, path_ending_in, terminal};
+use super::{Input, parse_recording, parse_size, terminal};
 use crate::scene::aggregation::TimeLevel;
 use crate::scene::camera::Moment;
 use crate::scene::self_trace::SelfTrace;
@@ -38,7 +38,7 @@ pub struct Bench {
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = parse_size)]
     size: [u32; 2],
     /// Also time each pass, and write a trace of the flight to this file
-    #[arg(long, value_name = "OUT", value_parser = path_ending_in(&["tscape"]))]
+    #[arg(long, value_name = "OUT", value_parser = parse_recording)]
     record: Option<PathBuf>,
     /// Print JSON, not a table
     #[arg(long)]

@@ -31,8 +31,8 @@ struct Cli {
     /// Open the built-in demo trace
     #[arg(long, conflicts_with = "files")]
     demo: bool,
-    /// Record a trace of the window itself, and write it to this file on quitting
-    #[arg(long, value_name = "OUT", value_parser = path_ending_in(&["tscape"]))]
+    /// Record a trace of the window itself, and write it to this file on F4 or on quitting
+    #[arg(long, value_name = "OUT", value_parser = parse_recording)]
     record: Option<PathBuf>,
     #[command(flatten)]
     limits: Limits,
@@ -152,9 +152,19 @@ fn path_ending_in(extensions: &'static [&'static str]) -> impl Fn(&str) -> Resul
     }
 }
 
+/// It is written last, so a wrong folder should show first.
+fn parse_recording(text: &str) -> Result<PathBuf, String> {
+    let path = path_ending_in(&["tscape"])(text)?;
+    let is_placed = path.parent().is_some_and(|folder| folder.as_os_str().is_empty() || folder.is_dir());
+    if is_placed { Ok(path) } else { Err("its folder does not exist".to_owned()) }
+}
+
 const TRACE_EXTENSIONS: &[&str] = &["tscape", "json"];
 
 pub fn run() -> ExitCode {
+    // A limit on file sizes is then a failed write, as a full disk is, and not the program's end.
+    #[cfg(unix)]
+    let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGXFSZ).thread_block();
     let cli = Cli::parse();
     if cli.command.is_some() && (cli.demo || cli.record.is_some() || !cli.files.is_empty()) {
         bad_usage("a command's files and options come after its name");

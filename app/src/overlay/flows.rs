@@ -12,7 +12,7 @@ use super::Canvas;
 const SEGMENTS: u32 = 40;
 const BUNDLE_SEGMENTS: u32 = 14;
 /// Of the largest bundle. One of a quarter of its flows is half as wide.
-const WIDEST_BUNDLE: f32 = 5.0;
+const WIDEST_BUNDLE: f32 = 3.5;
 /// An end that is farther off the stage than this only sets the arc's direction.
 const FARTHEST: f64 = 3_000.0;
 
@@ -39,9 +39,9 @@ pub(super) fn draw_bundles(canvas: &mut Canvas, bundles: &[Bundle]) {
         let Some(&last) = points.last() else { continue };
         let weight = (bundle.flows as f32 / most).sqrt();
         let (width, colour) =
-            ((WIDEST_BUNDLE * weight).max(1.0), theme.text.0.gamma_multiply(0.4 + 0.3 * weight));
+            ((WIDEST_BUNDLE * weight).max(1.0), theme.text.0.gamma_multiply(0.35 + 0.2 * weight));
         canvas.over_plot(Shape::line(points, Stroke::new(width, colour)));
-        canvas.over_plot(Shape::circle_filled(last, width / 2.0 + 1.2, theme.text.0));
+        canvas.over_plot(Shape::circle_filled(last, width / 2.0 + 0.9, theme.text.0));
     }
 }
 

@@ -23,8 +23,9 @@ pub(super) fn draw(canvas: &mut Canvas, document: &Document, texture: TextureId)
     let flat = projection.screen.plot(0.0);
     let map = Rect::from_x_y_ranges(flat.x_range(), 8.0..=HEADER - 4.0);
     let facts = format!(
-        "{} · {}",
+        "{}{} · {}",
         text::counted(document.overview.summary.slices, "slice"),
+        if document.is_preview { " so far" } else { "" },
         text::duration(trace.duration() as f64)
     );
     for (y, line, font, colour) in [

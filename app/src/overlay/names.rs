@@ -27,8 +27,8 @@ fn devices_name(trace: &Trace, devices: &Range<usize>) -> String {
         (1, _) => format!("{host} · {}", first.name()),
         (count, _) if count == trace.devices().len() => "whole run".to_owned(),
         (_, true) if !host.is_empty() => host.to_owned(),
-        (_, true) => format!("{} – {}", first.name(), last.name()),
-        (_, false) => format!("{host} – {last_host}"),
+        (_, true) => text::from_to(first.name(), last.name()),
+        (_, false) => text::from_to(host, last_host),
     })
 }
 

@@ -76,7 +76,6 @@ pub(super) fn summary(ui: &mut Ui, open: &mut Open, selection: &Selection, most_
             return drop(ui.weak("A part of the trace here can no longer be read."));
         }
         Err(Uncounted::Counting(share)) => {
-            ui.ctx().request_repaint();
             return drop(ui.weak(format!("Counting, {:.0}%", 100.0 * share)));
         }
     };

@@ -119,6 +119,9 @@ fn arguments(ui: &mut Ui, viewer: &Viewer, id: SliceId) {
 fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     let summary = &open.document.overview.summary;
     heading(ui, None, &open.document.origin.name());
+    if open.document.is_preview {
+        ui.colored_label(ui.visuals().warn_fg_color, "Still loading: these figures are of a part.");
+    }
     fact(ui, "Duration", text::duration(open.document.trace.duration() as f64));
     let counts = [
         ("Slices", summary.slices),

@@ -35,10 +35,12 @@ fn show(
     if !(profiling.is_shown || is_recording) {
         return Ok(());
     }
-    let mut asked = Asked::new();
-    let area =
-        egui::Area::new("frame times".into()).fade_in(false).anchor(Align2::LEFT_BOTTOM, [12.0, -40.0]);
-    area.show(contexts.ctx_mut()?, |ui| {
+    let (context, mut asked) = (contexts.ctx_mut()?, Asked::new());
+    let area = egui::Area::new("frame times".into())
+        .fade_in(false)
+        .pivot(Align2::RIGHT_BOTTOM)
+        .default_pos(context.content_rect().right_bottom() - vec2(12.0, 12.0));
+    area.show(context, |ui| {
         Frame::popup(ui.style()).inner_margin(12).show(ui, |ui| {
             ui.set_width(WIDTH);
             ui.spacing_mut().item_spacing.y = 2.0;

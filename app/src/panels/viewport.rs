@@ -10,6 +10,7 @@ use crate::actions::Action;
 use crate::overlay;
 use crate::scene::aggregation::TimeLevel;
 use crate::scene::picking::{self, Target};
+use crate::scene::projection::FOOTER;
 use crate::scene::selection::Selection;
 use crate::scene::{Move, Painted, ViewAction};
 use crate::text;
@@ -57,7 +58,7 @@ fn banner(ui: &Ui, rect: Rect, caveat: String) {
     let area = egui::Area::new("caveat".into())
         .interactable(false)
         .pivot(egui::Align2::CENTER_BOTTOM)
-        .fixed_pos(rect.center_bottom() - vec2(0.0, 1.0));
+        .fixed_pos(rect.center_bottom() - vec2(0.0, FOOTER + 4.0));
     area.show(ui.ctx(), |ui| {
         egui::Frame::popup(ui.style()).show(ui, |ui| {
             ui.add(egui::Label::new(egui::RichText::new(caveat).color(ui.visuals().warn_fg_color)).extend())

@@ -96,6 +96,8 @@ pub struct Document {
     pub look: Look,
     /// Of a growing trace, it may lag a little.
     pub overview: Overview,
+    /// It is only what an import has so far.
+    pub is_preview: bool,
     /// For whoever wants to keep up with a file that is still being written.
     pub follower: Option<Follower>,
     /// For whoever has the time to write it.
@@ -114,7 +116,10 @@ impl Document {
     ) -> anyhow::Result<Self> {
         let show = |trace: Trace| {
             let document = Self::new(gpu, origin.clone(), trace, look, &Progress::default());
-            preview.zip(document.ok()).into_iter().for_each(|(preview, document)| preview(document));
+            preview
+                .zip(document.ok())
+                .into_iter()
+                .for_each(|(preview, document)| preview(Self { is_preview: true, ..document }));
         };
         let mut follower = if let [file] = origin.files() { opener.follow(file) } else { None };
         let Opened { trace, to_cache } = match &mut follower {
@@ -140,6 +145,6 @@ impl Document {
         let overview = Overview::of(&trace, progress)?;
         let paint = |label: LabelId| Paint { colour: rgb(look.colour_of(trace.name(label))), is_hit: false };
         let store = Store::new(gpu, Source::new(trace.clone()), paint);
-        Ok(Self { overview, origin, trace, store, look, follower: None, to_cache: None })
+        Ok(Self { overview, origin, trace, store, look, is_preview: false, follower: None, to_cache: None })
     }
 }

@@ -116,7 +116,7 @@ impl Viewer {
         self.view_from(Preset::Oblique);
     }
 
-    pub(super) fn shows_whole_run(&self) -> bool {
+    pub fn shows_whole_run(&self) -> bool {
         self.target.span >= self.trace.duration() as f64
     }
 

@@ -19,6 +19,8 @@ use crate::theme::{self, Look, rgb};
 
 /// Flat lanes this tall show load as bars.
 const BARS_FROM: f64 = 6.0;
+/// Blanks that last no longer are not worth a word.
+const BRIEF_BLANKS: u32 = 2;
 /// A budget too small for all that the overlay looks at would never have it at hand. After this
 /// many frames that lack nothing else, it waits.
 const OVERLAY_PATIENCE: u32 = 12;
@@ -68,6 +70,7 @@ pub struct ScenePainter {
     minimap_for: Option<(Look, i64)>,
     searched: String,
     bundling: Bundling,
+    frames_with_blanks: u32,
     /// Counts while the camera and the revision stay as they are.
     frames_lacking_overlay: (u32, Camera, u64),
     /// The frames whose passes the GPU has yet to report. None unless frames are timed.
@@ -92,6 +95,7 @@ impl ScenePainter {
             minimap_for: None,
             searched: String::new(),
             bundling: Bundling::default(),
+            frames_with_blanks: 0,
             frames_lacking_overlay: Default::default(),
             timings: None,
         }
@@ -238,6 +242,12 @@ impl ScenePainter {
                 paged_in_bytes: paging::resident_bytes(&document.trace),
             });
         }
+        self.frames_with_blanks =
+            if drawn.blank_share > 0.0 && pending_tiles > 0 { self.frames_with_blanks + 1 } else { 0 };
+        let readout = Readout {
+            blank_share: (self.frames_with_blanks > BRIEF_BLANKS).then_some(drawn.blank_share),
+            ..readout
+        };
         let is_complete = pending_tiles == 0 && has_bundles && !lacks_overlay;
         Some(Painted { sight, readout, hotspots: drawing.hotspots, pending_tiles, is_complete })
     }

@@ -20,6 +20,8 @@ pub struct Readout {
     /// In the lanes in view.
     pub events: u64,
     pub is_estimate: bool,
+    /// Set while a part of the picture is blank only because it has not been filled yet.
+    pub blank_share: Option<f32>,
     /// The flows that are drawn, and their bundles.
     pub flows: Option<(u64, usize)>,
     /// The GPU has run out of memory, and the picture has fewer tiles for it.
@@ -116,6 +118,9 @@ impl Readout {
     /// Where the picture differs from what was asked for.
     pub fn caveat(&self) -> Option<String> {
         match self.aggregation.time {
+            _ if let Some(blank) = self.blank_share => {
+                Some(format!("Still drawing: {:.0}% is not shown yet", (100.0 * blank).ceil()))
+            }
             TimeLevel::Raw if self.capped_lanes > 0 => Some(format!(
                 "Raw is capped at {}: the {} densest of {} rows stay aggregated",
                 text::counted(self.raw_cap as u64, "event"),

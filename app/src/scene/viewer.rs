@@ -86,7 +86,7 @@ impl Viewer {
         next.arrange(self.arrangement_for(&next.trace));
         next.search = Search::new(&next.trace, &self.search.text);
         (next.time_level, next.target, next.is_framed) = (self.time_level, self.target, self.is_framed);
-        next.shows_flows = self.shows_flows;
+        (next.shows_flows, next.follows) = (self.shows_flows, self.follows);
         next.constrain();
         next.arrive();
         next

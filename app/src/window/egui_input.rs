@@ -7,9 +7,14 @@ use bevy::prelude::*;
 use bevy::window::WindowEvent;
 use bevy_egui::egui::{Event, Modifiers};
 use bevy_egui::helpers::bevy_to_egui_physical_key;
-use bevy_egui::{EguiInput, EguiPreUpdateSet};
+use bevy_egui::{EguiInput, EguiPostUpdateSet, EguiPreUpdateSet};
 
 pub fn plugin(app: &mut App) {
+    // Or else a new letter may reach the font's texture a frame after its text.
+    app.configure_sets(
+        PostUpdate,
+        EguiPostUpdateSet::PostProcessOutput.before(bevy::asset::AssetEventSystems),
+    );
     let corrections = (drop_unchanged_modifiers, use_real_time, restore_modifiers);
     app.add_systems(
         PreUpdate,

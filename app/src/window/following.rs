@@ -51,7 +51,8 @@ fn start(mut open: ResMut<OpenTrace>, waker: Res<Waker>) {
     // It may have grown since it was opened.
     let _ = changes.try_send(());
     open.live = Some(Live { changes, updates: Mutex::new(updates) });
-    open.viewer.set_following(true);
+    // After a reload, a view that was zoomed in on something stays there.
+    open.viewer.set_following(open.viewer.follows || open.viewer.shows_whole_run());
 }
 
 fn pass_on_changes(mut actions: MessageMutator<Action>, open: Res<OpenTrace>) {

@@ -6,14 +6,14 @@ use std::thread::JoinHandle;
 use std::time::SystemTime;
 
 use bevy::prelude::*;
-use bevy::window::RequestRedraw;
 use tracescape_trace::Progress;
 use tracescape_trace::paging::Opener;
 
 use super::notices::Notices;
 use super::picture::Easel;
 use super::preferences::Preferences;
-use super::viewing::{Open, OpenTrace, discard};
+use super::viewing::{DISK_TROUBLE, Open, OpenTrace, discard};
+use super::wake::Waker;
 use super::{Step, TITLE};
 use crate::actions::Action;
 use crate::scene::{Document, Origin, ViewAction, Viewer};
@@ -175,10 +175,10 @@ fn finish(
     mut preferences: ResMut<Preferences>,
     mut notices: ResMut<Notices>,
     mut actions: MessageWriter<Action>,
-    mut redraw: MessageWriter<RequestRedraw>,
+    waker: Res<Waker>,
 ) {
     if loading.load.is_some() {
-        redraw.write(RequestRedraw);
+        waker.wake_soon();
     }
     let Some(load) = loading.load.take_if(|load| load.thread.is_finished()) else { return };
     // A file is watched only once it is open.
@@ -197,7 +197,7 @@ fn finish(
                 .post(if load.is_reload { "Cannot reload" } else { "Cannot open" }, &format!("{error:#}"));
         }
     };
-    notices.0.retain(|notice| !notice.title.starts_with("Cannot"));
+    notices.0.retain(|notice| !(notice.title.starts_with("Cannot") || notice.title == DISK_TROUBLE));
     match open.0.as_ref().filter(|_| load.is_reload) {
         Some(old) => {
             let viewer = old.viewer.reloaded(document.trace.clone());

@@ -13,7 +13,7 @@ use bevy::render::texture::GpuImage;
 use bevy::render::{Extract, RenderApp};
 use bevy::window::RequestRedraw;
 use bevy_egui::{EguiTextureHandle, EguiUserTextures, egui};
-use tracescape_shaders::Gpu;
+use tracescape_shaders::{Budget, Gpu};
 
 use super::Step;
 use super::notices::Notices;
@@ -82,7 +82,9 @@ fn paint(
     let at_rest = viewer.is_still()
         && easel.painted_for == state
         && painted.as_ref().is_some_and(|last| last.is_complete);
-    let quality = Quality::interactive(&easel.gpu, at_rest);
+    let budget =
+        if viewer.is_still() && easel.painted_for == state { Budget::Resting } else { Budget::Interactive };
+    let quality = Quality { budget, ..Quality::interactive(&easel.gpu, at_rest) };
     let next = easel.painter.paint(document, viewer, quality);
     let next = next.inspect_err(|error| notices.post("Cannot draw", &error.to_string())).ok();
     let is_final =

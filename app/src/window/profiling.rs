@@ -77,7 +77,9 @@ fn collect(
     }
     if let Some(recording) = &mut profiling.recording {
         recording.add_frames(&frames);
-        recording.note_stage(loading.load.as_ref().map(|load| load.progress.stage()));
+        recording.note_stage(
+            loading.load.as_ref().map(|load| load.progress.stage()).filter(|stage| !stage.is_empty()),
+        );
     }
     profiling.frames.extend(frames);
     let extra = profiling.frames.len().saturating_sub(SHOWN_FRAMES);

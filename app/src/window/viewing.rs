@@ -12,11 +12,14 @@ use super::Step;
 use super::following::Live;
 use super::notices::Notices;
 use super::preferences::Preferences;
+use super::wake::Waker;
 use crate::actions::Action;
 use crate::scene::census::Census;
 use crate::scene::errand::{Errand, MOMENT};
 use crate::scene::selection::Selection;
 use crate::scene::{Document, Painted, Viewer};
+
+pub const DISK_TROUBLE: &str = "Trouble with the disk";
 
 /// A longer frame is a stall, and the camera does not leap over it.
 const LONGEST_FRAME: f64 = 0.3;
@@ -35,6 +38,8 @@ pub struct Open {
     censuses: [Errand<CensusQuestion, Option<Census>>; 2],
     /// How many of the trace's faults the user has been told of.
     told_faults: usize,
+    /// A panel has asked in this frame for a census that is not ready.
+    awaits_census: bool,
 }
 
 /// With the tracks that are shown, and the duration of a trace that may be growing.
@@ -57,6 +62,7 @@ impl Open {
             live: None,
             censuses: Default::default(),
             told_faults: 0,
+            awaits_census: false,
         }
     }
 
@@ -72,7 +78,8 @@ impl Open {
         // A growing trace's earlier state will do, or a long count would never be shown.
         let is_alike = |other: &CensusQuestion| other.0 == question.0 && other.1 == question.1;
         errand.cancel_unless(is_alike);
-        errand.ask(&question, MOMENT, move |progress| Census::of(&trace, &asked, tracks, progress).ok());
+        self.awaits_census |=
+            !errand.ask(&question, MOMENT, move |progress| Census::of(&trace, &asked, tracks, progress).ok());
         match errand.latest().filter(|(answered, _)| is_alike(answered)) {
             Some((_, census)) => census.as_ref().ok_or(Uncounted::Unreadable),
             None => Err(Uncounted::Counting(errand.progress())),
@@ -108,7 +115,10 @@ pub fn plugin(app: &mut App) {
     app.init_resource::<OpenTrace>()
         .insert_resource(Pace { seconds: FIRST_FRAME, last_frame: Instant::now(), was_moving: false })
         .add_systems(First, measure_pace)
-        .add_systems(Last, ((act, advance).chain().in_set(Step::Act), tell_faults.in_set(Step::Report)));
+        .add_systems(
+            Last,
+            ((act, advance).chain().in_set(Step::Act), (tell_faults, await_census).in_set(Step::Report)),
+        );
 }
 
 /// The time that the window slept is no part of a move that starts now.
@@ -147,9 +157,15 @@ fn tell_faults(
 ) {
     let Some(open) = &mut open.0 else { return };
     for fault in paging::faults(&open.document.trace).iter().skip(open.told_faults) {
-        notices.post("Trouble with the disk", fault);
+        notices.post(DISK_TROUBLE, fault);
         open.told_faults += 1;
         redraw.write(RequestRedraw);
+    }
+}
+
+fn await_census(mut open: ResMut<OpenTrace>, waker: Res<Waker>) {
+    if open.0.as_mut().is_some_and(|open| std::mem::take(&mut open.awaits_census)) {
+        waker.wake_soon();
     }
 }
 

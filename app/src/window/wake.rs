@@ -1,7 +1,8 @@
 //! The window sleeps until something happens. This is how other threads wake it.
 
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bevy::prelude::*;
@@ -10,16 +11,31 @@ use bevy::winit::{EventLoopProxy, EventLoopProxyWrapper, UpdateMode, WinitSettin
 use super::Step;
 use crate::actions::Action;
 
+const PROGRESS_PAUSE: Duration = Duration::from_millis(120);
+
 #[derive(Resource, Clone)]
 pub struct Waker {
     proxy: EventLoopProxy<WinitUserEvent>,
     actions: Sender<Action>,
+    is_due: Arc<AtomicBool>,
 }
 
 impl Waker {
     // Either send fails only once the window has closed.
     pub fn wake(&self) {
         let _ = self.proxy.send_event(WinitUserEvent::WakeUp);
+    }
+
+    /// For showing progress. Drawing without a pause would take cores from the work itself.
+    pub fn wake_soon(&self) {
+        if !self.is_due.swap(true, Relaxed) {
+            let waker = self.clone();
+            std::thread::spawn(move || {
+                std::thread::sleep(PROGRESS_PAUSE);
+                waker.is_due.store(false, Relaxed);
+                waker.wake();
+            });
+        }
     }
 
     pub fn send(&self, action: Action) {
@@ -36,7 +52,7 @@ pub fn plugin(app: &mut App) {
     let (actions, inbox) = mpsc::channel();
     let proxy = EventLoopProxy::clone(app.world().resource::<EventLoopProxyWrapper>());
     app.insert_resource(WinitSettings { focused_mode: asleep, unfocused_mode: asleep })
-        .insert_resource(Waker { proxy, actions })
+        .insert_resource(Waker { proxy, actions, is_due: Arc::default() })
         .insert_resource(Inbox(Mutex::new(inbox)))
         .add_systems(Last, deliver.before(Step::Follow));
 }

@@ -66,5 +66,7 @@ pub struct Frame {
 pub struct Drawn {
     /// Tiles for which another level stood in, and raw blocks that were left out. Draw again until there are none.
     pub pending_tiles: usize,
+    /// Of the tiles, those that are not drawn at all yet.
+    pub blank_share: f32,
     pub uploaded_slices: u64,
 }

@@ -152,7 +152,7 @@ impl Renderer {
         let filling = Filling { gpu, store, fetcher, plot_colour: pack_colour(frame.plot_colour) };
         let pending_tiles = caches.tiles.prepare(filling, &wanted, Allowance::new(gpu, budget))
             + caches.raw.prepare(gpu, store, frame, fetcher);
-        let (tiles, most_boxes) = placement::place(frame, &mut caches.tiles);
+        let (tiles, most_boxes, blank_share) = placement::place(frame, &mut caches.tiles);
 
         gpu.submit(|encoder| {
             caches.tiles.finish(filling, encoder);
@@ -169,7 +169,7 @@ impl Renderer {
             drop(pass);
             gpu.with_stopwatch(|stopwatch| stopwatch.end_frame(gpu, encoder));
         });
-        Drawn { pending_tiles, uploaded_slices: caches.tiles.filler.pool.uploaded() - uploaded }
+        Drawn { pending_tiles, blank_share, uploaded_slices: caches.tiles.filler.pool.uploaded() - uploaded }
     }
 
     fn draw_lanes(

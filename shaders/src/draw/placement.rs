@@ -5,18 +5,20 @@ use crate::Content;
 use crate::layout::{BARS, BEGINS, ENDS, ONLY_MARKS, PLOT, Prism};
 use crate::tiles::{Piece, TileCache};
 
-/// The frame's tiles, and the most boxes that they can hold.
-pub(super) fn place(frame: &Frame, cache: &mut TileCache) -> (Vec<Prism>, usize) {
+/// The frame's tiles, the most boxes that they can hold, and the share for which nothing stands in.
+pub(super) fn place(frame: &Frame, cache: &mut TileCache) -> (Vec<Prism>, usize, f32) {
     let (mut prisms, mut most_boxes) = (Vec::new(), 0);
+    let (mut tiles, mut blank) = (0, 0);
     for lane in &frame.lanes {
         for &tile in lane.tiles.iter() {
-            cache.cover(&lane.content, tile, &mut |piece| {
+            let is_covered = cache.cover(&lane.content, tile, &mut |piece| {
                 most_boxes += piece.filled.most_spans;
                 prisms.extend(prism(lane, &frame.axis, &piece));
             });
+            (tiles, blank) = (tiles + 1, blank + usize::from(!is_covered));
         }
     }
-    (prisms, most_boxes)
+    (prisms, most_boxes, blank as f32 / tiles.max(1) as f32)
 }
 
 fn prism(lane: &LaneView, axis: &TimeAxis, piece: &Piece) -> Option<Prism> {

@@ -2,7 +2,7 @@ use std::fs;
 use std::io::Write;
 
 use tracescape_tests::window::Window;
-use tracescape_tests::{Image, ask, run, succeed};
+use tracescape_tests::{Image, ask, program, run, succeed};
 
 use crate::window::ONE_AT_A_TIME;
 
@@ -44,6 +44,22 @@ fn a_command_fails_on_a_damaged_block_of_a_paged_file_and_only_warns_of_a_useles
     let failed = run(folder, "convert a.tscape --memory 1MiB -o b.json");
     assert!(failed.status.code() == Some(1) && !folder.join("b.json").exists());
     assert!(String::from_utf8_lossy(&failed.stderr).contains(&format!("byte {block}")));
+
+    let limited = format!(
+        "ulimit -f 8; TRACESCAPE_CACHE=own TMPDIR=. {} info a.json --memory 1MiB",
+        program(folder).get_program().display()
+    );
+    let limited =
+        std::process::Command::new("sh").args(["-c", &limited]).current_dir(folder).output().unwrap();
+    let said = String::from_utf8_lossy(&limited.stderr);
+    assert!(
+        limited.status.success() && said.contains("scratch file") && said.contains("not cached"),
+        "{said}"
+    );
+    assert!(
+        String::from_utf8_lossy(&limited.stdout).contains("50,000")
+            && fs::read_dir(folder.join("own")).unwrap().count() == 0
+    );
 
     fs::write(folder.join("cache"), "a file is in the way").unwrap();
     let warned = run(folder, "info a.json --memory 1MiB");

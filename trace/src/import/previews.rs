@@ -17,8 +17,8 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
-    /// Each preview costs more than the one before, so this comes to about 15% of the time.
-    pub const USUAL: Self = Self { gap: Duration::from_millis(250), reading_factor: 12 };
+    /// Each preview costs more than the one before, so this comes to about a quarter of the time.
+    pub const USUAL: Self = Self { gap: Duration::from_millis(150), reading_factor: 5 };
 
     /// When the next is due, after one that ended at `now`. Both count from the load's start.
     fn next(self, now: Duration, spent: Duration) -> Duration {
@@ -73,7 +73,7 @@ mod tests {
         for _ in 0..12 {
             let cost = (now - spent) / 10 + Duration::from_millis(10);
             (now, spent) = (now + cost, spent + cost);
-            assert!(spent.div_duration_f64(now) < 0.17, "{spent:?} of {now:?}");
+            assert!(spent.div_duration_f64(now) < 0.27, "{spent:?} of {now:?}");
             now = Pace::USUAL.next(now, spent);
         }
     }

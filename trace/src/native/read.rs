@@ -90,11 +90,11 @@ impl Reader<'_> {
             };
             let (understood, skipped_from) =
                 (self.frame(header.kind, payload(&header)).is_some(), self.known.whole_up_to);
-            for at in [(skipped_from < offset).then_some(skipped_from), (!understood).then_some(offset)]
-                .into_iter()
-                .flatten()
-            {
-                self.builder.warnings.count(DAMAGED, || format!("byte {at}"));
+            if skipped_from < offset {
+                self.builder.warnings.count(DAMAGED, || format!("byte {skipped_from}, up to byte {offset}"));
+            }
+            if !understood {
+                self.builder.warnings.count(DAMAGED, || format!("byte {offset}"));
             }
             input.consume(FRAME_HEADER_LEN + header.len);
             (self.known.whole_up_to, self.known.is_ended, self.known.damaged_end) =
