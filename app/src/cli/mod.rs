@@ -1,5 +1,6 @@
 //! The command line. Results go to stdout; progress, warnings and errors to stderr.
 
+mod analyze;
 mod bench;
 mod cells;
 mod convert;
@@ -95,6 +96,8 @@ enum Command {
     Bench(bench::Bench),
     /// Write a trace as .tscape or Chrome .json
     Convert(convert::Convert),
+    /// Explain a skeleton program: findings, critical path, fusion or transfers
+    Analyze(analyze::Analyze),
 }
 
 #[derive(Args)]
@@ -177,6 +180,7 @@ pub fn run() -> ExitCode {
         Some(Command::Generate(command)) => command.run(),
         Some(Command::Bench(command)) => command.run(&opener),
         Some(Command::Convert(command)) => command.run(&opener),
+        Some(Command::Analyze(command)) => command.run(&opener),
         None => {
             let input = Input { files: cli.files, demo: cli.demo };
             window::run(

@@ -1,10 +1,10 @@
 //! The side panel: the selection in full, or else the trace as a whole.
 
 use bevy_egui::egui::{CursorIcon, Response, RichText, ScrollArea, Sense, Ui};
-use tracescape_trace::SliceId;
+use tracescape_trace::{Flow, FlowEnd, SliceId};
 
 use super::describe::{colour, fact, fact_with, heading, named_row, path};
-use super::{Asked, describe};
+use super::{Asked, describe, explanation};
 use crate::actions::Action;
 use crate::scene::selection::Selection;
 use crate::scene::{ViewAction, Viewer};
@@ -33,13 +33,13 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
     });
 }
 
-fn section(ui: &mut Ui, title: &str) {
+pub(super) fn section(ui: &mut Ui, title: &str) {
     ui.add_space(10.0);
     ui.label(RichText::new(title).font(medium(12.5)));
     ui.separator();
 }
 
-fn is_clicked(row: Response, tooltip: String) -> bool {
+pub(super) fn is_clicked(row: Response, tooltip: String) -> bool {
     row.interact(Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand).on_hover_text(tooltip).clicked()
 }
 
@@ -57,11 +57,10 @@ fn clipped(value: &str) -> String {
 fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
     let trace = &viewer.trace;
     let time = Selection::Slice(id).time(trace);
-    let is_own = |end: tracescape_trace::FlowEnd| {
-        end.slice.track == id.track && (time.start..=time.end).contains(&end.time)
-    };
+    let is_inside = |end: FlowEnd| end.slice.track == id.track && (time.start..=time.end).contains(&end.time);
+    let is_leaving = |flow: &Flow| flow.to.slice != id && is_inside(flow.from);
     for (title, leaves) in [("Comes from", false), ("Leads to", true)] {
-        let flows: Vec<_> = viewer.flows().iter().filter(|flow| is_own(flow.from) == leaves).collect();
+        let flows: Vec<_> = viewer.flows().iter().filter(|flow| is_leaving(flow) == leaves).collect();
         if !flows.is_empty() {
             section(ui, title);
         }
@@ -122,6 +121,7 @@ fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     if open.document.is_preview {
         ui.colored_label(ui.visuals().warn_fg_color, "Still loading: these figures are of a part.");
     }
+    explanation::findings(ui, open, asked);
     fact(ui, "Duration", text::duration(open.document.trace.duration() as f64));
     let counts = [
         ("Slices", summary.slices),
@@ -144,6 +144,7 @@ fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     for warning in &summary.warnings {
         ui.colored_label(ui.visuals().warn_fg_color, clipped(warning));
     }
+    explanation::analyses(ui, open, asked);
     if !summary.top.is_empty() {
         section(ui, "Most time");
     }

@@ -3,6 +3,7 @@
 mod describe;
 mod details;
 mod dialogs;
+mod explanation;
 mod frame_times;
 mod menu;
 mod toasts;

@@ -65,6 +65,8 @@ pub struct Overview {
     /// By track.
     pub busy_shares: Vec<f32>,
     pub label_counts: Vec<u64>,
+    /// Of skeletons.
+    pub calls: u64,
 }
 
 impl Overview {
@@ -84,6 +86,7 @@ impl Overview {
             activity_level,
             busy_shares: analysis::busy_shares(trace),
             label_counts,
+            calls: analysis::dataflow::call_count(trace),
         })
     }
 }

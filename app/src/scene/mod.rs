@@ -11,6 +11,7 @@ pub mod census;
 mod commands;
 mod document;
 pub mod errand;
+pub mod explanation;
 pub mod layout;
 mod navigation;
 mod painter;

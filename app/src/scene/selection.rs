@@ -6,7 +6,7 @@ use tracescape_shaders::Lane;
 use tracescape_trace::{Flow, Layer, Nanos, SliceId, Trace, TrackId};
 
 /// How many flows a selection shows, and how many slices inside it are asked for theirs.
-const MOST_FLOWS: usize = 300;
+pub(super) const MOST_FLOWS: usize = 300;
 const MOST_INNER_FLOWS: usize = 40;
 const MOST_INNER_SLICES: usize = 20_000;
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bevy_egui::egui::Color32;
 use tracescape_shaders::{MAX_VISIBLE_TILES, Paint};
+use tracescape_trace::analysis::dataflow::Dataflow;
 use tracescape_trace::{Flow, LabelId, SliceId, Trace};
 
 use super::aggregation::{Aggregation, TimeLevel};
@@ -14,7 +15,7 @@ use super::errand::Errand;
 use super::layout::{Arrangement, Grain, Layout, Strip};
 use super::projection::{Projection, Screen};
 use super::search::{Search, Step};
-use super::selection::Selection;
+use super::selection::{MOST_FLOWS, Selection};
 use super::sight::Sight;
 use crate::overlay;
 use crate::theme::{Look, rgb};
@@ -29,6 +30,8 @@ pub struct Viewer {
     pub search: Search,
     /// The view keeps up with the end of a growing trace.
     pub follows: bool,
+    /// Once it is worked out, a selected call shows its producers and consumers too.
+    pub dataflow: Option<Arc<Dataflow>>,
     /// Every flow in view is drawn, in bundles.
     pub shows_flows: bool,
     /// Fewer once the GPU has run out of memory.
@@ -60,6 +63,7 @@ impl Viewer {
             time_level: TimeLevel::Auto,
             search: Search::default(),
             follows: false,
+            dataflow: None,
             shows_flows: false,
             most_tiles: MAX_VISIBLE_TILES,
             camera: Camera::default(),
@@ -103,6 +107,7 @@ impl Viewer {
         });
         self.strips.0.rows = 0.0;
         self.seeking.take_if(|_| !appends);
+        self.dataflow = None;
         self.select(self.selection.clone().filter(|_| appends));
         if self.follows {
             self.catch_up(showed_all);
@@ -175,6 +180,9 @@ impl Viewer {
     pub fn select(&mut self, selection: Option<Selection>) {
         (self.flows, self.hides_flows) =
             selection.as_ref().map(|selection| selection.flows(&self.trace)).unwrap_or_default();
+        if let Some((dataflow, &Selection::Slice(id))) = self.dataflow.as_ref().zip(selection.as_ref()) {
+            self.flows.extend(dataflow.dependences_of(&self.trace, id).into_iter().take(MOST_FLOWS));
+        }
         self.selection = selection;
         self.revision += 1;
     }

@@ -84,6 +84,7 @@ fn take_update(mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>) {
     }
     if !update.appends {
         open.forget_censuses();
+        open.explanation = Default::default();
     }
     if update.is_last {
         (open.live, open.viewer.follows) = (None, false);

@@ -6,6 +6,7 @@
 mod caching;
 mod drops;
 mod egui_input;
+mod explaining;
 mod following;
 mod icon;
 mod keys;
@@ -91,7 +92,7 @@ pub fn run(
             caching::plugin,
             watching::plugin,
             following::plugin,
-            keys::plugin,
+            (explaining::plugin, keys::plugin),
             viewing::plugin,
             picture::plugin,
             profiling::plugin,

@@ -71,6 +71,7 @@ fn trace_status(open: &Open) -> Option<Value> {
         "flows": viewer.flows().len(),
         "bundled": painted.readout.flows,
         "paged_in": tracescape_trace::paging::resident_bytes(&viewer.trace),
+        "findings": open.explanation.latest().and_then(|(_, explanation)| Some(explanation.as_ref().ok()?.findings.findings.len())),
         "live": open.live.is_some(),
         "follows": viewer.follows,
         "duration": viewer.trace.duration(),

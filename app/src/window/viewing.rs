@@ -16,6 +16,7 @@ use super::wake::Waker;
 use crate::actions::Action;
 use crate::scene::census::Census;
 use crate::scene::errand::{Errand, MOMENT};
+use crate::scene::explanation::Explanation;
 use crate::scene::selection::Selection;
 use crate::scene::{Document, Painted, Viewer};
 
@@ -34,6 +35,8 @@ pub struct Open {
     pub pointer: Option<Pos2>,
     /// Set while the file is still being written.
     pub live: Option<Live>,
+    /// For the trace as it was at that duration, or why there is none.
+    pub explanation: Errand<Nanos, Result<Explanation, String>>,
     /// The selection's, and that of what is under the pointer. None for one that cannot be read.
     censuses: [Errand<CensusQuestion, Option<Census>>; 2],
     /// How many of the trace's faults the user has been told of.
@@ -60,6 +63,7 @@ impl Open {
             painted: None,
             pointer: None,
             live: None,
+            explanation: Errand::default(),
             censuses: Default::default(),
             told_faults: 0,
             awaits_census: false,

@@ -1,3 +1,4 @@
 mod commands;
+mod explaining;
 mod scale;
 mod window;

@@ -2,6 +2,8 @@
 
 mod activity;
 mod bundles;
+#[doc(hidden)]
+pub mod dataflow;
 mod summary;
 mod totals;
 mod walk;

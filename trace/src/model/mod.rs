@@ -16,7 +16,9 @@ mod track;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::memory::locked;
 
 pub(crate) use args::{Args, ArgsBatch, ArgsId, BatchIds, has_members, joined};
 pub use block::BLOCK_LEN;
@@ -70,6 +72,8 @@ pub(crate) struct Filed {
     pub busy: OnceLock<Vec<u64>>,
     /// Set when the arguments lie in the file's blocks.
     pub args: Option<crate::native::FiledArgs>,
+    /// For whoever has none of their own.
+    pub reader: Mutex<ArgsReader>,
 }
 
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -85,6 +89,25 @@ impl LabelTotal {
     pub fn add(&mut self, layer: Layer, slice: &Slice) {
         *(if layer == Layer::Instants { &mut self.instants } else { &mut self.slices }) += 1;
         self.time += if slice.unfinished { 0 } else { slice.duration() as u128 };
+    }
+}
+
+/// Reads the arguments of slices. Those of one block after another cost a paged trace one read.
+#[derive(Debug, Default)]
+pub(crate) struct ArgsReader(Option<crate::native::BlockArgs>);
+
+impl ArgsReader {
+    /// Without those of its label.
+    pub fn own<'t>(&mut self, trace: &'t Trace, slice: &Slice) -> Cow<'t, [u8]> {
+        match &trace.filed.args {
+            Some(filed) => filed.json(slice.args, &mut self.0).into(),
+            None => trace.args.json(slice.args),
+        }
+    }
+
+    /// The text of a JSON object, or nothing.
+    pub fn json(&mut self, trace: &Trace, slice: &Slice) -> Vec<u8> {
+        joined(trace.labels.args(slice.label), &self.own(trace, slice)).into_owned()
     }
 }
 
@@ -175,14 +198,11 @@ impl Trace {
 
     /// The slice's arguments as keys and values. Nested keys are joined by dots.
     pub fn arguments(&self, slice: &Slice) -> Vec<(String, String)> {
-        args::decode(&joined(self.labels.args(slice.label), &self.own_args(slice)))
+        args::decode(&locked(&self.filed.reader).json(self, slice))
     }
 
     pub(crate) fn own_args(&self, slice: &Slice) -> Cow<'_, [u8]> {
-        match &self.filed.args {
-            Some(filed) => filed.json(slice.args).into(),
-            None => self.args.json(slice.args),
-        }
+        locked(&self.filed.reader).own(self, slice)
     }
 
     /// The text of a source file that the trace carries, by the path that its arguments give.

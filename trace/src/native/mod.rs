@@ -13,6 +13,6 @@ mod write;
 pub use follow::{Follower, Growth};
 pub(crate) use paged::{Role, open_paged};
 pub(crate) use read::{import, recognises};
-pub(crate) use shelf::FiledArgs;
+pub(crate) use shelf::{BlockArgs, FiledArgs};
 pub(crate) use sink::NativeSink;
 pub use write::Writer;

@@ -207,7 +207,8 @@ impl Contents {
             filed: Filed {
                 totals: self.totals.into(),
                 busy: busy.into(),
-                args: Some(FiledArgs { file, blocks: trees.args, last_read: Mutex::default() }),
+                args: Some(FiledArgs { file, blocks: trees.args }),
+                reader: Mutex::default(),
             },
         })
     }

@@ -112,11 +112,10 @@ pub(crate) struct FiledArgs {
     pub(super) file: Arc<PagedFile>,
     /// Of the blocks that have any, by their first id.
     pub(super) blocks: Vec<Address>,
-    pub(super) last_read: Mutex<Option<BlockArgs>>,
 }
 
 #[derive(Debug)]
-pub(super) struct BlockArgs {
+pub(crate) struct BlockArgs {
     first: ArgsId,
     /// Where each slice's arguments start, and where the last one's end.
     edges: Vec<usize>,
@@ -125,12 +124,11 @@ pub(super) struct BlockArgs {
 
 impl FiledArgs {
     /// Nothing if the block cannot be read, which is reported.
-    pub fn json(&self, id: ArgsId) -> Vec<u8> {
+    pub fn json(&self, id: ArgsId, last_read: &mut Option<BlockArgs>) -> Vec<u8> {
         let Some(block) = self.blocks[..self.blocks.partition_point(|block| block.args.0 <= id.0)].last()
         else {
             return Vec::new();
         };
-        let mut last_read = locked(&self.last_read);
         last_read.take_if(|read| read.first != block.args);
         let BlockArgs { edges, text, .. } = last_read.get_or_insert_with(|| {
             let read = self.file.frame(block.offset, Some(block.size), |_, payload| decode_block(payload));

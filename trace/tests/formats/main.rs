@@ -1,5 +1,6 @@
 mod chrome;
 mod damage;
+mod dataflow;
 mod generator;
 mod native;
 mod nesting;

@@ -1,0 +1,136 @@
+use std::io::{self, Write};
+
+use tracescape_trace::analysis::dataflow::{self, CriticalPath, Dataflow, Findings, Fusion, Transfers};
+use tracescape_trace::paging::Opener;
+
+use super::{Input, TimeRange, terminal};
+use crate::text::{count, printable, short_name};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Kind {
+    /// What is worth attention, most costly first
+    Findings,
+    /// The longest chain of dependences, and each line's slack
+    CriticalPath,
+    /// Calls that could be one, and why others cannot
+    Fusion,
+    /// What crossed between host and GPU
+    Transfers,
+}
+
+#[derive(clap::Args)]
+pub struct Analyze {
+    #[arg(value_enum)]
+    kind: Kind,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    range: TimeRange,
+    /// Print JSON, not a table
+    #[arg(long)]
+    json: bool,
+}
+
+impl Analyze {
+    pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
+        self.range.check();
+        let trace = &terminal::read(&self.input.origin(), opener)?;
+        if dataflow::call_count(trace) == 0 {
+            terminal::warn("The trace has no skeleton calls, which this analysis is of");
+        }
+        let (graph, time) = (
+            &terminal::with_progress(|progress| Dataflow::of(trace, progress))?,
+            &self.range.within(trace.duration()),
+        );
+        graph.warnings().iter().for_each(|warning| terminal::warn(warning));
+        let (fusion, transfers) =
+            (|| dataflow::fusion(trace, graph, time), || dataflow::transfers(graph, time));
+        match self.kind {
+            Kind::Findings => terminal::report(
+                &dataflow::findings(trace, graph, &fusion(), &transfers(), time),
+                self.json,
+                findings_table,
+            ),
+            Kind::CriticalPath => {
+                terminal::report(&dataflow::critical_path(trace, graph, time), self.json, path_table)
+            }
+            Kind::Fusion => terminal::report(&fusion(), self.json, fusion_table),
+            Kind::Transfers => terminal::report(&transfers(), self.json, transfers_table),
+        }
+    }
+}
+
+fn time(nanos: i64) -> String {
+    crate::text::duration(nanos as f64)
+}
+
+fn findings_table(Findings { findings }: &Findings, out: &mut dyn Write) -> io::Result<()> {
+    if findings.is_empty() {
+        return writeln!(out, "No findings.");
+    }
+    findings.iter().try_for_each(|finding| {
+        writeln!(out, "{:>9}  {:15}  {}", time(finding.cost_ns), finding.kind, printable(&finding.text))
+    })
+}
+
+fn path_table(path: &CriticalPath, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "length    {}, in {} steps", time(path.length_ns), count(path.steps.len() as u64))?;
+    writeln!(out, "work      {}", time(path.work_ns))?;
+    path.speed_up_bound.iter().try_for_each(|bound| writeln!(out, "speed-up  {bound:.2}× at most"))?;
+    writeln!(out, "\n{:>9}  {:>9}  {:>9}  name", "on path", "slack", "calls")?;
+    path.lines.iter().try_for_each(|line| {
+        let (on_path, slack, place) =
+            (time(line.on_path_ns), time(line.slack_ns), printable(&line.place.to_string()));
+        writeln!(
+            out,
+            "{on_path:>9}  {slack:>9}  {:>9}  {}  {place}",
+            count(line.count),
+            short_name(&line.name)
+        )
+    })
+}
+
+fn fusion_table(fusion: &Fusion, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "{:8}  {:>9}  {:>9}  {:>15}  {:>8}  calls",
+        "kind", "count", "time", "elements saved", "computed"
+    )?;
+    for group in &fusion.groups {
+        let (calls, saved) = (
+            printable(&format!("{}  {}", group.calls.join(" + "), group.place)),
+            count(group.saved_elements),
+        );
+        writeln!(
+            out,
+            "{:8}  {:>9}  {:>9}  {saved:>15}  {:>7.1}×  {calls}",
+            group.kind,
+            count(group.count),
+            time(group.total_ns),
+            group.recomputation
+        )?;
+    }
+    writeln!(out, "\n{:16}  {:>9}  calls", "blocked by", "count")?;
+    fusion.blocked.iter().try_for_each(|pair| {
+        let calls = printable(&format!("{} + {}  {}", pair.producer, pair.consumer, pair.place));
+        writeln!(out, "{:16}  {:>9}  {calls}", pair.reason, count(pair.count))
+    })
+}
+
+fn transfers_table(Transfers { containers }: &Transfers, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "{:>9}  {:>9}  {:>9}  {:>11}  {:>9}  container",
+        "time", "to device", "to host", "round trips", "unused"
+    )?;
+    containers.iter().try_for_each(|moved| {
+        let [up, down, trips, unused] =
+            [moved.to_device, moved.to_host, moved.round_trips, moved.unused].map(count);
+        writeln!(
+            out,
+            "{:>9}  {up:>9}  {down:>9}  {trips:>11}  {unused:>9}  {}",
+            time(moved.total_ns),
+            short_name(&moved.name)
+        )
+    })
+}

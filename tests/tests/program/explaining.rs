@@ -1,0 +1,38 @@
+use tracescape_tests::window::Window;
+use tracescape_tests::{ask, example};
+
+use crate::window::ONE_AT_A_TIME;
+
+const SOURCE: &str = include_str!("../../../examples/src/bin/slow_pipeline.rs");
+
+#[test]
+fn the_planted_faults_are_named_with_their_lines_lead_to_the_scene_and_go_when_fixed() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    assert!(example(folder, "slow_pipeline").status().unwrap().success());
+    let found = ask(folder, "analyze findings slow_pipeline.tscape");
+    let found = found["findings"].as_array().unwrap().iter();
+    let mut found: Vec<_> =
+        found.map(|finding| (finding["line"].as_u64().unwrap(), finding["kind"].as_str().unwrap())).collect();
+    found.sort();
+    let planted: Vec<_> = (1..)
+        .zip(SOURCE.lines())
+        .filter_map(|(line, text)| Some((line, text.split_once("// Fault: ")?.1)))
+        .collect();
+    assert!(planted.len() == 3 && found == planted, "{found:?}");
+
+    let mut window = Window::open(folder, &["slow_pipeline.tscape"], &[]);
+    window.wait_for("the findings", |status| status["trace"]["findings"] == 3);
+    window.input("mousemove 1290 170");
+    let shown = window.input("click 1");
+    assert!(
+        shown["selection"].is_string()
+            && shown["to"].as_i64().unwrap() - shown["from"].as_i64().unwrap()
+                < shown["duration"].as_i64().unwrap() / 4
+    );
+    drop(window);
+
+    assert!(example(folder, "slow_pipeline").arg("--fixed").status().unwrap().success());
+    assert_eq!(ask(folder, "analyze findings slow_pipeline.tscape")["findings"], serde_json::json!([]));
+}

@@ -1,0 +1,239 @@
+//! The dependence graph. Every write makes a new version of its container, and a read depends on
+//! the write of the version that it sees. A transfer moves a version, and makes none.
+
+use std::sync::Arc;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+use petgraph::{Incoming, Outgoing};
+use rustc_hash::FxHashMap;
+
+use super::steps::{Access, Kind, Place, Site, Step, steps};
+use crate::{Error, Flow, FlowEnd, Progress, SliceId, Trace};
+
+/// An edge, from the earlier step to the later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Dependence {
+    /// The later reads the version that the earlier wrote.
+    True { version: usize, access: Access },
+    /// The later overwrites what the earlier read, moved or wrote.
+    Anti,
+    /// The later moves what the earlier wrote.
+    Moved,
+}
+
+#[derive(Debug)]
+pub(super) struct Container {
+    /// Of the last event that named it, and of the first that it is known from.
+    named_by: Option<Arc<Site>>,
+    origin: Arc<Site>,
+    version: usize,
+    /// Some call or host code has it as an operand. A library's temporaries never are.
+    pub is_operand: bool,
+    pub is_delivered: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Version {
+    pub container: usize,
+    /// None for what the container began with.
+    pub writer: Option<NodeIndex>,
+    /// The steps that read or move it, in order.
+    pub users: Vec<NodeIndex>,
+    /// It was overwritten or freed, so nothing that the trace lacks can have read it later.
+    pub has_ended: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Dataflow {
+    /// Its nodes are in the order in which they took effect, so it has no cycle whatever the clocks did.
+    pub(super) graph: DiGraph<Step, Dependence>,
+    pub(super) containers: Vec<Container>,
+    pub(super) versions: Vec<Version>,
+    by_slice: Vec<(SliceId, NodeIndex)>,
+    warnings: Vec<String>,
+}
+
+impl Dataflow {
+    /// Empty for a trace without skeleton calls.
+    pub fn of(trace: &Trace, progress: &Progress) -> Result<Self, Error> {
+        let (steps, unreadable) = steps(trace, progress)?;
+        progress.begin("Linking", steps.len() as u64);
+        let mut linker = Linker::default();
+        for step in steps {
+            progress.advance(1)?;
+            linker.add(step);
+        }
+        let Linker { mut dataflow, strangers, overtaken, .. } = linker;
+        let counts = [
+            (
+                unreadable,
+                "Events whose arguments are not those of their category are left out of the dataflow",
+            ),
+            (strangers, "Containers that are read, but were never allocated or written"),
+            (overtaken, "Calls that begin before what they read is written, as bad clocks make them"),
+        ];
+        dataflow.warnings = counts
+            .iter()
+            .filter(|count| count.0 > 0)
+            .map(|(count, what)| format!("{what}: {count}"))
+            .collect();
+        dataflow.by_slice = dataflow.steps().map(|(node, step)| (step.slice, node)).collect();
+        dataflow.by_slice.sort_unstable();
+        Ok(dataflow)
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// From the writers of what the slice reads, and to the readers of what it writes.
+    pub fn dependences_of(&self, trace: &Trace, slice: SliceId) -> Vec<Flow> {
+        let Ok(found) = self.by_slice.binary_search_by_key(&slice, |&(slice, _)| slice) else {
+            return Vec::new();
+        };
+        let edges = [Incoming, Outgoing]
+            .into_iter()
+            .flat_map(|way| self.graph.edges_directed(self.by_slice[found].1, way));
+        let mut pairs: Vec<_> = edges
+            .filter(|edge| *edge.weight() != Dependence::Anti)
+            .map(|edge| (edge.source(), edge.target()))
+            .collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        let label = trace.slice(slice).label;
+        let flow = |(from, to): (NodeIndex, NodeIndex)| {
+            let (from, to) = (&self.graph[from], &self.graph[to]);
+            Flow {
+                from: FlowEnd { slice: from.slice, time: from.time.end },
+                to: FlowEnd { slice: to.slice, time: to.time.start },
+                label,
+            }
+        };
+        pairs.into_iter().map(flow).collect()
+    }
+
+    pub(super) fn steps(&self) -> impl DoubleEndedIterator<Item = (NodeIndex, &Step)> {
+        self.graph.node_indices().map(|node| (node, &self.graph[node]))
+    }
+
+    pub(super) fn kind(&self, node: NodeIndex) -> Kind {
+        self.graph[node].site.kind
+    }
+
+    /// The writer of each version that the step reads.
+    pub(super) fn inputs(&self, node: NodeIndex) -> impl Iterator<Item = (NodeIndex, &Version, Access)> {
+        self.graph.edges_directed(node, Incoming).filter_map(|edge| match *edge.weight() {
+            Dependence::True { version, access } => Some((edge.source(), &self.versions[version], access)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn container_name(&self, container: usize) -> String {
+        let Container { named_by, origin, .. } = &self.containers[container];
+        match named_by {
+            Some(site) => site.name.clone(),
+            None if origin.place.file.is_some() => format!("(unnamed, {})", origin.place),
+            None => "(unnamed)".to_owned(),
+        }
+    }
+
+    /// The first of these steps' places that is in a file.
+    pub(super) fn place_among(&self, nodes: impl IntoIterator<Item = NodeIndex>) -> Place {
+        nodes
+            .into_iter()
+            .map(|node| &self.graph[node].site.place)
+            .find(|place| place.file.is_some())
+            .cloned()
+            .unwrap_or_default()
+    }
+}
+
+#[derive(Default)]
+struct Linker {
+    dataflow: Dataflow,
+    /// By host and id.
+    known: FxHashMap<(usize, u64), usize>,
+    strangers: u64,
+    overtaken: u64,
+}
+
+impl Linker {
+    fn add(&mut self, step: Step) {
+        let (reads, writes) = (step.reads.clone(), step.writes.clone());
+        let (site, host, start) = (step.site.clone(), step.host, step.time.start);
+        let node = self.dataflow.graph.add_node(step);
+        for (id, access) in reads {
+            self.strangers += u64::from(!self.known.contains_key(&(host, id)));
+            let container = self.container(host, id, &site);
+            self.dataflow.containers[container].is_operand = true;
+            let writer = self.use_version(container, node, |version| Dependence::True { version, access });
+            let is_overtaken = |writer: &Step| {
+                writer.site.kind == Kind::Call && !writer.site.is_on_gpu() && writer.time.end > start
+            };
+            self.overtaken += u64::from(
+                site.kind == Kind::Call
+                    && writer.is_some_and(|writer| is_overtaken(&self.dataflow.graph[writer])),
+            );
+        }
+        for id in writes {
+            let container = self.container(host, id, &site);
+            if !site.name.is_empty() {
+                self.dataflow.containers[container].named_by = Some(site.clone());
+            }
+            match site.kind {
+                Kind::Call | Kind::Host => self.overwrite(container, node),
+                Kind::Upload | Kind::Download => {
+                    _ = self.use_version(container, node, |_| Dependence::Moved);
+                }
+                Kind::Deliver => self.dataflow.containers[container].is_delivered = true,
+                Kind::Free => {
+                    self.dataflow.versions[self.dataflow.containers[container].version].has_ended = true
+                }
+                Kind::Allocate | Kind::Name => {}
+            }
+        }
+    }
+
+    fn container(&mut self, host: usize, id: u64, site: &Arc<Site>) -> usize {
+        let Dataflow { containers, versions, .. } = &mut self.dataflow;
+        *self.known.entry((host, id)).or_insert_with(|| {
+            let version = versions.len();
+            versions.push(Version { container: containers.len(), ..Version::default() });
+            containers.push(Container {
+                named_by: None,
+                origin: site.clone(),
+                version,
+                is_operand: false,
+                is_delivered: false,
+            });
+            containers.len() - 1
+        })
+    }
+
+    /// Gives the version's writer.
+    fn use_version(
+        &mut self,
+        container: usize,
+        node: NodeIndex,
+        dependence: impl Fn(usize) -> Dependence,
+    ) -> Option<NodeIndex> {
+        let index = self.dataflow.containers[container].version;
+        let version = &mut self.dataflow.versions[index];
+        if version.users.last() != Some(&node) {
+            version.users.push(node);
+        }
+        version.writer.inspect(|&writer| _ = self.dataflow.graph.add_edge(writer, node, dependence(index)))
+    }
+
+    fn overwrite(&mut self, container: usize, node: NodeIndex) {
+        let Dataflow { graph, containers, versions, .. } = &mut self.dataflow;
+        let next = versions.len();
+        let old = &mut versions[std::mem::replace(&mut containers[container].version, next)];
+        (old.has_ended, containers[container].is_operand) = (true, true);
+        for &earlier in old.users.iter().chain(&old.writer).filter(|&&earlier| earlier != node) {
+            graph.add_edge(earlier, node, Dependence::Anti);
+        }
+        versions.push(Version { container, writer: Some(node), ..Version::default() });
+    }
+}

@@ -1,0 +1,17 @@
+//! A skeleton program in its own terms: what each call reads and writes, and what follows from it.
+//!
+//! It offers no interface to any crate but the `tracescape` program's own, whose JSON is stable.
+
+mod critical_path;
+mod findings;
+mod fusion;
+mod graph;
+mod steps;
+mod transfers;
+
+pub use critical_path::{CriticalPath, PathLine, PathStep, critical_path};
+pub use findings::{Finding, Findings, findings};
+pub use fusion::{Blocked, Fusion, Group, fusion};
+pub use graph::Dataflow;
+pub use steps::{Place, call_count};
+pub use transfers::{ContainerTransfers, Transfers, transfers};
