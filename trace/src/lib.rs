@@ -35,7 +35,7 @@ mod stored;
 pub mod writing;
 
 pub use error::Error;
-pub use export::{save, write_whole};
+pub use export::{save, save_skepu, write_whole};
 pub use generate::Generator;
 pub use import::{open, read};
 pub use model::{

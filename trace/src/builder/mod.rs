@@ -225,6 +225,11 @@ impl Builder {
         self.places[counter.index()].samples.push((time, value));
     }
 
+    /// The file has an event at `time`, which is reported once other files are read.
+    pub fn promise(&mut self, time: Nanos) {
+        widen(&mut self.file_span, time, time);
+    }
+
     pub fn flow(&mut self, from: Anchor, to: Anchor, label: LabelId) {
         self.flows.link(from, to, label);
     }

@@ -2,12 +2,16 @@
 
 mod chrome;
 mod replay;
+mod skepu;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+
+pub(crate) use skepu::REGION_SUFFIX;
+pub use skepu::save_skepu;
 
 use crate::builder::PlaceKind;
 use crate::model::{Layer, Nanos};

@@ -3,8 +3,12 @@
 #[cfg(feature = "importers")]
 mod chrome;
 mod input;
+#[cfg(feature = "importers")]
+mod json;
 mod piece;
 mod previews;
+#[cfg(feature = "importers")]
+mod skepu;
 #[cfg(all(test, feature = "importers"))]
 mod tests;
 
@@ -49,17 +53,48 @@ impl Source<'_> {
     }
 }
 
+/// What the files of one trace must know of one another.
+#[derive(Default)]
+struct Kin {
+    #[cfg(feature = "importers")]
+    skepu: skepu::Runs,
+}
+
+impl Kin {
+    /// Reports what has waited for other files, and builds the trace.
+    fn finish(self, builder: Builder, name: &str, progress: &Progress) -> Result<Trace, Error> {
+        #[cfg(feature = "importers")]
+        let builder = self.skepu.finish(builder);
+        builder.finish(name, progress)
+    }
+}
+
 struct Format {
     name: &'static str,
     recognises: fn(head: &[u8]) -> bool,
     /// Returns the clock reading that the file's times count from, or why the file is refused.
-    import: fn(&mut Input, &Source, &mut Builder) -> Result<Nanos, String>,
+    import: fn(&mut Input, &Source, &mut Builder, &mut Kin) -> Result<Nanos, String>,
 }
 
 const FORMATS: &[Format] = &[
-    Format { name: "tscape", recognises: native::recognises, import: native::import },
+    Format {
+        name: "tscape",
+        recognises: native::recognises,
+        import: |input, source, builder, _| native::import(input, source, builder),
+    },
     #[cfg(feature = "importers")]
-    Format { name: chrome::NAME, recognises: chrome::recognises, import: chrome::import },
+    Format {
+        name: skepu::NAME,
+        recognises: skepu::recognises,
+        import: |input, source, builder, kin| skepu::import(input, source, builder, &mut kin.skepu),
+    },
+    // It takes any JSON, so it comes last.
+    #[cfg(feature = "importers")]
+    Format {
+        name: chrome::NAME,
+        recognises: chrome::recognises,
+        import: |input, source, builder, _| chrome::import(input, source, builder),
+    },
 ];
 
 /// How much of a file's start decides its format.
@@ -116,7 +151,7 @@ fn open_paced(
     let common_folder = { folders }
         .find(|folder| files.iter().all(|(path, _)| path.starts_with(folder)))
         .unwrap_or(Path::new(""));
-    let mut builder = Builder::within(memory);
+    let (mut builder, mut kin) = (Builder::within(memory), Kin::default());
     let mut skipped: Vec<Error> = Vec::new();
     for (index, (path, named)) in files.iter().enumerate() {
         if let Some(previews) = previews {
@@ -127,7 +162,7 @@ fn open_paced(
         let short_name = Some(&*short_name).filter(|_| files.len() > 1);
         let source = Source { index, fallback_host: short_name.unwrap_or_default(), previews };
         let outcome = (File::open(path).map_err(|cause| Error::Read { file: name.clone(), cause }))
-            .and_then(|file| import(file, &name, &source, &mut builder, progress));
+            .and_then(|file| import(file, &name, &source, &mut builder, &mut kin, progress));
         match outcome {
             Ok(()) => builder.warnings.settle(short_name),
             Err(error) if *named || progress.is_cancelled() => return Err(error),
@@ -140,14 +175,21 @@ fn open_paced(
         return Err(Error::unusable(&name, format!("the folder holds no trace{example}")));
     }
     skipped.iter().for_each(|error| builder.warnings.note(format!("Skipped {error}")));
-    builder.finish(&name, progress)
+    kin.finish(builder, &name, progress)
 }
 
 /// Reads one trace from a stream. `name` stands for it in messages.
 pub fn read(stream: impl Read, name: &str, progress: &Progress) -> Result<Trace, Error> {
-    let mut builder = Builder::default();
-    import(stream, name, &Source { index: 0, fallback_host: "", previews: None }, &mut builder, progress)?;
-    builder.finish(name, progress)
+    let (mut builder, mut kin) = (Builder::default(), Kin::default());
+    import(
+        stream,
+        name,
+        &Source { index: 0, fallback_host: "", previews: None },
+        &mut builder,
+        &mut kin,
+        progress,
+    )?;
+    kin.finish(builder, name, progress)
 }
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
@@ -169,6 +211,7 @@ fn import(
     name: &str,
     source: &Source,
     builder: &mut Builder,
+    kin: &mut Kin,
     progress: &Progress,
 ) -> Result<(), Error> {
     let input = Input::new(stream, progress);
@@ -181,9 +224,8 @@ fn import(
         input.consume(HEAD_LEN);
     }
     let outcome = match FORMATS.iter().find(|format| (format.recognises)(input.bytes())) {
-        Some(format) => {
-            (format.import)(&mut input, source, builder).map(|offset| builder.end_file(format.name, offset))
-        }
+        Some(format) => (format.import)(&mut input, source, builder, kin)
+            .map(|offset| builder.end_file(format.name, offset)),
         None => Err(why_unknown(&input)),
     };
     progress.advance(0)?;

@@ -4,6 +4,7 @@ mod generator;
 mod native;
 mod nesting;
 mod paging;
+mod skepu;
 
 use std::fmt::Write;
 

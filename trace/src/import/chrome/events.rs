@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::decimal::scaled;
-use super::json::Raw;
 use super::keys::{Keys, Meanings};
 use super::processes::Processes;
 use super::record::Field::{
@@ -11,6 +9,7 @@ use super::record::Field::{
 };
 use super::record::Record;
 use crate::builder::{Anchor, Binding, Builder, Event, FlowPhase, PlaceId, Warnings};
+use crate::import::json::{Raw, scaled};
 use crate::import::{Input, Source};
 use crate::model::{ArgsId, CLOCK_RANGE, LabelId, Nanos};
 

@@ -1,10 +1,7 @@
 //! Chrome Trace Event JSON, as PyTorch, browsers, node and clang write it.
 
-mod decimal;
 mod document;
 mod events;
-mod joints;
-mod json;
 mod keys;
 mod pieces;
 mod processes;

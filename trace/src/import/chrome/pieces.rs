@@ -8,14 +8,12 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::decimal::scaled;
 use super::events::Events;
-use super::joints::Joints;
-use super::json::{Scanner, Stop};
 use super::keys::Keys;
 use super::record::{Field, Layout};
 use crate::background::Background;
 use crate::import::Input;
+use crate::import::json::{Joints, Scanner, Stop, scaled};
 use crate::model::{ArgsBatch, ArgsId, BatchIds, has_members};
 
 /// The walker cannot keep more threads busy than this, and each piece takes memory.

@@ -2,13 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::decimal::scaled;
-use super::json::Raw;
 use super::keys::Meanings;
 use super::record::Field::{Args, Name, Pid, Tid};
 use super::record::Record;
 use crate::builder::{Builder, PlaceId, PlaceKind};
 use crate::import::Source;
+use crate::import::json::{Raw, scaled};
 
 type ByBytes<T> = FxHashMap<Box<[u8]>, T>;
 

@@ -1,6 +1,4 @@
-use super::decimal::scaled;
-use super::joints::{After, Joints};
-use super::json::{Raw, Scanner, Stop};
+use crate::import::json::{After, Joints, Raw, Scanner, Stop, scaled};
 use crate::model::Nanos;
 
 pub(super) const EVENTS_KEY: &[u8] = b"traceEvents";

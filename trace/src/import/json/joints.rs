@@ -16,7 +16,7 @@ const SLOTS: usize = 128;
 
 /// Stands for the key before a joint. Keys may share one, which only costs a miss.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct After(u8);
+pub(crate) struct After(u8);
 
 impl After {
     /// The first joint includes the object's brace, so it has a slot that no key shares.
@@ -28,7 +28,7 @@ impl After {
 }
 
 /// The member that a joint leads to, with what its key means. None stands for the object's end.
-pub(super) type Next<T> = Option<(After, T)>;
+pub(crate) type Next<T> = Option<(After, T)>;
 
 #[derive(Clone, Copy)]
 struct Joint<T> {
@@ -40,7 +40,7 @@ struct Joint<T> {
 }
 
 /// The last two joints that followed each key.
-pub(super) struct Joints<T>([[Cell<Joint<T>>; 2]; SLOTS + 1]);
+pub(crate) struct Joints<T>([[Cell<Joint<T>>; 2]; SLOTS + 1]);
 
 impl<T: Copy> Default for Joints<T> {
     fn default() -> Self {

@@ -1,7 +1,7 @@
 //! Exact decimal numbers: an epoch timestamp has more digits than an `f64`.
 
 /// `text` × 10^`shift`, rounded to the nearest integer (halves away from zero).
-pub(super) fn scaled(text: &[u8], shift: i64) -> Option<i64> {
+pub(crate) fn scaled(text: &[u8], shift: i64) -> Option<i64> {
     plain(text, shift).or_else(|| any(text, shift))
 }
 

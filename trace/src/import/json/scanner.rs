@@ -12,7 +12,7 @@ use super::joints::{After, Joints, Next};
 const MAX_NESTING: u32 = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stop {
+pub(crate) enum Stop {
     /// The bytes ran out.
     Incomplete,
     Malformed,
@@ -20,7 +20,7 @@ pub(super) enum Stop {
 
 /// The text of one JSON value; empty when the value is absent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Raw<'a>(pub &'a [u8]);
+pub(crate) struct Raw<'a>(pub &'a [u8]);
 
 impl<'a> Raw<'a> {
     pub fn is_absent(self) -> bool {
@@ -62,6 +62,19 @@ impl<'a> Raw<'a> {
         }
     }
 
+    /// Calls `visit` with each item of an array. Any other value that is present is its own one item.
+    pub fn items(self, mut visit: impl FnMut(Raw<'a>)) {
+        if !self.0.starts_with(b"[") && !self.is_absent() {
+            return visit(self);
+        }
+        let (mut scanner, mut is_first) = (Scanner::new(self.0), true);
+        while scanner.next_item(std::mem::take(&mut is_first), b'[', b']') == Ok(true)
+            && let Ok(item) = scanner.value()
+        {
+            visit(item);
+        }
+    }
+
     pub fn member(self, name: &str) -> Raw<'a> {
         let mut found = Raw::default();
         self.members(|key, value| {
@@ -74,7 +87,7 @@ impl<'a> Raw<'a> {
 }
 
 /// Its methods are all inlined, which keeps the position in a register.
-pub(super) struct Scanner<'a> {
+pub(crate) struct Scanner<'a> {
     pub bytes: &'a [u8],
     pub position: usize,
     nesting: u32,
@@ -174,7 +187,7 @@ impl<'a> Scanner<'a> {
 
     /// Steps to an object's next value and gives its key, or out of the object.
     #[inline(always)]
-    fn joint(&mut self, is_first: bool) -> Result<Option<Raw<'a>>, Stop> {
+    pub fn joint(&mut self, is_first: bool) -> Result<Option<Raw<'a>>, Stop> {
         if !self.next_item(is_first, b'{', b'}')? {
             return Ok(None);
         }

@@ -1,0 +1,11 @@
+//! What the importers of JSON formats share.
+
+mod decimal;
+mod joints;
+mod scanner;
+mod walk;
+
+pub(super) use decimal::scaled;
+pub(super) use joints::{After, Joints};
+pub(super) use scanner::{Raw, Scanner, Stop};
+pub(super) use walk::{Document, walk};
