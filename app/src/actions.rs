@@ -1,10 +1,13 @@
 //! Every user command is one [`Action`]. Keys, menus, buttons and the command palette send them.
 
+use std::path::PathBuf;
+
 use bevy::prelude::Message;
 use bevy_egui::egui::{Key, KeyboardShortcut, Modifiers};
 
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
-use crate::scene::{Origin, Preset, ViewAction};
+use crate::scene::explanation::Analysis;
+use crate::scene::{Origin, Preset, Towards, ViewAction};
 
 #[derive(Message, Clone, Debug, PartialEq)]
 pub enum Action {
@@ -28,6 +31,14 @@ pub enum Action {
     Escape,
     ToggleTheme,
     ToggleColourBlind,
+    ToggleGraph,
+    ToggleSource,
+    ExportGraph,
+    /// Of source files.
+    ChooseSources,
+    UseSources(PathBuf),
+    /// In the scene and the graph. Asked again, it takes the marks away.
+    Mark(Analysis),
     ToggleFrameTimes,
     /// Of Tracescape itself. Stopping opens the trace.
     ToggleRecording,
@@ -40,7 +51,7 @@ pub struct Command {
     pub action: Action,
 }
 
-pub const MENUS: [&str; 4] = ["File", "View", "Aggregate", "Help"];
+pub const MENUS: [&str; 5] = ["File", "View", "Aggregate", "Program", "Help"];
 
 const fn key(key: Key) -> Option<KeyboardShortcut> {
     Some(KeyboardShortcut::new(Modifiers::NONE, key))
@@ -59,7 +70,7 @@ const fn command(
     Command { menu, title, shortcut, action }
 }
 
-pub static COMMANDS: [Command; 41] = {
+pub static COMMANDS: [Command; 53] = {
     use Action::View;
     use ViewAction as V;
     [
@@ -100,6 +111,18 @@ pub static COMMANDS: [Command; 41] = {
         command("Aggregate", "Outermost slices only", None, View(V::SetStack(Stack::Folded(0)))),
         command("Aggregate", "All depths", None, View(V::SetStack(Stack::All))),
         command("Aggregate", "Automatic folding", key(Key::Num9), View(V::SetStack(Stack::Auto))),
+        command("Program", "Show or hide the graph", key(Key::C), Action::ToggleGraph),
+        command("Program", "Show or hide the source", key(Key::U), Action::ToggleSource),
+        command("Program", "Go to the producer", key(Key::J), View(V::Step(Towards::Producer))),
+        command("Program", "Go to the consumer", key(Key::K), View(V::Step(Towards::Consumer))),
+        command("Program", "Previous call", key(Key::PageUp), View(V::Step(Towards::PreviousCall))),
+        command("Program", "Next call", key(Key::PageDown), View(V::Step(Towards::NextCall))),
+        command("Program", "Play call by call, or stop", key(Key::Space), View(V::TogglePlayback)),
+        command("Program", "Mark the critical path", key(Key::M), Action::Mark(Analysis::CriticalPath)),
+        command("Program", "Mark the fusable calls", None, Action::Mark(Analysis::Fusion)),
+        command("Program", "Mark the transfers", None, Action::Mark(Analysis::Transfers)),
+        command("Program", "Choose the folder of sources…", None, Action::ChooseSources),
+        command("Program", "Export the graph as SVG or DOT…", None, Action::ExportGraph),
         command("Help", "Command palette", ctrl(Key::P), Action::Palette),
         command("Help", "Show or hide frame times", key(Key::F3), Action::ToggleFrameTimes),
         command("Help", "Record Tracescape itself, or stop", key(Key::F4), Action::ToggleRecording),
@@ -108,8 +131,13 @@ pub static COMMANDS: [Command; 41] = {
 };
 
 impl Action {
+    pub fn needs_calls(&self) -> bool {
+        self.command().is_some_and(|command| command.menu == "Program")
+    }
+
     pub fn needs_trace(&self) -> bool {
-        matches!(self, Self::View(_) | Self::Reload | Self::Close | Self::Find | Self::ToggleDetails)
+        self.needs_calls()
+            || matches!(self, Self::View(_) | Self::Reload | Self::Close | Self::Find | Self::ToggleDetails)
     }
 
     pub fn command(&self) -> Option<&'static Command> {

@@ -5,10 +5,12 @@
 
 mod actions;
 mod cli;
+mod graph;
 mod overlay;
 mod panels;
 mod scene;
 mod settings;
+mod sources;
 mod text;
 mod theme;
 mod window;

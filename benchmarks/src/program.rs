@@ -21,6 +21,9 @@ pub struct Bench {
     pub first_picture_ms: f64,
     pub peak_rss_bytes: f64,
     pub frame_ms: BothViews,
+    /// Only for a trace with skeleton calls.
+    pub explain_ms: Option<f64>,
+    pub graph_frame_ms: Option<f64>,
     views: Views,
 }
 

@@ -117,7 +117,7 @@ fn fusion_table(fusion: &Fusion, out: &mut dyn Write) -> io::Result<()> {
     })
 }
 
-fn transfers_table(Transfers { containers }: &Transfers, out: &mut dyn Write) -> io::Result<()> {
+fn transfers_table(Transfers { containers, .. }: &Transfers, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
         "{:>9}  {:>9}  {:>9}  {:>11}  {:>9}  container",

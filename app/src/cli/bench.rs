@@ -11,6 +11,7 @@ use tracescape_shaders::{Budget, Gpu, PASSES};
 use tracescape_trace::paging::{self, Opener};
 use tracescape_trace::{Nanos, Trace};
 
+use super::bench_dataflow::{self, DataflowTimes};
 use super::{Input, parse_recording, parse_size, terminal};
 use crate::scene::aggregation::TimeLevel;
 use crate::scene::camera::Moment;
@@ -54,6 +55,8 @@ struct Report {
     peak_rss_bytes: u64,
     frame_ms: Percentiles,
     views: Views,
+    #[serde(flatten)]
+    dataflow: Option<DataflowTimes>,
 }
 
 #[derive(Serialize)]
@@ -207,6 +210,7 @@ impl Bench {
             open_ms,
             first_picture_ms,
             peak_rss_bytes: peak_rss_bytes(),
+            dataflow: (document.overview.calls > 0).then(|| bench_dataflow::measure(&viewer)).transpose()?,
             frame_ms: percentiles(flat.iter().chain(&solid)),
             views: Views { flat: view_times(&flat, passes.next()), solid: view_times(&solid, passes.next()) },
         };

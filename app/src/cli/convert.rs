@@ -10,8 +10,17 @@ pub struct Convert {
     /// The file to write, .tscape or .json
     #[arg(short, long, value_name = "OUT", value_parser = path_ending_in(TRACE_EXTENSIONS))]
     output: PathBuf,
+    /// Write a format that the extension does not tell
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     #[command(flatten)]
     range: TimeRange,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// SkePU's JSON, for a trace of skeleton calls
+    Skepu,
 }
 
 impl Convert {
@@ -19,6 +28,10 @@ impl Convert {
         self.range.check();
         let trace = terminal::read(&self.input.origin(), opener)?;
         let time = self.range.within(trace.duration());
-        Ok(terminal::with_progress(|progress| tracescape_trace::save(&trace, &self.output, time, progress))?)
+        let save = match self.format {
+            Some(Format::Skepu) => tracescape_trace::save_skepu,
+            None => tracescape_trace::save,
+        };
+        Ok(terminal::with_progress(|progress| save(&trace, &self.output, time, progress))?)
     }
 }

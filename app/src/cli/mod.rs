@@ -2,9 +2,11 @@
 
 mod analyze;
 mod bench;
+mod bench_dataflow;
 mod cells;
 mod convert;
 mod generate;
+mod graph;
 mod info;
 mod render;
 mod terminal;
@@ -35,6 +37,9 @@ struct Cli {
     /// Record a trace of the window itself, and write it to this file on F4 or on quitting
     #[arg(long, value_name = "OUT", value_parser = parse_recording)]
     record: Option<PathBuf>,
+    /// The folder that the source browser may read the program's files from
+    #[arg(long, value_name = "FOLDER")]
+    sources: Option<PathBuf>,
     #[command(flatten)]
     limits: Limits,
     /// Keep the window's state in this file, as JSON, for the window tests
@@ -98,6 +103,8 @@ enum Command {
     Convert(convert::Convert),
     /// Explain a skeleton program: findings, critical path, fusion or transfers
     Analyze(analyze::Analyze),
+    /// Draw a skeleton program's dataflow graph as SVG or DOT
+    Graph(graph::Graph),
 }
 
 #[derive(Args)]
@@ -169,7 +176,9 @@ pub fn run() -> ExitCode {
     #[cfg(unix)]
     let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGXFSZ).thread_block();
     let cli = Cli::parse();
-    if cli.command.is_some() && (cli.demo || cli.record.is_some() || !cli.files.is_empty()) {
+    if cli.command.is_some()
+        && (cli.demo || cli.record.is_some() || cli.sources.is_some() || !cli.files.is_empty())
+    {
         bad_usage("a command's files and options come after its name");
     }
     let opener = cli.limits.opener();
@@ -181,12 +190,14 @@ pub fn run() -> ExitCode {
         Some(Command::Bench(command)) => command.run(&opener),
         Some(Command::Convert(command)) => command.run(&opener),
         Some(Command::Analyze(command)) => command.run(&opener),
+        Some(Command::Graph(command)) => command.run(&opener),
         None => {
             let input = Input { files: cli.files, demo: cli.demo };
             window::run(
                 (input.demo || !input.files.is_empty()).then(|| input.origin()),
                 opener,
                 cli.record,
+                cli.sources,
                 cli.status_file,
             )
         }

@@ -56,6 +56,27 @@ pub fn outline(sight: &Sight, trace: &Trace, selection: &Selection, stroke: Stro
         .collect()
 }
 
+/// The steps that an analysis points at. It takes one for every few points, however many there are.
+pub(super) fn draw_marked(canvas: &mut Canvas) {
+    const SPACING: f64 = 4.0;
+    let (Some(marks), projection) = (&canvas.viewer.marks, canvas.projection) else { return };
+    let (axis, stroke) = (&projection.axis, Stroke::new(2.5, canvas.theme.accent.0));
+    let (mut from, end) = (projection.time().start, projection.time().end);
+    while let Some((time, id)) = marks
+        .slices
+        .get(marks.slices.partition_point(|(time, _)| time.end < from))
+        .filter(|(time, _)| time.start < end)
+    {
+        let x = [axis.x(time.start), axis.x(time.end).max(axis.x(time.start) + LEAST_WIDTH)]
+            .map(|x| x.clamp(axis.stage.start, axis.stage.end));
+        let edge = canvas.sight.lane_of(id.track, id.layer).map(|lane| x.map(|x| lane.max.with_x(x)));
+        if let Some(edge) = edge.and_then(|edge| projection.clip_line(edge, projection.plot)) {
+            canvas.over_plot(Shape::line_segment(edge, stroke));
+        }
+        from = axis.time(axis.x(from) + SPACING).max(time.end + 1);
+    }
+}
+
 pub(super) fn draw(canvas: &mut Canvas) {
     let (sight, projection, theme) = (canvas.sight, canvas.projection, canvas.theme);
     let Some(selection) = canvas.viewer.selection() else { return };

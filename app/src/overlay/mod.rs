@@ -53,6 +53,7 @@ pub fn draw(
     ruler::draw(&mut canvas);
     names::draw(&mut canvas, &document.overview.busy_shares);
     flows::draw_bundles(&mut canvas, bundles);
+    marks::draw_marked(&mut canvas);
     marks::draw(&mut canvas);
     labels::draw(&mut canvas);
     flows::draw(&mut canvas);

@@ -4,7 +4,7 @@ use bevy_egui::egui::{CursorIcon, Response, RichText, ScrollArea, Sense, Ui};
 use tracescape_trace::{Flow, FlowEnd, SliceId};
 
 use super::describe::{colour, fact, fact_with, heading, named_row, path};
-use super::{Asked, describe, explanation};
+use super::{Asked, describe, explanation, lifelines};
 use crate::actions::Action;
 use crate::scene::selection::Selection;
 use crate::scene::{ViewAction, Viewer};
@@ -26,6 +26,7 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
                 describe::summary(ui, open, &selection, MOST_NAMES);
                 if let Selection::Slice(id) = selection {
                     flows(ui, &open.viewer, id, asked);
+                    lifelines::of_step(ui, open, id, asked);
                     arguments(ui, &open.viewer, id);
                 }
             }

@@ -37,6 +37,8 @@ pub enum Dialog {
 pub struct Dialogs {
     pub foremost: Option<Dialog>,
     pub shows_details: bool,
+    pub shows_graph: bool,
+    pub shows_source: bool,
     pub focuses_find: bool,
     /// A file is being dragged over the window.
     pub file_hovers: bool,
@@ -47,6 +49,8 @@ pub(super) fn plugin(app: &mut App) {
     app.insert_resource(Dialogs {
         foremost: None,
         shows_details: true,
+        shows_graph: false,
+        shows_source: false,
         focuses_find: false,
         file_hovers: false,
     })
@@ -69,6 +73,9 @@ fn act(
             }
             Action::Palette => dialogs.foremost = Some(Dialog::Palette { query: String::new(), chosen: 0 }),
             Action::Find => dialogs.focuses_find = viewer.is_some(),
+            Action::ToggleGraph => dialogs.shows_graph ^= true,
+            Action::ToggleSource => dialogs.shows_source ^= true,
+            Action::UseSources(_) => dialogs.shows_source = true,
             Action::ToggleDetails => dialogs.shows_details ^= true,
             Action::Escape if dialogs.foremost.is_some() => dialogs.foremost = None,
             Action::Escape if loading.load.is_some() => *action = Action::CancelLoad,

@@ -1,15 +1,15 @@
 //! A skeleton trace's findings and analyses, in the side panel. Each row leads to an example.
 
 use bevy_egui::egui::text::LayoutJob;
-use bevy_egui::egui::{CollapsingHeader, Frame, RichText, TextFormat, Ui};
+use bevy_egui::egui::{Button, CollapsingHeader, Frame, RichText, TextFormat, Ui};
 use tracescape_trace::SliceId;
 
-use super::Asked;
 use super::describe::{fact, named_row};
 use super::details::{is_clicked, section};
+use super::{Asked, command_button, lifelines};
 use crate::actions::Action;
 use crate::scene::ViewAction;
-use crate::scene::explanation::{Explanation, MOST_CALLS};
+use crate::scene::explanation::{Analysis, Explanation, MOST_CALLS};
 use crate::scene::selection::Selection;
 use crate::text;
 use crate::theme::{Look, medium, regular};
@@ -107,13 +107,23 @@ fn rows(ui: &mut Ui, look: Look, rows: impl ExactSizeIterator<Item = Row>, if_no
 }
 
 pub(super) fn analyses(ui: &mut Ui, open: &Open, asked: &mut Asked) {
-    let Some((_, Ok(Explanation { path, fusion, transfers, .. }))) = open.explanation.latest() else {
+    let Some((_, Ok(Explanation { path, fusion, transfers, memory, .. }))) = open.explanation.latest() else {
         return;
     };
     let (look, time) = (open.viewer.look, |nanos: i64| text::duration(nanos as f64));
     let header = |title: &str| CollapsingHeader::new(RichText::new(title).font(medium(12.5)));
+    let mark = |ui: &mut Ui, analysis: Analysis, asked: &mut Asked| {
+        let is_on = open.viewer.marks.as_ref().is_some_and(|marks| marks.analysis == analysis);
+        command_button(
+            ui,
+            Button::selectable(is_on, "Mark in the scene and the graph").frame_when_inactive(true),
+            Action::Mark(analysis),
+            asked,
+        );
+    };
     ui.add_space(8.0);
     header("Critical path").show_unindented(ui, |ui| {
+        mark(ui, Analysis::CriticalPath, asked);
         fact(
             ui,
             "Length",
@@ -139,6 +149,7 @@ pub(super) fn analyses(ui: &mut Ui, open: &Open, asked: &mut Asked) {
         rows(ui, look, lines, "No call takes any time.", asked);
     });
     header("Fusion").show_unindented(ui, |ui| {
+        mark(ui, Analysis::Fusion, asked);
         let groups = fusion.groups.iter().map(|group| {
             let gain = match group.kind {
                 "serial" => format!(
@@ -167,6 +178,7 @@ pub(super) fn analyses(ui: &mut Ui, open: &Open, asked: &mut Asked) {
         rows(ui, look, blocked, "No call reads another's result.", asked);
     });
     header("Transfers").show_unindented(ui, |ui| {
+        mark(ui, Analysis::Transfers, asked);
         let containers = transfers.containers.iter().map(|moved| {
             let tooltip = format!(
                 "{}, and {} that nothing read",
@@ -183,4 +195,5 @@ pub(super) fn analyses(ui: &mut Ui, open: &Open, asked: &mut Asked) {
         });
         rows(ui, look, containers, "Nothing moved between host and GPU.", asked);
     });
+    header("Memory").show_unindented(ui, |ui| lifelines::memory(ui, open, memory));
 }

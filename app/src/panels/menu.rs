@@ -31,7 +31,10 @@ pub(super) fn show(
                     let button =
                         Button::selectable(is_on(&command.action, open, settings, dialogs), command.title)
                             .shortcut_text(command.key_name());
-                    if ui.add_enabled(open.is_some() || !command.action.needs_trace(), button).clicked() {
+                    let is_possible = open.map_or(!command.action.needs_trace(), |open| {
+                        open.document.overview.calls > 0 || !command.action.needs_calls()
+                    });
+                    if ui.add_enabled(is_possible, button).clicked() {
                         asked.push(command.action.clone());
                     }
                 }
@@ -45,6 +48,20 @@ pub(super) fn show(
                 Action::ToggleDetails,
                 asked,
             );
+            if open.document.overview.calls > 0 {
+                command_button(
+                    ui,
+                    Button::selectable(dialogs.shows_source, "Source"),
+                    Action::ToggleSource,
+                    asked,
+                );
+                command_button(
+                    ui,
+                    Button::selectable(dialogs.shows_graph, "Graph"),
+                    Action::ToggleGraph,
+                    asked,
+                );
+            }
             find_box(ui, open, std::mem::take(&mut dialogs.focuses_find), asked);
             let warnings = open.document.trace.warnings();
             if !warnings.is_empty() {
@@ -76,6 +93,12 @@ fn is_on(action: &Action, open: Option<&Open>, settings: &Settings, dialogs: &Di
         }
         (Action::View(ViewAction::ToggleFollow), Some(viewer)) => viewer.follows,
         (Action::View(ViewAction::ToggleFlows), Some(viewer)) => viewer.shows_flows,
+        (Action::ToggleGraph, Some(_)) => dialogs.shows_graph,
+        (Action::ToggleSource, Some(_)) => dialogs.shows_source,
+        (Action::View(ViewAction::TogglePlayback), Some(viewer)) => viewer.playback.is_some(),
+        (Action::Mark(analysis), Some(viewer)) => {
+            viewer.marks.as_ref().is_some_and(|marks| marks.analysis == *analysis)
+        }
         _ => false,
     }
 }

@@ -5,7 +5,10 @@ mod details;
 mod dialogs;
 mod explanation;
 mod frame_times;
+mod graph;
+mod lifelines;
 mod menu;
+mod source;
 mod toasts;
 mod toolbar;
 mod viewport;
@@ -16,8 +19,11 @@ use bevy_egui::egui::{self, Frame, LayerId, Panel, Ui, UiBuilder};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 
 pub use dialogs::Dialogs;
+pub use graph::GraphView;
+pub use source::SourceView;
 
 use crate::actions::Action;
+use crate::window::explaining::SourceFolder;
 use crate::window::picture::Easel;
 use crate::window::preferences::Preferences;
 use crate::window::viewing::OpenTrace;
@@ -43,6 +49,7 @@ fn lay_out(
     mut easel: ResMut<Easel>,
     mut dialogs: ResMut<Dialogs>,
     preferences: Res<Preferences>,
+    sources: Res<SourceFolder>,
     mut actions: MessageWriter<Action>,
 ) -> Result {
     let context = contexts.ctx_mut()?;
@@ -64,6 +71,26 @@ fn lay_out(
             if dialogs.shows_details {
                 let panel = Panel::right("details").default_size(290.0).size_range(200.0..=640.0);
                 panel.frame(bar.inner_margin(12)).show(&mut root, |ui| details::show(ui, open, &mut asked));
+            }
+            if let Some((_, Ok(explanation))) = open.explanation.latest() {
+                let room = root.available_size();
+                if dialogs.shows_graph {
+                    let panel = Panel::right("graph")
+                        .default_size(0.42 * room.x)
+                        .size_range(220.0..=room.x.max(420.0) - 200.0);
+                    panel
+                        .frame(bar.inner_margin(0))
+                        .show(&mut root, |ui| open.graph.show(ui, explanation, &open.viewer, &mut asked));
+                }
+                if dialogs.shows_source {
+                    let panel = Panel::bottom("source")
+                        .resizable(true)
+                        .default_size(0.38 * room.y)
+                        .size_range(90.0..=room.y.max(290.0) - 200.0);
+                    panel.frame(bar).show(&mut root, |ui| {
+                        open.source.show(ui, explanation, &open.viewer, sources.0.as_deref(), &mut asked)
+                    });
+                }
             }
             viewport::show(&mut root, open, &mut easel, &mut asked);
         }

@@ -11,7 +11,7 @@ use super::errand::{Errand, MOMENT};
 use super::layout::Arrangement;
 use super::search::{Search, Step};
 use super::selection::Selection;
-use super::{Move, Preset, Viewer, tiling};
+use super::{Move, Preset, Towards, Viewer, tiling};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ViewAction {
@@ -43,6 +43,8 @@ pub enum ViewAction {
     Search(String),
     NextHit,
     PreviousHit,
+    Step(Towards),
+    TogglePlayback,
 }
 
 impl Viewer {
@@ -100,8 +102,12 @@ impl Viewer {
             }
             A::SetStack(stack) => self.arrange(Arrangement { stack, ..arrangement }),
             A::Search(text) => (self.search, self.seeking) = (Search::new(&self.trace, &text), None),
+            A::Step(towards) => _ = self.step(towards),
+            A::TogglePlayback => {
+                self.playback = (self.playback.is_none() && self.step(Towards::NextCall)).then_some(0.0)
+            }
             A::NextHit | A::PreviousHit => {
-                let from = if let Some(&Selection::Slice(id)) = self.selection() { Some(id) } else { None };
+                let from = self.selected_slice();
                 self.seeking.get_or_insert_with(|| {
                     (Step { from, forwards: action == A::NextHit }, Errand::default())
                 });
@@ -139,7 +145,7 @@ impl Viewer {
         self.select(Some(selection).filter(|_| is_slice));
     }
 
-    fn isolate(&mut self, isolated: Option<Range<usize>>) {
+    pub(super) fn isolate(&mut self, isolated: Option<Range<usize>>) {
         self.is_framed = true;
         self.arrange(Arrangement { isolated, ..self.layout.arrangement.clone() });
     }

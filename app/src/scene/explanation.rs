@@ -1,31 +1,126 @@
 //! A skeleton trace in its programmer's terms: its dataflow, and the analyses of that.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
-use tracescape_trace::analysis::dataflow::{self, CriticalPath, Dataflow, Findings, Fusion, Transfers};
-use tracescape_trace::{Error, Nanos, Progress, Trace};
+use rayon::prelude::*;
+use tracescape_trace::analysis::dataflow::{
+    self, CriticalPath, Dataflow, Findings, Fusion, MemoryPlots, Outline, PartKind, Transfers,
+};
+use tracescape_trace::{Error, Nanos, Progress, SliceId, Trace};
 
-/// The window explains no trace of more calls unasked: the graph takes about 500 bytes for each.
+/// The window explains no trace of more calls unasked: the graph takes about 1 kB for each.
 pub const MOST_CALLS: u64 = 2_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Analysis {
+    CriticalPath,
+    Fusion,
+    Transfers,
+}
+
+/// What an analysis points at.
+pub struct Marks {
+    pub analysis: Analysis,
+    /// By their ends.
+    pub slices: Vec<(Range<Nanos>, SliceId)>,
+    pub parts: BTreeSet<usize>,
+}
+
+#[derive(Default)]
+pub struct SourceFile {
+    /// The recorded SHA-256, or nothing.
+    pub hash: String,
+    pub lines: BTreeMap<u32, LineCost>,
+}
+
+pub struct LineCost {
+    pub count: u64,
+    /// Of its calls, transfers and host code, and of the regions that begin there.
+    pub call_ns: Nanos,
+    pub region_ns: Nanos,
+    pub example: SliceId,
+}
 
 pub struct Explanation {
     pub dataflow: Arc<Dataflow>,
+    pub outline: Arc<Outline>,
     pub findings: Findings,
     pub path: CriticalPath,
     pub fusion: Fusion,
     pub transfers: Transfers,
+    pub memory: MemoryPlots,
+    pub marks: Vec<Arc<Marks>>,
+    pub files: BTreeMap<String, SourceFile>,
 }
 
 impl Explanation {
     pub fn of(trace: &Trace, progress: &Progress) -> Result<Self, Error> {
         let (graph, time) = (Dataflow::of(trace, progress)?, &(0..Nanos::MAX));
-        let (fusion, transfers) = (dataflow::fusion(trace, &graph, time), dataflow::transfers(&graph, time));
+        let ((outline, memory), (path, fusion, transfers)) = rayon::join(
+            || (Outline::of(trace, &graph, progress), graph.memory()),
+            || {
+                (
+                    dataflow::critical_path(trace, &graph, time),
+                    dataflow::fusion(trace, &graph, time),
+                    dataflow::transfers(&graph, time),
+                )
+            },
+        );
+        let outline = outline?;
+        let marks = |(analysis, slices): (Analysis, &Vec<SliceId>)| {
+            let parts: BTreeSet<usize> = slices.iter().filter_map(|&slice| outline.part_of(slice)).collect();
+            let mut slices: Vec<_> =
+                slices.iter().filter_map(|&slice| Some((graph.time_of(slice)?, slice))).collect();
+            slices.sort_by_key(|(time, _)| time.end);
+            Arc::new(Marks {
+                analysis,
+                slices,
+                parts: parts.into_iter().flat_map(|part| outline.ancestors(part)).collect(),
+            })
+        };
+        let marked = [
+            (Analysis::CriticalPath, &path.slices),
+            (Analysis::Fusion, &fusion.slices),
+            (Analysis::Transfers, &transfers.slices),
+        ];
         Ok(Self {
             findings: dataflow::findings(trace, &graph, &fusion, &transfers, time),
-            path: dataflow::critical_path(trace, &graph, time),
+            marks: marked.into_par_iter().map(marks).collect(),
+            files: files(&outline),
             dataflow: Arc::new(graph),
+            outline: Arc::new(outline),
+            path,
             fusion,
             transfers,
+            memory,
         })
     }
+}
+
+fn files(outline: &Outline) -> BTreeMap<String, SourceFile> {
+    let mut files: BTreeMap<String, SourceFile> = BTreeMap::new();
+    // Calls come first, so that a line stands for its call and not for the transfers within that.
+    let mut parts: Vec<_> = outline.parts.iter().collect();
+    parts.sort_by_key(|part| part.kind != PartKind::Call);
+    let mut calling = BTreeSet::new();
+    for part in parts {
+        part.functions.iter().for_each(|function| _ = files.entry(function.file.clone()).or_default());
+        let Some((name, line)) = part.place.file.as_ref().zip(part.place.line) else { continue };
+        let file = files.entry(name.clone()).or_default();
+        file.hash = file.hash.clone().max(part.file_hash.clone());
+        calling.extend((part.kind == PartKind::Call).then_some((name, line)));
+        if part.kind == PartKind::Call || !calling.contains(&(name, line)) {
+            let cost = file.lines.entry(line).or_insert(LineCost {
+                count: 0,
+                call_ns: 0,
+                region_ns: 0,
+                example: part.example,
+            });
+            let time = if part.kind == PartKind::Region { &mut cost.region_ns } else { &mut cost.call_ns };
+            (*time, cost.count) = (time.saturating_add(part.total_ns), cost.count + part.count);
+        }
+    }
+    files
 }

@@ -22,6 +22,7 @@ pub mod search;
 pub mod selection;
 pub mod self_trace;
 pub mod sight;
+mod stepping;
 #[cfg(test)]
 mod tests;
 mod tiling;
@@ -34,4 +35,5 @@ pub use navigation::{Move, Preset};
 pub use painter::{Painted, Quality, ScenePainter};
 pub use readout::Readout;
 pub use sight::Sight;
+pub use stepping::Towards;
 pub use viewer::Viewer;

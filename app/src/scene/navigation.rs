@@ -275,6 +275,15 @@ impl Viewer {
         (f64::from(self.screen.plot(0.0).height()) / self.layout.rows).min(TALLEST_FITTED_ROW)
     }
 
+    pub(super) fn reveal_row_of(&mut self, selection: &Selection) {
+        let rows = self.target.top_row..self.target.top_row + self.rows_in_view();
+        if let Some((row, slot, _)) =
+            self.place_of(selection).filter(|place| self.target.is_3d() || !rows.contains(&place.0))
+        {
+            self.reveal(row, slot);
+        }
+    }
+
     /// Its row, slot and height.
     fn place_of(&self, selection: &Selection) -> Option<(f64, f64, f64)> {
         let (track, layer) = selection.row()?;

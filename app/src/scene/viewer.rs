@@ -12,6 +12,7 @@ use tracescape_trace::{Flow, LabelId, SliceId, Trace};
 use super::aggregation::{Aggregation, TimeLevel};
 use super::camera::Camera;
 use super::errand::Errand;
+use super::explanation::Marks;
 use super::layout::{Arrangement, Grain, Layout, Strip};
 use super::projection::{Projection, Screen};
 use super::search::{Search, Step};
@@ -32,6 +33,9 @@ pub struct Viewer {
     pub follows: bool,
     /// Once it is worked out, a selected call shows its producers and consumers too.
     pub dataflow: Option<Arc<Dataflow>>,
+    pub marks: Option<Arc<Marks>>,
+    /// While the program is played call by call: the seconds that it has stayed on this one.
+    pub playback: Option<f64>,
     /// Every flow in view is drawn, in bundles.
     pub shows_flows: bool,
     /// Fewer once the GPU has run out of memory.
@@ -64,6 +68,8 @@ impl Viewer {
             search: Search::default(),
             follows: false,
             dataflow: None,
+            marks: None,
+            playback: None,
             shows_flows: false,
             most_tiles: MAX_VISIBLE_TILES,
             camera: Camera::default(),
@@ -107,7 +113,7 @@ impl Viewer {
         });
         self.strips.0.rows = 0.0;
         self.seeking.take_if(|_| !appends);
-        self.dataflow = None;
+        (self.dataflow, self.marks) = (None, None);
         self.select(self.selection.clone().filter(|_| appends));
         if self.follows {
             self.catch_up(showed_all);
@@ -170,6 +176,10 @@ impl Viewer {
 
     pub fn selection(&self) -> Option<&Selection> {
         self.selection.as_ref()
+    }
+
+    pub fn selected_slice(&self) -> Option<SliceId> {
+        if let Some(Selection::Slice(id)) = self.selection { Some(id) } else { None }
     }
 
     /// The selection's.
@@ -242,7 +252,7 @@ impl Viewer {
     }
 
     pub fn is_still(&self) -> bool {
-        self.camera == self.target && self.seeking.is_none()
+        self.camera == self.target && self.seeking.is_none() && self.playback.is_none()
     }
 
     /// How far the search for the next match has come, from 0 to 1, while there is one.
@@ -252,6 +262,7 @@ impl Viewer {
 
     pub fn advance(&mut self, seconds: f64) {
         self.seek(Duration::ZERO);
+        self.play_on(seconds);
         if !self.is_still() {
             self.camera.ease(&self.target, seconds);
         }

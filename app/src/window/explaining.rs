@@ -1,17 +1,25 @@
-//! Works out a skeleton trace's explanation in the background, once the trace is whole.
+//! Works out a skeleton trace's explanation in the background, and carries out what is asked of it.
 
-use std::time::Duration;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 
 use super::Step;
+use super::drops::LEAST_DIALOG_TIME;
 use super::viewing::OpenTrace;
 use super::wake::Waker;
+use crate::actions::Action;
+use crate::graph::{self, Diagram};
 use crate::scene::explanation::{Explanation, MOST_CALLS};
 
+/// The only one that source files are read from.
+#[derive(Resource)]
+pub struct SourceFolder(pub Option<PathBuf>);
+
 pub fn plugin(app: &mut App) {
-    app.add_systems(Last, explain.in_set(Step::Follow));
+    app.add_systems(Last, (explain.in_set(Step::Follow), act.in_set(Step::Act)));
 }
 
 fn explain(mut open: ResMut<OpenTrace>, waker: Res<Waker>, mut redraw: MessageWriter<RequestRedraw>) {
@@ -33,5 +41,58 @@ fn explain(mut open: ResMut<OpenTrace>, waker: Res<Waker>, mut redraw: MessageWr
         open.viewer.dataflow = Some(explanation.dataflow.clone());
         open.viewer.select(open.viewer.selection().cloned());
         redraw.write(RequestRedraw);
+    }
+}
+
+fn act(
+    mut actions: MessageReader<Action>,
+    mut open: ResMut<OpenTrace>,
+    mut folder: ResMut<SourceFolder>,
+    waker: Res<Waker>,
+) {
+    for action in actions.read() {
+        if let Action::UseSources(chosen) = action {
+            folder.0 = Some(chosen.clone());
+        }
+        let Some(open) = &mut open.0 else { continue };
+        let Some((_, Ok(explanation))) = open.explanation.latest() else { continue };
+        match action {
+            &Action::Mark(analysis) => {
+                let was_marked = open.viewer.marks.as_ref().is_some_and(|marks| marks.analysis == analysis);
+                open.viewer.marks =
+                    explanation.marks.iter().find(|marks| marks.analysis == analysis && !was_marked).cloned();
+                open.viewer.revision += 1;
+            }
+            Action::ExportGraph => {
+                let (outline, shown) = (explanation.outline.clone(), open.graph.shown(&explanation.outline));
+                let (colouring, look, waker) = (open.graph.colouring, open.viewer.look, waker.clone());
+                std::thread::spawn(move || {
+                    let (dialog, start) = (
+                        rfd::AsyncFileDialog::new()
+                            .set_title("Export as .svg or .dot")
+                            .set_file_name("graph.svg"),
+                        Instant::now(),
+                    );
+                    let fault = match bevy::tasks::block_on(dialog.save_file()) {
+                        Some(file) => graph::save(
+                            file.path(),
+                            &outline,
+                            &Diagram::new(&outline, &shown),
+                            colouring,
+                            look,
+                        )
+                        .err()
+                        .map(|error| error.to_string()),
+                        None => (start.elapsed() < LEAST_DIALOG_TIME).then(|| {
+                            "No file dialog is available. `tracescape graph` needs none.".to_owned()
+                        }),
+                    };
+                    fault
+                        .into_iter()
+                        .for_each(|fault| waker.send(Action::Notify("Cannot export the graph", fault)));
+                });
+            }
+            _ => {}
+        }
     }
 }

@@ -6,7 +6,7 @@
 mod caching;
 mod drops;
 mod egui_input;
-mod explaining;
+pub mod explaining;
 mod following;
 mod icon;
 mod keys;
@@ -50,6 +50,7 @@ pub fn run(
     origin: Option<Origin>,
     opener: Opener,
     record: Option<PathBuf>,
+    sources: Option<PathBuf>,
     status_file: Option<PathBuf>,
 ) -> anyhow::Result<()> {
     // Bevy panics on either fault, so they are looked for first.
@@ -77,6 +78,7 @@ pub fn run(
     let mut app = App::new();
     app.add_plugins((bevy, EguiPlugin { bindless_mode_array_size: None }))
         .add_message::<Action>()
+        .insert_resource(explaining::SourceFolder(sources))
         .insert_resource(opening::Opening(opener))
         .insert_resource(profiling::Profiling::new(record))
         .configure_sets(Last, (Step::Follow, Step::Act, Step::Paint, Step::Report).chain())

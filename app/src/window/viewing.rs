@@ -14,6 +14,7 @@ use super::notices::Notices;
 use super::preferences::Preferences;
 use super::wake::Waker;
 use crate::actions::Action;
+use crate::panels::{GraphView, SourceView};
 use crate::scene::census::Census;
 use crate::scene::errand::{Errand, MOMENT};
 use crate::scene::explanation::Explanation;
@@ -37,6 +38,8 @@ pub struct Open {
     pub live: Option<Live>,
     /// For the trace as it was at that duration, or why there is none.
     pub explanation: Errand<Nanos, Result<Explanation, String>>,
+    pub graph: GraphView,
+    pub source: SourceView,
     /// The selection's, and that of what is under the pointer. None for one that cannot be read.
     censuses: [Errand<CensusQuestion, Option<Census>>; 2],
     /// How many of the trace's faults the user has been told of.
@@ -63,6 +66,8 @@ impl Open {
             painted: None,
             pointer: None,
             live: None,
+            graph: GraphView::default(),
+            source: SourceView::default(),
             explanation: Errand::default(),
             censuses: Default::default(),
             told_faults: 0,

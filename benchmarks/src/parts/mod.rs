@@ -1,5 +1,6 @@
 //! The parts of the benchmark. Each fills one section of the manual.
 
+mod dataflow;
 mod growth;
 mod idle;
 mod import;
@@ -34,6 +35,8 @@ pub enum Part {
     Growth,
     /// What a window costs while nothing happens
     Idle,
+    /// The graph and analyses of a million skeleton calls
+    Dataflow,
 }
 
 impl Part {
@@ -47,6 +50,7 @@ impl Part {
             Self::Tracks => tracks::measure(setup),
             Self::Import => import::measure(setup),
             Self::Growth => growth::measure(setup),
+            Self::Dataflow => dataflow::measure(setup),
             Self::Idle => idle::measure(setup),
         }
     }

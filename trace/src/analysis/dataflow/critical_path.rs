@@ -20,6 +20,8 @@ pub struct CriticalPath {
     pub steps: Vec<PathStep>,
     /// Each line that makes calls, most time on the path first.
     pub lines: Vec<PathLine>,
+    #[serde(skip)]
+    pub slices: Vec<SliceId>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -105,6 +107,7 @@ pub fn critical_path(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) ->
         length_ns,
         work_ns,
         speed_up_bound,
+        slices: path.iter().map(|&node| dataflow.graph[node].slice).collect(),
         steps: path.into_iter().map(path_step).collect(),
         lines,
     }

@@ -25,6 +25,9 @@ pub struct Fusion {
     pub groups: Vec<Group>,
     /// Most often first.
     pub blocked: Vec<Blocked>,
+    /// The calls of all groups.
+    #[serde(skip)]
+    pub slices: Vec<SliceId>,
 }
 
 /// Equal groups, as a loop's iterations make them.
@@ -78,6 +81,8 @@ pub fn fusion(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> Fusion
     let name = |node: NodeIndex| trace.name(graph[node].site.label).to_owned();
     let (mut chains, mut factors) =
         (UnionFind::<usize>::new(graph.node_count()), vec![None; graph.node_count()]);
+    let first_runs: FxHashMap<&Site, NodeIndex> =
+        nodes.clone().rev().filter(|&node| is_call(node)).map(|node| (&*graph[node].site, node)).collect();
     let mut blocked: FxHashMap<(&Site, &Site, &str), Blocked> = FxHashMap::default();
     for consumer in nodes.clone().filter(|&node| is_call(node)) {
         let mut inputs: Vec<_> = dataflow.inputs(consumer).filter(|input| is_call(input.0)).collect();
@@ -85,6 +90,8 @@ pub fn fusion(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> Fusion
         for shared in inputs.chunk_by(|a, b| a.0 == b.0) {
             let producer = shared[0].0;
             match judge(dataflow, &leeway, consumer, shared) {
+                // A chain ends with its iteration, or a loop would be one endless group.
+                Ok(_) if first_runs[&*graph[consumer].site] <= first_runs[&*graph[producer].site] => {}
                 Ok(factor) => {
                     chains.union(producer.index(), consumer.index());
                     factors[producer.index()] = Some(factor);
@@ -112,6 +119,7 @@ pub fn fusion(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> Fusion
     let (serial, single): (Vec<_>, Vec<_>) = chains.partition(|chain| chain.len() > 1);
     let parallel = side_by_side(dataflow, &leeway, single.into_iter().flatten());
 
+    let slices = serial.iter().chain(&parallel).flatten().map(|&node| graph[node].slice).collect();
     let mut groups: FxHashMap<(&str, Vec<&Site>), Group> = FxHashMap::default();
     for (kind, members) in [("serial", serial), ("parallel", parallel)]
         .into_iter()
@@ -150,7 +158,7 @@ pub fn fusion(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> Fusion
     blocked.sort_by(|a, b| {
         (b.count, a.example, &a.producer, a.reason).cmp(&(a.count, b.example, &b.producer, b.reason))
     });
-    Fusion { groups, blocked }
+    Fusion { groups, blocked, slices }
 }
 
 /// How many times the producer would be computed if it were fused, or the first reason against.

@@ -1,6 +1,7 @@
 //! The dependence graph. Every write makes a new version of its container, and a read depends on
 //! the write of the version that it sees. A transfer moves a version, and makes none.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -8,8 +9,9 @@ use petgraph::visit::EdgeRef;
 use petgraph::{Incoming, Outgoing};
 use rustc_hash::FxHashMap;
 
+use super::lifelines::LifeEvent;
 use super::steps::{Access, Kind, Place, Site, Step, steps};
-use crate::{Error, Flow, FlowEnd, Progress, SliceId, Trace};
+use crate::{Error, Flow, FlowEnd, Nanos, Progress, SliceId, Trace};
 
 /// An edge, from the earlier step to the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,7 @@ pub(super) enum Dependence {
 
 #[derive(Debug)]
 pub(super) struct Container {
+    pub id: u64,
     /// Of the last event that named it, and of the first that it is known from.
     named_by: Option<Arc<Site>>,
     origin: Arc<Site>,
@@ -31,6 +34,10 @@ pub(super) struct Container {
     /// Some call or host code has it as an operand. A library's temporaries never are.
     pub is_operand: bool,
     pub is_delivered: bool,
+    /// 0 where the trace does not tell.
+    pub bytes: u64,
+    pub elements: u64,
+    pub events: Vec<LifeEvent>,
 }
 
 #[derive(Debug, Default)]
@@ -50,6 +57,8 @@ pub struct Dataflow {
     pub(super) graph: DiGraph<Step, Dependence>,
     pub(super) containers: Vec<Container>,
     pub(super) versions: Vec<Version>,
+    /// Containers by host and id.
+    pub(super) known: FxHashMap<(usize, u64), usize>,
     by_slice: Vec<(SliceId, NodeIndex)>,
     warnings: Vec<String>,
 }
@@ -89,12 +98,8 @@ impl Dataflow {
 
     /// From the writers of what the slice reads, and to the readers of what it writes.
     pub fn dependences_of(&self, trace: &Trace, slice: SliceId) -> Vec<Flow> {
-        let Ok(found) = self.by_slice.binary_search_by_key(&slice, |&(slice, _)| slice) else {
-            return Vec::new();
-        };
-        let edges = [Incoming, Outgoing]
-            .into_iter()
-            .flat_map(|way| self.graph.edges_directed(self.by_slice[found].1, way));
+        let Some(node) = self.node_of(slice) else { return Vec::new() };
+        let edges = [Incoming, Outgoing].into_iter().flat_map(|way| self.graph.edges_directed(node, way));
         let mut pairs: Vec<_> = edges
             .filter(|edge| *edge.weight() != Dependence::Anti)
             .map(|edge| (edge.source(), edge.target()))
@@ -111,6 +116,29 @@ impl Dataflow {
             }
         };
         pairs.into_iter().map(flow).collect()
+    }
+
+    /// The call after the step `from`, or before it. Without such a step, the one beside `time`.
+    pub fn call_beside(&self, from: Option<SliceId>, time: Nanos, forwards: bool) -> Option<SliceId> {
+        let steps = self.graph.raw_nodes();
+        let at_time = || steps.partition_point(|step| step.weight.time.end < time);
+        let split = from
+            .and_then(|from| self.node_of(from))
+            .map_or_else(at_time, |node| node.index() + usize::from(forwards));
+        let is_call = |step: &&petgraph::graph::Node<Step>| step.weight.site.kind == Kind::Call;
+        if forwards { steps[split..].iter().find(is_call) } else { steps[..split].iter().rfind(is_call) }
+            .map(|step| step.weight.slice)
+    }
+
+    pub fn time_of(&self, slice: SliceId) -> Option<Range<Nanos>> {
+        self.node_of(slice).map(|node| self.graph[node].time.clone())
+    }
+
+    pub(super) fn node_of(&self, slice: SliceId) -> Option<NodeIndex> {
+        self.by_slice
+            .binary_search_by_key(&slice, |&(slice, _)| slice)
+            .ok()
+            .map(|found| self.by_slice[found].1)
     }
 
     pub(super) fn steps(&self) -> impl DoubleEndedIterator<Item = (NodeIndex, &Step)> {
@@ -152,8 +180,6 @@ impl Dataflow {
 #[derive(Default)]
 struct Linker {
     dataflow: Dataflow,
-    /// By host and id.
-    known: FxHashMap<(usize, u64), usize>,
     strangers: u64,
     overtaken: u64,
 }
@@ -164,9 +190,10 @@ impl Linker {
         let (site, host, start) = (step.site.clone(), step.host, step.time.start);
         let node = self.dataflow.graph.add_node(step);
         for (id, access) in reads {
-            self.strangers += u64::from(!self.known.contains_key(&(host, id)));
+            self.strangers += u64::from(!self.dataflow.known.contains_key(&(host, id)));
             let container = self.container(host, id, &site);
             self.dataflow.containers[container].is_operand = true;
+            self.note(container, node, true);
             let writer = self.use_version(container, node, |version| Dependence::True { version, access });
             let is_overtaken = |writer: &Step| {
                 writer.site.kind == Kind::Call && !writer.site.is_on_gpu() && writer.time.end > start
@@ -180,6 +207,9 @@ impl Linker {
             let container = self.container(host, id, &site);
             if !site.name.is_empty() {
                 self.dataflow.containers[container].named_by = Some(site.clone());
+            }
+            if !matches!(site.kind, Kind::Name | Kind::Deliver) {
+                self.note(container, node, false);
             }
             match site.kind {
                 Kind::Call | Kind::Host => self.overwrite(container, node),
@@ -195,9 +225,19 @@ impl Linker {
         }
     }
 
+    fn note(&mut self, container: usize, node: NodeIndex, reads: bool) {
+        let (step, container) = (&self.dataflow.graph[node], &mut self.dataflow.containers[container]);
+        let (touch, side, is_valid) =
+            LifeEvent::after(container.events.last(), step.site.kind, reads, step.site.is_on_gpu());
+        container.events.push(LifeEvent { time: step.time.end, slice: step.slice, touch, side, is_valid });
+        let written = if !reads && step.site.pattern == "Map" { step.site.elements() } else { 0 };
+        (container.bytes, container.elements) =
+            (container.bytes.max(step.size[0]), container.elements.max(step.size[1]).max(written));
+    }
+
     fn container(&mut self, host: usize, id: u64, site: &Arc<Site>) -> usize {
-        let Dataflow { containers, versions, .. } = &mut self.dataflow;
-        *self.known.entry((host, id)).or_insert_with(|| {
+        let Dataflow { containers, versions, known, .. } = &mut self.dataflow;
+        *known.entry((host, id)).or_insert_with(|| {
             let version = versions.len();
             versions.push(Version { container: containers.len(), ..Version::default() });
             containers.push(Container {
@@ -206,6 +246,10 @@ impl Linker {
                 version,
                 is_operand: false,
                 is_delivered: false,
+                id,
+                bytes: 0,
+                elements: 0,
+                events: Vec::new(),
             });
             containers.len() - 1
         })

@@ -6,6 +6,8 @@ mod critical_path;
 mod findings;
 mod fusion;
 mod graph;
+mod lifelines;
+mod outline;
 mod steps;
 mod transfers;
 
@@ -13,5 +15,7 @@ pub use critical_path::{CriticalPath, PathLine, PathStep, critical_path};
 pub use findings::{Finding, Findings, findings};
 pub use fusion::{Blocked, Fusion, Group, fusion};
 pub use graph::Dataflow;
-pub use steps::{Place, call_count};
+pub use lifelines::{LifeEvent, Lifeline, MemoryPlots, Touch};
+pub use outline::{Link, LinkKind, Outline, Part, PartKind};
+pub use steps::{Function, Place, call_count};
 pub use transfers::{ContainerTransfers, Transfers, transfers};

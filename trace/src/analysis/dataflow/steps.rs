@@ -54,6 +54,24 @@ impl std::fmt::Display for Place {
     }
 }
 
+/// A user function.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct Function {
+    pub name: String,
+    pub file: String,
+    pub line: u32,
+}
+
+/// What a site needs of its first step alone.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Definitions {
+    function: Option<Function>,
+    combine: Option<Function>,
+    sha256: String,
+}
+
 /// What the steps of one line of a loop have in common.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Site {
@@ -68,6 +86,8 @@ pub(super) struct Site {
     pub window: Option<u64>,
     /// The container's.
     pub name: String,
+    pub functions: Vec<Function>,
+    pub file_hash: String,
 }
 
 impl Site {
@@ -93,6 +113,8 @@ pub(super) struct Step {
     /// Or else the one container that it moves, names, allocates or frees.
     pub writes: Box<[u64]>,
     pub prng: Option<u64>,
+    /// The container's bytes and elements, or 0.
+    pub size: [u64; 2],
     order: u64,
 }
 
@@ -124,6 +146,8 @@ struct Fields<'a> {
     reads_at_random: Vec<u64>,
     scalars: Vec<u64>,
     prng: Option<u64>,
+    bytes: u64,
+    elements: u64,
     order: u64,
 }
 
@@ -220,12 +244,13 @@ impl Found {
                 .collect(),
             writes: fields.writes.iter().copied().chain(fields.container).collect(),
             prng: fields.prng,
+            size: [fields.bytes, fields.elements],
             order: fields.order,
-            site: self.site(trace, slice.label, kind, fields),
+            site: self.site(trace, slice.label, kind, fields, &json),
         })
     }
 
-    fn site(&mut self, trace: &Trace, label: LabelId, kind: Kind, fields: Fields) -> Arc<Site> {
+    fn site(&mut self, trace: &Trace, label: LabelId, kind: Kind, fields: Fields, json: &[u8]) -> Arc<Site> {
         let is_same = |site: &&Arc<Site>| {
             (site.kind, site.place.line, site.window, &site.extents)
                 == (kind, fields.line, fields.window, &fields.extents)
@@ -235,7 +260,10 @@ impl Found {
         if let Some(site) = self.last_sites.get(&label).filter(is_same) {
             return site.clone();
         }
+        let Definitions { function, combine, sha256 } = serde_json::from_slice(json).unwrap_or_default();
         let site = Site {
+            functions: function.into_iter().chain(combine).collect(),
+            file_hash: sha256,
             kind,
             label: trace.namesake(label),
             place: Place {

@@ -15,6 +15,8 @@ use crate::{Nanos, SliceId};
 pub struct Transfers {
     /// Most time first. Containers of one name are one entry.
     pub containers: Vec<ContainerTransfers>,
+    #[serde(skip)]
+    pub slices: Vec<SliceId>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -66,6 +68,7 @@ pub fn transfers(dataflow: &Dataflow, time: &Range<Nanos>) -> Transfers {
     let (mut containers, mut by_name) = (Vec::<ContainerTransfers>::new(), FxHashMap::default());
     // By container: its entry, and whether it last went to the device.
     let mut seen: FxHashMap<usize, (usize, bool)> = FxHashMap::default();
+    let mut slices = Vec::new();
     for version in &dataflow.versions {
         // From the end, so that each transfer knows the next reader on the host and on the device.
         let (mut readers, mut moves) = ([None; 2], Vec::new());
@@ -83,6 +86,7 @@ pub fn transfers(dataflow: &Dataflow, time: &Range<Nanos>) -> Transfers {
             moves.into_iter().rev().filter(|moved| dataflow.graph[moved.0].touches(time))
         {
             let step = &dataflow.graph[node];
+            slices.push(step.slice);
             let (index, was_on_device) = seen.entry(version.container).or_insert_with(|| {
                 let index =
                     *by_name.entry(dataflow.container_name(version.container)).or_insert_with_key(|name| {
@@ -111,7 +115,7 @@ pub fn transfers(dataflow: &Dataflow, time: &Range<Nanos>) -> Transfers {
         }
     }
     containers.sort_by_key(|container| (Reverse(container.total_ns), container.example));
-    Transfers { containers }
+    Transfers { containers, slices }
 }
 
 impl ContainerTransfers {

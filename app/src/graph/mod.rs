@@ -1,0 +1,103 @@
+//! The dataflow graph as a picture: plain data, for the panel and for export alike.
+
+mod export;
+mod layers;
+mod layout;
+
+use std::collections::BTreeSet;
+
+use bevy_egui::egui::Color32;
+use tracescape_trace::analysis::dataflow::{Outline, Part, PartKind};
+
+pub use export::{EXTENSIONS, save};
+pub use layout::{Diagram, HEAD, Node, Wire};
+
+use crate::text;
+use crate::theme::Look;
+
+/// At first, regions are opened level by level while the picture has no more boxes than this.
+const FIRST_NODES: usize = 30;
+
+/// What is laid out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Shown {
+    pub open: BTreeSet<usize>,
+    pub transfers: bool,
+    pub anti_dependences: bool,
+}
+
+impl Shown {
+    pub fn at_first(outline: &Outline) -> Self {
+        let depths: Vec<usize> =
+            (0..outline.parts.len()).map(|part| outline.ancestors(part).count()).collect();
+        let boxes = |depth: usize| {
+            outline
+                .parts
+                .iter()
+                .zip(&depths)
+                .filter(|&(part, &own)| own <= depth && part.kind != PartKind::Transfer)
+                .count()
+        };
+        let deepest = (2..=depths.iter().copied().max().unwrap_or(0))
+            .take_while(|&depth| boxes(depth) <= FIRST_NODES)
+            .last()
+            .unwrap_or(1);
+        Self {
+            open: regions(outline).filter(|&region| depths[region] < deepest).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+pub fn regions(outline: &Outline) -> impl Iterator<Item = usize> + '_ {
+    (0..outline.parts.len()).filter(|&part| outline.parts[part].kind == PartKind::Region)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Colouring {
+    /// As in the scene
+    #[default]
+    Name,
+    Pattern,
+    Backend,
+    Time,
+}
+
+impl Colouring {
+    pub const ALL: [(Self, &str); 4] =
+        [(Self::Name, "Name"), (Self::Pattern, "Pattern"), (Self::Backend, "Back end"), (Self::Time, "Time")];
+
+    pub fn fill(self, look: Look, diagram: &Diagram, part: &Part) -> Color32 {
+        match (self, part.kind) {
+            (Self::Time, _) => look
+                .theme()
+                .magnitude(0.2 + 0.8 * (part.total_ns as f32 / diagram.longest_ns.max(1) as f32).sqrt()),
+            (Self::Name, PartKind::Call | PartKind::Region) => look.colour_of(&part.name),
+            (Self::Pattern, PartKind::Call) => look.colour_of(&part.pattern),
+            (Self::Backend, PartKind::Call) => look.colour_of(&part.backend),
+            _ => look.theme().raised.0,
+        }
+    }
+}
+
+const LONGEST_TITLE: usize = 36;
+
+/// A box's two lines.
+pub fn captions(part: &Part) -> [String; 2] {
+    let name = text::short_name(&part.name);
+    let title =
+        name.char_indices().nth(LONGEST_TITLE).map_or(name.clone(), |(cut, _)| format!("{}…", &name[..cut]));
+    let kind = format!("{} {}", part.pattern, part.backend).trim().chars().take(LONGEST_TITLE).collect();
+    let facts = [
+        kind,
+        if part.count > 1 { format!("×{}", text::count(part.count)) } else { String::new() },
+        if part.total_ns > 0 { text::duration(part.total_ns as f64) } else { String::new() },
+    ];
+    [
+        title,
+        text::printable(&facts.into_iter().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(" · ")),
+    ]
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,217 @@
+//! The source browser: a file of the program, with each line's calls and time in its gutter.
+
+use std::path::{Path, PathBuf};
+
+use bevy_egui::egui::text::LayoutJob;
+use bevy_egui::egui::{
+    self, Align2, Button, ComboBox, FontId, Rect, ScrollArea, Sense, TextFormat, Ui, vec2,
+};
+use egui_extras::syntax_highlighting::{CodeTheme, highlight};
+use tracescape_trace::SliceId;
+
+use super::{Asked, command_button};
+use crate::actions::Action;
+use crate::scene::explanation::{Explanation, SourceFile};
+use crate::scene::selection::Selection;
+use crate::scene::{ViewAction, Viewer};
+use crate::sources::{self, Source};
+use crate::text;
+use crate::theme::{Look, regular};
+
+const ROW: f32 = 16.0;
+const LONGEST_LINE: usize = 400;
+/// Where the gutter's calls, time and line number end.
+const COLUMNS: [f32; 3] = [72.0, 132.0, 172.0];
+
+#[derive(Default)]
+pub struct SourceView {
+    file: String,
+    line: u32,
+    is_scrolled_to_line: bool,
+    revealed: Option<SliceId>,
+    /// With the file, the folder and the look that it was made for.
+    page: Option<((String, Option<PathBuf>, Look), Source, Vec<LayoutJob>)>,
+}
+
+impl SourceView {
+    fn turn_to(&mut self, file: &str, line: u32) {
+        (self.file, self.line, self.is_scrolled_to_line) = (file.to_owned(), line, false);
+    }
+
+    pub fn position(&self) -> (&str, u32) {
+        (&self.file, self.line)
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        explanation: &Explanation,
+        viewer: &Viewer,
+        folder: Option<&Path>,
+        asked: &mut Asked,
+    ) {
+        let (files, slice) = (&explanation.files, viewer.selected_slice());
+        let part = slice
+            .and_then(|slice| explanation.outline.part_of(slice))
+            .map(|part| &explanation.outline.parts[part]);
+        let is_new = std::mem::replace(&mut self.revealed, slice) != slice;
+        if let Some((file, line)) =
+            part.filter(|_| is_new).and_then(|part| part.place.file.as_ref().zip(part.place.line))
+        {
+            self.turn_to(file, line);
+        } else if !files.contains_key(&self.file) {
+            let lines = files.iter().flat_map(|(name, file)| {
+                file.lines.iter().map(move |(&line, cost)| (cost.call_ns, name, line))
+            });
+            let Some((_, name, line)) = lines.max() else {
+                return drop(ui.weak("This trace names no source file."));
+            };
+            self.turn_to(name, line);
+        }
+        ui.horizontal(|ui| {
+            let choices = ComboBox::from_id_salt("file")
+                .truncate()
+                .width(260.0)
+                .selected_text(text::printable(&self.file))
+                .show_ui(ui, |ui| {
+                    let chosen = files.keys().take(500).filter(|name| {
+                        ui.selectable_label(**name == self.file, text::printable(name)).clicked()
+                    });
+                    chosen.last().into_iter().for_each(|name| {
+                        self.turn_to(name, files[name].lines.keys().next().copied().unwrap_or(1))
+                    });
+                });
+            choices.response.on_hover_text("The files that the trace names");
+            for function in part.iter().flat_map(|part| &part.functions) {
+                let tooltip = format!("Go to the user function, at line {}", function.line);
+                if ui
+                    .button(format!("fn {}", text::short_name(&function.name)))
+                    .on_hover_text(tooltip)
+                    .clicked()
+                {
+                    self.turn_to(&function.file, function.line);
+                }
+            }
+            command_button(ui, Button::new("Folder…"), Action::ChooseSources, asked);
+            let source = self.page.as_ref().map(|page| &page.1);
+            let path = source.and_then(|source| source.on_disk.as_ref());
+            let edit = ui
+                .add_enabled(path.is_some(), Button::new("Open in editor"))
+                .on_hover_text("With $VISUAL, or the desktop's own");
+            if let Some(Err(error)) = path
+                .filter(|_| {
+                    edit.on_disabled_hover_text("Choose the folder that holds this file first").clicked()
+                })
+                .map(|path| sources::open_in_editor(path, self.line))
+            {
+                asked.push(Action::Notify("Cannot open an editor", error.to_string()));
+            }
+            if source.is_some_and(|source| source.differs) {
+                ui.colored_label(
+                    ui.visuals().warn_fg_color,
+                    "This file has changed since the trace was made",
+                );
+            }
+        });
+        let Some(file) = files.get(&self.file) else { return };
+        let key = (self.file.clone(), folder.map(Path::to_owned), viewer.look);
+        if self.page.as_ref().is_none_or(|page| page.0 != key) {
+            let source = Source::find(&viewer.trace, &self.file, &file.hash, folder);
+            let lines = highlighted(ui, &self.file, source.text.as_deref().unwrap_or_default());
+            (self.page, self.is_scrolled_to_line) = (Some((key, source, lines)), false);
+            ui.ctx().request_repaint();
+        }
+        self.lines(ui, file, viewer.look, asked);
+    }
+
+    fn lines(&mut self, ui: &mut Ui, file: &SourceFile, look: Look, asked: &mut Asked) {
+        let Some((_, Source { text: Some(_), .. }, lines)) = &self.page else {
+            ui.weak("The trace has no copy of this file. Choose the folder that holds it, or drop that on the window.");
+            return ui.take_available_space();
+        };
+        let (theme, most) =
+            (look.theme(), file.lines.values().map(|cost| cost.call_ns).max().unwrap_or(0).max(1));
+        let mut area = ScrollArea::both().auto_shrink(false).id_salt("source");
+        if !std::mem::replace(&mut self.is_scrolled_to_line, true) {
+            area =
+                area.vertical_scroll_offset((self.line as f32 * ROW - ui.available_height() / 2.0).max(0.0));
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        area.show_rows(ui, ROW, lines.len(), |ui, rows| {
+            for (job, number) in lines[rows.clone()].iter().zip(rows.start as u32 + 1..) {
+                let (code, cost) =
+                    (ui.fonts_mut(|fonts| fonts.layout_job(job.clone())), file.lines.get(&number));
+                let (rect, response) = ui.allocate_exact_size(
+                    vec2(ui.available_width().max(COLUMNS[2] + 24.0 + code.size().x), ROW),
+                    Sense::CLICK,
+                );
+                let (painter, at) = (ui.painter(), |x: f32| rect.left_center() + vec2(x, 0.0));
+                if number == self.line || cost.is_some() && response.hovered() {
+                    painter.rect_filled(
+                        rect,
+                        0.0,
+                        if number == self.line {
+                            theme.accent.0.gamma_multiply(0.14)
+                        } else {
+                            theme.raised.0
+                        },
+                    );
+                }
+                painter.text(
+                    at(COLUMNS[2]),
+                    Align2::RIGHT_CENTER,
+                    number,
+                    regular(11.0),
+                    theme.faint_text.0.gamma_multiply(0.7),
+                );
+                painter.galley(at(COLUMNS[2] + 12.0) - vec2(0.0, code.size().y / 2.0), code, theme.text.0);
+                let Some(cost) = cost else { continue };
+                let bar = Rect::from_min_size(
+                    rect.min + vec2(0.0, 1.0),
+                    vec2((COLUMNS[1] + 4.0) * cost.call_ns as f32 / most as f32, ROW - 2.0),
+                );
+                painter.rect_filled(bar, 2.0, theme.plot.0.gamma_multiply(0.3));
+                let ink = if cost.call_ns > 0 { theme.text.0 } else { theme.faint_text.0 };
+                painter.text(
+                    at(COLUMNS[0]),
+                    Align2::RIGHT_CENTER,
+                    format!("×{}", text::count(cost.count)),
+                    regular(11.0),
+                    theme.faint_text.0,
+                );
+                painter.text(
+                    at(COLUMNS[1]),
+                    Align2::RIGHT_CENTER,
+                    text::duration(cost.call_ns.max(cost.region_ns) as f64),
+                    regular(11.0),
+                    ink,
+                );
+                if response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked() {
+                    asked.push(Action::View(ViewAction::GoTo(Selection::Slice(cost.example))));
+                }
+            }
+        });
+    }
+}
+
+/// The whole text is highlighted at once, since a comment may span lines.
+fn highlighted(ui: &Ui, name: &str, code: &str) -> Vec<LayoutJob> {
+    let whole = highlight(
+        ui.ctx(),
+        ui.style(),
+        &CodeTheme::from_style(ui.style()),
+        code,
+        if name.ends_with(".rs") { "rs" } else { "cpp" },
+    );
+    let mut lines = vec![LayoutJob::default()];
+    for section in &whole.sections {
+        for piece in whole.text[section.byte_range.start.0..section.byte_range.end.0].split_inclusive('\n') {
+            if let Some(line) = lines.last_mut().filter(|line| line.text.len() < LONGEST_LINE) {
+                let shown: String = piece.trim_end_matches(['\n', '\r']).chars().take(LONGEST_LINE).collect();
+                line.append(&shown, 0.0, TextFormat::simple(FontId::monospace(11.5), section.format.color));
+            }
+            lines.extend(piece.ends_with('\n').then(LayoutJob::default));
+        }
+    }
+    lines
+}

@@ -1,0 +1,61 @@
+//! Moves the selection through a skeleton program: along its dependences, or call by call.
+
+use super::Viewer;
+use super::camera::Moment;
+use super::selection::Selection;
+
+/// How long playback stays on each call.
+const CALL_SECONDS: f64 = 0.45;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Towards {
+    /// The last one to finish, which it waited for.
+    Producer,
+    /// The first one.
+    Consumer,
+    PreviousCall,
+    NextCall,
+}
+
+impl Viewer {
+    /// Keeps the zoom. False if there is nowhere to go.
+    pub(super) fn step(&mut self, towards: Towards) -> bool {
+        let (Some(dataflow), from) = (&self.dataflow, self.selected_slice()) else { return false };
+        let dependences =
+            from.map(|from| dataflow.dependences_of(&self.trace, from)).unwrap_or_default().into_iter();
+        let shown = self.projection(&self.target).time();
+        let next = match towards {
+            Towards::Producer => {
+                dependences.filter(|flow| Some(flow.to.slice) == from).map(|flow| flow.from.slice).next_back()
+            }
+            Towards::Consumer => {
+                dependences.filter(|flow| Some(flow.from.slice) == from).map(|flow| flow.to.slice).next()
+            }
+            _ => dataflow.call_beside(from, shown.start, towards == Towards::NextCall),
+        };
+        let Some(next) = next else { return false };
+        if !self.shown_tracks().contains(&next.track.index()) {
+            self.isolate(None);
+        }
+        let selection = Selection::Slice(next);
+        let start = selection.time(&self.trace).start;
+        if !shown.contains(&start) {
+            self.target.centre = Moment::at(start).plus(self.target.span / 4.0);
+        }
+        self.reveal_row_of(&selection);
+        self.constrain();
+        self.follows = false;
+        self.select(Some(selection));
+        true
+    }
+
+    pub(super) fn play_on(&mut self, seconds: f64) {
+        if let Some(waited) = self.playback.map(|waited| waited + seconds) {
+            self.playback = if waited < CALL_SECONDS {
+                Some(waited)
+            } else {
+                self.step(Towards::NextCall).then_some(0.0)
+            };
+        }
+    }
+}
