@@ -10,6 +10,7 @@ mod overlay;
 mod panels;
 mod scene;
 mod settings;
+mod snapshot;
 mod sources;
 mod text;
 mod theme;

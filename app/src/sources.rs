@@ -1,7 +1,7 @@
 //! Finds the source files that a trace names. Their paths are the trace's word and no more: only
 //! regular files under a folder that the user chose are read.
 
-use std::io::Read;
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -28,7 +28,10 @@ impl Source {
         if let Some(text) = trace.source(name) {
             return Self { text: Some(text.to_owned()), on_disk, differs: false };
         }
-        let bytes = on_disk.as_ref().and_then(|path| std::fs::read(path).ok());
+        let bytes = on_disk
+            .as_ref()
+            .filter(|path| path.metadata().is_ok_and(|file| file.len() <= LARGEST_FILE))
+            .and_then(|path| std::fs::read(path).ok());
         let is_other = |bytes: &Vec<u8>| {
             !Sha256::digest(bytes)
                 .iter()
@@ -36,18 +39,13 @@ impl Source {
                 .collect::<String>()
                 .eq_ignore_ascii_case(hash)
         };
-        let text = bytes.as_deref().and_then(|bytes| {
-            let mut text = String::new();
-            encoding_rs_io::DecodeReaderBytesBuilder::new()
-                .encoding(Some(encoding_rs::UTF_8))
-                .bom_override(true)
-                .build(bytes)
-                .read_to_string(&mut text)
-                .ok()
-                .map(|_| text)
-        });
+        let text = bytes.as_deref().map(|bytes| decode(bytes).into_owned());
         Self { text, on_disk, differs: !hash.is_empty() && bytes.as_ref().is_some_and(is_other) }
     }
+}
+
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// By the longest end of the name that the folder has.
@@ -57,10 +55,7 @@ pub fn locate(folder: &Path, name: &str) -> Option<PathBuf> {
     let mut candidates = (1..=parts.len())
         .rev()
         .filter_map(|len| folder.join(parts[..len].iter().rev().collect::<PathBuf>()).canonicalize().ok());
-    candidates.find(|path| {
-        path.starts_with(&folder)
-            && path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_FILE)
-    })
+    candidates.find(|path| path.starts_with(&folder) && path.is_file())
 }
 
 /// With `VISUAL` at the line, or else with what the desktop opens such files with. No shell is used.

@@ -1,6 +1,8 @@
 use std::io::{self, Write};
 
-use tracescape_trace::analysis::dataflow::{self, CriticalPath, Dataflow, Findings, Fusion, Transfers};
+use tracescape_trace::analysis::dataflow::{
+    self, CriticalPath, Dataflow, Findings, Fusion, Ranks, Transfers,
+};
 use tracescape_trace::paging::Opener;
 
 use super::{Input, TimeRange, terminal};
@@ -16,6 +18,8 @@ enum Kind {
     Fusion,
     /// What crossed between host and GPU
     Transfers,
+    /// How evenly the ranks of an MPI run share each call
+    Ranks,
 }
 
 #[derive(clap::Args)]
@@ -56,6 +60,7 @@ impl Analyze {
             }
             Kind::Fusion => terminal::report(&fusion(), self.json, fusion_table),
             Kind::Transfers => terminal::report(&transfers(), self.json, transfers_table),
+            Kind::Ranks => terminal::report(&dataflow::ranks(trace, graph, time), self.json, ranks_table),
         }
     }
 }
@@ -132,5 +137,27 @@ fn transfers_table(Transfers { containers, .. }: &Transfers, out: &mut dyn Write
             time(moved.total_ns),
             short_name(&moved.name)
         )
+    })
+}
+
+fn ranks_table(Ranks { ranks, lines }: &Ranks, out: &mut dyn Write) -> io::Result<()> {
+    if ranks.is_empty() {
+        return writeln!(out, "No call is shared by several ranks.");
+    }
+    writeln!(out, "{:>9}  {:>9}  rank", "work", "slowest")?;
+    for rank in ranks {
+        writeln!(
+            out,
+            "{:>9}  {:>9}  {}",
+            time(rank.work_ns),
+            count(rank.times_slowest),
+            printable(&rank.name)
+        )?;
+    }
+    writeln!(out, "\n{:>9}  {:>9}  {:>9}  name", "lost", "imbalance", "calls")?;
+    lines.iter().try_for_each(|line| {
+        let (lost, name) =
+            (time(line.longest_ns - line.mean_ns), printable(&format!("{}  {}", line.name, line.place)));
+        writeln!(out, "{lost:>9}  {:>8.2}×  {:>9}  {name}", line.factor(), count(line.count))
     })
 }

@@ -22,6 +22,12 @@ pub struct Graph {
     /// Show transfers between host and GPU
     #[arg(long)]
     transfers: bool,
+    /// Show where containers are made
+    #[arg(long)]
+    allocations: bool,
+    /// Leave out the dependences through scalars
+    #[arg(long)]
+    without_scalars: bool,
     /// Show where a call overwrites what another used
     #[arg(long)]
     anti_dependences: bool,
@@ -42,7 +48,13 @@ impl Graph {
             if self.open_all { graph::regions(outline).collect() } else { Shown::at_first(outline).open };
         let diagram = Diagram::new(
             outline,
-            &Shown { open, transfers: self.transfers, anti_dependences: self.anti_dependences },
+            &Shown {
+                open,
+                transfers: self.transfers,
+                allocations: self.allocations,
+                without_scalars: self.without_scalars,
+                anti_dependences: self.anti_dependences,
+            },
         );
         if diagram.omitted > 0 {
             terminal::warn(&format!(

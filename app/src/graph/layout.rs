@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy_egui::egui::{Pos2, Rect, Vec2, vec2};
 use rustc_hash::FxHashMap;
 use tracescape_trace::Nanos;
-use tracescape_trace::analysis::dataflow::{LinkKind, Outline, PartKind};
+use tracescape_trace::analysis::dataflow::{LinkKind, Outline};
 
 use super::layers::{self, Layers, Leg};
 use super::{Shown, captions};
@@ -110,12 +110,7 @@ impl Diagram {
 
 fn visible_children(outline: &Outline, shown: &Shown) -> (FxHashMap<Level, Vec<usize>>, usize) {
     let mut all: FxHashMap<Level, Vec<usize>> = FxHashMap::default();
-    for (index, part) in outline
-        .parts
-        .iter()
-        .enumerate()
-        .filter(|(_, part)| shown.transfers || part.kind != PartKind::Transfer)
-    {
+    for (index, part) in outline.parts.iter().enumerate().filter(|(_, part)| shown.has_part(part)) {
         all.entry(part.parent).or_default().push(index);
     }
     let (mut visible, mut omitted, mut levels) = (FxHashMap::default(), 0, vec![None]);
@@ -147,10 +142,13 @@ impl Plan<'_> {
     /// Without their points, and the calls that depend on themselves.
     fn wires(&self, shown: &Shown) -> (Vec<Wire>, BTreeSet<usize>) {
         let (mut wires, mut loops) = (BTreeMap::new(), BTreeSet::new());
-        for link in
-            self.outline.links.iter().filter(|link| shown.anti_dependences || link.kind != LinkKind::Anti)
-        {
-            let parts = link.from.into_iter().chain(link.via.filter(|_| shown.transfers)).chain([link.to]);
+        for link in self.outline.links.iter().filter(|link| shown.has_link(link)) {
+            let parts = link
+                .from
+                .into_iter()
+                .chain(link.via)
+                .chain([link.to])
+                .filter(|&part| shown.has_part(&self.outline.parts[part]));
             for &[from, to] in parts.filter_map(|part| self.box_of(part)).collect::<Vec<_>>().array_windows()
             {
                 if from == to {

@@ -7,7 +7,7 @@ mod layout;
 use std::collections::BTreeSet;
 
 use bevy_egui::egui::Color32;
-use tracescape_trace::analysis::dataflow::{Outline, Part, PartKind};
+use tracescape_trace::analysis::dataflow::{Link, LinkKind, Outline, Part, PartKind};
 
 pub use export::{EXTENSIONS, save};
 pub use layout::{Diagram, HEAD, Node, Wire};
@@ -23,10 +23,28 @@ const FIRST_NODES: usize = 30;
 pub struct Shown {
     pub open: BTreeSet<usize>,
     pub transfers: bool,
+    pub allocations: bool,
     pub anti_dependences: bool,
+    pub without_scalars: bool,
 }
 
 impl Shown {
+    fn has_part(&self, part: &Part) -> bool {
+        match part.kind {
+            PartKind::Transfer => self.transfers,
+            PartKind::Allocation => self.allocations,
+            _ => true,
+        }
+    }
+
+    fn has_link(&self, link: &Link) -> bool {
+        match link.kind {
+            LinkKind::Anti => self.anti_dependences,
+            LinkKind::Scalar => !self.without_scalars,
+            _ => true,
+        }
+    }
+
     pub fn at_first(outline: &Outline) -> Self {
         let depths: Vec<usize> =
             (0..outline.parts.len()).map(|part| outline.ancestors(part).count()).collect();
@@ -35,7 +53,7 @@ impl Shown {
                 .parts
                 .iter()
                 .zip(&depths)
-                .filter(|&(part, &own)| own <= depth && part.kind != PartKind::Transfer)
+                .filter(|&(part, &own)| own <= depth && Self::default().has_part(part))
                 .count()
         };
         let deepest = (2..=depths.iter().copied().max().unwrap_or(0))

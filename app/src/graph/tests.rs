@@ -49,7 +49,9 @@ fn whatever_is_open_no_box_overlaps_no_wire_crosses_one_and_siblings_keep_their_
         let mut shown = Shown {
             open: regions(&outline).filter(|_| rng.u8(..4) > 0).collect(),
             transfers: rng.bool(),
+            allocations: rng.bool(),
             anti_dependences: rng.bool(),
+            without_scalars: rng.bool(),
         };
         let diagram = Diagram::new(&outline, &shown);
         for (a, b) in diagram

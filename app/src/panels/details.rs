@@ -1,5 +1,7 @@
 //! The side panel: the selection in full, or else the trace as a whole.
 
+use std::path::Path;
+
 use bevy_egui::egui::{CursorIcon, Response, RichText, ScrollArea, Sense, Ui};
 use tracescape_trace::{Flow, FlowEnd, SliceId};
 
@@ -16,7 +18,7 @@ const MOST_NAMES: usize = 40;
 const MOST_ARGUMENTS: usize = 300;
 const LONGEST_VALUE: usize = 4_000;
 
-pub(super) fn show(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
+pub(super) fn show(ui: &mut Ui, open: &mut Open, folder: Option<&Path>, asked: &mut Asked) {
     ui.spacing_mut().scroll.floating_allocated_width = 8.0;
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 3.0;
@@ -25,6 +27,7 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
             Some(selection) => {
                 describe::summary(ui, open, &selection, MOST_NAMES);
                 if let Selection::Slice(id) = selection {
+                    open.snapshot.show(ui, &open.viewer, id, folder, asked);
                     flows(ui, &open.viewer, id, asked);
                     lifelines::of_step(ui, open, id, asked);
                     arguments(ui, &open.viewer, id);

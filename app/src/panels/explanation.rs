@@ -107,7 +107,8 @@ fn rows(ui: &mut Ui, look: Look, rows: impl ExactSizeIterator<Item = Row>, if_no
 }
 
 pub(super) fn analyses(ui: &mut Ui, open: &Open, asked: &mut Asked) {
-    let Some((_, Ok(Explanation { path, fusion, transfers, memory, .. }))) = open.explanation.latest() else {
+    let Some((_, Ok(Explanation { path, fusion, transfers, ranks, memory, .. }))) = open.explanation.latest()
+    else {
         return;
     };
     let (look, time) = (open.viewer.look, |nanos: i64| text::duration(nanos as f64));
@@ -195,5 +196,25 @@ pub(super) fn analyses(ui: &mut Ui, open: &Open, asked: &mut Asked) {
         });
         rows(ui, look, containers, "Nothing moved between host and GPU.", asked);
     });
+    if !ranks.ranks.is_empty() {
+        header("Ranks").show_unindented(ui, |ui| {
+            let lines = ranks.lines.iter().map(|line| {
+                let figures = format!("{:.2}×, {} lost", line.factor(), time(line.longest_ns - line.mean_ns));
+                let calls = text::counted(line.count, "call");
+                let tooltip = format!("{calls} {}: the slowest rank's work, against the mean", line.place);
+                (line.name.clone(), figures, tooltip, line.example)
+            });
+            rows(ui, look, lines, "", asked);
+            ui.add_space(4.0);
+            ui.weak("Most work");
+            let mut busiest: Vec<_> = ranks.ranks.iter().collect();
+            busiest.sort_by_key(|rank| -rank.work_ns);
+            let busiest = busiest.into_iter().map(|rank| {
+                let tooltip = format!("The slowest in {}", text::counted(rank.times_slowest, "call"));
+                (rank.name.clone(), time(rank.work_ns), tooltip, rank.example)
+            });
+            rows(ui, look, busiest, "", asked);
+        });
+    }
     header("Memory").show_unindented(ui, |ui| lifelines::memory(ui, open, memory));
 }

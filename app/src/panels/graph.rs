@@ -23,6 +23,7 @@ use crate::theme::{Look, ink_on, medium, regular};
 
 /// Words smaller than this are left out.
 const LEAST_TEXT_ZOOM: f32 = 0.4;
+const NOTE_HEIGHT: f32 = 14.0;
 const ZOOMS: std::ops::RangeInclusive<f32> = 0.03..=2.5;
 
 #[derive(Default)]
@@ -135,10 +136,17 @@ impl GraphView {
                         });
                     });
                 choices.response.on_hover_text("What a box's colour stands for");
-                ui.toggle_value(&mut self.shown.transfers, "Transfers")
-                    .on_hover_text("Show what moves between host and GPU");
-                ui.toggle_value(&mut self.shown.anti_dependences, "Anti")
-                    .on_hover_text("Show where a call overwrites what another used");
+                ui.menu_button("Show", |ui| {
+                    ui.checkbox(&mut self.shown.transfers, "Transfers")
+                        .on_hover_text("What moves between host and GPU");
+                    ui.checkbox(&mut self.shown.allocations, "Allocations")
+                        .on_hover_text("Where containers are made");
+                    let mut scalars = !self.shown.without_scalars;
+                    ui.checkbox(&mut scalars, "Scalars").on_hover_text("Dependences through single values");
+                    self.shown.without_scalars = !scalars;
+                    ui.checkbox(&mut self.shown.anti_dependences, "Anti-dependences")
+                        .on_hover_text("Where a call overwrites what another used");
+                });
                 let is_all_open = graph::regions(outline).all(|region| self.shown.open.contains(&region));
                 let all = egui::Button::new(if is_all_open { "Close all" } else { "Open all" });
                 if ui
@@ -163,6 +171,7 @@ impl GraphView {
 }
 
 fn fitted(diagram: &Diagram, room: Vec2) -> TSTransform {
+    let room = room - vec2(0.0, NOTE_HEIGHT);
     let zoom = ((room - Vec2::splat(24.0)) / diagram.size.max(Vec2::splat(1.0)))
         .min_elem()
         .clamp(*ZOOMS.start(), 1.1);

@@ -8,6 +8,7 @@ mod frame_times;
 mod graph;
 mod lifelines;
 mod menu;
+mod snapshot;
 mod source;
 mod toasts;
 mod toolbar;
@@ -20,6 +21,7 @@ use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 
 pub use dialogs::Dialogs;
 pub use graph::GraphView;
+pub use snapshot::SnapshotView;
 pub use source::SourceView;
 
 use crate::actions::Action;
@@ -70,7 +72,9 @@ fn lay_out(
             Panel::top("toolbar").frame(bar).show(&mut root, |ui| toolbar::show(ui, open, &mut asked));
             if dialogs.shows_details {
                 let panel = Panel::right("details").default_size(290.0).size_range(200.0..=640.0);
-                panel.frame(bar.inner_margin(12)).show(&mut root, |ui| details::show(ui, open, &mut asked));
+                panel
+                    .frame(bar.inner_margin(12))
+                    .show(&mut root, |ui| details::show(ui, open, sources.0.as_deref(), &mut asked));
             }
             if let Some((_, Ok(explanation))) = open.explanation.latest() {
                 let room = root.available_size();

@@ -29,8 +29,14 @@ pub struct SourceView {
     line: u32,
     is_scrolled_to_line: bool,
     revealed: Option<SliceId>,
-    /// With the file, the folder and the look that it was made for.
-    page: Option<((String, Option<PathBuf>, Look), Source, Vec<LayoutJob>)>,
+    page: Option<Page>,
+}
+
+struct Page {
+    /// The file, the folder and the look that it was made for.
+    key: (String, Option<PathBuf>, Look),
+    source: Source,
+    lines: Vec<LayoutJob>,
 }
 
 impl SourceView {
@@ -93,7 +99,7 @@ impl SourceView {
                 }
             }
             command_button(ui, Button::new("Folder…"), Action::ChooseSources, asked);
-            let source = self.page.as_ref().map(|page| &page.1);
+            let source = self.page.as_ref().map(|page| &page.source);
             let path = source.and_then(|source| source.on_disk.as_ref());
             let edit = ui
                 .add_enabled(path.is_some(), Button::new("Open in editor"))
@@ -115,17 +121,17 @@ impl SourceView {
         });
         let Some(file) = files.get(&self.file) else { return };
         let key = (self.file.clone(), folder.map(Path::to_owned), viewer.look);
-        if self.page.as_ref().is_none_or(|page| page.0 != key) {
+        if self.page.as_ref().is_none_or(|page| page.key != key) {
             let source = Source::find(&viewer.trace, &self.file, &file.hash, folder);
             let lines = highlighted(ui, &self.file, source.text.as_deref().unwrap_or_default());
-            (self.page, self.is_scrolled_to_line) = (Some((key, source, lines)), false);
+            (self.page, self.is_scrolled_to_line) = (Some(Page { key, source, lines }), false);
             ui.ctx().request_repaint();
         }
         self.lines(ui, file, viewer.look, asked);
     }
 
     fn lines(&mut self, ui: &mut Ui, file: &SourceFile, look: Look, asked: &mut Asked) {
-        let Some((_, Source { text: Some(_), .. }, lines)) = &self.page else {
+        let Some(Page { source: Source { text: Some(_), .. }, lines, .. }) = &self.page else {
             ui.weak("The trace has no copy of this file. Choose the folder that holds it, or drop that on the window.");
             return ui.take_available_space();
         };
@@ -182,7 +188,9 @@ impl SourceView {
                 painter.text(
                     at(COLUMNS[1]),
                     Align2::RIGHT_CENTER,
-                    text::duration(cost.call_ns.max(cost.region_ns) as f64),
+                    Some(cost.call_ns.max(cost.region_ns))
+                        .filter(|&time| time > 0)
+                        .map_or_else(String::new, |time| text::duration(time as f64)),
                     regular(11.0),
                     ink,
                 );

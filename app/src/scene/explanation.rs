@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tracescape_trace::analysis::dataflow::{
-    self, CriticalPath, Dataflow, Findings, Fusion, MemoryPlots, Outline, PartKind, Transfers,
+    self, CriticalPath, Dataflow, Findings, Fusion, MemoryPlots, Outline, PartKind, Ranks, Transfers,
 };
 use tracescape_trace::{Error, Nanos, Progress, SliceId, Trace};
 
@@ -50,6 +50,7 @@ pub struct Explanation {
     pub path: CriticalPath,
     pub fusion: Fusion,
     pub transfers: Transfers,
+    pub ranks: Ranks,
     pub memory: MemoryPlots,
     pub marks: Vec<Arc<Marks>>,
     pub files: BTreeMap<String, SourceFile>,
@@ -88,6 +89,7 @@ impl Explanation {
         Ok(Self {
             findings: dataflow::findings(trace, &graph, &fusion, &transfers, time),
             marks: marked.into_par_iter().map(marks).collect(),
+            ranks: dataflow::ranks(trace, &graph, time),
             files: files(&outline),
             dataflow: Arc::new(graph),
             outline: Arc::new(outline),
@@ -102,7 +104,7 @@ impl Explanation {
 fn files(outline: &Outline) -> BTreeMap<String, SourceFile> {
     let mut files: BTreeMap<String, SourceFile> = BTreeMap::new();
     // Calls come first, so that a line stands for its call and not for the transfers within that.
-    let mut parts: Vec<_> = outline.parts.iter().collect();
+    let mut parts: Vec<_> = outline.parts.iter().filter(|part| part.kind != PartKind::Allocation).collect();
     parts.sort_by_key(|part| part.kind != PartKind::Call);
     let mut calling = BTreeSet::new();
     for part in parts {

@@ -14,7 +14,7 @@ use super::notices::Notices;
 use super::preferences::Preferences;
 use super::wake::Waker;
 use crate::actions::Action;
-use crate::panels::{GraphView, SourceView};
+use crate::panels::{GraphView, SnapshotView, SourceView};
 use crate::scene::census::Census;
 use crate::scene::errand::{Errand, MOMENT};
 use crate::scene::explanation::Explanation;
@@ -40,6 +40,7 @@ pub struct Open {
     pub explanation: Errand<Nanos, Result<Explanation, String>>,
     pub graph: GraphView,
     pub source: SourceView,
+    pub snapshot: SnapshotView,
     /// The selection's, and that of what is under the pointer. None for one that cannot be read.
     censuses: [Errand<CensusQuestion, Option<Census>>; 2],
     /// How many of the trace's faults the user has been told of.
@@ -68,6 +69,7 @@ impl Open {
             live: None,
             graph: GraphView::default(),
             source: SourceView::default(),
+            snapshot: SnapshotView::default(),
             explanation: Errand::default(),
             censuses: Default::default(),
             told_faults: 0,

@@ -36,3 +36,25 @@ fn the_planted_faults_are_named_with_their_lines_lead_to_the_scene_and_go_when_f
     assert!(example(folder, "slow_pipeline").arg("--fixed").status().unwrap().success());
     assert_eq!(ask(folder, "analyze findings slow_pipeline.tscape")["findings"], serde_json::json!([]));
 }
+
+#[test]
+fn keys_walk_the_program_and_the_graph_and_the_source_follow() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    assert!(example(folder.path(), "conjugate_gradient").status().unwrap().success());
+    let mut window = Window::open(folder.path(), &["conjugate_gradient.tscape"], &[]);
+    window.wait_for("the explanation", |status| status["trace"]["findings"].is_u64());
+    window.input("key c u");
+    window.wait_for("the graph", |status| status["trace"]["graph"].as_u64() > Some(6));
+
+    let source = include_str!("../../../examples/src/bin/conjugate_gradient.rs");
+    let mut press = |keys: &str, name: &str, code: &str| {
+        let shown = window.input(&format!("key {keys}"));
+        let line = source.lines().nth(shown["source"][1].as_u64().unwrap() as usize - 1).unwrap();
+        assert!(shown["selection"] == name && line.contains(code), "{keys}: {shown}");
+    };
+    press("Next Next Next Next", "laplacian", "&mut applied");
+    press("k", "curvature", "let curvature");
+    press("j", "laplacian", "&mut applied");
+    assert!(window.input("key m")["marked"].as_u64() > Some(100));
+}

@@ -399,3 +399,38 @@ fn only_one_skeleton_program_is_written() {
             .contains("several programs")
     );
 }
+
+#[test]
+fn a_planted_slow_rank_is_told_by_its_work_and_not_by_its_waiting() {
+    use tracescape_trace::analysis::dataflow::{Dataflow, ranks};
+
+    let file = |rank: u64, work: u64| {
+        let call = |seq: u64| {
+            let (start, end, work_end) = (1000 * seq, 1000 * seq + 900, 1000 * seq + work);
+            match rank {
+                0 => {
+                    json!({"type": "skeleton_call", "label": "blur", "pattern": "Map", "file": "a.cpp", "line": 9,
+                    "outputs": [], "seq": seq, "start": start, "end": end,
+                    "mpi": {"signature": 1, "work_start": start, "work_end": work_end}})
+                }
+                _ => {
+                    json!({"type": "rank_call", "pattern": "Map", "seq": seq, "signature": 1, "start": start,
+                    "end": end, "work_start": start, "work_end": work_end})
+                }
+            }
+        };
+        json!({"data": ([1, 2].map(call)), "header": {"mpi": {"rank": rank, "ranks": 3}}}).to_string()
+    };
+    let trace =
+        open(&[("t.json", file(0, 100)), ("t.rank1.json", file(1, 400)), ("t.rank2.json", file(2, 100))]);
+    let found = ranks(&trace, &Dataflow::of(&trace, &Progress::default()).unwrap(), &(0..i64::MAX));
+    assert_eq!(
+        json!(found),
+        json!({
+            "ranks": [{"name": "rank 0", "work_ns": 200_000, "times_slowest": 0},
+                {"name": "rank 1", "work_ns": 800_000, "times_slowest": 2},
+                {"name": "rank 2", "work_ns": 200_000, "times_slowest": 0}],
+            "lines": [{"name": "blur", "file": "a.cpp", "line": 9, "count": 2, "longest_ns": 800_000, "mean_ns": 400_000}]})
+    );
+    assert_eq!((found.lines[0].factor(), found.lines[0].example.track.index()), (2.0, 1));
+}

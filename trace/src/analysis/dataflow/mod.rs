@@ -8,6 +8,7 @@ mod fusion;
 mod graph;
 mod lifelines;
 mod outline;
+mod ranks;
 mod steps;
 mod transfers;
 
@@ -17,5 +18,6 @@ pub use fusion::{Blocked, Fusion, Group, fusion};
 pub use graph::Dataflow;
 pub use lifelines::{LifeEvent, Lifeline, MemoryPlots, Touch};
 pub use outline::{Link, LinkKind, Outline, Part, PartKind};
+pub use ranks::{Imbalance, RankWork, Ranks, ranks};
 pub use steps::{Function, Place, call_count};
 pub use transfers::{ContainerTransfers, Transfers, transfers};

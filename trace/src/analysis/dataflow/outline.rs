@@ -17,6 +17,7 @@ pub enum PartKind {
     Call,
     Host,
     Transfer,
+    Allocation,
 }
 
 /// A region or a step, with all its repeats.
@@ -49,7 +50,7 @@ pub enum LinkKind {
 /// The dependences between two parts.
 #[derive(Clone, Debug)]
 pub struct Link {
-    /// None for what a container began with.
+    /// For what a container began with, its allocation, if the trace has that.
     pub from: Option<usize>,
     /// The transfer that brought it.
     pub via: Option<usize>,
@@ -90,21 +91,31 @@ impl Outline {
         }
         let mut builder = Builder { trace, outline: Self::default(), known: FxHashMap::default() };
         let mut parts = vec![None; dataflow.graph.node_count()];
+        let mut allocations = vec![None; dataflow.containers.len()];
         for (node, step) in dataflow.steps() {
             let kind = match step.site.kind {
                 Kind::Call => PartKind::Call,
                 Kind::Host => PartKind::Host,
                 Kind::Upload | Kind::Download => PartKind::Transfer,
+                Kind::Allocate => PartKind::Allocation,
                 _ => continue,
             };
             let around = [step.slice.track].into_iter().chain(by_host.get(&step.host).copied());
             let region = { around }.find_map(|track| enclosing(&regions, track, step.time.start));
             let parent = builder.region(&mut regions, region);
-            parts[node.index()] = Some(builder.step(parent, kind, step));
+            let part = builder.step(parent, kind, step);
+            parts[node.index()] = Some(part);
+            let container = step.writes.first().and_then(|&id| dataflow.known.get(&(step.host, id)));
+            if let Some(&container) = container.filter(|_| kind == PartKind::Allocation) {
+                allocations[container] = Some(part);
+                if builder.outline.parts[part].count == 1 {
+                    builder.outline.parts[part].name = format!("new {}", dataflow.container_name(container));
+                }
+            }
         }
         let mut outline = builder.outline;
         outline.by_slice.sort_unstable();
-        outline.links = links(dataflow, |node| parts[node.index()]);
+        outline.links = links(dataflow, allocations, |node| parts[node.index()]);
         Ok(outline)
     }
 
@@ -255,7 +266,12 @@ impl Part {
     }
 }
 
-fn links(dataflow: &Dataflow, part: impl Fn(NodeIndex) -> Option<usize>) -> Vec<Link> {
+/// `allocations` has the part that allocates each container.
+fn links(
+    dataflow: &Dataflow,
+    mut allocations: Vec<Option<usize>>,
+    part: impl Fn(NodeIndex) -> Option<usize>,
+) -> Vec<Link> {
     let (mut links, mut known) = (Vec::<Link>::new(), FxHashMap::default());
     let mut add =
         |from: Option<usize>, via: Option<usize>, to: NodeIndex, kind: LinkKind, container: Option<usize>| {
@@ -278,6 +294,10 @@ fn links(dataflow: &Dataflow, part: impl Fn(NodeIndex) -> Option<usize>) -> Vec<
     for version in &dataflow.versions {
         // The last transfer to the host, and to the device.
         let mut moves = [None; 2];
+        let allocation = &mut allocations[version.container];
+        if let Some(writer) = version.writer {
+            add(allocation.take(), None, writer, LinkKind::Random, Some(version.container));
+        }
         for &user in &version.users {
             let step = &dataflow.graph[user];
             match step.site.kind {
@@ -291,7 +311,7 @@ fn links(dataflow: &Dataflow, part: impl Fn(NodeIndex) -> Option<usize>) -> Vec<
                         _ => LinkKind::Random,
                     };
                     add(
-                        version.writer.and_then(&part),
+                        version.writer.map_or(*allocation, &part),
                         moves[usize::from(step.site.is_on_gpu())],
                         user,
                         kind,
