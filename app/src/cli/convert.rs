@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use tracescape_trace::paging::Opener;
 
-use super::{Input, TRACE_EXTENSIONS, TimeRange, path_ending_in, terminal};
+use super::{Input, TRACE_EXTENSIONS, TimeRange, bad_usage, path_ending_in, terminal};
 
 #[derive(clap::Args)]
 pub struct Convert {
@@ -26,6 +26,11 @@ enum Format {
 impl Convert {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.range.check();
+        if self.format.is_some()
+            && !self.output.extension().is_some_and(|own| own.eq_ignore_ascii_case("json"))
+        {
+            bad_usage("--format skepu writes a .json file");
+        }
         let trace = terminal::read(&self.input.origin(), opener)?;
         let time = self.range.within(trace.duration());
         let save = match self.format {

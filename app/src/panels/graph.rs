@@ -303,6 +303,8 @@ impl Canvas<'_> {
         // Half points keep the number of font sizes small while zooming.
         let ([title, facts], ink, size) =
             (captions(part), ink_on(fill), |size: f32| (size * zoom * 2.0).floor() / 2.0);
+        // Wires pass behind an open region's title.
+        let backing = self.painter.add(Shape::Noop);
         let written = self.painter.text(
             rect.min + vec2(8.0, 3.5) * zoom,
             Align2::LEFT_TOP,
@@ -312,7 +314,12 @@ impl Canvas<'_> {
         );
         let at =
             if node.is_open { written.right_top() + vec2(8.0, 2.0) * zoom } else { written.left_bottom() };
-        self.painter.text(at, Align2::LEFT_TOP, facts, regular(size(10.5)), ink.gamma_multiply(0.75));
+        let facts =
+            self.painter.text(at, Align2::LEFT_TOP, facts, regular(size(10.5)), ink.gamma_multiply(0.75));
+        if node.is_open {
+            let colour = theme.ground.0.lerp_to_gamma(theme.floor.0, 0.8).gamma_multiply(0.9);
+            self.painter.set(backing, Shape::rect_filled(written.union(facts), 2.0, colour));
+        }
         let sign = match part.kind {
             PartKind::Region if node.is_open => "−",
             PartKind::Region => "+",

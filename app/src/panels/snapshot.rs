@@ -55,7 +55,11 @@ impl SnapshotView {
 fn heat_map(ui: &mut Ui, snapshot: &Snapshot, theme: &Theme) {
     let Snapshot { extents, columns, cells, bounds: [least, greatest], not_finite } = snapshot;
     let (grid, width) = (vec2(*columns as f32, (cells.len() / columns) as f32), ui.available_width());
-    let size = vec2(width, (width * grid.y / grid.x).clamp(HEIGHTS[0], HEIGHTS[1]));
+    let across = extents.last().map_or(1.0, |&last| last as f32);
+    let size = vec2(
+        width,
+        (width * extents.iter().product::<usize>() as f32 / (across * across)).clamp(HEIGHTS[0], HEIGHTS[1]),
+    );
     let (rect, response) = ui.allocate_exact_size(size, Sense::hover());
     let (mut mesh, mut pointed) = (Mesh::default(), None);
     for (nth, &value) in cells.iter().enumerate() {

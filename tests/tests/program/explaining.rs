@@ -1,5 +1,5 @@
 use tracescape_tests::window::Window;
-use tracescape_tests::{ask, example};
+use tracescape_tests::{ask, example, run};
 
 use crate::window::ONE_AT_A_TIME;
 
@@ -57,4 +57,20 @@ fn keys_walk_the_program_and_the_graph_and_the_source_follow() {
     press("k", "curvature", "let curvature");
     press("j", "laplacian", "&mut applied");
     assert!(window.input("key m")["marked"].as_u64() > Some(100));
+}
+
+#[test]
+fn a_trace_written_for_skepu_gives_the_same_graph() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    assert!(example(folder, "conjugate_gradient").status().unwrap().success());
+    let run = |words: &str| run(folder, words).status.code();
+    assert_eq!(run("convert conjugate_gradient.tscape -o cg.tscape --format skepu"), Some(2));
+    assert_eq!(run("convert conjugate_gradient.tscape -o cg.json --format skepu"), Some(0));
+    assert_eq!(ask(folder, "info cg.json")["format"], "skepu");
+    let [own, theirs] = ["conjugate_gradient.tscape", "cg.json"].map(|trace| {
+        assert_eq!(run(&format!("graph {trace} -o graph.dot")), Some(0));
+        std::fs::read_to_string(folder.join("graph.dot")).unwrap().matches("->").count()
+    });
+    assert!(own > 15 && own == theirs, "{own} and {theirs} wires");
 }

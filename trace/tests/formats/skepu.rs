@@ -402,7 +402,7 @@ fn only_one_skeleton_program_is_written() {
 
 #[test]
 fn a_planted_slow_rank_is_told_by_its_work_and_not_by_its_waiting() {
-    use tracescape_trace::analysis::dataflow::{Dataflow, ranks};
+    use tracescape_trace::analysis::dataflow::{Dataflow, critical_path, fusion, ranks};
 
     let file = |rank: u64, work: u64| {
         let call = |seq: u64| {
@@ -410,7 +410,7 @@ fn a_planted_slow_rank_is_told_by_its_work_and_not_by_its_waiting() {
             match rank {
                 0 => {
                     json!({"type": "skeleton_call", "label": "blur", "pattern": "Map", "file": "a.cpp", "line": 9,
-                    "outputs": [], "seq": seq, "start": start, "end": end,
+                    "outputs": [1], "seq": seq, "start": start, "end": end,
                     "mpi": {"signature": 1, "work_start": start, "work_end": work_end}})
                 }
                 _ => {
@@ -419,11 +419,16 @@ fn a_planted_slow_rank_is_told_by_its_work_and_not_by_its_waiting() {
                 }
             }
         };
-        json!({"data": ([1, 2].map(call)), "header": {"mpi": {"rank": rank, "ranks": 3}}}).to_string()
+        json!({"data": ([1, 2].map(call)), "header": {"a.cpp": "c0ffee", "mpi": {"rank": rank, "ranks": 3}}})
+            .to_string()
     };
     let trace =
         open(&[("t.json", file(0, 100)), ("t.rank1.json", file(1, 400)), ("t.rank2.json", file(2, 100))]);
-    let found = ranks(&trace, &Dataflow::of(&trace, &Progress::default()).unwrap(), &(0..i64::MAX));
+    assert_eq!(arguments(&trace, &events(&trace)[0])["sha256"], "c0ffee");
+    let (graph, time) = (&Dataflow::of(&trace, &Progress::default()).unwrap(), &(0..i64::MAX));
+    assert!(fusion(&trace, graph, time).groups.is_empty());
+    assert_eq!(critical_path(&trace, graph, time).work_ns, 1_800_000);
+    let found = ranks(&trace, graph, time);
     assert_eq!(
         json!(found),
         json!({

@@ -50,7 +50,8 @@ pub struct PathLine {
 pub fn critical_path(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> CriticalPath {
     let weight = |node: NodeIndex| {
         let step = &dataflow.graph[node];
-        if matches!(step.site.kind, Kind::Call | Kind::Host) && step.touches(time) { step.weight } else { 0 }
+        let counts = step.touches(time) && !dataflow.is_repeat(step);
+        if counts && matches!(step.site.kind, Kind::Call | Kind::Host) { step.weight } else { 0 }
     };
     // The longest chain that ends with each step, and the longest that follows it.
     let [mut up_to, mut after] = [(); 2].map(|()| vec![0 as Nanos; dataflow.graph.node_count()]);

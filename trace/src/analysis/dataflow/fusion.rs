@@ -77,7 +77,9 @@ pub fn fusion(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> Fusion
         after: nodes.clone().map(|node| graph.neighbors_directed(node, Incoming).max()).collect(),
         before: nodes.clone().map(|node| graph.neighbors_directed(node, Outgoing).min()).collect(),
     };
-    let is_call = |node: NodeIndex| dataflow.kind(node) == Kind::Call && graph[node].touches(time);
+    let is_call = |node: NodeIndex| {
+        dataflow.kind(node) == Kind::Call && graph[node].touches(time) && !dataflow.is_repeat(&graph[node])
+    };
     let name = |node: NodeIndex| trace.name(graph[node].site.label).to_owned();
     let (mut chains, mut factors) =
         (UnionFind::<usize>::new(graph.node_count()), vec![None; graph.node_count()]);

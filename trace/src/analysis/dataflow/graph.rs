@@ -7,7 +7,7 @@ use std::sync::Arc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 use petgraph::{Incoming, Outgoing};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lifelines::LifeEvent;
 use super::steps::{Access, Kind, Place, Site, Step, steps};
@@ -59,6 +59,8 @@ pub struct Dataflow {
     pub(super) versions: Vec<Version>,
     /// Containers by host and id.
     pub(super) known: FxHashMap<(usize, u64), usize>,
+    /// The hosts that have containers.
+    pub(super) programs: FxHashSet<usize>,
     by_slice: Vec<(SliceId, NodeIndex)>,
     warnings: Vec<String>,
 }
@@ -89,7 +91,13 @@ impl Dataflow {
             .collect();
         dataflow.by_slice = dataflow.steps().map(|(node, step)| (step.slice, node)).collect();
         dataflow.by_slice.sort_unstable();
+        dataflow.programs = dataflow.known.keys().map(|&(host, _)| host).collect();
         Ok(dataflow)
+    }
+
+    /// The ranks after the first repeat its calls without their containers, and would seem independent.
+    pub(super) fn is_repeat(&self, step: &Step) -> bool {
+        !self.programs.is_empty() && !self.programs.contains(&step.host)
     }
 
     pub fn warnings(&self) -> &[String] {

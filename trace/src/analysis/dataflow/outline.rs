@@ -79,6 +79,8 @@ struct Region {
 enum Identity<'a> {
     Region(&'a str),
     Step(&'a Site),
+    /// One line may make several containers.
+    Allocation(String),
 }
 
 impl Outline {
@@ -103,15 +105,15 @@ impl Outline {
             let around = [step.slice.track].into_iter().chain(by_host.get(&step.host).copied());
             let region = { around }.find_map(|track| enclosing(&regions, track, step.time.start));
             let parent = builder.region(&mut regions, region);
-            let part = builder.step(parent, kind, step);
-            parts[node.index()] = Some(part);
             let container = step.writes.first().and_then(|&id| dataflow.known.get(&(step.host, id)));
-            if let Some(&container) = container.filter(|_| kind == PartKind::Allocation) {
-                allocations[container] = Some(part);
-                if builder.outline.parts[part].count == 1 {
-                    builder.outline.parts[part].name = format!("new {}", dataflow.container_name(container));
-                }
-            }
+            parts[node.index()] = match container.filter(|_| kind == PartKind::Allocation) {
+                Some(&made) => Some(*allocations[made].insert(builder.allocation(
+                    parent,
+                    step,
+                    dataflow.container_name(made),
+                ))),
+                None => Some(builder.step(parent, kind, step)),
+            };
         }
         let mut outline = builder.outline;
         outline.by_slice.sort_unstable();
@@ -226,10 +228,18 @@ impl<'a> Builder<'a> {
         regions[innermost?].part
     }
 
+    fn allocation(&mut self, parent: Option<usize>, step: &Step, name: String) -> usize {
+        let new = || Part {
+            place: step.site.place.clone(),
+            ..Part::new(parent, PartKind::Allocation, &format!("new {name}"), step.slice)
+        };
+        self.count((parent, Identity::Allocation(name.clone())), step.slice, 0, new)
+    }
+
     fn step(&mut self, parent: Option<usize>, kind: PartKind, step: &'a Step) -> usize {
         let (site, own) = (&*step.site, self.trace.name(step.site.label));
         let name = || {
-            if kind == PartKind::Host && !site.name.is_empty() {
+            if kind == PartKind::Host && !site.name.is_empty() && !own.ends_with(&format!(" {}", site.name)) {
                 format!("{own}: {}", site.name)
             } else {
                 own.to_owned()

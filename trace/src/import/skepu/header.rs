@@ -65,6 +65,10 @@ impl Header {
                     warnings.note("The header's \"mpi\" has no usable rank");
                 }
             }
+            // SkePU's description of the format has the hashes here, and not under "files".
+            _ if value.0.starts_with(b"\"") && key.bare().contains(&b'.') => {
+                _ = self.hashes.insert(key.text().into(), value.text().into())
+            }
             _ => warnings
                 .count("Unknown sections of the header were skipped", || format!("\"{}\"", key.text())),
         }
