@@ -91,10 +91,14 @@ fn lifeline(
                 theme.plot.0.gamma_multiply(0.4),
             );
         }
-        for event in within.iter().filter(|event| event.touch != Touch::Other) {
-            let (inset, colour) =
-                if event.touch == Touch::Write { (0.0, theme.warning.0) } else { (3.0, theme.text.0) };
-            mesh.add_colored_rect(of_side(column, event.side).shrink2(vec2(0.0, inset)), colour);
+        // Reads go over writes whichever came last, or a crowded lifeline would shimmer.
+        for (touch, inset, colour) in [(Touch::Write, 0.0, theme.warning.0), (Touch::Read, 3.0, theme.text.0)]
+        {
+            for side in
+                (0..2).filter(|&side| within.iter().any(|event| event.touch == touch && event.side == side))
+            {
+                mesh.add_colored_rect(of_side(column, side).shrink2(vec2(0.0, inset)), colour);
+            }
         }
         let is_near = response.hover_pos().is_some_and(|at| (at.x - column.left()).abs() < 4.0);
         pointed = pointed.or(within.first().filter(|_| is_near).map(|event| event.slice));

@@ -1,11 +1,14 @@
 //! Moves the selection through a skeleton program: along its dependences, or call by call.
 
+use std::ops::Range;
+
 use super::Viewer;
 use super::camera::Moment;
 use super::selection::Selection;
 
 /// How long playback stays on each call.
 const CALL_SECONDS: f64 = 0.45;
+const MOST_CALLS_IN_VIEW: f64 = 300.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Towards {
@@ -18,7 +21,7 @@ pub enum Towards {
 }
 
 impl Viewer {
-    /// Keeps the zoom. False if there is nowhere to go.
+    /// Keeps the zoom while the calls can be told apart. False if there is nowhere to go.
     pub(super) fn step(&mut self, towards: Towards) -> bool {
         let (Some(dataflow), from) = (&self.dataflow, self.selected_slice()) else { return false };
         let dependences =
@@ -38,8 +41,13 @@ impl Viewer {
             self.isolate(None);
         }
         let selection = Selection::Slice(next);
-        let start = selection.time(&self.trace).start;
-        if !shown.contains(&start) {
+        let Range { start, end } = selection.time(&self.trace);
+        let length = (end - start) as f64;
+        let is_too_small = length > 1.0 && self.target.span > length * MOST_CALLS_IN_VIEW;
+        if is_too_small {
+            self.target.span = length * MOST_CALLS_IN_VIEW / 10.0;
+        }
+        if is_too_small || !shown.contains(&start) {
             self.target.centre = Moment::at(start).plus(self.target.span / 4.0);
         }
         self.reveal_row_of(&selection);
