@@ -48,6 +48,10 @@ impl SourceView {
         (&self.file, self.line)
     }
 
+    pub fn line_count(&self) -> usize {
+        self.page.as_ref().filter(|page| page.source.text.is_some()).map_or(0, |page| page.lines.len())
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -74,7 +78,7 @@ impl SourceView {
             };
             self.turn_to(name, line);
         }
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             let choices = ComboBox::from_id_salt("file")
                 .truncate()
                 .width(260.0)
@@ -113,10 +117,7 @@ impl SourceView {
                 asked.push(Action::Notify("Cannot open an editor", error.to_string()));
             }
             if source.is_some_and(|source| source.differs) {
-                ui.colored_label(
-                    ui.visuals().warn_fg_color,
-                    "This file has changed since the trace was made",
-                );
+                ui.colored_label(ui.visuals().warn_fg_color, "Changed since the run");
             }
         });
         let Some(file) = files.get(&self.file) else { return };

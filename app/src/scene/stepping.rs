@@ -21,7 +21,7 @@ pub enum Towards {
 }
 
 impl Viewer {
-    /// Keeps the zoom while the calls can be told apart. False if there is nowhere to go.
+    /// Keeps the zoom while the call is large enough to see, and fits. False if there is nowhere to go.
     pub(super) fn step(&mut self, towards: Towards) -> bool {
         let (Some(dataflow), from) = (&self.dataflow, self.selected_slice()) else { return false };
         let dependences =
@@ -44,10 +44,13 @@ impl Viewer {
         let Range { start, end } = selection.time(&self.trace);
         let length = (end - start) as f64;
         let is_too_small = length > 1.0 && self.target.span > length * MOST_CALLS_IN_VIEW;
+        let is_too_large = length > self.target.span / 2.0;
         if is_too_small {
             self.target.span = length * MOST_CALLS_IN_VIEW / 10.0;
+        } else if is_too_large {
+            self.target.span = 3.0 * length;
         }
-        if is_too_small || !shown.contains(&start) {
+        if is_too_small || is_too_large || !shown.contains(&start) || !shown.contains(&end) {
             self.target.centre = Moment::at(start).plus(self.target.span / 4.0);
         }
         self.reveal_row_of(&selection);

@@ -73,6 +73,7 @@ fn trace_status(open: &Open) -> Option<Value> {
         "paged_in": tracescape_trace::paging::resident_bytes(&viewer.trace),
         "findings": open.explanation.latest().and_then(|(_, explanation)| Some(explanation.as_ref().ok()?.findings.findings.len())),
         "graph": open.graph.diagram().map(|diagram| diagram.nodes.len()),
+        "source_lines": open.source.line_count(),
         "source": open.source.position(),
         "marked": viewer.marks.as_ref().map(|marks| marks.slices.len()),
         "live": open.live.is_some(),

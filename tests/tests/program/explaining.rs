@@ -74,3 +74,19 @@ fn a_trace_written_for_skepu_gives_the_same_graph() {
     });
     assert!(own > 15 && own == theirs, "{own} and {theirs} wires");
 }
+
+#[test]
+fn a_folder_dropped_on_the_source_is_taken_for_the_sources() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    let call = r#"[{"type":"skeleton_call","label":"f","pattern":"Map","outputs":[],"file":"/far/a.cpp","line":2,"start":0,"end":9}]"#;
+    std::fs::write(folder.path().join("t.json"), call).unwrap();
+    std::fs::create_dir(folder.path().join("src")).unwrap();
+    std::fs::write(folder.path().join("src/a.cpp"), "int main() {\r\n  f();\r\n}").unwrap();
+    let mut window = Window::open(folder.path(), &["t.json"], &[]);
+    window.wait_for("the explanation", |status| status["trace"]["findings"].is_u64());
+    assert_eq!(window.input("key u")["source_lines"], 0);
+    window.drop_files(&["src"]);
+    let status = window.wait_for("the source", |status| status["trace"]["source_lines"] == 3);
+    assert_eq!(status["trace"]["name"], "t.json");
+}
