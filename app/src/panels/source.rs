@@ -203,7 +203,7 @@ impl SourceView {
     }
 }
 
-/// The whole text is highlighted at once, since a comment may span lines.
+/// The whole text is highlighted at once, since a string may span lines.
 fn highlighted(ui: &Ui, name: &str, code: &str) -> Vec<LayoutJob> {
     let whole = highlight(
         ui.ctx(),
