@@ -200,7 +200,7 @@ fn stepping_through_hits_visits_each_in_time_order_and_goes_round() {
     ]));
     viewer.apply(ViewAction::Search("hit".to_owned()));
     let mut step = |action: ViewAction| {
-        viewer.apply(action);
+        act(&mut viewer, [action]);
         let Some(&Selection::Slice(id)) = viewer.selection() else { panic!() };
         viewer.trace.name(viewer.trace.slice(id).label).to_owned()
     };
