@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use bevy::prelude::Message;
 use bevy_egui::egui::{Key, KeyboardShortcut, Modifiers};
+use tracescape_trace::SliceId;
 
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
 use crate::scene::explanation::Analysis;
+use crate::scene::selection::Selection;
 use crate::scene::{Origin, Preset, Towards, ViewAction};
 
 #[derive(Message, Clone, Debug, PartialEq)]
@@ -131,6 +133,10 @@ pub static COMMANDS: [Command; 53] = {
 };
 
 impl Action {
+    pub fn go_to(slice: SliceId) -> Self {
+        Self::View(ViewAction::GoTo(Selection::Slice(slice)))
+    }
+
     pub fn needs_calls(&self) -> bool {
         self.command().is_some_and(|command| command.menu == "Program")
     }

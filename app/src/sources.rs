@@ -8,6 +8,8 @@ use std::process::Command;
 use sha2::{Digest, Sha256};
 use tracescape_trace::Trace;
 
+use crate::text::has_extension;
+
 const LARGEST_FILE: u64 = 4 << 20;
 /// The desktop might run a file of any other kind.
 const EDITABLE: [&str; 12] = ["rs", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "cu", "cuh"];
@@ -60,11 +62,7 @@ pub fn locate(folder: &Path, name: &str) -> Option<PathBuf> {
 
 /// With `VISUAL` at the line, or else with what the desktop opens such files with. No shell is used.
 pub fn open_in_editor(path: &Path, line: u32) -> anyhow::Result<()> {
-    anyhow::ensure!(
-        path.extension().is_some_and(|own| EDITABLE.iter().any(|known| own.eq_ignore_ascii_case(known))),
-        "{} is no Rust or C++ file",
-        path.display()
-    );
+    anyhow::ensure!(has_extension(path, &EDITABLE), "{} is no Rust or C++ file", path.display());
     let desktop = if cfg!(windows) {
         "explorer"
     } else if cfg!(target_os = "macos") {

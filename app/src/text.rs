@@ -72,6 +72,11 @@ pub fn from_to(first: &str, last: &str) -> String {
     format!("{first} – {}", own.map_or(last, |(_, own)| own))
 }
 
+/// In any case of letters.
+pub fn has_extension(path: &std::path::Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
 /// To two figures.
 pub fn rounded(count: u64) -> u64 {
     let unit = 10_u64.pow(count.max(10).ilog10() - 1);

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use tracescape_trace::paging::Opener;
 
 use super::{Input, TRACE_EXTENSIONS, TimeRange, bad_usage, path_ending_in, terminal};
+use crate::text::has_extension;
 
 #[derive(clap::Args)]
 pub struct Convert {
@@ -26,9 +27,7 @@ enum Format {
 impl Convert {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.range.check();
-        if self.format.is_some()
-            && !self.output.extension().is_some_and(|own| own.eq_ignore_ascii_case("json"))
-        {
+        if self.format.is_some() && !has_extension(&self.output, &["json"]) {
             bad_usage("--format skepu writes a .json file");
         }
         let trace = terminal::read(&self.input.origin(), opener)?;

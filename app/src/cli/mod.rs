@@ -155,9 +155,7 @@ fn bad_usage(message: &str) -> ! {
 fn path_ending_in(extensions: &'static [&'static str]) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
     move |text: &str| {
         let path = PathBuf::from(text);
-        let is_known = path
-            .extension()
-            .is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)));
+        let is_known = crate::text::has_extension(&path, extensions);
         if is_known { Ok(path) } else { Err(format!("the name must end in .{}", extensions.join(" or ."))) }
     }
 }

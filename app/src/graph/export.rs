@@ -7,7 +7,7 @@ use bevy_egui::egui::Color32;
 use quick_xml::escape::escape;
 use tracescape_trace::analysis::dataflow::{LinkKind, Outline};
 
-use super::{Colouring, Diagram, HEAD, captions};
+use super::{Colouring, Diagram, HEAD, Wire, captions};
 use crate::text;
 use crate::theme::{Look, ink_on};
 
@@ -23,7 +23,7 @@ pub fn save(
     look: Look,
 ) -> Result<(), tracescape_trace::Error> {
     let export = Export { outline, diagram, colouring, look };
-    let is_dot = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dot"));
+    let is_dot = text::has_extension(path, &["dot"]);
     tracescape_trace::write_whole(path, |out| if is_dot { export.dot(out) } else { export.svg(out) })
 }
 
@@ -36,6 +36,10 @@ struct Export<'a> {
 
 fn hex(colour: Color32) -> String {
     format!("#{:02x}{:02x}{:02x}", colour.r(), colour.g(), colour.b())
+}
+
+fn container_names(wire: &Wire) -> String {
+    text::printable(&Vec::from_iter(wire.containers.iter().cloned()).join(", "))
 }
 
 /// DOT gives a backslash, a quote and an ampersand meanings of their own.
@@ -67,7 +71,7 @@ impl Export<'_> {
                 )
             });
             let dashes = dashes.map_or("none".to_owned(), |[dash, gap]| format!("{dash} {gap}"));
-            let names = text::printable(&Vec::from_iter(wire.containers.iter().cloned()).join(", "));
+            let names = container_names(wire);
             writeln!(
                 out,
                 r#"<path d="{}" fill="none" stroke="{colour}" stroke-width="{width}" stroke-dasharray="{dashes}"><title>{}</title></path>"#,
@@ -144,7 +148,7 @@ impl Export<'_> {
                 LinkKind::Scalar => "dashed",
                 LinkKind::Anti => "dotted",
             };
-            let names = quoted(&text::printable(&Vec::from_iter(wire.containers.iter().cloned()).join(", ")));
+            let names = quoted(&container_names(wire));
             writeln!(
                 out,
                 "n{} -> n{} [label=\"{names}\", style={style}, constraint={}];",

@@ -34,7 +34,6 @@ pub struct Wire {
     /// It leads back up, to a later iteration.
     pub is_carried: bool,
     pub containers: BTreeSet<String>,
-    pub count: u64,
     /// From `from` to `to`. It runs straight up or down at each.
     pub points: Vec<Pos2>,
 }
@@ -162,11 +161,10 @@ impl Plan<'_> {
                     kind: link.kind,
                     is_carried: first > second,
                     containers: BTreeSet::new(),
-                    count: 0,
                     points: Vec::new(),
                 };
                 let wire = wires.entry((link.kind != LinkKind::Anti, from, to)).or_insert_with(new);
-                (wire.kind, wire.count) = (wire.kind.min(link.kind), wire.count + link.count);
+                wire.kind = wire.kind.min(link.kind);
                 wire.containers.extend(Some(link.container.clone()).filter(|name| !name.is_empty()));
             }
         }

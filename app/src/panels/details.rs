@@ -79,7 +79,7 @@ fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
                 format!("{delay} {}", if leaves { "later" } else { "earlier" }),
             );
             if is_clicked(row, format!("On {}. Click to go there.", path(trace, other.track))) {
-                asked.push(Action::View(ViewAction::GoTo(Selection::Slice(other))));
+                asked.push(Action::go_to(other));
             }
         }
         if flows.len() > MOST_NAMES {

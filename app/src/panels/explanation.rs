@@ -8,18 +8,12 @@ use super::describe::{fact, named_row};
 use super::details::{is_clicked, section};
 use super::{Asked, command_button, lifelines};
 use crate::actions::Action;
-use crate::scene::ViewAction;
 use crate::scene::explanation::{Analysis, Explanation, MOST_CALLS};
-use crate::scene::selection::Selection;
 use crate::text;
 use crate::theme::{Look, medium, regular};
 use crate::window::viewing::Open;
 
 const MOST_ROWS: usize = 12;
-
-fn go_to(example: SliceId) -> Action {
-    Action::View(ViewAction::GoTo(Selection::Slice(example)))
-}
 
 pub(super) fn findings(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     let calls = open.document.overview.calls;
@@ -58,7 +52,7 @@ pub(super) fn findings(ui: &mut Ui, open: &Open, asked: &mut Asked) {
                     });
                 asked.extend(
                     is_clicked(card.response, "Click to go to the first time.".to_owned())
-                        .then(|| go_to(finding.example)),
+                        .then(|| Action::go_to(finding.example)),
                 );
             }
             for warning in dataflow.warnings() {
@@ -96,7 +90,7 @@ fn rows(ui: &mut Ui, look: Look, rows: impl ExactSizeIterator<Item = Row>, if_no
         let row = named_row(ui, look.colour_of(name.split(" + ").next().unwrap_or_default()), &name, figures);
         asked.extend(
             is_clicked(row, format!("{}\nClick to go there.", text::printable(&tooltip)))
-                .then(|| go_to(example)),
+                .then(|| Action::go_to(example)),
         );
     }
     match count {
@@ -107,14 +101,13 @@ fn rows(ui: &mut Ui, look: Look, rows: impl ExactSizeIterator<Item = Row>, if_no
 }
 
 pub(super) fn analyses(ui: &mut Ui, open: &Open, asked: &mut Asked) {
-    let Some((_, Ok(Explanation { path, fusion, transfers, ranks, memory, .. }))) = open.explanation.latest()
-    else {
+    let Some(Explanation { path, fusion, transfers, ranks, memory, .. }) = open.explained() else {
         return;
     };
     let (look, time) = (open.viewer.look, |nanos: i64| text::duration(nanos as f64));
     let header = |title: &str| CollapsingHeader::new(RichText::new(title).font(medium(12.5)));
     let mark = |ui: &mut Ui, analysis: Analysis, asked: &mut Asked| {
-        let is_on = open.viewer.marks.as_ref().is_some_and(|marks| marks.analysis == analysis);
+        let is_on = open.viewer.is_marking(analysis);
         command_button(
             ui,
             Button::selectable(is_on, "Mark in the scene and the graph").frame_when_inactive(true),

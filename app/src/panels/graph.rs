@@ -14,10 +14,9 @@ use tracescape_trace::analysis::dataflow::{Outline, PartKind};
 use super::{Asked, command_button};
 use crate::actions::Action;
 use crate::graph::{self, Colouring, Diagram, HEAD, Node, Shown, Wire, captions};
+use crate::scene::Viewer;
 use crate::scene::errand::{Errand, MOMENT};
 use crate::scene::explanation::Explanation;
-use crate::scene::selection::Selection;
-use crate::scene::{ViewAction, Viewer};
 use crate::text;
 use crate::theme::{Look, ink_on, medium, regular};
 
@@ -117,7 +116,7 @@ impl GraphView {
             _ = self.shown.open.remove(&node.part) || self.shown.open.insert(node.part);
             ui.ctx().request_repaint();
         } else if response.clicked() {
-            asked.push(Action::View(ViewAction::GoTo(Selection::Slice(part.example))));
+            asked.push(Action::go_to(part.example));
         }
     }
 

@@ -96,9 +96,7 @@ fn is_on(action: &Action, open: Option<&Open>, settings: &Settings, dialogs: &Di
         (Action::ToggleGraph, Some(_)) => dialogs.shows_graph,
         (Action::ToggleSource, Some(_)) => dialogs.shows_source,
         (Action::View(ViewAction::TogglePlayback), Some(viewer)) => viewer.playback.is_some(),
-        (Action::Mark(analysis), Some(viewer)) => {
-            viewer.marks.as_ref().is_some_and(|marks| marks.analysis == *analysis)
-        }
+        (Action::Mark(analysis), Some(viewer)) => viewer.is_marking(*analysis),
         _ => false,
     }
 }

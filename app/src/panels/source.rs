@@ -11,9 +11,8 @@ use tracescape_trace::SliceId;
 
 use super::{Asked, command_button};
 use crate::actions::Action;
+use crate::scene::Viewer;
 use crate::scene::explanation::{Explanation, SourceFile};
-use crate::scene::selection::Selection;
-use crate::scene::{ViewAction, Viewer};
 use crate::sources::{self, Source};
 use crate::text;
 use crate::theme::{Look, regular};
@@ -196,7 +195,7 @@ impl SourceView {
                     ink,
                 );
                 if response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked() {
-                    asked.push(Action::View(ViewAction::GoTo(Selection::Slice(cost.example))));
+                    asked.push(Action::go_to(cost.example));
                 }
             }
         });

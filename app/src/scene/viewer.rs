@@ -12,7 +12,7 @@ use tracescape_trace::{Flow, LabelId, SliceId, Trace};
 use super::aggregation::{Aggregation, TimeLevel};
 use super::camera::Camera;
 use super::errand::Errand;
-use super::explanation::Marks;
+use super::explanation::{Analysis, Marks};
 use super::layout::{Arrangement, Grain, Layout, Strip};
 use super::projection::{Projection, Screen};
 use super::search::{Search, Step};
@@ -180,6 +180,10 @@ impl Viewer {
 
     pub fn selected_slice(&self) -> Option<SliceId> {
         if let Some(Selection::Slice(id)) = self.selection { Some(id) } else { None }
+    }
+
+    pub fn is_marking(&self, analysis: Analysis) -> bool {
+        self.marks.as_ref().is_some_and(|marks| marks.analysis == analysis)
     }
 
     /// The selection's.

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use bevy::tasks::block_on;
 
 use super::Step;
-use super::viewing::OpenTrace;
+use super::viewing::{Open, OpenTrace};
 use super::wake::Waker;
 use crate::actions::Action;
 use crate::panels::Dialogs;
@@ -37,7 +37,7 @@ fn take_drops(
             files.push(path_buf.clone());
         }
     }
-    let explanation = open.0.as_ref().and_then(|open| open.explanation.latest()?.1.as_ref().ok());
+    let explanation = open.0.as_ref().and_then(Open::explained);
     let holds_sources = |folder: &&PathBuf| {
         folder.is_dir()
             && explanation.is_some_and(|known| {

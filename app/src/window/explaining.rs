@@ -58,7 +58,7 @@ fn act(
         let Some((_, Ok(explanation))) = open.explanation.latest() else { continue };
         match action {
             &Action::Mark(analysis) => {
-                let was_marked = open.viewer.marks.as_ref().is_some_and(|marks| marks.analysis == analysis);
+                let was_marked = open.viewer.is_marking(analysis);
                 open.viewer.marks =
                     explanation.marks.iter().find(|marks| marks.analysis == analysis && !was_marked).cloned();
                 open.viewer.revision += 1;

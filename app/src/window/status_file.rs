@@ -71,7 +71,7 @@ fn trace_status(open: &Open) -> Option<Value> {
         "flows": viewer.flows().len(),
         "bundled": painted.readout.flows,
         "paged_in": tracescape_trace::paging::resident_bytes(&viewer.trace),
-        "findings": open.explanation.latest().and_then(|(_, explanation)| Some(explanation.as_ref().ok()?.findings.findings.len())),
+        "findings": open.explained().map(|explanation| explanation.findings.findings.len()),
         "graph": open.graph.diagram().map(|diagram| diagram.nodes.len()),
         "source_lines": open.source.line_count(),
         "source": open.source.position(),

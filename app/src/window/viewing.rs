@@ -60,6 +60,11 @@ pub enum Uncounted {
 }
 
 impl Open {
+    /// None until it is worked out, and if that failed.
+    pub fn explained(&self) -> Option<&Explanation> {
+        self.explanation.latest()?.1.as_ref().ok()
+    }
+
     pub fn new(document: Document, viewer: Viewer) -> Self {
         Self {
             document,

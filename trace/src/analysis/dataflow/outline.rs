@@ -3,7 +3,7 @@
 
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Dataflow;
 use super::graph::Dependence;
@@ -58,7 +58,6 @@ pub struct Link {
     pub kind: LinkKind,
     /// The first one's container.
     pub container: String,
-    pub count: u64,
 }
 
 #[derive(Debug, Default)]
@@ -282,24 +281,15 @@ fn links(
     mut allocations: Vec<Option<usize>>,
     part: impl Fn(NodeIndex) -> Option<usize>,
 ) -> Vec<Link> {
-    let (mut links, mut known) = (Vec::<Link>::new(), FxHashMap::default());
+    let (mut links, mut known) = (Vec::new(), FxHashSet::default());
     let mut add =
         |from: Option<usize>, via: Option<usize>, to: NodeIndex, kind: LinkKind, container: Option<usize>| {
             let Some(to) = part(to).filter(|_| from.or(via).is_some()) else { return };
-            let index = *known.entry((from, via, to, kind)).or_insert_with(|| {
-                links.push(Link {
-                    from,
-                    via,
-                    to,
-                    kind,
-                    container: container
-                        .map(|container| dataflow.container_name(container))
-                        .unwrap_or_default(),
-                    count: 0,
-                });
-                links.len() - 1
-            });
-            links[index].count += 1;
+            if known.insert((from, via, to, kind)) {
+                let container =
+                    container.map(|container| dataflow.container_name(container)).unwrap_or_default();
+                links.push(Link { from, via, to, kind, container });
+            }
         };
     for version in &dataflow.versions {
         // The last transfer to the host, and to the device.
