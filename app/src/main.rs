@@ -12,9 +12,10 @@ mod scene;
 mod settings;
 mod snapshot;
 mod sources;
-mod text;
 mod theme;
 mod window;
+
+use tracescape_trace::workbench::text;
 
 fn main() -> std::process::ExitCode {
     cli::run()

@@ -31,6 +31,9 @@ mod opener;
 pub mod paging;
 mod progress;
 mod stored;
+#[cfg(feature = "workbench")]
+#[doc(hidden)]
+pub mod workbench;
 #[doc(hidden)]
 pub mod writing;
 

@@ -193,7 +193,7 @@ pub(crate) fn joined<'a>(first: &'a [u8], second: &'a [u8]) -> Cow<'a, [u8]> {
     }
 }
 
-pub(super) fn decode(json: &[u8]) -> Vec<(String, String)> {
+pub(crate) fn decode(json: &[u8]) -> Vec<(String, String)> {
     let text = String::from_utf8_lossy(json);
     let mut pairs = Vec::new();
     match serde_json::from_str(&text) {

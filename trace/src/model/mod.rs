@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::memory::locked;
 
-pub(crate) use args::{Args, ArgsBatch, ArgsId, BatchIds, has_members, joined};
+pub(crate) use args::{Args, ArgsBatch, ArgsId, BatchIds, decode, has_members, joined};
 pub use block::BLOCK_LEN;
 pub(crate) use block::{Address, Block, Entries, Head, Loaded, NO_DIGEST, Shelf};
 pub use counter::Counter;
@@ -198,7 +198,7 @@ impl Trace {
 
     /// The slice's arguments as keys and values. Nested keys are joined by dots.
     pub fn arguments(&self, slice: &Slice) -> Vec<(String, String)> {
-        args::decode(&locked(&self.filed.reader).json(self, slice))
+        decode(&locked(&self.filed.reader).json(self, slice))
     }
 
     pub(crate) fn own_args(&self, slice: &Slice) -> Cow<'_, [u8]> {

@@ -1,6 +1,6 @@
 //! How times, counts and names read.
 
-use tracescape_trace::Nanos;
+use crate::Nanos;
 
 const UNITS: [(&str, Nanos); 4] = [("s", 1_000_000_000), ("ms", 1_000_000), ("µs", 1_000), ("ns", 1)];
 const LONGEST_NAME: usize = 160;

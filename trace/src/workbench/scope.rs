@@ -1,0 +1,55 @@
+//! What an analysis is of: a time, some tracks, and the slices there that a query keeps.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Matcher, Query};
+use crate::analysis::Walk;
+use crate::{Layer, Nanos, Trace, TrackId};
+
+/// Cheap to clone and to compare: two are equal if they share their parts.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub trace: Arc<Trace>,
+    /// Within the trace, or up to a nanosecond past its end.
+    pub time: Range<Nanos>,
+    /// In the trace's order.
+    pub tracks: Arc<[TrackId]>,
+    pub matcher: Arc<Matcher>,
+}
+
+impl PartialEq for Scope {
+    fn eq(&self, other: &Self) -> bool {
+        self.time == other.time
+            && Arc::ptr_eq(&self.trace, &other.trace)
+            && Arc::ptr_eq(&self.matcher, &other.matcher)
+            && (Arc::ptr_eq(&self.tracks, &other.tracks) || self.tracks == other.tracks)
+    }
+}
+
+impl Scope {
+    pub fn whole(trace: Arc<Trace>) -> Self {
+        let tracks = (0..trace.tracks().len()).map(TrackId::new).collect();
+        Self { time: 0..trace.duration() + 1, tracks, matcher: Arc::default(), trace }
+    }
+
+    pub fn within(self, time: Range<Nanos>) -> Self {
+        let [start, end] = [time.start, time.end].map(|edge| edge.clamp(0, self.trace.duration() + 1));
+        Self { time: start..end.max(start), ..self }
+    }
+
+    pub fn matching(self, query: &Query) -> Self {
+        Self { matcher: Arc::new(Matcher::new(&self.trace, query)), ..self }
+    }
+
+    /// Over the slices, not the instants, of the rows that the query accepts. Whoever walks asks
+    /// [`Matcher::accepts`] of each.
+    pub fn walk(&self) -> Walk<'_> {
+        let rows_of = |&id: &TrackId| {
+            (0..).zip(self.trace.track(id).rows()).map(move |(depth, row)| (id, Layer::Depth(depth), row))
+        };
+        let rows = self.tracks.iter().flat_map(rows_of);
+        Walk::of_rows(&self.trace, rows.filter(|&(track, layer, _)| self.matcher.accepts_row(track, layer)))
+            .within(self.time.clone())
+    }
+}
