@@ -1,21 +1,25 @@
 //! Every user command is one [`Action`]. Keys, menus, buttons and the command palette send them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bevy::prelude::Message;
 use bevy_egui::egui::{Key, KeyboardShortcut, Modifiers};
 use tracescape_trace::SliceId;
 
+use crate::panels::Tab;
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
 use crate::scene::explanation::Analysis;
+use crate::scene::focus::Extent;
 use crate::scene::selection::Selection;
 use crate::scene::{Origin, Preset, Towards, ViewAction};
 
 #[derive(Message, Clone, Debug, PartialEq)]
 pub enum Action {
     View(ViewAction),
-    ChooseFiles,
-    ChooseFolder,
+    /// In the system's file dialog.
+    Choose(Wanted),
+    Export(Export),
     Open(Origin),
     Reload,
     /// Becomes a reload, unless the file is being followed.
@@ -28,22 +32,60 @@ pub enum Action {
     Find,
     Palette,
     Help,
-    ToggleDetails,
+    Toggle(Tab),
+    Show(Tab),
+    ResetPanels,
     /// Backs out of whatever is foremost: a dialog, a load, a notice, the search or the selection.
     Escape,
     ToggleTheme,
     ToggleColourBlind,
-    ToggleGraph,
-    ToggleSource,
     ExportGraph,
-    /// Of source files.
-    ChooseSources,
     UseSources(PathBuf),
     /// In the scene and the graph. Asked again, it takes the marks away.
     Mark(Analysis),
     ToggleFrameTimes,
     /// Of Tracescape itself. Stopping opens the trace.
     ToggleRecording,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Files,
+    Folder,
+    /// The folder of the program's source files.
+    Sources,
+}
+
+type Writer = dyn Fn(&Path) -> anyhow::Result<()> + Send + Sync;
+
+/// A file to write, on a thread, once the user has named it.
+#[derive(Clone)]
+pub struct Export {
+    pub title: &'static str,
+    pub file_name: String,
+    pub write: Arc<Writer>,
+}
+
+impl Export {
+    pub fn new(
+        title: &'static str,
+        file_name: &str,
+        write: impl Fn(&Path) -> anyhow::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { title, file_name: file_name.to_owned(), write: Arc::new(write) }
+    }
+}
+
+impl PartialEq for Export {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.write, &other.write)
+    }
+}
+
+impl std::fmt::Debug for Export {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(self.title)
+    }
 }
 
 pub struct Command {
@@ -53,7 +95,7 @@ pub struct Command {
     pub action: Action,
 }
 
-pub const MENUS: [&str; 5] = ["File", "View", "Aggregate", "Program", "Help"];
+pub const MENUS: [&str; 7] = ["File", "View", "Find", "Aggregate", "Panels", "Program", "Help"];
 
 const fn key(key: Key) -> Option<KeyboardShortcut> {
     Some(KeyboardShortcut::new(Modifiers::NONE, key))
@@ -72,12 +114,12 @@ const fn command(
     Command { menu, title, shortcut, action }
 }
 
-pub static COMMANDS: [Command; 53] = {
+pub static COMMANDS: &[Command] = {
     use Action::View;
     use ViewAction as V;
-    [
-        command("File", "Open files…", ctrl(Key::O), Action::ChooseFiles),
-        command("File", "Open a folder…", None, Action::ChooseFolder),
+    &[
+        command("File", "Open files…", ctrl(Key::O), Action::Choose(Wanted::Files)),
+        command("File", "Open a folder…", None, Action::Choose(Wanted::Folder)),
         command("File", "Open the demo", None, Action::Open(Origin::Demo)),
         command("File", "Reload", ctrl(Key::R), Action::Reload),
         command("File", "Close the trace", ctrl(Key::W), Action::Close),
@@ -95,13 +137,13 @@ pub static COMMANDS: [Command; 53] = {
         command("View", "3D: from the front", key(Key::Num3), View(V::ViewFrom(Preset::Front))),
         command("View", "Spread the tracks", key(Key::Period), View(V::Spread(1.4))),
         command("View", "Gather the tracks", key(Key::Comma), View(V::Spread(1.0 / 1.4))),
-        command("View", "Find by name", ctrl(Key::F), Action::Find),
-        command("View", "Next match", key(Key::N), View(V::NextHit)),
-        command("View", "Previous match", key(Key::P), View(V::PreviousHit)),
+        command("View", "Play or stop", key(Key::Space), View(V::TogglePlayback)),
         command("View", "Deselect or back out", key(Key::Escape), Action::Escape),
-        command("View", "Show or hide the details", key(Key::T), Action::ToggleDetails),
         command("View", "Light theme", None, Action::ToggleTheme),
         command("View", "Colour-blind palette", None, Action::ToggleColourBlind),
+        command("Find", "Find or filter", ctrl(Key::F), Action::Find),
+        command("Find", "Next match", key(Key::N), View(V::NextHit)),
+        command("Find", "Previous match", key(Key::P), View(V::PreviousHit)),
         command("Aggregate", "Finer time bins", key(Key::OpenBracket), View(V::Finer)),
         command("Aggregate", "Coarser time bins", key(Key::CloseBracket), View(V::Coarser)),
         command("Aggregate", "Automatic time bins", key(Key::Num0), View(V::SetTime(TimeLevel::Auto))),
@@ -113,17 +155,28 @@ pub static COMMANDS: [Command; 53] = {
         command("Aggregate", "Outermost slices only", None, View(V::SetStack(Stack::Folded(0)))),
         command("Aggregate", "All depths", None, View(V::SetStack(Stack::All))),
         command("Aggregate", "Automatic folding", key(Key::Num9), View(V::SetStack(Stack::Auto))),
-        command("Program", "Show or hide the graph", key(Key::C), Action::ToggleGraph),
-        command("Program", "Show or hide the source", key(Key::U), Action::ToggleSource),
+        command("Panels", "Details", key(Key::T), Action::Toggle(Tab::Details)),
+        command("Panels", "Statistics", ctrl(Key::Num1), Action::Toggle(Tab::Statistics)),
+        command("Panels", "Flame graph", ctrl(Key::Num2), Action::Toggle(Tab::Flame)),
+        command("Panels", "Call graph", ctrl(Key::Num3), Action::Toggle(Tab::CallGraph)),
+        command("Panels", "Overview", ctrl(Key::Num4), Action::Toggle(Tab::Overview)),
+        command("Panels", "Findings", ctrl(Key::Num5), Action::Toggle(Tab::Findings)),
+        command("Panels", "Views", ctrl(Key::Num6), Action::Toggle(Tab::Views)),
+        command("Panels", "Compare", ctrl(Key::Num7), Action::Toggle(Tab::Compare)),
+        command("Panels", "Analyse the whole trace", None, View(V::Analyse(Extent::All))),
+        command("Panels", "Analyse the time in view", None, View(V::Analyse(Extent::InView))),
+        command("Panels", "Analyse the selected range or slice", None, View(V::Analyse(Extent::Selection))),
+        command("Panels", "Reset the layout", None, Action::ResetPanels),
+        command("Program", "Show or hide the graph", key(Key::C), Action::Toggle(Tab::Graph)),
+        command("Program", "Show or hide the source", key(Key::U), Action::Toggle(Tab::Source)),
         command("Program", "Go to the producer", key(Key::J), View(V::Step(Towards::Producer))),
         command("Program", "Go to the consumer", key(Key::K), View(V::Step(Towards::Consumer))),
         command("Program", "Previous call", key(Key::PageUp), View(V::Step(Towards::PreviousCall))),
         command("Program", "Next call", key(Key::PageDown), View(V::Step(Towards::NextCall))),
-        command("Program", "Play call by call, or stop", key(Key::Space), View(V::TogglePlayback)),
         command("Program", "Mark the critical path", key(Key::M), Action::Mark(Analysis::CriticalPath)),
         command("Program", "Mark the fusable calls", None, Action::Mark(Analysis::Fusion)),
         command("Program", "Mark the transfers", None, Action::Mark(Analysis::Transfers)),
-        command("Program", "Choose the folder of sources…", None, Action::ChooseSources),
+        command("Program", "Choose the folder of sources…", None, Action::Choose(Wanted::Sources)),
         command("Program", "Export the graph as SVG or DOT…", None, Action::ExportGraph),
         command("Help", "Command palette", ctrl(Key::P), Action::Palette),
         command("Help", "Show or hide frame times", key(Key::F3), Action::ToggleFrameTimes),
@@ -137,13 +190,21 @@ impl Action {
         Self::View(ViewAction::GoTo(Selection::Slice(slice)))
     }
 
+    /// Marks the query's slices in the scene, and narrows no panel. Empty, it marks none.
+    pub fn spotlight(query: impl Into<String>) -> Self {
+        Self::View(ViewAction::Spotlight(query.into()))
+    }
+
     pub fn needs_calls(&self) -> bool {
         self.command().is_some_and(|command| command.menu == "Program")
     }
 
     pub fn needs_trace(&self) -> bool {
         self.needs_calls()
-            || matches!(self, Self::View(_) | Self::Reload | Self::Close | Self::Find | Self::ToggleDetails)
+            || matches!(
+                self,
+                Self::View(_) | Self::Reload | Self::Close | Self::Find | Self::Toggle(_) | Self::ResetPanels
+            )
     }
 
     pub fn command(&self) -> Option<&'static Command> {

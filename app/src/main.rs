@@ -10,6 +10,7 @@ mod overlay;
 mod panels;
 mod scene;
 mod settings;
+mod sheet;
 mod snapshot;
 mod sources;
 mod theme;

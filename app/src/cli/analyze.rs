@@ -5,7 +5,7 @@ use tracescape_trace::analysis::dataflow::{
 };
 use tracescape_trace::paging::Opener;
 
-use super::{Input, TimeRange, terminal};
+use super::{Input, Narrowing, terminal};
 use crate::text::{count, printable, short_name};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -29,7 +29,7 @@ pub struct Analyze {
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
-    range: TimeRange,
+    narrowing: Narrowing,
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
@@ -37,15 +37,14 @@ pub struct Analyze {
 
 impl Analyze {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
-        self.range.check();
-        let trace = &terminal::read(&self.input.origin(), opener)?;
+        self.narrowing.range.check();
+        let scope = &self.narrowing.scope(terminal::read(&self.input.origin(), opener)?);
+        let trace = &*scope.trace;
         if dataflow::call_count(trace) == 0 {
             terminal::warn("The trace has no skeleton calls, which this analysis is of");
         }
-        let (graph, time) = (
-            &terminal::with_progress(|progress| Dataflow::of(trace, progress))?,
-            &self.range.within(trace.duration()),
-        );
+        let (graph, time) =
+            (&terminal::with_progress(|progress| Dataflow::of(trace, progress))?, &scope.time);
         graph.warnings().iter().for_each(|warning| terminal::warn(warning));
         let (fusion, transfers) =
             (|| dataflow::fusion(trace, graph, time), || dataflow::transfers(graph, time));

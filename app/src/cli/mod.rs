@@ -16,8 +16,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use tracescape_trace::Nanos;
 use tracescape_trace::paging::Opener;
+use tracescape_trace::workbench::{Query, Scope};
+use tracescape_trace::{Nanos, Trace};
 
 use crate::scene::Origin;
 use crate::{text, window};
@@ -145,6 +146,28 @@ impl TimeRange {
         let from = self.from.unwrap_or(0);
         from..self.to.unwrap_or(duration.max(from).saturating_add(1))
     }
+}
+
+/// The part of a trace that a command is about.
+#[derive(Args)]
+struct Narrowing {
+    #[command(flatten)]
+    range: TimeRange,
+    /// Only the slices that this query keeps, such as 'cat=kernel dur>1ms'
+    #[arg(long, value_name = "QUERY", value_parser = parse_query, allow_hyphen_values = true)]
+    filter: Option<Query>,
+}
+
+impl Narrowing {
+    fn scope(&self, trace: Trace) -> Scope {
+        let time = self.range.within(trace.duration());
+        Scope::whole(trace.into()).within(time).matching(&self.filter.clone().unwrap_or_default())
+    }
+}
+
+fn parse_query(text: &str) -> Result<Query, String> {
+    Query::parse(text)
+        .map_err(|error| format!("column {}: {error}", text[..error.place.start].chars().count() + 1))
 }
 
 /// Exits with status 2.

@@ -117,7 +117,7 @@ fn depth(layer: Layer) -> String {
     if let Layer::Depth(depth) = layer { format!(", depth {depth}") } else { ", instants".to_owned() }
 }
 
-fn swatch(ui: &mut Ui, colour: Color32) {
+pub(super) fn swatch(ui: &mut Ui, colour: Color32) {
     let (rect, _) = ui.allocate_exact_size(vec2(10.0, 16.0), Sense::hover());
     ui.painter().rect_filled(rect.shrink2(vec2(0.0, 3.0)), 2.0, colour);
 }

@@ -27,7 +27,7 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, folder: Option<&Path>, asked: &
             Some(selection) => {
                 describe::summary(ui, open, &selection, MOST_NAMES);
                 if let Selection::Slice(id) = selection {
-                    open.snapshot.show(ui, &open.viewer, id, folder, asked);
+                    open.panels.snapshot.show(ui, &open.viewer, id, folder, asked);
                     flows(ui, &open.viewer, id, asked);
                     lifelines::of_step(ui, open, id, asked);
                     arguments(ui, &open.viewer, id);

@@ -5,6 +5,7 @@ use bevy_egui::egui::{self, Button, Grid, Key, RichText, ScrollArea, TextEdit, U
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 
 use super::Layer;
+use super::desk::{Desk, Tab};
 use crate::actions::{Action, COMMANDS};
 use crate::scene::ViewAction;
 use crate::theme::medium;
@@ -33,29 +34,19 @@ pub enum Dialog {
     Palette { query: String, chosen: usize },
 }
 
-#[derive(Resource)]
+#[derive(Resource, Default)]
 pub struct Dialogs {
     pub foremost: Option<Dialog>,
-    pub shows_details: bool,
-    pub shows_graph: bool,
-    pub shows_source: bool,
+    pub desk: Desk,
     pub focuses_find: bool,
     /// A file is being dragged over the window.
     pub file_hovers: bool,
 }
 
 pub(super) fn plugin(app: &mut App) {
-    // The details show from the start: if a click opened them, the picture would move under it.
-    app.insert_resource(Dialogs {
-        foremost: None,
-        shows_details: true,
-        shows_graph: false,
-        shows_source: false,
-        focuses_find: false,
-        file_hovers: false,
-    })
-    .add_systems(EguiPrimaryContextPass, show.in_set(Layer::Floating))
-    .add_systems(Last, act.before(Step::Act));
+    app.init_resource::<Dialogs>()
+        .add_systems(EguiPrimaryContextPass, show.in_set(Layer::Floating))
+        .add_systems(Last, act.before(Step::Act));
 }
 
 fn act(
@@ -73,13 +64,16 @@ fn act(
             }
             Action::Palette => dialogs.foremost = Some(Dialog::Palette { query: String::new(), chosen: 0 }),
             Action::Find => dialogs.focuses_find = viewer.is_some(),
-            Action::ToggleGraph => dialogs.shows_graph ^= true,
-            Action::ToggleSource => dialogs.shows_source ^= true,
-            Action::UseSources(_) => dialogs.shows_source = true,
-            Action::ToggleDetails => dialogs.shows_details ^= true,
+            Action::Toggle(tab) => dialogs.desk.toggle(*tab),
+            Action::Show(tab) => dialogs.desk.show(*tab),
+            Action::UseSources(_) => dialogs.desk.show(Tab::Source),
+            Action::ResetPanels => dialogs.desk = Desk::default(),
             Action::Escape if dialogs.foremost.is_some() => dialogs.foremost = None,
             Action::Escape if loading.load.is_some() => *action = Action::CancelLoad,
             Action::Escape if !notices.0.is_empty() => notices.0.clear(),
+            Action::Escape if viewer.is_some_and(|viewer| !viewer.search.spotlight.is_empty()) => {
+                *action = Action::spotlight("")
+            }
             Action::Escape if viewer.is_some_and(|viewer| !viewer.search.text.is_empty()) => {
                 *action = Action::View(ViewAction::Search(String::new()))
             }

@@ -2,7 +2,7 @@
 
 use bevy_egui::egui::{self, Align, Button, Key, Layout, RichText, TextEdit, Ui};
 
-use super::{Asked, Dialogs, command_button};
+use super::{Asked, Dialogs, Tab, command_button};
 use crate::actions::{Action, COMMANDS, MENUS};
 use crate::scene::aggregation::TimeLevel;
 use crate::scene::{Origin, ViewAction};
@@ -42,23 +42,16 @@ pub(super) fn show(
         }
         let Some(open) = open else { return };
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            command_button(
-                ui,
-                Button::selectable(dialogs.shows_details, "Details"),
-                Action::ToggleDetails,
-                asked,
-            );
-            if open.document.overview.calls > 0 {
+            let analysing = dialogs.desk.shown().find(|tab| tab.follows_scope()).unwrap_or(Tab::Statistics);
+            let program = [("Source", Tab::Source), ("Graph", Tab::Graph)];
+            let program = program.into_iter().filter(|_| open.document.overview.calls > 0);
+            for (title, tab) in
+                [("Details", Tab::Details), ("Workbench", analysing)].into_iter().chain(program)
+            {
                 command_button(
                     ui,
-                    Button::selectable(dialogs.shows_source, "Source"),
-                    Action::ToggleSource,
-                    asked,
-                );
-                command_button(
-                    ui,
-                    Button::selectable(dialogs.shows_graph, "Graph"),
-                    Action::ToggleGraph,
+                    Button::selectable(dialogs.desk.shows(tab), title),
+                    Action::Toggle(tab),
                     asked,
                 );
             }
@@ -74,7 +67,7 @@ pub(super) fn show(
                     .collect::<Vec<_>>()
                     .join("\n");
                 if ui.button(title).on_hover_text(all).clicked() {
-                    dialogs.shows_details = true;
+                    asked.push(Action::Show(Tab::Details));
                     asked.push(Action::View(ViewAction::Select(None)));
                 }
             }
@@ -86,16 +79,17 @@ fn is_on(action: &Action, open: Option<&Open>, settings: &Settings, dialogs: &Di
     match (action, open.map(|open| &open.viewer)) {
         (Action::ToggleTheme, _) => settings.look.light,
         (Action::ToggleColourBlind, _) => settings.look.colour_blind,
-        (Action::ToggleDetails, Some(_)) => dialogs.shows_details,
+        (Action::Toggle(tab), Some(_)) => dialogs.desk.shows(*tab),
+        (Action::View(ViewAction::Analyse(extent)), Some(viewer)) => viewer.focus.extent() == *extent,
         (Action::View(ViewAction::ToggleRaw), Some(viewer)) => viewer.time_level == TimeLevel::Raw,
         (Action::View(ViewAction::ToggleIsolation), Some(viewer)) => {
             viewer.layout().arrangement.isolated.is_some()
         }
         (Action::View(ViewAction::ToggleFollow), Some(viewer)) => viewer.follows,
         (Action::View(ViewAction::ToggleFlows), Some(viewer)) => viewer.shows_flows,
-        (Action::ToggleGraph, Some(_)) => dialogs.shows_graph,
-        (Action::ToggleSource, Some(_)) => dialogs.shows_source,
-        (Action::View(ViewAction::TogglePlayback), Some(viewer)) => viewer.playback.is_some(),
+        (Action::View(ViewAction::TogglePlayback), Some(viewer)) => {
+            viewer.playback.is_some() || viewer.sweeps
+        }
         (Action::Mark(analysis), Some(viewer)) => viewer.is_marking(*analysis),
         _ => false,
     }

@@ -1,26 +1,40 @@
 //! The egui panels. They read the shared state, compute nothing, and answer with actions.
 
+mod call_graph;
+mod compare;
 mod describe;
+mod desk;
 mod details;
 mod dialogs;
+mod dock;
 mod explanation;
+mod findings;
+mod flame;
 mod frame_times;
 mod graph;
 mod lifelines;
 mod menu;
+mod overview;
+mod shared;
 mod snapshot;
 mod source;
+mod statistics;
+mod table;
 mod toasts;
 mod toolbar;
 mod viewport;
+mod views;
 mod welcome;
 
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Frame, LayerId, Panel, Ui, UiBuilder};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 
+pub use desk::Tab;
 pub use dialogs::Dialogs;
+pub use dock::Panels;
 pub use graph::GraphView;
+use shared::Shared;
 pub use snapshot::SnapshotView;
 pub use source::SourceView;
 
@@ -70,33 +84,8 @@ fn lay_out(
     match &mut open.0 {
         Some(open) => {
             Panel::top("toolbar").frame(bar).show(&mut root, |ui| toolbar::show(ui, open, &mut asked));
-            if dialogs.shows_details {
-                let panel = Panel::right("details").default_size(290.0).size_range(200.0..=640.0);
-                panel
-                    .frame(bar.inner_margin(12))
-                    .show(&mut root, |ui| details::show(ui, open, sources.0.as_deref(), &mut asked));
-            }
-            if let Some((_, Ok(explanation))) = open.explanation.latest() {
-                let room = root.available_size();
-                if dialogs.shows_graph {
-                    let panel = Panel::right("graph")
-                        .default_size(0.42 * room.x)
-                        .size_range(220.0..=room.x.max(420.0) - 200.0);
-                    panel
-                        .frame(bar.inner_margin(0))
-                        .show(&mut root, |ui| open.graph.show(ui, explanation, &open.viewer, &mut asked));
-                }
-                if dialogs.shows_source {
-                    let panel = Panel::bottom("source")
-                        .resizable(true)
-                        .default_size(0.38 * room.y)
-                        .size_range(90.0..=room.y.max(290.0) - 200.0);
-                    panel.frame(bar).show(&mut root, |ui| {
-                        open.source.show(ui, explanation, &open.viewer, sources.0.as_deref(), &mut asked)
-                    });
-                }
-            }
-            viewport::show(&mut root, open, &mut easel, &mut asked);
+            dock::Tabs { open, easel: &mut easel, sources: sources.0.as_deref(), asked: &mut asked }
+                .show(&mut root, &mut dialogs.desk);
         }
         None => welcome::show(&mut root, settings, dialogs.file_hovers, &mut asked),
     }

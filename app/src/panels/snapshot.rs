@@ -8,7 +8,7 @@ use tracescape_trace::SliceId;
 use super::describe::fact;
 use super::details::section;
 use super::{Asked, command_button};
-use crate::actions::Action;
+use crate::actions::{Action, Wanted};
 use crate::scene::Viewer;
 use crate::scene::errand::{Errand, MOMENT};
 use crate::snapshot::Snapshot;
@@ -48,7 +48,7 @@ impl SnapshotView {
             (Some(_), _) => ui.spinner(),
             (None, _) => ui.weak("Its elements are in a file of their own."),
         };
-        command_button(ui, Button::new("Folder…"), Action::ChooseSources, asked);
+        command_button(ui, Button::new("Folder…"), Action::Choose(Wanted::Sources), asked);
     }
 }
 

@@ -10,7 +10,7 @@ use egui_extras::syntax_highlighting::{CodeTheme, highlight};
 use tracescape_trace::SliceId;
 
 use super::{Asked, command_button};
-use crate::actions::Action;
+use crate::actions::{Action, Wanted};
 use crate::scene::Viewer;
 use crate::scene::explanation::{Explanation, SourceFile};
 use crate::sources::{self, Source};
@@ -101,7 +101,7 @@ impl SourceView {
                     self.turn_to(&function.file, function.line);
                 }
             }
-            command_button(ui, Button::new("Folder…"), Action::ChooseSources, asked);
+            command_button(ui, Button::new("Folder…"), Action::Choose(Wanted::Sources), asked);
             let source = self.page.as_ref().map(|page| &page.source);
             let path = source.and_then(|source| source.on_disk.as_ref());
             let edit = ui

@@ -5,7 +5,7 @@ use bevy_egui::egui::{
 };
 
 use super::{Asked, command_button, menu};
-use crate::actions::Action;
+use crate::actions::{Action, Wanted};
 use crate::scene::Origin;
 use crate::settings::Settings;
 use crate::theme::{Look, medium, regular};
@@ -58,7 +58,7 @@ pub(super) fn show(ui: &mut Ui, settings: &Settings, file_hovers: bool, asked: &
                 Button::new(RichText::new(title).font(regular(14.0))).min_size(vec2(150.0, 32.0))
             };
             ui.with_layout(Layout::left_to_right(Align::Center).with_main_align(Align::Center), |ui| {
-                command_button(ui, button("Open files…"), Action::ChooseFiles, asked);
+                command_button(ui, button("Open files…"), Action::Choose(Wanted::Files), asked);
                 command_button(
                     ui,
                     button("Explore the demo").selected(true),

@@ -4,12 +4,14 @@ use std::ops::Range;
 use std::time::Duration;
 
 use tracescape_shaders::MAX_LEVEL;
-use tracescape_trace::Progress;
+use tracescape_trace::{Nanos, Progress};
 
 use super::aggregation::{Grouping, Stack, TimeLevel};
+use super::camera::Moment;
 use super::errand::{Errand, MOMENT};
+use super::focus::Extent;
 use super::layout::Arrangement;
-use super::search::{Search, Step};
+use super::search::Step;
 use super::selection::Selection;
 use super::{Move, Preset, Towards, Viewer, tiling};
 
@@ -41,10 +43,17 @@ pub enum ViewAction {
     Unfold,
     SetStack(Stack),
     Search(String),
+    /// Marks in the scene those of the search's slices that this query keeps.
+    Spotlight(String),
+    Analyse(Extent),
     NextHit,
     PreviousHit,
     Step(Towards),
+    /// Call by call in a skeleton program, and else as a sweep.
     TogglePlayback,
+    /// Of the playhead through time.
+    ToggleSweep,
+    PlacePlayhead(Nanos),
 }
 
 impl Viewer {
@@ -73,7 +82,12 @@ impl Viewer {
                 Some(selection) => self.frame(&selection),
                 None => self.frame_all(),
             },
-            A::Select(selection) => self.select(selection),
+            A::Select(selection) => {
+                self.focus_on(selection.as_ref());
+                self.playhead.take_if(|_| !self.sweeps);
+                self.select(selection)
+            }
+            A::Analyse(extent) => self.analyse(extent),
             A::GoTo(selection) => self.go_to(selection),
             A::ToggleIsolation => {
                 let selected = self
@@ -101,9 +115,16 @@ impl Viewer {
                 self.arrange(Arrangement { stack: self.stepped_stack(action == A::Fold), ..arrangement })
             }
             A::SetStack(stack) => self.arrange(Arrangement { stack, ..arrangement }),
-            A::Search(text) => (self.search, self.seeking) = (Search::new(&self.trace, &text), None),
+            A::Search(text) => (self.search, self.seeking) = (self.search.finding(&self.trace, text), None),
+            A::Spotlight(text) => {
+                (self.search, self.seeking) = (self.search.spotlighting(&self.trace, text), None)
+            }
             A::Step(towards) => _ = self.step(towards),
+            A::PlacePlayhead(time) => self.playhead = Some(Moment::at(time)),
+            A::ToggleSweep => self.toggle_sweep(),
+            A::TogglePlayback if self.dataflow.is_none() || self.sweeps => self.toggle_sweep(),
             A::TogglePlayback => {
+                self.playhead = None;
                 self.playback = (self.playback.is_none() && self.step(Towards::NextCall)).then_some(0.0)
             }
             A::NextHit | A::PreviousHit => {

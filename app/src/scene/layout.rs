@@ -5,9 +5,10 @@
 //! stacks fold within the room they already had, so zooming never makes the layout jump.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use tracescape_shaders::{Content, Lane};
-use tracescape_trace::{Layer, Trace};
+use tracescape_trace::{Layer, Trace, TrackId};
 
 use super::aggregation::{Grouping, Stack};
 
@@ -152,6 +153,8 @@ impl Strip {
 
 pub struct Layout {
     pub arrangement: Arrangement,
+    /// Those that are shown, in the trace's order.
+    pub tracks: Arc<[TrackId]>,
     /// Before any merging.
     units: Vec<Strip>,
     /// The host of each device.
@@ -164,7 +167,15 @@ pub struct Layout {
 impl Layout {
     pub fn new(trace: &Trace, arrangement: Arrangement) -> Self {
         let hosts = trace.devices().iter().map(|device| device.host()).collect();
-        let mut layout = Self { arrangement, units: Vec::new(), hosts, rows: 0.0, slots: 0.0, height: 1.0 };
+        let mut layout = Self {
+            arrangement,
+            tracks: Arc::new([]),
+            units: Vec::new(),
+            hosts,
+            rows: 0.0,
+            slots: 0.0,
+            height: 1.0,
+        };
         let shown: Vec<usize> =
             layout.arrangement.isolated.clone().unwrap_or(0..trace.devices().len()).collect();
         let grouping = layout.arrangement.grouping;
@@ -185,6 +196,7 @@ impl Layout {
             }
         }
         layout.rows += ROW_GAPS[0];
+        layout.tracks = layout.units.iter().flat_map(Strip::tracks).map(TrackId::new).collect();
         layout
     }
 

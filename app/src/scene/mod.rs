@@ -12,6 +12,7 @@ mod commands;
 mod document;
 pub mod errand;
 pub mod explanation;
+pub mod focus;
 pub mod layout;
 mod navigation;
 mod painter;

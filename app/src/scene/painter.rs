@@ -253,9 +253,11 @@ impl ScenePainter {
     }
 
     fn restyle(&mut self, document: &mut Document, viewer: &Viewer) {
-        if self.searched != viewer.search.text || document.look != viewer.look {
+        if self.searched != viewer.search.text.clone() + &viewer.search.spotlight
+            || document.look != viewer.look
+        {
             document.store.restyle(&self.gpu, |label: LabelId| viewer.paint_of(label));
-            self.searched.clone_from(&viewer.search.text);
+            self.searched = viewer.search.text.clone() + &viewer.search.spotlight;
         }
         document.look = viewer.look;
         let wanted = (viewer.look, document.overview.summary.end_ns);

@@ -3,13 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use tracescape_trace::workbench::{Matcher, Query, QueryError};
 use tracescape_trace::{LabelId, Layer, Progress, SliceId, Trace, TrackId, paging};
 
 #[derive(Clone, Debug, Default)]
 pub struct Search {
+    /// As typed. While it has an error, the last good one stays in force.
     pub text: String,
-    /// By label. Empty when nothing is searched for.
-    hits: Arc<[bool]>,
+    pub error: Option<QueryError>,
+    query: Query,
+    /// Narrows what the scene marks, but not what the panels analyse.
+    pub spotlight: String,
+    /// What the panels analyse, and what the scene marks.
+    pub filter: Arc<Matcher>,
+    pub marked: Arc<Matcher>,
     pub names: usize,
 }
 
@@ -21,24 +28,29 @@ pub struct Step {
 }
 
 impl Search {
-    /// Ignores case.
-    pub fn new(trace: &Trace, text: &str) -> Self {
-        let needle = text.to_lowercase();
-        let hits: Arc<[bool]> = trace
-            .labels()
-            .filter(|_| !text.is_empty())
-            .map(|label| trace.name(label).to_lowercase().contains(&needle))
-            .collect();
-        let names = trace
-            .labels()
-            .zip(hits.iter())
-            .filter(|&(label, &is_hit)| is_hit && trace.namesake(label) == label)
-            .count();
-        Self { text: text.to_owned(), hits, names }
+    pub fn finding(&self, trace: &Trace, text: String) -> Self {
+        match Query::parse(&text) {
+            Ok(query) => Self { text, query, ..Self::default() }.of(trace),
+            Err(error) => Self { text, error: Some(error), ..self.clone() },
+        }
+    }
+
+    pub fn spotlighting(&self, trace: &Trace, spotlight: String) -> Self {
+        let both = self.query.clone().and(&Query::parse(&spotlight).unwrap_or_default());
+        let marked =
+            if spotlight.is_empty() { self.filter.clone() } else { Arc::new(Matcher::new(trace, &both)) };
+        let names = trace.labels().filter(|&label| !both.is_empty() && marked.accepts_label(label)).count();
+        Self { spotlight, marked, names, ..self.clone() }
+    }
+
+    /// The same search of another trace.
+    pub fn of(&self, trace: &Trace) -> Self {
+        Self { filter: Arc::new(Matcher::new(trace, &self.query)), ..self.clone() }
+            .spotlighting(trace, self.spotlight.clone())
     }
 
     pub fn is_hit(&self, label: LabelId) -> bool {
-        self.hits.get(label.index()) == Some(&true)
+        self.names > 0 && self.marked.accepts_label(label)
     }
 
     pub fn dims(&self, label: LabelId) -> bool {

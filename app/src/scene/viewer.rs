@@ -10,9 +10,10 @@ use tracescape_trace::analysis::dataflow::Dataflow;
 use tracescape_trace::{Flow, LabelId, SliceId, Trace};
 
 use super::aggregation::{Aggregation, TimeLevel};
-use super::camera::Camera;
+use super::camera::{Camera, Moment};
 use super::errand::Errand;
 use super::explanation::{Analysis, Marks};
+use super::focus::Focus;
 use super::layout::{Arrangement, Grain, Layout, Strip};
 use super::projection::{Projection, Screen};
 use super::search::{Search, Step};
@@ -36,6 +37,11 @@ pub struct Viewer {
     pub marks: Option<Arc<Marks>>,
     /// While the program is played call by call: the seconds that it has stayed on this one.
     pub playback: Option<f64>,
+    pub focus: Focus,
+    /// None until it is played or placed.
+    pub playhead: Option<Moment>,
+    /// The playhead is moving.
+    pub sweeps: bool,
     /// Every flow in view is drawn, in bundles.
     pub shows_flows: bool,
     /// Fewer once the GPU has run out of memory.
@@ -70,6 +76,9 @@ impl Viewer {
             dataflow: None,
             marks: None,
             playback: None,
+            focus: Focus::All,
+            playhead: None,
+            sweeps: false,
             shows_flows: false,
             most_tiles: MAX_VISIBLE_TILES,
             camera: Camera::default(),
@@ -94,7 +103,7 @@ impl Viewer {
     pub fn reloaded(&self, trace: Arc<Trace>) -> Self {
         let mut next = Self::new(trace, self.look, self.screen.pixels, self.screen.pixels_per_point);
         next.arrange(self.arrangement_for(&next.trace));
-        next.search = Search::new(&next.trace, &self.search.text);
+        next.search = self.search.of(&next.trace);
         (next.time_level, next.target, next.is_framed) = (self.time_level, self.target, self.is_framed);
         (next.shows_flows, next.follows) = (self.shows_flows, self.follows);
         next.constrain();
@@ -108,11 +117,12 @@ impl Viewer {
         self.refit(|viewer| {
             viewer.layout = Layout::new(&trace, viewer.arrangement_for(&trace));
             viewer.screen.gutter = overlay::gutter_width(&trace, &viewer.layout);
-            viewer.search = Search::new(&trace, &viewer.search.text);
+            viewer.search = viewer.search.of(&trace);
             viewer.trace = trace;
         });
         self.strips.0.rows = 0.0;
         self.seeking.take_if(|_| !appends);
+        self.focus_on(self.selection.clone().filter(|_| appends).as_ref());
         (self.dataflow, self.marks) = (None, None);
         self.select(self.selection.clone().filter(|_| appends));
         if self.follows {
@@ -256,7 +266,7 @@ impl Viewer {
     }
 
     pub fn is_still(&self) -> bool {
-        self.camera == self.target && self.seeking.is_none() && self.playback.is_none()
+        self.camera == self.target && self.seeking.is_none() && self.playback.is_none() && !self.sweeps
     }
 
     /// How far the search for the next match has come, from 0 to 1, while there is one.
@@ -267,6 +277,7 @@ impl Viewer {
     pub fn advance(&mut self, seconds: f64) {
         self.seek(Duration::ZERO);
         self.play_on(seconds);
+        self.sweep_on(seconds);
         if !self.is_still() {
             self.camera.ease(&self.target, seconds);
         }

@@ -1,25 +1,17 @@
-//! The two ways in from the desktop: dropped files, and the system's file dialog.
+//! Files that are dropped on the window.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
-use bevy::tasks::block_on;
 
-use super::Step;
 use super::viewing::{Open, OpenTrace};
-use super::wake::Waker;
 use crate::actions::Action;
-use crate::panels::Dialogs;
+use crate::panels::{Dialogs, Tab};
 use crate::scene::Origin;
 use crate::sources;
 
-/// Nobody dismisses a dialog this fast: one that answers sooner never showed.
-pub const LEAST_DIALOG_TIME: Duration = Duration::from_millis(400);
-
 pub fn plugin(app: &mut App) {
-    app.add_systems(Update, take_drops).add_systems(Last, choose.in_set(Step::Act));
+    app.add_systems(Update, take_drops);
 }
 
 /// The files of one drop arrive together, and open as one trace. While the source is shown, a
@@ -45,44 +37,10 @@ fn take_drops(
             })
     };
     if let Some(folder) =
-        files.first().filter(|_| files.len() == 1 && dialogs.shows_source).filter(holds_sources)
+        files.first().filter(|_| files.len() == 1 && dialogs.desk.shows(Tab::Source)).filter(holds_sources)
     {
         actions.write(Action::UseSources(folder.clone()));
     } else if !files.is_empty() {
         actions.write(Action::Open(Origin::Files(files)));
     }
-}
-
-/// The dialog's thread holds a clone of `open` for as long as it shows.
-fn choose(mut actions: MessageReader<Action>, waker: Res<Waker>, open: Local<Arc<()>>) {
-    let wanted = actions
-        .read()
-        .filter(|action| matches!(action, Action::ChooseFiles | Action::ChooseFolder | Action::ChooseSources))
-        .last();
-    let Some(wanted) = wanted.filter(|_| Arc::strong_count(&open) == 1) else { return };
-    let (waker, open, wanted) = (waker.clone(), open.clone(), wanted.clone());
-    let title = if wanted == Action::ChooseSources { "Choose the folder of sources" } else { "Open a trace" };
-    std::thread::spawn(move || {
-        // No filter: traces are told by their content, whatever their names.
-        let (dialog, start) = (rfd::AsyncFileDialog::new().set_title(title), Instant::now());
-        let chosen = if wanted != Action::ChooseFiles {
-            block_on(dialog.pick_folder()).map(|folder| vec![folder])
-        } else {
-            block_on(dialog.pick_files())
-        };
-        match chosen.filter(|chosen| !chosen.is_empty()) {
-            Some(chosen) if wanted == Action::ChooseSources => {
-                waker.send(Action::UseSources(chosen[0].path().to_owned()))
-            }
-            Some(chosen) => {
-                waker.send(Action::Open(Origin::Files(chosen.iter().map(PathBuf::from).collect())))
-            }
-            None if start.elapsed() < LEAST_DIALOG_TIME => waker.send(Action::Notify(
-                "No file dialog is available",
-                "Install xdg-desktop-portal or zenity, or drop the file on this window.".to_owned(),
-            )),
-            None => {}
-        }
-        drop(open);
-    });
 }

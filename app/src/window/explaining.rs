@@ -1,16 +1,15 @@
 //! Works out a skeleton trace's explanation in the background, and carries out what is asked of it.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 
 use super::Step;
-use super::drops::LEAST_DIALOG_TIME;
 use super::viewing::OpenTrace;
 use super::wake::Waker;
-use crate::actions::Action;
+use crate::actions::{Action, Export};
 use crate::graph::{self, Diagram};
 use crate::scene::explanation::{Explanation, MOST_CALLS};
 
@@ -64,33 +63,12 @@ fn act(
                 open.viewer.revision += 1;
             }
             Action::ExportGraph => {
-                let (outline, shown) = (explanation.outline.clone(), open.graph.shown(&explanation.outline));
-                let (colouring, look, waker) = (open.graph.colouring, open.viewer.look, waker.clone());
-                std::thread::spawn(move || {
-                    let (dialog, start) = (
-                        rfd::AsyncFileDialog::new()
-                            .set_title("Export as .svg or .dot")
-                            .set_file_name("graph.svg"),
-                        Instant::now(),
-                    );
-                    let fault = match bevy::tasks::block_on(dialog.save_file()) {
-                        Some(file) => graph::save(
-                            file.path(),
-                            &outline,
-                            &Diagram::new(&outline, &shown),
-                            colouring,
-                            look,
-                        )
-                        .err()
-                        .map(|error| error.to_string()),
-                        None => (start.elapsed() < LEAST_DIALOG_TIME).then(|| {
-                            "No file dialog is available. `tracescape graph` needs none.".to_owned()
-                        }),
-                    };
-                    fault
-                        .into_iter()
-                        .for_each(|fault| waker.send(Action::Notify("Cannot export the graph", fault)));
-                });
+                let (outline, shown) =
+                    (explanation.outline.clone(), open.panels.graph.shown(&explanation.outline));
+                let (colouring, look) = (open.panels.graph.colouring, open.viewer.look);
+                waker.send(Action::Export(Export::new("Export as .svg or .dot", "graph.svg", move |path| {
+                    Ok(graph::save(path, &outline, &Diagram::new(&outline, &shown), colouring, look)?)
+                })));
             }
             _ => {}
         }

@@ -83,8 +83,7 @@ fn take_update(mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>) {
         document.overview = overview;
     }
     if !update.appends {
-        open.forget_censuses();
-        open.explanation = Default::default();
+        open.forget_answers();
     }
     if update.is_last {
         (open.live, open.viewer.follows) = (None, false);

@@ -4,6 +4,7 @@
 //! ([`Step::Act`]), and the scene is painted if it changed ([`Step::Paint`]).
 
 mod caching;
+mod choosing;
 mod drops;
 mod egui_input;
 pub mod explaining;
@@ -89,7 +90,7 @@ pub fn run(
             notices::plugin,
             preferences::plugin,
             icon::plugin,
-            drops::plugin,
+            (drops::plugin, choosing::plugin),
             opening::plugin,
             caching::plugin,
             watching::plugin,

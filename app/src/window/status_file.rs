@@ -36,7 +36,8 @@ fn write(
 ) -> Result {
     let status = json!({
         "frames": frames.0,
-        "settled": loading.load.is_none() && (open.0.is_none() || easel.is_settled),
+        "settled": loading.load.is_none() && open.0.as_ref().is_none_or(|open| easel.is_settled && !open.is_waiting),
+        "panels": dialogs.desk.shown().collect::<Vec<_>>(),
         "loading": loading.load.as_ref().map(|load| load.progress.stage()),
         "preview": loading.is_previewing(),
         "timed_frames": profiling.frames.len(),
@@ -72,13 +73,16 @@ fn trace_status(open: &Open) -> Option<Value> {
         "bundled": painted.readout.flows,
         "paged_in": tracescape_trace::paging::resident_bytes(&viewer.trace),
         "findings": open.explained().map(|explanation| explanation.findings.findings.len()),
-        "graph": open.graph.diagram().map(|diagram| diagram.nodes.len()),
-        "source_lines": open.source.line_count(),
-        "source": open.source.position(),
+        "graph": open.panels.graph.diagram().map(|diagram| diagram.nodes.len()),
+        "source_lines": open.panels.source.line_count(),
+        "source": open.panels.source.position(),
         "marked": viewer.marks.as_ref().map(|marks| marks.slices.len()),
         "live": open.live.is_some(),
         "follows": viewer.follows,
         "duration": viewer.trace.duration(),
         "search": viewer.search.text,
+        "spotlight": viewer.search.spotlight,
+        "scope": viewer.scope().time,
+        "playhead": viewer.playhead(),
     }))
 }

@@ -14,7 +14,7 @@ use super::notices::Notices;
 use super::preferences::Preferences;
 use super::wake::Waker;
 use crate::actions::Action;
-use crate::panels::{GraphView, SnapshotView, SourceView};
+use crate::panels::Panels;
 use crate::scene::census::Census;
 use crate::scene::errand::{Errand, MOMENT};
 use crate::scene::explanation::Explanation;
@@ -38,15 +38,13 @@ pub struct Open {
     pub live: Option<Live>,
     /// For the trace as it was at that duration, or why there is none.
     pub explanation: Errand<Nanos, Result<Explanation, String>>,
-    pub graph: GraphView,
-    pub source: SourceView,
-    pub snapshot: SnapshotView,
+    pub panels: Panels,
     /// The selection's, and that of what is under the pointer. None for one that cannot be read.
     censuses: [Errand<CensusQuestion, Option<Census>>; 2],
     /// How many of the trace's faults the user has been told of.
     told_faults: usize,
-    /// A panel has asked in this frame for a census that is not ready.
-    awaits_census: bool,
+    /// A panel has asked in this frame for something that is not ready.
+    pub is_waiting: bool,
 }
 
 /// With the tracks that are shown, and the duration of a trace that may be growing.
@@ -72,18 +70,17 @@ impl Open {
             painted: None,
             pointer: None,
             live: None,
-            graph: GraphView::default(),
-            source: SourceView::default(),
-            snapshot: SnapshotView::default(),
+            panels: Panels::default(),
             explanation: Errand::default(),
             censuses: Default::default(),
             told_faults: 0,
-            awaits_census: false,
+            is_waiting: false,
         }
     }
 
-    pub fn forget_censuses(&mut self) {
-        self.censuses = Default::default();
+    /// For when the trace's ids have changed.
+    pub fn forget_answers(&mut self) {
+        (self.censuses, self.panels, self.explanation) = Default::default();
     }
 
     pub fn census(&mut self, selection: &Selection) -> Result<&Census, Uncounted> {
@@ -94,7 +91,7 @@ impl Open {
         // A growing trace's earlier state will do, or a long count would never be shown.
         let is_alike = |other: &CensusQuestion| other.0 == question.0 && other.1 == question.1;
         errand.cancel_unless(is_alike);
-        self.awaits_census |=
+        self.is_waiting |=
             !errand.ask(&question, MOMENT, move |progress| Census::of(&trace, &asked, tracks, progress).ok());
         match errand.latest().filter(|(answered, _)| is_alike(answered)) {
             Some((_, census)) => census.as_ref().ok_or(Uncounted::Unreadable),
@@ -133,7 +130,7 @@ pub fn plugin(app: &mut App) {
         .add_systems(First, measure_pace)
         .add_systems(
             Last,
-            ((act, advance).chain().in_set(Step::Act), (tell_faults, await_census).in_set(Step::Report)),
+            ((act, advance).chain().in_set(Step::Act), (tell_faults, await_answers).in_set(Step::Report)),
         );
 }
 
@@ -179,8 +176,8 @@ fn tell_faults(
     }
 }
 
-fn await_census(mut open: ResMut<OpenTrace>, waker: Res<Waker>) {
-    if open.0.as_mut().is_some_and(|open| std::mem::take(&mut open.awaits_census)) {
+fn await_answers(open: Res<OpenTrace>, waker: Res<Waker>) {
+    if open.0.as_ref().is_some_and(|open| open.is_waiting) {
         waker.wake_soon();
     }
 }

@@ -1,0 +1,211 @@
+//! Draws the docked panels, the scene among them.
+
+use std::path::Path;
+
+use bevy_egui::egui::{self, Align, Button, Color32, Id, Layout, Margin, Stroke, Ui, UiBuilder, WidgetText};
+use egui_dock::{DockArea, Style, TabInteractionStyle, TabStyle, TabViewer};
+
+use super::desk::{Desk, Tab};
+use super::{Asked, GraphView, Shared, SnapshotView, SourceView, command_button, details, viewport};
+use crate::actions::Action;
+use crate::scene::ViewAction;
+use crate::scene::focus::{Extent, Focus};
+use crate::text;
+use crate::theme::Theme;
+use crate::window::picture::Easel;
+use crate::window::viewing::Open;
+
+const BAR_HEIGHT: f32 = 26.0;
+
+/// What each panel remembers of the open trace.
+#[derive(Default)]
+pub struct Panels {
+    pub graph: GraphView,
+    pub source: SourceView,
+    pub snapshot: SnapshotView,
+    pub statistics: super::statistics::StatisticsView,
+    pub flame: super::flame::FlameView,
+    pub call_graph: super::call_graph::CallGraphView,
+    pub compare: super::compare::CompareView,
+
+    pub overview: super::overview::OverviewView,
+    pub findings: super::findings::FindingsView,
+
+    pub views: super::views::ViewsView,
+}
+
+pub(super) struct Tabs<'a> {
+    pub open: &'a mut Open,
+    pub easel: &'a mut Easel,
+    pub sources: Option<&'a Path>,
+    pub asked: &'a mut Asked,
+}
+
+impl Tabs<'_> {
+    pub(super) fn show(mut self, ui: &mut Ui, desk: &mut Desk) {
+        for (_, leaf) in desk.0.iter_leaves_mut() {
+            leaf.tab_bar_hidden = leaf.tabs == [Tab::Scene];
+        }
+        (self.open.pointer, self.open.is_waiting) = (None, false);
+        DockArea::new(&mut desk.0)
+            .style(style(ui, self.open.viewer.look.theme()))
+            .hidable_tab_bars(true)
+            .tab_context_menus(false)
+            .show_close_buttons(false)
+            .show_leaf_collapse_buttons(false)
+            .show_inside(ui, &mut self);
+        for (_, leaf) in desk.0.iter_leaves() {
+            if leaf.tabs.get(leaf.active.0).is_some_and(|tab| tab.follows_scope()) {
+                let bar = leaf.rect.with_max_y(leaf.rect.top() + BAR_HEIGHT);
+                let free =
+                    bar.with_min_x(bar.left() + 84.0 * leaf.tabs.len() as f32).with_max_x(bar.right() - 30.0);
+                self.extents(
+                    &mut ui.new_child(
+                        UiBuilder::new()
+                            .id_salt(&leaf.tabs)
+                            .max_rect(free)
+                            .layout(Layout::right_to_left(Align::Center)),
+                    ),
+                );
+            }
+        }
+    }
+
+    /// What the analyses are of, in the room that a bar of tabs has left.
+    fn extents(&mut self, ui: &mut Ui) {
+        let (viewer, scope) = (&self.open.viewer, self.open.viewer.scope());
+        ui.spacing_mut().button_padding.y = 1.0;
+        ui.spacing_mut().item_spacing.x = 3.0;
+        if ui.available_width() < 240.0 {
+            return;
+        }
+        for (title, extent) in
+            [("Selection", Extent::Selection), ("In view", Extent::InView), ("All", Extent::All)]
+        {
+            let is_possible = extent != Extent::Selection
+                || viewer.selection().is_some()
+                || matches!(viewer.focus, Focus::Part { .. });
+            let button = Button::selectable(viewer.focus.extent() == extent, title);
+            ui.add_enabled_ui(is_possible, |ui| {
+                command_button(ui, button, Action::View(ViewAction::Analyse(extent)), self.asked)
+            });
+        }
+        let filtered = if scope.matcher.is_everything() { "" } else { ", filtered" };
+        let length =
+            text::duration((scope.time.end.min(scope.trace.duration()) - scope.time.start).max(0) as f64);
+        ui.add_space(4.0);
+        ui.add(egui::Label::new(egui::RichText::new(format!("{length}{filtered}")).weak()).truncate());
+    }
+}
+
+impl TabViewer for Tabs<'_> {
+    type Tab = Tab;
+
+    fn id(&mut self, tab: &mut Tab) -> Id {
+        Id::new(tab)
+    }
+
+    fn title(&mut self, tab: &mut Tab) -> WidgetText {
+        tab.title().into()
+    }
+
+    fn ui(&mut self, ui: &mut Ui, tab: &mut Tab) {
+        let (open, asked) = (&mut *self.open, &mut *self.asked);
+        match tab {
+            Tab::Scene => return viewport::show(ui, open, self.easel, asked),
+            Tab::Details => return details::show(ui, open, self.sources, asked),
+            Tab::Graph | Tab::Source => {
+                return match open.explanation.latest() {
+                    Some((_, Ok(known))) if *tab == Tab::Graph => {
+                        open.panels.graph.show(ui, known, &open.viewer, asked)
+                    }
+                    Some((_, Ok(known))) => {
+                        open.panels.source.show(ui, known, &open.viewer, self.sources, asked)
+                    }
+                    _ => {
+                        drop(ui.centered_and_justified(|ui| {
+                            ui.weak("A trace of skeleton calls would fill this.")
+                        }))
+                    }
+                };
+            }
+            _ => {}
+        }
+        let (viewer, panels) = (&open.viewer, &mut open.panels);
+        let shared = &mut Shared {
+            viewer,
+            document: &open.document,
+            scope: viewer.scope(),
+            second: None,
+            asked,
+            is_waiting: false,
+        };
+        match tab {
+            Tab::Statistics => panels.statistics.show(ui, shared),
+            Tab::Flame => panels.flame.show(ui, shared),
+            Tab::CallGraph => panels.call_graph.show(ui, shared),
+            Tab::Compare => panels.compare.show(ui, shared),
+
+            Tab::Overview => panels.overview.show(ui, shared),
+            Tab::Findings => panels.findings.show(ui, shared),
+
+            Tab::Views => panels.views.show(ui, shared),
+            _ => {}
+        }
+        open.is_waiting |= shared.is_waiting;
+    }
+
+    fn is_closeable(&self, tab: &Tab) -> bool {
+        *tab != Tab::Scene
+    }
+
+    fn allowed_in_windows(&self, _: &mut Tab) -> bool {
+        false
+    }
+
+    fn scroll_bars(&self, _: &Tab) -> [bool; 2] {
+        [false; 2]
+    }
+
+    fn tab_style_override(&self, tab: &Tab, usual: &TabStyle) -> Option<TabStyle> {
+        let mut style = usual.clone();
+        style.tab_body.inner_margin = match tab {
+            Tab::Scene | Tab::SecondScene | Tab::Graph => Margin::ZERO,
+            Tab::Details => Margin::symmetric(12, 8),
+            _ => Margin::symmetric(8, 6),
+        };
+        Some(style)
+    }
+}
+
+fn style(ui: &Ui, theme: &Theme) -> Style {
+    let mut style = Style::from_egui(ui.style());
+    let tab = |bg_fill: Color32, text_color: Color32| TabInteractionStyle {
+        outline_color: Color32::TRANSPARENT,
+        corner_radius: 0.into(),
+        bg_fill,
+        text_color,
+    };
+    let (front, behind) = (tab(theme.panel.0, theme.text.0), tab(theme.floor.0, theme.faint_text.0));
+    let tabs = &mut style.tab;
+    [tabs.active, tabs.focused, tabs.active_with_kb_focus, tabs.focused_with_kb_focus] =
+        std::array::from_fn(|_| front.clone());
+    (tabs.inactive, tabs.inactive_with_kb_focus) = (behind.clone(), behind);
+    tabs.hovered = tab(theme.raised.0, theme.text.0);
+    let body = &mut tabs.tab_body;
+    (body.stroke, body.corner_radius, body.bg_fill) = (Stroke::NONE, 0.into(), theme.panel.0);
+    body.hidden_tab_bar_drag_height = Some(0.0);
+    let bar = &mut style.tab_bar;
+    (bar.bg_fill, bar.hline_color, bar.height, bar.corner_radius) =
+        (theme.floor.0, Color32::TRANSPARENT, BAR_HEIGHT, 0.into());
+    let lines = &mut style.separator;
+    (lines.color_idle, lines.color_hovered, lines.color_dragged) = (theme.line.0, theme.plot.0, theme.plot.0);
+    (lines.extra, lines.extra_interact_width) = (90.0, 6.0);
+    let buttons = &mut style.buttons;
+    (buttons.close_all_tabs_color, buttons.close_all_tabs_border_color) =
+        (theme.faint_text.0, Color32::TRANSPARENT);
+    (buttons.close_all_tabs_disabled_color, buttons.show_tab_bar_size) = (Color32::TRANSPARENT, 0.0);
+    style.overlay.selection_color = theme.plot.0.gamma_multiply(0.35);
+    style.main_surface_border_stroke = Stroke::NONE;
+    style
+}
