@@ -72,6 +72,7 @@ impl Opener {
                     || is_large(&trace)
             }
         };
+        let entry = entry.filter(|_| trace.has_timeline());
         Ok(Opened { to_cache: entry.filter(is_slow).filter(CacheEntry::is_current), trace })
     }
 

@@ -51,6 +51,12 @@ pub fn summarise(trace: &Trace) -> Summary {
         let total = &mut totals[trace.namesake(label).index()];
         *total = (total.0.saturating_add(more.slices), total.1.saturating_add(more.time));
     }
+    let total_duration_ns = totals.iter().fold(0, |all, total| total.1.saturating_add(all));
+    let measures = (0..trace.tracks().len()).flat_map(|track| trace.measures(TrackId::new(track)));
+    for measure in measures.filter(|measure| measure.path.len() == 1) {
+        let total = &mut totals[trace.namesake(measure.path[0]).index()];
+        *total = (total.0.saturating_add(measure.calls), total.1 + u128::from(measure.total));
+    }
     let used = trace.labels().zip(&totals).filter(|(_, total)| total.0 > 0);
     let mut names: Vec<_> =
         used.map(|(label, &(count, time))| (Reverse(time), trace.name(label), count)).collect();
@@ -72,7 +78,7 @@ pub fn summarise(trace: &Trace) -> Summary {
         instants: trace.tracks().iter().map(|track| track.row(Layer::Instants).len() as u64).sum(),
         flows: trace.flows().len() as u64,
         counter_samples: trace.counters().iter().map(|counter| counter.samples().len() as u64).sum(),
-        total_duration_ns: totals.iter().fold(0, |all, total| total.1.saturating_add(all)),
+        total_duration_ns,
         max_depth: trace.tracks().iter().map(|track| track.rows().len().saturating_sub(1)).max().unwrap_or(0),
         tracks: (0..trace.tracks().len()).map(track_summary).collect(),
         top: (names.into_iter())

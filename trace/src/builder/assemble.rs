@@ -41,6 +41,7 @@ impl Builder {
 
         let (mut hosts, mut devices, mut tracks, mut counters) = (vec![], vec![], vec![], vec![]);
         let mut destinations = vec![Destination::default(); self.places.len()];
+        let mut measures = Vec::new();
         let under = |parent: Option<usize>| children.get(&parent).into_iter().flatten().copied();
         for host in under(None) {
             let first_device = devices.len();
@@ -52,6 +53,9 @@ impl Builder {
                     if !place.samples.is_empty() {
                         let samples = place.samples.drain(..).map(|(time, value)| (time - origin, value));
                         counters.push(Counter::new(place.name.clone(), devices.len(), samples.collect()));
+                    }
+                    if !place.measures.is_empty() {
+                        measures.push(std::mem::take(&mut place.measures));
                     }
                     if queues[leaf].len() > 1 {
                         self.warnings.count("Stacks past the depth limit go on in further tracks", || {
@@ -82,6 +86,7 @@ impl Builder {
             tracks,
             counters,
             flows,
+            measures,
             labels: self.labels,
             args: self.args,
             sources: self.sources,
@@ -183,7 +188,9 @@ fn shown_children(places: &mut [Place]) -> FxHashMap<Option<usize>, Vec<usize>> 
 impl Place {
     fn event_count(&self) -> u64 {
         let in_rows: usize = self.rows.iter().map(Row::len).sum();
-        (in_rows + self.instants.len() + self.samples.len()) as u64 + self.loose_slices + self.loose_instants
+        (in_rows + self.instants.len() + self.samples.len() + self.measures.len()) as u64
+            + self.loose_slices
+            + self.loose_instants
     }
 
     /// The rows of each of its tracks. Its loose instants go to their row.
@@ -200,7 +207,8 @@ impl Place {
         while let Some(instant) = loose.next_of(id, Shape::Instant)? {
             self.instants.push(instant);
         }
-        let is_in_order = self.loose_slices == 0 && !(self.rows.is_empty() && self.instants.is_empty());
+        let is_empty = self.rows.is_empty() && self.instants.is_empty() && self.measures.is_empty();
+        let is_in_order = self.loose_slices == 0 && !is_empty;
         Ok(if is_in_order { vec![std::mem::take(&mut self.rows)] } else { nesting.into_tracks() })
     }
 

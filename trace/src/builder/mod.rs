@@ -21,7 +21,7 @@ pub(crate) use warnings::Warnings;
 
 use crate::memory::Memory;
 use crate::model::{
-    Args, ArgsBatch, ArgsId, BatchIds, CLOCK_RANGE, LabelId, Labels, Nanos, OPEN, Row, Slice,
+    Args, ArgsBatch, ArgsId, BatchIds, CLOCK_RANGE, LabelId, Labels, Measure, Nanos, OPEN, Row, Slice,
 };
 use loose::{Loose, Shape};
 
@@ -54,6 +54,8 @@ pub(crate) struct Place {
     pub parent: Option<PlaceId>,
     /// Siblings are shown by this, then by name.
     pub order: (i64, i64),
+    /// What a queue without a timeline has in place of slices.
+    pub measures: Vec<Measure>,
     kind: PlaceKind,
     /// Added to the times of this place's events.
     clock_offset: Nanos,
@@ -165,6 +167,7 @@ impl Builder {
             qualifier: String::new(),
             parent,
             order: (0, 0),
+            measures: Vec::new(),
             kind,
             clock_offset: 0,
             rows: Vec::new(),

@@ -85,6 +85,10 @@ pub(crate) trait Sink {
 
 /// Writes the events that touch `time`, whole, as `.tscape` or Chrome `.json` by the extension.
 pub fn save(trace: &Trace, path: &Path, time: Range<Nanos>, progress: &Progress) -> Result<(), Error> {
+    if !trace.has_timeline() {
+        let cause = "not written, because a profile has no events. `analyze profile --csv` exports its table";
+        return Err(Error::unusable(&path.display().to_string(), cause));
+    }
     if !replay::has_events(trace, &time) {
         return Err(Error::unusable(
             &path.display().to_string(),

@@ -9,6 +9,8 @@ mod piece;
 mod previews;
 #[cfg(feature = "importers")]
 mod skepu;
+#[cfg(feature = "importers")]
+mod tau;
 #[cfg(all(test, feature = "importers"))]
 mod tests;
 
@@ -29,6 +31,7 @@ use crate::{Error, Progress, Trace, native};
 pub(crate) struct Source<'a> {
     /// Its position among them.
     pub index: usize,
+    pub name: &'a str,
     /// What to call its host if it names none. Empty when it is the only file.
     pub fallback_host: &'a str,
     pub previews: Option<&'a Previews<'a>>,
@@ -58,19 +61,22 @@ impl Source<'_> {
 struct Kin {
     #[cfg(feature = "importers")]
     skepu: skepu::Runs,
+    #[cfg(feature = "importers")]
+    tau: tau::Profiles,
 }
 
 impl Kin {
     /// Reports what has waited for other files, and builds the trace.
     fn finish(self, builder: Builder, name: &str, progress: &Progress) -> Result<Trace, Error> {
         #[cfg(feature = "importers")]
-        let builder = self.skepu.finish(builder);
+        let builder = self.tau.finish(self.skepu.finish(builder));
         builder.finish(name, progress)
     }
 }
 
 struct Format {
     name: &'static str,
+    has_events: bool,
     recognises: fn(head: &[u8]) -> bool,
     /// Returns the clock reading that the file's times count from, or why the file is refused.
     import: fn(&mut Input, &Source, &mut Builder, &mut Kin) -> Result<Nanos, String>,
@@ -79,19 +85,29 @@ struct Format {
 const FORMATS: &[Format] = &[
     Format {
         name: "tscape",
+        has_events: true,
         recognises: native::recognises,
         import: |input, source, builder, _| native::import(input, source, builder),
     },
     #[cfg(feature = "importers")]
     Format {
         name: skepu::NAME,
+        has_events: true,
         recognises: skepu::recognises,
         import: |input, source, builder, kin| skepu::import(input, source, builder, &mut kin.skepu),
+    },
+    #[cfg(feature = "importers")]
+    Format {
+        name: tau::NAME,
+        has_events: false,
+        recognises: tau::recognises,
+        import: |input, source, builder, kin| tau::import(input, source, builder, &mut kin.tau),
     },
     // It takes any JSON, so it comes last.
     #[cfg(feature = "importers")]
     Format {
         name: chrome::NAME,
+        has_events: true,
         recognises: chrome::recognises,
         import: |input, source, builder, _| chrome::import(input, source, builder),
     },
@@ -160,7 +176,7 @@ fn open_paced(
         let name = path.display().to_string();
         let short_name = path.strip_prefix(common_folder).unwrap_or(path).to_string_lossy();
         let short_name = Some(&*short_name).filter(|_| files.len() > 1);
-        let source = Source { index, fallback_host: short_name.unwrap_or_default(), previews };
+        let source = Source { index, name: &name, fallback_host: short_name.unwrap_or_default(), previews };
         let outcome = (File::open(path).map_err(|cause| Error::Read { file: name.clone(), cause }))
             .and_then(|file| import(file, &name, &source, &mut builder, &mut kin, progress));
         match outcome {
@@ -184,7 +200,7 @@ pub fn read(stream: impl Read, name: &str, progress: &Progress) -> Result<Trace,
     import(
         stream,
         name,
-        &Source { index: 0, fallback_host: "", previews: None },
+        &Source { index: 0, name, fallback_host: "", previews: None },
         &mut builder,
         &mut kin,
         progress,
@@ -194,13 +210,20 @@ pub fn read(stream: impl Read, name: &str, progress: &Progress) -> Result<Trace,
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let mut files: Vec<PathBuf> = entries
-        .map_err(|cause| Error::Read { file: folder.display().to_string(), cause })?
-        .iter()
+    let entries = entries.map_err(|cause| Error::Read { file: folder.display().to_string(), cause })?;
+    let mut files: Vec<PathBuf> = (entries.iter())
         .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
         .map(fs::DirEntry::path)
         .filter(|path| path.is_file())
         .collect();
+    #[cfg(feature = "importers")]
+    for entry in
+        entries.iter().filter(|entry| entry.file_name().to_string_lossy().starts_with(tau::METRIC_FOLDER))
+    {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            files.extend(files_in(&entry.path())?);
+        }
+    }
     // Shorter first puts rank-2 before rank-10.
     files.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
     Ok(files)
@@ -225,7 +248,7 @@ fn import(
     }
     let outcome = match FORMATS.iter().find(|format| (format.recognises)(input.bytes())) {
         Some(format) => (format.import)(&mut input, source, builder, kin)
-            .map(|offset| builder.end_file(format.name, offset)),
+            .map(|offset| builder.end_file(format.name, offset) || !format.has_events),
         None => Err(why_unknown(&input)),
     };
     progress.advance(0)?;

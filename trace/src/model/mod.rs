@@ -55,12 +55,25 @@ pub struct Trace {
     pub(crate) tracks: Vec<Track>,
     pub(crate) counters: Vec<Counter>,
     pub(crate) flows: Flows,
+    /// By track, for a trace without a timeline.
+    pub(crate) measures: Vec<Vec<Measure>>,
     pub(crate) labels: Labels,
     pub(crate) args: Args,
     pub(crate) sources: BTreeMap<String, Arc<str>>,
     pub(crate) warnings: Vec<String>,
     pub(crate) memory: Arc<crate::memory::Memory>,
     pub(crate) filed: Filed,
+}
+
+/// What a profiler summed for a name, or for its calls from one path of callers.
+#[derive(Clone, Debug)]
+pub(crate) struct Measure {
+    /// The name comes last.
+    pub path: Box<[LabelId]>,
+    pub calls: u64,
+    /// In nanoseconds, without and with its callees.
+    pub own: u64,
+    pub total: u64,
 }
 
 /// What a paged file has ready. Any other trace works it out when first asked.
@@ -124,6 +137,16 @@ impl Trace {
 
     pub fn duration(&self) -> Nanos {
         self.duration
+    }
+
+    /// False for a profile, whose tracks have sums for each name and no events.
+    #[doc(hidden)]
+    pub fn has_timeline(&self) -> bool {
+        self.measures.is_empty()
+    }
+
+    pub(crate) fn measures(&self, track: TrackId) -> &[Measure] {
+        self.measures.get(track.index()).map_or(&[], Vec::as_slice)
     }
 
     pub fn hosts(&self) -> &[Host] {

@@ -191,6 +191,7 @@ impl Contents {
             busy[track.index()] = *time;
         }
         Some(Trace {
+            measures: Vec::new(),
             format: "tscape".to_owned(),
             start_ns: clock.origin,
             duration: clock.limit,

@@ -2,6 +2,7 @@
 //!
 //! It offers no interface to any crate but the `tracescape` program's own, whose JSON is stable.
 
+pub mod calls;
 mod matcher;
 mod query;
 mod scope;

@@ -1,3 +1,4 @@
+mod calls;
 mod chrome;
 mod damage;
 mod dataflow;
@@ -6,6 +7,7 @@ mod native;
 mod nesting;
 mod paging;
 mod skepu;
+mod tau;
 
 use std::fmt::Write;
 
