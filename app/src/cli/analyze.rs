@@ -1,19 +1,20 @@
 use std::io::{self, Write};
 
-use tracescape_trace::analysis::dataflow::{
-    self, CriticalPath, Dataflow, Findings, Fusion, Ranks, Transfers,
-};
+use tracescape_trace::analysis::dataflow::{self, Dataflow, Fusion, Ranks, Transfers};
 use tracescape_trace::paging::Opener;
+use tracescape_trace::workbench::Scope;
 
-use super::{Input, Narrowing, terminal};
+use super::{Input, Narrowing, overview, terminal};
 use crate::text::{count, printable, short_name};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Kind {
     /// What is worth attention, most costly first
     Findings,
-    /// The longest chain of dependences, and each line's slack
+    /// The chain of work that decides how long the run takes
     CriticalPath,
+    /// How busy each thread and GPU is, and how many are busy at once
+    Utilisation,
     /// Calls that could be one, and why others cannot
     Fusion,
     /// What crossed between host and GPU
@@ -39,6 +40,15 @@ impl Analyze {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.narrowing.range.check();
         let scope = &self.narrowing.scope(terminal::read(&self.input.origin(), opener)?);
+        match self.kind {
+            Kind::Findings => overview::findings(scope, self.json),
+            Kind::CriticalPath => overview::critical_path(scope, self.json),
+            Kind::Utilisation => overview::utilisation(scope, self.json),
+            Kind::Fusion | Kind::Transfers | Kind::Ranks => self.of_dataflow(scope),
+        }
+    }
+
+    fn of_dataflow(&self, scope: &Scope) -> anyhow::Result<()> {
         let trace = &*scope.trace;
         if dataflow::call_count(trace) == 0 {
             terminal::warn("The trace has no skeleton calls, which this analysis is of");
@@ -46,52 +56,18 @@ impl Analyze {
         let (graph, time) =
             (&terminal::with_progress(|progress| Dataflow::of(trace, progress))?, &scope.time);
         graph.warnings().iter().for_each(|warning| terminal::warn(warning));
-        let (fusion, transfers) =
-            (|| dataflow::fusion(trace, graph, time), || dataflow::transfers(graph, time));
         match self.kind {
-            Kind::Findings => terminal::report(
-                &dataflow::findings(trace, graph, &fusion(), &transfers(), time),
-                self.json,
-                findings_table,
-            ),
-            Kind::CriticalPath => {
-                terminal::report(&dataflow::critical_path(trace, graph, time), self.json, path_table)
+            Kind::Fusion => terminal::report(&dataflow::fusion(trace, graph, time), self.json, fusion_table),
+            Kind::Transfers => {
+                terminal::report(&dataflow::transfers(graph, time), self.json, transfers_table)
             }
-            Kind::Fusion => terminal::report(&fusion(), self.json, fusion_table),
-            Kind::Transfers => terminal::report(&transfers(), self.json, transfers_table),
-            Kind::Ranks => terminal::report(&dataflow::ranks(trace, graph, time), self.json, ranks_table),
+            _ => terminal::report(&dataflow::ranks(trace, graph, time), self.json, ranks_table),
         }
     }
 }
 
 fn time(nanos: i64) -> String {
     crate::text::duration(nanos as f64)
-}
-
-fn findings_table(Findings { findings }: &Findings, out: &mut dyn Write) -> io::Result<()> {
-    if findings.is_empty() {
-        return writeln!(out, "No findings.");
-    }
-    findings.iter().try_for_each(|finding| {
-        writeln!(out, "{:>9}  {:15}  {}", time(finding.cost_ns), finding.kind, printable(&finding.text))
-    })
-}
-
-fn path_table(path: &CriticalPath, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "length    {}, in {} steps", time(path.length_ns), count(path.steps.len() as u64))?;
-    writeln!(out, "work      {}", time(path.work_ns))?;
-    path.speed_up_bound.iter().try_for_each(|bound| writeln!(out, "speed-up  {bound:.2}× at most"))?;
-    writeln!(out, "\n{:>9}  {:>9}  {:>9}  name", "on path", "slack", "calls")?;
-    path.lines.iter().try_for_each(|line| {
-        let (on_path, slack, place) =
-            (time(line.on_path_ns), time(line.slack_ns), printable(&line.place.to_string()));
-        writeln!(
-            out,
-            "{on_path:>9}  {slack:>9}  {:>9}  {}  {place}",
-            count(line.count),
-            short_name(&line.name)
-        )
-    })
 }
 
 fn fusion_table(fusion: &Fusion, out: &mut dyn Write) -> io::Result<()> {

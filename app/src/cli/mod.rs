@@ -8,6 +8,7 @@ mod convert;
 mod generate;
 mod graph;
 mod info;
+mod overview;
 mod render;
 mod terminal;
 

@@ -2,12 +2,19 @@
 //!
 //! It offers no interface to any crate but the `tracescape` program's own, whose JSON is stable.
 
+mod activity;
 pub mod calls;
+mod findings;
 mod matcher;
+mod path;
 mod query;
 mod scope;
 pub mod text;
+mod utilisation;
 
+pub use findings::findings;
 pub use matcher::{Arguments, Matcher};
+pub use path::critical_path;
 pub use query::{Query, QueryError};
 pub use scope::Scope;
+pub use utilisation::{DeviceUse, Spoke, Utilisation, utilisation};

@@ -5,6 +5,7 @@ mod dataflow;
 mod generator;
 mod native;
 mod nesting;
+mod overview;
 mod paging;
 mod skepu;
 mod tau;

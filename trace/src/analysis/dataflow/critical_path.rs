@@ -18,6 +18,8 @@ pub struct CriticalPath {
     /// Work over length: no number of devices makes the steps faster than this. None without work.
     pub speed_up_bound: Option<f64>,
     pub steps: Vec<PathStep>,
+    /// How many of the shortest are not among them, in a very long path.
+    pub omitted_steps: u64,
     /// Each line that makes calls, most time on the path first.
     pub lines: Vec<PathLine>,
     #[serde(skip)]
@@ -110,6 +112,7 @@ pub fn critical_path(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) ->
         speed_up_bound,
         slices: path.iter().map(|&node| dataflow.graph[node].slice).collect(),
         steps: path.into_iter().map(path_step).collect(),
+        omitted_steps: 0,
         lines,
     }
 }

@@ -34,6 +34,17 @@ pub struct Finding {
     pub end_ns: Nanos,
     #[serde(flatten)]
     pub place: Place,
+    /// The names that its time went to, largest first. Not every kind has them.
+    pub shares: Vec<Share>,
+    #[serde(skip)]
+    pub example: SliceId,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Share {
+    pub name: String,
+    pub time_ns: Nanos,
+    pub share: f64,
     #[serde(skip)]
     pub example: SliceId,
 }
@@ -68,6 +79,7 @@ pub fn findings(
                 start_ns: time.start,
                 end_ns: time.end,
                 place,
+                shares: Vec::new(),
                 example,
             });
         }

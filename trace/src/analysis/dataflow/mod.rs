@@ -13,7 +13,7 @@ mod steps;
 mod transfers;
 
 pub use critical_path::{CriticalPath, PathLine, PathStep, critical_path};
-pub use findings::{Finding, Findings, findings};
+pub use findings::{Finding, Findings, Share, findings};
 pub use fusion::{Blocked, Fusion, Group, fusion};
 pub use graph::Dataflow;
 pub use lifelines::{LifeEvent, Lifeline, MemoryPlots, Touch};

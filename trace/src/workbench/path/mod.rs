@@ -1,0 +1,172 @@
+//! The critical path of a trace without dataflow. It is walked back from the last work: along a
+//! track while that works, and wherever it idles or waits, over to what it was waiting for.
+
+mod history;
+mod steps;
+
+use std::ops::Range;
+
+use history::{Circle, History, Span};
+use rayon::prelude::*;
+use steps::Steps;
+
+use super::Scope;
+use super::activity::{Awaited, Role, Roster, State, Worker};
+use crate::analysis::dataflow::CriticalPath;
+use crate::{Error, Flow, Nanos, Progress, SliceId, TrackId};
+
+/// A kernel that starts later than this after its launch and its stream's last was held by another stream.
+const GPU_LATENCY: Nanos = 20_000;
+
+/// A track, and a time on it.
+type Place = (TrackId, Nanos);
+
+struct Walker<'a> {
+    roster: &'a Roster<'a>,
+    history: History<'a>,
+    start: Nanos,
+}
+
+/// Within the scope's time, up to the last work that its tracks and query keep. From there it leads
+/// through any slice.
+pub fn critical_path(scope: &Scope, progress: &Progress) -> Result<CriticalPath, Error> {
+    let (whole, time) = (Scope::whole(scope.trace.clone()), &scope.time);
+    let roster = &Roster::of(&whole);
+    let last = match scope.matcher.is_everything() && scope.tracks == whole.tracks {
+        true => last_work(roster, time)?,
+        false => last_work(&Roster::of(scope), time)?,
+    };
+    let mut walker = Walker { roster, history: History::new(roster, time.start), start: time.start };
+    let steps = last.map_or(Ok(Steps::default()), |last| walker.walk(last, progress))?;
+    Ok(steps.into_path(roster.trace, busy_time(roster, time, progress)?))
+}
+
+fn last_work(roster: &Roster, time: &Range<Nanos>) -> Result<Option<Place>, Error> {
+    let of_track = |&track: &TrackId| {
+        let (mut history, mut end) = (History::new(roster, time.start), time.end);
+        while let Some(span) = history.span_before(track, end)? {
+            // A thread that waits at the very end may be waiting for nothing.
+            if span.state != State::Idle {
+                return Ok(Some((span.time.end, track)));
+            }
+            end = span.time.start;
+        }
+        Ok(None)
+    };
+    let tracks = roster.workers.par_iter().flat_map_iter(|worker| &worker.tracks);
+    let last = tracks.map(of_track).try_reduce(|| None, |a, b| Ok::<_, Error>(a.max(b)))?;
+    Ok(last.map(|(end, track)| (track, end)))
+}
+
+/// Summed over threads and streams.
+fn busy_time(roster: &Roster, time: &Range<Nanos>, progress: &Progress) -> Result<Nanos, Error> {
+    let tracks = roster.workers.iter().flat_map(|worker| &worker.tracks);
+    let windows = |&track| roster.windows_of(track, time).into_iter().map(move |window| (track, window));
+    let windows: Vec<_> = tracks.flat_map(windows).collect();
+    progress.begin("Adding up the work", windows.len() as u64);
+    let of_window = |(track, window): &(TrackId, Range<Nanos>)| {
+        let mut busy: Nanos = 0;
+        roster.sweep(*track, window, |time, stack| {
+            busy += if stack.state() == State::Busy { time.end - time.start } else { 0 };
+        })?;
+        progress.advance(1).map(|()| busy)
+    };
+    windows.par_iter().map(of_window).try_reduce(|| 0, |a, b| Ok(a.saturating_add(b)))
+}
+
+impl<'a> Walker<'a> {
+    fn worker(&self, track: TrackId) -> Option<&'a Worker> {
+        let workers = &self.roster.workers;
+        let nearest = workers[..workers.partition_point(|worker| worker.tracks[0] <= track)].last();
+        nearest.filter(|worker| worker.tracks.binary_search(&track).is_ok())
+    }
+
+    fn walk(&mut self, (mut track, mut now): Place, progress: &Progress) -> Result<Steps, Error> {
+        progress.begin("Following the path", (now - self.start) as u64);
+        let (mut steps, mut begun, mut crossed_at) = (Steps::default(), Vec::new(), None);
+        while let Some(worker) = self.worker(track).filter(|_| now > self.start) {
+            let before = self.history.span_before(track, now)?;
+            let span = before.as_ref().filter(|span| span.time.end == now);
+            let since =
+                span.map_or(before.as_ref().map_or(self.start, |last| last.time.end), |span| span.time.start);
+            let works = span
+                .is_some_and(|span| span.state == State::Busy || worker.is_gpu && span.state != State::Idle);
+            // Two crossings at one time could go round for ever.
+            let cause = match works || crossed_at == Some(now) {
+                true => None,
+                false => self.cause(worker, track, since..now, span, &begun)?,
+            };
+            let (next, then) = cause.unwrap_or((track, since));
+            if let Some(span) = span.filter(|_| then < now) {
+                steps.prepend(self.roster.trace, &span.innermost, then..now, span.state);
+            }
+            if works || cause.is_some() {
+                begun.clear();
+            }
+            let calls =
+                span.filter(|_| cause.is_none()).into_iter().flat_map(|span| [span.innermost, span.task]);
+            begun.extend(
+                calls.filter(|call| call.start == since && call.role != Role::Annotation).map(|call| call.id),
+            );
+            begun.dedup();
+            begun.drain(..begun.len().saturating_sub(2));
+            progress.advance((now - then) as u64)?;
+            (track, now, crossed_at) = (next, then, cause.map(|_| then));
+        }
+        Ok(steps)
+    }
+
+    /// What let the track go on, after a `pause` spent in `span` or in nothing. The slices that had
+    /// `begun` then are those that the path has just come through.
+    fn cause(
+        &mut self,
+        worker: &Worker,
+        track: TrackId,
+        pause: Range<Nanos>,
+        span: Option<&Span>,
+        begun: &[SliceId],
+    ) -> Result<Option<Place>, Error> {
+        let blocked = span.map(|span| span.innermost).filter(|call| call.role != Role::Annotation);
+        let ids = begun.iter().copied().chain(blocked.map(|call| call.id));
+        let flows = ids.flat_map(|id| self.roster.trace.flows_of(id).map(move |flow| (id, flow)));
+        let sources = flows.filter_map(|(id, flow)| match flow.to.slice == id {
+            true => self.source(&flow, pause.end),
+            false => self.awaited_copy(&flow).filter(|_| blocked.is_some_and(|call| call.id == id)),
+        });
+        let is_in_pause = |&(other, time): &Place| {
+            other != track
+                && time <= pause.end
+                && (time > pause.start || pause.start == self.start && time == pause.start)
+        };
+        let by_flow = sources.filter(is_in_pause).max_by_key(|&(track, time)| (time, track));
+        let ready = by_flow.map_or(pause.start, |(_, time)| time);
+        let (circle, after) = match blocked.map(|call| call.role) {
+            _ if worker.is_gpu && pause.end - ready > GPU_LATENCY => (Circle::Device(worker.device), ready),
+            _ if worker.is_gpu || by_flow.is_some() => return Ok(by_flow),
+            Some(Role::Wait(Awaited::Gpu)) => (Circle::GpusOfHost(worker.host), ready),
+            Some(Role::Wait(Awaited::Others)) => (Circle::Everyone, ready),
+            Some(_) => return Ok(None),
+            // A thread that takes up work just as another of its process lays it down was waiting for that.
+            None if pause.start == self.start => (Circle::Device(worker.device), ready),
+            None => (Circle::Device(worker.device), pause.start.midpoint(pause.end)),
+        };
+        let stop = self.history.last_stop(circle, pause.end)?;
+        Ok(stop.filter(|&(other, time)| other != track && time > after).or(by_flow))
+    }
+
+    /// A launch lets its kernel go when it returns, and anything else when it sends.
+    fn source(&self, flow: &Flow, now: Nanos) -> Option<Place> {
+        let (trace, from) = (self.roster.trace, flow.from.slice);
+        self.worker(from.track)?;
+        let slice = trace.slice(from);
+        let is_launch = matches!(trace.category(slice.label), "cuda_runtime" | "cuda_driver" | "Runtime");
+        // A device's clock can put a kernel before its launch.
+        Some((from.track, if is_launch { slice.end } else { flow.from.time }.min(now)))
+    }
+
+    /// A call that starts a copy on a GPU, and outlasts it, has waited for it.
+    fn awaited_copy(&self, flow: &Flow) -> Option<Place> {
+        let to = flow.to.slice;
+        self.worker(to.track)?.is_gpu.then(|| (to.track, self.roster.trace.slice(to).end))
+    }
+}
