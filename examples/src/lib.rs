@@ -21,7 +21,12 @@ pub fn larger(a: f32, b: f32) -> f32 {
 
 /// Records to `NAME.tscape`, or where `TRACESCAPE_TRACE` says.
 pub fn record(name: &str) -> anyhow::Result<Recording> {
-    let recording = Recorder::new(format!("{name}.tscape")).start()?;
+    start(Recorder::new(format!("{name}.tscape")))
+}
+
+/// Starts recording, and says where to.
+pub fn start(recorder: Recorder) -> anyhow::Result<Recording> {
+    let recording = recorder.start()?;
     if let Some(path) = recording.path() {
         eprintln!("Recording; watch it with: tracescape {}", path.display());
     }

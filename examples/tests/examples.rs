@@ -6,6 +6,8 @@ use std::time::{Duration, SystemTime};
 use tracescape_examples::cnn::{Digits, Network};
 use tracescape_runtime::Backend;
 use tracescape_trace::analysis::summarise;
+use tracescape_trace::workbench::Scope;
+use tracescape_trace::workbench::views::{self, ViewFile};
 use tracescape_trace::{Progress, Trace};
 
 const CNN: &str = env!("CARGO_BIN_EXE_cnn");
@@ -67,6 +69,13 @@ fn the_cnn_stack_reads_epoch_batch_layer_skeleton_across_three_devices() {
     let stack: Vec<_> =
         trace.tracks()[0].rows().iter().take(4).map(|row| trace.name(row.get(0).label)).collect();
     assert_eq!(stack, ["epoch", "batch", "convolution", "convolve"]);
+
+    let embedded: Vec<&str> = views::embedded(&trace).collect();
+    assert_eq!(embedded, [include_str!("../src/cnn/views.ron")]);
+    let view = &ViewFile::parse(embedded[0]).unwrap().views[0];
+    let data = view.evaluate(&Scope::whole(trace.into()), &Progress::default()).unwrap();
+    assert_eq!(data.axes[0].ticks[0].text, "epoch 0");
+    assert!(data.axes[1].ticks.iter().any(|layer| layer.text == "convolution"));
 }
 
 #[test]

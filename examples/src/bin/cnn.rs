@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::Parser;
 use tracescape_examples::cnn::{Digits, Network};
-use tracescape_examples::record;
-use tracescape_runtime::{Backend, iteration, plot};
+use tracescape_examples::start;
+use tracescape_runtime::{Backend, Recorder, iteration, plot};
 
 #[derive(Parser)]
 struct Options {
@@ -27,7 +27,7 @@ fn main() -> anyhow::Result<()> {
         None => (Digits::synthetic(options.digits, 1), Digits::synthetic(320, 2)),
     };
     let chosen = Backend::from_environment()?;
-    let _recording = record("cnn")?;
+    let _recording = start(Recorder::new("cnn.tscape").views(include_str!("../cnn/views.ron")))?;
     let mut network = Network::new(chosen.unwrap_or(Backend::Rayon), chosen.unwrap_or(Backend::Wgpu));
 
     let mut accuracy = 0.0;

@@ -112,6 +112,10 @@ impl Scribe {
         Ok(Self { threads: Vec::new(), workers: FxHashSet::default(), pen })
     }
 
+    pub fn embed_views(&mut self, text: &str) -> io::Result<()> {
+        self.pen.writer.views(text)
+    }
+
     pub fn admit(&mut self, arrival: Arrival) -> io::Result<()> {
         let (device, name) =
             arrival.worker.map_or((THREADS, arrival.name), |index| (WORKERS, format!("worker {index}")));

@@ -32,6 +32,7 @@ static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 pub struct Recorder {
     path: PathBuf,
     embeds_sources: bool,
+    views: Vec<String>,
 }
 
 /// Records until it is dropped. The file can be opened, and followed, meanwhile.
@@ -43,12 +44,19 @@ pub struct Recording {
 
 impl Recorder {
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), embeds_sources: true }
+        Self { path: path.into(), embeds_sources: true, views: Vec::new() }
     }
 
     /// Whether the source files that events name go into the trace. They do by default.
     pub fn sources(mut self, embeds: bool) -> Self {
         self.embeds_sources = embeds;
+        self
+    }
+
+    /// Puts the text of a view file into the trace, so that Tracescape shows those views with it.
+    /// The text is not looked at here: Tracescape reports a mistake in it.
+    pub fn views(mut self, ron: impl Into<String>) -> Self {
+        self.views.push(ron.into());
         self
     }
 
@@ -65,16 +73,17 @@ impl Recorder {
         if IS_TAKEN.swap(true, Ordering::AcqRel) {
             return Err(io::Error::other("another recording is on"));
         }
-        begin(&path, embeds_sources).map_err(|error| {
+        begin(&path, embeds_sources, &self.views).map_err(|error| {
             IS_TAKEN.store(false, Ordering::Release);
             io::Error::new(error.kind(), format!("{}: cannot record: {error}", path.display()))
         })
     }
 }
 
-fn begin(path: &Path, embeds_sources: bool) -> io::Result<Recording> {
-    let scribe =
+fn begin(path: &Path, embeds_sources: bool, views: &[String]) -> io::Result<Recording> {
+    let mut scribe =
         Scribe::new(BufWriter::with_capacity(1 << 18, File::create(path)?), Clock::get(), embeds_sources)?;
+    views.iter().try_for_each(|text| scribe.embed_views(text))?;
     let (stops, (arrivals, arrived)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
     let (own_path, own_stops) = (path.to_owned(), stops.clone());
     let (opened, is_open) = mpsc::channel();

@@ -15,5 +15,7 @@ pub use activity::skyline;
 pub use bundles::{Bundle, BundleEnd, Bundler};
 pub use summary::{NameTotal, Summary, TrackSummary, summarise};
 pub(crate) use totals::busy_times;
+#[cfg(feature = "workbench")]
+pub(crate) use totals::label_totals;
 pub use totals::{busy_shares, label_counts};
 pub use walk::{Stretch, Walk};

@@ -90,6 +90,7 @@ impl Builder {
             labels: self.labels,
             args: self.args,
             sources: self.sources,
+            views: self.views,
             warnings: self.warnings.into_lines(),
             memory: self.memory,
             filed: Default::default(),

@@ -11,7 +11,7 @@ mod run;
 mod sorter;
 mod warnings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use binding::{Anchor, Binding};
@@ -101,6 +101,7 @@ pub(crate) struct Builder {
     labels: Labels,
     args: Args,
     sources: BTreeMap<String, Arc<str>>,
+    views: BTreeSet<Arc<str>>,
     places: Vec<Place>,
     loose: Loose,
     marks: marks::Marks,
@@ -159,6 +160,10 @@ impl Builder {
 
     pub fn source(&mut self, path: &str, text: &str) {
         self.sources.insert(path.to_owned(), text.into());
+    }
+
+    pub fn views(&mut self, text: &str) {
+        self.views.insert(text.into());
     }
 
     pub fn add_place(&mut self, kind: PlaceKind, parent: Option<PlaceId>, name: String) -> PlaceId {

@@ -4,7 +4,7 @@ mod chrome;
 mod replay;
 mod skepu;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::path::Path;
@@ -26,6 +26,7 @@ pub(crate) struct Outline {
     pub places: Vec<OutlinePlace>,
     pub notes: Vec<String>,
     pub sources: BTreeMap<String, Arc<str>>,
+    pub views: BTreeSet<Arc<str>>,
     /// The clock reading of the first event, if it is known.
     pub start: Option<Nanos>,
     /// For a cached copy, the format of its source.

@@ -47,6 +47,7 @@ pub(super) fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
             .map(|warning| format!("{NOTE}{}", warning.trim_start_matches(NOTE)))
             .collect(),
         sources: trace.sources.clone(),
+        views: trace.views.clone(),
         start: is_whole(trace, time).then_some(trace.start_ns),
         imported_from: String::new(),
     };

@@ -14,7 +14,7 @@ mod tail;
 mod track;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -60,6 +60,8 @@ pub struct Trace {
     pub(crate) labels: Labels,
     pub(crate) args: Args,
     pub(crate) sources: BTreeMap<String, Arc<str>>,
+    /// The text of each view file that it carries.
+    pub(crate) views: BTreeSet<Arc<str>>,
     pub(crate) warnings: Vec<String>,
     pub(crate) memory: Arc<crate::memory::Memory>,
     pub(crate) filed: Filed,

@@ -21,6 +21,7 @@ pub(super) const SAMPLES: Kind = *b"SAMP";
 pub(super) const FLOWS: Kind = *b"FLOW";
 pub(super) const OPEN: Kind = *b"OPEN";
 pub(super) const SOURCE: Kind = *b"SRCE";
+pub(super) const VIEWS: Kind = *b"VIEW";
 pub(super) const NOTES: Kind = *b"NOTE";
 pub(super) const DERIVED: Kind = *b"DRVD";
 pub(super) const ROWS: Kind = *b"ROWS";

@@ -3,7 +3,7 @@
 //! Such a file holds a trace that was built already, so the builder has no part in this. At the
 //! first doubt the file is left to the reader that takes it frame by frame, and names the damage.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -86,6 +86,7 @@ struct Contents {
     flow_slices: Vec<[u64; 2]>,
     totals: Vec<LabelTotal>,
     sources: BTreeMap<String, Arc<str>>,
+    views: BTreeSet<Arc<str>>,
     notes: Vec<String>,
 }
 
@@ -113,6 +114,7 @@ impl Contents {
             frame::TOTALS => self.totals.extend(decode::<Vec<LabelTotal>>(payload)?),
             frame::SOURCE => decode(payload)
                 .map(|(path, text): (String, &str)| drop(self.sources.insert(path, text.into())))?,
+            frame::VIEWS => drop(self.views.insert(decode::<&str>(payload)?.into())),
             frame::NOTES => self.notes.extend(decode::<Vec<_>>(payload)?),
             _ => {}
         }
@@ -203,6 +205,7 @@ impl Contents {
             labels: self.labels,
             args: Default::default(),
             sources: self.sources,
+            views: self.views,
             warnings: self.notes,
             memory: file.memory.clone(),
             filed: Filed {

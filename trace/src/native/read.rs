@@ -160,6 +160,7 @@ impl Reader<'_> {
             }
             frame::OPEN => self.known.open = decode(payload)?,
             frame::SOURCE => decode(payload).map(|(path, text)| self.builder.source(path, text))?,
+            frame::VIEWS => self.builder.views(decode(payload)?),
             frame::NOTES => {
                 decode::<Vec<&str>>(payload)?.into_iter().for_each(|note| self.builder.warnings.note(note))
             }

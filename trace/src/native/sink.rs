@@ -42,6 +42,7 @@ impl<W: Write> NativeSink<W> {
             writer.place(id, place.kind, place.parent, &place.name)?;
         }
         outline.sources.iter().try_for_each(|(path, text)| writer.source(path, text))?;
+        outline.views.iter().try_for_each(|text| writer.views(text))?;
         writer.records(frame::NOTES, &outline.notes)?;
         Ok(Self {
             writer,

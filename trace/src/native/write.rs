@@ -89,6 +89,10 @@ impl<W: Write> Writer<W> {
         self.frame(frame::SOURCE, &encode(&(path, text))?, None)
     }
 
+    pub fn views(&mut self, text: &str) -> io::Result<()> {
+        self.frame(frame::VIEWS, &encode(&text)?, None)
+    }
+
     /// The slices of a row come in order.
     #[inline(always)]
     pub fn slice(&mut self, span: &Span) -> io::Result<()> {

@@ -11,6 +11,7 @@ mod query;
 mod scope;
 pub mod text;
 mod utilisation;
+pub mod views;
 
 pub use findings::findings;
 pub use matcher::{Arguments, Matcher};

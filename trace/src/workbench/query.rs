@@ -13,6 +13,7 @@ use super::text;
 use crate::Nanos;
 
 const LONGEST_QUERY: usize = 64 << 10;
+const PATTERN_ROOM: usize = 10 << 20;
 const OPERATORS: [&str; 7] = ["<=", ">=", "<", ">", "=", "~", ":"];
 
 #[derive(Clone, Debug, Default)]
@@ -82,13 +83,18 @@ fn position(order: Ordering) -> usize {
 
 impl Query {
     pub fn parse(text: &str) -> Result<Self, QueryError> {
+        Self::parse_within(text, PATTERN_ROOM)
+    }
+
+    /// `pattern_room` is the most bytes that one regular expression may compile to.
+    pub(super) fn parse_within(text: &str, pattern_room: usize) -> Result<Self, QueryError> {
         if text.len() > LONGEST_QUERY {
             let message = format!("a query has {} at most", text::counted(LONGEST_QUERY as u64, "byte"));
             return Err(QueryError { place: text.floor_char_boundary(LONGEST_QUERY)..text.len(), message });
         }
         let (mut reader, mut terms) = (Reader { text, rest: text.trim_start() }, Vec::new());
         while !reader.rest.is_empty() {
-            terms.push(reader.term()?);
+            terms.push(reader.term(pattern_room)?);
             reader.rest = reader.rest.trim_start();
         }
         Ok(Self { terms })
@@ -139,7 +145,7 @@ impl Reader<'_> {
         self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }
 
-    fn term(&mut self) -> Result<Term, QueryError> {
+    fn term(&mut self, pattern_room: usize) -> Result<Term, QueryError> {
         let begins_term = |letter: char| letter.is_alphanumeric() || "_\"~".contains(letter);
         let is_negated =
             self.rest.get(1..).is_some_and(|rest| rest.starts_with(begins_term)) && self.take("-");
@@ -154,7 +160,7 @@ impl Reader<'_> {
             let message = format!("expected a value after {}", &self.text[start..value_start]);
             return Err(QueryError { place: start..value_start, message });
         }
-        let test = test(&field, operator, value)
+        let test = test(&field, operator, value, pattern_room)
             .map_err(|message| QueryError { place: value_start..self.at(), message })?;
         Ok(Term { field, test, is_negated })
     }
@@ -206,7 +212,7 @@ impl Reader<'_> {
     }
 }
 
-fn test(field: &Field, operator: &str, value: String) -> Result<Test, String> {
+fn test(field: &Field, operator: &str, value: String, pattern_room: usize) -> Result<Test, String> {
     let passing = ['<', '=', '>'].map(|sign| operator.contains(sign));
     let is_comparison = passing[0] || passing[2];
     match (field, operator) {
@@ -227,7 +233,12 @@ fn test(field: &Field, operator: &str, value: String) -> Result<Test, String> {
             let why = |error: regex::Error| {
                 error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
             };
-            RegexBuilder::new(&pattern).case_insensitive(true).build().map(Test::Matches).map_err(why)
+            RegexBuilder::new(&pattern)
+                .case_insensitive(true)
+                .size_limit(pattern_room)
+                .build()
+                .map(Test::Matches)
+                .map_err(why)
         }
     }
 }

@@ -9,6 +9,7 @@ mod overview;
 mod paging;
 mod skepu;
 mod tau;
+mod views;
 
 use std::fmt::Write;
 

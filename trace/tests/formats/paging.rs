@@ -9,7 +9,7 @@ use tracescape_trace::{Layer, Nanos, Progress, Row, Slice, Trace};
 use crate::{SAMPLER, dump, read, saved, try_read};
 
 /// So small that every trace is paged.
-fn opener(folder: &Path) -> Opener {
+pub fn opener(folder: &Path) -> Opener {
     Opener { memory: Some(0), folder: Some(folder.join("cache")), uses_cache: true }
 }
 
@@ -17,7 +17,7 @@ fn open(opener: &Opener, path: &Path) -> Opened {
     opener.open(&[path.to_owned()], None, &Progress::default()).unwrap()
 }
 
-fn paged(folder: &Path, bytes: &[u8]) -> (Trace, PathBuf) {
+pub fn paged(folder: &Path, bytes: &[u8]) -> (Trace, PathBuf) {
     let path = folder.join("paged.tscape");
     fs::write(&path, bytes).unwrap();
     let Opened { trace, to_cache } = open(&opener(folder), &path);

@@ -126,6 +126,21 @@ impl Dataflow {
         pairs.into_iter().map(flow).collect()
     }
 
+    /// From the writer of each version to each of its readers, with the container's bytes and elements.
+    #[cfg(feature = "workbench")]
+    pub(crate) fn reads(&self) -> impl Iterator<Item = ([FlowEnd; 2], [u64; 2])> {
+        self.steps().flat_map(move |(node, reader)| {
+            self.inputs(node).map(move |(writer, version, _)| {
+                let (writer, container) = (&self.graph[writer], &self.containers[version.container]);
+                let from = FlowEnd { slice: writer.slice, time: writer.time.end };
+                (
+                    [from, FlowEnd { slice: reader.slice, time: reader.time.start }],
+                    [container.bytes, container.elements],
+                )
+            })
+        })
+    }
+
     /// The call after the step `from`, or before it. Without such a step, the one beside `time`.
     pub fn call_beside(&self, from: Option<SliceId>, time: Nanos, forwards: bool) -> Option<SliceId> {
         let steps = self.graph.raw_nodes();

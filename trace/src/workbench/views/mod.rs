@@ -1,0 +1,23 @@
+//! Views: questions to a trace, written in RON and answered as plain data. `docs/views.md` has the format.
+
+mod axes;
+mod data;
+mod enclosing;
+mod format;
+mod keys;
+mod needs;
+mod reading;
+mod sums;
+mod tally;
+
+pub use data::{Axis, Cell, Column, Tick, Unit, ViewData};
+pub use format::{Mark, View, ViewFile};
+pub use needs::Inspector;
+pub use reading::{LARGEST_FILE, ViewError};
+
+use crate::Trace;
+
+/// The text of each view file that the trace carries.
+pub fn embedded(trace: &Trace) -> impl ExactSizeIterator<Item = &str> {
+    trace.views.iter().map(AsRef::as_ref)
+}
