@@ -41,6 +41,7 @@ pub enum Action {
     ToggleColourBlind,
     ExportGraph,
     UseSources(PathBuf),
+    Views(crate::window::views::ViewsAction),
     /// In the scene and the graph. Asked again, it takes the marks away.
     Mark(Analysis),
     ToggleFrameTimes,
@@ -54,6 +55,7 @@ pub enum Wanted {
     Folder,
     /// The folder of the program's source files.
     Sources,
+    Views,
 }
 
 type Writer = dyn Fn(&Path) -> anyhow::Result<()> + Send + Sync;
@@ -120,6 +122,7 @@ pub static COMMANDS: &[Command] = {
     &[
         command("File", "Open files…", ctrl(Key::O), Action::Choose(Wanted::Files)),
         command("File", "Open a folder…", None, Action::Choose(Wanted::Folder)),
+        command("File", "Open a view file…", None, Action::Choose(Wanted::Views)),
         command("File", "Open the demo", None, Action::Open(Origin::Demo)),
         command("File", "Reload", ctrl(Key::R), Action::Reload),
         command("File", "Close the trace", ctrl(Key::W), Action::Close),

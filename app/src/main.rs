@@ -14,6 +14,7 @@ mod sheet;
 mod snapshot;
 mod sources;
 mod theme;
+mod views;
 mod window;
 
 use tracescape_trace::workbench::text;

@@ -21,6 +21,8 @@ enum Kind {
     Transfers,
     /// How evenly the ranks of an MPI run share each call
     Ranks,
+    /// The data of the views that apply, or of those of --view
+    Views,
 }
 
 #[derive(clap::Args)]
@@ -31,6 +33,9 @@ pub struct Analyze {
     input: Input,
     #[command(flatten)]
     narrowing: Narrowing,
+    /// For `views`: a file of views to answer in place of the built-in ones and the trace's own
+    #[arg(long = "view", value_name = "FILE.ron")]
+    views: Vec<std::path::PathBuf>,
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
@@ -39,11 +44,16 @@ pub struct Analyze {
 impl Analyze {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.narrowing.range.check();
+        if self.kind != Kind::Views && !self.views.is_empty() {
+            super::bad_usage("--view goes with `analyze views`");
+        }
+        let users = super::views::read(&self.views)?;
         let scope = &self.narrowing.scope(terminal::read(&self.input.origin(), opener)?);
         match self.kind {
             Kind::Findings => overview::findings(scope, self.json),
             Kind::CriticalPath => overview::critical_path(scope, self.json),
             Kind::Utilisation => overview::utilisation(scope, self.json),
+            Kind::Views => super::views::report(scope, &users, self.json),
             Kind::Fusion | Kind::Transfers | Kind::Ranks => self.of_dataflow(scope),
         }
     }

@@ -11,6 +11,7 @@ mod info;
 mod overview;
 mod render;
 mod terminal;
+mod views;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -42,6 +43,9 @@ struct Cli {
     /// The folder that the source browser may read the program's files from
     #[arg(long, value_name = "FOLDER")]
     sources: Option<PathBuf>,
+    /// A file of views to show, which is read again whenever it is saved
+    #[arg(long = "view", value_name = "FILE.ron", value_parser = parse_view_file)]
+    views: Vec<PathBuf>,
     #[command(flatten)]
     limits: Limits,
     /// Keep the window's state in this file, as JSON, for the window tests
@@ -191,6 +195,13 @@ fn parse_recording(text: &str) -> Result<PathBuf, String> {
     if is_placed { Ok(path) } else { Err("its folder does not exist".to_owned()) }
 }
 
+/// A mistake within it is for the window to show.
+fn parse_view_file(text: &str) -> Result<PathBuf, String> {
+    crate::views::read_text(text.as_ref())
+        .map(|_| text.into())
+        .map_err(|error| format!("it cannot be read: {error}"))
+}
+
 const TRACE_EXTENSIONS: &[&str] = &["tscape", "json"];
 
 pub fn run() -> ExitCode {
@@ -199,7 +210,11 @@ pub fn run() -> ExitCode {
     let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGXFSZ).thread_block();
     let cli = Cli::parse();
     if cli.command.is_some()
-        && (cli.demo || cli.record.is_some() || cli.sources.is_some() || !cli.files.is_empty())
+        && (cli.demo
+            || cli.record.is_some()
+            || cli.sources.is_some()
+            || !cli.views.is_empty()
+            || !cli.files.is_empty())
     {
         bad_usage("a command's files and options come after its name");
     }
@@ -220,6 +235,7 @@ pub fn run() -> ExitCode {
                 opener,
                 cli.record,
                 cli.sources,
+                cli.views,
                 cli.status_file,
             )
         }

@@ -16,6 +16,7 @@ use tracescape_trace::paging::Bundle;
 pub use marks::outline;
 pub use minimap::image as minimap_image;
 pub use names::{gutter_width, strip_title};
+pub use ruler::{Ticks, ticks};
 
 use crate::scene::{Document, Readout, Sight, Viewer};
 use canvas::Canvas;

@@ -16,13 +16,13 @@ const LEAST_SPACING: f64 = 96.0;
 const MOST_STEPS: Nanos = 20_000;
 
 #[derive(Debug, PartialEq)]
-struct Ticks {
-    base: Nanos,
-    labelled: Vec<(Nanos, String)>,
+pub struct Ticks {
+    pub base: Nanos,
+    pub labelled: Vec<(Nanos, String)>,
 }
 
 /// Steps of 1, 2 or 5 times a power of ten.
-fn ticks(time: Range<Nanos>, least_step: f64) -> Ticks {
+pub fn ticks(time: Range<Nanos>, least_step: f64) -> Ticks {
     let power = 10_i64.pow((least_step.log10().floor() as u32).min(17));
     let step = [1, 2, 5]
         .map(|factor| factor * power)

@@ -142,6 +142,7 @@ fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     ui.add_space(4.0);
     ui.weak("Click a slice or a cell to see it here.");
 
+    super::views::in_details(ui, open, asked);
     if !summary.warnings.is_empty() {
         section(ui, "Warnings");
     }

@@ -52,6 +52,10 @@ fn ask(asked: Action) -> Option<Option<Action>> {
         Action::Choose(Wanted::Files) => Some(Action::Open(Origin::Files(files("Open a trace")?))),
         Action::Choose(Wanted::Folder) => Some(Action::Open(Origin::Files(vec![folder("Open a trace")?]))),
         Action::Choose(Wanted::Sources) => Some(Action::UseSources(folder("Choose the folder of sources")?)),
+        Action::Choose(Wanted::Views) => {
+            let file = block_on(dialog("Open a view file").add_filter("Views", &["ron"]).pick_file())?;
+            Some(Action::Views(super::views::ViewsAction::Use(file.into())))
+        }
         Action::Export(export) => {
             let file = block_on(dialog(export.title).set_file_name(&export.file_name).save_file())?;
             (export.write)(file.path()).err().map(|error| Action::Notify("Cannot save", format!("{error:#}")))

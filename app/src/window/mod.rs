@@ -18,6 +18,7 @@ pub mod preferences;
 pub mod profiling;
 mod status_file;
 pub mod viewing;
+pub mod views;
 mod wake;
 mod watching;
 
@@ -52,6 +53,7 @@ pub fn run(
     opener: Opener,
     record: Option<PathBuf>,
     sources: Option<PathBuf>,
+    view_files: Vec<PathBuf>,
     status_file: Option<PathBuf>,
 ) -> anyhow::Result<()> {
     // Bevy panics on either fault, so they are looked for first.
@@ -93,7 +95,7 @@ pub fn run(
             (drops::plugin, choosing::plugin),
             opening::plugin,
             caching::plugin,
-            watching::plugin,
+            (watching::plugin, views::plugin),
             following::plugin,
             (explaining::plugin, keys::plugin),
             viewing::plugin,
@@ -107,6 +109,9 @@ pub fn run(
     if let Some(origin) = origin {
         app.world_mut().write_message(Action::Open(origin));
     }
+    // The last to be used is shown.
+    let uses = view_files.into_iter().rev().map(|path| Action::Views(views::ViewsAction::Use(path)));
+    app.world_mut().write_message_batch(uses);
     anyhow::ensure!(app.run().is_success(), "the window closed after an error");
     Ok(())
 }

@@ -36,7 +36,7 @@ fn write(
 ) -> Result {
     let status = json!({
         "frames": frames.0,
-        "settled": loading.load.is_none() && open.0.as_ref().is_none_or(|open| easel.is_settled && !open.is_waiting),
+        "settled": loading.load.is_none() && open.0.as_ref().is_none_or(|open| easel.is_settled && !open.is_waiting && open.panels.views.is_current),
         "panels": dialogs.desk.shown().collect::<Vec<_>>(),
         "loading": loading.load.as_ref().map(|load| load.progress.stage()),
         "preview": loading.is_previewing(),
@@ -76,6 +76,7 @@ fn trace_status(open: &Open) -> Option<Value> {
         "graph": open.panels.graph.diagram().map(|diagram| diagram.nodes.len()),
         "source_lines": open.panels.source.line_count(),
         "source": open.panels.source.position(),
+        "views": open.panels.views.status(),
         "marked": viewer.marks.as_ref().map(|marks| marks.slices.len()),
         "live": open.live.is_some(),
         "follows": viewer.follows,

@@ -18,10 +18,14 @@ use crate::actions::Action;
 /// A writer gets this long to finish.
 const QUIET: Duration = Duration::from_millis(200);
 
+pub const UNWATCHED: &str = "Changes to the file will not be noticed";
+
+pub type Watcher = Debouncer<RecommendedWatcher, RecommendedCache>;
+
 #[derive(Default)]
 struct Watch {
     files: Vec<PathBuf>,
-    _watcher: Option<Debouncer<RecommendedWatcher, RecommendedCache>>,
+    _watcher: Option<Watcher>,
 }
 
 pub fn plugin(app: &mut App) {
@@ -36,19 +40,19 @@ fn follow_open_trace(
 ) {
     let files = open.0.as_ref().map_or(&[][..], |open| open.document.origin.files());
     if watch.files != files {
-        let watcher =
-            (!files.is_empty()).then(|| watcher(files, waker.clone())).transpose().unwrap_or_else(|error| {
-                notices.post("Changes to the file will not be noticed", &error.to_string());
+        let watcher = (!files.is_empty())
+            .then(|| watcher(files, Action::FileChanged, waker.clone()))
+            .transpose()
+            .unwrap_or_else(|error| {
+                notices.post(UNWATCHED, &error.to_string());
                 None
             });
         *watch = Watch { files: files.to_vec(), _watcher: watcher };
     }
 }
 
-fn watcher(
-    files: &[PathBuf],
-    waker: Waker,
-) -> notify::Result<Debouncer<RecommendedWatcher, RecommendedCache>> {
+/// Sends `change` whenever one of the files has changed, until it is dropped.
+pub fn watcher(files: &[PathBuf], change: Action, waker: Waker) -> notify::Result<Watcher> {
     // A pipe has no such path, and cannot be read again anyway.
     let files: Vec<PathBuf> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
     // Programs replace a file by renaming another onto it, which only its folder sees.
@@ -66,7 +70,7 @@ fn watcher(
     };
     let mut watcher = new_debouncer(QUIET, None, move |events: DebounceEventResult| {
         if events.is_ok_and(|events| events.iter().any(&is_change)) {
-            waker.send(Action::FileChanged);
+            waker.send(change.clone());
         }
     })?;
     folders.iter().try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))?;

@@ -1,4 +1,5 @@
 mod commands;
 mod explaining;
 mod scale;
+mod views;
 mod window;

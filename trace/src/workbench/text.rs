@@ -35,6 +35,12 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// `1.5 KiB`.
+pub fn bytes(bytes: f64) -> String {
+    let step = (bytes.abs().max(1.0).log2() / 10.0).min(4.0) as usize;
+    format!("{} {}", number(bytes / (1_u64 << (10 * step)) as f64), ["B", "KiB", "MiB", "GiB", "TiB"][step])
+}
+
 /// With every digit down to `resolution`: `1.204 512 s`.
 pub fn exact(nanos: Nanos, resolution: Nanos) -> String {
     exact_in(nanos, unit_for(nanos as f64), resolution)

@@ -55,6 +55,8 @@ pub struct Tick {
 pub struct Column {
     pub title: String,
     pub unit: Unit,
+    #[serde(skip)]
+    pub meaning: &'static str,
     /// Its values can be added up.
     #[serde(skip)]
     pub is_additive: bool,
@@ -97,11 +99,7 @@ impl Unit {
         match self {
             Self::Ns => text::duration(value),
             Self::Count | Self::Number => text::number(value),
-            Self::Bytes => {
-                let step = (value.abs().max(1.0).log2() / 10.0).min(4.0) as usize;
-                let unit = ["B", "KiB", "MiB", "GiB", "TiB"][step];
-                format!("{} {unit}", text::number(value / (1_u64 << (10 * step)) as f64))
-            }
+            Self::Bytes => text::bytes(value),
         }
     }
 }
@@ -120,7 +118,17 @@ impl Column {
             Measure::SumOf(key) => (key.clone(), unit_of(key), true),
             Measure::MeanOf(key) => (format!("Mean {key}"), unit_of(key), false),
         };
-        Self { title, unit, is_additive }
+        let meaning = match measure {
+            Measure::Count => "How many there are.",
+            Measure::Time => "The sum of their durations.",
+            Measure::SelfTime => "Their time, less that of the slices directly inside.",
+            Measure::NetTime => "Their time, less that of the view's other slices inside.",
+            Measure::Mean => "Their mean duration.",
+            Measure::Max => "Their longest duration.",
+            Measure::SumOf(_) => "The sum of this argument.",
+            Measure::MeanOf(_) => "The mean of this argument, over those that have it.",
+        };
+        Self { title, unit, meaning, is_additive }
     }
 }
 

@@ -1,0 +1,49 @@
+//! The views on offer for a trace, and the layout of their answers. The trace crate evaluates them.
+
+pub mod bundle;
+mod catalogue;
+pub mod scale;
+
+pub use catalogue::{Catalogue, Offer, Provider, Source, ViewName, read_text};
+use tracescape_trace::workbench::views::{Cell, Unit, ViewData};
+
+use crate::sheet::{Column, Sheet, Value};
+
+/// Without the detours of a path such as `/usr/bin/../include/map`, which compilers report.
+fn tidied(text: &str) -> String {
+    if !text.starts_with('/') || !text.contains("/../") {
+        return text.to_owned();
+    }
+    let mut parts: Vec<&str> = Vec::new();
+    for part in text.split('/') {
+        if part != ".." || parts.pop_if(|last| !["", ".", ".."].contains(last)).is_none() {
+            parts.push(part);
+        }
+    }
+    parts.join("/")
+}
+
+/// A row for each cell.
+pub fn sheet(data: &ViewData) -> Sheet {
+    let row = |cell: &Cell| {
+        let groups = data.axes.iter().zip(&cell.at).map(|(axis, &at)| match &axis.ticks[at] {
+            tick if axis.has_names && !tick.is_rest && tick.joined == 0 => Value::Name(tick.text.clone()),
+            tick => tick
+                .time
+                .as_ref()
+                .map_or(Value::Text(tidied(&tick.text)), |bin| Value::Nanos(bin.start.into())),
+        });
+        let values =
+            data.columns.iter().zip(&cell.values).map(|(column, value)| match (column.unit, *value) {
+                (_, None) => Value::None,
+                (Unit::Ns, Some(nanos)) => Value::Nanos(nanos as i128),
+                (Unit::Count, Some(count)) => Value::Count(count as u64),
+                (Unit::Bytes, Some(bytes)) => Value::Bytes(bytes),
+                (Unit::Number, Some(number)) => Value::Number(number),
+            });
+        groups.chain(values).collect()
+    };
+    let groups = data.axes.iter().map(|axis| Column::new(&axis.title, ""));
+    let measures = data.columns.iter().map(|column| Column::new(&column.title, column.meaning));
+    Sheet { columns: groups.chain(measures).collect(), rows: data.cells.iter().map(row).collect() }
+}
