@@ -9,10 +9,13 @@ use tracescape_trace::SliceId;
 
 use crate::panels::Tab;
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
+use crate::scene::colouring::Colouring;
 use crate::scene::explanation::Analysis;
 use crate::scene::focus::Extent;
+use crate::scene::order::{Sorting, TrackChange};
+use crate::scene::places::PlaceAction;
 use crate::scene::selection::Selection;
-use crate::scene::{Origin, Preset, Towards, ViewAction};
+use crate::scene::{Origin, Preset, Towards, ViewAction, Viewer};
 
 #[derive(Message, Clone, Debug, PartialEq)]
 pub enum Action {
@@ -97,7 +100,7 @@ pub struct Command {
     pub action: Action,
 }
 
-pub const MENUS: [&str; 7] = ["File", "View", "Find", "Aggregate", "Panels", "Program", "Help"];
+pub const MENUS: [&str; 8] = ["File", "View", "Find", "Tracks", "Aggregate", "Panels", "Program", "Help"];
 
 const fn key(key: Key) -> Option<KeyboardShortcut> {
     Some(KeyboardShortcut::new(Modifiers::NONE, key))
@@ -134,12 +137,9 @@ pub static COMMANDS: &[Command] = {
         command("View", "Zoom out", None, View(V::Zoom(0.5))),
         command("View", "Follow a growing trace", key(Key::L), View(V::ToggleFollow)),
         command("View", "Show or hide all flows", key(Key::B), View(V::ToggleFlows)),
-        command("View", "Isolate the device, or show all", key(Key::I), View(V::ToggleIsolation)),
         command("View", "3D: oblique", key(Key::Num1), View(V::ViewFrom(Preset::Oblique))),
         command("View", "3D: from the top", key(Key::Num2), View(V::ViewFrom(Preset::Top))),
         command("View", "3D: from the front", key(Key::Num3), View(V::ViewFrom(Preset::Front))),
-        command("View", "Spread the tracks", key(Key::Period), View(V::Spread(1.4))),
-        command("View", "Gather the tracks", key(Key::Comma), View(V::Spread(1.0 / 1.4))),
         command("View", "Play or stop", key(Key::Space), View(V::TogglePlayback)),
         command("View", "Deselect or back out", key(Key::Escape), Action::Escape),
         command("View", "Light theme", None, Action::ToggleTheme),
@@ -147,6 +147,48 @@ pub static COMMANDS: &[Command] = {
         command("Find", "Find or filter", ctrl(Key::F), Action::Find),
         command("Find", "Next match", key(Key::N), View(V::NextHit)),
         command("Find", "Previous match", key(Key::P), View(V::PreviousHit)),
+        command("Find", "Hide what the filter leaves out", key(Key::H), View(V::ToggleHiding)),
+        command("Find", "Back", key(Key::Z), View(V::Places(PlaceAction::Back))),
+        command("Find", "Forward", key(Key::X), View(V::Places(PlaceAction::Forward))),
+        command("Find", "Set a bookmark", ctrl(Key::D), View(V::Places(PlaceAction::Add))),
+        command("Find", "Next bookmark", key(Key::F2), View(V::Places(PlaceAction::VisitNext))),
+        command("Find", "Colour by name", None, View(V::ColourBy(Colouring::Name))),
+        command("Find", "Colour by category", None, View(V::ColourBy(Colouring::Category))),
+        command("Find", "Colour by device", None, View(V::ColourBy(Colouring::Device))),
+        command("Find", "Colour by duration", None, View(V::ColourBy(Colouring::Duration))),
+        command("Find", "Colour by back end", None, View(V::ColourBy(Colouring::Backend))),
+        command("Tracks", "List the tracks", ctrl(Key::T), Action::Toggle(Tab::Tracks)),
+        command("Tracks", "Isolate the device, or show all", key(Key::I), View(V::ToggleIsolation)),
+        command(
+            "Tracks",
+            "Pin or unpin the selection's track",
+            key(Key::Y),
+            View(V::Tracks(TrackChange::TogglePin)),
+        ),
+        command(
+            "Tracks",
+            "Hide the selection's track",
+            key(Key::Delete),
+            View(V::Tracks(TrackChange::HideSelected)),
+        ),
+        command("Tracks", "Show all tracks", None, View(V::Tracks(TrackChange::ShowAll))),
+        command("Tracks", "Sort as recorded", None, View(V::Tracks(TrackChange::Sort(Sorting::Recorded)))),
+        command("Tracks", "Sort by name", None, View(V::Tracks(TrackChange::Sort(Sorting::Name)))),
+        command(
+            "Tracks",
+            "Sort the busiest first",
+            None,
+            View(V::Tracks(TrackChange::Sort(Sorting::Busiest))),
+        ),
+        command("Tracks", "Sort the idlest first", None, View(V::Tracks(TrackChange::Sort(Sorting::Idlest)))),
+        command(
+            "Tracks",
+            "Sort by number of slices",
+            None,
+            View(V::Tracks(TrackChange::Sort(Sorting::MostSlices))),
+        ),
+        command("Tracks", "Spread the tracks", key(Key::Period), View(V::Spread(1.4))),
+        command("Tracks", "Gather the tracks", key(Key::Comma), View(V::Spread(1.0 / 1.4))),
         command("Aggregate", "Finer time bins", key(Key::OpenBracket), View(V::Finer)),
         command("Aggregate", "Coarser time bins", key(Key::CloseBracket), View(V::Coarser)),
         command("Aggregate", "Automatic time bins", key(Key::Num0), View(V::SetTime(TimeLevel::Auto))),
@@ -159,6 +201,7 @@ pub static COMMANDS: &[Command] = {
         command("Aggregate", "All depths", None, View(V::SetStack(Stack::All))),
         command("Aggregate", "Automatic folding", key(Key::Num9), View(V::SetStack(Stack::Auto))),
         command("Panels", "Details", key(Key::T), Action::Toggle(Tab::Details)),
+        command("Panels", "Bookmarks", ctrl(Key::B), Action::Toggle(Tab::Bookmarks)),
         command("Panels", "Statistics", ctrl(Key::Num1), Action::Toggle(Tab::Statistics)),
         command("Panels", "Flame graph", ctrl(Key::Num2), Action::Toggle(Tab::Flame)),
         command("Panels", "Call graph", ctrl(Key::Num3), Action::Toggle(Tab::CallGraph)),
@@ -196,6 +239,11 @@ impl Action {
     /// Marks the query's slices in the scene, and narrows no panel. Empty, it marks none.
     pub fn spotlight(query: impl Into<String>) -> Self {
         Self::View(ViewAction::Spotlight(query.into()))
+    }
+
+    /// Takes it away if it is on already.
+    pub fn toggle_spotlight(viewer: &Viewer, query: String) -> Self {
+        Self::spotlight(if viewer.search.spotlight == query { String::new() } else { query })
     }
 
     pub fn needs_calls(&self) -> bool {

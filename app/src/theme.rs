@@ -44,6 +44,7 @@ pub struct Theme {
     pub warning: Colour,
     pub plot: Colour,
     ramp: Vec<Colour>,
+    heat: Vec<Colour>,
     spectrum: Vec<Colour>,
     colour_blind: Vec<Colour>,
 }
@@ -56,9 +57,18 @@ static THEMES: LazyLock<[Theme; 2]> = LazyLock::new(|| {
 impl Theme {
     /// A magnitude from 0 to 1.
     pub fn magnitude(&self, value: f32) -> Color32 {
-        let position = value.clamp(0.0, 0.9999) * (self.ramp.len() - 1) as f32;
-        self.ramp[position as usize].0.lerp_to_gamma(self.ramp[position as usize + 1].0, position.fract())
+        along(&self.ramp, value)
     }
+
+    /// The same, for what must show even when it is least.
+    pub fn heat(&self, value: f32) -> Color32 {
+        along(&self.heat, value)
+    }
+}
+
+fn along(ramp: &[Colour], value: f32) -> Color32 {
+    let position = value.clamp(0.0, 0.9999) * (ramp.len() - 1) as f32;
+    ramp[position as usize].0.lerp_to_gamma(ramp[position as usize + 1].0, position.fract())
 }
 
 impl Look {
@@ -72,8 +82,16 @@ impl Look {
 
     /// Depends on the name's text alone, so it holds across views, traces and releases.
     pub fn colour_of(self, name: &str) -> Color32 {
-        let palette = self.palette();
-        palette[crc32fast::hash(name.as_bytes()) as usize % palette.len()].0
+        self.palette()[self.shade_of(name)].0
+    }
+
+    /// The position of a name's colour among [all](Self::all_colours).
+    pub fn shade_of(self, name: &str) -> usize {
+        crc32fast::hash(name.as_bytes()) as usize % self.palette().len()
+    }
+
+    pub fn all_colours(self) -> impl Iterator<Item = Color32> {
+        self.palette().iter().map(|colour| colour.0)
     }
 
     /// As far apart in hue as that many can be.

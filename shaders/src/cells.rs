@@ -179,7 +179,8 @@ impl Query<'_> {
             self.add_edge(&mut cell, self.slices[end - 1], found);
         }
         if end > first + 1 {
-            (cell.node, cell.rows) = (merge(cell.node, self.summarise(first..end - 1)), 1);
+            cell.node = merge(cell.node, self.summarise(first..end - 1));
+            cell.rows = pyramid::is_shown(cell.node.key).into();
         }
         cell
     }
@@ -189,7 +190,7 @@ impl Query<'_> {
         let (start, end) = (start as u64, end as u64);
         let (bin_start, bin_end) = (self.edge(self.bin), self.edge(self.bin + 1));
         let starts_here = start >= bin_start;
-        if !starts_here && end <= bin_start {
+        if !starts_here && end <= bin_start || !pyramid::is_shown(key_of(slice, self.styles)) {
             return;
         }
         let (key, inside) = (key_of(slice, self.styles), (end.min(bin_end) - start.max(bin_start)) as f32);

@@ -42,7 +42,7 @@ fn weight(part: &Part) -> usize {
 
 impl Feed {
     pub fn new(source: &Source, lane: &Lane, level: u32, time: Range<Nanos>) -> Self {
-        let tracks_left = if time.start > source.trace.duration() { 0..0 } else { lane.tracks.clone() };
+        let tracks_left = if time.start > source.trace.duration() { 0..0 } else { 0..lane.tracks.len() };
         Self { source: source.clone(), lane: lane.clone(), level, time, tracks_left, queue: VecDeque::new() }
     }
 
@@ -77,11 +77,11 @@ impl Feed {
     }
 
     fn list_parts(&mut self, allowance: &mut Allowance) {
-        let (Source { trace, has_outlier, has_hits }, mut listed) = (&self.source, 0);
-        for track in self.tracks_left.by_ref().take(STEP_TRACKS) {
-            let worked = self.lane.worked_rows(&trace.tracks()[track]).map(|(_, row)| (row, false));
-            let can_have_marks = *has_hits || has_outlier[track];
-            let marking = can_have_marks.then(|| self.lane.marking_rows(&trace.tracks()[track]));
+        let (Source { has_outlier, has_hits, .. }, mut listed) = (&self.source, 0);
+        for id in self.tracks_left.by_ref().take(STEP_TRACKS).map(|nth| self.lane.tracks.get(nth)) {
+            let track = self.source.track(id);
+            let worked = self.lane.worked_rows(track).map(|(_, row)| (row, false));
+            let marking = (*has_hits || has_outlier[id.index()]).then(|| self.lane.marking_rows(track));
             for (row, only_marks) in worked.chain(marking.into_iter().flatten().map(|row| (row, true))) {
                 allowance.spend_on_row();
                 RowView { row, level: self.level, only_outliers: only_marks && !has_hits }.parts(

@@ -1,8 +1,10 @@
 //! What is aggregated (a lane), and over which time (a tile).
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
+use std::sync::Arc;
 
-use tracescape_trace::{Layer, Nanos, Row, Track, paging};
+use tracescape_trace::{Layer, Nanos, Row, Track, TrackId, paging};
 
 pub const TILE_CELLS: usize = 256;
 /// One bin of this level is longer than any clock reading.
@@ -11,10 +13,65 @@ const BOX_BINS: u64 = 3;
 /// A lane of this many tracks marks one that works on alone.
 pub const STRAGGLER_TRACKS: usize = 32;
 
+/// Neighbours in the trace's order of tracks, or in another.
+#[derive(Clone, Debug, Default)]
+pub struct Tracks {
+    order: Option<Arc<[TrackId]>>,
+    places: Range<usize>,
+}
+
+impl Tracks {
+    /// A single track is the same in any order, and so keeps its tiles.
+    pub fn new(order: Option<Arc<[TrackId]>>, places: Range<usize>) -> Self {
+        match order {
+            Some(order) if places.len() == 1 => {
+                Self { order: None, places: order[places.start].index()..order[places.start].index() + 1 }
+            }
+            order => Self { order, places },
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    pub fn get(&self, nth: usize) -> TrackId {
+        self.order
+            .as_ref()
+            .map_or(TrackId::new(self.places.start + nth), |order| order[self.places.start + nth])
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = TrackId> + '_ {
+        (0..self.len()).map(|nth| self.get(nth))
+    }
+
+    fn identity(&self) -> (Option<*const TrackId>, &Range<usize>) {
+        (self.order.as_ref().map(|order| order.as_ptr()), &self.places)
+    }
+}
+
+impl PartialEq for Tracks {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Tracks {}
+
+impl Hash for Tracks {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
 /// One row as it is drawn: the same layer of one or more neighbouring tracks.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Lane {
-    pub tracks: Range<usize>,
+    pub tracks: Tracks,
     pub layer: Layer,
     /// The deeper rows are folded into this one: it carries their marks, and any of their work
     /// that the rows above do not enclose.
@@ -25,7 +82,7 @@ pub struct Lane {
 
 impl Lane {
     pub fn new(tracks: Range<usize>, layer: Layer) -> Self {
-        Self { tracks, layer, folded: false, marks_instants: false }
+        Self { tracks: Tracks::new(None, tracks), layer, folded: false, marks_instants: false }
     }
 
     pub fn is_merged(&self) -> bool {

@@ -17,6 +17,8 @@ pub const KEY: u32 = PackedSlice::LABEL;
 pub const HIT: u32 = 1 << 31;
 pub const OUTLIER: u32 = PackedSlice::OUTLIER;
 pub const UNFINISHED: u32 = PackedSlice::UNFINISHED;
+/// Of a style, that it is not hidden. Of a node, that some slice below it is not.
+pub const SHOWN: u32 = 1 << 28;
 pub const MARKS: u32 = HIT | OUTLIER;
 
 // Flags beside a colour.
@@ -39,7 +41,7 @@ pub fn pack_colour([red, green, blue]: [u8; 3]) -> u32 {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Style {
-    /// The label whose colour it votes for, and [`HIT`].
+    /// The label whose colour it votes for, with [`HIT`] and [`SHOWN`].
     pub key: u32,
     pub colour: u32,
 }

@@ -11,7 +11,7 @@ use crate::feed::Run;
 use crate::gpu::wgsl;
 use crate::layout::{Cell, MARKS, Node, Style};
 use crate::pool::Pool;
-use crate::pyramid::{key_of, merge};
+use crate::pyramid::{is_shown, key_of, merge};
 use crate::{Gpu, Store, TILE_CELLS, Tile};
 
 /// A run of more slices is cheaper to search from each cell.
@@ -84,7 +84,9 @@ pub fn twin(tile: Tile, runs: &[&Run], styles: &[Style]) -> Vec<Cell> {
     let edge = |bin: usize| (bin as i64) << tile.level;
     for run in runs {
         let mut counted = None;
-        for &slice in &run.part.packed()[run.slices.clone()] {
+        for &slice in
+            run.part.packed()[run.slices.clone()].iter().filter(|&&slice| is_shown(key_of(slice, styles)))
+        {
             let (start, end) = slice.times(run.part.time().start, run.part.time().end);
             let (from, to) = (start.max(time.start) - time.start, end.min(time.end) - time.start);
             let (first, last) = ((from >> tile.level) as usize, ((to - 1).max(from) >> tile.level) as usize);

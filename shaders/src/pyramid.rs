@@ -10,7 +10,7 @@ use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
 use crate::Gpu;
 use crate::gpu::wgsl;
-use crate::layout::{FAN_OUT, KEY, MARKS, Node, OUTLIER, PackedSlice, Style};
+use crate::layout::{FAN_OUT, KEY, MARKS, Node, OUTLIER, PackedSlice, SHOWN, Style};
 
 /// Up to one workgroup's nodes of a level.
 #[repr(C)]
@@ -95,21 +95,27 @@ pub fn twin(slices: &[PackedSlice], styles: &[Style]) -> Vec<Node> {
 }
 
 pub fn key_of(slice: PackedSlice, styles: &[Style]) -> u32 {
-    styles[(slice.label & KEY) as usize].key | slice.label & OUTLIER
+    let key = styles[(slice.label & KEY) as usize].key;
+    if is_shown(key) { key | slice.label & OUTLIER } else { 0 }
+}
+
+pub fn is_shown(key: u32) -> bool {
+    key & SHOWN != 0
 }
 
 pub fn leaf(slice: PackedSlice, styles: &[Style]) -> Node {
-    let duration = (slice.end_offset() - slice.start_offset()) as f32;
-    Node { busy: duration, longest: duration, key: key_of(slice, styles), lead: duration }
+    let key = key_of(slice, styles);
+    let duration = if is_shown(key) { (slice.end_offset() - slice.start_offset()) as f32 } else { 0.0 };
+    Node { busy: duration, longest: duration, key, lead: duration }
 }
 
 /// Boyer and Moore's vote, weighted: a key with over half of the time survives any merge order.
 pub fn merge(a: Node, b: Node) -> Node {
-    let winner = if b.lead >= a.lead { b.key } else { a.key };
+    let winner = if b.lead >= a.lead && is_shown(b.key) { b.key } else { a.key };
     Node {
         busy: a.busy + b.busy,
         longest: a.longest.max(b.longest),
-        key: winner & KEY | (a.key | b.key) & MARKS,
+        key: winner & KEY | (a.key | b.key) & (MARKS | SHOWN),
         lead: if a.key & KEY == b.key & KEY { a.lead + b.lead } else { (a.lead - b.lead).abs() },
     }
 }

@@ -44,7 +44,7 @@ impl<'a> BinReader<'a> {
     }
 
     pub fn on_cpu(source: &'a Source) -> Self {
-        let styles = store::styles(&source.trace, |_| Paint::default());
+        let styles = store::styles(&Paint::by_name(&source.trace));
         Self { source, engine: Engine::Twin { styles, cells: Vec::new() }, uses_digests: false }
     }
 

@@ -4,23 +4,39 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use tracescape_trace::{LabelId, Row, Slice, Trace, Track, paging};
+use tracescape_trace::workbench::Recast;
+use tracescape_trace::{Row, Slice, Trace, Track, TrackId, paging};
 use wgpu::{Buffer, BufferUsages};
 
 use crate::Gpu;
-use crate::layout::{HIT, Style, pack_colour};
+use crate::layout::{HIT, SHOWN, Style, pack_colour};
 
 /// How the slices of one label look.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Paint {
     pub colour: [u8; 3],
-    pub is_hit: bool,
+    /// The label whose colour its time counts for.
+    pub votes_as: u32,
+    pub is_marked: bool,
+    pub is_hidden: bool,
+}
+
+impl Paint {
+    /// No colours, and one vote for each name.
+    pub fn by_name(trace: &Trace) -> Vec<Self> {
+        trace
+            .labels()
+            .map(|label| Self { votes_as: trace.namesake(label).index() as u32, ..Self::default() })
+            .collect()
+    }
 }
 
 /// A trace, and what tells which of its rows can have marks.
 #[derive(Clone)]
 pub struct Source {
     pub(crate) trace: Arc<Trace>,
+    /// Its rows are drawn in place of the trace's.
+    recast: Option<Arc<Recast>>,
     /// By track.
     pub(crate) has_outlier: Arc<[bool]>,
     pub(crate) has_hits: bool,
@@ -37,8 +53,17 @@ impl Source {
         Self {
             has_outlier: trace.tracks().par_iter().map(prepare).collect::<Vec<_>>().into(),
             trace,
+            recast: None,
             has_hits: false,
         }
+    }
+
+    pub fn with(self, recast: Option<Arc<Recast>>) -> Self {
+        Self { recast, ..self }
+    }
+
+    pub(crate) fn track(&self, id: TrackId) -> &Track {
+        self.recast.as_ref().map_or_else(|| self.trace.track(id), |recast| &recast.tracks[id.index()])
     }
 
     pub fn trace(&self) -> &Arc<Trace> {
@@ -73,33 +98,30 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(gpu: &Gpu, mut source: Source, paint: impl Fn(LabelId) -> Paint) -> Self {
+    pub fn new(gpu: &Gpu, mut source: Source, paints: &[Paint]) -> Self {
         static EDITIONS: AtomicU64 = AtomicU64::new(1);
-        let styles = styles(&source.trace, paint);
+        let styles = styles(paints);
         source.has_hits = styles.iter().any(|style| style.key & HIT != 0);
         let buffer = gpu.storage::<Style>("styles", styles.len(), BufferUsages::empty());
         gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&styles));
         Self { source, styles: buffer, edition: EDITIONS.fetch_add(1, Ordering::Relaxed), growths: 0 }
     }
 
-    /// Changes colours and hits. No block that is on the GPU is uploaded again.
-    pub fn restyle(&mut self, gpu: &Gpu, paint: impl Fn(LabelId) -> Paint) {
-        *self = Self::new(gpu, self.source.clone(), paint);
+    /// Changes colours and hits. Unless it is recast, no block that is on the GPU is uploaded again.
+    pub fn restyle(&mut self, gpu: &Gpu, recast: Option<Arc<Recast>>, paints: &[Paint]) {
+        *self = Self::new(gpu, self.source.clone().with(recast), paints);
     }
 
     /// Takes on a later state of the trace, which [continues](Source::continues) the present one.
-    pub fn grow(&mut self, gpu: &Gpu, source: Source, paint: impl Fn(LabelId) -> Paint) {
-        *self = Self { edition: self.edition, growths: self.growths + 1, ..Self::new(gpu, source, paint) };
+    pub fn grow(&mut self, gpu: &Gpu, source: Source, paints: &[Paint]) {
+        *self = Self { edition: self.edition, growths: self.growths + 1, ..Self::new(gpu, source, paints) };
     }
 }
 
-pub(crate) fn styles(trace: &Trace, paint: impl Fn(LabelId) -> Paint) -> Vec<Style> {
-    let style = |label: LabelId| {
-        let Paint { colour, is_hit } = paint(label);
-        Style {
-            key: trace.namesake(label).index() as u32 | if is_hit { HIT } else { 0 },
-            colour: pack_colour(colour),
-        }
+pub(crate) fn styles(paints: &[Paint]) -> Vec<Style> {
+    let style = |paint: &Paint| Style {
+        key: paint.votes_as | if paint.is_marked { HIT } else { 0 } | if paint.is_hidden { 0 } else { SHOWN },
+        colour: pack_colour(paint.colour),
     };
-    trace.labels().map(style).collect()
+    paints.iter().map(style).collect()
 }

@@ -70,11 +70,11 @@ fn add_edge(before_it: Cell, job: Job, run: Run, index: u32, bin: u32, bin_start
     let start = plus(run.base, start_offset(slice));
     let end = end_time(slice, run.base, run.block_end);
     let starts_here = !before(start, bin_start);
-    if !starts_here & !before(bin_start, end) {
+    let style = styles[slice.w & KEY];
+    let key = key_of(slice, style);
+    if (!starts_here & !before(bin_start, end)) | !is_shown(key) {
         return cell;
     }
-    let style = styles[slice.w & KEY];
-    let key = style.key | (slice.w & OUTLIER);
     let duration = minus(end, start);
     let inside = length_of(minus(earlier(end, bin_end), later(start, bin_start)));
     if before(duration, job.box_length) {
@@ -124,7 +124,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         }
         if end > first + 1u {
             sum.node = merge(sum.node, summarise(vec2(first, end - 1u)));
-            sum.rows = 1u;
+            sum.rows = u32(is_shown(sum.node.key));
         }
         if run.only_marks != 0u {
             sum = Cell(Node(0.0, 0.0, sum.node.key, 0.0), 0u, 0.0);

@@ -32,7 +32,7 @@ fn cropped(tile: Prism, cells: vec2<f32>) -> Prism {
     return part;
 }
 
-fn is_shown(tile: Prism, span: Span) -> bool {
+fn is_in_view(tile: Prism, span: Span) -> bool {
     let wanted = ((tile.style & ONLY_MARKS) == 0u) | ((span.style & (HIT_MARK | OUTLIER_MARK)) != 0u);
     return wanted & (span.high > tile.cells.x) & (span.low < tile.cells.y);
 }
@@ -54,7 +54,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let first = tile.slot * SLOT_SPANS;
     var count = 0u;
     for (var next = first; next < first + slot.spans; next++) {
-        count += u32(is_shown(tile, spans[next]));
+        count += u32(is_in_view(tile, spans[next]));
     }
     // One reservation keeps a tile's marks after its boxes, whatever order tiles run in.
     var out = atomicAdd(&draw.instance_count, count);
@@ -64,7 +64,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     for (var next = first; next < first + slot.spans; next++) {
         let span = spans[next];
-        if is_shown(tile, span) & (out < capacity) {
+        if is_in_view(tile, span) & (out < capacity) {
             var part = cropped(tile, vec2(span.low, span.high));
             let cut = select(0u, BEGINS, span.low < tile.cells.x) | select(0u, ENDS | OPEN_ENDED, span.high > tile.cells.y);
             let at_edge = select(0u, BEGINS, span.low <= tile.cells.x) | select(0u, ENDS, span.high >= tile.cells.y);

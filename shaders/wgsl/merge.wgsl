@@ -42,12 +42,12 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         let to = minus(earlier(end, job.end), job.start);
         let first = bin_of(begin, job.level);
         let last = select(first, bin_of(minus(to, Time(1u, 0u)), job.level), before(begin, to));
-        let key = styles[slice.w & KEY].key | (slice.w & OUTLIER);
-        let work = Cell(Node(0.0, length_of(minus(end, start)), key, 0.0), 1u - run.only_marks, 0.0);
+        let key = key_of(slice, styles[slice.w & KEY]);
+        let work = Cell(Node(0.0, length_of(minus(end, start)), key, 0.0), select(0u, 1u - run.only_marks, is_shown(key)), 0.0);
 
         let first_end = select(shifted(first + 1u, job.level), to, first == last);
         add(tree + TILE_CELLS + first, work, minus(first_end, begin), counted != first);
-        counted = last;
+        counted = select(counted, last, is_shown(key));
         if last > first {
             add(tree + TILE_CELLS + last, work, minus(to, shifted(last, job.level)), true);
         }

@@ -23,5 +23,6 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) index: u3
     let style = styles[slice.w & KEY].colour | BEGINS | ENDS | select(0u, OPEN_ENDED, is_open);
     var prism = Prism(clamp(x, view.stage.xx, view.stage.yy), run.y, run.z, vec2(0.0), 0u, style);
     prism.x.y = max(prism.x.y, prism.x.x + pixel_at(prism));
-    return box_face(prism, vertex % 12u);
+    // The corners of a hidden one all meet.
+    return box_face(prism, select(0u, vertex % 12u, is_shown(styles[slice.w & KEY].key)));
 }

@@ -70,6 +70,11 @@ impl Memory {
         Self { budget, kept, tails, folder, scratch, residents, reading, losses, cached, faults }
     }
 
+    /// For what is made from the trace and goes before it does, scratch file and all.
+    pub fn for_passing_data(&self) -> Self {
+        Self::new(self.budget / 2, self.folder.clone())
+    }
+
     /// In bytes.
     pub fn quarter(&self) -> u64 {
         self.budget / 4

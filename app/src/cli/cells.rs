@@ -56,7 +56,7 @@ impl Cells {
         let (bins, source) = (self.bins(&trace), Source::new(trace.clone()));
         let (adapter, rows) = match &gpu {
             Some(gpu) => {
-                let store = Store::new(gpu, source, |_| Paint::default());
+                let store = Store::new(gpu, source.clone(), &Paint::by_name(source.trace()));
                 (gpu.name(), self.rows(&trace, BinReader::on_gpu(gpu, &store), bins)?)
             }
             None => ("CPU twin".to_owned(), self.rows(&trace, BinReader::on_cpu(&source), bins)?),

@@ -7,10 +7,13 @@ use tracescape_shaders::Gpu;
 use tracescape_trace::Trace;
 use tracescape_trace::paging::{self, Opener};
 
-use super::{Input, TimeRange, bad_usage, parse_size, path_ending_in, terminal};
+use super::{Input, TimeRange, bad_usage, parse_query, parse_size, path_ending_in, terminal};
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
+use crate::scene::colouring::Colouring;
+use crate::scene::order::{Sorting, TrackChange};
 use crate::scene::{Document, Preset, Quality, ScenePainter, ViewAction, Viewer};
 use crate::theme::Look;
+use tracescape_trace::workbench::Query;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum View {
@@ -55,6 +58,19 @@ pub struct Render {
     /// Mark the slices whose names hold this text, and dim the rest
     #[arg(long, value_name = "TEXT")]
     find: Option<String>,
+    /// The same, for the slices that a query keeps, such as 'cat=kernel dur>1ms'
+    #[arg(long, value_name = "QUERY", value_parser = |text: &str| parse_query(text).map(|_| text.to_owned()))]
+    #[arg(allow_hyphen_values = true)]
+    filter: Option<String>,
+    /// Leave the rest out, and do not dim it
+    #[arg(long)]
+    hide: bool,
+    /// What a slice's colour says
+    #[arg(long, value_enum, default_value = "name")]
+    colour_by: Colouring,
+    /// The order of hosts, devices and tracks
+    #[arg(long, value_enum, default_value = "recorded")]
+    sort: Sorting,
     /// Draw all flows in view, in bundles
     #[arg(long)]
     flows: bool,
@@ -103,6 +119,13 @@ impl Render {
         if let Some(caveat) = painter.paint(&mut document, &mut viewer, Quality::STILL)?.readout.caveat() {
             terminal::warn(&caveat);
         }
+        if document.stylist.hits().is_some_and(|hits| hits.count == 0) {
+            terminal::warn(if self.filter.is_some() {
+                "--filter keeps no slice"
+            } else {
+                "--find: no name holds that text"
+            });
+        }
         paging::check(&document.trace)?;
         let rgba = gpu.read_texture(painter.picture()).context("reading the picture back")?;
         let rgb: Vec<u8> = rgba.chunks(4).flat_map(|pixel| &pixel[..3]).copied().collect();
@@ -126,10 +149,10 @@ impl Render {
         viewer.apply(ViewAction::SetGrouping(self.group));
         viewer.apply(ViewAction::SetStack(self.fold.map_or(Stack::Auto, Stack::Folded)));
         viewer.apply(ViewAction::SetTime(self.level));
-        viewer.apply(ViewAction::Search(self.find.clone().unwrap_or_default()));
-        if self.find.is_some() && viewer.search.names == 0 {
-            terminal::warn("--find: no name holds that text");
-        }
+        viewer.apply(ViewAction::Tracks(TrackChange::Sort(self.sort)));
+        let terms = self.find.iter().map(|text| Query::holding(text)).chain(self.filter.clone());
+        viewer.apply(ViewAction::Search(terms.collect::<Vec<_>>().join(" ")));
+        (viewer.search.hides, viewer.colouring) = (self.hide, self.colour_by);
         if self.view == View::Solid {
             viewer.apply(ViewAction::ViewFrom(self.camera));
         }

@@ -13,6 +13,7 @@ use crate::scene::aggregation::TimeLevel;
 use crate::scene::picking::{self, Met};
 use crate::scene::projection::Bounds;
 use crate::scene::sight::SeenStrip;
+use crate::scene::styling::Standing;
 use crate::text;
 use crate::theme::{ink_on, regular};
 
@@ -59,7 +60,7 @@ pub(super) fn draw(canvas: &mut Canvas) {
 
 fn label_lane(canvas: &mut Canvas, seen: &SeenStrip, lane: &Lane, bounds: Bounds, step: f64) {
     let axis = &canvas.projection.axis;
-    let track = TrackId::new(lane.tracks.start);
+    let track = lane.tracks.get(0);
     let row = canvas.trace.track(track).row(lane.layer);
     let (mut x, mut last) = (bounds.min.x + step / 2.0, None);
     while x < bounds.max.x {
@@ -69,8 +70,13 @@ fn label_lane(canvas: &mut Canvas, seen: &SeenStrip, lane: &Lane, bounds: Bounds
         if let Some(slice) = found.filter(|slice| last.replace(slice.start) != Some(slice.start)) {
             let shown = axis.x(slice.start).max(bounds.min.x)..axis.x(slice.end).min(bounds.max.x);
             x = x.max(shown.end - step / 2.0);
-            if shown.end - shown.start >= step && slice.duration() as u64 >= box_length(level) {
-                label(canvas, (track, lane.layer, slice.start), slice, bounds.with_x(shown));
+            if shown.end - shown.start >= step
+                && slice.duration() as u64 >= box_length(level)
+                && let Some((fill, standing)) = canvas.sight.look_of((track, lane.layer, level), &slice)
+                && standing != Standing::Hidden
+            {
+                let ink = ink_on(fill).gamma_multiply(if standing == Standing::Dimmed { 0.5 } else { 1.0 });
+                label(canvas, (track, lane.layer, slice.start), slice, ink, bounds.with_x(shown));
             }
         }
         x += step;
@@ -96,7 +102,7 @@ fn baseline(canvas: &Canvas, bounds: Bounds) -> Option<([Pos2; 2], f32)> {
     Some((if a.x <= b.x { [a, b] } else { [b, a] }, height_at(ends[0])?.min(height_at(ends[1])?)))
 }
 
-fn label(canvas: &mut Canvas, id: Identity, slice: Slice, bounds: Bounds) {
+fn label(canvas: &mut Canvas, id: Identity, slice: Slice, ink: Color32, bounds: Bounds) {
     let Some(([left, right], height)) = baseline(canvas, bounds) else { return };
     let (along, mut room) = ((right - left).normalized(), left.distance(right) - 1.5 * PADDING);
     if f64::from(height) < LEAST_HEIGHT || along.angle().abs() > STEEPEST {
@@ -121,8 +127,6 @@ fn label(canvas: &mut Canvas, id: Identity, slice: Slice, bounds: Bounds) {
     let length = Some(canvas.line(length, font, 200.0))
         .filter(|length| line.size().x + length.size().x + 10.0 <= room);
 
-    let ink = ink_on(canvas.viewer.colour_of(slice.label))
-        .gamma_multiply(if canvas.viewer.search.dims(slice.label) { 0.5 } else { 1.0 });
     let rotation = Rot2::from_angle(along.angle());
     for (line, colour) in
         [(line, ink)].into_iter().chain(length.map(|length| (length, ink.gamma_multiply(0.6))))
@@ -183,17 +187,16 @@ fn diamonds(canvas: &mut Canvas, drawn: (&Lane, u32), bounds: Bounds) {
     let mut from = axis.time(bounds.min.x);
     loop {
         let rest = from..axis.time(bounds.max.x).saturating_add(1);
-        let firsts =
-            picking::outermost(canvas.sight, canvas.trace, drawn, rest, true).map(|(.., instant)| instant);
-        let Some(instant) = firsts.min_by_key(|instant| instant.start) else { return };
+        let firsts = picking::outermost(canvas.sight, canvas.trace, drawn, rest, true);
+        let Some((track, layer, instant)) = firsts.min_by_key(|(.., instant)| instant.start) else { return };
+        let look =
+            canvas.sight.look_of((track, layer, drawn.1), &instant).filter(|look| look.1 != Standing::Hidden);
         let centre = plot.center() + vec2(axis.x(instant.start) as f32 + 0.5, bounds.centre().z as f32);
         let corners =
             [Vec2::UP, Vec2::RIGHT, Vec2::DOWN, Vec2::LEFT].map(|direction| centre + direction * radius);
-        canvas.over_plot(Shape::convex_polygon(
-            corners.to_vec(),
-            canvas.viewer.colour_of(instant.label),
-            Stroke::new(0.0, Color32::TRANSPARENT),
-        ));
+        if let Some((fill, _)) = look {
+            canvas.over_plot(Shape::convex_polygon(corners.to_vec(), fill, Stroke::NONE));
+        }
         from = axis.time(axis.x(instant.start) + DIAMOND_SPACING).max(instant.start + 1);
     }
 }

@@ -1,12 +1,14 @@
-//! The names that cover most of the view, along the foot of the picture.
+//! What the colours stand for, or the names that cover most of the view, along the foot of the picture.
 
 use std::cmp::Reverse;
 
+use crate::scene::colouring::Shade;
 use bevy_egui::egui::{Align2, Rect, Shape, pos2, vec2};
 use rustc_hash::FxHashMap;
 use tracescape_shaders::STRAGGLER_TRACKS;
 use tracescape_trace::paging::RowView;
-use tracescape_trace::{LabelId, Nanos, TrackId};
+use tracescape_trace::workbench::Query;
+use tracescape_trace::{LabelId, Nanos};
 
 use super::Canvas;
 use crate::scene::Readout;
@@ -33,10 +35,7 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
         let time = canvas.projection.time_of(&seen.x());
         let step = (time.end.abs_diff(time.start) / PROBES_A_LANE).next_power_of_two() as Nanos;
         for probe in time.start / step..=time.end / step {
-            let row = canvas
-                .trace
-                .track(TrackId::new(lane.tracks.start + probe as usize % lane.tracks.len()))
-                .row(lane.layer);
+            let row = canvas.trace.track(lane.tracks.get(probe as usize % lane.tracks.len())).row(lane.layer);
             // Scattered within its step: a digest has each bin's names in one order.
             let at = (probe * step
                 + ((probe as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32) as Nanos & (step - 1)))
@@ -48,7 +47,8 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
             }
         }
     }
-    let mut names: Vec<_> = probes.into_iter().collect();
+    let kept = canvas.viewer.search.hiding().unwrap_or_default();
+    let mut names: Vec<_> = probes.into_iter().filter(|&(label, _)| kept.accepts_label(label)).collect();
     names.sort_by_key(|&(label, probes)| (Reverse(probes), label));
     names.into_iter().take(MOST_NAMES).map(|(label, _)| label).collect()
 }
@@ -65,8 +65,8 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
             .write(pos2(right, y), Align2::RIGHT_CENTER, line, colour, false)
             .map_or(right, |rect| rect.left() - 2.0 * GAP);
     }
-    let hits = (canvas.viewer.search.names > 0).then_some(("found", theme.accent.0));
-    let has_stragglers = canvas.sight.strips.iter().any(|seen| seen.strip.tracks().len() >= STRAGGLER_TRACKS);
+    let hits = canvas.viewer.search.is_on().then_some(("found", theme.accent.0));
+    let has_stragglers = canvas.sight.strips.iter().any(|seen| seen.strip.places().len() >= STRAGGLER_TRACKS);
     let marked = if has_stragglers { "outlier or straggler" } else { "outlier" };
     for (meaning, colour) in [(marked, theme.outlier.0)].into_iter().chain(hits) {
         let line = canvas.line(meaning, regular(11.5), 140.0);
@@ -83,9 +83,20 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
     }
 
     let mut room = right - 12.0;
-    let lines = leading_names(canvas)
-        .into_iter()
-        .map(|label| (label, canvas.name(canvas.trace.name(label), regular(11.5), 180.0)));
+    let listed = canvas.sight.styling.as_ref().map_or(&[][..], |styling| &styling.legend);
+    let of_name = |name: &str| Shade {
+        colour: canvas.viewer.look.colour_of(name),
+        title: name.to_owned(),
+        query: Query::exactly("name", name),
+    };
+    let shades: Vec<Shade> = match listed {
+        [] => leading_names(canvas).into_iter().map(|label| of_name(canvas.trace.name(label))).collect(),
+        listed => listed.iter().take(MOST_NAMES).cloned().collect(),
+    };
+    let lines = shades.into_iter().map(|shade| {
+        let line = canvas.name(&shade.title, regular(11.5), 180.0);
+        (shade, line)
+    });
     let mut fitting: Vec<_> = lines
         .take_while(|(_, line)| {
             room -= SWATCH + 5.0 + line.size().x + GAP;
@@ -93,9 +104,11 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
         })
         .collect();
     // By name, so that entries keep their order while the view moves.
-    fitting.sort_by_key(|(_, line)| line.text().to_lowercase());
+    if listed.is_empty() {
+        fitting.sort_by_key(|(_, line)| line.text().to_lowercase());
+    }
     let mut x = 12.0;
-    for (label, line) in fitting {
+    for (shade, line) in fitting {
         let swatch = Rect::from_min_size(pos2(x, y - SWATCH / 2.0), vec2(SWATCH, SWATCH));
         let Some(rect) = canvas.write(
             pos2(swatch.right() + 5.0, y),
@@ -106,8 +119,8 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
         ) else {
             break;
         };
-        canvas.over(Shape::rect_filled(swatch, 2.0, canvas.viewer.colour_of(label)));
-        canvas.drawing.hotspots.legend.push((rect.union(swatch), label));
+        canvas.over(Shape::rect_filled(swatch, 2.0, shade.colour));
+        canvas.drawing.hotspots.legend.push((rect.union(swatch), shade));
         x = rect.right() + GAP;
     }
 }

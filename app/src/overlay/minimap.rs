@@ -11,10 +11,22 @@ use crate::theme::{Theme, medium, regular};
 /// Each band is this many texels tall, so that filtering leaves its edges sharp.
 const BAND_TEXELS: usize = 8;
 
-pub fn image(activity: &[Vec<f32>], theme: &Theme) -> ColorImage {
+/// With `hits`, the rest is dimmed.
+pub fn image(activity: &[Vec<f32>], hits: Option<&[Vec<bool>]>, theme: &Theme) -> ColorImage {
     let most = activity.iter().flatten().copied().fold(f32::MIN_POSITIVE, f32::max);
-    let rows = activity.iter().flat_map(|band| std::iter::repeat_n(band, BAND_TEXELS));
-    let pixels: Vec<Color32> = rows.flatten().map(|depth| theme.magnitude((depth / most).sqrt())).collect();
+    let texel = |band: usize, bin: usize| {
+        let colour = theme.magnitude((activity[band][bin] / most).sqrt());
+        // Widened, so that a lone hit outlasts the scaling to the screen.
+        let is_hit = |hits: &Vec<bool>| hits.iter().skip(bin.saturating_sub(1)).take(2).any(|&hit| hit);
+        match hits.map(|hits| hits.get(band).is_some_and(is_hit)) {
+            None => colour,
+            Some(true) => theme.accent.0,
+            Some(false) => theme.magnitude(0.0).lerp_to_gamma(colour, 0.4),
+        }
+    };
+    let bands = (0..activity.len())
+        .map(|band| (0..activity[band].len()).map(|bin| texel(band, bin)).collect::<Vec<_>>());
+    let pixels: Vec<Color32> = bands.flat_map(|band| band.repeat(BAND_TEXELS)).collect();
     ColorImage::new([activity[0].len(), activity.len() * BAND_TEXELS], pixels)
 }
 
@@ -49,7 +61,14 @@ pub(super) fn draw(canvas: &mut Canvas, document: &Document, texture: TextureId)
     ));
     canvas.drawing.hotspots.minimap = Some(map);
 
-    let (time, tracks) = (canvas.sight.time(), canvas.sight.tracks().unwrap_or(0..trace.tracks().len()));
+    let (time, tracks) = (
+        canvas.sight.time(),
+        canvas
+            .sight
+            .tracks()
+            .filter(|_| canvas.viewer.layout().is_in_order())
+            .unwrap_or(0..trace.tracks().len()),
+    );
     let corner = |time: i64, track: usize| {
         let share = vec2(
             (time as f64 / (trace.duration() as f64 + 1.0)).min(1.0) as f32,

@@ -6,11 +6,12 @@ mod labels;
 mod legend;
 mod marks;
 mod minimap;
+mod moments;
 mod names;
 mod ruler;
 
+use crate::scene::colouring::Shade;
 use bevy_egui::egui::{Context, Rect, TextureId, epaint::ClippedShape};
-use tracescape_trace::LabelId;
 use tracescape_trace::paging::Bundle;
 
 pub use marks::outline;
@@ -25,7 +26,9 @@ use canvas::Canvas;
 #[derive(Clone, Debug, Default)]
 pub struct Hotspots {
     pub minimap: Option<Rect>,
-    pub legend: Vec<(Rect, LabelId)>,
+    pub legend: Vec<(Rect, Shade)>,
+    /// Their flags on the ruler, each with its position among them.
+    pub bookmarks: Vec<(Rect, usize)>,
     /// Names, each with its strip's position in the sight.
     pub names: Vec<(Rect, usize)>,
 }
@@ -51,6 +54,7 @@ pub fn draw(
     minimap::draw(&mut canvas, document, minimap);
     legend::draw(&mut canvas, caption);
     names::draw_ground(&mut canvas);
+    moments::draw(&mut canvas);
     ruler::draw(&mut canvas);
     names::draw(&mut canvas, &document.overview.busy_shares);
     flows::draw_bundles(&mut canvas, bundles);

@@ -1,6 +1,5 @@
 //! The names of devices and queues, and the ground that groups them.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use bevy_egui::egui::{Align2, Color32, Galley, Mesh, Pos2, Rect, Shape, Stroke, pos2, vec2};
@@ -8,7 +7,7 @@ use glam::{DVec3, dvec3};
 use tracescape_trace::{Nanos, Trace};
 
 use super::Canvas;
-use crate::scene::layout::{Layout, Strip, Subject};
+use crate::scene::layout::{Devices, Layout, Strip, Subject};
 use crate::scene::sight::SeenStrip;
 use crate::text;
 use crate::theme::{medium, regular};
@@ -19,10 +18,10 @@ const MOSTLY_IDLE: f32 = 0.25;
 const MARGIN: f32 = 12.0;
 const LINE_HEIGHT: f32 = 14.0;
 
-fn devices_name(trace: &Trace, devices: &Range<usize>) -> String {
-    let (first, last) = (&trace.devices()[devices.start], &trace.devices()[devices.end - 1]);
+fn devices_name(trace: &Trace, devices: &Devices) -> String {
+    let (first, last) = (&trace.devices()[devices.first], &trace.devices()[devices.last]);
     let (host, last_host) = (trace.hosts()[first.host()].name(), trace.hosts()[last.host()].name());
-    text::printable(&match (devices.len(), first.host() == last.host()) {
+    text::printable(&match (devices.count, first.host() == last.host()) {
         (1, _) if trace.hosts().len() == 1 => first.name().to_owned(),
         (1, _) => format!("{host} · {}", first.name()),
         (count, _) if count == trace.devices().len() => "whole run".to_owned(),
@@ -35,7 +34,9 @@ fn devices_name(trace: &Trace, devices: &Range<usize>) -> String {
 fn own_name(trace: &Trace, strip: &Strip) -> String {
     match &strip.subject {
         Subject::Counter(index) => text::printable(trace.counters()[*index].name()),
-        Subject::Tracks(tracks) if tracks.len() == 1 => text::printable(trace.tracks()[tracks.start].name()),
+        Subject::Tracks(tracks) if tracks.len() == 1 => {
+            text::printable(trace.track(strip.tracks().get(0)).name())
+        }
         Subject::Tracks(tracks) => text::counted(tracks.len() as u64, "queue"),
     }
 }
@@ -58,18 +59,20 @@ pub fn gutter_width(trace: &Trace, layout: &Layout) -> f32 {
 
 /// Runs of strips on the same devices, each strip with its position in the sight.
 fn groups(strips: &[SeenStrip]) -> impl Iterator<Item = (usize, &[SeenStrip])> {
-    strips.chunk_by(|a, b| a.strip.devices == b.strip.devices).scan(0, |next, group| {
-        *next += group.len();
-        Some((*next - group.len(), group))
-    })
+    strips.chunk_by(|a, b| (a.strip.devices, a.strip.is_pinned) == (b.strip.devices, b.strip.is_pinned)).scan(
+        0,
+        |next, group| {
+            *next += group.len();
+            Some((*next - group.len(), group))
+        },
+    )
 }
 
 /// Where names crowd each other out, those of idle devices stay.
 fn idlest_first<'a>(canvas: &Canvas<'a>, busy_shares: &[f32]) -> Vec<(usize, &'a [SeenStrip])> {
     let mut groups: Vec<_> = groups(&canvas.sight.strips).collect();
-    groups.sort_by_cached_key(|(_, group)| {
-        busiest(canvas.trace, &group[0].strip.devices, busy_shares) >= MOSTLY_IDLE
-    });
+    groups
+        .sort_by_cached_key(|(_, group)| busiest(canvas.trace, &group[0].strip, busy_shares) >= MOSTLY_IDLE);
     groups
 }
 
@@ -77,6 +80,15 @@ fn idlest_first<'a>(canvas: &Canvas<'a>, busy_shares: &[f32]) -> Vec<(usize, &'a
 pub(super) fn draw_ground(canvas: &mut Canvas) {
     let (projection, theme, presence) = (canvas.projection, canvas.theme, canvas.presence());
     let (plot, stage) = (projection.plot, &projection.axis.stage);
+    if let Some(last) =
+        canvas.sight.strips.iter().rfind(|seen| seen.strip.is_pinned).filter(|_| projection.is_flat())
+    {
+        let bottom = plot.center().y
+            + projection.z(canvas.viewer.layout().pinned_rows, 0.0).max(last.bounds.max.z) as f32;
+        let band = Rect::from_x_y_ranges(projection.screen.rect().x_range(), plot.top()..=bottom);
+        canvas.under(band, Shape::rect_filled(band, 0.0, theme.floor.0));
+        canvas.over(Shape::hline(band.x_range(), bottom, Stroke::new(1.0, theme.faint_text.0)));
+    }
     for (_, group) in groups(&canvas.sight.strips) {
         let (back, front) = (group[0].bounds.min.z, group[group.len() - 1].bounds.max.z);
         if canvas.is_3d() {
@@ -106,16 +118,19 @@ pub(super) fn draw(canvas: &mut Canvas, busy_shares: &[f32]) {
     if canvas.is_3d() { draw_on_ground(canvas, busy_shares) } else { draw_in_gutter(canvas, busy_shares) }
 }
 
-fn busiest(trace: &Trace, devices: &Range<usize>, busy_shares: &[f32]) -> f32 {
-    let tracks = trace.devices()[devices.start].tracks().start..trace.devices()[devices.end - 1].tracks().end;
-    busy_shares[tracks].iter().copied().fold(0.0, f32::max)
+fn busiest(trace: &Trace, strip: &Strip, busy_shares: &[f32]) -> f32 {
+    let share = |track: usize| busy_shares.get(track).copied().unwrap_or(0.0);
+    match strip.devices.count {
+        1 if !strip.is_pinned => trace.devices()[strip.devices.first].tracks().map(share).fold(0.0, f32::max),
+        _ => strip.tracks().iter().map(|track| share(track.index())).fold(0.0, f32::max),
+    }
 }
 
 /// How busy the devices' busiest queue is. It is a figure for the whole run, so only an
 /// overview has it.
-fn load(canvas: &Canvas, devices: &Range<usize>, busy_shares: &[f32]) -> Option<(Arc<Galley>, Color32)> {
+fn load(canvas: &Canvas, strip: &Strip, busy_shares: &[f32]) -> Option<(Arc<Galley>, Color32)> {
     let (trace, time) = (canvas.trace, canvas.projection.time());
-    let share = busiest(trace, devices, busy_shares);
+    let share = busiest(trace, strip, busy_shares);
     let is_overview = time.end.abs_diff(time.start) as f64 >= 0.9 * trace.duration() as f64;
     let percent = if share < 0.005 { "<1".to_owned() } else { format!("{:.0}", 100.0 * share) };
     let colour = if share < MOSTLY_IDLE { canvas.theme.warning.0 } else { canvas.theme.faint_text.0 };
@@ -171,13 +186,13 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
         } else {
             (height < LINE_HEIGHT * group.len() as f32).then_some(pos2(name.right() + 8.0, y))
         };
-        if let Some((at, (line, colour))) = at.zip(load(canvas, &group[0].strip.devices, busy_shares)) {
+        if let Some((at, (line, colour))) = at.zip(load(canvas, &group[0].strip, busy_shares)) {
             canvas.write(at, Align2::LEFT_CENTER, line, colour.gamma_multiply(presence), false);
         }
     }
     for (first, group) in groups(&canvas.sight.strips) {
         for (index, seen) in (first..).zip(group) {
-            let is_nameable = seen.strip.devices.len() == 1 || extent(group).1 >= LINE_HEIGHT / 2.0;
+            let is_nameable = seen.strip.devices.count == 1 || extent(group).1 >= LINE_HEIGHT / 2.0;
             let Some(y) = name_y(std::slice::from_ref(seen)).filter(|_| is_nameable) else { continue };
             let line = canvas.line(own_name(trace, &seen.strip), regular(11.5), queue_width);
             let at = pos2(canvas.projection.screen.gutter() - 8.0, y);
@@ -239,7 +254,7 @@ fn draw_on_ground(canvas: &mut Canvas, busy_shares: &[f32]) {
                     canvas.line(devices_name(trace, &seen.strip.devices), medium(12.0), 150.0),
                     theme.text.0,
                 ));
-                words.extend(load(canvas, &seen.strip.devices, busy_shares));
+                words.extend(load(canvas, &seen.strip, busy_shares));
             }
             if names_queues {
                 words.push((

@@ -19,6 +19,7 @@ pub(super) fn briefly(ui: &mut Ui, open: &mut Open, target: &Target) {
     match target {
         Target::Selectable(selection) => {
             summary(ui, open, selection, 4);
+            distance(ui, &open.viewer, selection);
             ui.add_space(3.0);
             ui.label(RichText::new("Click for details, double-click to zoom in").small().weak());
         }
@@ -59,9 +60,9 @@ pub(super) fn summary(ui: &mut Ui, open: &mut Open, selection: &Selection, most_
     fact(ui, "From", text::exact(time.start, 1));
     if let Selection::Cell(Cell { lane, .. }) = selection {
         let place = if lane.is_merged() {
-            format!("{} and {} more", path(&trace, TrackId::new(lane.tracks.start)), lane.tracks.len() - 1)
+            format!("{} and {} more", path(&trace, lane.tracks.get(0)), lane.tracks.len() - 1)
         } else {
-            path(&trace, TrackId::new(lane.tracks.start))
+            path(&trace, lane.tracks.get(0))
         };
         fact(ui, "Track", place + &depth(lane.layer));
         if let Ok(census) = census {
@@ -86,6 +87,22 @@ pub(super) fn summary(ui: &mut Ui, open: &mut Open, selection: &Selection, most_
     if names.len() > most_names {
         ui.weak(format!("and {} more", names.len() - most_names));
     }
+}
+
+/// From the selected slice, which a click with Shift would measure.
+fn distance(ui: &mut Ui, viewer: &Viewer, other: &Selection) {
+    let Some(selected) = viewer.selection().filter(|&own| own != other && viewer.selected_slice().is_some())
+    else {
+        return;
+    };
+    let (from, to) = (selected.time(&viewer.trace), other.time(&viewer.trace));
+    let gap = |nanos: i64, way: &str| {
+        (nanos >= 0).then(|| format!("{} {way} the selection", text::duration(nanos as f64)))
+    };
+    gap(to.start - from.end, "after")
+        .or(gap(from.start - to.end, "before"))
+        .into_iter()
+        .for_each(|gap| fact(ui, "Gap", gap));
 }
 
 fn slice(ui: &mut Ui, viewer: &Viewer, id: SliceId) {

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use bevy_egui::egui::{CursorIcon, Response, RichText, ScrollArea, Sense, Ui};
+use tracescape_trace::workbench::Query;
 use tracescape_trace::{Flow, FlowEnd, SliceId};
 
 use super::describe::{colour, fact, fact_with, heading, named_row, path};
 use super::{Asked, describe, explanation, lifelines};
 use crate::actions::Action;
+use crate::scene::Viewer;
 use crate::scene::selection::Selection;
-use crate::scene::{ViewAction, Viewer};
 use crate::text;
 use crate::theme::medium;
 use crate::window::viewing::Open;
@@ -161,11 +162,7 @@ fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
             text::duration(top.total_ns as f64),
         );
         if is_clicked(row, format!("{}. Click to find them.", text::counted(top.count, "slice"))) {
-            asked.push(Action::View(ViewAction::Search(if open.viewer.search.text == top.name {
-                String::new()
-            } else {
-                top.name.clone()
-            })));
+            asked.push(Action::toggle_spotlight(&open.viewer, Query::exactly("name", &top.name)));
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::window::notices::Notices;
 use crate::window::opening::Loading;
 use crate::window::viewing::OpenTrace;
 
-const MOVES: [[&str; 3]; 11] = [
+const MOVES: [[&str; 3]; 12] = [
     ["W  S", "zoom at the pointer", "fly forward, back"],
     ["A  D", "pan", "fly sideways"],
     ["Q  E", "shorter, taller rows", "fly down, up"],
@@ -25,6 +25,7 @@ const MOVES: [[&str; 3]; 11] = [
     ["Left drag", "select a range", "orbit"],
     ["Right drag", "pan", "look around"],
     ["Middle drag", "pan", "pan"],
+    ["Shift+click", "measure from the selection", "the same"],
     ["Double click", "zoom into it", "zoom into it"],
 ];
 

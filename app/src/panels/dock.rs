@@ -23,6 +23,7 @@ pub struct Panels {
     pub graph: GraphView,
     pub source: SourceView,
     pub snapshot: SnapshotView,
+    tracks: super::tracks::TracksView,
     pub statistics: super::statistics::StatisticsView,
     pub flame: super::flame::FlameView,
     pub call_graph: super::call_graph::CallGraphView,
@@ -114,6 +115,8 @@ impl TabViewer for Tabs<'_> {
         match tab {
             Tab::Scene => return viewport::show(ui, open, self.easel, asked),
             Tab::Details => return details::show(ui, open, self.sources, asked),
+            Tab::Tracks => return open.panels.tracks.show(ui, &open.viewer, &open.document, asked),
+            Tab::Bookmarks => return super::bookmarks::show(ui, &open.viewer, asked),
             Tab::Graph | Tab::Source => {
                 return match open.explanation.latest() {
                     Some((_, Ok(known))) if *tab == Tab::Graph => {

@@ -1,10 +1,11 @@
 //! The menus, and the find box beside them.
 
-use bevy_egui::egui::{self, Align, Button, Key, Layout, RichText, TextEdit, Ui};
+use bevy_egui::egui::{self, Align, Button, Layout, RichText, Ui};
 
 use super::{Asked, Dialogs, Tab, command_button};
 use crate::actions::{Action, COMMANDS, MENUS};
 use crate::scene::aggregation::TimeLevel;
+use crate::scene::order::TrackChange;
 use crate::scene::{Origin, ViewAction};
 use crate::settings::Settings;
 use crate::text;
@@ -55,7 +56,7 @@ pub(super) fn show(
                     asked,
                 );
             }
-            find_box(ui, open, std::mem::take(&mut dialogs.focuses_find), asked);
+            super::find::show(ui, open, std::mem::take(&mut dialogs.focuses_find), asked);
             let warnings = open.document.trace.warnings();
             if !warnings.is_empty() {
                 let title = RichText::new(text::counted(warnings.len() as u64, "warning"))
@@ -90,6 +91,11 @@ fn is_on(action: &Action, open: Option<&Open>, settings: &Settings, dialogs: &Di
         (Action::View(ViewAction::TogglePlayback), Some(viewer)) => {
             viewer.playback.is_some() || viewer.sweeps
         }
+        (Action::View(ViewAction::ToggleHiding), Some(viewer)) => viewer.search.hides,
+        (Action::View(ViewAction::ColourBy(colouring)), Some(viewer)) => viewer.colouring == *colouring,
+        (Action::View(ViewAction::Tracks(TrackChange::Sort(sorting))), Some(viewer)) => {
+            viewer.layout().arrangement.sorting == *sorting
+        }
         (Action::Mark(analysis), Some(viewer)) => viewer.is_marking(*analysis),
         _ => false,
     }
@@ -106,41 +112,5 @@ pub(super) fn recent(ui: &mut Ui, settings: &Settings, asked: &mut Asked) {
         {
             asked.push(Action::Open(origin));
         }
-    }
-}
-
-/// Laid out from right to left.
-fn find_box(ui: &mut Ui, open: &Open, takes_focus: bool, asked: &mut Asked) {
-    let search = &open.viewer.search;
-    let mut wanted = search.text.clone();
-    let field = ui.add(
-        TextEdit::singleline(&mut wanted).id_salt("find").hint_text("Find by name").desired_width(190.0),
-    );
-    let field = field.on_hover_text("Find by name (Ctrl+F). Enter goes to the next match.");
-    if takes_focus {
-        field.request_focus();
-    }
-    if field.changed() {
-        asked.push(Action::View(ViewAction::Search(wanted)));
-    }
-    if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
-        let is_backwards = ui.input(|input| input.modifiers.shift);
-        asked.push(Action::View(if is_backwards { ViewAction::PreviousHit } else { ViewAction::NextHit }));
-        field.request_focus();
-    }
-    if search.names > 0 {
-        command_button(ui, Button::new("Next"), Action::View(ViewAction::NextHit), asked);
-        command_button(ui, Button::new("Previous"), Action::View(ViewAction::PreviousHit), asked);
-    }
-    if let Some(share) = open.viewer.seek_progress() {
-        ui.weak(format!("Looking, {:.0}%", 100.0 * share));
-    } else if !search.text.is_empty() {
-        let found = open
-            .document
-            .trace
-            .labels()
-            .zip(&open.document.overview.label_counts)
-            .filter(|&(label, _)| search.is_hit(label));
-        ui.weak(format!("{} found", text::count(found.map(|(_, count)| count).sum())));
     }
 }

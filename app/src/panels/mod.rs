@@ -1,5 +1,6 @@
 //! The egui panels. They read the shared state, compute nothing, and answer with actions.
 
+mod bookmarks;
 mod call_graph;
 mod compare;
 mod describe;
@@ -8,6 +9,7 @@ mod details;
 mod dialogs;
 mod dock;
 mod explanation;
+mod find;
 mod findings;
 mod flame;
 mod frame_times;
@@ -22,6 +24,7 @@ mod statistics;
 mod table;
 mod toasts;
 mod toolbar;
+mod tracks;
 mod viewport;
 mod views;
 mod welcome;

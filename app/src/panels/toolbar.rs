@@ -5,6 +5,7 @@ use bevy_egui::egui::{Button, ComboBox, Label, RichText, Ui, vec2};
 use super::{Asked, command_button};
 use crate::actions::Action;
 use crate::scene::aggregation::{Aggregation, Grouping, Stack, TimeLevel};
+use crate::scene::colouring::Colouring;
 use crate::scene::{Preset, ViewAction};
 use crate::window::viewing::Open;
 
@@ -48,16 +49,8 @@ pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
         bar.stepper(bin, 76.0, matches!(time, TimeLevel::Fixed(_)), [ViewAction::Finer, ViewAction::Coarser]);
 
         bar.section("Devices");
-        let choices = ComboBox::from_id_salt("grouping")
-            .width(70.0)
-            .selected_text(grouping.to_string())
-            .show_ui(bar.ui, |ui| {
-                let chosen = Grouping::ALL
-                    .into_iter()
-                    .filter(|&choice| ui.selectable_label(choice == grouping, choice.to_string()).clicked());
-                bar.asked.extend(chosen.map(|choice| Action::View(ViewAction::SetGrouping(choice))));
-            });
-        choices.response.on_hover_text("What one skyline stands for (G)");
+        let groupings = Grouping::ALL.map(|choice| (choice.to_string(), ViewAction::SetGrouping(choice)));
+        bar.choice("What one skyline stands for (G)", &grouping.to_string(), groupings);
         bar.toggle("Isolate", viewer.layout().arrangement.isolated.is_some(), ViewAction::ToggleIsolation);
 
         bar.section("Stack");
@@ -69,7 +62,12 @@ pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
         };
         bar.stepper(depths, 68.0, stack != Stack::Auto, [ViewAction::Fold, ViewAction::Unfold]);
 
-        if viewer.target.is_3d() && bar.ui.available_width() > 440.0 {
+        bar.section("Colour");
+        let colourings =
+            Colouring::ALL.map(|choice| (choice.title().to_owned(), ViewAction::ColourBy(choice)));
+        bar.choice("What a slice's colour says", viewer.colouring.title(), colourings);
+
+        if viewer.target.is_3d() && bar.ui.available_width() > 300.0 {
             bar.section("Camera");
             for (title, preset) in
                 [("Oblique", Preset::Oblique), ("Top", Preset::Top), ("Front", Preset::Front)]
@@ -102,6 +100,21 @@ impl Bar<'_> {
 
     fn toggle(&mut self, title: &str, is_on: bool, action: ViewAction) {
         command_button(self.ui, Button::selectable(is_on, title), Action::View(action), self.asked);
+    }
+
+    fn choice(
+        &mut self,
+        tooltip: &str,
+        chosen: &str,
+        choices: impl IntoIterator<Item = (String, ViewAction)>,
+    ) {
+        let list = ComboBox::from_id_salt(tooltip).width(70.0).selected_text(chosen).show_ui(self.ui, |ui| {
+            let clicked = choices
+                .into_iter()
+                .filter(|(title, _)| ui.selectable_label(title == chosen, title).clicked());
+            self.asked.extend(clicked.map(|(_, action)| Action::View(action)));
+        });
+        list.response.on_hover_text(tooltip);
     }
 
     /// The value is faint while it is automatic.

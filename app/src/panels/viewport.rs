@@ -5,6 +5,9 @@ use bevy_egui::egui::{
     Vec2, pos2, vec2,
 };
 
+use crate::scene::places::PlaceAction;
+use tracescape_shaders::Tracks;
+
 use super::{Asked, describe};
 use crate::actions::Action;
 use crate::overlay;
@@ -44,7 +47,15 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, easel: &mut Easel, asked: &mut 
     if let Some(caveat) = painted.readout.caveat() {
         banner(ui, rect, caveat);
     }
-    if let Some(at) = open.pointer.filter(|_| !response.dragged()) {
+    if response.secondary_clicked() {
+        ui.data_mut(|data| data.insert_temp(response.id, None::<Tracks>));
+    }
+    for (button, way) in
+        [(PointerButton::Extra1, PlaceAction::Back), (PointerButton::Extra2, PlaceAction::Forward)]
+    {
+        actions.extend(response.clicked_by(button).then_some(ViewAction::Places(way)));
+    }
+    if let Some(at) = open.pointer.filter(|_| !response.dragged() && !response.context_menu_opened()) {
         actions.extend(wheel(ui, at, painted, open.viewer.target.is_3d()).into_iter().map(ViewAction::Move));
         match hotspot(&response, at, open, painted) {
             Some(clicked) => actions.extend(clicked),
@@ -52,6 +63,9 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, easel: &mut Easel, asked: &mut 
         }
     }
     asked.extend(actions.into_iter().map(Action::View));
+    if let Some(tracks) = ui.data(|data| data.get_temp::<Option<Tracks>>(response.id)).flatten() {
+        response.context_menu(|ui| super::tracks::menu(ui, &open.viewer, tracks.iter().collect(), asked));
+    }
 }
 
 fn banner(ui: &Ui, rect: Rect, caveat: String) {
@@ -150,19 +164,23 @@ fn hotspot(response: &Response, at: Pos2, open: &Open, painted: &Painted) -> Opt
             "The whole run; a stronger colour is a deeper stack.\nClick or drag to go there.".to_owned(),
             ViewAction::Move(jump(map, at)),
         )
-    } else if let Some(&(_, label)) = hotspots.legend.iter().find(|(rect, _)| rect.expand(3.0).contains(at)) {
-        let name = viewer.trace.name(label);
-        let wanted = if viewer.search.text == name { "" } else { name };
-        (format!("{}\nClick to find it.", text::short_name(name)), ViewAction::Search(wanted.to_owned()))
+    } else if let Some((_, shade)) = hotspots.legend.iter().find(|(rect, _)| rect.expand(3.0).contains(at)) {
+        let wanted = if viewer.search.spotlight == shade.query { "" } else { &shade.query };
+        (
+            format!("{}\nClick to mark these.", text::short_name(&shade.title)),
+            ViewAction::Spotlight(wanted.to_owned()),
+        )
+    } else if let Some(&(_, index)) = hotspots.bookmarks.iter().find(|(rect, _)| rect.contains(at)) {
+        ("A bookmark. Click to return to its view.".to_owned(), ViewAction::Places(PlaceAction::Visit(index)))
     } else {
         let strip = &painted.sight.strips[hotspots.names.iter().find(|(rect, _)| rect.contains(at))?.1].strip;
-        let devices = viewer.layout().arrangement.isolated.is_none().then(|| strip.devices.clone());
-        let hint = if devices.is_some() {
-            "Click to isolate the device (I)."
-        } else {
-            "Click to show all devices (I)."
-        };
-        (format!("{}\n{hint}", overlay::strip_title(&viewer.trace, strip)), ViewAction::Isolate(devices))
+        let devices = viewer.layout().arrangement.isolated.is_none().then(|| strip.devices.range());
+        let hint = if devices.is_some() { "isolate the device" } else { "show all devices" };
+        if response.secondary_clicked() {
+            response.ctx.data_mut(|data| data.insert_temp(response.id, Some(strip.tracks())));
+        }
+        let title = overlay::strip_title(&viewer.trace, strip);
+        (format!("{title}\nClick to {hint} (I), right-click to pin or hide."), ViewAction::Isolate(devices))
     };
     response.ctx.set_cursor_icon(CursorIcon::PointingHand);
     tooltip(response, |ui| drop(ui.label(tip)));
@@ -192,6 +210,9 @@ fn point_at_lanes(ui: &Ui, response: &Response, at: Pos2, open: &mut Open) -> Op
     // A third quick click, a little later and elsewhere, counts as a triple one.
     match (response.double_clicked() || response.triple_clicked(), selection) {
         (true, Some(selection)) => Some(ViewAction::GoTo(selection)),
+        (_, Some(other)) if response.clicked() && ui.input(|input| input.modifiers.shift) => {
+            Some(ViewAction::MeasureTo(other))
+        }
         (_, selection) => response.clicked().then_some(ViewAction::Select(selection)),
     }
 }

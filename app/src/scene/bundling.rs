@@ -21,7 +21,14 @@ impl Bundling {
     pub fn update(&mut self, viewer: &Viewer, sight: &Sight, waits: bool) -> bool {
         let (level, time, trace) = ((sight.level + LEAST_SQUARE).min(61), sight.time(), viewer.trace.clone());
         let time = time.start >> level << level..((time.end >> level) + 1).saturating_mul(1 << level);
-        let (tracks, height) = (sight.tracks().unwrap_or_default(), sight.projection.plot.height());
+        let (tracks, height) = (
+            if viewer.layout().is_in_order() {
+                sight.tracks().unwrap_or_default()
+            } else {
+                0..trace.tracks().len()
+            },
+            sight.projection.plot.height(),
+        );
         let track_level = (tracks.len().max(1) as f32 / height).log2().round() as i32 + LEAST_SQUARE as i32;
         let bundler = Bundler { time, tracks, level, track_level, most: MOST_BUNDLES };
         let question = (bundler.clone(), trace.duration(), trace.flows().len());

@@ -1,10 +1,10 @@
 //! What a cell or a range holds, for the tooltip and the details.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tracescape_trace::analysis::{Stretch, Walk};
+use tracescape_trace::workbench::{Arguments, Matcher};
 use tracescape_trace::{Error, LabelId, Layer, Nanos, Progress, Trace, TrackId};
 
 use super::selection::{Cell, Selection};
@@ -41,7 +41,7 @@ impl Census {
     pub fn of(
         trace: &Trace,
         selection: &Selection,
-        tracks: Range<usize>,
+        (tracks, kept): (&[TrackId], &Matcher),
         progress: &Progress,
     ) -> Result<Self, Error> {
         let time = selection.time(trace);
@@ -49,17 +49,19 @@ impl Census {
             Selection::Cell(Cell { lane, .. }) => {
                 let rows_of =
                     |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
-                Walk::of_rows(trace, lane.tracks.clone().map(TrackId::new).flat_map(rows_of))
+                Walk::of_rows(trace, lane.tracks.iter().flat_map(rows_of))
             }
             _ => {
                 let rows_of = |id: TrackId| {
                     (0..).zip(trace.track(id).rows()).map(move |(depth, row)| (id, Layer::Depth(depth), row))
                 };
-                Walk::of_rows(trace, tracks.map(TrackId::new).flat_map(rows_of))
+                Walk::of_rows(trace, tracks.iter().copied().flat_map(rows_of))
             }
         };
         let count = |tally: &mut Tally, stretch: &Stretch| {
-            for slice in stretch.slices() {
+            let (arguments, is_kept) =
+                (&mut Arguments::default(), kept.accepts_row(stretch.track(), stretch.layer()));
+            for slice in stretch.slices().filter(|slice| is_kept && kept.accepts(trace, slice, arguments)) {
                 let inside = slice.end.min(time.end) - slice.start.max(time.start);
                 tally.add(trace.namesake(slice.label), 1, inside.into());
                 tally.longest = tally.longest.max(slice.duration());

@@ -4,13 +4,16 @@ use std::ops::Range;
 use std::time::Duration;
 
 use tracescape_shaders::MAX_LEVEL;
-use tracescape_trace::{Nanos, Progress};
+use tracescape_trace::{Nanos, Progress, TrackId};
 
 use super::aggregation::{Grouping, Stack, TimeLevel};
 use super::camera::Moment;
+use super::colouring::Colouring;
 use super::errand::{Errand, MOMENT};
 use super::focus::Extent;
 use super::layout::Arrangement;
+use super::order::TrackChange;
+use super::places::PlaceAction;
 use super::search::Step;
 use super::selection::Selection;
 use super::{Move, Preset, Towards, Viewer, tiling};
@@ -45,6 +48,12 @@ pub enum ViewAction {
     Search(String),
     /// Marks in the scene those of the search's slices that this query keeps.
     Spotlight(String),
+    ToggleHiding,
+    ColourBy(Colouring),
+    Tracks(TrackChange),
+    Places(PlaceAction),
+    /// Selects the time from the selection to this one, and both.
+    MeasureTo(Selection),
     Analyse(Extent),
     NextHit,
     PreviousHit,
@@ -77,16 +86,29 @@ impl Viewer {
             }
             A::ToggleFollow => self.set_following(!self.follows),
             A::ToggleFlows => self.shows_flows ^= true,
-            A::FrameAll => self.frame_all(),
+            A::FrameAll => self.jump(Self::frame_all),
             A::FrameSelection => match self.selection().cloned() {
-                Some(selection) => self.frame(&selection),
-                None => self.frame_all(),
+                Some(selection) => self.jump(|viewer| viewer.frame(&selection)),
+                None => self.jump(Self::frame_all),
             },
             A::Select(selection) => {
                 self.focus_on(selection.as_ref());
                 self.playhead.take_if(|_| !self.sweeps);
                 self.select(selection)
             }
+            A::MeasureTo(other) => {
+                let (from, to) =
+                    (self.selection().unwrap_or(&other).time(&self.trace), other.time(&self.trace));
+                let both = from.start.min(to.start)..from.end.max(to.end).max(from.start.min(to.start) + 1);
+                self.apply(A::Select(Some(Selection::Range(both))));
+            }
+            A::ToggleHiding => self.search.hides ^= true,
+            A::ColourBy(colouring) => self.colouring = colouring,
+            A::Tracks(change) => {
+                let selected = self.selection().and_then(Selection::row).map(|(track, _)| track);
+                self.arrange(arrangement.changed(change, selected));
+            }
+            A::Places(action) => self.use_places(action),
             A::Analyse(extent) => self.analyse(extent),
             A::GoTo(selection) => self.go_to(selection),
             A::ToggleIsolation => {
@@ -94,7 +116,7 @@ impl Viewer {
                     .selection()
                     .and_then(Selection::row)
                     .map(|(track, _)| self.trace.track(track).device());
-                let device = selected.or(self.middle_unit().map(|unit| unit.devices.start));
+                let device = selected.or(self.middle_unit().map(|unit| unit.devices.first));
                 self.isolate(
                     device.filter(|_| arrangement.isolated.is_none()).map(|device| device..device + 1),
                 );
@@ -140,11 +162,13 @@ impl Viewer {
 
     /// Goes to the match that is being looked for, if that has been found.
     pub(super) fn seek(&mut self, patience: Duration) {
-        let (search, trace, shown) = (self.search.clone(), self.trace.clone(), self.shown_tracks());
         let Some((step, errand)) = &mut self.seeking else { return };
-        let (step, all) = (*step, Some(0..trace.tracks().len()).filter(|all| *all != shown));
+        let (search, trace, styling) = (self.search.clone(), self.trace.clone(), self.styling.clone());
+        let (step, shown) = (*step, self.layout.tracks.clone());
         let find = move |progress: &Progress| {
-            [shown].into_iter().chain(all).find_map(|tracks| search.step(&trace, tracks, step, progress))
+            let all: Vec<_> = (0..trace.tracks().len()).map(TrackId::new).collect();
+            let mut choices = [&*shown].into_iter().chain((all.len() > shown.len()).then_some(&*all));
+            choices.find_map(|tracks| search.step((&trace, styling.as_deref()), tracks, step, progress))
         };
         if errand.ask(&step, patience, find) {
             let hit = errand.latest().and_then(|&(_, hit)| hit);
@@ -154,16 +178,24 @@ impl Viewer {
     }
 
     fn go_to(&mut self, selection: Selection) {
-        if selection.row().is_some_and(|(track, _)| !self.shown_tracks().contains(&track.index())) {
-            self.isolate(None);
-        }
-        self.frame(&selection);
+        selection.row().into_iter().for_each(|(track, _)| self.bring_back(track));
+        self.jump(|viewer| viewer.frame(&selection));
         // A cell that is zoomed into is no longer a cell.
         let is_slice = matches!(selection, Selection::Slice(_));
         if !is_slice && matches!(self.time_level, TimeLevel::Fixed(_)) {
             self.time_level = TimeLevel::Auto;
         }
         self.select(Some(selection).filter(|_| is_slice));
+    }
+
+    /// Undoes whatever keeps the track from being shown.
+    pub(super) fn bring_back(&mut self, track: TrackId) {
+        if self.layout.arrangement.hidden.contains(&track) {
+            self.apply(ViewAction::Tracks(TrackChange::Unhide(vec![track])));
+        }
+        if !self.layout.shows(track) {
+            self.isolate(None);
+        }
     }
 
     pub(super) fn isolate(&mut self, isolated: Option<Range<usize>>) {

@@ -1,14 +1,17 @@
 //! An open trace, with all that is worked out once for it.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tracescape_shaders::{Gpu, Paint, Source, Store};
+use tracescape_shaders::{Gpu, Source, Store};
 use tracescape_trace::analysis::{self, Summary};
 use tracescape_trace::paging::{self, CacheEntry, Opened, Opener};
-use tracescape_trace::{Error, Follower, Growth, LabelId, Progress, Trace};
+use tracescape_trace::{Error, Follower, Growth, Progress, Trace};
 
-use crate::theme::{Look, rgb};
+use super::styling::Wish;
+use super::stylist::Stylist;
+use crate::theme::Look;
 
 const MINIMAP_BANDS: usize = 32;
 /// Half as many at least.
@@ -57,35 +60,38 @@ impl Origin {
 }
 
 /// What takes a pass over every slice, unless the file has it ready.
+#[derive(Clone)]
 pub struct Overview {
-    pub summary: Summary,
+    pub summary: Arc<Summary>,
     /// The minimap: mean stack depth, by band of tracks and bin of 2^`activity_level` ns.
-    pub activity: Vec<Vec<f32>>,
+    pub activity: Arc<[Vec<f32>]>,
     pub activity_level: u32,
     /// By track.
-    pub busy_shares: Vec<f32>,
-    pub label_counts: Vec<u64>,
+    pub busy_shares: Arc<[f32]>,
+    pub label_counts: Arc<[u64]>,
     /// Of skeletons.
     pub calls: u64,
 }
 
 impl Overview {
+    /// The tracks of each of the minimap's bands.
+    pub fn bands(tracks: usize) -> Vec<Range<usize>> {
+        let count = tracks.clamp(1, MINIMAP_BANDS);
+        (0..count).map(|band| band * tracks / count..(band + 1) * tracks / count).collect()
+    }
+
     pub fn of(trace: &Trace, progress: &Progress) -> anyhow::Result<Self> {
         progress.begin("Counting", 1);
         let (summary, label_counts) = (analysis::summarise(trace), analysis::label_counts(trace));
         progress.advance(1)?;
-        let tracks = trace.tracks().len();
-        let band_count = tracks.clamp(1, MINIMAP_BANDS);
-        let bands: Vec<_> = (0..band_count)
-            .map(|band| band * tracks / band_count..(band + 1) * tracks / band_count)
-            .collect();
+        let bands = Self::bands(trace.tracks().len());
         let activity_level = (trace.duration() / MINIMAP_BINS).checked_ilog2().map_or(0, |level| level + 1);
         Ok(Self {
-            summary,
-            activity: paging::skyline(trace, &bands, activity_level, progress)?,
+            summary: summary.into(),
+            activity: paging::skyline(trace, &bands, activity_level, progress)?.into(),
             activity_level,
-            busy_shares: analysis::busy_shares(trace),
-            label_counts,
+            busy_shares: analysis::busy_shares(trace).into(),
+            label_counts: label_counts.into(),
             calls: analysis::dataflow::call_count(trace),
         })
     }
@@ -95,8 +101,8 @@ pub struct Document {
     pub origin: Origin,
     pub trace: Arc<Trace>,
     pub store: Store,
-    /// The look that the store's colours are in.
-    pub look: Look,
+    /// Its styling is the store's.
+    pub stylist: Stylist,
     /// Of a growing trace, it may lag a little.
     pub overview: Overview,
     /// It is only what an import has so far.
@@ -146,8 +152,43 @@ impl Document {
     ) -> anyhow::Result<Self> {
         let trace = Arc::new(trace);
         let overview = Overview::of(&trace, progress)?;
-        let paint = |label: LabelId| Paint { colour: rgb(look.colour_of(trace.name(label))), is_hit: false };
-        let store = Store::new(gpu, Source::new(trace.clone()), paint);
-        Ok(Self { overview, origin, trace, store, look, is_preview: false, follower: None, to_cache: None })
+        let stylist = Stylist::new(Wish::plain(trace.clone(), look), progress)?;
+        let store = Store::new(gpu, Source::new(trace.clone()), &stylist.styling.paints);
+        Ok(Self {
+            overview,
+            origin,
+            trace,
+            store,
+            stylist,
+            is_preview: false,
+            follower: None,
+            to_cache: None,
+        })
+    }
+
+    /// Tells whether it looks as wished. If not, it is getting there.
+    pub fn restyle(&mut self, gpu: &Gpu, wish: &Wish, waits: bool) -> bool {
+        let before = self.stylist.styling.clone();
+        let is_done = self.stylist.update(wish, &self.overview, waits);
+        let styling = &self.stylist.styling;
+        if !Arc::ptr_eq(&before, styling) {
+            self.store.restyle(gpu, styling.recast.clone(), &styling.paints);
+        }
+        is_done
+    }
+
+    /// Takes on a later state of the trace.
+    pub fn grow(&mut self, gpu: &Gpu, source: Source, wish: Wish, appends: bool) {
+        self.trace = source.trace().clone();
+        let before = self.stylist.styling.clone();
+        self.stylist.grow(wish, appends);
+        let styling = &self.stylist.styling;
+        let source = source.with(styling.recast.clone());
+        if appends && (before.wish.colouring, before.wish.look) == (styling.wish.colouring, styling.wish.look)
+        {
+            self.store.grow(gpu, source, &styling.paints);
+        } else {
+            self.store = Store::new(gpu, source, &styling.paints);
+        }
     }
 }

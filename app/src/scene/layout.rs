@@ -4,13 +4,15 @@
 //! depend only on what the user chose. When rows get thinner than a pixel, neighbours merge and
 //! stacks fold within the room they already had, so zooming never makes the layout jump.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use tracescape_shaders::{Content, Lane};
+use tracescape_shaders::{Content, Lane, Tracks};
 use tracescape_trace::{Layer, Trace, TrackId};
 
 use super::aggregation::{Grouping, Stack};
+use super::order::{self, Sorting};
 
 /// Between strips, devices and hosts.
 const ROW_GAPS: [f64; 3] = [0.4, 0.9, 1.6];
@@ -34,6 +36,10 @@ pub struct Arrangement {
     pub stack: Stack,
     /// The only devices shown.
     pub isolated: Option<Range<usize>>,
+    pub sorting: Sorting,
+    /// They come first, whatever is isolated.
+    pub pinned: Vec<TrackId>,
+    pub hidden: BTreeSet<TrackId>,
 }
 
 /// The least room that can be told apart, in powers of two.
@@ -46,17 +52,48 @@ pub struct Grain {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
+    /// Places in the layout's order.
     Tracks(Range<usize>),
     Counter(usize),
+}
+
+/// Those of a strip: neighbours in the layout, if not in the trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Devices {
+    pub first: usize,
+    pub last: usize,
+    pub count: usize,
+}
+
+impl Devices {
+    fn one(device: usize) -> Self {
+        Self { first: device, last: device, count: 1 }
+    }
+
+    fn and(self, next: Self) -> Self {
+        Self {
+            last: next.last,
+            count: self.count + next.count - usize::from(self.last == next.first),
+            ..self
+        }
+    }
+
+    /// All of them if the trace has them side by side too, or else the first.
+    pub fn range(self) -> Range<usize> {
+        self.first..self.first + if self.first + self.count == self.last + 1 { self.count } else { 1 }
+    }
 }
 
 /// One skyline, or one plot.
 #[derive(Clone, Debug)]
 pub struct Strip {
     pub subject: Subject,
-    pub devices: Range<usize>,
-    /// Where the tracks so far end, also for a plot. Strips can be searched by it.
-    pub tracks_end: usize,
+    pub devices: Devices,
+    pub is_pinned: bool,
+    /// None if it is the trace's own.
+    order: Option<Arc<[TrackId]>>,
+    /// Where the places so far end, also for a plot. Strips can be searched by it.
+    pub places_end: usize,
     pub rows: Range<f64>,
     pub slots: Range<f64>,
     /// The depths that its tracks have, that it has room for in the layout, and that it draws.
@@ -77,7 +114,11 @@ pub struct LanePlace {
 }
 
 impl Strip {
-    pub fn tracks(&self) -> Range<usize> {
+    pub fn tracks(&self) -> Tracks {
+        Tracks::new(self.order.clone(), self.places())
+    }
+
+    pub fn places(&self) -> Range<usize> {
         match &self.subject {
             Subject::Tracks(tracks) => tracks.clone(),
             Subject::Counter(_) => 0..0,
@@ -105,7 +146,7 @@ impl Strip {
     /// Bottom first.
     pub fn lanes(&self) -> Vec<LanePlace> {
         let tracks = match &self.subject {
-            Subject::Tracks(tracks) => tracks,
+            Subject::Tracks(_) => self.tracks(),
             Subject::Counter(index) => {
                 return vec![LanePlace {
                     content: Content::Counter(*index),
@@ -143,8 +184,8 @@ impl Strip {
         if let (Subject::Tracks(tracks), Subject::Tracks(more)) = (&mut self.subject, &next.subject) {
             tracks.end = more.end;
         }
-        (self.devices.end, self.rows.end, self.slots.end) = (next.devices.end, next.rows.end, next.slots.end);
-        self.tracks_end = next.tracks_end;
+        (self.devices, self.places_end) = (self.devices.and(next.devices), next.places_end);
+        (self.rows.end, self.slots.end) = (next.rows.end, next.slots.end);
         self.depths = self.depths.max(next.depths);
         self.nominal_depths = self.nominal_depths.max(next.nominal_depths);
         self.has_instants |= next.has_instants;
@@ -155,6 +196,11 @@ pub struct Layout {
     pub arrangement: Arrangement,
     /// Those that are shown, in the trace's order.
     pub tracks: Arc<[TrackId]>,
+    /// By track.
+    pub places: Arc<[Option<u32>]>,
+    order: Option<Arc<[TrackId]>>,
+    /// Where the pinned tracks end.
+    pub pinned_rows: f64,
     /// Before any merging.
     units: Vec<Strip>,
     /// The host of each device.
@@ -166,38 +212,72 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(trace: &Trace, arrangement: Arrangement) -> Self {
-        let hosts = trace.devices().iter().map(|device| device.host()).collect();
+        let pinned: BTreeSet<TrackId> = arrangement.pinned.iter().copied().collect();
+        let mut devices = order::sorted(trace, arrangement.sorting);
+        devices.retain_mut(|(device, tracks)| {
+            let is_hidden =
+                !tracks.is_empty() && tracks.iter().all(|track| arrangement.hidden.contains(track));
+            tracks.retain(|track| !pinned.contains(track) && !arrangement.hidden.contains(track));
+            !is_hidden && arrangement.isolated.as_ref().is_none_or(|only| only.contains(device))
+        });
+        let order: Arc<[TrackId]> =
+            arrangement.pinned.iter().chain(devices.iter().flat_map(|device| &device.1)).copied().collect();
+        let (mut places, mut tracks) = (vec![None; trace.tracks().len()], order.to_vec());
+        order.iter().zip(0..).for_each(|(track, place)| places[track.index()] = Some(place));
+        tracks.sort_unstable();
+        let is_own_order = order.iter().enumerate().all(|(place, track)| track.index() == place);
         let mut layout = Self {
+            hosts: trace.devices().iter().map(|device| device.host()).collect(),
+            tracks: tracks.into(),
+            places: places.into(),
+            order: (!is_own_order).then(|| order.clone()),
             arrangement,
-            tracks: Arc::new([]),
+            pinned_rows: 0.0,
             units: Vec::new(),
-            hosts,
             rows: 0.0,
             slots: 0.0,
             height: 1.0,
         };
-        let shown: Vec<usize> =
-            layout.arrangement.isolated.clone().unwrap_or(0..trace.devices().len()).collect();
-        let grouping = layout.arrangement.grouping;
-        let groups: Vec<&[usize]> = shown.chunk_by(|&a, &b| layout.shares_group(a, b, grouping)).collect();
+        for place in 0..pinned.len() {
+            layout.add(
+                trace,
+                Subject::Tracks(place..place + 1),
+                Devices::one(trace.track(order[place]).device()),
+            );
+            layout.pinned_rows = layout.rows + ROW_GAPS[0];
+        }
+        let (grouping, mut next) = (layout.arrangement.grouping, pinned.len());
+        let groups: Vec<_> = devices.chunk_by(|a, b| layout.shares_group(a.0, b.0, grouping)).collect();
         for group in groups {
-            let devices = group[0]..group[group.len() - 1] + 1;
-            let (first, last) = (&trace.devices()[devices.start], &trace.devices()[devices.end - 1]);
-            let tracks = first.tracks().start..last.tracks().end;
+            let devices = Devices { first: group[0].0, last: group[group.len() - 1].0, count: group.len() };
+            let places = next..next + group.iter().map(|(_, tracks)| tracks.len()).sum::<usize>();
+            next = places.end;
             if matches!(grouping, Grouping::Auto | Grouping::Queue) {
-                tracks
-                    .for_each(|track| layout.add(trace, Subject::Tracks(track..track + 1), devices.clone()));
-            } else if !tracks.is_empty() {
-                layout.add(trace, Subject::Tracks(tracks), devices.clone());
+                places.for_each(|place| layout.add(trace, Subject::Tracks(place..place + 1), devices));
+            } else if !places.is_empty() {
+                layout.add(trace, Subject::Tracks(places), devices);
             }
-            for counter in first.counters().start..last.counters().end {
-                let device = trace.counters()[counter].device();
-                layout.add(trace, Subject::Counter(counter), device..device + 1);
+            for &(device, _) in group {
+                let counters = trace.devices()[device].counters();
+                counters
+                    .for_each(|counter| layout.add(trace, Subject::Counter(counter), Devices::one(device)));
             }
         }
         layout.rows += ROW_GAPS[0];
-        layout.tracks = layout.units.iter().flat_map(Strip::tracks).map(TrackId::new).collect();
         layout
+    }
+
+    pub fn shows(&self, track: TrackId) -> bool {
+        self.unit_of(track).is_some()
+    }
+
+    pub fn unit_of(&self, track: TrackId) -> Option<&Strip> {
+        strip_of(&self.units, &self.places, track)
+    }
+
+    /// Whether the shown tracks stand in the trace's order.
+    pub fn is_in_order(&self) -> bool {
+        self.arrangement.sorting == Sorting::Recorded && self.arrangement.pinned.is_empty()
     }
 
     fn shares_group(&self, a: usize, b: usize, grouping: Grouping) -> bool {
@@ -208,13 +288,15 @@ impl Layout {
         }
     }
 
-    fn add(&mut self, trace: &Trace, subject: Subject, devices: Range<usize>) {
-        let boundary = self.units.last().map_or(0, |last| {
-            let (a, b) = (last.devices.start, devices.start);
-            usize::from(a != b) + usize::from(self.hosts[a] != self.hosts[b])
+    fn add(&mut self, trace: &Trace, subject: Subject, devices: Devices) {
+        let places = if let Subject::Tracks(places) = &subject { places.clone() } else { 0..0 };
+        let is_pinned = !places.is_empty() && places.start < self.arrangement.pinned.len();
+        let boundary = self.units.last().map_or(0, |last| match (last.devices.first, devices.first) {
+            _ if last.is_pinned != is_pinned => 2,
+            (a, b) => usize::from(a != b) + usize::from(self.hosts[a] != self.hosts[b]),
         });
-        let tracks =
-            if let Subject::Tracks(tracks) = &subject { &trace.tracks()[tracks.clone()] } else { &[] };
+        let tracks: Vec<_> =
+            Tracks::new(self.order.clone(), places).iter().map(|id| trace.track(id)).collect();
         let depths = tracks.iter().map(|track| track.rows().len() as u32).max().unwrap_or(0);
         let nominal_depths = if let Stack::Folded(deepest) = self.arrangement.stack {
             depths.min(deepest.saturating_add(1))
@@ -236,12 +318,14 @@ impl Layout {
         let (top, back) = (self.rows + ROW_GAPS[boundary], self.slots + SLOT_GAPS[boundary]);
         (self.rows, self.slots) = (top + rows, back + slots);
         let (rows, slots) = (top..self.rows, back..self.slots);
-        let tracks_end = match &subject {
+        let places_end = match &subject {
             Subject::Tracks(tracks) => tracks.end,
-            Subject::Counter(_) => self.units.last().map_or(0, |last| last.tracks_end),
+            Subject::Counter(_) => self.units.last().map_or(0, |last| last.places_end),
         };
         let strip = Strip {
-            tracks_end,
+            places_end,
+            is_pinned,
+            order: self.order.clone(),
             subject,
             devices,
             rows,
@@ -274,10 +358,11 @@ impl Layout {
             let is_plot = matches!(unit.subject, Subject::Counter(_));
             let open =
                 strips.last_mut().filter(|last| matches!(last.subject, Subject::Tracks(_))).filter(|last| {
-                    self.is_thin(last, grain)
-                        || whole.is_some_and(|grouping| {
-                            self.shares_group(last.devices.end - 1, unit.devices.start, grouping)
-                        })
+                    let is_whole = |grouping: Grouping| {
+                        self.shares_group(last.devices.last, unit.devices.first, grouping)
+                    };
+                    last.is_pinned == unit.is_pinned
+                        && (self.is_thin(last, grain) || whole.is_some_and(is_whole))
                 });
             match open {
                 _ if is_plot && self.is_thin(unit, grain) => {}
@@ -333,10 +418,16 @@ impl Layout {
             return None;
         }
         let groups = |grouping: Grouping| {
-            self.units.chunk_by(|a, b| self.shares_group(a.devices.start, b.devices.start, grouping)).count()
+            self.units.chunk_by(|a, b| self.shares_group(a.devices.first, b.devices.first, grouping)).count()
         };
         [Grouping::Host, Grouping::Device]
             .into_iter()
             .find(|&grouping| lanes / groups(grouping) as f64 <= WHOLE_GROUP_LANES)
     }
+}
+
+/// `places` are the layout's.
+pub fn strip_of<'a>(strips: &'a [Strip], places: &[Option<u32>], track: TrackId) -> Option<&'a Strip> {
+    let place = (*places.get(track.index())?)? as usize;
+    strips.get(strips.partition_point(|strip| strip.places_end <= place))
 }

@@ -92,8 +92,8 @@ impl Viewer {
             Move::Jump(to) => {
                 self.target.centre = Moment::at(0).plus(f64::from(to.x) * self.trace.duration() as f64);
                 let track = (f64::from(to.y) * self.trace.tracks().len() as f64) as usize;
-                if let Some(unit) = self.layout.units().iter().find(|unit| unit.tracks().end > track).cloned()
-                {
+                let later = self.layout.tracks.iter().find(|shown| shown.index() >= track);
+                if let Some(unit) = later.and_then(|&track| self.layout.unit_of(track)).cloned() {
                     self.reveal(
                         unit.rows.start.midpoint(unit.rows.end),
                         unit.slots.start.midpoint(unit.slots.end),
@@ -287,7 +287,7 @@ impl Viewer {
     /// Its row, slot and height.
     fn place_of(&self, selection: &Selection) -> Option<(f64, f64, f64)> {
         let (track, layer) = selection.row()?;
-        let unit = self.layout.units().iter().find(|unit| unit.tracks().contains(&track.index()))?;
+        let unit = self.layout.unit_of(track)?;
         let depth = if let tracescape_trace::Layer::Depth(depth) = layer {
             f64::from(depth).min(unit.height())
         } else {
@@ -299,7 +299,10 @@ impl Viewer {
     /// Brings a place to the middle of the current view, unless that shows everything.
     fn reveal(&mut self, row: f64, slot: f64) {
         if !self.target.is_3d() {
-            self.target.top_row = row - self.rows_in_view() / 2.0;
+            let pinned = self.projection(&self.target).pinned_rows;
+            if row >= pinned {
+                self.target.top_row = row - pinned.midpoint(self.rows_in_view());
+            }
         } else if !self.is_framed {
             self.target.slot = slot;
         }

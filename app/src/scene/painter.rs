@@ -1,17 +1,18 @@
 //! Paints a viewer's picture. The window, `render` and `bench` all come through here.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Instant;
 
 use bevy_egui::egui::{self, ClippedPrimitive, Rect, TextureHandle, TextureId, epaint};
 use tracescape_shaders::{
     Budget, Frame, Gpu, GpuError, LaneView, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer,
 };
-use tracescape_trace::LabelId;
 use tracescape_trace::paging::{self, Fetcher};
 
 use super::bundling::Bundling;
 use super::camera::Camera;
+use super::stylist::Hits;
 use super::timing::FrameTiming;
 use super::{Document, Readout, Sight, Viewer};
 use crate::overlay::{self, Hotspots};
@@ -66,9 +67,9 @@ pub struct ScenePainter {
     /// Lays out and tessellates the overlay. It gets no input.
     text: egui::Context,
     minimap: TextureHandle,
-    /// What the minimap and the store's styles were made for.
+    /// What the minimap was made for: the look, the trace's end and the hits.
     minimap_for: Option<(Look, i64)>,
-    searched: String,
+    minimap_hits: Option<Arc<Hits>>,
     bundling: Bundling,
     frames_with_blanks: u32,
     /// Counts while the camera and the revision stay as they are.
@@ -93,7 +94,7 @@ impl ScenePainter {
             text,
             minimap,
             minimap_for: None,
-            searched: String::new(),
+            minimap_hits: None,
             bundling: Bundling::default(),
             frames_with_blanks: 0,
             frames_lacking_overlay: Default::default(),
@@ -103,7 +104,7 @@ impl ScenePainter {
 
     /// To be called before another document is painted.
     pub fn forget_document(&mut self) {
-        (self.minimap_for, self.searched, self.bundling) = Default::default();
+        (self.minimap_for, self.minimap_hits, self.bundling) = Default::default();
         self.renderer.forget_trace();
     }
 
@@ -163,7 +164,9 @@ impl ScenePainter {
         quality: Quality,
     ) -> Option<Painted> {
         let (began, waits) = (Instant::now(), quality.budget == Budget::Unlimited);
-        self.restyle(document, viewer);
+        let is_styled = document.restyle(&self.gpu, &viewer.wish(), waits);
+        viewer.styling = Some(document.stylist.styling.clone());
+        self.redraw_minimap(document, viewer.look);
         viewer.most_tiles = self.renderer.most_tiles();
         let mut sight = viewer.sight(viewer.camera);
         sight.fetcher = Fetcher::new(waits);
@@ -172,6 +175,7 @@ impl ScenePainter {
         let (events, is_exact) = Readout::count_events(&sight, &viewer.trace, viewer.time_level);
         let readout = Readout {
             is_estimate: !is_exact,
+            restyling: document.stylist.progress.filter(|_| !viewer.wish().is_by_label()),
             flows: bundles.map(|bundles| (bundles.iter().map(|bundle| bundle.flows).sum(), bundles.len())),
             is_short_of_memory: viewer.most_tiles < MAX_VISIBLE_TILES,
             ..Readout::new(&sight, viewer.aggregation(), events.clone(), quality.raw_cap)
@@ -248,24 +252,20 @@ impl ScenePainter {
             blank_share: (self.frames_with_blanks > BRIEF_BLANKS).then_some(drawn.blank_share),
             ..readout
         };
-        let is_complete = pending_tiles == 0 && has_bundles && !lacks_overlay;
+        let is_complete = pending_tiles == 0 && is_styled && has_bundles && !lacks_overlay;
         Some(Painted { sight, readout, hotspots: drawing.hotspots, pending_tiles, is_complete })
     }
 
-    fn restyle(&mut self, document: &mut Document, viewer: &Viewer) {
-        if self.searched != viewer.search.text.clone() + &viewer.search.spotlight
-            || document.look != viewer.look
-        {
-            document.store.restyle(&self.gpu, |label: LabelId| viewer.paint_of(label));
-            self.searched = viewer.search.text.clone() + &viewer.search.spotlight;
-        }
-        document.look = viewer.look;
-        let wanted = (viewer.look, document.overview.summary.end_ns);
-        if self.minimap_for.replace(wanted) != Some(wanted) {
+    fn redraw_minimap(&mut self, document: &Document, look: Look) {
+        let (wanted, hits) = ((look, document.overview.summary.end_ns), document.stylist.hits());
+        let has_other_hits = hits.map(Arc::as_ptr) != self.minimap_hits.as_ref().map(Arc::as_ptr);
+        if self.minimap_for.replace(wanted) != Some(wanted) || has_other_hits {
+            let map = hits.map(|hits| &hits.map[..]);
             self.minimap.set(
-                overlay::minimap_image(&document.overview.activity, viewer.look.theme()),
+                overlay::minimap_image(&document.overview.activity, map, look.theme()),
                 Default::default(),
             );
+            self.minimap_hits = hits.cloned();
         }
     }
 }

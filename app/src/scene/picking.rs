@@ -14,6 +14,7 @@ use tracescape_trace::{Layer, Nanos, Slice, SliceId, Trace, TrackId};
 use super::projection::{Bounds, Ray};
 use super::selection::{Cell, Selection};
 use super::sight::{SeenLane, SeenStrip, Sight};
+use super::styling::Standing;
 
 /// A slice narrower than a pixel can be hit from this many points away.
 const REACH: f64 = 3.0;
@@ -67,7 +68,7 @@ fn is_box(lane: &Lane, level: u32, slice: &Slice, raw: bool) -> bool {
 }
 
 fn is_alone(sight: &Sight, trace: &Trace, lane: &Lane, time: &Range<Nanos>) -> bool {
-    let mut rows = trace.tracks()[lane.tracks.clone()].iter().flat_map(|track| lane.worked_rows(track));
+    let mut rows = lane.tracks.iter().flat_map(|track| lane.worked_rows(trace.track(track)));
     rows.try_fold(0, |count, (_, row)| {
         Some(count + sight.fetcher.touching(row, time)?.len()).filter(|&count| count <= 1)
     }) == Some(1)
@@ -98,7 +99,7 @@ pub fn outermost<'a>(
     first: bool,
 ) -> impl Iterator<Item = (TrackId, Layer, Slice)> + 'a {
     let rows_of = |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
-    let rows = lane.tracks.clone().map(TrackId::new).flat_map(rows_of);
+    let rows = lane.tracks.iter().flat_map(rows_of);
     rows.filter_map(move |(id, layer, row)| {
         Some((id, layer, sight.fetcher.outermost(RowView::new(row, level), &time, first)?))
     })
@@ -154,9 +155,17 @@ impl Crossing<'_> {
         // A cell is drawn over its whole bin, wherever in it the work lies.
         let in_bin = || nearest(&bin_time).filter(|((.., slice), _)| !is_box(lane, level, slice, self.raw));
         let (slice, met_at) = nearest(&time).or_else(in_bin)?;
+        let look = self.sight.look_of((slice.0, slice.1, if self.raw { 0 } else { level }), &slice.2);
+        let is_hidden = look.is_some_and(|(_, standing)| standing == Standing::Hidden);
+        if is_hidden && is_box(lane, level, &slice.2, self.raw) {
+            return None;
+        }
 
         let along = ((axis.x(met_at) - entry.x) / (exit.x - entry.x)).clamp(0.0, 1.0);
         let along = if along.is_nan() || met_at == entered { 0.0 } else { along };
-        Some((self.within.start.lerp(self.within.end, along), work(met_at, Some(slice))))
+        Some((
+            self.within.start.lerp(self.within.end, along),
+            work(met_at, Some(slice).filter(|_| !is_hidden)),
+        ))
     }
 }

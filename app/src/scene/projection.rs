@@ -31,6 +31,8 @@ const NEAREST: f64 = 0.03;
 const FARTHEST: f64 = 200.0;
 /// The longest stage, in plot widths.
 const LONGEST_STAGE: f64 = 5.0;
+/// Of the plot's height.
+const MOST_PINNED: f64 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Screen {
@@ -152,6 +154,8 @@ pub struct Projection {
     pub axis: TimeAxis,
     /// From the scene's axes to the screen's: right, up, and towards the eye.
     pub rotation: DMat3,
+    /// The rows that do not scroll. None do if the pinned ones would take too much of the plot.
+    pub pinned_rows: f64,
     /// The focus on the screen.
     centre: DVec2,
     /// One over the eye's distance; 0 for no perspective.
@@ -183,6 +187,9 @@ impl Projection {
             axis: TimeAxis { origin: camera.centre.nanos, origin_x, x_per_nano, stage },
             rotation: DMat3::from_rotation_x(pitch) * DMat3::from_rotation_y(camera.yaw * solidity),
             centre: wide(plot.center()) + camera.shift * wide(plot.size().to_pos2()) * solidity,
+            pinned_rows: Some(layout.pinned_rows)
+                .filter(|rows| rows * camera.row_points <= MOST_PINNED * f64::from(screen.plot(0.0).height()))
+                .unwrap_or(0.0),
             perspective: solidity / proportions.eye_distance,
         }
     }
@@ -204,8 +211,11 @@ impl Projection {
 
     /// The z of a flat view's row and a 3D view's slot, as far as the switch has come.
     pub fn z(&self, row: f64, slot: f64) -> f64 {
-        let flat = (row - self.camera.top_row) * self.camera.row_points
-            - f64::from(self.screen.plot(0.0).height()) / 2.0;
+        let scrolled = match row - self.camera.top_row {
+            scrolled if self.pinned_rows == 0.0 => scrolled,
+            scrolled => scrolled.max(row.min(self.pinned_rows)),
+        };
+        let flat = scrolled * self.camera.row_points - f64::from(self.screen.plot(0.0).height()) / 2.0;
         flat.lerp((slot - self.camera.slot) * self.proportions.slot, self.solidity)
     }
 

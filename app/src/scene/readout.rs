@@ -24,6 +24,8 @@ pub struct Readout {
     pub blank_share: Option<f32>,
     /// The flows that are drawn, and their bundles.
     pub flows: Option<(u64, usize)>,
+    /// From 0 to 1, while a filter or a colouring is going through the slices.
+    pub restyling: Option<f32>,
     /// The GPU has run out of memory, and the picture has fewer tiles for it.
     pub is_short_of_memory: bool,
     /// Lanes with this many events or fewer are drawn raw.
@@ -59,7 +61,7 @@ impl Readout {
             raw_up_to,
             raw_cap,
             lanes: events.len(),
-            most_merged: sight.strips.iter().map(|seen| seen.strip.tracks().len()).max().unwrap_or(0),
+            most_merged: sight.strips.iter().map(|seen| seen.strip.places().len()).max().unwrap_or(0),
             any_folded: sight.strips.iter().any(|seen| seen.strip.drawn_depths < seen.strip.depths),
             omitted_strips: sight.omitted,
             ..Self::default()
@@ -73,9 +75,9 @@ impl Readout {
         let takes_all = sight.fetcher.waits() || time == TimeLevel::Raw;
         let (mut is_exact, most) = (true, if takes_all { usize::MAX } else { SAMPLED_ROWS.div_ceil(lanes) });
         let mut count = |lane: &Lane, time: Range<Nanos>| {
-            let tracks = paging::sample(lane.tracks.clone(), most);
+            let tracks = paging::sample(0..lane.tracks.len(), most);
             let (sampled, rows) =
-                (tracks.len(), tracks.flat_map(|track| lane.worked_rows(&trace.tracks()[track])));
+                (tracks.len(), tracks.flat_map(|nth| lane.worked_rows(trace.track(lane.tracks.get(nth)))));
             is_exact &= sampled == lane.tracks.len();
             let counts =
                 rows.map(|(_, row)| sight.fetcher.count(row, &time)).inspect(|count| is_exact &= count.1);
@@ -118,6 +120,9 @@ impl Readout {
     /// Where the picture differs from what was asked for.
     pub fn caveat(&self) -> Option<String> {
         match self.aggregation.time {
+            _ if let Some(done) = self.restyling => {
+                Some(format!("Going through the slices, {:.0}%", 100.0 * done))
+            }
             _ if let Some(blank) = self.blank_share => {
                 Some(format!("Still drawing: {:.0}% is not shown yet", (100.0 * blank).ceil()))
             }

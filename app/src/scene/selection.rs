@@ -42,7 +42,7 @@ impl Selection {
     pub fn row(&self) -> Option<(TrackId, Layer)> {
         match self {
             Self::Slice(id) => Some((id.track, id.layer)),
-            Self::Cell(cell) => Some((TrackId::new(cell.lane.tracks.start), cell.lane.layer)),
+            Self::Cell(cell) => Some((cell.lane.tracks.get(0), cell.lane.layer)),
             Self::Range(_) => None,
         }
     }

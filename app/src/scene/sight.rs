@@ -4,14 +4,16 @@ use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bevy_egui::egui::Color32;
 use glam::{FloatExt, dvec3};
 use tracescape_shaders::{Content, Lane, Tile};
 use tracescape_trace::paging::Fetcher;
-use tracescape_trace::{Layer, Nanos, TrackId};
+use tracescape_trace::{Layer, Nanos, Slice, TrackId};
 
 use super::aggregation::TimeLevel;
-use super::layout::{LanePlace, Strip};
+use super::layout::{LanePlace, Layout, Strip, strip_of};
 use super::projection::{Bounds, Projection};
+use super::styling::{Standing, Styling};
 use super::tiling;
 
 /// A frame with too many lanes leaves each this many.
@@ -69,26 +71,29 @@ pub struct Sight {
     pub omitted: usize,
     /// For whoever looks at the slices in view.
     pub fetcher: Fetcher,
+    pub styling: Option<Arc<Styling>>,
     all_strips: Arc<[Strip]>,
+    places: Arc<[Option<u32>]>,
 }
 
 impl Sight {
-    /// No strip is higher than `tallest`.
     pub fn new(
         projection: Projection,
-        (all_strips, tallest): (Arc<[Strip]>, f64),
+        (all_strips, layout): (Arc<[Strip]>, &Layout),
         time: TimeLevel,
         most_tiles: usize,
     ) -> Self {
         let mut strips: Vec<SeenStrip> = Vec::new();
-        see_all(&projection, &all_strips, tallest, &mut strips);
+        see_all(&projection, &all_strips, layout.height, &mut strips);
         let in_view = strips.len();
         let mut room = most_tiles / LEAST_TILES_A_LANE;
         strips.sort_by(|a, b| distance(&projection, a).total_cmp(&distance(&projection, b)));
         strips.retain_mut(|seen| {
             if room > 0 {
                 seen.lanes = lanes(&projection, &seen.strip)
-                    .filter(|lane| projection.visible_x(lane.bounds).is_some())
+                    .filter(|lane| {
+                        !is_covered(&projection, lane.bounds) && projection.visible_x(lane.bounds).is_some()
+                    })
                     .take(room)
                     .collect();
                 room -= seen.lanes.len();
@@ -114,14 +119,22 @@ impl Sight {
             projection,
             strips,
             fetcher: Fetcher::default(),
+            styling: None,
             all_strips,
+            places: layout.places.clone(),
         }
     }
 
-    /// From the first track in view to the last. None if there is none.
+    /// From the least track in view to the greatest, as the ends of strips tell. None if there is none.
     pub fn tracks(&self) -> Option<Range<usize>> {
         let tracks = self.strips.iter().map(|seen| seen.strip.tracks()).filter(|tracks| !tracks.is_empty());
-        tracks.reduce(|a, b| a.start..b.end)
+        let ends = tracks.flat_map(|tracks| [0, tracks.len() - 1].map(|nth| tracks.get(nth).index()));
+        ends.map(|end| end..end + 1).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    }
+
+    /// How a slice is drawn at that level. None while that is being read.
+    pub fn look_of(&self, at: (TrackId, Layer, u32), slice: &Slice) -> Option<(Color32, Standing)> {
+        self.styling.as_ref()?.look_of(&self.fetcher, at, slice)
     }
 
     /// The time that any strip shows.
@@ -139,9 +152,7 @@ impl Sight {
 
     /// The lane that shows a row, merged or folded as it may be, whether in view or not.
     pub fn lane_of(&self, track: TrackId, layer: Layer) -> Option<Bounds> {
-        let strip =
-            self.all_strips.get(self.all_strips.partition_point(|strip| strip.tracks_end <= track.index()));
-        let strip = strip.filter(|strip| strip.tracks().contains(&track.index()))?;
+        let strip = strip_of(&self.all_strips, &self.places, track)?;
         let holds = |lane: &Lane| {
             lane.layer == layer || (lane.folded && layer > lane.layer && layer != Layer::Instants)
         };
@@ -160,7 +171,8 @@ fn see_all(projection: &Projection, strips: &[Strip], tallest: f64, seen: &mut V
     match strips {
         [first, .., last] if strips.len() > 16 => {
             let (rows, slots) = (first.rows.start..last.rows.end, first.slots.start..last.slots.end);
-            if projection.visible_x(place(projection, &rows, &slots, &(0.0..tallest))).is_some() {
+            let bounds = place(projection, &rows, &slots, &(0.0..tallest));
+            if !is_covered(projection, bounds) && projection.visible_x(bounds).is_some() {
                 strips
                     .chunks(strips.len().div_ceil(2))
                     .for_each(|half| see_all(projection, half, tallest, seen));
@@ -170,9 +182,14 @@ fn see_all(projection: &Projection, strips: &[Strip], tallest: f64, seen: &mut V
     }
 }
 
+/// It has scrolled under the pinned tracks.
+fn is_covered(projection: &Projection, bounds: Bounds) -> bool {
+    projection.is_flat() && bounds.min.z >= bounds.max.z
+}
+
 fn see(projection: &Projection, strip: &Strip) -> Option<SeenStrip> {
     let bounds = place(projection, &strip.rows, &strip.slots, &(0.0..strip.height()));
-    let x = projection.visible_x(bounds)?;
+    let x = projection.visible_x(bounds).filter(|_| !is_covered(projection, bounds))?;
     Some(SeenStrip { strip: strip.clone(), bounds: bounds.with_x(x), lanes: Vec::new(), tiles: Arc::new([]) })
 }
 
@@ -206,7 +223,7 @@ fn lanes<'a>(projection: &'a Projection, strip: &Strip) -> impl Iterator<Item = 
             Content::Slices(_) => middle - half..middle + half,
         };
         let mut bounds = place(projection, &rows, &slots, &(heights.start * rise..heights.end * rise));
-        if projection.is_flat() {
+        if projection.is_flat() && !is_covered(projection, bounds) {
             // On whole pixels, lanes are crisp and their gaps all alike.
             let (scale, centre) =
                 (f64::from(projection.screen.pixels_per_point), f64::from(projection.plot.center().y));

@@ -37,9 +37,7 @@ impl Viewer {
             _ => dataflow.call_beside(from, shown.start, towards == Towards::NextCall),
         };
         let Some(next) = next else { return false };
-        if !self.shown_tracks().contains(&next.track.index()) {
-            self.isolate(None);
-        }
+        self.bring_back(next.track);
         let selection = Selection::Slice(next);
         let Range { start, end } = selection.time(&self.trace);
         let length = (end - start) as f64;

@@ -1,35 +1,38 @@
 //! The state of the view onto one trace.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bevy_egui::egui::Color32;
-use tracescape_shaders::{MAX_VISIBLE_TILES, Paint};
+use tracescape_shaders::MAX_VISIBLE_TILES;
 use tracescape_trace::analysis::dataflow::Dataflow;
-use tracescape_trace::{Flow, LabelId, SliceId, Trace};
+use tracescape_trace::{Flow, SliceId, Trace, TrackId};
 
 use super::aggregation::{Aggregation, TimeLevel};
 use super::camera::{Camera, Moment};
+use super::colouring::Colouring;
 use super::errand::Errand;
 use super::explanation::{Analysis, Marks};
 use super::focus::Focus;
 use super::layout::{Arrangement, Grain, Layout, Strip};
+use super::order::tracks_at;
+use super::places::Places;
 use super::projection::{Projection, Screen};
 use super::search::{Search, Step};
 use super::selection::{MOST_FLOWS, Selection};
 use super::sight::Sight;
+use super::styling::{Styling, Wish};
 use crate::overlay;
-use crate::theme::{Look, rgb};
-
-/// How much of its colour a slice keeps when a search does not find it.
-const DIMMED: f32 = 0.24;
+use crate::theme::Look;
 
 pub struct Viewer {
     pub trace: Arc<Trace>,
     pub look: Look,
     pub time_level: TimeLevel,
     pub search: Search,
+    pub colouring: Colouring,
+    /// That of the last picture.
+    pub styling: Option<Arc<Styling>>,
+    pub places: Places,
     /// The view keeps up with the end of a growing trace.
     pub follows: bool,
     /// Once it is worked out, a selected call shows its producers and consumers too.
@@ -72,6 +75,9 @@ impl Viewer {
             look,
             time_level: TimeLevel::Auto,
             search: Search::default(),
+            colouring: Colouring::Name,
+            styling: None,
+            places: Places::default(),
             follows: false,
             dataflow: None,
             marks: None,
@@ -105,7 +111,8 @@ impl Viewer {
         next.arrange(self.arrangement_for(&next.trace));
         next.search = self.search.of(&next.trace);
         (next.time_level, next.target, next.is_framed) = (self.time_level, self.target, self.is_framed);
-        (next.shows_flows, next.follows) = (self.shows_flows, self.follows);
+        (next.shows_flows, next.follows, next.colouring) = (self.shows_flows, self.follows, self.colouring);
+        next.places = Places::with(self.places.bookmarks.clone());
         next.constrain();
         next.arrive();
         next
@@ -122,7 +129,11 @@ impl Viewer {
         });
         self.strips.0.rows = 0.0;
         self.seeking.take_if(|_| !appends);
-        self.focus_on(self.selection.clone().filter(|_| appends).as_ref());
+        self.styling = None;
+        if !appends {
+            self.places = Places::with(std::mem::take(&mut self.places.bookmarks));
+            self.focus_on(None);
+        }
         (self.dataflow, self.marks) = (None, None);
         self.select(self.selection.clone().filter(|_| appends));
         if self.follows {
@@ -139,10 +150,16 @@ impl Viewer {
         }
     }
 
-    /// An isolation names devices by position, so it holds only while their number does.
+    /// Tracks are known by their paths. An isolation names devices by position, so it holds only
+    /// while their number does.
     fn arrangement_for(&self, trace: &Trace) -> Arrangement {
         let mut arrangement = self.layout.arrangement.clone();
         arrangement.isolated.take_if(|_| trace.devices().len() != self.trace.devices().len());
+        let paths =
+            |tracks: Vec<TrackId>| tracks.into_iter().map(|track| self.trace.path(track)).collect::<Vec<_>>();
+        arrangement.pinned = tracks_at(trace, &paths(arrangement.pinned));
+        arrangement.hidden =
+            tracks_at(trace, &paths(arrangement.hidden.into_iter().collect())).into_iter().collect();
         arrangement
     }
 
@@ -153,8 +170,15 @@ impl Viewer {
         }
     }
 
-    pub fn paint_of(&self, label: LabelId) -> Paint {
-        Paint { colour: rgb(self.colour_of(label)), is_hit: self.search.is_hit(label) }
+    /// How the slices are to look.
+    pub fn wish(&self) -> Wish {
+        Wish {
+            trace: self.trace.clone(),
+            marked: self.search.is_on().then(|| self.search.marked.clone()),
+            kept: self.search.hiding(),
+            colouring: self.colouring,
+            look: self.look,
+        }
     }
 
     pub fn screen(&self) -> &Screen {
@@ -173,15 +197,9 @@ impl Viewer {
         }
     }
 
-    /// All of them, or those of the isolated devices.
-    pub fn shown_tracks(&self) -> Range<usize> {
-        match &self.layout.arrangement.isolated {
-            Some(devices) => {
-                self.trace.devices()[devices.start].tracks().start
-                    ..self.trace.devices()[devices.end - 1].tracks().end
-            }
-            None => 0..self.trace.tracks().len(),
-        }
+    /// In the trace's order.
+    pub fn shown_tracks(&self) -> Arc<[TrackId]> {
+        self.layout.tracks.clone()
     }
 
     pub fn selection(&self) -> Option<&Selection> {
@@ -211,15 +229,6 @@ impl Viewer {
         self.revision += 1;
     }
 
-    pub fn colour_of(&self, label: LabelId) -> Color32 {
-        let colour = self.look.colour_of(self.trace.name(label));
-        if self.search.dims(label) {
-            self.look.theme().ground.0.lerp_to_gamma(colour, DIMMED)
-        } else {
-            colour
-        }
-    }
-
     pub fn resize(&mut self, pixels: [u32; 2], pixels_per_point: f32) {
         let screen = Screen { pixels, pixels_per_point, ..self.screen };
         if screen != self.screen {
@@ -236,17 +245,19 @@ impl Viewer {
         if arrangement == self.layout.arrangement {
             return;
         }
-        let middle = self.middle_unit().map(|unit| (unit.tracks().start, unit.devices.start));
+        let middle = self.middle_unit().map(|unit| unit.devices.first);
+        let is_reordered = arrangement.sorting != self.layout.arrangement.sorting;
+        let middle_track = self.middle_unit().and_then(|unit| unit.tracks().iter().next());
         self.refit(|viewer| {
             viewer.layout = Layout::new(&viewer.trace, arrangement);
             viewer.screen.gutter = overlay::gutter_width(&viewer.trace, &viewer.layout);
-            let same = middle.and_then(|(track, device)| {
-                viewer
-                    .layout
-                    .units()
-                    .iter()
-                    .find(|unit| unit.devices.end > device && unit.tracks().end > track)
-            });
+            let (layout, units) = (&viewer.layout, viewer.layout.units());
+            let same =
+                match middle_track.and_then(|track| layout.unit_of(track)).filter(|unit| !unit.is_pinned) {
+                    _ if is_reordered => units.first(),
+                    None => units.iter().find(|unit| !unit.is_pinned && Some(unit.devices.last) >= middle),
+                    same => same,
+                };
             if let Some(unit) = same.or(viewer.layout.units().last()).cloned() {
                 viewer.centre_on(
                     unit.rows.start.midpoint(unit.rows.end),
@@ -298,6 +309,9 @@ impl Viewer {
         if self.strips.0 != projection.grain() {
             self.strips = (projection.grain(), self.layout.strips(projection.grain()).into());
         }
-        Sight::new(projection, (self.strips.1.clone(), self.layout.height), self.time_level, self.most_tiles)
+        let mut sight =
+            Sight::new(projection, (self.strips.1.clone(), &self.layout), self.time_level, self.most_tiles);
+        sight.styling.clone_from(&self.styling);
+        sight
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
-use tracescape_shaders::{Source, Store};
+use tracescape_shaders::Source;
 use tracescape_trace::{Follower, Growth, Progress, Trace};
 
 use super::Step;
@@ -70,13 +70,10 @@ fn take_update(mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>) {
         return;
     };
     let document = &mut open.document;
-    document.trace = update.source.trace().clone();
-    open.viewer.grow(document.trace.clone(), update.appends);
-    let paint = |label| open.viewer.paint_of(label);
-    if update.appends {
-        document.store.grow(&easel.gpu, update.source, paint);
-    } else {
-        (document.store, open.painted) = (Store::new(&easel.gpu, update.source, paint), None);
+    open.viewer.grow(update.source.trace().clone(), update.appends);
+    document.grow(&easel.gpu, update.source, open.viewer.wish(), update.appends);
+    if !update.appends {
+        open.painted = None;
         easel.painter.forget_document();
     }
     if let Some(overview) = update.overview {

@@ -1,12 +1,12 @@
 //! The open trace: carries out the view's actions, and moves the camera on.
 
-use std::ops::Range;
+use std::sync::Arc;
 use std::time::Instant;
 
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 use bevy_egui::egui::Pos2;
-use tracescape_trace::{Nanos, paging};
+use tracescape_trace::{Nanos, TrackId, paging};
 
 use super::Step;
 use super::following::Live;
@@ -47,8 +47,8 @@ pub struct Open {
     pub is_waiting: bool,
 }
 
-/// With the tracks that are shown, and the duration of a trace that may be growing.
-type CensusQuestion = (Selection, Range<usize>, Nanos);
+/// With the tracks that are shown and the filter that hides, and the duration of a trace that may be growing.
+type CensusQuestion = (Selection, (Arc<[TrackId]>, Option<String>), Nanos);
 
 #[derive(Clone, Copy)]
 pub enum Uncounted {
@@ -87,12 +87,15 @@ impl Open {
         let errand = &mut self.censuses[usize::from(self.viewer.selection() != Some(selection))];
         let (trace, tracks, asked) =
             (self.viewer.trace.clone(), self.viewer.shown_tracks(), selection.clone());
-        let question = (selection.clone(), tracks.clone(), trace.duration());
+        let kept = self.viewer.search.hiding();
+        let shown = (tracks.clone(), kept.as_ref().map(|_| self.viewer.search.text.clone()));
+        let question = (selection.clone(), shown, trace.duration());
         // A growing trace's earlier state will do, or a long count would never be shown.
         let is_alike = |other: &CensusQuestion| other.0 == question.0 && other.1 == question.1;
         errand.cancel_unless(is_alike);
-        self.is_waiting |=
-            !errand.ask(&question, MOMENT, move |progress| Census::of(&trace, &asked, tracks, progress).ok());
+        self.is_waiting |= !errand.ask(&question, MOMENT, move |progress| {
+            Census::of(&trace, &asked, (&tracks, &kept.unwrap_or_default()), progress).ok()
+        });
         match errand.latest().filter(|(answered, _)| is_alike(answered)) {
             Some((_, census)) => census.as_ref().ok_or(Uncounted::Unreadable),
             None => Err(Uncounted::Counting(errand.progress())),

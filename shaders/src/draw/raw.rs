@@ -58,7 +58,7 @@ impl RawPages {
             let (Content::Slices(lane), Some(time)) = (&view.content, &view.raw) else { continue };
             // The tracks of a merged lane share its thickness.
             let share = (view.z[1] - view.z[0]) / lane.tracks.len() as f32;
-            for (nth, track) in store.source.trace.tracks()[lane.tracks.clone()].iter().enumerate() {
+            for (nth, track) in lane.tracks.iter().map(|id| store.source.track(id)).enumerate() {
                 let z = [nth, nth + 1].map(|edge| view.z[0] + share * edge as f32);
                 for (_, row) in lane.worked_rows(track) {
                     RowView::new(row, 0).parts(time, |part| {

@@ -16,7 +16,7 @@ fn every_pyramid_node_sums_up_the_slices_below_it() {
     let levels = [(0, 8), (LEAST_POOL_LEN / 8, 64), (LEAST_POOL_LEN / 8 + LEAST_POOL_LEN / 64, 512)];
     let on_gpu: Vec<Node> =
         levels.iter().flat_map(|&(first, width)| &all[first..][..row.len() / width]).copied().collect();
-    let twin = pyramid::twin(parts[0].packed(), &store::styles(&trace, paint(&trace)));
+    let twin = pyramid::twin(parts[0].packed(), &store::styles(&paint(&trace)));
     let spans: Vec<_> = [8, 64, 512]
         .into_iter()
         .flat_map(|width| (0..row.len() / width).map(move |node| node * width..(node + 1) * width))

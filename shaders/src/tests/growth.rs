@@ -54,7 +54,7 @@ fn a_store_that_grew_with_its_file_equals_one_made_from_the_whole() {
         let trace = Arc::new(follower.trace(progress).unwrap());
         let source = Source::new(trace.clone());
         if source.continues(grown.source.trace()) {
-            grown.grow(&GPU, source, paint(&trace));
+            grown.grow(&GPU, source, &paint(&trace));
             appends += 1;
         } else {
             grown = store_of(&trace);

@@ -51,15 +51,17 @@ fn random_trace(seed: u64, len: usize) -> Arc<Trace> {
     trace_of(&slices)
 }
 
-fn paint(trace: &Trace) -> impl Fn(LabelId) -> Paint {
-    |label| Paint {
-        colour: [trace.namesake(label).index() as u8, 7, 9],
-        is_hit: trace.name(label) == "other3",
-    }
+fn paint(trace: &Trace) -> Vec<Paint> {
+    let paint = |(label, plain): (LabelId, Paint)| Paint {
+        colour: [plain.votes_as as u8, 7, 9],
+        is_marked: trace.name(label) == "other3",
+        ..plain
+    };
+    trace.labels().zip(Paint::by_name(trace)).map(paint).collect()
 }
 
 fn store_of(trace: &Arc<Trace>) -> Store {
-    Store::new(&GPU, Source::new(trace.clone()), paint(trace))
+    Store::new(&GPU, Source::new(trace.clone()), &paint(trace))
 }
 
 fn lane(tracks: Range<usize>, depth: u32) -> Lane {

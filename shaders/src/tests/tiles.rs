@@ -27,7 +27,7 @@ const TILES: [Tile; 6] = [
 
 /// The tiles of one lane, each in the slot of its position: from the GPU, and from the twins.
 fn shade(store: &Store, lane: &Lane, atlas: &Atlas) -> [Vec<Shaded>; 2] {
-    let styles = store::styles(store.source.trace(), paint(store.source.trace()));
+    let styles = store::styles(&paint(store.source.trace()));
     let (mut filler, mut jobs, mut twins) = (Filler::new(&GPU, TILES.len(), 4 << 20), Vec::new(), Vec::new());
     for (slot, tile) in (0..).zip(TILES) {
         let (merges, bin) = (lane.is_merged(), (1 << tile.level) as f32);

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use crate::model::{Block, Part};
-use crate::{LabelId, Nanos, Row};
+use crate::{LabelId, Nanos, Row, Slice};
 
 /// A row as it is drawn with bins of 2^`level` ns: each stretch of it by its coarsest digest
 /// that is exact there. At level 0 these are the slices themselves.
@@ -54,31 +54,31 @@ pub(super) fn in_direction<I: DoubleEndedIterator>(
     std::iter::from_fn(move || if forwards { items.next() } else { items.next_back() })
 }
 
-/// The first of `indices` whose label is wanted, or the last. Digests tell which blocks to skip.
+/// The first of `indices` that is wanted, or the last. Digests tell which blocks to skip, because
+/// they have no label that `may_be` wanted.
 pub fn find(
     row: &Row,
     indices: &Range<usize>,
     first: bool,
-    is_wanted: &impl Fn(LabelId) -> bool,
+    may_be: &impl Fn(LabelId) -> bool,
+    is_wanted: &mut impl FnMut(&Slice) -> bool,
 ) -> Option<usize> {
-    find_below(row, row.root.as_ref()?, indices, first, is_wanted)
-}
-
-fn find_below(
-    row: &Row,
-    node: &Arc<Block>,
-    indices: &Range<usize>,
-    first: bool,
-    is_wanted: &impl Fn(LabelId) -> bool,
-) -> Option<usize> {
-    let within = indices.start.max(node.head.first)..indices.end.min(node.head.first + node.head.slices);
-    let part = (!within.is_empty()).then(|| row.load(node))?;
-    let is_wanted_at = |at: usize| is_wanted(part.get(at).label);
-    if node.children.is_empty() {
-        return in_direction(within, first)
-            .find(|index| !part.packed().is_empty() && is_wanted_at(index - node.head.first));
+    let mut nodes: Vec<&Arc<Block>> = row.root.iter().collect();
+    while let Some(node) = nodes.pop() {
+        let within = indices.start.max(node.head.first)..indices.end.min(node.head.first + node.head.slices);
+        let Some(part) = (!within.is_empty()).then(|| row.load(node)) else { continue };
+        let len = part.packed().len();
+        if node.children.is_empty() {
+            let mut slices =
+                in_direction(within, first).map(|index| (index, part.get(index - node.head.first)));
+            if let Some((index, _)) =
+                slices.find(|(_, slice)| len > 0 && may_be(slice.label) && is_wanted(slice))
+            {
+                return Some(index);
+            }
+        } else if len == 0 || (0..len).any(|at| may_be(part.get(at).label)) {
+            nodes.extend(in_direction(node.children.iter(), !first));
+        }
     }
-    let may_hold = part.packed().is_empty() || (0..part.packed().len()).any(is_wanted_at);
-    let mut children = in_direction(node.children.iter(), first).filter(|_| may_hold);
-    children.find_map(|child| find_below(row, child, indices, first, is_wanted))
+    None
 }

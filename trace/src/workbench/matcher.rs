@@ -29,6 +29,11 @@ impl Arguments {
     }
 }
 
+/// One that all slices of the label have.
+pub fn shared_argument(trace: &Trace, label: LabelId, key: &str) -> Option<String> {
+    decode(trace.labels.args(label)).into_iter().find(|(own, _)| own == key).map(|(_, value)| value)
+}
+
 #[derive(Debug, Default)]
 pub struct Matcher {
     /// Each is None if no term is about it.

@@ -8,14 +8,16 @@ mod findings;
 mod matcher;
 mod path;
 mod query;
+mod recast;
 mod scope;
 pub mod text;
 mod utilisation;
 pub mod views;
 
 pub use findings::findings;
-pub use matcher::{Arguments, Matcher};
 pub use path::critical_path;
+pub use matcher::{Arguments, Matcher, shared_argument};
 pub use query::{Query, QueryError};
+pub use recast::{Classifier, Recast, hit_map};
 pub use scope::Scope;
 pub use utilisation::{DeviceUse, Spoke, Utilisation, utilisation};

@@ -115,6 +115,11 @@ impl Query {
         format!("{field}={}", quoted(value))
     }
 
+    /// The term for the names that hold this text, whatever its letters.
+    pub fn holding(text: &str) -> String {
+        format!("name:{}", quoted(text))
+    }
+
     /// The terms for those durations.
     pub fn lasting(durations: &Range<Nanos>) -> String {
         let time = |nanos: Nanos| text::exact(nanos.max(0), 1).replace([' ', ','], "");

@@ -1,0 +1,177 @@
+//! The list of tracks, where they are hidden, pinned and sorted.
+
+use bevy_egui::egui::{Align, Button, Checkbox, ComboBox, Label, Layout, RichText, ScrollArea, TextEdit, Ui};
+use tracescape_trace::{Nanos, Trace, TrackId};
+
+use super::Asked;
+use super::describe::path;
+use crate::actions::Action;
+use crate::scene::order::{self, Sorting, TrackChange};
+use crate::scene::{Document, ViewAction, Viewer};
+use crate::text;
+use crate::theme::medium;
+
+const ROW_HEIGHT: f32 = 20.0;
+
+enum Line {
+    /// With those of its tracks that are listed.
+    Device(usize, Vec<TrackId>),
+    Track(TrackId),
+}
+
+#[derive(Default)]
+pub struct TracksView {
+    words: String,
+    lines: Vec<Line>,
+    /// The words, the order, and the trace's duration.
+    listed_for: Option<(String, Sorting, Nanos)>,
+}
+
+fn change(change: TrackChange) -> Action {
+    Action::View(ViewAction::Tracks(change))
+}
+
+fn lines(trace: &Trace, words: &str, sorting: Sorting) -> Vec<Line> {
+    let words = words.to_lowercase();
+    let of_device = |(device, mut tracks): (usize, Vec<TrackId>)| {
+        tracks.retain(|&track| words.is_empty() || path(trace, track).to_lowercase().contains(&words));
+        let heading = (!tracks.is_empty()).then(|| Line::Device(device, tracks.clone()));
+        heading.into_iter().chain(tracks.into_iter().map(Line::Track))
+    };
+    order::sorted(trace, sorting).into_iter().flat_map(of_device).collect()
+}
+
+impl TracksView {
+    pub(super) fn show(&mut self, ui: &mut Ui, viewer: &Viewer, document: &Document, asked: &mut Asked) {
+        let (trace, arrangement) = (&viewer.trace, &viewer.layout().arrangement);
+        let field = TextEdit::singleline(&mut self.words)
+            .hint_text("List only tracks with…")
+            .desired_width(f32::INFINITY);
+        ui.add(field).on_hover_text("A part of the host's, the device's or the track's name");
+        let wanted = (self.words.clone(), arrangement.sorting, trace.duration());
+        if self.listed_for.replace(wanted.clone()) != Some(wanted) {
+            self.lines = lines(trace, &self.words, arrangement.sorting);
+        }
+        ui.horizontal_wrapped(|ui| self.controls(ui, arrangement.sorting, asked));
+        ui.separator();
+        if self.lines.is_empty() {
+            ui.weak("No track has that in its name.");
+        }
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ui.spacing_mut().button_padding.y = 1.0;
+        ui.spacing_mut().scroll.floating_allocated_width = 8.0;
+        ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, self.lines.len(), |ui, shown| {
+            for line in &self.lines[shown] {
+                let size = [ui.available_width(), ROW_HEIGHT].into();
+                ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
+                    row(ui, line, viewer, document, asked)
+                });
+            }
+        });
+    }
+
+    fn controls(&self, ui: &mut Ui, sorting: Sorting, asked: &mut Asked) {
+        let list =
+            ComboBox::from_id_salt("sorting").width(116.0).selected_text(sorting.title()).show_ui(ui, |ui| {
+                let clicked = Sorting::ALL
+                    .into_iter()
+                    .filter(|&own| ui.selectable_label(own == sorting, own.title()).clicked());
+                asked.extend(clicked.map(|own| change(TrackChange::Sort(own))));
+            });
+        list.response.on_hover_text("The order of hosts, devices and tracks");
+        let listed = || {
+            self.lines
+                .iter()
+                .filter_map(|line| if let Line::Track(track) = line { Some(*track) } else { None })
+        };
+        if ui.button("Show").on_hover_text("Show all the tracks that are listed").clicked() {
+            asked.push(change(TrackChange::Unhide(listed().collect())));
+        }
+        if ui.button("Hide").on_hover_text("Hide all the tracks that are listed").clicked() {
+            asked.push(change(TrackChange::Hide(listed().collect())));
+        }
+    }
+}
+
+fn row(ui: &mut Ui, line: &Line, viewer: &Viewer, document: &Document, asked: &mut Asked) {
+    let (trace, arrangement) = (&viewer.trace, &viewer.layout().arrangement);
+    let (tracks, name) = match line {
+        Line::Device(device, tracks) => {
+            let path = trace.path(tracks[0]);
+            let name = if trace.hosts().len() > 1 {
+                path[..path.len() - 1].join(" · ")
+            } else {
+                trace.devices()[*device].name().into()
+            };
+            (&tracks[..], RichText::new(text::printable(&name)).font(medium(12.5)))
+        }
+        Line::Track(track) => {
+            ui.add_space(14.0);
+            (std::slice::from_ref(track), RichText::new(text::printable(trace.track(*track).name())))
+        }
+    };
+    let hidden = tracks.iter().filter(|track| arrangement.hidden.contains(track)).count();
+    let mut is_shown = hidden == 0;
+    let tick = Checkbox::without_text(&mut is_shown).indeterminate((1..tracks.len()).contains(&hidden));
+    if ui.add(tick).on_hover_text("Show it, and count it in the panels").changed() {
+        asked.push(change(if is_shown { TrackChange::Unhide } else { TrackChange::Hide }(tracks.to_vec())));
+    }
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        let mut toggle = |ui: &mut Ui, is_on: bool, [title, tooltip]: [&str; 2], action: Action| {
+            let title = if is_on { RichText::new(title) } else { RichText::new(title).weak() };
+            asked.extend(
+                ui.add(Button::selectable(is_on, title.small()))
+                    .on_hover_text(tooltip)
+                    .clicked()
+                    .then_some(action),
+            );
+        };
+        match *line {
+            Line::Device(device, _) => {
+                let is_isolated = arrangement.isolated == Some(device..device + 1);
+                let isolate = ViewAction::Isolate((!is_isolated).then_some(device..device + 1));
+                toggle(ui, is_isolated, ["Only", "Isolate this device (I)"], Action::View(isolate));
+            }
+            Line::Track(track) => {
+                let is_pinned = arrangement.pinned.contains(&track);
+                let pin = if is_pinned { TrackChange::Unpin } else { TrackChange::Pin }(vec![track]);
+                toggle(ui, is_pinned, ["Pin", "Keep it at the top (Y)"], change(pin));
+                let busy = document.overview.busy_shares.get(track.index()).copied().unwrap_or(0.0);
+                ui.weak(format!("{:.0}%", 100.0 * busy))
+                    .on_hover_text("The share of the run that it is busy");
+            }
+        }
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.add(Label::new(name).selectable(false).truncate())
+        });
+    });
+}
+
+/// For a right click on a name in the scene.
+pub(super) fn menu(ui: &mut Ui, viewer: &Viewer, tracks: Vec<TrackId>, asked: &mut Asked) {
+    let Some(&first) = tracks.first().filter(|first| first.index() < viewer.trace.tracks().len()) else {
+        return ui.close();
+    };
+    let arrangement = &viewer.layout().arrangement;
+    let device =
+        viewer.trace.devices()[viewer.trace.track(first).device()].tracks().map(TrackId::new).collect();
+    let pin = match arrangement.pinned.contains(&first) {
+        true => ("Unpin", change(TrackChange::Unpin(tracks.clone()))),
+        false => ("Pin to the top", change(TrackChange::Pin(tracks.clone()))),
+    };
+    let show_all =
+        (!arrangement.hidden.is_empty()).then(|| ("Show all tracks", change(TrackChange::ShowAll)));
+    let entries = [
+        pin,
+        ("Hide", change(TrackChange::Hide(tracks))),
+        ("Hide its device", change(TrackChange::Hide(device))),
+        ("List the tracks", Action::Show(super::Tab::Tracks)),
+    ];
+    asked.extend(
+        entries
+            .into_iter()
+            .chain(show_all)
+            .filter(|(title, _)| ui.button(*title).clicked())
+            .map(|(_, action)| action),
+    );
+}

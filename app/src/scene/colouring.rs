@@ -1,0 +1,165 @@
+//! What a slice's colour says, and the legend for it.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use bevy_egui::egui::Color32;
+use serde::{Deserialize, Serialize};
+use tracescape_trace::workbench::{self, Arguments, Query};
+use tracescape_trace::{LabelId, Nanos, Slice, Trace, TrackId};
+
+use crate::text;
+use crate::theme::Look;
+
+/// The shades of durations begin here, each ten times as long as the last.
+const SHORTEST_SHADE: Nanos = 100;
+const DURATION_SHADES: u32 = 9;
+const BACKEND: &str = "backend";
+/// Further ones count as none.
+const MOST_BACKENDS: usize = 64;
+
+/// Workspaces store these names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Colouring {
+    #[default]
+    Name,
+    Category,
+    Device,
+    Duration,
+    Backend,
+}
+
+impl Colouring {
+    pub const ALL: [Self; 5] = [Self::Name, Self::Category, Self::Device, Self::Duration, Self::Backend];
+
+    pub fn title(self) -> &'static str {
+        ["Name", "Category", "Device", "Duration", "Back end"][self as usize]
+    }
+}
+
+/// One colour, and what it stands for.
+#[derive(Clone, Debug)]
+pub struct Shade {
+    pub colour: Color32,
+    /// Empty for one that the legend does not list.
+    pub title: String,
+    /// Finds its slices.
+    pub query: String,
+}
+
+/// Tells each slice's position among the shades.
+pub enum Shader {
+    ByLabel(Vec<u32>, Vec<Shade>),
+    ByTrack(Vec<u32>, Vec<Shade>),
+    ByDuration,
+    /// The values met so far.
+    ByOwnBackend(Mutex<Vec<String>>),
+}
+
+impl Shader {
+    pub fn new(trace: &Trace, colouring: Colouring, look: Look) -> Self {
+        let by_label = |field: &str, values: Vec<String>| {
+            let (shade_of, shades) = shades_of(&values, field, look);
+            Self::ByLabel(shade_of, shades)
+        };
+        match colouring {
+            Colouring::Name => {
+                let unlisted = |colour: Color32| Shade { colour, title: String::new(), query: String::new() };
+                let shade_of = trace.labels().map(|label| look.shade_of(trace.name(label)) as u32).collect();
+                Self::ByLabel(shade_of, look.all_colours().map(unlisted).collect())
+            }
+            Colouring::Category => {
+                by_label("cat", trace.labels().map(|label| trace.category(label).into()).collect())
+            }
+            Colouring::Device => {
+                let names: Vec<String> = trace
+                    .tracks()
+                    .iter()
+                    .map(|track| trace.devices()[track.device()].name().into())
+                    .collect();
+                let (shade_of, shades) = shades_of(&names, "device", look);
+                Self::ByTrack(shade_of, shades)
+            }
+            Colouring::Duration => Self::ByDuration,
+            Colouring::Backend => {
+                let of_label =
+                    |label: LabelId| workbench::shared_argument(trace, label, BACKEND).unwrap_or_default();
+                let backends: Vec<String> = trace.labels().map(of_label).collect();
+                match backends.iter().all(String::is_empty) {
+                    true => Self::ByOwnBackend(Mutex::new(vec![String::new()])),
+                    false => by_label("arg.backend", backends),
+                }
+            }
+        }
+    }
+
+    pub fn looks_at_slices(&self) -> bool {
+        matches!(self, Self::ByDuration | Self::ByOwnBackend(_))
+    }
+
+    #[inline]
+    pub fn shade(&self, trace: &Trace, track: TrackId, slice: &Slice, arguments: &mut Arguments) -> u32 {
+        match self {
+            Self::ByLabel(shade_of, _) => shade_of.get(slice.label.index()).copied().unwrap_or(0),
+            Self::ByTrack(shade_of, _) => shade_of[track.index()],
+            Self::ByDuration => (slice.duration() / SHORTEST_SHADE)
+                .checked_ilog10()
+                .map_or(0, |tens| tens + 1)
+                .min(DURATION_SHADES - 1),
+            Self::ByOwnBackend(met) => {
+                let Some(backend) = arguments.get(trace, slice, BACKEND) else { return 0 };
+                let Ok(mut met) = met.lock() else { return 0 };
+                if met.len() < MOST_BACKENDS && !met.contains(&backend) {
+                    met.push(backend.clone());
+                }
+                met.iter().position(|known| *known == backend).unwrap_or(0) as u32
+            }
+        }
+    }
+
+    /// Complete once every slice has been shaded.
+    pub fn shades(&self, look: Look) -> Vec<Shade> {
+        match self {
+            Self::ByLabel(_, shades) | Self::ByTrack(_, shades) => shades.clone(),
+            Self::ByDuration => (0..DURATION_SHADES).map(|nth| duration_shade(nth, look)).collect(),
+            Self::ByOwnBackend(met) => {
+                let met = met.lock().map(|met| met.clone()).unwrap_or_default();
+                let (shade_of, shades) = shades_of(&met, "arg.backend", look);
+                shade_of.into_iter().map(|shade| shades[shade as usize].clone()).collect()
+            }
+        }
+    }
+}
+
+fn duration_shade(nth: u32, look: Look) -> Shade {
+    let bound = |nth: u32| SHORTEST_SHADE * 10_i64.pow(nth);
+    let (title, query) = match nth {
+        0 => (format!("under {}", text::duration(bound(0) as f64)), Query::lasting(&(0..bound(0)))),
+        _ if nth == DURATION_SHADES - 1 => ("1 s or more".to_owned(), "dur>=1s".to_owned()),
+        _ => (text::duration(bound(nth - 1) as f64), Query::lasting(&(bound(nth - 1)..bound(nth)))),
+    };
+    Shade { colour: look.theme().heat(nth as f32 / (DURATION_SHADES - 1) as f32), title, query }
+}
+
+/// One shade for each distinct value, in their order, and as unlike as that many can be. An empty value is grey.
+fn shades_of(values: &[String], field: &str, look: Look) -> (Vec<u32>, Vec<Shade>) {
+    let mut places: BTreeMap<&str, u32> = values.iter().map(|value| (value.as_str(), 0)).collect();
+    places.values_mut().zip(0..).for_each(|(place, nth)| *place = nth);
+    let count = places.keys().filter(|value| !value.is_empty()).count();
+    let mut colours =
+        look.distinct_colours(count.min(look.all_colours().count())).collect::<Vec<_>>().into_iter().cycle();
+    let shade = |value: &&str| match *value {
+        "" => Shade {
+            colour: look.theme().line.0.lerp_to_gamma(look.theme().faint_text.0, 0.45),
+            title: "none".to_owned(),
+            query: format!("-{field}~."),
+        },
+        value => Shade {
+            colour: colours.next().unwrap_or_default(),
+            title: text::printable(value),
+            query: Query::exactly(field, value),
+        },
+    };
+    let shades = places.keys().map(shade).collect();
+    (values.iter().map(|value| places[value.as_str()]).collect(), shades)
+}

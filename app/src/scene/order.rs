@@ -1,0 +1,139 @@
+//! Which tracks are shown, and in what order: the pinned ones, then the others by host and device.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use tracescape_trace::{Trace, TrackId, analysis};
+
+use super::layout::Arrangement;
+
+/// Workspaces store these names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Sorting {
+    #[default]
+    Recorded,
+    Name,
+    Busiest,
+    Idlest,
+    MostSlices,
+}
+
+impl Sorting {
+    pub const ALL: [Self; 5] = [Self::Recorded, Self::Name, Self::Busiest, Self::Idlest, Self::MostSlices];
+
+    pub fn title(self) -> &'static str {
+        ["As recorded", "By name", "Busiest first", "Idlest first", "Most slices first"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TrackChange {
+    Pin(Vec<TrackId>),
+    Unpin(Vec<TrackId>),
+    Hide(Vec<TrackId>),
+    Unhide(Vec<TrackId>),
+    Sort(Sorting),
+    /// The selection's track.
+    TogglePin,
+    HideSelected,
+    ShowAll,
+}
+
+impl Arrangement {
+    pub(super) fn changed(mut self, change: TrackChange, selected: Option<TrackId>) -> Self {
+        let set = |tracks: Vec<TrackId>| tracks.into_iter().collect::<BTreeSet<_>>();
+        match change {
+            TrackChange::Pin(tracks) => {
+                self = self.changed(TrackChange::Unpin(tracks.clone()), None);
+                self.hidden = &self.hidden - &set(tracks.clone());
+                self.pinned.extend(tracks);
+            }
+            TrackChange::Unpin(tracks) => {
+                let tracks = set(tracks);
+                self.pinned.retain(|track| !tracks.contains(track));
+            }
+            TrackChange::Hide(tracks) => {
+                self.hidden.extend(&tracks);
+                self.pinned.retain(|track| !self.hidden.contains(track));
+            }
+            TrackChange::Unhide(tracks) => self.hidden = &self.hidden - &set(tracks),
+            TrackChange::Sort(sorting) => self.sorting = sorting,
+            TrackChange::TogglePin => {
+                let is_pinned = selected.is_some_and(|track| self.pinned.contains(&track));
+                let change = if is_pinned { TrackChange::Unpin } else { TrackChange::Pin };
+                return self.changed(change(selected.into_iter().collect()), None);
+            }
+            TrackChange::HideSelected => {
+                return self.changed(TrackChange::Hide(selected.into_iter().collect()), None);
+            }
+            TrackChange::ShowAll => (self.hidden, self.isolated) = Default::default(),
+        }
+        self
+    }
+}
+
+/// The devices in order, each with all its tracks in order. A device ranks as its foremost track does.
+pub fn sorted(trace: &Trace, sorting: Sorting) -> Vec<(usize, Vec<TrackId>)> {
+    let busy = if matches!(sorting, Sorting::Busiest | Sorting::Idlest) {
+        analysis::busy_shares(trace)
+    } else {
+        Vec::new()
+    };
+    let rank = |track: usize| match sorting {
+        Sorting::Recorded | Sorting::Name => 0.0,
+        Sorting::Busiest => -f64::from(busy[track]),
+        Sorting::Idlest => f64::from(busy[track]),
+        Sorting::MostSlices => -(trace.tracks()[track].slice_count() as f64),
+    };
+    let device_rank =
+        |device: usize| trace.devices()[device].tracks().map(rank).fold(f64::INFINITY, f64::min);
+    let host_rank =
+        |host: usize| trace.hosts()[host].devices().map(device_rank).fold(f64::INFINITY, f64::min);
+    let hosts = in_order(0..trace.hosts().len(), sorting, host_rank, |host| trace.hosts()[host].name());
+    let devices = hosts.into_iter().flat_map(|host| {
+        in_order(trace.hosts()[host].devices(), sorting, device_rank, |device| trace.devices()[device].name())
+    });
+    let with_tracks = |device: usize| {
+        let tracks =
+            in_order(trace.devices()[device].tracks(), sorting, rank, |track| trace.tracks()[track].name());
+        (device, tracks.into_iter().map(TrackId::new).collect())
+    };
+    devices.map(with_tracks).collect()
+}
+
+fn in_order<'a>(
+    indices: Range<usize>,
+    sorting: Sorting,
+    rank: impl Fn(usize) -> f64,
+    name: impl Fn(usize) -> &'a str,
+) -> Vec<usize> {
+    let mut ranked: Vec<(f64, usize)> = indices.map(|index| (rank(index), index)).collect();
+    ranked.sort_by(|a, b| match sorting {
+        Sorting::Name => natural_order(name(a.1), name(b.1)),
+        _ => a.0.total_cmp(&b.0),
+    });
+    ranked.into_iter().map(|(_, index)| index).collect()
+}
+
+/// `thread 9` comes before `thread 10`.
+fn natural_order(a: &str, b: &str) -> Ordering {
+    fn runs(name: &str) -> impl Iterator<Item = (usize, Vec<u8>)> {
+        let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        runs.map(|run| {
+            (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.to_ascii_lowercase())
+        })
+    }
+    runs(a).cmp(runs(b))
+}
+
+/// The tracks that have these paths. Where several have one, each mention of it takes the next.
+pub fn tracks_at(trace: &Trace, paths: &[Vec<&str>]) -> Vec<TrackId> {
+    let mut by_path: FxHashMap<Vec<&str>, Vec<TrackId>> = FxHashMap::default();
+    for track in (0..trace.tracks().len()).rev().map(TrackId::new).take_while(|_| !paths.is_empty()) {
+        by_path.entry(trace.path(track)).or_default().push(track);
+    }
+    paths.iter().filter_map(|path| by_path.get_mut(path)?.pop()).collect()
+}
