@@ -24,6 +24,12 @@ pub enum Action {
     Choose(Wanted),
     Export(Export),
     Open(Origin),
+    SaveWorkspace,
+    CompareWith(Origin),
+    StopComparing,
+    InSecondRun(ViewAction),
+    /// Of the two runs' cameras. Linked again, they stay as far apart in time as they are.
+    ToggleLink,
     Reload,
     /// Becomes a reload, unless the file is being followed.
     FileChanged,
@@ -56,6 +62,7 @@ pub enum Action {
 pub enum Wanted {
     Files,
     Folder,
+    SecondRun,
     /// The folder of the program's source files.
     Sources,
     Views,
@@ -128,6 +135,10 @@ pub static COMMANDS: &[Command] = {
         command("File", "Open a view file…", None, Action::Choose(Wanted::Views)),
         command("File", "Open the demo", None, Action::Open(Origin::Demo)),
         command("File", "Reload", ctrl(Key::R), Action::Reload),
+        command("File", "Save the workspace…", ctrl(Key::S), Action::SaveWorkspace),
+        command("File", "Compare with another run…", ctrl(Key::K), Action::Choose(Wanted::SecondRun)),
+        command("File", "Link the two runs' cameras", None, Action::ToggleLink),
+        command("File", "Stop comparing", None, Action::StopComparing),
         command("File", "Close the trace", ctrl(Key::W), Action::Close),
         command("File", "Quit", ctrl(Key::Q), Action::Quit),
         command("View", "Switch between 2D and 3D", key(Key::V), View(V::SwitchView)),
@@ -246,16 +257,32 @@ impl Action {
         Self::spotlight(if viewer.search.spotlight == query { String::new() } else { query })
     }
 
+    pub fn in_second_run(self) -> Self {
+        if let Self::View(action) = self { Self::InSecondRun(action) } else { self }
+    }
+
     pub fn needs_calls(&self) -> bool {
         self.command().is_some_and(|command| command.menu == "Program")
+    }
+
+    pub fn needs_second_run(&self) -> bool {
+        matches!(self, Self::ToggleLink | Self::StopComparing)
     }
 
     pub fn needs_trace(&self) -> bool {
         self.needs_calls()
             || matches!(
                 self,
-                Self::View(_) | Self::Reload | Self::Close | Self::Find | Self::Toggle(_) | Self::ResetPanels
+                Self::View(_)
+                    | Self::Reload
+                    | Self::Close
+                    | Self::Find
+                    | Self::Toggle(_)
+                    | Self::ResetPanels
+                    | Self::SaveWorkspace
+                    | Self::Choose(Wanted::SecondRun)
             )
+            || self.needs_second_run()
     }
 
     pub fn command(&self) -> Option<&'static Command> {

@@ -16,6 +16,7 @@ mod sources;
 mod theme;
 mod views;
 mod window;
+mod workspace;
 
 use tracescape_trace::workbench::text;
 

@@ -38,6 +38,10 @@ fn run(options: Options) -> Result<()> {
     let mut failed = Vec::new();
     for part in parts {
         let name = part.name();
+        if !part.suits(&setup) {
+            eprintln!("{name}: left as it is, for want of a hardware GPU");
+            continue;
+        }
         // The other parts' figures are worth having all the same.
         match part.measure(&setup) {
             Ok(section) => {

@@ -24,7 +24,23 @@ pub struct Bench {
     /// Only for a trace with skeleton calls.
     pub explain_ms: Option<f64>,
     pub graph_frame_ms: Option<f64>,
+    pub workbench: Option<Workbench>,
     views: Views,
+}
+
+#[derive(Deserialize)]
+pub struct Workbench {
+    pub name_filter: Repaint,
+    pub duration_filter: Repaint,
+    pub table_ms: f64,
+    pub bare_pass_ms: f64,
+    pub frame_beside_table_ms: f64,
+}
+
+#[derive(Deserialize)]
+pub struct Repaint {
+    pub ms: f64,
+    pub longest_frame_ms: f64,
 }
 
 #[derive(Deserialize)]

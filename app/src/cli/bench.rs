@@ -12,6 +12,7 @@ use tracescape_trace::paging::{self, Opener};
 use tracescape_trace::{Nanos, Trace};
 
 use super::bench_dataflow::{self, DataflowTimes};
+use super::bench_workbench::{self, WorkbenchTimes};
 use super::{Input, parse_recording, parse_size, terminal};
 use crate::scene::aggregation::TimeLevel;
 use crate::scene::camera::Moment;
@@ -41,6 +42,9 @@ pub struct Bench {
     /// Also time each pass, and write a trace of the flight to this file
     #[arg(long, value_name = "OUT", value_parser = parse_recording)]
     record: Option<PathBuf>,
+    /// Also time filters and the table of statistics
+    #[arg(long)]
+    workbench: bool,
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
@@ -57,6 +61,8 @@ struct Report {
     views: Views,
     #[serde(flatten)]
     dataflow: Option<DataflowTimes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workbench: Option<WorkbenchTimes>,
 }
 
 #[derive(Serialize)]
@@ -211,6 +217,10 @@ impl Bench {
             first_picture_ms,
             peak_rss_bytes: peak_rss_bytes(),
             dataflow: (document.overview.calls > 0).then(|| bench_dataflow::measure(&viewer)).transpose()?,
+            workbench: self
+                .workbench
+                .then(|| bench_workbench::measure(&gpu, &mut painter, &mut document, self.size))
+                .transpose()?,
             frame_ms: percentiles(flat.iter().chain(&solid)),
             views: Views { flat: view_times(&flat, passes.next()), solid: view_times(&solid, passes.next()) },
         };
@@ -218,7 +228,7 @@ impl Bench {
     }
 }
 
-fn milliseconds_since(start: Instant) -> f64 {
+pub(super) fn milliseconds_since(start: Instant) -> f64 {
     start.elapsed().as_micros() as f64 / 1000.0
 }
 
@@ -246,6 +256,11 @@ fn table(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for (name, view) in [("2D", &report.views.flat), ("3D", &report.views.solid)] {
         let [p50, p99, overview] = [view.all.p50, view.all.p99, view.overview].map(time);
         writeln!(out, "{name:4}  {p50:>9}  {p99:>9}  {overview:>9}  {:>9}", text::percent(view.complete))?;
+    }
+    if let Some(times) = &report.workbench {
+        writeln!(out, "\nname filter      {}", time(times.name_filter.ms))?;
+        writeln!(out, "duration filter  {}", time(times.duration_filter.ms))?;
+        writeln!(out, "table            {}, a bare pass {}", time(times.table_ms), time(times.bare_pass_ms))?;
     }
     if let Some((flat, solid)) = report.views.flat.pass_ms.as_ref().zip(report.views.solid.pass_ms.as_ref()) {
         writeln!(out, "\n{:16}  {:>9}  {:>9}", "mean of", "2D", "3D")?;

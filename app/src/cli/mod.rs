@@ -3,6 +3,7 @@
 mod analyze;
 mod bench;
 mod bench_dataflow;
+mod bench_workbench;
 mod cells;
 mod convert;
 mod generate;
@@ -31,12 +32,15 @@ use crate::{text, window};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Trace files, or a folder of them, to open as one trace
+    /// Trace files, or a folder of them, to open as one trace; or a saved workspace
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Open the built-in demo trace
     #[arg(long, conflicts_with = "files")]
     demo: bool,
+    /// Open this run beside it, and compare the two. Repeat it for a run of several files
+    #[arg(long, value_name = "FILE")]
+    compare: Vec<PathBuf>,
     /// Record a trace of the window itself, and write it to this file on F4 or on quitting
     #[arg(long, value_name = "OUT", value_parser = parse_recording)]
     record: Option<PathBuf>,
@@ -214,9 +218,13 @@ pub fn run() -> ExitCode {
             || cli.record.is_some()
             || cli.sources.is_some()
             || !cli.views.is_empty()
-            || !cli.files.is_empty())
+            || !cli.files.is_empty()
+            || !cli.compare.is_empty())
     {
         bad_usage("a command's files and options come after its name");
+    }
+    if !cli.compare.is_empty() && !cli.demo && cli.files.is_empty() {
+        bad_usage("--compare needs a first run too: tracescape A --compare B");
     }
     let opener = cli.limits.opener();
     let outcome = match cli.command {
@@ -231,7 +239,10 @@ pub fn run() -> ExitCode {
         None => {
             let input = Input { files: cli.files, demo: cli.demo };
             window::run(
-                (input.demo || !input.files.is_empty()).then(|| input.origin()),
+                (
+                    (input.demo || !input.files.is_empty()).then(|| input.origin()),
+                    (!cli.compare.is_empty()).then_some(Origin::Files(cli.compare)),
+                ),
                 opener,
                 cli.record,
                 cli.sources,

@@ -1,6 +1,7 @@
 //! Which panels are open, and where they are docked.
 
-use egui_dock::{DockState, Node, NodeIndex, NodePath, Split, SurfaceIndex};
+use anyhow::ensure;
+use egui_dock::{DockState, Node, NodeIndex, NodePath, Split, SurfaceIndex, Tree};
 use serde::{Deserialize, Serialize};
 
 /// Workspaces store these names.
@@ -74,6 +75,10 @@ impl Default for Desk {
 }
 
 impl Desk {
+    pub fn docked(&self) -> Docked {
+        Docked::of(self.0.main_surface(), NodeIndex::root())
+    }
+
     /// Those in front.
     pub fn shown(&self) -> impl Iterator<Item = Tab> {
         self.0.iter_leaves().filter_map(|(_, leaf)| leaf.tabs.get(leaf.active.0).copied())
@@ -134,5 +139,71 @@ impl Desk {
             beside = beside.parent().unwrap_or(beside);
         }
         self.0.main_surface_mut().split(beside, split, share, Node::leaf(tab));
+    }
+}
+
+/// A desk as a workspace stores it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Docked {
+    /// With the position of the one in front.
+    Tabs(Vec<Tab>, usize),
+    /// With the first part's share.
+    Beside(f32, Box<Docked>, Box<Docked>),
+    Above(f32, Box<Docked>, Box<Docked>),
+}
+
+impl Docked {
+    fn of(tree: &Tree<Tab>, at: NodeIndex) -> Self {
+        let part = |child: NodeIndex| Box::new(Self::of(tree, child));
+        match &tree[at] {
+            Node::Horizontal(split) => Self::Beside(split.fraction, part(at.left()), part(at.right())),
+            Node::Vertical(split) => Self::Above(split.fraction, part(at.left()), part(at.right())),
+            Node::Leaf(leaf) => Self::Tabs(leaf.tabs.clone(), leaf.active.0),
+            Node::Empty => Self::Tabs(Vec::new(), 0),
+        }
+    }
+
+    pub fn check(&self) -> anyhow::Result<()> {
+        let (mut parts, mut met) = (vec![self], Vec::new());
+        while let Some(part) = parts.pop() {
+            match part {
+                Self::Tabs(tabs, front) => {
+                    ensure!(*front < tabs.len(), "panels: {tabs:?} has no tab at {front}");
+                    for tab in tabs {
+                        ensure!(!met.contains(tab), "panels: {tab:?} is there twice");
+                        met.push(*tab);
+                    }
+                }
+                Self::Beside(share, first, second) | Self::Above(share, first, second) => {
+                    ensure!((0.0..=1.0).contains(share), "panels: a share is from 0 to 1, not {share}");
+                    parts.extend([&**first, &**second]);
+                }
+            }
+        }
+        ensure!(met.contains(&Tab::Scene), "panels: the Scene is missing");
+        Ok(())
+    }
+
+    /// In place of a leaf.
+    fn build(&self, tree: &mut Tree<Tab>, at: NodeIndex) {
+        let (split, share, parts) = match self {
+            Self::Beside(share, first, second) => (Split::Right, share, [first, second]),
+            Self::Above(share, first, second) => (Split::Below, share, [first, second]),
+            Self::Tabs(tabs, front) => {
+                tree[at] = Node::leaf_with(tabs.clone());
+                return drop(tree.set_active_tab(at, *front));
+            }
+        };
+        let places = tree.split(at, split, *share, Node::leaf(Tab::Scene));
+        parts.into_iter().zip(places).for_each(|(part, at)| part.build(tree, at));
+    }
+}
+
+/// Of one that passes its [check](Docked::check).
+impl From<&Docked> for Desk {
+    fn from(docked: &Docked) -> Self {
+        let mut state = DockState::new(vec![Tab::Scene]);
+        docked.build(state.main_surface_mut(), NodeIndex::root());
+        Self(state)
     }
 }

@@ -10,6 +10,7 @@ use crate::actions::{Action, COMMANDS};
 use crate::scene::ViewAction;
 use crate::theme::medium;
 use crate::window::Step;
+use crate::window::comparing::SecondRun;
 use crate::window::notices::Notices;
 use crate::window::opening::Loading;
 use crate::window::viewing::OpenTrace;
@@ -55,7 +56,7 @@ fn act(
     mut dialogs: ResMut<Dialogs>,
     mut notices: ResMut<Notices>,
     loading: Res<Loading>,
-    open: Res<OpenTrace>,
+    (open, second): (Res<OpenTrace>, Res<SecondRun>),
 ) {
     for action in actions.read() {
         let viewer = open.0.as_ref().map(|open| &open.viewer);
@@ -70,7 +71,9 @@ fn act(
             Action::UseSources(_) => dialogs.desk.show(Tab::Source),
             Action::ResetPanels => dialogs.desk = Desk::default(),
             Action::Escape if dialogs.foremost.is_some() => dialogs.foremost = None,
-            Action::Escape if loading.load.is_some() => *action = Action::CancelLoad,
+            Action::Escape if loading.load.is_some() || second.wanted.is_some() => {
+                *action = Action::CancelLoad
+            }
             Action::Escape if !notices.0.is_empty() => notices.0.clear(),
             Action::Escape if viewer.is_some_and(|viewer| !viewer.search.spotlight.is_empty()) => {
                 *action = Action::spotlight("")
@@ -78,6 +81,7 @@ fn act(
             Action::Escape if viewer.is_some_and(|viewer| !viewer.search.text.is_empty()) => {
                 *action = Action::View(ViewAction::Search(String::new()))
             }
+            Action::Escape if second.leads => *action = Action::InSecondRun(ViewAction::Select(None)),
             Action::Escape => *action = Action::View(ViewAction::Select(None)),
             _ => {}
         }

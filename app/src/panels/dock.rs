@@ -8,10 +8,11 @@ use egui_dock::{DockArea, Style, TabInteractionStyle, TabStyle, TabViewer};
 use super::desk::{Desk, Tab};
 use super::{Asked, GraphView, Shared, SnapshotView, SourceView, command_button, details, viewport};
 use crate::actions::Action;
-use crate::scene::ViewAction;
 use crate::scene::focus::{Extent, Focus};
+use crate::scene::{Origin, ViewAction};
 use crate::text;
 use crate::theme::Theme;
+use crate::window::comparing::SecondRun;
 use crate::window::picture::Easel;
 use crate::window::viewing::Open;
 
@@ -38,16 +39,19 @@ pub struct Panels {
 pub(super) struct Tabs<'a> {
     pub open: &'a mut Open,
     pub easel: &'a mut Easel,
+    pub second: &'a mut SecondRun,
     pub sources: Option<&'a Path>,
     pub asked: &'a mut Asked,
 }
 
 impl Tabs<'_> {
     pub(super) fn show(mut self, ui: &mut Ui, desk: &mut Desk) {
+        let is_beside_second = desk.shows(Tab::SecondScene);
         for (_, leaf) in desk.0.iter_leaves_mut() {
-            leaf.tab_bar_hidden = leaf.tabs == [Tab::Scene];
+            leaf.tab_bar_hidden = leaf.tabs == [Tab::Scene] && !is_beside_second;
         }
         (self.open.pointer, self.open.is_waiting) = (None, false);
+        self.second.scene.iter_mut().for_each(|(open, _)| (open.pointer, open.is_waiting) = (None, false));
         DockArea::new(&mut desk.0)
             .style(style(ui, self.open.viewer.look.theme()))
             .hidable_tab_bars(true)
@@ -55,6 +59,7 @@ impl Tabs<'_> {
             .show_close_buttons(false)
             .show_leaf_collapse_buttons(false)
             .show_inside(ui, &mut self);
+        self.open.is_waiting |= self.second.scene.iter().any(|(open, _)| open.is_waiting);
         for (_, leaf) in desk.0.iter_leaves() {
             if leaf.tabs.get(leaf.active.0).is_some_and(|tab| tab.follows_scope()) {
                 let bar = leaf.rect.with_max_y(leaf.rect.top() + BAR_HEIGHT);
@@ -107,11 +112,20 @@ impl TabViewer for Tabs<'_> {
     }
 
     fn title(&mut self, tab: &mut Tab) -> WidgetText {
-        tab.title().into()
+        match (*tab, &self.second.scene) {
+            (Tab::Scene, Some(_)) => "A: first run".into(),
+            (Tab::SecondScene, Some(_)) => "B: second run".into(),
+            _ => tab.title().into(),
+        }
     }
 
     fn ui(&mut self, ui: &mut Ui, tab: &mut Tab) {
         let (open, asked) = (&mut *self.open, &mut *self.asked);
+        let has_selection = |(own, _): &(Open, Easel)| own.viewer.selection().is_some();
+        let details_second = self.second.leads && self.second.scene.as_ref().is_some_and(has_selection);
+        if *tab == Tab::SecondScene || *tab == Tab::Details && details_second {
+            return second_run(ui, *tab, self.second, asked);
+        }
         match tab {
             Tab::Scene => return viewport::show(ui, open, self.easel, asked),
             Tab::Details => return details::show(ui, open, self.sources, asked),
@@ -139,7 +153,11 @@ impl TabViewer for Tabs<'_> {
             viewer,
             document: &open.document,
             scope: viewer.scope(),
-            second: None,
+            second: self
+                .second
+                .scene
+                .as_ref()
+                .map(|(own, _)| (own.document.origin.name(), own.viewer.scope())),
             asked,
             is_waiting: false,
         };
@@ -179,6 +197,28 @@ impl TabViewer for Tabs<'_> {
         };
         Some(style)
     }
+}
+
+/// Its scene, or the details of what is selected there.
+fn second_run(ui: &mut Ui, tab: Tab, second: &mut SecondRun, asked: &mut Asked) {
+    let mut own = Asked::new();
+    match (&second.wanted, &mut second.scene) {
+        (_, Some((open, _))) if tab == Tab::Details => {
+            ui.weak("In the second run");
+            details::show(ui, open, None, &mut own);
+        }
+        (None, Some((open, easel))) => viewport::show(ui, open, easel, &mut own),
+        (wanted, _) => {
+            let loading = |origin: &Origin| {
+                format!("Opening {}, {:.0}%", origin.name(), 100.0 * second.load.progress())
+            };
+            let words = wanted
+                .as_ref()
+                .map_or("File → Compare with another run would fill this.".to_owned(), loading);
+            ui.centered_and_justified(|ui| ui.weak(text::printable(&words)));
+        }
+    }
+    asked.extend(own.into_iter().map(Action::in_second_run));
 }
 
 fn style(ui: &Ui, theme: &Theme) -> Style {

@@ -9,11 +9,12 @@ use crate::scene::order::TrackChange;
 use crate::scene::{Origin, ViewAction};
 use crate::settings::Settings;
 use crate::text;
+use crate::window::comparing::SecondRun;
 use crate::window::viewing::Open;
 
 pub(super) fn show(
     ui: &mut Ui,
-    open: Option<&Open>,
+    (open, second): (Option<&Open>, &SecondRun),
     settings: &Settings,
     dialogs: &mut Dialogs,
     asked: &mut Asked,
@@ -29,13 +30,23 @@ pub(super) fn show(
                         });
                         ui.separator();
                     }
-                    let button =
-                        Button::selectable(is_on(&command.action, open, settings, dialogs), command.title)
-                            .shortcut_text(command.key_name());
+                    let is_linking =
+                        command.action == Action::ToggleLink && second.scene.is_some() && !second.is_unlinked;
+                    let button = Button::selectable(
+                        is_linking || is_on(&command.action, open, settings, dialogs),
+                        command.title,
+                    )
+                    .shortcut_text(command.key_name());
                     let is_possible = open.map_or(!command.action.needs_trace(), |open| {
                         open.document.overview.calls > 0 || !command.action.needs_calls()
                     });
-                    if ui.add_enabled(is_possible, button).clicked() {
+                    if ui
+                        .add_enabled(
+                            is_possible && (second.scene.is_some() || !command.action.needs_second_run()),
+                            button,
+                        )
+                        .clicked()
+                    {
                         asked.push(command.action.clone());
                     }
                 }

@@ -33,7 +33,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Frame, LayerId, Panel, Ui, UiBuilder};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 
-pub use desk::Tab;
+pub use desk::{Desk, Docked, Tab};
 pub use dialogs::Dialogs;
 pub use dock::Panels;
 pub use graph::GraphView;
@@ -42,6 +42,7 @@ pub use snapshot::SnapshotView;
 pub use source::SourceView;
 
 use crate::actions::Action;
+use crate::window::comparing::SecondRun;
 use crate::window::explaining::SourceFolder;
 use crate::window::picture::Easel;
 use crate::window::preferences::Preferences;
@@ -65,7 +66,7 @@ pub fn plugin(app: &mut App) {
 fn lay_out(
     mut contexts: EguiContexts,
     mut open: ResMut<OpenTrace>,
-    mut easel: ResMut<Easel>,
+    (mut easel, mut second): (ResMut<Easel>, ResMut<SecondRun>),
     mut dialogs: ResMut<Dialogs>,
     preferences: Res<Preferences>,
     sources: Res<SourceFolder>,
@@ -83,12 +84,18 @@ fn lay_out(
 
     Panel::top("menu")
         .frame(bar)
-        .show(&mut root, |ui| menu::show(ui, open.0.as_ref(), settings, &mut dialogs, &mut asked));
+        .show(&mut root, |ui| menu::show(ui, (open.0.as_ref(), &second), settings, &mut dialogs, &mut asked));
     match &mut open.0 {
         Some(open) => {
             Panel::top("toolbar").frame(bar).show(&mut root, |ui| toolbar::show(ui, open, &mut asked));
-            dock::Tabs { open, easel: &mut easel, sources: sources.0.as_deref(), asked: &mut asked }
-                .show(&mut root, &mut dialogs.desk);
+            dock::Tabs {
+                open,
+                easel: &mut easel,
+                second: &mut second,
+                sources: sources.0.as_deref(),
+                asked: &mut asked,
+            }
+            .show(&mut root, &mut dialogs.desk);
         }
         None => welcome::show(&mut root, settings, dialogs.file_hovers, &mut asked),
     }

@@ -69,7 +69,7 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, easel: &mut Easel, asked: &mut 
 }
 
 fn banner(ui: &Ui, rect: Rect, caveat: String) {
-    let area = egui::Area::new("caveat".into())
+    let area = egui::Area::new(ui.id().with("caveat"))
         .interactable(false)
         .pivot(egui::Align2::CENTER_BOTTOM)
         .fixed_pos(rect.center_bottom() - vec2(0.0, FOOTER + 4.0));

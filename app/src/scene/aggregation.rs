@@ -1,8 +1,9 @@
-//! The three axes of aggregation, each automatic or set by hand.
+//! The three axes of aggregation, each automatic or set by hand. Workspaces store their names.
 
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
 use tracescape_shaders::MAX_LEVEL;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,7 +13,7 @@ pub struct Aggregation {
     pub stack: Stack,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TimeLevel {
     /// Bins one to two pixels wide.
     #[default]
@@ -35,7 +36,7 @@ impl FromStr for TimeLevel {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Grouping {
     /// Queues, or whole devices and hosts once those are too thin to tell apart
     #[default]
@@ -66,7 +67,7 @@ impl fmt::Display for Grouping {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stack {
     /// Folds rows that are thinner than a pixel.
     #[default]

@@ -9,6 +9,9 @@ use tracescape_trace::Progress;
 /// A quick answer is worth this wait: it spares a frame without one.
 pub const MOMENT: Duration = Duration::from_millis(3);
 
+/// Between frames that only show progress. Drawing without one would take cores from the work itself.
+pub const PROGRESS_PAUSE: Duration = Duration::from_millis(120);
+
 pub struct Errand<Question, Answer> {
     running: Option<Running<Question, Answer>>,
     answered: Option<(Question, Answer)>,
@@ -64,6 +67,10 @@ impl<Question: Clone + PartialEq, Answer: Send + 'static> Errand<Question, Answe
 
     pub fn latest(&self) -> Option<&(Question, Answer)> {
         self.answered.as_ref()
+    }
+
+    pub fn take(&mut self) -> Option<Answer> {
+        self.answered.take().map(|(_, answer)| answer)
     }
 
     /// From 0 to 1.

@@ -15,6 +15,7 @@ pub mod errand;
 pub mod explanation;
 pub mod focus;
 pub mod layout;
+mod linking;
 mod navigation;
 pub mod order;
 mod painter;

@@ -111,13 +111,13 @@ impl Viewer {
     pub fn frame_all(&mut self) {
         let span = self.widest_span();
         (self.target.centre, self.target.span) =
-            (Moment::at(0).plus((self.trace.duration() as f64 + 1.0) / 2.0), span);
+            (Moment::at(0).plus((self.duration() as f64 + 1.0) / 2.0), span);
         (self.target.row_points, self.target.top_row) = (self.fitted_row_points(), 0.0);
         self.view_from(Preset::Oblique);
     }
 
     pub fn shows_whole_run(&self) -> bool {
-        self.target.span >= self.trace.duration() as f64
+        self.target.span >= self.duration() as f64
     }
 
     /// Goes to the trace's end, with the same span or else the whole run.
@@ -125,7 +125,7 @@ impl Viewer {
         if shows_all {
             self.target.span = self.widest_span();
         }
-        self.target.centre = Moment::at(self.trace.duration()).plus(-self.target.span / 2.0);
+        self.target.centre = Moment::at(self.duration()).plus(-self.target.span / 2.0);
         self.constrain();
     }
 
@@ -204,7 +204,7 @@ impl Viewer {
 
     /// Makes a change to the screen or the layout. What was fitted before is fitted after.
     pub(super) fn refit(&mut self, change: impl FnOnce(&mut Self)) {
-        let rows_were_fitted = self.target.row_points <= self.fitted_row_points();
+        let rows_were_fitted = self.rows_are_fitted();
         change(self);
         if rows_were_fitted {
             self.target.row_points = self.fitted_row_points();
@@ -228,11 +228,12 @@ impl Viewer {
     }
 
     pub(super) fn constrain(&mut self) {
-        let (widest, duration) = (self.widest_span(), self.trace.duration() as f64 + 1.0);
+        let (widest, duration) = (self.widest_span(), self.duration() as f64 + 1.0);
         self.target.row_points = self.target.row_points.clamp(self.fitted_row_points(), TALLEST_ROW);
         let (rows, greatest_zoom) = (self.layout.rows - self.rows_in_view(), self.greatest_zoom());
         self.target.zoom = self.target.zoom.clamp(LEAST_ZOOM, greatest_zoom);
         let Proportions { slot, rise, eye_distance, .. } = self.proportions();
+        let end = Moment::at(self.duration());
         let camera = &mut self.target;
         camera.span = camera.span.clamp(NARROWEST_SPAN, widest);
         camera.top_row = camera.top_row.clamp(0.0, rows.max(0.0));
@@ -247,7 +248,7 @@ impl Viewer {
         let spare = (widest - duration) / widest * camera.span;
         let inset =
             if camera.is_3d() && !self.is_framed { -camera.span } else { (camera.span - spare) / 2.0 };
-        let (first, last) = (Moment::at(0).plus(inset), Moment::at(self.trace.duration()).plus(1.0 - inset));
+        let (first, last) = (Moment::at(0).plus(inset), end.plus(1.0 - inset));
         if camera.centre.since(first) < 0.0 {
             camera.centre = first;
         } else if camera.centre.since(last) > 0.0 {
@@ -255,12 +256,21 @@ impl Viewer {
         }
     }
 
+    /// Of the run, or of a longer one that it is compared with.
+    fn duration(&self) -> Nanos {
+        self.trace.duration().max(self.reach)
+    }
+
+    pub(super) fn rows_are_fitted(&self) -> bool {
+        self.target.row_points <= self.fitted_row_points()
+    }
+
     fn proportions(&self) -> Proportions {
         Proportions::new(&self.target, &self.layout, &self.screen)
     }
 
     fn widest_span(&self) -> f64 {
-        ((self.trace.duration() as f64 + 1.0) * OVERVIEW_SPAN).max(NARROWEST_SPAN)
+        ((self.duration() as f64 + 1.0) * OVERVIEW_SPAN).max(NARROWEST_SPAN)
     }
 
     fn greatest_zoom(&self) -> f64 {
@@ -368,7 +378,7 @@ impl Viewer {
         (camera.slot, camera.height, camera.zoom, camera.shift) =
             (self.layout.slots / 2.0, 0.0, 0.2, DVec2::ZERO);
         // Perspective makes size grow faster than zoom, so this closes in by steps.
-        for step in (0..12).rev() {
+        for step in (0..if self.layout.units().is_empty() { 0 } else { 12 }).rev() {
             let projection = self.projection(&super::camera::Camera { solidity: 1.0, ..self.target });
             let half = projection.proportions.length / 2.0;
             let corners = self

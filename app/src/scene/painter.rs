@@ -59,6 +59,8 @@ pub struct Painted {
     pub pending_tiles: usize,
     /// Nothing in it is a stand-in, or still being read or worked out.
     pub is_complete: bool,
+    /// All that it lacks is a pass over the slices, which a quick next frame would only slow.
+    pub only_waits: bool,
 }
 
 pub struct ScenePainter {
@@ -175,6 +177,7 @@ impl ScenePainter {
         let (events, is_exact) = Readout::count_events(&sight, &viewer.trace, viewer.time_level);
         let readout = Readout {
             is_estimate: !is_exact,
+            hides_all: viewer.layout().units().is_empty() && !viewer.layout().arrangement.hidden.is_empty(),
             restyling: document.stylist.progress.filter(|_| !viewer.wish().is_by_label()),
             flows: bundles.map(|bundles| (bundles.iter().map(|bundle| bundle.flows).sum(), bundles.len())),
             is_short_of_memory: viewer.most_tiles < MAX_VISIBLE_TILES,
@@ -253,7 +256,8 @@ impl ScenePainter {
             ..readout
         };
         let is_complete = pending_tiles == 0 && is_styled && has_bundles && !lacks_overlay;
-        Some(Painted { sight, readout, hotspots: drawing.hotspots, pending_tiles, is_complete })
+        let only_waits = pending_tiles == 0 && !is_styled && !viewer.wish().is_by_label();
+        Some(Painted { sight, readout, hotspots: drawing.hotspots, pending_tiles, is_complete, only_waits })
     }
 
     fn redraw_minimap(&mut self, document: &Document, look: Look) {

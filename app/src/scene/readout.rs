@@ -34,6 +34,7 @@ pub struct Readout {
     pub capped_lanes: usize,
     pub raw_cap: usize,
     pub lanes: usize,
+    pub hides_all: bool,
     pub most_merged: usize,
     pub any_folded: bool,
     pub omitted_strips: usize,
@@ -138,6 +139,7 @@ impl Readout {
                 if wanted < self.level { "narrow" } else { "wide" },
                 self.bin()
             )),
+            _ if self.hides_all => Some("Every track is hidden: see the Tracks menu".to_owned()),
             _ if self.lanes == 0 => Some("Nothing is in view: Home frames everything".to_owned()),
             _ if self.omitted_strips > 0 => Some(format!(
                 "The farthest {} are not drawn",

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tracescape_shaders::MAX_VISIBLE_TILES;
 use tracescape_trace::analysis::dataflow::Dataflow;
-use tracescape_trace::{Flow, SliceId, Trace, TrackId};
+use tracescape_trace::{Flow, Nanos, SliceId, Trace, TrackId};
 
 use super::aggregation::{Aggregation, TimeLevel};
 use super::camera::{Camera, Moment};
@@ -54,6 +54,8 @@ pub struct Viewer {
     pub target: Camera,
     /// Counts changes that the camera and the screen do not show.
     pub revision: u64,
+    /// The duration of a run that this one is compared with, or 0.
+    pub(super) reach: Nanos,
     pub(super) screen: Screen,
     pub(super) layout: Layout,
     /// The user has not moved the 3D view since it was framed, so it is kept framed.
@@ -90,6 +92,7 @@ impl Viewer {
             camera: Camera::default(),
             target: Camera::default(),
             revision: 0,
+            reach: 0,
             screen: Screen { pixels, pixels_per_point, gutter: overlay::gutter_width(&trace, &layout) },
             layout,
             is_framed: true,
@@ -112,6 +115,7 @@ impl Viewer {
         next.search = self.search.of(&next.trace);
         (next.time_level, next.target, next.is_framed) = (self.time_level, self.target, self.is_framed);
         (next.shows_flows, next.follows, next.colouring) = (self.shows_flows, self.follows, self.colouring);
+        next.reach = self.reach;
         next.places = Places::with(self.places.bookmarks.clone());
         next.constrain();
         next.arrive();

@@ -56,6 +56,7 @@ fn ask(asked: Action) -> Option<Option<Action>> {
             let file = block_on(dialog("Open a view file").add_filter("Views", &["ron"]).pick_file())?;
             Some(Action::Views(super::views::ViewsAction::Use(file.into())))
         }
+        Action::Choose(Wanted::SecondRun) => Some(Action::CompareWith(Origin::Files(files("Compare with")?))),
         Action::Export(export) => {
             let file = block_on(dialog(export.title).set_file_name(&export.file_name).save_file())?;
             (export.write)(file.path()).err().map(|error| Action::Notify("Cannot save", format!("{error:#}")))

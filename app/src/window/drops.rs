@@ -15,7 +15,7 @@ pub fn plugin(app: &mut App) {
 }
 
 /// The files of one drop arrive together, and open as one trace. While the source is shown, a
-/// folder that holds some of it is taken for that.
+/// folder that holds some of it is taken for that. While Compare is, a trace is the second run.
 fn take_drops(
     mut drops: MessageReader<FileDragAndDrop>,
     mut dialogs: ResMut<Dialogs>,
@@ -40,6 +40,8 @@ fn take_drops(
         files.first().filter(|_| files.len() == 1 && dialogs.desk.shows(Tab::Source)).filter(holds_sources)
     {
         actions.write(Action::UseSources(folder.clone()));
+    } else if !files.is_empty() && open.0.is_some() && dialogs.desk.shows(Tab::Compare) {
+        actions.write(Action::CompareWith(Origin::Files(files)));
     } else if !files.is_empty() {
         actions.write(Action::Open(Origin::Files(files)));
     }

@@ -5,6 +5,7 @@ use bevy_egui::egui::{self, InputState, Key, Pos2};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 use glam::dvec3;
 
+use super::comparing::SecondRun;
 use super::viewing::{OpenTrace, Pace};
 use crate::actions::{Action, COMMANDS};
 use crate::panels::Layer;
@@ -24,11 +25,15 @@ pub fn plugin(app: &mut App) {
 fn send_keys(
     mut contexts: EguiContexts,
     open: Res<OpenTrace>,
+    second: Res<SecondRun>,
     pace: Res<Pace>,
     mut actions: MessageWriter<Action>,
 ) -> Result {
     let context = contexts.ctx_mut()?;
     let (is_typing, in_menu) = (context.text_edit_focused(), egui::Popup::is_any_open(context));
+    // Keys go to the scene under the pointer.
+    let pointed = second.scene.as_ref().map(|(open, _)| open).filter(|open| open.pointer.is_some());
+    let aimed = |action: Action| if pointed.is_some() { action.in_second_run() } else { action };
     context.input(|input| {
         for event in &input.events {
             let &egui::Event::Key { key, pressed: true, modifiers, .. } = event else { continue };
@@ -43,13 +48,15 @@ fn send_keys(
             actions.write_batch(
                 found
                     .filter(|_| !in_menu && (is_chord || !is_typing || key == Key::Escape))
-                    .map(|command| command.action.clone()),
+                    .map(|command| aimed(command.action.clone())),
             );
         }
-        if let Some(open) = open.0.as_ref().filter(|_| !is_typing && !input.modifiers.command) {
+        if let Some(open) = pointed.or(open.0.as_ref()).filter(|_| !is_typing && !input.modifiers.command) {
             let at = open.pointer.unwrap_or(open.viewer.screen().plot(0.0).center());
             let moves = held_moves(input, pace.seconds, open.viewer.target.is_3d(), at);
-            actions.write_batch(moves.into_iter().map(|movement| Action::View(ViewAction::Move(movement))));
+            actions.write_batch(
+                moves.into_iter().map(|movement| aimed(Action::View(ViewAction::Move(movement)))),
+            );
         }
     });
     Ok(())

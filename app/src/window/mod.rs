@@ -5,6 +5,7 @@
 
 mod caching;
 mod choosing;
+pub mod comparing;
 mod drops;
 mod egui_input;
 pub mod explaining;
@@ -21,6 +22,7 @@ pub mod viewing;
 pub mod views;
 mod wake;
 mod watching;
+mod workspaces;
 
 use std::path::PathBuf;
 
@@ -49,7 +51,7 @@ pub enum Step {
 }
 
 pub fn run(
-    origin: Option<Origin>,
+    (origin, second): (Option<Origin>, Option<Origin>),
     opener: Opener,
     record: Option<PathBuf>,
     sources: Option<PathBuf>,
@@ -98,7 +100,7 @@ pub fn run(
             (watching::plugin, views::plugin),
             following::plugin,
             (explaining::plugin, keys::plugin),
-            viewing::plugin,
+            (viewing::plugin, comparing::plugin, workspaces::plugin),
             picture::plugin,
             profiling::plugin,
             panels::plugin,
@@ -106,12 +108,11 @@ pub fn run(
     if let Some(path) = status_file {
         app.add_plugins(status_file::StatusFile(path));
     }
-    if let Some(origin) = origin {
-        app.world_mut().write_message(Action::Open(origin));
-    }
     // The last to be used is shown.
     let uses = view_files.into_iter().rev().map(|path| Action::Views(views::ViewsAction::Use(path)));
     app.world_mut().write_message_batch(uses);
+    app.world_mut()
+        .write_message_batch(origin.map(Action::Open).into_iter().chain(second.map(Action::CompareWith)));
     anyhow::ensure!(app.run().is_success(), "the window closed after an error");
     Ok(())
 }

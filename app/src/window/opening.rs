@@ -118,7 +118,7 @@ fn stamps(origin: &Origin) -> Vec<Option<(u64, SystemTime)>> {
     origin.files().iter().map(|file| file.metadata().ok().and_then(stamp)).collect()
 }
 
-fn absolute(origin: &Origin) -> Origin {
+pub fn absolute(origin: &Origin) -> Origin {
     match origin {
         Origin::Files(files) => Origin::Files(
             files.iter().map(|file| std::path::absolute(file).unwrap_or(file.clone())).collect(),

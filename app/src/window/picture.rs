@@ -14,11 +14,14 @@ use bevy::render::{Extract, RenderApp};
 use bevy::window::RequestRedraw;
 use bevy_egui::{EguiTextureHandle, EguiUserTextures, egui};
 use tracescape_shaders::{Budget, Gpu};
+use tracescape_trace::paging::Opener;
 
 use super::Step;
+use super::comparing::SecondRun;
 use super::notices::Notices;
 use super::opening::Opening;
 use super::viewing::{Open, OpenTrace};
+use super::wake::Waker;
 use crate::scene::camera::Camera;
 use crate::scene::projection::Screen;
 use crate::scene::{Painted, Quality, ScenePainter};
@@ -26,10 +29,13 @@ use crate::theme::Look;
 
 const PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c11");
 
+pub const SECOND_PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c12");
+
 #[derive(Resource)]
 pub struct Easel {
     pub gpu: Gpu,
     pub painter: ScenePainter,
+    image: Handle<Image>,
     pub texture: egui::TextureId,
     /// The room that the panels leave for the picture.
     pub pixels: [u32; 2],
@@ -42,7 +48,7 @@ pub struct Easel {
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, set_up).add_systems(Last, paint.in_set(Step::Paint));
-    app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, lend_picture);
+    app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, lend_pictures);
 }
 
 fn set_up(
@@ -54,53 +60,79 @@ fn set_up(
 ) {
     commands.spawn((Camera2d, Msaa::Off, Tonemapping::None));
     let gpu = Gpu::new(device.wgpu_device().clone(), wgpu::Queue::clone(&queue));
-    commands.insert_resource(Easel {
-        painter: ScenePainter::new(&gpu, opening.0.gpu_memory()),
-        gpu,
-        texture: textures.add_image(EguiTextureHandle::Weak(PICTURE.id())),
-        pixels: [1280, 720],
-        pixels_per_point: 1.0,
-        is_settled: true,
-        has_failed: false,
-        painted_for: None,
-    });
+    commands.insert_resource(Easel::new(gpu, &opening.0, PICTURE, &mut textures));
+}
+
+impl Easel {
+    pub fn new(gpu: Gpu, opener: &Opener, image: Handle<Image>, textures: &mut EguiUserTextures) -> Self {
+        Self {
+            painter: ScenePainter::new(&gpu, opener.gpu_memory()),
+            gpu,
+            texture: textures.add_image(EguiTextureHandle::Weak(image.id())),
+            image,
+            pixels: [1280, 720],
+            pixels_per_point: 1.0,
+            is_settled: true,
+            has_failed: false,
+            painted_for: None,
+        }
+    }
+
+    /// Tells whether there was anything to paint.
+    fn paint(&mut self, Open { document, viewer, painted, .. }: &mut Open, notices: &mut Notices) -> bool {
+        let largest = self.gpu.device.limits().max_texture_dimension_2d;
+        viewer.resize(self.pixels.map(|side| side.clamp(1, largest)), self.pixels_per_point);
+        let state = Some((viewer.camera, *viewer.screen(), viewer.look, viewer.revision));
+        if (painted.is_some() || self.has_failed) && self.is_settled && self.painted_for == state {
+            return false;
+        }
+        let rests = viewer.is_still() && self.painted_for == state;
+        let budget = if rests { Budget::Resting } else { Budget::Interactive };
+        let is_last = rests && painted.as_ref().is_some_and(|last| last.is_complete);
+        let quality = Quality { budget, ..Quality::interactive(&self.gpu, is_last) };
+        let next = self.painter.paint(document, viewer, quality);
+        let next = next.inspect_err(|error| notices.post("Cannot draw", &error.to_string())).ok();
+        let is_final =
+            |next: &Painted| next.is_complete && (quality.antialias || next.sight.projection.is_flat());
+        self.is_settled = viewer.is_still() && next.as_ref().is_none_or(is_final);
+        (self.painted_for, self.has_failed, *painted) = (state, next.is_none(), next);
+        true
+    }
 }
 
 fn paint(
-    mut easel: ResMut<Easel>,
-    mut open: ResMut<OpenTrace>,
+    (easel, open): (ResMut<Easel>, ResMut<OpenTrace>),
+    mut second: ResMut<SecondRun>,
     mut notices: ResMut<Notices>,
+    waker: Res<Waker>,
     mut redraw: MessageWriter<RequestRedraw>,
 ) {
-    let Some(Open { document, viewer, painted, .. }) = &mut open.0 else { return };
-    let largest = easel.gpu.device.limits().max_texture_dimension_2d;
-    viewer.resize(easel.pixels.map(|side| side.clamp(1, largest)), easel.pixels_per_point);
-    let state = Some((viewer.camera, *viewer.screen(), viewer.look, viewer.revision));
-    if (painted.is_some() || easel.has_failed) && easel.is_settled && easel.painted_for == state {
-        return;
+    let first = open.into_inner().0.as_mut().zip(Some(easel.into_inner()));
+    for (open, easel) in first.into_iter().chain(second.scene.as_mut().map(|(open, easel)| (open, easel))) {
+        if !easel.paint(open, &mut notices) {
+            continue;
+        }
+        match open.painted.as_ref().is_some_and(|painted| painted.only_waits) && open.viewer.is_still() {
+            true => waker.wake_soon(),
+            false => drop(redraw.write(RequestRedraw)),
+        }
     }
-    let at_rest = viewer.is_still()
-        && easel.painted_for == state
-        && painted.as_ref().is_some_and(|last| last.is_complete);
-    let budget =
-        if viewer.is_still() && easel.painted_for == state { Budget::Resting } else { Budget::Interactive };
-    let quality = Quality { budget, ..Quality::interactive(&easel.gpu, at_rest) };
-    let next = easel.painter.paint(document, viewer, quality);
-    let next = next.inspect_err(|error| notices.post("Cannot draw", &error.to_string())).ok();
-    let is_final =
-        |next: &Painted| next.is_complete && (quality.antialias || next.sight.projection.is_flat());
-    easel.is_settled = viewer.is_still() && next.as_ref().is_none_or(is_final);
-    (easel.painted_for, easel.has_failed, *painted) = (state, next.is_none(), next);
-    redraw.write(RequestRedraw);
 }
 
-fn lend_picture(
+fn lend_pictures(
     easel: Extract<Option<Res<Easel>>>,
+    second: Extract<Res<SecondRun>>,
     device: Res<RenderDevice>,
     mut images: ResMut<RenderAssets<GpuImage>>,
 ) {
-    let Some(picture) = easel.as_ref().map(|easel| easel.painter.picture()) else { return };
-    if images.get(&PICTURE).is_some_and(|lent| *lent.texture == *picture) {
+    for easel in easel.as_deref().into_iter().chain(second.scene.as_ref().map(|(_, easel)| easel)) {
+        lend(easel, &device, &mut images);
+    }
+}
+
+fn lend(easel: &Easel, device: &RenderDevice, images: &mut RenderAssets<GpuImage>) {
+    let picture = easel.painter.picture();
+    if images.get(&easel.image).is_some_and(|lent| *lent.texture == *picture) {
         return;
     }
     // egui's shader expects a texture that decodes to linear colour.
@@ -119,5 +151,5 @@ fn lend_picture(
         texture_view_descriptor: None,
         had_data: false,
     };
-    images.insert(&PICTURE, image);
+    images.insert(&easel.image, image);
 }

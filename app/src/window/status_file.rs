@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use serde_json::{Value, json};
 
 use super::Step;
+use super::comparing::SecondRun;
 use super::notices::Notices;
 use super::opening::Loading;
 use super::picture::Easel;
@@ -31,18 +32,21 @@ fn write(
     easel: Res<Easel>,
     loading: Res<Loading>,
     notices: Res<Notices>,
-    (dialogs, profiling): (Res<Dialogs>, Res<Profiling>),
+    (dialogs, profiling, second): (Res<Dialogs>, Res<Profiling>, Res<SecondRun>),
     frames: Res<FrameCount>,
 ) -> Result {
+    let is_settled = |open: &Open| easel.is_settled && !open.is_waiting && open.panels.views.is_current;
+    let is_second_settled = second.wanted.is_none() && second.scene.iter().all(|(_, easel)| easel.is_settled);
     let status = json!({
         "frames": frames.0,
-        "settled": loading.load.is_none() && open.0.as_ref().is_none_or(|open| easel.is_settled && !open.is_waiting && open.panels.views.is_current),
+        "settled": loading.load.is_none() && is_second_settled && open.0.as_ref().is_none_or(is_settled),
         "panels": dialogs.desk.shown().collect::<Vec<_>>(),
         "loading": loading.load.as_ref().map(|load| load.progress.stage()),
         "preview": loading.is_previewing(),
         "timed_frames": profiling.frames.len(),
         "notices": notices.0.iter().map(|notice| &notice.text).collect::<Vec<_>>(),
         "dialog": dialogs.foremost.as_ref().map(|dialog| format!("{dialog:?}")),
+        "second": second.scene.as_ref().and_then(|(open, _)| trace_status(open)),
         "trace": open.0.as_ref().and_then(trace_status),
     });
     Ok(tracescape_trace::write_whole(&file.0, |out| out.write_all(status.to_string().as_bytes()))?)

@@ -10,8 +10,7 @@ use bevy::winit::{EventLoopProxy, EventLoopProxyWrapper, UpdateMode, WinitSettin
 
 use super::Step;
 use crate::actions::Action;
-
-const PROGRESS_PAUSE: Duration = Duration::from_millis(120);
+use crate::scene::errand::PROGRESS_PAUSE;
 
 #[derive(Resource, Clone)]
 pub struct Waker {
@@ -26,7 +25,7 @@ impl Waker {
         let _ = self.proxy.send_event(WinitUserEvent::WakeUp);
     }
 
-    /// For showing progress. Drawing without a pause would take cores from the work itself.
+    /// For showing progress.
     pub fn wake_soon(&self) {
         if !self.is_due.swap(true, Relaxed) {
             let waker = self.clone();

@@ -26,7 +26,6 @@ struct Length {
     paged: Bench,
     raw: Option<Bench>,
     in_core: Option<Bench>,
-    at_4k: Option<Bench>,
 }
 
 type Lengths = BTreeMap<u64, Length>;
@@ -38,7 +37,7 @@ pub fn measure(setup: &Setup) -> Result<Section> {
         .map(|events| Ok((events, measure_length(setup, events)?)))
         .collect::<Result<Lengths>>()?;
     let section = Section::measured_on(&setup.machine)
-        .with(targets(&lengths, setup.machine.has_hardware_gpu()))
+        .with(targets(&lengths))
         .with(opening_table(&lengths))
         .with(frame_table(&lengths));
     plots(&lengths).iter().try_fold(section, |section, (name, plot)| section.with_plot(name, plot))
@@ -55,14 +54,10 @@ fn measure_length(setup: &Setup, events: u64) -> Result<Length> {
         paged: setup.program.bench(&file, &["--memory", "2GiB"])?,
         raw: bench_if(events == MILLION, &["--level", "raw", "--frames", "16"])?,
         in_core: bench_if([SHORTEST, HUNDRED_MILLION].contains(&events), &["--in-core", "--frames", "2"])?,
-        at_4k: bench_if(
-            events == HUNDRED_MILLION && setup.machine.has_hardware_gpu(),
-            &["--size", "3840x2160"],
-        )?,
     })
 }
 
-fn targets(lengths: &Lengths, has_hardware_gpu: bool) -> Targets {
+fn targets(lengths: &Lengths) -> Targets {
     let paged = |events: u64| lengths.get(&events).map(|length| &length.paged).ok_or(LEFT_OUT);
     let extra = |events: u64, pick: fn(&Length) -> Option<&Bench>| {
         lengths.get(&events).and_then(pick).ok_or(LEFT_OUT)
@@ -102,11 +97,6 @@ fn targets(lengths: &Lengths, has_hardware_gpu: bool) -> Targets {
         Ok((long.peak_rss_bytes - short.peak_rss_bytes) / (long.slices - short.slices) as f64)
     });
     targets.check("memory for a slice in core, at 100M", per_slice, AtMost(24.0), text::bytes);
-    let at_4k = match has_hardware_gpu {
-        true => extra(HUNDRED_MILLION, |length| length.at_4k.as_ref()).map(|bench| bench.frame_ms.p99),
-        false => Err("no hardware GPU was at hand"),
-    };
-    targets.check("p99 frame at 100M events and 3840×2160", at_4k, AtMost(4.0), text::time);
     targets
 }
 

@@ -1,11 +1,13 @@
 //! The parts of the benchmark. Each fills one section of the manual.
 
 mod dataflow;
+mod gpu;
 mod growth;
 mod idle;
 mod import;
 mod lengths;
 mod tracks;
+mod workbench;
 
 use std::env;
 use std::path::PathBuf;
@@ -37,11 +39,19 @@ pub enum Part {
     Idle,
     /// The graph and analyses of a million skeleton calls
     Dataflow,
+    /// Filters and statistics, at 10^8 events
+    Workbench,
+    /// The flight and the workbench on a hardware GPU
+    Gpu,
 }
 
 impl Part {
     pub fn name(self) -> String {
         self.to_possible_value().expect("none is skipped").get_name().to_owned()
+    }
+
+    pub fn suits(self, setup: &Setup) -> bool {
+        !matches!(self, Self::Gpu) || setup.machine.has_hardware_gpu()
     }
 
     pub fn measure(self, setup: &Setup) -> Result<Section> {
@@ -51,6 +61,8 @@ impl Part {
             Self::Import => import::measure(setup),
             Self::Growth => growth::measure(setup),
             Self::Dataflow => dataflow::measure(setup),
+            Self::Workbench => workbench::measure(setup),
+            Self::Gpu => gpu::measure(setup),
             Self::Idle => idle::measure(setup),
         }
     }

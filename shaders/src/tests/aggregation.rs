@@ -66,7 +66,7 @@ fn cells_equal_brute_force_at_every_level_across_blocks_digests_and_merged_track
             for lane in [lane(0..1, 0), lane(1..2, 0), lane(2..3, 1), lane(3..4, 0), lane(0..4, 0)] {
                 let answers =
                     readers.each_mut().map(|reader| reader.read(&lane, level, bins.clone()).unwrap());
-                let rows = trace.tracks()[lane.tracks.clone()].iter().map(|track| track.row(lane.layer));
+                let rows = lane.tracks.iter().map(|track| trace.track(track).row(lane.layer));
                 let mut by_bin = vec![Vec::new(); bins.clone().count()];
                 for slice in rows.flat_map(|row| row.iter()) {
                     let [first, last] = [slice.start, slice.end].map(|time| time as u64 >> level);

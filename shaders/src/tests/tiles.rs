@@ -82,7 +82,7 @@ fn a_tile_has_each_long_slice_as_a_box_and_the_rest_as_load_presence_and_marks()
                 Span {
                     low,
                     high,
-                    style: crate::layout::pack_colour(paint(&trace)(slice.label).colour) | flags,
+                    style: crate::layout::pack_colour(paint(&trace)[slice.label.index()].colour) | flags,
                 }
             };
             assert_eq!(boxes, long.iter().map(as_box).collect::<Vec<_>>());

@@ -3,3 +3,4 @@ mod explaining;
 mod scale;
 mod views;
 mod window;
+mod workbench;

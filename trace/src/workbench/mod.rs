@@ -15,8 +15,8 @@ mod utilisation;
 pub mod views;
 
 pub use findings::findings;
-pub use path::critical_path;
 pub use matcher::{Arguments, Matcher, shared_argument};
+pub use path::critical_path;
 pub use query::{Query, QueryError};
 pub use recast::{Classifier, Recast, hit_map};
 pub use scope::Scope;

@@ -7,6 +7,7 @@ mod native;
 mod nesting;
 mod overview;
 mod paging;
+mod queries;
 mod skepu;
 mod tau;
 mod views;

@@ -211,7 +211,8 @@ fn searches_walks_and_outliers_equal_a_scan_in_and_out_of_core() {
                 rng.usize(..9_000)..rng.usize(9_000..slices.len()),
             );
             let hits = indices.clone().filter(|&index| slices[index].label == label);
-            let found = [true, false].map(|first| paging::find(row, &indices, first, &|own| own == label, &mut |_| true));
+            let found = [true, false]
+                .map(|first| paging::find(row, &indices, first, &|own| own == label, &mut |_| true));
             assert_eq!(found, [hits.clone().next(), hits.clone().next_back()]);
         }
     }

@@ -4,7 +4,11 @@ use glam::DVec3;
 use super::*;
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
 use crate::scene::census::Census;
+use crate::scene::colouring::Colouring;
+use crate::scene::focus::Extent;
+use crate::scene::order::{Sorting, TrackChange};
 use crate::scene::picking::{Target, pick};
+use crate::scene::places::PlaceAction::{Add, Back, Forward, Remove, VisitNext};
 use crate::scene::selection::Selection;
 use crate::scene::{Move, Preset};
 
@@ -114,7 +118,7 @@ fn a_cell_tells_what_it_holds_and_going_into_it_shows_single_slices() {
     ));
     let seen = sight(&mut viewer);
     let cell = picked(&mut viewer, screen_point(&seen, 0, 0, 0.0, 0.5)).unwrap();
-    let census = Census::of(&viewer.trace, &cell, 0..1, &Progress::default()).unwrap();
+    let census = Census::of(&viewer.trace, &cell, (&[], &Default::default()), &Progress::default()).unwrap();
     let names: Vec<_> =
         census.names.iter().map(|name| (viewer.trace.name(name.label), name.count, name.time)).collect();
     assert_eq!(
@@ -173,7 +177,7 @@ fn thin_rows_merge_by_themselves_and_no_track_is_lost() {
         act(&mut viewer, actions);
         let seen = sight(&mut viewer);
         assert!(
-            seen.strips.iter().flat_map(|seen| seen.strip.tracks()).eq(0..3_000),
+            seen.strips.iter().flat_map(|seen| seen.strip.places()).eq(0..3_000),
             "{:?}",
             viewer.aggregation()
         );
@@ -222,6 +226,17 @@ fn random_action(rng: &mut fastrand::Rng, viewer: &mut Viewer) -> ViewAction {
         Move::Jump(vec2(rng.f32(), rng.f32())),
     ];
     let selection = picked(viewer, at);
+    let some: Vec<_> =
+        (0..viewer.trace.tracks().len()).filter(|_| rng.u8(..4) == 0).map(TrackId::new).collect();
+    let changes = [
+        TrackChange::Pin(some.iter().take(3).copied().collect()),
+        TrackChange::Unpin(some.clone()),
+        TrackChange::Hide(some),
+        TrackChange::TogglePin,
+        TrackChange::HideSelected,
+        TrackChange::ShowAll,
+        TrackChange::Sort(rng.choice(Sorting::ALL).unwrap()),
+    ];
     let others = [
         ViewAction::SwitchView,
         ViewAction::ViewFrom(*rng.choice(&[Preset::Top, Preset::Front]).unwrap()),
@@ -240,6 +255,15 @@ fn random_action(rng: &mut fastrand::Rng, viewer: &mut Viewer) -> ViewAction {
         ViewAction::Fold,
         ViewAction::Unfold,
         ViewAction::Search(rng.alphabetic().to_string()),
+        ViewAction::Search(
+            rng.choice(["", "dur>2us", "depth=1", "-track:1 dur<1ms", "arg:1", "~("]).unwrap().into(),
+        ),
+        ViewAction::Spotlight(rng.choice(["", "e", "dur<9us"]).unwrap().into()),
+        ViewAction::ToggleHiding,
+        ViewAction::ColourBy(rng.choice(Colouring::ALL).unwrap()),
+        ViewAction::Tracks(rng.choice(changes).unwrap()),
+        ViewAction::Places(rng.choice([Add, Back, Forward, VisitNext, Remove(1)]).unwrap()),
+        ViewAction::Analyse(rng.choice([Extent::All, Extent::InView, Extent::Selection]).unwrap()),
         ViewAction::PreviousHit,
     ];
     rng.choice(moves.map(ViewAction::Move).into_iter().chain(others).collect::<Vec<_>>()).unwrap()

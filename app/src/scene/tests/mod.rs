@@ -1,8 +1,10 @@
 //! The scene without a window. Those that look at pixels need an adapter, and fail without one.
 
+mod filtering;
 mod interaction;
 mod promises;
 mod scale;
+mod workspace;
 
 use std::sync::{Arc, LazyLock};
 

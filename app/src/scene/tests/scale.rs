@@ -33,6 +33,8 @@ fn paged_and_in_core_pictures_are_equal() {
     let views = [
         (duration, vec![]),
         (duration / 9, vec![ViewAction::Search("dot".to_owned()), ViewAction::ToggleFlows]),
+        (duration / 2, vec![ViewAction::Search("dur>3us".to_owned()), ViewAction::ToggleHiding]),
+        (duration / 5, vec![ViewAction::Search("depth>0".to_owned())]),
         (duration / 700, vec![ViewAction::Search(String::new())]),
         (duration / 3, vec![ViewAction::SetGrouping(Grouping::Host), ViewAction::SetStack(Stack::Folded(2))]),
         (duration / 40, vec![ViewAction::SetGrouping(Grouping::Auto), ViewAction::ViewFrom(Preset::Oblique)]),

@@ -1,0 +1,84 @@
+use super::*;
+use crate::panels::{Desk, Tab};
+use crate::workspace::Workspace;
+
+const VERSION_1: &str = include_str!("../../../golden/workspace-1.ron");
+
+fn viewer() -> Viewer {
+    viewer_of(trace_of((0..3).map(|tid| (tid, 0, 1_000, "a"))))
+}
+
+#[test]
+fn the_golden_workspace_opens_whole_however_an_editor_saved_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("no extension");
+    let by_notepad = format!("\u{feff}// mine\r\n{}", VERSION_1.replace('\n', "\r\n"));
+    let in_utf16 = by_notepad.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [VERSION_1.into(), by_notepad.into_bytes(), in_utf16] {
+        std::fs::write(&path, bytes as Vec<u8>).unwrap();
+        assert!(Workspace::is_at(&path));
+        let (golden, mut viewer, mut desk) = (Workspace::load(&path).unwrap(), viewer(), Desk::default());
+        assert_eq!(golden.files, [folder.path().join("run a.json")]);
+        assert_eq!(golden.apply(&mut viewer, &mut desk), None);
+        assert_eq!(
+            (viewer.camera.centre.nanos, viewer.camera.yaw, viewer.places.bookmarks[0].time.clone()),
+            (500, 0.5, 400..410)
+        );
+        assert_eq!(*viewer.scope().tracks, [1, 2].map(TrackId::new));
+        assert_eq!(desk.shown().filter(|tab| [Tab::CallGraph, Tab::Tracks].contains(tab)).count(), 2);
+
+        let second = Origin::Files(golden.compared_with.clone());
+        Workspace::of(&golden.origin(), Some(&second), &viewer, &desk).save(&path).unwrap();
+        assert_eq!(Workspace::load(&path).unwrap(), golden);
+        assert!(std::fs::read_to_string(&path).unwrap().contains(r#"files: ["run a.json"]"#));
+    }
+}
+
+#[test]
+fn a_bad_workspace_is_refused_with_its_cause_and_an_odd_one_is_survived() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("w.ron");
+    let load = |from: &str, to: &str| {
+        std::fs::write(&path, VERSION_1.replace(from, to)).unwrap();
+        Workspace::load(&path).map_err(|error| format!("{error:#}"))
+    };
+    for (from, to, cause) in [
+        ("version: 1", "version: 2, novelty: 5", "version 2"),
+        ("hides", "hidez", "w.ron: 18:"),
+        ("[Scene]", "[Details]", "twice"),
+        ("Bookmarks], 1", "Bookmarks], 3", "no tab at 3"),
+        ("0.75", "NaN", "share"),
+        ("\n)", "", "w.ron: "),
+    ] {
+        assert!(load(from, to).unwrap_err().contains(cause), "{to}");
+    }
+    for (from, to) in [
+        ("200.0", "NaN"),
+        ("1.5", "-inf"),
+        ("500", "-9223372036854775808"),
+        ("Fixed(3)", "Fixed(99)"),
+        ("30.0", "NaN"),
+    ] {
+        let mut viewer = viewer();
+        load(from, to).unwrap().apply(&mut viewer, &mut Desk::default());
+        assert!(viewer.sight(viewer.camera).projection.clip_from_scene().is_finite(), "{to}");
+    }
+    let warning = load("thread 2", "gone").unwrap().apply(&mut viewer(), &mut Desk::default());
+    assert_eq!(warning.unwrap(), "The trace lacks 1 track that it names.");
+}
+
+#[test]
+fn a_linked_view_has_the_leaders_time_and_search_though_the_runs_differ_in_length() {
+    let (mut short, mut long) = (viewer(), viewer_of(trace_of([(0, 0, 10, "a"), (0, 2_990, 10, "b")])));
+    short.reach_to(3_000);
+    long.reach_to(1_000);
+    assert_eq!((short.target.centre.nanos, short.target.span), (long.target.centre.nanos, long.target.span));
+    act(&mut long, [ViewAction::Search("b".into()), ViewAction::NextHit]);
+    short.look_like(&long, -2_500);
+    short.stand_like(&long, -2_500);
+    assert_eq!(
+        (short.target.centre.nanos, short.target.span),
+        (long.target.centre.nanos - 2_500, long.target.span)
+    );
+    assert!(!short.search.marked.accepts_label(short.trace.slice(slice_id(0, 0, 0)).label));
+}
