@@ -11,7 +11,8 @@ const HISTOGRAM_BITS: u32 = 2;
 
 #[inline]
 fn bucket_of(duration: Nanos, bits: u32) -> usize {
-    let shift = (duration as u64 | 1 << bits).ilog2() - bits;
+    // A float's exponent is quicker than `ilog2`. Where it rounds up, the bucket comes out the same.
+    let shift = (((duration | 1 << bits) as f64).to_bits() >> 52) as u32 - 1023 - bits;
     (shift << bits) as usize + (duration >> shift) as usize
 }
 

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::pieces::pieces;
-use super::sweep::{Ledger, Sweeper, Tally, kept_names};
+use super::sweep::{Sweeper, kept_names};
+use super::tally::{Ledger, Tally};
 use super::{Calls, Limits, measured, tree};
 use crate::workbench::Scope;
 use crate::{Error, LabelId, Progress, TrackId};

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use super::sweep::{Ledger, NOBODY, Tally};
+use super::tally::{Ledger, NOBODY, Tally};
 use super::tree::Paths;
 use crate::model::{ArgsId, Measure};
 use crate::workbench::{Arguments, Scope};

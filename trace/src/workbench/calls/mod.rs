@@ -14,6 +14,7 @@ mod measured;
 mod pieces;
 mod profile;
 mod sweep;
+mod tally;
 mod tree;
 
 use serde::Serialize;

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::durations::{Buckets, Durations};
 use super::pieces::{Piece, pieces};
-use super::sweep::{Ledger, Sweeper, Tally, kept_names};
+use super::sweep::{Sweeper, kept_names};
+use super::tally::{Ledger, Tally};
 use super::{Calls, Limits, measured};
 use crate::workbench::Scope;
 use crate::{Error, LabelId, Nanos, Progress};
@@ -43,7 +44,7 @@ pub struct NameProfile {
 #[derive(Clone, Default)]
 struct Account<D> {
     tally: Tally,
-    lasted: u128,
+
     durations: D,
 }
 
@@ -63,9 +64,7 @@ impl<D: Durations> Ledger for Accounts<D> {
 
     #[inline]
     fn finished(&mut self, number: u32, duration: Nanos) {
-        let account = &mut self.0[number as usize];
-        account.lasted += u128::from(duration as u64);
-        account.durations.add(duration);
+        self.0[number as usize].durations.add(duration);
     }
 }
 
@@ -103,13 +102,13 @@ fn of_pieces<D: Durations>(scope: &Scope, pieces: &[Piece], progress: &Progress)
     let joined = (0..threads.max(1)).into_par_iter().map(work).try_reduce_with(|mut all, more| {
         for (account, more) in all.iter_mut().zip(more) {
             account.tally.add(&more.tally);
-            account.lasted += more.lasted;
+
             account.durations.join(more.durations);
         }
         Ok::<_, Error>(all)
     });
     let accounts = joined.transpose()?.unwrap_or_default();
-    let row = |(index, Account { tally, lasted, mut durations }): (usize, Account<D>)| {
+    let row = |(index, Account { tally, mut durations }): (usize, Account<D>)| {
         let (label, calls, finished) = (LabelId(index as u32), tally.outermost(), durations.count());
         let max_ns = calls.longest.map(|(duration, _)| duration).filter(|_| finished > 0);
         // The least duration that so many percent of the calls do not pass.
@@ -121,7 +120,7 @@ fn of_pieces<D: Durations>(scope: &Scope, pieces: &[Piece], progress: &Progress)
             name: scope.trace.name(label).to_owned(),
             label,
             calls,
-            mean_ns: mean(lasted, finished),
+            mean_ns: mean(tally.time + tally.outside, finished),
             p50_ns: percentile(50),
             p99_ns: percentile(99),
             max_ns,

@@ -5,77 +5,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Calls;
 use super::pieces::{Piece, blocks_touching};
+use super::tally::{Ledger, NOBODY};
 use crate::model::{Block, Clock, LoadedPart, PackedSlice};
 use crate::workbench::{Arguments, Scope};
 use crate::{Error, LabelId, Layer, Nanos, Progress, SliceId};
-
-/// The tally of what has no caller, and of time that is nobody's.
-pub(super) const NOBODY: u32 = 0;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
-    pub count: u64,
-    pub time: u128,
-    /// Of calls within one of the same name.
-    pub recursive: u128,
-    /// It may pass `time` in a piece whose callers began in an earlier one.
-    pub in_callees: u128,
-    /// A nanosecond more than the longest call, which leaves 0 for none.
-    beaten_by: Nanos,
-    longest: Option<SliceId>,
-}
-
-impl Tally {
-    pub fn add(&mut self, more: &Self) {
-        self.count = self.count.saturating_add(more.count);
-        self.time += more.time;
-        self.recursive += more.recursive;
-        self.in_callees += more.in_callees;
-        if more.longest.is_some() {
-            self.offer(more.beaten_by, more.longest);
-        }
-    }
-
-    /// Of equally long calls the least id stays, so that the order of threads changes nothing.
-    #[cold]
-    fn offer(&mut self, beaten_by: Nanos, slice: Option<SliceId>) {
-        if beaten_by > self.beaten_by
-            || self.longest.is_none()
-            || (beaten_by == self.beaten_by && slice < self.longest)
-        {
-            (self.beaten_by, self.longest) = (beaten_by, slice);
-        }
-    }
-
-    pub fn measured(count: u64, time: u128, self_time: u128) -> Self {
-        Self { count, time, in_callees: time.saturating_sub(self_time), ..Self::default() }
-    }
-
-    /// With the time of every call.
-    pub fn all(&self) -> Calls {
-        Calls {
-            count: self.count,
-            total_ns: self.time,
-            self_ns: self.time.saturating_sub(self.in_callees),
-            longest: self.longest.map(|slice| (self.beaten_by - 1, slice)),
-        }
-    }
-
-    /// With the time of the outermost calls.
-    pub fn outermost(&self) -> Calls {
-        Calls { total_ns: self.time - self.recursive, ..self.all() }
-    }
-}
-
-/// Says which calls are summed together.
-pub(super) trait Ledger {
-    /// The number of the tally for a call of that name, from a call with the number `caller`.
-    fn number(&mut self, caller: u32, name: LabelId) -> u32;
-    fn tally(&mut self, number: u32) -> &mut Tally;
-    fn finished(&mut self, _number: u32, _duration: Nanos) {}
-}
 
 /// For each label its name, unless the query refuses it.
 pub(super) fn kept_names(scope: &Scope) -> Vec<Option<LabelId>> {
@@ -117,6 +51,8 @@ impl Cursor<'_> {
 struct Level<'a> {
     cursor: Cursor<'a>,
     is_kept: bool,
+    /// Whether labels alone say which of its slices are kept.
+    is_plain: bool,
     /// The soonest start in the rows above, and in those below.
     above: Nanos,
     below: Nanos,
@@ -160,7 +96,8 @@ impl<'a> Sweeper<'a> {
             let mut cursor = Cursor { blocks, clock, ..Cursor::default() };
             cursor.next_block(&piece.time);
             let is_kept = self.scope.matcher.accepts_row(piece.track, Layer::Depth(depth as u32));
-            Level { cursor, is_kept, end: Nanos::MIN, ..Level::default() }
+            let is_plain = is_kept && !self.scope.matcher.looks_at_slices();
+            Level { cursor, is_kept, is_plain, end: Nanos::MIN, ..Level::default() }
         };
         let root = Level { end: Nanos::MAX, ..Level::default() };
         let mut levels: Vec<Level> = [root].into_iter().chain(piece.depths.clone().map(level)).collect();
@@ -184,7 +121,9 @@ impl<'a> Sweeper<'a> {
             let (outer, inner) = levels.split_at_mut(at);
             let level = &mut inner[0];
             while level.cursor.next < level.above && level.cursor.next <= level.below {
-                self.take(piece, outer, level, ledger);
+                if !self.take_run(piece, at - 1, &mut outer[at - 1], level, ledger) {
+                    self.take(piece, outer, level, ledger);
+                }
             }
             let (bound, soonest) = (level.above.min(level.cursor.next), level.below.min(level.cursor.next));
             if level.below < bound {
@@ -202,7 +141,66 @@ impl<'a> Sweeper<'a> {
         progress.advance(piece.slices)
     }
 
+    /// Nearly every slice is finished, wholly in the scope's time, and within the one right above it.
+    /// This takes a run of such slices, as [`take`](Self::take) would, and tells whether it found any.
     #[inline(always)]
+    fn take_run(
+        &mut self,
+        piece: &Piece,
+        depth: usize,
+        caller: &mut Level,
+        level: &mut Level,
+        ledger: &mut impl Ledger,
+    ) -> bool {
+        let cursor = &mut level.cursor;
+        let is_plain = level.is_plain && cursor.next >= caller.covered.max(piece.time.start);
+        let Some(part) = cursor.part.as_ref().filter(|_| is_plain) else { return false };
+        let (packed, base) = (&part.packed()[..cursor.within.end], cursor.part_time.start);
+        // An unfinished slice has the greatest offset that there is.
+        let latest_end = caller.end.min(self.scope.time.end).min(base + PackedSlice::MAX_OFFSET as Nanos - 1);
+        let latest_start = (level.above.min(latest_end.max(0)) - 1).min(level.below);
+        let (mut at, mut start, mut taken, mut last) = (cursor.within.start, cursor.next, 0, None);
+        while start <= latest_start
+            && let Some(slice) = packed.get(at)
+        {
+            let end = base + slice.end_offset() as Nanos;
+            let name = self.names[(slice.label & PackedSlice::LABEL) as usize];
+            let Some(name) = name.filter(|_| end <= latest_end) else { break };
+            let (number, duration, open) =
+                (ledger.number(caller.caller, name), end - start, self.open[name.index()]);
+            let (tally, is_recursive) =
+                (ledger.tally(number), open[0] == self.sweeps && open[1] > start && open[1] >= end);
+            tally.count += 1;
+            tally.time += u128::from(duration as u64);
+            if is_recursive {
+                tally.recursive += u128::from(duration as u64);
+            }
+            if duration + 1 >= tally.beaten_by {
+                let layer = Layer::Depth((piece.depths.start + depth) as u32);
+                tally.offer(
+                    duration + 1,
+                    Some(SliceId::new(piece.track, layer, part.loaded.block.head.first + at)),
+                );
+            }
+            ledger.finished(number, duration);
+            (at, taken, last) = (at + 1, taken + duration, Some((end, name, number, is_recursive)));
+            start = packed.get(at).map_or(Nanos::MAX, |next| base + next.start_offset() as Nanos);
+        }
+        // Only the last of them can have callees.
+        let Some((end, name, number, is_recursive)) = last else { return false };
+        if !is_recursive {
+            self.open[name.index()] = [self.sweeps, end];
+        }
+        ledger.tally(caller.timed).in_callees += u128::from(taken as u64);
+        (caller.covered, level.end, level.covered, level.caller, level.timed) = (end, end, 0, number, number);
+        (cursor.within.start, cursor.next) = (at, start);
+        if cursor.within.is_empty() {
+            cursor.next_block(&piece.time);
+        }
+        true
+    }
+
+    #[inline(never)]
     fn take(&mut self, piece: &Piece, outer: &mut [Level], level: &mut Level, ledger: &mut impl Ledger) {
         let (Scope { trace, time, matcher, .. }, cursor) = (self.scope, &mut level.cursor);
         let part = cursor.part.as_ref().expect("a cursor with a next slice has its block");
@@ -246,6 +244,7 @@ impl<'a> Sweeper<'a> {
                 let (inside, beaten_by) = if is_finished { (to - from, end - start + 1) } else { (0, 0) };
                 tally.count += 1;
                 tally.time += u128::from(inside as u64);
+                tally.outside += u128::from((beaten_by - 1 - inside).max(0) as u64);
                 if is_recursive {
                     tally.recursive += u128::from(inside as u64);
                 }

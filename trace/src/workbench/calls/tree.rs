@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::pieces::pieces;
-use super::sweep::{Ledger, NOBODY, Sweeper, Tally, kept_names};
+use super::sweep::{Sweeper, kept_names};
+use super::tally::{Ledger, NOBODY, Tally};
 use super::{Calls, Limits, measured};
 use crate::workbench::Scope;
 use crate::{Error, LabelId, Progress, TrackId};
