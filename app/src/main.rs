@@ -4,6 +4,7 @@
 //! `panels` know of Bevy.
 
 mod actions;
+mod calls;
 mod cli;
 mod graph;
 mod overlay;

@@ -45,6 +45,8 @@ pub struct Theme {
     pub plot: Colour,
     ramp: Vec<Colour>,
     heat: Vec<Colour>,
+    /// Less, the same, more.
+    change: [Colour; 3],
     spectrum: Vec<Colour>,
     colour_blind: Vec<Colour>,
 }
@@ -55,6 +57,11 @@ static THEMES: LazyLock<[Theme; 2]> = LazyLock::new(|| {
 });
 
 impl Theme {
+    /// A change from -1 to 1.
+    pub fn change(&self, change: f32) -> Color32 {
+        self.change[1].0.lerp_to_gamma(self.change[if change < 0.0 { 0 } else { 2 }].0, change.abs().min(1.0))
+    }
+
     /// A magnitude from 0 to 1.
     pub fn magnitude(&self, value: f32) -> Color32 {
         along(&self.ramp, value)

@@ -4,11 +4,15 @@ use tracescape_trace::analysis::dataflow::{self, Dataflow, Fusion, Ranks, Transf
 use tracescape_trace::paging::Opener;
 use tracescape_trace::workbench::Scope;
 
-use super::{Input, Narrowing, overview, terminal};
+use super::{Input, Narrowing, bad_usage, calls, overview, terminal};
 use crate::text::{count, printable, short_name};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Kind {
+    /// Each name's count, total and self time, and percentiles
+    Profile,
+    /// Who calls whom, and the hot path
+    Callgraph,
     /// What is worth attention, most costly first
     Findings,
     /// The chain of work that decides how long the run takes
@@ -39,17 +43,28 @@ pub struct Analyze {
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
+    /// Print CSV, not a table. Only for `profile`
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
 }
 
 impl Analyze {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.narrowing.range.check();
         if self.kind != Kind::Views && !self.views.is_empty() {
-            super::bad_usage("--view goes with `analyze views`");
+            bad_usage("--view goes with `analyze views`");
         }
         let users = super::views::read(&self.views)?;
+        if self.csv && self.kind != Kind::Profile {
+            bad_usage("--csv is only for `analyze profile`");
+        }
         let scope = &self.narrowing.scope(terminal::read(&self.input.origin(), opener)?);
+        if !scope.trace.has_timeline() && !matches!(self.kind, Kind::Profile | Kind::Callgraph) {
+            terminal::warn("The trace is a profile, and this analysis needs a timeline");
+        }
         match self.kind {
+            Kind::Profile => calls::profile(scope, self.json, self.csv),
+            Kind::Callgraph => calls::call_graph(scope, self.json),
             Kind::Findings => overview::findings(scope, self.json),
             Kind::CriticalPath => overview::critical_path(scope, self.json),
             Kind::Utilisation => overview::utilisation(scope, self.json),

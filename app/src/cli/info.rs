@@ -20,11 +20,20 @@ pub struct Info {
 
 impl Info {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
-        terminal::report(&summarise(&terminal::read(&self.input.origin(), opener)?), self.json, table)
+        let trace = terminal::read(&self.input.origin(), opener)?;
+        terminal::report(&summarise(&trace), self.json, |summary, out| {
+            if trace.has_timeline() { timeline(summary, out) } else { profile(summary, out) }?;
+            top_names(summary, out)
+        })
     }
 }
 
-fn table(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+fn profile(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{:16}{}, a profile without a timeline", "format", summary.format)?;
+    writeln!(out, "{:16}{}", "threads", count(summary.tracks.len() as u64))
+}
+
+fn timeline(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     let facts = [
         ("format", summary.format.clone()),
         ("duration", duration(summary.end_ns.abs_diff(summary.start_ns) as f64)),
@@ -48,6 +57,10 @@ fn table(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
             count((summary.tracks.len() - LISTED_TRACKS) as u64)
         )?;
     }
+    Ok(())
+}
+
+fn top_names(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "\n{:>13}  {:>9}  name", "count", "total")?;
     for name in summary.top.iter().take(LISTED_NAMES) {
         writeln!(

@@ -4,8 +4,10 @@ mod analyze;
 mod bench;
 mod bench_dataflow;
 mod bench_workbench;
+mod calls;
 mod cells;
 mod convert;
+mod diff;
 mod generate;
 mod graph;
 mod info;
@@ -113,6 +115,8 @@ enum Command {
     Convert(convert::Convert),
     /// Explain a skeleton program: findings, critical path, fusion or transfers
     Analyze(analyze::Analyze),
+    /// Compare two runs, name by name
+    Diff(diff::Diff),
     /// Draw a skeleton program's dataflow graph as SVG or DOT
     Graph(graph::Graph),
 }
@@ -169,7 +173,11 @@ struct Narrowing {
 
 impl Narrowing {
     fn scope(&self, trace: Trace) -> Scope {
-        let time = self.range.within(trace.duration());
+        let mut time = self.range.within(trace.duration());
+        if !trace.has_timeline() && (self.range.from.is_some() || self.range.to.is_some()) {
+            terminal::warn("A profile has no timeline, so --from and --to leave it whole");
+            time = 0..1;
+        }
         Scope::whole(trace.into()).within(time).matching(&self.filter.clone().unwrap_or_default())
     }
 }
@@ -235,6 +243,7 @@ pub fn run() -> ExitCode {
         Some(Command::Bench(command)) => command.run(&opener),
         Some(Command::Convert(command)) => command.run(&opener),
         Some(Command::Analyze(command)) => command.run(&opener),
+        Some(Command::Diff(command)) => command.run(&opener),
         Some(Command::Graph(command)) => command.run(&opener),
         None => {
             let input = Input { files: cli.files, demo: cli.demo };
@@ -263,7 +272,7 @@ pub fn run() -> ExitCode {
         }
         Err(error) => {
             eprintln!("error: {}", text::printable(&format!("{error:#}")));
-            ExitCode::FAILURE
+            if error.is::<diff::Regressed>() { diff::Regressed::STATUS.into() } else { ExitCode::FAILURE }
         }
     }
 }

@@ -109,6 +109,11 @@ impl Render {
         let gpu = Gpu::headless()?;
         let look = Look { light: self.theme == ThemeName::Light, colour_blind: self.colour_blind };
         let trace = terminal::read(&self.input.origin(), opener)?;
+        anyhow::ensure!(
+            trace.has_timeline(),
+            "{}: a profile has no timeline to draw",
+            self.input.origin().name()
+        );
         let mut document = terminal::with_progress(|progress| {
             Document::new(&gpu, self.input.origin(), trace, look, progress)
         })?;

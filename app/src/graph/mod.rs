@@ -1,7 +1,7 @@
 //! The dataflow graph as a picture: plain data, for the panel and for export alike.
 
 mod export;
-mod layers;
+pub mod layers;
 mod layout;
 
 use std::collections::BTreeSet;

@@ -79,6 +79,24 @@ impl Desk {
         Docked::of(self.0.main_surface(), NodeIndex::root())
     }
 
+    /// A profile without a timeline has no scene, and the call graph takes its place.
+    pub fn suit(&mut self, has_timeline: bool) {
+        match (has_timeline, self.centre()) {
+            (true, Tab::CallGraph) => *self = Self::default(),
+            (false, Tab::Scene) => {
+                self.0 = DockState::new(vec![Tab::CallGraph]);
+                [Tab::Statistics, Tab::Flame].into_iter().for_each(|tab| self.open(tab));
+                self.show(Tab::Statistics);
+            }
+            _ => {}
+        }
+    }
+
+    /// The one that stays open.
+    fn centre(&self) -> Tab {
+        if self.path_of(Tab::Scene).is_some() { Tab::Scene } else { Tab::CallGraph }
+    }
+
     /// Those in front.
     pub fn shown(&self) -> impl Iterator<Item = Tab> {
         self.0.iter_leaves().filter_map(|(_, leaf)| leaf.tabs.get(leaf.active.0).copied())
@@ -91,7 +109,10 @@ impl Desk {
     /// Brings it to the front, or opens it where its kind belongs.
     pub fn show(&mut self, tab: Tab) {
         let wanted = if tab.follows_scope() && self.path_of(tab).is_none() { &WORKBENCH[..] } else { &[] };
-        for &tab in wanted.iter().chain([&tab]) {
+        let needs_timeline =
+            |tab: &Tab| !matches!(tab, Tab::Statistics | Tab::Flame) && self.centre() != Tab::Scene;
+        let wanted: Vec<Tab> = wanted.iter().copied().filter(|tab| !needs_timeline(tab)).collect();
+        for tab in wanted.into_iter().chain([tab]) {
             if self.path_of(tab).is_none() {
                 self.open(tab);
             }
@@ -114,7 +135,7 @@ impl Desk {
     }
 
     pub fn close(&mut self, tab: Tab) {
-        if let Some(path) = self.0.find_tab(&tab).filter(|_| tab != Tab::Scene) {
+        if let Some(path) = self.0.find_tab(&tab).filter(|_| tab != self.centre()) {
             self.0.remove_tab(path);
         }
     }
@@ -125,11 +146,12 @@ impl Desk {
 
     fn open(&mut self, tab: Tab) {
         let (split, share) = tab.home();
-        let is_alike = |other: &Tab| *other != Tab::Scene && other.home() == (split, share);
+        let centre = self.centre();
+        let is_alike = |other: &Tab| *other != centre && other.home() == (split, share);
         if let Some((_, leaf)) = self.0.iter_leaves_mut().find(|(_, leaf)| leaf.tabs.iter().any(is_alike)) {
             return leaf.append_tab(tab);
         }
-        let mut beside = self.path_of(Tab::Scene).map_or(NodeIndex::root(), |path| path.node);
+        let mut beside = self.path_of(centre).map_or(NodeIndex::root(), |path| path.node);
         if tab.home() == Tab::Details.home() {
             beside = NodeIndex::root();
         } else if let Some(second) = self.path_of(Tab::SecondScene)

@@ -82,7 +82,7 @@ impl Tabs<'_> {
         let (viewer, scope) = (&self.open.viewer, self.open.viewer.scope());
         ui.spacing_mut().button_padding.y = 1.0;
         ui.spacing_mut().item_spacing.x = 3.0;
-        if ui.available_width() < 240.0 {
+        if ui.available_width() < 240.0 || !scope.trace.has_timeline() {
             return;
         }
         for (title, extent) in
@@ -177,7 +177,7 @@ impl TabViewer for Tabs<'_> {
     }
 
     fn is_closeable(&self, tab: &Tab) -> bool {
-        *tab != Tab::Scene
+        *tab != if self.open.viewer.trace.has_timeline() { Tab::Scene } else { Tab::CallGraph }
     }
 
     fn allowed_in_windows(&self, _: &mut Tab) -> bool {

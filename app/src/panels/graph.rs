@@ -21,7 +21,7 @@ use crate::text;
 use crate::theme::{Look, ink_on, medium, regular};
 
 /// Words smaller than this are left out.
-const LEAST_TEXT_ZOOM: f32 = 0.4;
+pub(super) const LEAST_TEXT_ZOOM: f32 = 0.4;
 const NOTE_HEIGHT: f32 = 14.0;
 const ZOOMS: std::ops::RangeInclusive<f32> = 0.03..=2.5;
 
@@ -72,7 +72,7 @@ impl GraphView {
         let (room, slice) = (response.rect, viewer.selected_slice());
         let selected =
             slice.and_then(|slice| outline.part_of(slice)).and_then(|part| diagram.node_of(outline, part));
-        let mut transform = self.transform.unwrap_or_else(|| fitted(diagram, room.size()));
+        let mut transform = self.transform.unwrap_or_else(|| fitted(diagram.size, room.size()));
         let fit = transform;
         if let Some((node, at)) = self
             .anchor
@@ -169,15 +169,14 @@ impl GraphView {
     }
 }
 
-fn fitted(diagram: &Diagram, room: Vec2) -> TSTransform {
+pub(super) fn fitted(size: Vec2, room: Vec2) -> TSTransform {
     let room = room - vec2(0.0, NOTE_HEIGHT);
-    let zoom = ((room - Vec2::splat(24.0)) / diagram.size.max(Vec2::splat(1.0)))
-        .min_elem()
-        .clamp(*ZOOMS.start(), 1.1);
-    TSTransform::new((room - diagram.size * zoom) / 2.0, zoom)
+    let zoom =
+        ((room - Vec2::splat(24.0)) / size.max(Vec2::splat(1.0))).min_elem().clamp(*ZOOMS.start(), 1.1);
+    TSTransform::new((room - size * zoom) / 2.0, zoom)
 }
 
-fn moved(transform: TSTransform, response: &Response) -> TSTransform {
+pub(super) fn moved(transform: TSTransform, response: &Response) -> TSTransform {
     let (scroll, zoom) = response.ctx.input(|input| (input.smooth_scroll_delta, input.zoom_delta()));
     let Some(at) = response.hover_pos().map(|at| at - response.rect.min) else { return transform };
     let factor = (transform.scaling * zoom).clamp(*ZOOMS.start(), *ZOOMS.end()) / transform.scaling;

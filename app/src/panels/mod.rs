@@ -2,6 +2,7 @@
 
 mod bookmarks;
 mod call_graph;
+mod calls;
 mod compare;
 mod describe;
 mod desk;
@@ -12,8 +13,10 @@ mod explanation;
 mod find;
 mod findings;
 mod flame;
+mod flame_canvas;
 mod frame_times;
 mod graph;
+mod histogram;
 mod lifelines;
 mod menu;
 mod overview;
@@ -87,7 +90,10 @@ fn lay_out(
         .show(&mut root, |ui| menu::show(ui, (open.0.as_ref(), &second), settings, &mut dialogs, &mut asked));
     match &mut open.0 {
         Some(open) => {
-            Panel::top("toolbar").frame(bar).show(&mut root, |ui| toolbar::show(ui, open, &mut asked));
+            dialogs.desk.suit(open.viewer.trace.has_timeline());
+            if open.viewer.trace.has_timeline() {
+                Panel::top("toolbar").frame(bar).show(&mut root, |ui| toolbar::show(ui, open, &mut asked));
+            }
             dock::Tabs {
                 open,
                 easel: &mut easel,

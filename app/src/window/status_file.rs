@@ -78,6 +78,8 @@ fn trace_status(open: &Open) -> Option<Value> {
         "paged_in": tracescape_trace::paging::resident_bytes(&viewer.trace),
         "findings": open.explained().map(|explanation| explanation.findings.findings.len()),
         "graph": open.panels.graph.diagram().map(|diagram| diagram.nodes.len()),
+        "names": open.panels.statistics.name_count(),
+        "call_graph": open.panels.call_graph.box_count(),
         "source_lines": open.panels.source.line_count(),
         "source": open.panels.source.position(),
         "views": open.panels.views.status(),

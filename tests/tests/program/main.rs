@@ -1,6 +1,7 @@
 mod commands;
 mod explaining;
 mod scale;
+mod statistics;
 mod views;
 mod window;
 mod workbench;

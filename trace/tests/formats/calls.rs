@@ -282,6 +282,13 @@ fn a_full_tree_keeps_the_heaviest_paths_and_counts_the_rest() {
 }
 
 #[test]
+fn the_hot_path_passes_over_a_wrapper_that_calls_nothing_and_ends_where_it_cools() {
+    let scope =
+        plain(&[("wrapper", 0, 100), ("main", 100, 50), ("a", 100, 10), ("b", 110, 30), ("a", 111, 1)]);
+    assert_eq!(call_graph(&scope, &Progress::default()).unwrap().hot_path, ["main", "b"]);
+}
+
+#[test]
 fn ten_thousand_levels_of_recursion_count_once() {
     let scope = scope_of((0..10_000).map(|depth| ("f".to_owned(), 0, depth, Some(20_000 - 2 * depth))));
     let graph = call_graph(&scope, &Progress::default()).unwrap();

@@ -18,11 +18,14 @@ pub struct CallGraph {
     /// Most total time first, and so are the edges.
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
-    /// The names from the heaviest root, always on to the heaviest callee.
+    /// The names along [`CallTree::hot_path`](super::CallTree::hot_path).
     pub hot_path: Vec<String>,
     /// The same, by their places among the nodes.
     #[serde(skip)]
     pub hot_nodes: Vec<usize>,
+    /// The calls of each that came along that path.
+    #[serde(skip)]
+    pub hot_calls: Vec<Calls>,
     /// The self time of all nodes.
     pub work_ns: u128,
 }
@@ -128,12 +131,14 @@ pub fn call_graph_within(scope: &Scope, limits: Limits, progress: &Progress) -> 
     };
     let mut edges: Vec<Edge> = edges.into_iter().filter_map(edge).collect();
     edges.par_sort_unstable_by_key(|edge| (Reverse(edge.calls.total_ns), edge.ends));
-    let hot_nodes: Vec<usize> =
-        tree.hot_path().into_iter().filter_map(|at| places.get(&tree.nodes[at].name).copied()).collect();
+    let hot = tree.hot_path().into_iter().map(|at| &tree.nodes[at]);
+    let (hot_nodes, hot_calls): (Vec<usize>, _) =
+        hot.filter_map(|node| Some((*places.get(&node.name)?, node.calls))).unzip();
     Ok(CallGraph {
         hot_path: hot_nodes.iter().map(|&at| nodes[at].name.clone()).collect(),
         work_ns: nodes.iter().map(|node| node.calls.self_ns).sum(),
         hot_nodes,
+        hot_calls,
         nodes,
         edges,
     })

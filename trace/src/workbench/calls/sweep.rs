@@ -24,6 +24,8 @@ struct Cursor<'a> {
     next: Nanos,
     part: Option<LoadedPart>,
     part_time: Range<Nanos>,
+    /// A slice of the part that ends by then is finished, and within the piece.
+    latest_plain_end: Nanos,
     within: Range<usize>,
     blocks: &'a [Arc<Block>],
     clock: Option<Clock>,
@@ -37,7 +39,11 @@ impl Cursor<'_> {
         while let Some((block, clock)) = self.blocks.split_off_first().zip(self.clock) {
             let part = LoadedPart { loaded: block.read_through(), clock };
             self.is_lost |= part.packed().is_empty();
-            (self.within, self.part_time) = (part.touching(time), part.time());
+            self.part_time = part.time();
+            // An unfinished slice has the greatest offset that there is.
+            self.latest_plain_end = time.end.min(self.part_time.start + PackedSlice::MAX_OFFSET as Nanos - 1);
+            let is_inside = time.start <= self.part_time.start && self.part_time.end < time.end;
+            self.within = if is_inside { 0..part.packed().len() } else { part.touching(time) };
             if !self.within.is_empty() {
                 (self.next, self.part) = (part.get(self.within.start).start, Some(part));
                 return;
@@ -57,7 +63,7 @@ struct Level<'a> {
     above: Nanos,
     below: Nanos,
     end: Nanos,
-    /// Until when its callees cover it.
+    /// Until when its callees cover it, and no sooner than the piece's start.
     covered: Nanos,
     /// The tally that its callees are called from, and the one whose time they take.
     caller: u32,
@@ -78,15 +84,15 @@ fn lasting(levels: &[Level], mut at: usize, end: Nanos) -> usize {
 pub(super) struct Sweeper<'a> {
     scope: &'a Scope,
     names: &'a [Option<LabelId>],
-    /// By name: the last sweep that met it, and until when its calls lasted there.
-    open: Vec<[i64; 2]>,
-    sweeps: i64,
+    /// By name, until when its calls have lasted in this piece; and the names that have any.
+    open: Vec<Nanos>,
+    opened: Vec<LabelId>,
     arguments: Arguments,
 }
 
 impl<'a> Sweeper<'a> {
     pub fn new(scope: &'a Scope, names: &'a [Option<LabelId>]) -> Self {
-        Self { scope, names, open: vec![[0; 2]; names.len()], sweeps: 0, arguments: Arguments::default() }
+        Self { scope, names, open: vec![0; names.len()], opened: Vec::new(), arguments: Arguments::default() }
     }
 
     fn levels(&self, piece: &Piece) -> Vec<Level<'a>> {
@@ -97,9 +103,9 @@ impl<'a> Sweeper<'a> {
             cursor.next_block(&piece.time);
             let is_kept = self.scope.matcher.accepts_row(piece.track, Layer::Depth(depth as u32));
             let is_plain = is_kept && !self.scope.matcher.looks_at_slices();
-            Level { cursor, is_kept, is_plain, end: Nanos::MIN, ..Level::default() }
+            Level { cursor, is_kept, is_plain, end: -1, ..Level::default() }
         };
-        let root = Level { end: Nanos::MAX, ..Level::default() };
+        let root = Level { end: Nanos::MAX, covered: piece.time.start, ..Level::default() };
         let mut levels: Vec<Level> = [root].into_iter().chain(piece.depths.clone().map(level)).collect();
         levels.iter_mut().rev().fold(Nanos::MAX, |soonest, level| {
             (level.above, level.below) = (Nanos::MAX, soonest);
@@ -115,7 +121,7 @@ impl<'a> Sweeper<'a> {
         progress: &Progress,
     ) -> Result<(), Error> {
         progress.advance(0)?;
-        self.sweeps += 1;
+        self.opened.drain(..).for_each(|name| self.open[name.index()] = 0);
         let (mut levels, mut at) = (self.levels(piece), 1);
         while at > 0 {
             let (outer, inner) = levels.split_at_mut(at);
@@ -141,7 +147,16 @@ impl<'a> Sweeper<'a> {
         progress.advance(piece.slices)
     }
 
-    /// Nearly every slice is finished, wholly in the scope's time, and within the one right above it.
+    #[inline]
+    fn opens(&mut self, name: LabelId, end: Nanos) {
+        let open = &mut self.open[name.index()];
+        if *open == 0 && end > 0 {
+            self.opened.push(name);
+        }
+        *open = end.max(*open);
+    }
+
+    /// Nearly every slice is finished, wholly in the piece, and within the one right above it.
     /// This takes a run of such slices, as [`take`](Self::take) would, and tells whether it found any.
     #[inline(always)]
     fn take_run(
@@ -153,23 +168,23 @@ impl<'a> Sweeper<'a> {
         ledger: &mut impl Ledger,
     ) -> bool {
         let cursor = &mut level.cursor;
-        let is_plain = level.is_plain && cursor.next >= caller.covered.max(piece.time.start);
-        let Some(part) = cursor.part.as_ref().filter(|_| is_plain) else { return false };
+        let Some(part) = cursor.part.as_ref().filter(|_| level.is_plain && cursor.next >= caller.covered)
+        else {
+            return false;
+        };
         let (packed, base) = (&part.packed()[..cursor.within.end], cursor.part_time.start);
-        // An unfinished slice has the greatest offset that there is.
-        let latest_end = caller.end.min(self.scope.time.end).min(base + PackedSlice::MAX_OFFSET as Nanos - 1);
-        let latest_start = (level.above.min(latest_end.max(0)) - 1).min(level.below);
+        let latest_end = caller.end.min(cursor.latest_plain_end);
+        let latest_start = (level.above.min(latest_end) - 1).min(level.below);
+        let (names, opens, from) = (self.names, &self.open[..self.names.len()], caller.caller);
         let (mut at, mut start, mut taken, mut last) = (cursor.within.start, cursor.next, 0, None);
         while start <= latest_start
             && let Some(slice) = packed.get(at)
         {
             let end = base + slice.end_offset() as Nanos;
-            let name = self.names[(slice.label & PackedSlice::LABEL) as usize];
+            let name = names[(slice.label & PackedSlice::LABEL) as usize];
             let Some(name) = name.filter(|_| end <= latest_end) else { break };
-            let (number, duration, open) =
-                (ledger.number(caller.caller, name), end - start, self.open[name.index()]);
-            let (tally, is_recursive) =
-                (ledger.tally(number), open[0] == self.sweeps && open[1] > start && open[1] >= end);
+            let (number, duration, open) = (ledger.number(from, name), end - start, opens[name.index()]);
+            let (tally, is_recursive) = (ledger.tally(number), open > start && open >= end);
             tally.count += 1;
             tally.time += u128::from(duration as u64);
             if is_recursive {
@@ -183,16 +198,17 @@ impl<'a> Sweeper<'a> {
                 );
             }
             ledger.finished(number, duration);
-            (at, taken, last) = (at + 1, taken + duration, Some((end, name, number, is_recursive)));
+            (at, taken, last) = (at + 1, taken + duration, Some((end, name, number)));
             start = packed.get(at).map_or(Nanos::MAX, |next| base + next.start_offset() as Nanos);
         }
         // Only the last of them can have callees.
-        let Some((end, name, number, is_recursive)) = last else { return false };
-        if !is_recursive {
-            self.open[name.index()] = [self.sweeps, end];
+        let Some((end, name, number)) = last else { return false };
+        if level.below.min(level.above) < end {
+            self.opens(name, end);
         }
         ledger.tally(caller.timed).in_callees += u128::from(taken as u64);
-        (caller.covered, level.end, level.covered, level.caller, level.timed) = (end, end, 0, number, number);
+        (caller.covered, level.end, level.covered, level.caller, level.timed) =
+            (end, end, piece.time.start, number, number);
         (cursor.within.start, cursor.next) = (at, start);
         if cursor.within.is_empty() {
             cursor.next_block(&piece.time);
@@ -222,7 +238,8 @@ impl<'a> Sweeper<'a> {
             }
             caller.covered = caller.covered.max(to);
         }
-        (level.end, level.covered, level.caller, level.timed) = (end, 0, caller.caller, NOBODY);
+        (level.end, level.covered, level.caller, level.timed) =
+            (end, piece.time.start, caller.caller, NOBODY);
 
         let name = self.names[(packed[at].label & PackedSlice::LABEL) as usize].filter(|_| {
             level.is_kept
@@ -230,14 +247,11 @@ impl<'a> Sweeper<'a> {
         });
         if let Some(name) = name {
             let number = ledger.number(caller.caller, name);
-            let open = &mut self.open[name.index()];
-            let is_recursive = open[0] == self.sweeps && open[1] >= reach;
+            let is_recursive = self.open[name.index()] >= reach;
             level.caller = number;
             if is_finished {
                 level.timed = number;
-                if !is_recursive {
-                    *open = [self.sweeps, end];
-                }
+                self.opens(name, end);
             }
             if is_own {
                 let tally = ledger.tally(number);

@@ -14,6 +14,8 @@ use crate::{Error, LabelId, Progress, TrackId};
 
 /// The trees of this many pieces are held at once.
 const BATCH_LEN: usize = 32;
+/// The hot path ends before a callee with less than this part of its caller's time.
+const COLD_DIVISOR: u128 = 20;
 
 /// Slices that the query refuses are left out of the paths.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,18 +36,21 @@ pub struct TreeNode {
 }
 
 impl CallTree {
-    /// From the heaviest root, always on to the heaviest callee.
+    /// From the root with the most time in callees, always on to the heaviest callee. A wrapper
+    /// that spans the run and calls nothing is so passed over.
     pub fn hot_path(&self) -> Vec<usize> {
         let weights = weights(self.nodes.iter().map(|node| (node.parent, node.calls.total_ns)));
-        // By parent, the roots' first.
-        let mut heaviest = vec![None; self.nodes.len() + 1];
-        for (at, node) in self.nodes.iter().enumerate() {
-            let best = &mut heaviest[node.parent.map_or(0, |parent| parent + 1)];
-            if best.is_none_or(|best| weights[at] > weights[best]) {
-                *best = Some(at);
-            }
+        // For each node its heaviest callee, and the weight of them all.
+        let mut callees = vec![(None, 0); self.nodes.len()];
+        for (at, parent) in self.nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.parent?))) {
+            let (heaviest, all) = callees[parent];
+            let is_heavier = heaviest.is_none_or(|heaviest| weights[at] > weights[heaviest]);
+            callees[parent] = (if is_heavier { Some(at) } else { heaviest }, all + weights[at]);
         }
-        std::iter::successors(heaviest[0], |&at| heaviest[at + 1]).collect()
+        let roots = (0..self.nodes.len()).rev().filter(|&at| self.nodes[at].parent.is_none());
+        let next =
+            |&at: &usize| callees[at].0.filter(|&callee| weights[callee] >= weights[at] / COLD_DIVISOR);
+        std::iter::successors(roots.max_by_key(|&at| (callees[at].1, weights[at])), next).collect()
     }
 }
 

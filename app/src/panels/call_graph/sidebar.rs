@@ -1,0 +1,127 @@
+//! Beside the call graph: the hot path, or a name's callers, callees and spread over the tracks.
+
+use bevy_egui::egui::{ScrollArea, Sense, Ui, vec2};
+use tracescape_trace::workbench::Scope;
+use tracescape_trace::workbench::calls::{self, Node, Share};
+use tracescape_trace::{LabelId, Progress};
+
+use super::Known;
+use crate::actions::Action;
+use crate::panels::Shared;
+use crate::panels::calls::{Chosen, column, column_at, facts, longest_call_button};
+use crate::panels::describe::{fact, heading, named_row, path};
+use crate::panels::details::{is_clicked, section};
+use crate::panels::shared::Inquiry;
+use crate::text;
+
+const MOST_NEIGHBOURS: usize = 12;
+const MOST_STEPS: usize = 200;
+const SPREAD_HEIGHT: f32 = 40.0;
+const WIDEST_COLUMN: f32 = 28.0;
+
+#[derive(Default)]
+pub(super) struct Sidebar {
+    shares: Inquiry<Option<LabelId>, Vec<Share>>,
+}
+
+fn time(nanos: u128) -> String {
+    text::duration(nanos as f64)
+}
+
+impl Sidebar {
+    pub fn show(&mut self, ui: &mut Ui, known: &Known, chosen: &mut Chosen, shared: &mut Shared) {
+        let (graph, look) = (&known.graph, shared.viewer.look);
+        let selected = chosen.name.as_ref().and_then(|name| known.places.get(name).copied());
+        let mut clicked = None;
+        // Each row: a node, and the calls that it is listed for.
+        let mut list =
+            |ui: &mut Ui, rows: &mut dyn ExactSizeIterator<Item = (usize, calls::Calls)>, most: usize| {
+                for (node, calls) in rows.take(most) {
+                    let name = &graph.nodes[node].name;
+                    let tooltip = format!(
+                        "{}\n{}. Click to select it.",
+                        text::short_name(name),
+                        text::counted(calls.count, "call")
+                    );
+                    if is_clicked(named_row(ui, look.colour_of(name), name, time(calls.total_ns)), tooltip) {
+                        clicked = Some(name.clone());
+                    }
+                }
+                if rows.len() > 0 {
+                    ui.weak(format!("and {} more", text::count(rows.len() as u64)));
+                }
+            };
+        ui.spacing_mut().scroll.floating_allocated_width = 8.0;
+        ScrollArea::vertical().id_salt(&chosen.name).auto_shrink(false).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            let Some(at) = selected else {
+                heading(ui, None, "Hot path");
+                list(
+                    ui,
+                    &mut graph.hot_nodes.iter().copied().zip(graph.hot_calls.iter().copied()),
+                    MOST_STEPS,
+                );
+                ui.add_space(6.0);
+                ui.weak(
+                    "Each step is to the heaviest callee. Click a name for its callers, callees and spread.",
+                );
+                return;
+            };
+            let node = &graph.nodes[at];
+            heading(ui, Some(look.colour_of(&node.name)), &text::short_name(&node.name));
+            facts(ui, &node.calls, graph.work_ns);
+            longest_call_button(ui, &node.calls, shared);
+            for (side, title) in ["Callers", "Callees"].into_iter().enumerate() {
+                if !known.edges[at][side].is_empty() {
+                    section(ui, title);
+                }
+                let edges = known.edges[at][side].iter().map(|&edge| &graph.edges[edge]);
+                list(ui, &mut edges.map(|edge| (edge.ends[side], edge.calls)), MOST_NEIGHBOURS);
+            }
+            section(ui, &format!("On {}", text::counted(node.spread.tracks, "track")));
+            self.spread(ui, node, shared);
+        });
+        if clicked.is_some() {
+            chosen.choose(clicked, None, shared);
+        }
+    }
+
+    fn spread(&mut self, ui: &mut Ui, node: &Node, shared: &mut Shared) {
+        let (label, look, trace) = (node.label, shared.viewer.look, &shared.viewer.trace);
+        let work = move |scope: &Scope, progress: &Progress| calls::shares(scope, label, progress);
+        shared.answer(ui, &mut self.shares, Some(label), work);
+        let shares = match self.shares.latest() {
+            Some(((_, answered), Ok(shares))) if *answered == Some(label) => shares,
+            _ => return,
+        };
+        let busiest =
+            |shares: &'_ [Share]| shares.iter().rev().max_by_key(|share| share.calls.total_ns).cloned();
+        let Some(most) = busiest(shares) else { return };
+        if shares.len() == 1 {
+            return drop(ui.label(path(trace, most.track)));
+        }
+        // Where the tracks outnumber the points, a column is the busiest of several.
+        let width = ui.available_width().max(2.0);
+        let columns: Vec<Share> =
+            shares.chunks(shares.len().div_ceil(width as usize / 2)).filter_map(busiest).collect();
+        let (response, painter) = ui.allocate_painter(
+            vec2(width.min(WIDEST_COLUMN * columns.len() as f32), SPREAD_HEIGHT),
+            Sense::CLICK,
+        );
+        let pointed = response.hover_pos().map(|pointer| column_at(response.rect, columns.len(), pointer));
+        for (nth, share) in columns.iter().enumerate() {
+            let height = (share.calls.total_ns as f64 / most.calls.total_ns as f64) as f32;
+            let fill = if pointed == Some(nth) { look.theme().text.0 } else { look.colour_of(&node.name) };
+            painter.rect_filled(column(response.rect, nth, columns.len(), height), 1.0, fill);
+        }
+        if let Some(Share { track, calls }) = pointed.map(|nth| &columns[nth]) {
+            shared.asked.extend(calls.example().filter(|_| response.clicked()).map(Action::go_to));
+            let hint = if calls.example().is_some() { "\nClick to go to the longest." } else { "" };
+            let (place, count) = (path(trace, *track), text::counted(calls.count, "call"));
+            response.on_hover_text_at_pointer(format!("{place}\n{} in {count}{hint}", time(calls.total_ns)));
+        }
+        fact(ui, "Least", time(node.spread.min_ns));
+        fact(ui, "Mean", time(node.calls.total_ns / u128::from(node.spread.tracks.max(1))));
+        fact(ui, "Most", format!("{}, on {}", time(node.spread.max_ns), path(trace, most.track)));
+    }
+}

@@ -1,0 +1,138 @@
+//! What the panels about calls have in common.
+
+use std::ops::Range;
+
+use bevy_egui::egui::{Align, Color32, Layout, Painter, Pos2, Rect, Ui, UiBuilder, text::LayoutJob, vec2};
+use bevy_egui::egui::{FontId, text::TextWrapping};
+use tracescape_trace::Nanos;
+use tracescape_trace::workbench::Query;
+use tracescape_trace::workbench::calls::Calls;
+
+use super::Shared;
+use super::describe::fact;
+use crate::actions::Action;
+use crate::text;
+
+const GAP: f32 = 12.0;
+
+/// The name and the durations that a panel has marked in the scene. It follows the spotlight, so
+/// a name that is chosen in one panel is chosen in all.
+#[derive(Default)]
+pub(super) struct Chosen {
+    pub name: Option<String>,
+    pub durations: Option<Range<Nanos>>,
+    seen: String,
+}
+
+impl Chosen {
+    fn query(&self) -> String {
+        let name = self.name.as_ref().map(|name| Query::exactly("name", name));
+        name.into_iter().chain(self.durations.as_ref().map(Query::lasting)).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn follow(&mut self, shared: &Shared) {
+        let spotlight = &shared.viewer.search.spotlight;
+        if self.seen != *spotlight {
+            self.seen.clone_from(spotlight);
+            if self.query() != *spotlight {
+                (self.name, self.durations) = (spotlit_name(spotlight), None);
+            }
+        }
+    }
+
+    pub fn choose(&mut self, name: Option<String>, durations: Option<Range<Nanos>>, shared: &mut Shared) {
+        (self.name, self.durations) = (name, durations);
+        shared.asked.push(Action::spotlight(self.query()));
+    }
+
+    /// A second click lets go of it.
+    pub fn toggle(&mut self, name: &str, shared: &mut Shared) {
+        self.choose((self.name.as_deref() != Some(name)).then(|| name.to_owned()), None, shared);
+    }
+}
+
+/// The name, if the spotlight is on just one.
+fn spotlit_name(spotlight: &str) -> Option<String> {
+    let value = spotlight.strip_prefix("name=")?;
+    let name = value
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .unwrap_or(value)
+        .replace("\"\"", "\"");
+    (Query::exactly("name", &name) == spotlight).then_some(name)
+}
+
+/// Side by side if the first has `least_width` left, and else one above the other.
+pub(super) fn split(ui: &mut Ui, least_width: f32, second_width: f32, second_height: f32) -> [Ui; 2] {
+    let room = ui.available_rect_before_wrap();
+    let rects = if room.width() - second_width >= least_width {
+        let edge = room.right() - second_width;
+        [room.with_max_x(edge - GAP), room.with_min_x(edge)]
+    } else {
+        let edge = room.bottom() - second_height.min(room.height() / 2.0);
+        [room.with_max_y(edge - GAP / 2.0), room.with_min_y(edge)]
+    };
+    [0, 1].map(|nth| {
+        let part = UiBuilder::new().id_salt(nth).max_rect(rects[nth]).layout(Layout::top_down(Align::Min));
+        let mut part = ui.new_child(part);
+        part.shrink_clip_rect(rects[nth].expand(2.0));
+        part
+    })
+}
+
+pub(super) fn say_empty(ui: &mut Ui) {
+    ui.centered_and_justified(|ui| {
+        ui.weak("No call is here. A longer time or a looser filter would fill this.")
+    });
+}
+
+pub(super) fn facts(ui: &mut Ui, calls: &Calls, whole: u128) {
+    fact(ui, "Calls", text::count(calls.count));
+    for (key, time) in [("Total", calls.total_ns), ("Self", calls.self_ns)] {
+        fact(
+            ui,
+            key,
+            format!("{}, {}", text::duration(time as f64), text::percent(time as f64 / whole.max(1) as f64)),
+        );
+    }
+}
+
+pub(super) fn longest_call_button(ui: &mut Ui, calls: &Calls, shared: &mut Shared) {
+    if let Some(slice) = calls.example()
+        && ui
+            .button("Longest call")
+            .on_hover_text("Select it in the scene. A double click does too")
+            .clicked()
+    {
+        shared.asked.push(Action::go_to(slice));
+    }
+}
+
+/// On one line that starts at `left`. A name that is too long loses its namespaces, and then its end.
+pub(super) fn write_name(painter: &Painter, left: Pos2, width: f32, name: &str, font: FontId, ink: Color32) {
+    let lay_out = |words: &str| {
+        let mut job = LayoutJob::simple_singleline(words.to_owned(), font.clone(), ink);
+        job.wrap = TextWrapping::truncate_at_width(width);
+        painter.layout_job(job)
+    };
+    let name = text::short_name(name);
+    let whole = lay_out(&name);
+    let galley =
+        text::unqualified(&name).filter(|_| whole.elided).map_or(whole, |rest| lay_out(&format!("…{rest}")));
+    painter.galley(left - vec2(0.0, galley.size().y / 2.0), galley, ink);
+}
+
+/// One of `count` columns that share `room`, as high as `share` of it. The least is still seen.
+pub(super) fn column(room: Rect, nth: usize, count: usize, share: f32) -> Rect {
+    let width = room.width() / count as f32;
+    let [left, right] = [nth, nth + 1].map(|edge| (room.left() + width * edge as f32).round());
+    let height = if share > 0.0 { (room.height() * share).max(2.0) } else { 0.0 };
+    Rect::from_x_y_ranges(
+        left..=right - if width >= 3.0 { 1.0 } else { 0.0 },
+        room.bottom() - height..=room.bottom(),
+    )
+}
+
+pub(super) fn column_at(room: Rect, count: usize, pointer: Pos2) -> usize {
+    (((pointer.x - room.left()) / room.width() * count as f32) as usize).min(count - 1)
+}
