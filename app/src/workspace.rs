@@ -31,6 +31,7 @@ pub struct Workspace {
     /// None stands for the demo. Those beside the workspace are named from its folder.
     pub files: Vec<PathBuf>,
     pub compared_with: Vec<PathBuf>,
+    pub views: Vec<PathBuf>,
     camera: Option<Stand>,
     filter: String,
     spotlight: String,
@@ -124,7 +125,13 @@ fn text_of(path: &Path, most: u64) -> std::io::Result<String> {
 }
 
 impl Workspace {
-    pub fn of(origin: &Origin, second: Option<&Origin>, viewer: &Viewer, desk: &Desk) -> Self {
+    pub fn of(
+        origin: &Origin,
+        second: Option<&Origin>,
+        views: Vec<PathBuf>,
+        viewer: &Viewer,
+        desk: &Desk,
+    ) -> Self {
         let (trace, arrangement) = (&viewer.trace, &viewer.layout().arrangement);
         let path = |&track: &TrackId| trace.path(track).into_iter().map(str::to_owned).collect();
         let isolated = arrangement.isolated.iter().flat_map(|devices| &trace.devices()[devices.clone()]);
@@ -140,6 +147,7 @@ impl Workspace {
             version: VERSION,
             files: origin.files().to_vec(),
             compared_with: second.map(Origin::files).unwrap_or_default().to_vec(),
+            views,
             camera: Some(viewer.target.into()),
             filter: viewer.search.text.clone(),
             spotlight: viewer.search.spotlight.clone(),
@@ -250,6 +258,6 @@ impl Workspace {
     }
 
     fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        self.files.iter_mut().chain(&mut self.compared_with)
+        self.files.iter_mut().chain(&mut self.compared_with).chain(&mut self.views)
     }
 }

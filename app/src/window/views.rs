@@ -16,25 +16,38 @@ use crate::actions::Action;
 use crate::panels::{Dialogs, Tab};
 use crate::scene::Origin;
 use crate::text;
-use crate::views::{Catalogue, Provider, Source, ViewName, read_text};
+use crate::views::{Catalogue, Provider, Source, ViewName};
+use crate::workspace::Workspace;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ViewsAction {
     Show(ViewName),
     Use(PathBuf),
+    /// The same, without showing the panel.
+    Restore(PathBuf),
     Forget(PathBuf),
     /// One of the user's files.
     Changed(PathBuf),
 }
 
 #[derive(Resource, Default)]
-struct Library {
+pub struct Library {
     users: Vec<(Source, Option<Watcher>)>,
     /// Counts the changes of `users`.
     revision: u64,
     chosen: Option<ViewName>,
     /// The trace whose own views have been shown. A reload does not show them again.
     announced: Option<Origin>,
+}
+
+impl Library {
+    /// The user's, oldest first.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let path = |(source, _): &(Source, _)| {
+            if let Provider::User(path) = &source.provider { Some(path.clone()) } else { None }
+        };
+        self.users.iter().rev().filter_map(path).collect()
+    }
 }
 
 pub fn plugin(app: &mut App) {
@@ -48,11 +61,7 @@ pub fn plugin(app: &mut App) {
 }
 
 fn is_view_file(path: &Path) -> bool {
-    let is_workspace = |text: String| {
-        let mut code = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
-        code.next().is_some_and(|line| line.starts_with("Workspace("))
-    };
-    text::has_extension(path, &["ron"]) && !read_text(path).is_ok_and(is_workspace)
+    text::has_extension(path, &["ron"]) && !Workspace::is_at(path)
 }
 
 /// Out of the files that are to be opened as a trace.
@@ -86,7 +95,7 @@ fn act(
                 dialogs.desk.show(Tab::Views);
                 continue;
             }
-            ViewsAction::Use(path) => {
+            ViewsAction::Use(path) | ViewsAction::Restore(path) => {
                 let path = std::path::absolute(path).unwrap_or(path.clone());
                 let change = Action::Views(ViewsAction::Changed(path.clone()));
                 let watcher = watcher(std::slice::from_ref(&path), change, waker.clone());
@@ -95,7 +104,9 @@ fn act(
                 library.users.retain(|user| !is_of(user, &path));
                 library.users.insert(0, (Source::of_user(&path), watcher.ok()));
                 library.chosen = Some(ViewName { provider: Provider::User(path), position: 0 });
-                dialogs.desk.show(Tab::Views);
+                if matches!(action, ViewsAction::Use(_)) {
+                    dialogs.desk.show(Tab::Views);
+                }
             }
             ViewsAction::Forget(path) => library.users.retain(|user| !is_of(user, path)),
             ViewsAction::Changed(path) => {

@@ -1,13 +1,13 @@
 //! Saves the workspace, and opens one in place of a trace.
 
 use bevy::prelude::*;
-use bevy::window::RequestRedraw;
 
 use super::Step;
 use super::comparing::SecondRun;
 use super::notices::Notices;
 use super::opening::Loading;
 use super::viewing::OpenTrace;
+use super::views::{Library, ViewsAction};
 use super::wake::Waker;
 use crate::actions::{Action, Export};
 use crate::panels::Dialogs;
@@ -45,7 +45,7 @@ fn apply(
     mut open: ResMut<OpenTrace>,
     (mut dialogs, mut notices): (ResMut<Dialogs>, ResMut<Notices>),
     mut second: ResMut<SecondRun>,
-    mut redraw: MessageWriter<RequestRedraw>,
+    waker: Res<Waker>,
 ) {
     let Some(workspace) = pending.0.take_if(|_| loading.load.is_none()) else { return };
     let Some(open) = open.0.as_mut().filter(|open| open.document.origin == workspace.origin()) else {
@@ -56,19 +56,21 @@ fn apply(
     }
     second
         .start_over((!workspace.compared_with.is_empty()).then_some(Origin::Files(workspace.compared_with)));
-    redraw.write(RequestRedraw);
+    workspace.views.into_iter().for_each(|file| waker.send(Action::Views(ViewsAction::Restore(file))));
+    waker.wake();
 }
 
 fn save(
     mut actions: MessageReader<Action>,
     (open, second): (Res<OpenTrace>, Res<SecondRun>),
-    dialogs: Res<Dialogs>,
+    (dialogs, library): (Res<Dialogs>, Res<Library>),
     waker: Res<Waker>,
 ) {
     let is_asked = actions.read().filter(|action| **action == Action::SaveWorkspace).count() > 0;
     let Some(open) = open.0.as_ref().filter(|_| is_asked) else { return };
     let second = second.scene.as_ref().map(|(second, _)| &second.document.origin);
-    let workspace = Workspace::of(&open.document.origin, second, &open.viewer, &dialogs.desk);
+    let workspace =
+        Workspace::of(&open.document.origin, second, library.files(), &open.viewer, &dialogs.desk);
     let write = move |path: &std::path::Path| workspace.clone().save(path);
     waker.send(Action::Export(Export::new("Save the workspace", "workspace.ron", write)));
 }

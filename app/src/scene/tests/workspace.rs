@@ -28,7 +28,9 @@ fn the_golden_workspace_opens_whole_however_an_editor_saved_it() {
         assert_eq!(desk.shown().filter(|tab| [Tab::CallGraph, Tab::Tracks].contains(tab)).count(), 2);
 
         let second = Origin::Files(golden.compared_with.clone());
-        Workspace::of(&golden.origin(), Some(&second), &viewer, &desk).save(&path).unwrap();
+        Workspace::of(&golden.origin(), Some(&second), golden.views.clone(), &viewer, &desk)
+            .save(&path)
+            .unwrap();
         assert_eq!(Workspace::load(&path).unwrap(), golden);
         assert!(std::fs::read_to_string(&path).unwrap().contains(r#"files: ["run a.json"]"#));
     }
@@ -44,7 +46,7 @@ fn a_bad_workspace_is_refused_with_its_cause_and_an_odd_one_is_survived() {
     };
     for (from, to, cause) in [
         ("version: 1", "version: 2, novelty: 5", "version 2"),
-        ("hides", "hidez", "w.ron: 18:"),
+        ("hides", "hidez", "w.ron: 19:"),
         ("[Scene]", "[Details]", "twice"),
         ("Bookmarks], 1", "Bookmarks], 3", "no tab at 3"),
         ("0.75", "NaN", "share"),
