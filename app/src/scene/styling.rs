@@ -112,6 +112,10 @@ impl Classifier for Classes {
         self.shader.looks_at_slices() || self.wish.marked.iter().any(|matcher| matcher.looks_at_slices())
     }
 
+    fn is_hit(&self, class: u32) -> bool {
+        STANDINGS[class as usize % STANDINGS.len()] == Standing::Hit
+    }
+
     fn of_row(&self, track: TrackId, layer: Layer) -> impl FnMut(&Slice, &mut Arguments) -> u32 {
         let Wish { trace, marked, kept, .. } = &self.wish;
         let [marks, keeps] =

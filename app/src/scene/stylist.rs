@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tracescape_trace::analysis::Walk;
-use tracescape_trace::workbench::{self, Arguments};
-use tracescape_trace::{Error, Progress};
+use tracescape_trace::analysis::{Stretch, Walk};
+use tracescape_trace::workbench;
+use tracescape_trace::{Error, Progress, TrackId};
 
 use super::document::Overview;
 use super::errand::{Errand, MOMENT};
@@ -91,17 +91,23 @@ impl Hits {
             progress,
         )?;
         let count = match &styling.wish.marked {
-            Some(marked) if marked.looks_at_rows() || marked.looks_at_slices() => Walk::new(trace).fold(
-                progress,
-                || 0,
-                |count, stretch| {
-                    let arguments = &mut Arguments::default();
-                    let slices =
-                        stretch.slices().take_while(|_| marked.accepts_row(stretch.track(), stretch.layer()));
-                    *count += slices.filter(|slice| marked.accepts(trace, slice, arguments)).count() as u64;
-                },
-                |a, b| a + b,
-            )?,
+            _ if let Some(hits) = styling.recast.as_ref().and_then(|recast| recast.hits) => hits,
+            Some(marked) if marked.looks_at_rows() => {
+                let rows_of = |id: TrackId| {
+                    trace.track(id).layers().map(move |layer| (id, layer, trace.track(id).row(layer)))
+                };
+                let rows = (0..tracks.len()).map(TrackId::new).flat_map(rows_of);
+                let count = |count: &mut u64, stretch: &Stretch| {
+                    *count +=
+                        stretch.slices().filter(|slice| marked.accepts_label(slice.label)).count() as u64
+                };
+                Walk::of_rows(trace, rows.filter(|&(id, layer, _)| marked.accepts_row(id, layer))).fold(
+                    progress,
+                    || 0,
+                    count,
+                    |a, b| a + b,
+                )?
+            }
             marked => {
                 let counts = trace.labels().zip(overview.label_counts.iter());
                 counts

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
@@ -26,24 +27,28 @@ pub trait Classifier: Send + Sync + 'static {
 
     /// What gives the class of each slice of that row.
     fn of_row(&self, track: TrackId, layer: Layer) -> impl FnMut(&Slice, &mut Arguments) -> u32;
+
+    fn is_hit(&self, class: u32) -> bool;
 }
 
 pub struct Recast {
     /// As the trace's, slice for slice.
     pub tracks: Vec<Track>,
+    /// None unless every slice was looked at.
+    pub hits: Option<u64>,
 }
 
 impl Recast {
     pub fn of(trace: &Arc<Trace>, classifier: impl Classifier, progress: &Progress) -> Result<Self, Error> {
         progress.begin("Filtering", trace.slice_count());
         let (classifier, memory) = (Arc::new(classifier), Arc::new(trace.memory.for_passing_data()));
-        let holds = trace.slice_count() <= MOST_HELD;
+        let pass = &Pass { holds: trace.slice_count() <= MOST_HELD, hits: AtomicU64::new(0), progress };
         let recast_track = |(index, track): (usize, &Track)| {
             let row = |layer: Layer| {
                 let (trace, classifier) = (trace.clone(), AssertUnwindSafe(classifier.clone()));
                 let shelf =
                     Recaster { trace, track: TrackId::new(index), layer, classifier, memory: memory.clone() };
-                Arc::new(shelf).row(holds, progress)
+                Arc::new(shelf).row(pass)
             };
             let mut rows = track.layers().map(row).collect::<Result<Vec<_>, _>>()?;
             let has_overhangs = !track.known_overhangs().is_empty();
@@ -58,10 +63,18 @@ impl Recast {
             recast.known_overhangs();
             Ok(recast)
         };
+        let tracks = trace.tracks().par_iter().enumerate().map(recast_track).collect::<Result<_, _>>()?;
         Ok(Self {
-            tracks: trace.tracks().par_iter().enumerate().map(recast_track).collect::<Result<_, _>>()?,
+            tracks,
+            hits: (pass.holds || classifier.looks_at_slices()).then(|| pass.hits.load(Relaxed)),
         })
     }
+}
+
+struct Pass<'a> {
+    holds: bool,
+    hits: AtomicU64,
+    progress: &'a Progress,
 }
 
 /// The shelf of one row's recast blocks. An address is a level of the row's tree, from its root.
@@ -78,9 +91,9 @@ impl<C: Classifier> Recaster<C> {
         self.trace.track(self.track).row(self.layer)
     }
 
-    fn row(self: &Arc<Self>, holds: bool, progress: &Progress) -> Result<Row, Error> {
+    fn row(self: &Arc<Self>, pass: &Pass) -> Result<Row, Error> {
         let Some(root) = &self.original().root else { return Ok(Row::default()) };
-        let (root, mut blocks) = (self.node(root, 0, holds, progress)?.0, Vec::new());
+        let (root, mut blocks) = (self.node(root, 0, pass)?.0, Vec::new());
         gather_leaves(&root, &mut blocks);
         Ok(Row::of_tree(root, blocks, self.original().clock))
     }
@@ -90,13 +103,12 @@ impl<C: Classifier> Recaster<C> {
         self: &Arc<Self>,
         original: &Arc<Block>,
         tier: u64,
-        holds: bool,
-        progress: &Progress,
+        pass: &Pass,
     ) -> Result<(Arc<Block>, Box<[PackedSlice]>), Error> {
-        let below = |child: &Arc<Block>| self.node(child, tier + 1, holds, progress);
+        let below = |child: &Arc<Block>| self.node(child, tier + 1, pass);
         let children: Vec<_> = original.children.par_iter().map(below).collect::<Result<_, _>>()?;
         let (children, slices): (Vec<_>, Vec<_>) = children.into_iter().unzip();
-        let looks = self.classifier.looks_at_slices();
+        let (looks, &Pass { holds, progress, .. }) = (self.classifier.looks_at_slices(), pass);
         progress.advance(if children.is_empty() { original.head.slices as u64 } else { 0 })?;
         let block = |head: Head, packed: &[PackedSlice], children: Vec<Arc<Block>>| {
             let entries = Entries { packed: packed.into(), args: Box::default() };
@@ -108,7 +120,11 @@ impl<C: Classifier> Recaster<C> {
             let (head, Entries { packed, .. }) = digest(&parts, self.original().clock.origin);
             return Ok((block(head, &packed, children), packed));
         }
-        let packed = if holds || looks && tier > 0 { self.recast(original) } else { Box::default() };
+        let packed = if holds || looks { self.recast(original) } else { Box::default() };
+        if children.is_empty() {
+            let hits = packed.iter().filter(|slice| self.classifier.is_hit(slice.label & PackedSlice::LABEL));
+            pass.hits.fetch_add(hits.count() as u64, Relaxed);
+        }
         let address = Address { offset: tier, size: 0, args: ArgsId::NONE };
         Ok(match holds {
             true => (block(original.head, &packed, children), packed),

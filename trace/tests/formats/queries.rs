@@ -91,6 +91,10 @@ impl Classifier for Thirds {
         self.0
     }
 
+    fn is_hit(&self, class: u32) -> bool {
+        class < 3
+    }
+
     fn of_row(&self, track: TrackId, _: Layer) -> impl FnMut(&Slice, &mut Arguments) -> u32 {
         move |slice, _| {
             (track.index() + if self.0 { slice.duration() as usize } else { slice.label.index() }) as u32 % 3
@@ -127,6 +131,7 @@ fn recast_rows_have_each_slices_class_and_their_digests_each_classs_time() {
                 assert_eq!(times, [0; 3]);
             }
         }
+        assert_eq!(recast.hits.is_some_and(|hits| hits >= slices), thirds.0);
         assert!(digested < slices as usize / 3, "{digested}");
     }
 }
