@@ -1,6 +1,6 @@
 //! The find box, with what it found and what a panel has put in the spotlight.
 
-use bevy_egui::egui::text::LayoutJob;
+use bevy_egui::egui::text::{LayoutJob, TextWrapping};
 use bevy_egui::egui::{
     self, Button, Color32, Grid, Key, Response, RichText, Stroke, TextEdit, TextFormat, Ui,
 };
@@ -77,9 +77,10 @@ pub(super) fn show(ui: &mut Ui, open: &Open, takes_focus: bool, asked: &mut Aske
         (None, None) => "Counting".to_owned(),
     });
     if !search.spotlight.is_empty() {
-        ui.set_max_width(ui.min_rect().width() + ui.available_width().min(260.0));
         let words = text::printable(&search.spotlight[..search.spotlight.floor_char_boundary(400)]);
-        let chip = Button::new(RichText::new(format!("×  {words}")).color(theme.accent.0)).truncate();
+        let mut line = LayoutJob::simple_singleline(format!("×  {words}"), regular(12.5), theme.accent.0);
+        line.wrap = TextWrapping::truncate_at_width((ui.available_width() - 110.0).clamp(30.0, 260.0));
+        let chip = Button::new(ui.fonts_mut(|fonts| fonts.layout_job(line)));
         if ui
             .add(chip)
             .on_hover_text(format!("Marked in the scene: {words}\nClick to clear it (Esc)."))
