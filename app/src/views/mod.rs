@@ -10,7 +10,7 @@ use tracescape_trace::workbench::views::{Cell, Unit, ViewData};
 use crate::sheet::{Column, Sheet, Value};
 
 /// Without the detours of a path such as `/usr/bin/../include/map`, which compilers report.
-fn tidied(text: &str) -> String {
+pub fn tidied(text: &str) -> String {
     if !text.starts_with('/') || !text.contains("/../") {
         return text.to_owned();
     }

@@ -128,9 +128,11 @@ fn catalogue(
 ) {
     let Some(open) = open.0.as_mut().filter(|open| !open.document.is_preview) else { return };
     let (panel, trace) = (&mut open.panels.views, open.document.trace.clone());
+    // A growing trace is looked through again only when it has something of a new kind, and at its end.
+    let state =
+        open.live.as_ref().map(|_| trace.labels().len() + trace.tracks().len() + trace.flows().len().min(1));
     let users: Vec<Source> = library.users.iter().map(|(source, _)| source.clone()).collect();
-    let (question, before) =
-        ((trace.duration(), library.revision), panel.catalogue.latest().map(|known| known.0));
+    let (question, before) = ((state, library.revision), panel.catalogue.latest().map(|known| known.0));
     let work = move |progress: &_| {
         Catalogue::of(&trace, &users, progress).map(Arc::new).map_err(|error| error.to_string())
     };

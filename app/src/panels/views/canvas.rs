@@ -182,7 +182,7 @@ impl<'a> Canvas<'a> {
         let (data, target) = (self.data, target?);
         let in_full = |tick: &Tick| match &tick.time {
             Some(bin) => format!("{}, for {}", tick.text, text::duration((bin.end - bin.start) as f64)),
-            None => text::short_name(&tick.text),
+            None => text::short_name(&crate::views::tidied(&tick.text)),
         };
         let response = self.response.on_hover_cursor(CursorIcon::PointingHand).on_hover_ui_at_pointer(|ui| {
             ui.set_max_width(380.0);

@@ -9,7 +9,7 @@ use super::canvas::{Canvas, LINE, Target, band, label};
 use crate::views::scale::steps;
 
 const AXIS_HEIGHT: f32 = 20.0;
-const THICKEST_BAR: f32 = 34.0;
+const THICKEST_BAR: f32 = 56.0;
 const LEGEND_LINE: f32 = 17.0;
 
 struct Chart {

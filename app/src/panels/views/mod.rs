@@ -3,13 +3,13 @@
 mod bundle;
 mod canvas;
 mod chart;
+mod click;
 mod heat_map;
 mod list;
 
 use std::sync::Arc;
 
 use bevy_egui::egui::{Button, ComboBox, Frame, Label, Panel, RichText, ScrollArea, Ui};
-use tracescape_trace::Nanos;
 use tracescape_trace::workbench::views::{Cell, Mark, View, ViewData};
 
 pub(super) use list::in_details;
@@ -18,15 +18,14 @@ use super::Shared;
 use super::shared::Inquiry;
 use super::table::Table;
 use crate::actions::Action;
-use crate::scene::ViewAction;
 use crate::scene::errand::Errand;
-use crate::scene::selection::Selection;
 use crate::sheet::Sheet;
 use crate::text;
 use crate::views::bundle::Ring;
 use crate::views::{self, Catalogue, Offer, Provider, ViewName};
 use crate::window::views::ViewsAction;
 use canvas::{Canvas, Target};
+use click::{follow, query_of};
 
 /// A panel this wide has the list of views beside the picture.
 const WIDE: f32 = 820.0;
@@ -35,8 +34,8 @@ const MOST_PROBLEMS: usize = 2;
 
 #[derive(Default)]
 pub struct ViewsView {
-    /// For the trace at that duration, and that revision of the user's files.
-    pub catalogue: Errand<(Nanos, u64), Result<Arc<Catalogue>, String>>,
+    /// For that state of the trace, and that revision of the user's files.
+    pub catalogue: Errand<(Option<usize>, u64), Result<Arc<Catalogue>, String>>,
     /// The panels have been drawn with the catalogue as it is now.
     pub is_current: bool,
     pub chosen: Option<ViewName>,
@@ -49,7 +48,8 @@ struct Showing {
     inquiry: Inquiry<SameView, Answer>,
     table: Option<Table>,
     as_table: bool,
-    measure: usize,
+    /// None until the user chooses one.
+    measure: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -212,8 +212,7 @@ impl Showing {
             let row = input.double_clicked.or(input.clicked).map(Target::Cell);
             return row.into_iter().for_each(|row| follow(data, row, input.double_clicked.is_some(), shared));
         }
-        *measure = if *measure < data.columns.len() { *measure } else { 0 };
-        let mut canvas = Canvas::new(ui, data, *measure, shared.viewer.look);
+        let mut canvas = Canvas::new(ui, data, drawn(data, *measure), shared.viewer.look);
         let target = match data.mark {
             Mark::HeatMap => heat_map::draw(&mut canvas),
             Mark::Bundle => bundle::draw(&mut canvas, ring),
@@ -231,56 +230,29 @@ fn table_for(data: &ViewData) -> Table {
     if data.mark == Mark::Table && !has_rest { Table::sorted_by(data.axes.len()) } else { Table::default() }
 }
 
-fn choices(ui: &mut Ui, data: &ViewData, as_table: &mut bool, measure: &mut usize) {
+/// The measures that the mark can draw and that have any value but zero.
+fn drawable(data: &ViewData) -> impl Iterator<Item = usize> {
+    (0..data.columns.len()).filter(|&at| {
+        (data.columns[at].is_additive || data.mark != Mark::Stacked)
+            && data.cells.iter().any(|cell| cell.values[at].is_some_and(|value| value != 0.0))
+    })
+}
+
+fn drawn(data: &ViewData, chosen: Option<usize>) -> usize {
+    drawable(data).find(|&at| Some(at) == chosen).or_else(|| drawable(data).next()).unwrap_or(0)
+}
+
+fn choices(ui: &mut Ui, data: &ViewData, as_table: &mut bool, measure: &mut Option<usize>) {
     if data.mark == Mark::Table {
         return;
     }
-    let drawable = data
-        .columns
-        .iter()
-        .enumerate()
-        .filter(|(_, column)| column.is_additive || data.mark != Mark::Stacked);
-    for (at, column) in drawable {
-        let button = Button::selectable(!*as_table && *measure == at, text::printable(&column.title));
+    for (at, column) in drawable(data).map(|at| (at, &data.columns[at])) {
+        let button =
+            Button::selectable(!*as_table && drawn(data, *measure) == at, text::printable(&column.title));
         if ui.add(button).on_hover_text(format!("Draw this measure. {}", column.meaning)).clicked() {
-            (*as_table, *measure) = (false, at);
+            (*as_table, *measure) = (false, Some(at));
         }
     }
     *as_table ^= ui.add(Button::selectable(*as_table, "Table")).on_hover_text("Show the figures").clicked();
     ui.add_space(8.0);
-}
-
-/// For its slices at any time.
-fn query_of(data: &ViewData, cell: &Cell) -> Option<String> {
-    let ticks = cell.at.iter().copied().enumerate().filter(|&(axis, _)| !data.axes[axis].is_temporal);
-    data.query(ticks).filter(|_| !data.is_relation)
-}
-
-/// A click marks slices in the scene, and frames their time if they have one. Where no query can
-/// name them, it goes to the longest, as a double click always does.
-fn follow(data: &ViewData, target: Target, is_double: bool, shared: &mut Shared) {
-    let toggle = |query: String| {
-        Action::spotlight(if query == shared.viewer.search.spotlight { String::new() } else { query })
-    };
-    let cell = match target {
-        Target::Cell(cell) => &data.cells[cell],
-        Target::Tick { axis, tick, heaviest } => match data.query([(axis, tick)]) {
-            Some(query) if !is_double && !data.is_relation => return shared.asked.push(toggle(query)),
-            _ => &data.cells[heaviest],
-        },
-    };
-    let is_temporal = matches!(target, Target::Cell(_)) && data.axes[0].is_temporal && !data.is_relation;
-    let query = query_of(data, cell).filter(|_| matches!(target, Target::Cell(_)));
-    let actions = match query {
-        Some(query) if !is_double && !is_temporal => vec![toggle(query)],
-        _ if !is_double && is_temporal => {
-            let time = data.tick(cell, 0).time.clone().unwrap_or(cell.time.clone());
-            vec![
-                Action::spotlight(query.unwrap_or_default()),
-                Action::View(ViewAction::GoTo(Selection::Range(time))),
-            ]
-        }
-        _ => cell.example.map(Action::go_to).into_iter().collect(),
-    };
-    shared.asked.extend(actions);
 }

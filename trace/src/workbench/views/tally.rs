@@ -12,10 +12,13 @@ use super::format::{MOST_GROUPS, Measure, Subject, View};
 use super::keys::{Code, Keyer};
 use super::sums::Sums;
 use crate::analysis::Stretch;
-use crate::analysis::dataflow::Dataflow;
+use crate::analysis::dataflow::{Dataflow, call_count};
 use crate::model::decode;
-use crate::workbench::{Arguments, Matcher, Scope};
+use crate::workbench::{Arguments, Matcher, Scope, text};
 use crate::{Error, FlowEnd, Nanos, Progress, Trace};
+
+/// The dataflow is held in memory.
+const MOST_CALLS: u64 = 2_000_000;
 
 /// A code for each group. A relation has those of its source, and then those of its target.
 pub(super) type Codes = [Code; 2 * MOST_GROUPS];
@@ -98,6 +101,11 @@ impl<'a> Tally<'a> {
             ],
             argument_keys: view.measure.iter().filter(|_| has_keys).map(key_of).collect(),
             dataflow: match view.of {
+                Subject::Dataflow if call_count(&scope.trace) > MOST_CALLS => {
+                    let cause =
+                        format!("a dataflow is followed for {} at most", text::counted(MOST_CALLS, "call"));
+                    return Err(Error::unusable("the view", cause));
+                }
                 Subject::Dataflow => Dataflow::of(&scope.trace, progress)?,
                 _ => Dataflow::default(),
             },
@@ -207,7 +215,11 @@ impl<'a> Tally<'a> {
     #[inline]
     fn values(&self, mut get: impl FnMut(&str) -> Option<String>) -> Vec<Option<f64>> {
         let number = |key: &Option<&str>| get((*key)?)?.parse().ok().filter(|value: &f64| value.is_finite());
-        self.argument_keys.iter().map(number).collect()
+        if self.argument_keys.is_empty() {
+            Vec::new()
+        } else {
+            self.argument_keys.iter().map(number).collect()
+        }
     }
 
     /// Those that are under way in the scope's time, and have an end on its tracks.
