@@ -143,6 +143,7 @@ fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     ui.add_space(4.0);
     ui.weak("Click a slice or a cell to see it here.");
 
+    explanation::analyses(ui, open, asked);
     super::views::in_details(ui, open, asked);
     if !summary.warnings.is_empty() {
         section(ui, "Warnings");
@@ -150,7 +151,6 @@ fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     for warning in &summary.warnings {
         ui.colored_label(ui.visuals().warn_fg_color, clipped(warning));
     }
-    explanation::analyses(ui, open, asked);
     if !summary.top.is_empty() {
         section(ui, "Most time");
     }

@@ -23,7 +23,7 @@ pub fn draw(canvas: &mut Canvas, ring: &Ring) -> Option<Target> {
         .map(|[own, group]| canvas.width_of(own) + canvas.width_of(group))
         .fold(0.0, f32::max);
     let label_width = (widest + 24.0).min(room.width() * 0.32);
-    let half_height = (room.height() - LINE) / 2.0;
+    let half_height = (room.height() - 2.0 * LINE).max(LINE) / 2.0;
     let radii = vec2((room.width() / 2.0 - label_width).min(2.2 * half_height), half_height);
     let place = |point: Vec2| room.center() - vec2(0.0, LINE / 2.0) + point * radii;
 
@@ -80,7 +80,7 @@ pub fn draw(canvas: &mut Canvas, ring: &Ring) -> Option<Target> {
             (1.0, theme.panel.0),
         );
         let is_crowded = last_label
-            .is_some_and(|last| (last.x - room.center().x) * side > 0.0 && point.y - last.y < LINE - 3.0);
+            .is_some_and(|last| (last.x - room.center().x) * side > 0.0 && point.y - last.y < LINE - 1.0);
         if is_crowded {
             continue;
         }
@@ -114,6 +114,9 @@ fn names(canvas: &Canvas, ring: &Ring, leaf: &Leaf) -> [String; 2] {
         parent.and_then(|parent| whole.strip_prefix(&parent).map(str::to_owned)).unwrap_or(whole)
     };
     let last = leaf.path.len() - 1;
+    // Below a range, the levels are only parts of it.
+    let is_range = |&level: &usize| tick(level).joined > 0 && !tick(level).is_rest;
+    let last = (ring.top_level..last).find(is_range).unwrap_or(last);
     [own(last), (ring.top_level..last).map(own).collect::<Vec<_>>().join(" / ")]
 }
 

@@ -8,13 +8,15 @@ use bevy_egui::egui::{
 };
 use tracescape_trace::workbench::views::{Axis, Cell, Tick, ViewData};
 
-use super::super::describe::{fact, heading};
+use super::super::describe::{fact_with, heading};
 use crate::overlay::{Ticks, ticks};
 use crate::text;
 use crate::theme::{Look, regular};
 
 pub const CELL_HINT: &str = "Click to see them in the scene, double-click for the longest";
 pub const LINE: f32 = 14.0;
+const LONGEST_RANGE: usize = 28;
+const KEY_WIDTH: f32 = 96.0;
 const FONT_SIZE: f32 = 11.5;
 
 /// What the pointer is on.
@@ -46,8 +48,13 @@ pub fn elided(painter: &Painter, words: &str, font: FontId, colour: Color32, wid
     painter.layout_job(job)
 }
 
-/// Short enough for a label: a file loses its folders, and a signature its types.
+/// Short enough for a label: a long range loses its end, a file its folders, a signature its types.
 pub fn label(tick: &Tick) -> String {
+    if let Some((first, _)) =
+        tick.text.split_once(" – ").filter(|_| tick.joined > 0 && tick.text.len() > LONGEST_RANGE)
+    {
+        return format!("{} …", text::short_name(first));
+    }
     let is_file = tick.text.starts_with(['/', '.']) && !tick.text.contains(' ');
     let file = tick.text.rsplit('/').next().filter(|name| is_file && !name.is_empty());
     text::short_name(file.unwrap_or(&tick.text))
@@ -121,12 +128,13 @@ impl<'a> Canvas<'a> {
     pub fn name_rows(&mut self, axis: usize, span: Rangef) -> Option<Target> {
         let ticks = &self.data.axes[axis].ticks;
         let stride = (LINE * ticks.len() as f32 / span.span().max(1.0)).ceil().max(1.0) as usize;
-        let named: Vec<_> = ticks.iter().map(label).enumerate().step_by(stride).collect();
+        let named = ticks.iter().map(label).enumerate().take(ticks.len().saturating_sub(stride / 2));
+        let named: Vec<_> = named.skip(stride / 2).step_by(stride).collect();
         let width = named.iter().map(|(_, words)| self.width_of(words)).fold(0.0, f32::max);
         let width = width.min(self.room.width() * 0.3).ceil();
         let mut target = None;
         for (tick, words) in named {
-            let y = band(span, tick, ticks.len()).center().max(span.min + LINE / 2.0);
+            let y = band(span, tick, ticks.len()).center();
             let rect = self.write(
                 pos2(self.room.left() + width, y),
                 Align2::RIGHT_CENTER,
@@ -193,12 +201,12 @@ impl<'a> Canvas<'a> {
                     for (at, axis) in
                         data.axes.iter().enumerate().filter(|&(at, _)| !data.tick(cell, at).text.is_empty())
                     {
-                        fact(ui, &text::printable(&axis.title), in_full(data.tick(cell, at)));
+                        fact_with(ui, KEY_WIDTH, &text::printable(&axis.title), in_full(data.tick(cell, at)));
                     }
                     ui.add_space(3.0);
                     for (column, value) in data.columns.iter().zip(&cell.values) {
                         value.iter().for_each(|&value| {
-                            fact(ui, &text::printable(&column.title), column.unit.text(value))
+                            fact_with(ui, KEY_WIDTH, &text::printable(&column.title), column.unit.text(value))
                         });
                     }
                 }
@@ -209,7 +217,7 @@ impl<'a> Canvas<'a> {
                         data.columns.iter().enumerate().filter(|(_, column)| column.is_additive)
                     {
                         let total = cells.clone().filter_map(|cell| cell.values[at]).sum();
-                        fact(ui, &text::printable(&column.title), column.unit.text(total));
+                        fact_with(ui, KEY_WIDTH, &text::printable(&column.title), column.unit.text(total));
                     }
                 }
             }
