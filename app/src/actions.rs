@@ -263,6 +263,7 @@ impl Action {
 
     pub fn needs_calls(&self) -> bool {
         self.command().is_some_and(|command| command.menu == "Program")
+            && *self != Self::Mark(Analysis::CriticalPath)
     }
 
     pub fn needs_second_run(&self) -> bool {
@@ -274,6 +275,7 @@ impl Action {
             || matches!(
                 self,
                 Self::View(_)
+                    | Self::Mark(_)
                     | Self::Reload
                     | Self::Close
                     | Self::Find

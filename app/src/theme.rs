@@ -43,6 +43,8 @@ pub struct Theme {
     pub outlier: Colour,
     pub warning: Colour,
     pub plot: Colour,
+    /// Beside the ramp, which stands for work.
+    pub communication: Colour,
     ramp: Vec<Colour>,
     heat: Vec<Colour>,
     /// Less, the same, more.

@@ -7,6 +7,7 @@ use tracescape_trace::workbench::{self, Scope, Utilisation};
 use tracescape_trace::{Error, Nanos, Trace};
 
 use super::terminal;
+use crate::scene::diagnosis;
 use crate::text::{count, duration, percent, printable, short_name};
 
 const BINS: usize = 100;
@@ -27,20 +28,14 @@ fn dataflow_of(trace: &Trace) -> Result<Option<Dataflow>, Error> {
 }
 
 pub fn findings(scope: &Scope, as_json: bool) -> anyhow::Result<()> {
-    let (trace, time) = (&*scope.trace, &scope.time);
-    let of_dataflow = dataflow_of(trace)?.map_or_else(Vec::new, |graph| {
-        let (fusion, transfers) = (dataflow::fusion(trace, &graph, time), dataflow::transfers(&graph, time));
-        dataflow::findings(trace, &graph, &fusion, &transfers, time).findings
-    });
-    let found = terminal::with_progress(|progress| workbench::findings(scope, of_dataflow, progress))?;
+    let graph = dataflow_of(&scope.trace)?;
+    let found = terminal::with_progress(|progress| diagnosis::findings(scope, graph.as_ref(), progress))?;
     terminal::report(&found, as_json, findings_table)
 }
 
 pub fn critical_path(scope: &Scope, as_json: bool) -> anyhow::Result<()> {
-    let path = match dataflow_of(&scope.trace)? {
-        Some(graph) => dataflow::critical_path(&scope.trace, &graph, &scope.time),
-        None => terminal::with_progress(|progress| workbench::critical_path(scope, progress))?,
-    };
+    let graph = dataflow_of(&scope.trace)?;
+    let path = terminal::with_progress(|progress| diagnosis::critical_path(scope, graph.as_ref(), progress))?;
     terminal::report(&path, as_json, path_table)
 }
 

@@ -1,84 +1,64 @@
-//! A skeleton trace's findings and analyses, in the side panel. Each row leads to an example.
+//! A trace's findings, and a skeleton trace's analyses, in the side panel. Each row leads to an example.
 
-use bevy_egui::egui::text::LayoutJob;
-use bevy_egui::egui::{Button, CollapsingHeader, Frame, RichText, TextFormat, Ui};
+use bevy_egui::egui::{Button, CollapsingHeader, RichText, Ui};
 use tracescape_trace::SliceId;
+use tracescape_trace::analysis::dataflow::Findings;
 
+use super::cards::card;
 use super::describe::{fact, named_row};
 use super::details::{is_clicked, section};
-use super::{Asked, command_button, lifelines};
+use super::{Asked, Tab, command_button, lifelines};
 use crate::actions::Action;
 use crate::scene::explanation::{Analysis, Explanation, MOST_CALLS};
 use crate::text;
-use crate::theme::{Look, medium, regular};
+use crate::theme::{Look, medium};
 use crate::window::viewing::Open;
 
+const MOST_CARDS: usize = 3;
 const MOST_ROWS: usize = 12;
 
+/// The most costly few, of the whole trace.
 pub(super) fn findings(ui: &mut Ui, open: &Open, asked: &mut Asked) {
-    let calls = open.document.overview.calls;
-    if calls == 0 || open.document.is_preview {
+    if open.document.is_preview {
         return;
     }
     section(ui, "Findings");
-    match open.explanation.latest().map(|(_, explanation)| explanation) {
-        _ if calls > MOST_CALLS => drop(
-            ui.weak(format!("For over {}, run `tracescape analyze`.", text::counted(MOST_CALLS, "call"))),
-        ),
-        None if open.live.is_some() && open.viewer.follows => {
+    let (calls, mut more) = (open.document.overview.calls, "Show with the critical path".to_owned());
+    let warn =
+        |ui: &mut Ui, words: &str| drop(ui.colored_label(ui.visuals().warn_fg_color, text::printable(words)));
+    match open.findings.latest().map(|(_, findings)| findings) {
+        Some(Err(error)) => warn(ui, error),
+        Some(Ok(Findings { findings })) => {
+            if findings.is_empty() {
+                ui.weak("Nothing stands out.");
+            }
+            findings
+                .iter()
+                .take(MOST_CARDS)
+                .for_each(|finding| card(ui, finding, 0, open.viewer.look, asked));
+            if findings.len() > MOST_CARDS {
+                more = format!("Show all {}", findings.len());
+            }
+        }
+        None if open.is_followed() => {
             drop(ui.weak("They come when the recording ends, or Follow is off (L)."))
         }
-        None => drop(ui.weak(format!("Following the data, {:.0}%", 100.0 * open.explanation.progress()))),
-        Some(Err(error)) => drop(ui.colored_label(ui.visuals().warn_fg_color, text::printable(error))),
-        Some(Ok(Explanation { findings, dataflow, .. })) => {
-            if findings.findings.is_empty() {
-                ui.weak("None: no wasted transfer, unread result or fusable chain takes 3% of the run.");
-            }
-            for finding in &findings.findings {
-                let card = Frame::new()
-                    .fill(ui.visuals().faint_bg_color)
-                    .corner_radius(4)
-                    .inner_margin(8)
-                    .show(ui, |ui| {
-                        ui.style_mut().interaction.selectable_labels = false;
-                        ui.set_width(ui.available_width());
-                        let head = format!(
-                            "{} · {}",
-                            finding.kind.replace('-', " "),
-                            text::duration(finding.cost_ns as f64)
-                        );
-                        ui.label(RichText::new(head).font(medium(12.0)).color(ui.visuals().warn_fg_color));
-                        ui.label(with_names(ui, &finding.text));
-                    });
-                asked.extend(
-                    is_clicked(card.response, "Click to go to the first time.".to_owned())
-                        .then(|| Action::go_to(finding.example)),
-                );
-            }
-            for warning in dataflow.warnings() {
-                ui.colored_label(ui.visuals().warn_fg_color, warning);
-            }
+        None if !open.is_diagnosed_unasked() => more = "Look for findings".to_owned(),
+        None => drop(ui.weak("Looking…")),
+    }
+    match open.explanation.latest().map(|(_, explanation)| explanation) {
+        Some(Ok(known)) => known.dataflow.warnings().iter().for_each(|warning| warn(ui, warning)),
+        Some(Err(error)) => warn(ui, error),
+        None if calls > MOST_CALLS => {
+            let most = text::counted(MOST_CALLS, "call");
+            ui.weak(format!("For the dataflow of over {most}, run `tracescape analyze`."));
         }
+        None => {}
+    }
+    if ui.button(more).on_hover_text("Open the Findings panel (Ctrl+5)").clicked() {
+        asked.push(Action::Show(Tab::Findings));
     }
     section(ui, "The trace");
-}
-
-/// What stands between backticks is set off.
-fn with_names(ui: &Ui, sentence: &str) -> LayoutJob {
-    let mut job = LayoutJob::default();
-    for (nth, part) in text::printable(sentence).split('`').enumerate() {
-        let (font, colour) = if nth % 2 == 1 {
-            (medium(12.5), ui.visuals().strong_text_color())
-        } else {
-            (regular(12.5), ui.visuals().text_color().gamma_multiply(0.8))
-        };
-        job.append(
-            &if nth % 2 == 1 { text::short_name(part) } else { part.to_owned() },
-            0.0,
-            TextFormat::simple(font, colour),
-        );
-    }
-    job
 }
 
 /// A name, its figures, its tooltip and its example.

@@ -3,6 +3,7 @@
 mod bookmarks;
 mod call_graph;
 mod calls;
+mod cards;
 mod compare;
 mod describe;
 mod desk;

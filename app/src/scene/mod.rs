@@ -10,6 +10,7 @@ pub mod camera;
 pub mod census;
 pub mod colouring;
 mod commands;
+pub mod diagnosis;
 mod document;
 pub mod errand;
 pub mod explanation;

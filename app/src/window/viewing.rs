@@ -6,6 +6,7 @@ use std::time::Instant;
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 use bevy_egui::egui::Pos2;
+use tracescape_trace::analysis::dataflow::Findings;
 use tracescape_trace::{Nanos, TrackId, paging};
 
 use super::Step;
@@ -38,6 +39,10 @@ pub struct Open {
     pub live: Option<Live>,
     /// For the trace as it was at that duration, or why there is none.
     pub explanation: Errand<Nanos, Result<Explanation, String>>,
+    /// Of the whole trace, likewise.
+    pub findings: Errand<Nanos, Result<Findings, String>>,
+    /// The scene is to mark the critical path of a trace without dataflow, once that is known.
+    pub marks_trail: bool,
     pub panels: Panels,
     /// The selection's, and that of what is under the pointer. None for one that cannot be read.
     censuses: [Errand<CensusQuestion, Option<Census>>; 2],
@@ -72,6 +77,8 @@ impl Open {
             live: None,
             panels: Panels::default(),
             explanation: Errand::default(),
+            findings: Errand::default(),
+            marks_trail: false,
             censuses: Default::default(),
             told_faults: 0,
             is_waiting: false,
@@ -80,7 +87,7 @@ impl Open {
 
     /// For when the trace's ids have changed.
     pub fn forget_answers(&mut self) {
-        (self.censuses, self.panels, self.explanation) = Default::default();
+        (self.censuses, self.panels, self.explanation, self.findings) = Default::default();
     }
 
     pub fn census(&mut self, selection: &Selection) -> Result<&Census, Uncounted> {

@@ -24,7 +24,7 @@ const GPU_CATEGORIES: [&str; 7] =
     ["kernel", "gpu_memcpy", "gpu_memset", "gpu_user_annotation", "cuda_sync", "memcpy", "memset"];
 const COMMUNICATING_CATEGORIES: [&str; 7] =
     ["transfer", "communication", "network", "mpi", "nccl", "gpu_memcpy", "memcpy"];
-const COMMUNICATING_PREFIXES: [&str; 12] = [
+const COMMUNICATING_PREFIXES: [&str; 11] = [
     "mpi_",
     "pmpi_",
     "nccl",
@@ -33,7 +33,6 @@ const COMMUNICATING_PREFIXES: [&str; 12] = [
     "c10d::",
     "shmem_",
     "nvshmem",
-    "memcpy",
     "cudamemcpy",
     "cumemcpy",
     "hipmemcpy",
@@ -83,7 +82,11 @@ impl Role {
     /// In a skeleton program the calls are the work, and regions only group them.
     pub fn of(name: &str, category: &str, has_skeletons: bool) -> Self {
         let name = name.strip_prefix("void ").unwrap_or(name);
-        let communicates = || COMMUNICATING_PREFIXES.iter().any(|prefix| begins(name, prefix));
+        // LLVM's `MemCpyOptPass` copies nothing.
+        let communicates = || {
+            COMMUNICATING_PREFIXES.iter().any(|prefix| begins(name, prefix))
+                || words(name).next().is_some_and(|word| is_among(word, &["memcpy"]))
+        };
         match category {
             "Trace" | "gpu_user_annotation" | "cuda_sync" => Self::Nothing,
             "user_annotation" if begins(name, "gloo:") => Self::Communication,
@@ -136,6 +139,7 @@ mod tests {
             ("gloo:all_reduce", "user_annotation", Role::Communication),
             ("Memcpy HtoD (Pinned -> Device)", "gpu_memcpy", Role::Communication),
             ("Memcpy DtoD (Device -> Device)", "gpu_memcpy", Role::Work),
+            ("MemCpyOptPass", "", Role::Work),
             ("spin_wait", "kernel", Role::Work),
             ("行", "", Role::Work),
         ] {

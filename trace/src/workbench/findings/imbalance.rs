@@ -181,7 +181,7 @@ fn judge(survey: &Survey, name: LabelId, task: Task) -> Option<Verdict> {
             duration(least.busy)
         ),
         rounds => {
-            format!("Over {} rounds the slowest, in the worst of them {who}, took {slowest},", count(rounds))
+            format!("{who} fell furthest behind. Over {} rounds the slowest took {slowest},", count(rounds))
         }
     };
     let text = format!(

@@ -32,7 +32,9 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
         survey.share(wider) >= WIDE_SHARE
     });
     let Some(width) = width.filter(|&width| width >= LEAST_WIDTH) else { return Ok(Vec::new()) };
-    let is_serial = |bin: usize| (0.5..=(width as f64 / 5.0).max(1.1)).contains(&usage.busy[bin]);
+    // Each host may have a main thread and a helper.
+    let most = (width as f64 / 5.0).min(2.0 * trace.hosts().len() as f64).max(1.1);
+    let is_serial = |bin: usize| (0.5..=most).contains(&usage.busy[bin]);
     let bins: Vec<usize> = (0..usage.busy.len()).filter(|&bin| is_serial(bin)).collect();
     let phases = (bins.chunk_by(|a, b| a + 1 == *b))
         .map(|bins| usage.bin_time(bins[0]).start..usage.bin_time(bins[bins.len() - 1]).end)

@@ -19,12 +19,15 @@ pub(super) struct Span {
     pub state: State,
     pub innermost: Call,
     pub task: Call,
+    /// What a step is named for.
+    pub doing: Call,
 }
 
 /// Those among whom one looks for what ended a wait.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Circle {
     Device(usize),
+    Host(usize),
     GpusOfHost(usize),
     Everyone,
 }
@@ -78,6 +81,7 @@ impl<'a> History<'a> {
                     state: stack.state(),
                     innermost: *stack.innermost(),
                     task: *stack.task(),
+                    doing: *stack.doing(),
                 });
             })?;
             // A chunk may begin within a span, whose true start tells how long a wait was.
@@ -121,7 +125,7 @@ impl<'a> History<'a> {
             };
             let workers = match circle {
                 Circle::Device(device) => those(|worker| worker.device, device),
-                Circle::GpusOfHost(host) => those(|worker| worker.host, host),
+                Circle::Host(host) | Circle::GpusOfHost(host) => those(|worker| worker.host, host),
                 Circle::Everyone => all,
             };
             let workers =

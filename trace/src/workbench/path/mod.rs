@@ -98,7 +98,7 @@ impl<'a> Walker<'a> {
             };
             let (next, then) = cause.unwrap_or((track, since));
             if let Some(span) = span.filter(|_| then < now) {
-                steps.prepend(self.roster.trace, &span.innermost, then..now, span.state);
+                steps.prepend(self.roster.trace, &span.doing, then..now, span.state);
             }
             if works || cause.is_some() {
                 begun.clear();
@@ -141,7 +141,11 @@ impl<'a> Walker<'a> {
         let by_flow = sources.filter(is_in_pause).max_by_key(|&(track, time)| (time, track));
         let ready = by_flow.map_or(pause.start, |(_, time)| time);
         let (circle, after) = match blocked.map(|call| call.role) {
-            _ if worker.is_gpu && pause.end - ready > GPU_LATENCY => (Circle::Device(worker.device), ready),
+            _ if worker.is_gpu && pause.end - ready > GPU_LATENCY => {
+                // Where no flow tells who launched a kernel, it may have been the host that was late.
+                let has_flow = self.roster.trace.flows().len() > 0;
+                (if has_flow { Circle::Device(worker.device) } else { Circle::Host(worker.host) }, ready)
+            }
             _ if worker.is_gpu || by_flow.is_some() => return Ok(by_flow),
             Some(Role::Wait(Awaited::Gpu)) => (Circle::GpusOfHost(worker.host), ready),
             Some(Role::Wait(Awaited::Others)) => (Circle::Everyone, ready),
