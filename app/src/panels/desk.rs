@@ -81,12 +81,19 @@ impl Desk {
 
     /// A profile without a timeline has no scene, and the call graph takes its place.
     pub fn suit(&mut self, has_timeline: bool) {
+        let compares = self.path_of(Tab::Compare).is_some();
         match (has_timeline, self.centre()) {
-            (true, Tab::CallGraph) => *self = Self::default(),
+            (true, Tab::CallGraph) => {
+                *self = Self::default();
+                [Tab::SecondScene, Tab::Compare]
+                    .into_iter()
+                    .filter(|_| compares)
+                    .for_each(|tab| self.show(tab));
+            }
             (false, Tab::Scene) => {
                 self.0 = DockState::new(vec![Tab::CallGraph]);
                 [Tab::Statistics, Tab::Flame].into_iter().for_each(|tab| self.open(tab));
-                self.show(Tab::Statistics);
+                self.show(if compares { Tab::Compare } else { Tab::Statistics });
             }
             _ => {}
         }
@@ -202,7 +209,8 @@ impl Docked {
                 }
             }
         }
-        ensure!(met.contains(&Tab::Scene), "panels: the Scene is missing");
+        // That of a profile has the call graph in its place.
+        ensure!(met.contains(&Tab::Scene) || met.contains(&Tab::CallGraph), "panels: the Scene is missing");
         Ok(())
     }
 

@@ -56,7 +56,7 @@ pub(super) fn show(ui: &mut Ui, open: &Open, takes_focus: bool, asked: &mut Aske
         asked.push(Action::View(if is_backwards { ViewAction::PreviousHit } else { ViewAction::NextHit }));
         field.request_focus();
     }
-    if !search.is_on() {
+    if !search.is_on() || !open.viewer.trace.has_timeline() {
         return;
     }
     ui.spacing_mut().item_spacing.x = 4.0;

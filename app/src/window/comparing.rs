@@ -100,6 +100,9 @@ fn load(
             }
         }
         Some(Ok(document)) => {
+            if !document.trace.has_timeline() {
+                dialogs.desk.close(Tab::SecondScene);
+            }
             let viewer = Viewer::new(document.trace.clone(), look, easel.pixels, easel.pixels_per_point);
             let easel = Easel::new(easel.gpu.clone(), &opening.0, SECOND_PICTURE, &mut textures);
             second.start_over(None);

@@ -147,7 +147,7 @@ impl Canvas<'_> {
     fn legend(&self, scale: Scale) {
         let (theme, room, metric) = (self.look.theme(), self.painter.clip_rect(), self.metrics[1].0);
         let strip = room.with_min_y(room.bottom() - LEGEND_HEIGHT);
-        self.painter.rect_filled(strip, 4.0, theme.ground.0.gamma_multiply(0.92));
+        self.painter.rect_filled(strip, 4.0, theme.ground.0);
         let write = |left: f32, words: String, ink: Color32| {
             let words = self.painter.layout_no_wrap(words, regular(10.5), ink);
             let place = Align2::LEFT_CENTER.anchor_size(pos2(left, strip.center().y), words.size());

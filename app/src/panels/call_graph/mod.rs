@@ -102,7 +102,7 @@ impl CallGraphView {
         if known.0.graph.nodes.is_empty() {
             return say_empty(ui);
         }
-        let [main, side] = &mut split(ui, 400.0, (ui.available_width() * 0.22).clamp(240.0, 340.0), 170.0);
+        let [main, side] = &mut split(ui, 400.0, (ui.available_width() * 0.22).clamp(240.0, 340.0), 110.0);
         self.toolbar(main, known.0.graph.nodes.len());
         self.sidebar.show(side, &known.0, &mut self.chosen, shared);
 

@@ -12,8 +12,8 @@ use super::{Calls, Limits, measured};
 use crate::workbench::Scope;
 use crate::{Error, LabelId, Progress, TrackId};
 
-/// The trees of this many pieces are held at once.
-const BATCH_LEN: usize = 32;
+/// The trees of this many full pieces are held at once.
+const BATCH_LEN: u64 = 32;
 /// The hot path ends before a callee with less than this part of its caller's time.
 const COLD_DIVISOR: u128 = 20;
 
@@ -165,7 +165,15 @@ pub(super) fn grow(
     if scope.trace.has_timeline() {
         let (pieces, names) = (pieces(scope, limits.piece_len), kept_names(scope));
         progress.begin("Following calls", pieces.iter().map(|piece| piece.slices).sum());
-        for batch in pieces.chunks(BATCH_LEN) {
+        let (mut rest, enough) = (&pieces[..], BATCH_LEN * limits.piece_len as u64);
+        while !rest.is_empty() {
+            let mut slices = 0;
+            let last = rest.iter().position(|piece| {
+                slices += piece.slices;
+                slices >= enough
+            });
+            let batch;
+            (batch, rest) = rest.split_at(last.map_or(rest.len(), |last| last + 1));
             let trees = batch.par_iter().map_init(
                 || Sweeper::new(scope, &names),
                 |sweeper, piece| {
