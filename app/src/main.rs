@@ -14,6 +14,7 @@ mod settings;
 mod sheet;
 mod snapshot;
 mod sources;
+mod text_file;
 mod theme;
 mod views;
 mod window;

@@ -1,6 +1,6 @@
 //! What the program remembers between runs, as RON in the user's configuration folder.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -26,14 +26,9 @@ impl Settings {
     }
 
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let read = || {
-            let file = match std::fs::File::open(path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-                file => file?,
-            };
-            let mut text = String::new();
-            encoding_rs_io::DecodeReaderBytes::new(file).read_to_string(&mut text)?;
-            anyhow::Ok(ron::from_str(&text)?)
+        let read = || match crate::text_file::read(path, u64::MAX) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            text => anyhow::Ok(ron::from_str(&text?)?),
         };
         read().with_context(|| path.display().to_string())
     }

@@ -32,8 +32,6 @@ pub enum Value {
     Count(u64),
     Number(f64),
     Bytes(f64),
-    /// 1 is the whole.
-    Share(f64),
     Nanos(i128),
     /// It has a sign, and sorts by its size.
     NanosMore(i128),
@@ -47,7 +45,7 @@ impl Value {
     pub fn size(&self) -> Option<f64> {
         match *self {
             Self::Count(count) => Some(count as f64),
-            Self::Number(number) | Self::Bytes(number) | Self::Share(number) => Some(number),
+            Self::Number(number) | Self::Bytes(number) => Some(number),
             Self::Nanos(nanos) => Some(nanos as f64),
             Self::NanosMore(nanos) => Some(nanos.unsigned_abs() as f64),
             Self::None | Self::Name(_) | Self::Text(_) => None,
@@ -68,7 +66,6 @@ impl Value {
             Self::Count(count) => text::count(*count),
             Self::Number(number) => text::number(*number),
             Self::Bytes(bytes) => text::bytes(*bytes),
-            Self::Share(share) => text::percent(*share),
             Self::NanosMore(nanos @ 1..) => format!("+{}", text::duration(*nanos as f64)),
             Self::Nanos(nanos) | Self::NanosMore(nanos) => text::duration(*nanos as f64),
         }
@@ -80,7 +77,7 @@ impl Value {
             Self::None => String::new(),
             Self::Name(words) | Self::Text(words) => inert(words),
             Self::Count(count) => count.to_string(),
-            Self::Number(number) | Self::Bytes(number) | Self::Share(number) => number.to_string(),
+            Self::Number(number) | Self::Bytes(number) => number.to_string(),
             Self::Nanos(nanos) | Self::NanosMore(nanos) => nanos.to_string(),
         }
     }

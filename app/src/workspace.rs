@@ -1,7 +1,5 @@
 //! A saved workspace: the trace's files, and the camera, filter, tracks, panels and bookmarks, as RON.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -18,7 +16,7 @@ use crate::scene::layout::Arrangement;
 use crate::scene::order::{Sorting, tracks_at};
 use crate::scene::places::{Bookmark, Places};
 use crate::scene::{Origin, ViewAction, Viewer};
-use crate::text;
+use crate::{text, text_file};
 
 const VERSION: u32 = 1;
 const LARGEST_FILE: u64 = 64 << 20;
@@ -118,12 +116,6 @@ impl From<Stand> for Camera {
     }
 }
 
-fn text_of(path: &Path, most: u64) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    encoding_rs_io::DecodeReaderBytes::new(File::open(path)?).take(most).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
-}
-
 impl Workspace {
     pub fn of(
         origin: &Origin,
@@ -218,7 +210,7 @@ impl Workspace {
 
     /// By its first word. A pipe is never one, and is left unread.
     pub fn is_at(path: &Path) -> bool {
-        let start = path.is_file().then(|| text_of(path, 4096).ok()).flatten().unwrap_or_default();
+        let start = text_file::read(path, 4096).unwrap_or_default();
         let first = start.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("//"));
         first
             .and_then(|line| line.strip_prefix("Workspace"))
@@ -237,7 +229,7 @@ impl Workspace {
                 "a workspace has {} MiB at most",
                 LARGEST_FILE >> 20
             );
-            let text = text_of(path, u64::MAX)?;
+            let text = text_file::read(path, LARGEST_FILE)?;
             let Versioned { version } = ron::from_str(&text)?;
             ensure!(version <= VERSION, "it is of version {version}, which needs a later Tracescape");
             let mut workspace: Self = ron::from_str(&text)?;

@@ -48,25 +48,25 @@ pub struct Shade {
 }
 
 /// Tells each slice's position among the shades.
-pub enum Shader {
-    ByLabel(Vec<u32>, Vec<Shade>),
-    ByTrack(Vec<u32>, Vec<Shade>),
-    ByDuration,
+pub enum ShadeBy {
+    Label(Vec<u32>, Vec<Shade>),
+    Track(Vec<u32>, Vec<Shade>),
+    Duration,
     /// The values met so far.
-    ByOwnBackend(Mutex<Vec<String>>),
+    OwnBackend(Mutex<Vec<String>>),
 }
 
-impl Shader {
+impl ShadeBy {
     pub fn new(trace: &Trace, colouring: Colouring, look: Look) -> Self {
         let by_label = |field: &str, values: Vec<String>| {
             let (shade_of, shades) = shades_of(&values, field, look);
-            Self::ByLabel(shade_of, shades)
+            Self::Label(shade_of, shades)
         };
         match colouring {
             Colouring::Name => {
                 let unlisted = |colour: Color32| Shade { colour, title: String::new(), query: String::new() };
                 let shade_of = trace.labels().map(|label| look.shade_of(trace.name(label)) as u32).collect();
-                Self::ByLabel(shade_of, look.all_colours().map(unlisted).collect())
+                Self::Label(shade_of, look.all_colours().map(unlisted).collect())
             }
             Colouring::Category => {
                 by_label("cat", trace.labels().map(|label| trace.category(label).into()).collect())
@@ -78,15 +78,15 @@ impl Shader {
                     .map(|track| trace.devices()[track.device()].name().into())
                     .collect();
                 let (shade_of, shades) = shades_of(&names, "device", look);
-                Self::ByTrack(shade_of, shades)
+                Self::Track(shade_of, shades)
             }
-            Colouring::Duration => Self::ByDuration,
+            Colouring::Duration => Self::Duration,
             Colouring::Backend => {
                 let of_label =
                     |label: LabelId| workbench::shared_argument(trace, label, BACKEND).unwrap_or_default();
                 let backends: Vec<String> = trace.labels().map(of_label).collect();
                 match backends.iter().all(String::is_empty) {
-                    true => Self::ByOwnBackend(Mutex::new(vec![String::new()])),
+                    true => Self::OwnBackend(Mutex::new(vec![String::new()])),
                     false => by_label("arg.backend", backends),
                 }
             }
@@ -94,19 +94,19 @@ impl Shader {
     }
 
     pub fn looks_at_slices(&self) -> bool {
-        matches!(self, Self::ByDuration | Self::ByOwnBackend(_))
+        matches!(self, Self::Duration | Self::OwnBackend(_))
     }
 
     #[inline]
     pub fn shade(&self, trace: &Trace, track: TrackId, slice: &Slice, arguments: &mut Arguments) -> u32 {
         match self {
-            Self::ByLabel(shade_of, _) => shade_of.get(slice.label.index()).copied().unwrap_or(0),
-            Self::ByTrack(shade_of, _) => shade_of[track.index()],
-            Self::ByDuration => (slice.duration() / SHORTEST_SHADE)
+            Self::Label(shade_of, _) => shade_of.get(slice.label.index()).copied().unwrap_or(0),
+            Self::Track(shade_of, _) => shade_of[track.index()],
+            Self::Duration => (slice.duration() / SHORTEST_SHADE)
                 .checked_ilog10()
                 .map_or(0, |tens| tens + 1)
                 .min(DURATION_SHADES - 1),
-            Self::ByOwnBackend(met) => {
+            Self::OwnBackend(met) => {
                 let Some(backend) = arguments.get(trace, slice, BACKEND) else { return 0 };
                 let Ok(mut met) = met.lock() else { return 0 };
                 if met.len() < MOST_BACKENDS && !met.contains(&backend) {
@@ -120,9 +120,9 @@ impl Shader {
     /// Complete once every slice has been shaded.
     pub fn shades(&self, look: Look) -> Vec<Shade> {
         match self {
-            Self::ByLabel(_, shades) | Self::ByTrack(_, shades) => shades.clone(),
-            Self::ByDuration => (0..DURATION_SHADES).map(|nth| duration_shade(nth, look)).collect(),
-            Self::ByOwnBackend(met) => {
+            Self::Label(_, shades) | Self::Track(_, shades) => shades.clone(),
+            Self::Duration => (0..DURATION_SHADES).map(|nth| duration_shade(nth, look)).collect(),
+            Self::OwnBackend(met) => {
                 let met = met.lock().map(|met| met.clone()).unwrap_or_default();
                 let (shade_of, shades) = shades_of(&met, "arg.backend", look);
                 shade_of.into_iter().map(|shade| shades[shade as usize].clone()).collect()

@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use bevy_egui::egui::Color32;
-use tracescape_shaders::Paint;
+use tracescape_shade_bys::Paint;
 use tracescape_trace::paging::{Fetcher, RowView};
 use tracescape_trace::workbench::{Arguments, Classifier, Matcher, Recast};
 use tracescape_trace::{Error, LabelId, Layer, Progress, Slice, Trace, Track, TrackId};
 
-use super::colouring::{Colouring, Shade, Shader};
+use super::colouring::{Colouring, Shade, ShadeBy};
 use crate::theme::{Look, rgb};
 
 /// How much of its colour a slice keeps when a search does not find it.
@@ -104,12 +104,12 @@ pub struct Styling {
 
 struct Classes {
     wish: Wish,
-    shader: Arc<Shader>,
+    shade_by: Arc<ShadeBy>,
 }
 
 impl Classifier for Classes {
     fn looks_at_slices(&self) -> bool {
-        self.shader.looks_at_slices() || self.wish.marked.iter().any(|matcher| matcher.looks_at_slices())
+        self.shade_by.looks_at_slices() || self.wish.marked.iter().any(|matcher| matcher.looks_at_slices())
     }
 
     fn is_hit(&self, class: u32) -> bool {
@@ -132,7 +132,7 @@ impl Classifier for Classes {
             let shade = if standing == Standing::Hidden {
                 0
             } else {
-                self.shader.shade(trace, track, slice, arguments)
+                self.shade_by.shade(trace, track, slice, arguments)
             };
             shade * STANDINGS.len() as u32 + standing as u32
         }
@@ -142,12 +142,12 @@ impl Classifier for Classes {
 impl Styling {
     /// Reads every slice, unless the wish [is by label](Wish::is_by_label) or by track.
     pub fn new(wish: Wish, progress: &Progress) -> Result<Self, Error> {
-        let shader = Arc::new(Shader::new(&wish.trace, wish.colouring, wish.look));
-        let by_label = if let Shader::ByLabel(shade_of, _) = &*shader { Some(shade_of) } else { None };
+        let shade_by = Arc::new(ShadeBy::new(&wish.trace, wish.colouring, wish.look));
+        let by_label = if let ShadeBy::Label(shade_of, _) = &*shade_by { Some(shade_of) } else { None };
         let by_label = by_label.filter(|_| wish.matches_by_label());
-        let classes = Classes { wish: wish.clone(), shader: shader.clone() };
+        let classes = Classes { wish: wish.clone(), shade_by: shade_by.clone() };
         let recast = by_label.is_none().then(|| Recast::of(&wish.trace, classes, progress)).transpose()?;
-        let shades = shader.shades(wish.look);
+        let shades = shade_by.shades(wish.look);
         let (paints, standings) = match by_label {
             Some(shade_of) => paint_labels(&wish, shade_of, &shades),
             None => {

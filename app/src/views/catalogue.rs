@@ -1,7 +1,6 @@
 //! Gathers the user's, the trace's and the built-in views, and finds those that apply.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -63,13 +62,7 @@ static BUILT_IN: LazyLock<Vec<Source>> = LazyLock::new(|| {
 
 /// Enough of it to tell that it is too long.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    // Opening a pipe would wait for its writer.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a plain file"));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_FILE as u64 + 4).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    crate::text_file::read(path, LARGEST_FILE as u64 + 4)
 }
 
 impl Source {

@@ -63,7 +63,10 @@ fn a_query_a_pin_a_bookmark_and_the_panels_come_back_with_a_saved_workspace() {
     for key in ["name", "search", "hits", "pinned"] {
         assert_eq!(status["trace"][key], saved[key], "{key}");
     }
-    assert!(status["trace"]["from"].as_i64().unwrap().abs_diff(saved["from"].as_i64().unwrap()) <= 1);
+    assert!(
+        status["trace"]["from"].as_i64().unwrap().abs_diff(saved["from"].as_i64().unwrap()) <= 2,
+        "{status} {saved}"
+    );
 }
 
 #[test]

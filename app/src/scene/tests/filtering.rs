@@ -7,6 +7,7 @@ use crate::scene::selection::Selection;
 use crate::scene::{Move, picking};
 
 type Event = (u32, Nanos, Nanos, &'static str);
+type Keeps = fn(&Event) -> bool;
 
 fn find(query: &str) -> ViewAction {
     ViewAction::Search(query.to_owned())
@@ -42,7 +43,7 @@ fn plot(picture: &Picture) -> Vec<Color32> {
 fn hiding_draws_what_a_trace_of_only_the_hits_would() {
     let mut filtered = Studio::new(trace_of(crowd()));
     filtered.viewer.apply(ViewAction::ToggleHiding);
-    let queries: [(&str, fn(&Event) -> bool); 3] = [
+    let queries: [(&str, Keeps); 3] = [
         ("red", |event| event.3 == "red"),
         ("dur>50ns", |event| event.2 > 50),
         ("name=red dur>=80ns depth=0", |event| event.3 == "red" && event.2 == 80),

@@ -1,0 +1,16 @@
+//! Reads the small files that users edit: settings, views and workspaces.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// Its first `most` bytes, or so.
+pub fn read(path: &Path, most: u64) -> io::Result<String> {
+    // Opening a pipe would wait for its writer.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(most).read_to_end(&mut bytes)?;
+    Ok(crate::sources::decode(&bytes).into_owned())
+}
