@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use bevy_egui::egui::Color32;
-use tracescape_shade_bys::Paint;
+use tracescape_shaders::Paint;
 use tracescape_trace::paging::{Fetcher, RowView};
 use tracescape_trace::workbench::{Arguments, Classifier, Matcher, Recast};
 use tracescape_trace::{Error, LabelId, Layer, Progress, Slice, Trace, Track, TrackId};
