@@ -62,6 +62,12 @@ impl Analyze {
         if !scope.trace.has_timeline() && !matches!(self.kind, Kind::Profile | Kind::Callgraph) {
             terminal::warn("The trace is a profile, and this analysis needs a timeline");
         }
+        let is_of_dataflow = matches!(self.kind, Kind::Fusion | Kind::Transfers | Kind::Ranks)
+            || matches!(self.kind, Kind::CriticalPath | Kind::Findings)
+                && dataflow::call_count(&scope.trace) > 0;
+        if is_of_dataflow && self.narrowing.filter.is_some() {
+            terminal::warn("--filter does not apply to the dataflow, which is followed through all calls");
+        }
         match self.kind {
             Kind::Profile => calls::profile(scope, self.json, self.csv),
             Kind::Callgraph => calls::call_graph(scope, self.json),

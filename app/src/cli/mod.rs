@@ -113,7 +113,7 @@ enum Command {
     Bench(bench::Bench),
     /// Write a trace as .tscape or Chrome .json
     Convert(convert::Convert),
-    /// Explain a skeleton program: findings, critical path, fusion or transfers
+    /// Explain a trace: profile, call graph, findings, critical path, utilisation, views and more
     Analyze(analyze::Analyze),
     /// Compare two runs, name by name
     Diff(diff::Diff),

@@ -13,7 +13,7 @@ use crate::scene::colouring::Colouring;
 use crate::scene::order::{Sorting, TrackChange};
 use crate::scene::{Document, Preset, Quality, ScenePainter, ViewAction, Viewer};
 use crate::theme::Look;
-use tracescape_trace::workbench::Query;
+use tracescape_trace::workbench::{Matcher, Query};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum View {
@@ -125,11 +125,7 @@ impl Render {
             terminal::warn(&caveat);
         }
         if document.stylist.hits().is_some_and(|hits| hits.count == 0) {
-            terminal::warn(if self.filter.is_some() {
-                "--filter keeps no slice"
-            } else {
-                "--find: no name holds that text"
-            });
+            terminal::warn("--filter keeps no slice");
         }
         paging::check(&document.trace)?;
         let rgba = gpu.read_texture(painter.picture()).context("reading the picture back")?;
@@ -155,7 +151,16 @@ impl Render {
         viewer.apply(ViewAction::SetStack(self.fold.map_or(Stack::Auto, Stack::Folded)));
         viewer.apply(ViewAction::SetTime(self.level));
         viewer.apply(ViewAction::Tracks(TrackChange::Sort(self.sort)));
-        let terms = self.find.iter().map(|text| Query::holding(text)).chain(self.filter.clone());
+        let is_held = |text: &&String| {
+            let matcher =
+                Matcher::new(&viewer.trace, &Query::parse(&Query::holding(text)).unwrap_or_default());
+            !text.is_empty() && viewer.trace.labels().any(|label| matcher.accepts_label(label))
+        };
+        let find = self.find.as_ref().filter(is_held);
+        if find.is_none() && self.find.is_some() {
+            terminal::warn("--find: no name holds that text");
+        }
+        let terms = find.map(|text| Query::holding(text)).into_iter().chain(self.filter.clone());
         viewer.apply(ViewAction::Search(terms.collect::<Vec<_>>().join(" ")));
         (viewer.search.hides, viewer.colouring) = (self.hide, self.colour_by);
         if self.view == View::Solid {

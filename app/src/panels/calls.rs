@@ -35,7 +35,8 @@ impl Chosen {
         if self.seen != *spotlight {
             self.seen.clone_from(spotlight);
             if self.query() != *spotlight {
-                (self.name, self.durations) = (spotlit_name(spotlight), None);
+                let query = Query::parse(spotlight).unwrap_or_default();
+                (self.name, self.durations) = (query.only_name().map(str::to_owned), None);
             }
         }
     }
@@ -49,17 +50,6 @@ impl Chosen {
     pub fn toggle(&mut self, name: &str, shared: &mut Shared) {
         self.choose((self.name.as_deref() != Some(name)).then(|| name.to_owned()), None, shared);
     }
-}
-
-/// The name, if the spotlight is on just one.
-fn spotlit_name(spotlight: &str) -> Option<String> {
-    let value = spotlight.strip_prefix("name=")?;
-    let name = value
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'))
-        .unwrap_or(value)
-        .replace("\"\"", "\"");
-    (Query::exactly("name", &name) == spotlight).then_some(name)
 }
 
 /// Side by side if the first has `least_width` left, and else one above the other.

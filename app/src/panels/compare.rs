@@ -130,6 +130,15 @@ impl CompareView {
             });
             return;
         };
+        let narrowed =
+            [("A", &shared.scope), ("B", &second)].into_iter().filter(|(_, scope)| !scope.has_all_tracks());
+        for (run, scope) in narrowed {
+            let all = text::counted(scope.trace.tracks().len() as u64, "track");
+            ui.colored_label(
+                ui.visuals().warn_fg_color,
+                format!("{run} counts only {} of its {all}.", scope.tracks.len()),
+            );
+        }
         self.chosen.follow(shared);
         let key = Some(second.clone());
         let work = move |first: &Scope, progress: &Progress| Changes::between(first, &second, progress);

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use bevy_egui::egui::{self, Align, Button, Color32, Id, Layout, Margin, Stroke, Ui, UiBuilder, WidgetText};
+use bevy_egui::egui::{
+    self, Align, Button, Color32, Id, Layout, Margin, RichText, Stroke, Ui, UiBuilder, WidgetText,
+};
 use egui_dock::{DockArea, Style, TabInteractionStyle, TabStyle, TabViewer};
 
 use super::desk::{Desk, Tab};
@@ -100,7 +102,7 @@ impl Tabs<'_> {
         let length =
             text::duration((scope.time.end.min(scope.trace.duration()) - scope.time.start).max(0) as f64);
         ui.add_space(4.0);
-        ui.add(egui::Label::new(egui::RichText::new(format!("{length}{filtered}")).weak()).truncate());
+        ui.add(egui::Label::new(RichText::new(format!("{length}{filtered}")).weak()).truncate());
     }
 }
 
@@ -128,7 +130,14 @@ impl TabViewer for Tabs<'_> {
         }
         match tab {
             Tab::Scene => return viewport::show(ui, open, self.easel, asked),
-            Tab::Details => return details::show(ui, open, self.sources, asked),
+            Tab::Details => {
+                let of_second = self.second.scene.iter().flat_map(|(own, _)| own.document.trace.warnings());
+                for warning in of_second.take(3).filter(|_| open.viewer.selection().is_none()) {
+                    let words = RichText::new(text::printable(&format!("Second run: {warning}")));
+                    ui.add(egui::Label::new(words.color(ui.visuals().warn_fg_color)).truncate());
+                }
+                return details::show(ui, open, self.sources, asked);
+            }
             Tab::Tracks => return open.panels.tracks.show(ui, &open.viewer, &open.document, asked),
             Tab::Bookmarks => return super::bookmarks::show(ui, &open.viewer, asked),
             Tab::Graph | Tab::Source => {

@@ -84,6 +84,9 @@ impl FindingsView {
             });
         });
         let graph = shared.viewer.dataflow.clone();
+        if graph.is_some() && (!shared.scope.matcher.is_everything() || !shared.scope.has_all_tracks()) {
+            ui.weak("It follows the dataflow through all calls, whatever is filtered or hidden.");
+        }
         let (has_graph, work) =
             (graph.is_some(), move |scope: &_, progress: &_| Trail::of(scope, graph.as_deref(), progress));
         if let Some(trail) = shared.answer(ui, &mut self.trail, has_graph, work) {

@@ -68,7 +68,15 @@ pub(super) fn show(
                 );
             }
             super::find::show(ui, open, std::mem::take(&mut dialogs.focuses_find), asked);
-            let warnings = open.document.trace.warnings();
+            let of_second = second.scene.iter().flat_map(|(own, _)| own.document.trace.warnings());
+            let warnings: Vec<String> = open
+                .document
+                .trace
+                .warnings()
+                .iter()
+                .cloned()
+                .chain(of_second.map(|warning| format!("Second run: {warning}")))
+                .collect();
             if !warnings.is_empty() {
                 let title = RichText::new(text::counted(warnings.len() as u64, "warning"))
                     .color(ui.visuals().warn_fg_color);

@@ -42,6 +42,7 @@ pub use dialogs::Dialogs;
 pub use dock::Panels;
 pub use graph::GraphView;
 use shared::Shared;
+pub use shared::inquire;
 pub use snapshot::SnapshotView;
 pub use source::SourceView;
 

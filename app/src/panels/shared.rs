@@ -12,6 +12,20 @@ use crate::text;
 /// An analysis of the shared scope. The key holds whatever else it depends on.
 pub type Inquiry<Key, Answer> = Errand<(Scope, Key), Result<Answer, String>>;
 
+/// Tells whether its latest answer is to this question.
+pub fn inquire<Key: Clone + PartialEq, Answer: Send + 'static>(
+    inquiry: &mut Inquiry<Key, Answer>,
+    question: (Scope, Key),
+    work: impl FnOnce(&Scope, &Progress) -> Result<Answer, Error> + Send + 'static,
+) -> bool {
+    let scope = question.0.clone();
+    // An earlier state of a growing trace is seen through, or there would never be an answer.
+    inquiry.cancel_unless(|running| {
+        *running == question || running.0.trace.duration() != scope.trace.duration()
+    });
+    inquiry.ask(&question, MOMENT, move |progress| work(&scope, progress).map_err(|error| error.to_string()))
+}
+
 pub struct Shared<'a> {
     pub viewer: &'a Viewer,
     pub document: &'a Document,
@@ -33,13 +47,7 @@ impl Shared<'_> {
         key: Key,
         work: impl FnOnce(&Scope, &Progress) -> Result<Answer, Error> + Send + 'static,
     ) -> Option<&'i Answer> {
-        let (question, scope) = ((self.scope.clone(), key), self.scope.clone());
-        // An earlier state of a growing trace is seen through, or there would never be an answer.
-        inquiry.cancel_unless(|running| {
-            *running == question || running.0.trace.duration() != scope.trace.duration()
-        });
-        let work = move |progress: &Progress| work(&scope, progress).map_err(|error| error.to_string());
-        if !inquiry.ask(&question, MOMENT, work) {
+        if !inquire(inquiry, (self.scope.clone(), key), work) {
             self.is_waiting = true;
             let (panel, done) = (ui.clip_rect(), inquiry.progress());
             let ends = [panel.min + vec2(0.0, 1.0), panel.min + vec2(panel.width() * done, 1.0)];

@@ -8,7 +8,7 @@ use egui_extras::TableBuilder;
 use super::Shared;
 use super::describe::swatch;
 use crate::actions::{Action, Export};
-use crate::scene::errand::{Errand, MOMENT};
+use crate::scene::errand::{Errand, MOMENT, Same};
 use crate::sheet::{Sheet, Value};
 use crate::text;
 use crate::theme::medium;
@@ -20,20 +20,11 @@ const LEAST_WORDS_WIDTH: f32 = 110.0;
 /// A column, and whether its greatest value comes first.
 type Sorting = Option<(usize, bool)>;
 
-#[derive(Clone)]
-struct SameSheet(Arc<Sheet>);
-
-impl PartialEq for SameSheet {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
 #[derive(Default)]
 pub struct Table {
     /// None leaves the rows as the sheet has them.
     sorting: Sorting,
-    order: Errand<(SameSheet, Sorting), Arc<[usize]>>,
+    order: Errand<(Same<Sheet>, Sorting), Arc<[usize]>>,
 }
 
 /// Positions among the sheet's rows.
@@ -51,7 +42,7 @@ impl Table {
 
     fn order(&mut self, sheet: &Arc<Sheet>, shared: &mut Shared) -> Arc<[usize]> {
         let sorting = self.sorting.filter(|&(column, _)| column < sheet.columns.len());
-        let (question, sorted) = ((SameSheet(sheet.clone()), sorting), sheet.clone());
+        let (question, sorted) = ((Same(sheet.clone()), sorting), sheet.clone());
         let sort = move |_: &_| {
             let mut order: Vec<usize> = (0..sorted.rows.len()).collect();
             if let Some((column, descends)) = sorting {

@@ -149,7 +149,9 @@ fn row(ui: &mut Ui, line: &Line, viewer: &Viewer, document: &Document, asked: &m
 
 /// For a right click on a name in the scene.
 pub(super) fn menu(ui: &mut Ui, viewer: &Viewer, tracks: Vec<TrackId>, asked: &mut Asked) {
-    let Some(&first) = tracks.first().filter(|first| first.index() < viewer.trace.tracks().len()) else {
+    let Some(&first) =
+        tracks.first().filter(|_| tracks.iter().all(|track| track.index() < viewer.trace.tracks().len()))
+    else {
         return ui.close();
     };
     let arrangement = &viewer.layout().arrangement;

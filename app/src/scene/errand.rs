@@ -12,6 +12,21 @@ pub const MOMENT: Duration = Duration::from_millis(3);
 /// Between frames that only show progress. Drawing without one would take cores from the work itself.
 pub const PROGRESS_PAUSE: Duration = Duration::from_millis(120);
 
+/// As a question, it equals only its own clones.
+pub struct Same<T>(pub Arc<T>);
+
+impl<T> Clone for Same<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Same<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 pub struct Errand<Question, Answer> {
     running: Option<Running<Question, Answer>>,
     answered: Option<(Question, Answer)>,

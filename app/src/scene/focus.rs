@@ -53,6 +53,7 @@ impl Viewer {
             .within(time)
     }
 
+    /// A slice's track counts only for a run on its own: another run has other tracks.
     pub(super) fn analyse(&mut self, extent: Extent) {
         self.focus = match (extent, self.selection()) {
             (Extent::All, _) => Focus::All,
@@ -60,7 +61,7 @@ impl Viewer {
             (Extent::Selection, None) => return,
             (Extent::Selection, Some(selection)) => Focus::Part {
                 time: selection.time(&self.trace),
-                track: self.selected_slice().map(|id| id.track),
+                track: self.selected_slice().filter(|_| self.reach == 0).map(|id| id.track),
             },
         };
     }

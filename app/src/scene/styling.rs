@@ -56,11 +56,13 @@ impl Wish {
         self.marked.iter().all(|matcher| !matcher.looks_at_rows() && !matcher.looks_at_slices())
     }
 
-    fn standing(&self, accepts: impl Fn(&Matcher) -> bool) -> Standing {
+    /// `accepts` is asked of the marking matcher (0), and perhaps of the keeping one (1).
+    #[inline]
+    fn standing(&self, mut accepts: impl FnMut(usize, &Matcher) -> bool) -> Standing {
         match (&self.marked, &self.kept) {
             (None, _) => Standing::Plain,
-            (Some(marked), _) if accepts(marked) => Standing::Hit,
-            (_, Some(kept)) if !accepts(kept) => Standing::Hidden,
+            (Some(marked), _) if accepts(0, marked) => Standing::Hit,
+            (_, Some(kept)) if !accepts(1, kept) => Standing::Hidden,
             _ => Standing::Dimmed,
         }
     }
@@ -118,17 +120,11 @@ impl Classifier for Classes {
 
     fn of_row(&self, track: TrackId, layer: Layer) -> impl FnMut(&Slice, &mut Arguments) -> u32 {
         let Wish { trace, marked, kept, .. } = &self.wish;
-        let [marks, keeps] =
-            [marked, kept].map(|matcher| matcher.as_deref().filter(|own| own.accepts_row(track, layer)));
+        let takes_row =
+            [marked, kept].map(|matcher| matcher.as_ref().is_some_and(|own| own.accepts_row(track, layer)));
         move |slice, arguments| {
-            let mut accepts =
-                |matcher: Option<&Matcher>| matcher.is_some_and(|own| own.accepts(trace, slice, arguments));
-            let standing = match marked {
-                None => Standing::Plain,
-                _ if accepts(marks) => Standing::Hit,
-                _ if kept.is_some() && !accepts(keeps) => Standing::Hidden,
-                _ => Standing::Dimmed,
-            };
+            let standing =
+                self.wish.standing(|nth, matcher| takes_row[nth] && matcher.accepts(trace, slice, arguments));
             let shade = if standing == Standing::Hidden {
                 0
             } else {
@@ -197,7 +193,7 @@ impl Styling {
 fn paint_labels(wish: &Wish, shade_of: &[u32], shades: &[Shade]) -> (Vec<Paint>, Vec<Standing>) {
     let mut first_alike = vec![[None; STANDINGS.len()]; shades.len()];
     let paint = |(label, &shade): (LabelId, &u32)| {
-        let standing = wish.standing(|matcher| matcher.accepts_label(label));
+        let standing = wish.standing(|_, matcher| matcher.accepts_label(label));
         let votes_as = *first_alike[shade as usize][standing as usize].get_or_insert(label.index() as u32);
         (wish.paint(shades[shade as usize].colour, standing, votes_as), standing)
     };

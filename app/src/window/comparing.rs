@@ -68,7 +68,7 @@ fn act(
                 second.offset = both.map_or(0, |(first, (own, _))| centre(own) - centre(first));
                 (second.is_unlinked, second.followed) = (!second.is_unlinked, None);
             }
-            Action::View(_) => second.leads = false,
+            Action::View(_) | Action::Open(_) | Action::Reload => second.leads = false,
             Action::InSecondRun(action) => {
                 second.leads = true;
                 second.scene.iter_mut().for_each(|(open, _)| open.viewer.apply(action.clone()));
@@ -80,12 +80,12 @@ fn act(
 
 fn load(
     mut second: ResMut<SecondRun>,
-    (easel, opening, first): (Res<Easel>, Res<Opening>, Res<OpenTrace>),
+    (easel, opening, mut first): (Res<Easel>, Res<Opening>, ResMut<OpenTrace>),
     mut textures: ResMut<bevy_egui::EguiUserTextures>,
     (mut notices, mut dialogs): (ResMut<Notices>, ResMut<Dialogs>),
     waker: Res<Waker>,
 ) {
-    let Some((origin, first)) = second.wanted.clone().zip(first.0.as_ref()) else { return };
+    let Some((origin, first)) = second.wanted.clone().zip(first.0.as_mut()) else { return };
     waker.wake_soon();
     let (gpu, opener, look, asked) =
         (easel.gpu.clone(), opening.0.clone(), first.viewer.look, origin.clone());
@@ -100,6 +100,8 @@ fn load(
             }
         }
         Some(Ok(document)) => {
+            // Its answer names slices of the run that goes.
+            first.panels.compare = default();
             if !document.trace.has_timeline() {
                 dialogs.desk.close(Tab::SecondScene);
             }

@@ -8,7 +8,8 @@ use super::viewing::{Open, OpenTrace};
 use crate::actions::Action;
 use crate::panels::{Dialogs, Tab};
 use crate::scene::Origin;
-use crate::sources;
+use crate::workspace::Workspace;
+use crate::{sources, text};
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Update, take_drops);
@@ -30,6 +31,7 @@ fn take_drops(
         }
     }
     let explanation = open.0.as_ref().and_then(Open::explained);
+    let is_trace = |file: &PathBuf| !text::has_extension(file, &["ron"]) && !Workspace::is_at(file);
     let holds_sources = |folder: &&PathBuf| {
         folder.is_dir()
             && explanation.is_some_and(|known| {
@@ -40,7 +42,7 @@ fn take_drops(
         files.first().filter(|_| files.len() == 1 && dialogs.desk.shows(Tab::Source)).filter(holds_sources)
     {
         actions.write(Action::UseSources(folder.clone()));
-    } else if !files.is_empty() && open.0.is_some() && dialogs.desk.shows(Tab::Compare) {
+    } else if files.first().is_some_and(is_trace) && open.0.is_some() && dialogs.desk.shows(Tab::Compare) {
         actions.write(Action::CompareWith(Origin::Files(files)));
     } else if !files.is_empty() {
         actions.write(Action::Open(Origin::Files(files)));

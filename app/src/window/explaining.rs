@@ -1,20 +1,17 @@
-//! Works out a trace's findings and its dataflow in the background, and carries out what is asked of them.
+//! Works out a trace's dataflow in the background, and carries out what is asked of it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
-use tracescape_trace::workbench::{self, Scope};
 
 use super::Step;
-use super::picture::Easel;
 use super::viewing::{Open, OpenTrace};
 use super::wake::Waker;
 use crate::actions::{Action, Export};
 use crate::graph::{self, Diagram};
-use crate::scene::diagnosis::{MOST_SLICES, Trail};
+use crate::scene::diagnosis::MOST_SLICES;
 use crate::scene::explanation::{Analysis, Explanation, MOST_CALLS};
 
 /// The only one that source files are read from.
@@ -22,10 +19,7 @@ use crate::scene::explanation::{Analysis, Explanation, MOST_CALLS};
 pub struct SourceFolder(pub Option<PathBuf>);
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(
-        Last,
-        (explain.in_set(Step::Follow), (act, diagnose, mark_trail).chain().in_set(Step::Act)),
-    );
+    app.add_systems(Last, (explain.in_set(Step::Follow), act.in_set(Step::Act)));
 }
 
 impl Open {
@@ -39,7 +33,7 @@ impl Open {
         self.document.overview.summary.slices <= MOST_SLICES || self.expects_dataflow()
     }
 
-    fn expects_dataflow(&self) -> bool {
+    pub(super) fn expects_dataflow(&self) -> bool {
         (1..=MOST_CALLS).contains(&self.document.overview.calls)
     }
 }
@@ -62,70 +56,6 @@ fn explain(mut open: ResMut<OpenTrace>, waker: Res<Waker>, mut redraw: MessageWr
         open.viewer.dataflow = Some(explanation.dataflow.clone());
         open.viewer.select(open.viewer.selection().cloned());
         redraw.write(RequestRedraw);
-    }
-}
-
-fn diagnose(
-    mut open: ResMut<OpenTrace>,
-    easel: Res<Easel>,
-    waker: Res<Waker>,
-    mut redraw: MessageWriter<RequestRedraw>,
-) {
-    let Some(open) = &mut open.0 else { return };
-    let (trace, is_explained) = (open.document.trace.clone(), |at: i64| at == open.document.trace.duration());
-    let explanation = open.explanation.latest().filter(|(at, _)| is_explained(*at));
-    if open.document.is_preview
-        || open.is_followed()
-        || !open.is_diagnosed_unasked()
-        || open.expects_dataflow() && explanation.is_none()
-        || open.findings.latest().is_some_and(|(at, _)| is_explained(*at))
-    {
-        return;
-    }
-    // The picture comes first.
-    if open.painted.is_none() || !easel.is_settled {
-        return waker.wake_soon();
-    }
-    let (duration, of_dataflow) =
-        (trace.duration(), open.explained().map(|known| known.findings.findings.clone()));
-    let work = move |progress: &_| {
-        workbench::findings(&Scope::whole(trace), of_dataflow.unwrap_or_default(), progress)
-            .map_err(|error| error.to_string())
-    };
-    if open.findings.ask(&duration, Duration::ZERO, work) {
-        redraw.write(RequestRedraw);
-    } else {
-        waker.wake_soon();
-    }
-}
-
-/// The marks follow the shared scope, as the Findings panel does.
-fn mark_trail(mut open: ResMut<OpenTrace>, waker: Res<Waker>, mut redraw: MessageWriter<RequestRedraw>) {
-    let Some(open) = open.0.as_mut().filter(|open| open.marks_trail && open.viewer.dataflow.is_none()) else {
-        return;
-    };
-    let (scope, trail) = (open.viewer.scope(), &mut open.panels.findings.trail);
-    let question = (scope.clone(), false);
-    trail.cancel_unless(|running| {
-        *running == question || running.0.trace.duration() != scope.trace.duration()
-    });
-    let work = move |progress: &_| Trail::of(&scope, None, progress).map_err(|error| error.to_string());
-    if !trail.ask(&question, Duration::ZERO, work) {
-        return waker.wake_soon();
-    }
-    match trail.latest().map(|(_, trail)| trail) {
-        Some(Ok(Trail { marks, .. }))
-            if !open.viewer.marks.as_ref().is_some_and(|shown| Arc::ptr_eq(shown, marks)) =>
-        {
-            open.viewer.marks = Some(marks.clone());
-            open.viewer.revision += 1;
-            redraw.write(RequestRedraw);
-        }
-        Some(Err(error)) => {
-            open.marks_trail = false;
-            waker.send(Action::Notify("Cannot mark the critical path", error.clone()));
-        }
-        _ => {}
     }
 }
 

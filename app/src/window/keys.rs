@@ -64,7 +64,7 @@ fn send_keys(
 
 fn held_moves(input: &InputState, seconds: f64, in_3d: bool, at: Pos2) -> Vec<Move> {
     let held = |key: &Key| {
-        let taps = input.events.iter().filter(|event| matches!(event, egui::Event::Key { key: own, pressed: true, repeat: false, .. } if own == key));
+        let taps = input.events.iter().filter(|event| matches!(event, egui::Event::Key { key: own, pressed: true, repeat: false, modifiers, .. } if own == key && !modifiers.command));
         (taps.count() as f64 * TAP_SECONDS).max(if input.key_down(*key) { seconds } else { 0.0 })
     };
     let axis = |plus: &[Key], minus: &[Key]| {

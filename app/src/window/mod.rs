@@ -6,6 +6,7 @@
 mod caching;
 mod choosing;
 pub mod comparing;
+mod diagnosing;
 mod drops;
 mod egui_input;
 pub mod explaining;
@@ -99,7 +100,7 @@ pub fn run(
             caching::plugin,
             (watching::plugin, views::plugin),
             following::plugin,
-            (explaining::plugin, keys::plugin),
+            (explaining::plugin, diagnosing::plugin, keys::plugin),
             (viewing::plugin, comparing::plugin, workspaces::plugin),
             picture::plugin,
             profiling::plugin,

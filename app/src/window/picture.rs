@@ -42,7 +42,7 @@ pub struct Easel {
     pub pixels_per_point: f32,
     /// The last picture is final: nothing moves, and no tile is missing.
     pub is_settled: bool,
-    has_failed: bool,
+    pub has_failed: bool,
     painted_for: Option<(Camera, Screen, Look, u64)>,
 }
 

@@ -10,6 +10,7 @@ use tracescape_trace::analysis::dataflow::Findings;
 use tracescape_trace::{Nanos, TrackId, paging};
 
 use super::Step;
+use super::comparing::SecondRun;
 use super::following::Live;
 use super::notices::Notices;
 use super::preferences::Preferences;
@@ -174,15 +175,17 @@ fn act(
 }
 
 fn tell_faults(
+    mut second: ResMut<SecondRun>,
     mut open: ResMut<OpenTrace>,
     mut notices: ResMut<Notices>,
     mut redraw: MessageWriter<RequestRedraw>,
 ) {
-    let Some(open) = &mut open.0 else { return };
-    for fault in paging::faults(&open.document.trace).iter().skip(open.told_faults) {
-        notices.post(DISK_TROUBLE, fault);
-        open.told_faults += 1;
-        redraw.write(RequestRedraw);
+    for open in open.0.iter_mut().chain(second.scene.as_mut().map(|(open, _)| open)) {
+        for fault in paging::faults(&open.document.trace).iter().skip(open.told_faults) {
+            notices.post(DISK_TROUBLE, fault);
+            open.told_faults += 1;
+            redraw.write(RequestRedraw);
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use super::viewing::OpenTrace;
 use super::views::{Library, ViewsAction};
 use super::wake::Waker;
 use crate::actions::{Action, Export};
-use crate::panels::Dialogs;
+use crate::panels::{Dialogs, Tab};
 use crate::scene::Origin;
 use crate::workspace::Workspace;
 
@@ -54,8 +54,13 @@ fn apply(
     if let Some(warning) = workspace.apply(&mut open.viewer, &mut dialogs.desk) {
         notices.post("A part of the workspace does not apply", &warning);
     }
-    second
-        .start_over((!workspace.compared_with.is_empty()).then_some(Origin::Files(workspace.compared_with)));
+    if second.wanted.is_some() {
+        [Tab::SecondScene, Tab::Compare].into_iter().for_each(|tab| dialogs.desk.show(tab));
+    } else {
+        second.start_over(
+            (!workspace.compared_with.is_empty()).then_some(Origin::Files(workspace.compared_with)),
+        );
+    }
     workspace.views.into_iter().for_each(|file| waker.send(Action::Views(ViewsAction::Restore(file))));
     waker.wake();
 }

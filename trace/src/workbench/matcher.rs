@@ -1,7 +1,5 @@
 //! A query, worked out for one trace's labels and tracks.
 
-use rayon::prelude::*;
-
 use super::query::{Field, Query, Term};
 use crate::model::{ArgsReader, decode};
 use crate::{LabelId, Layer, Slice, Trace, TrackId};
@@ -123,11 +121,8 @@ impl Matcher {
     }
 }
 
-fn passing(terms: &[Term], count: usize, passes: impl Fn(&Term, usize) -> bool + Sync) -> Option<Vec<bool>> {
+fn passing(terms: &[Term], count: usize, passes: impl Fn(&Term, usize) -> bool) -> Option<Vec<bool>> {
     let passes_all = |index: usize| terms.iter().all(|term| passes(term, index) != term.is_negated);
-    // Few are not worth a wait for the pool, which an analysis may be using.
-    (!terms.is_empty()).then(|| match count {
-        ..50_000 => (0..count).map(passes_all).collect(),
-        _ => (0..count).into_par_iter().map(passes_all).collect(),
-    })
+    // Not on the pool: the window asks in a frame, while an analysis may be using that.
+    (!terms.is_empty()).then(|| (0..count).map(passes_all).collect())
 }

@@ -53,6 +53,8 @@ pub(super) enum Field {
 pub(super) enum Test {
     Matches(Regex),
     Equals(String),
+    /// The same text, or the same number however it is written.
+    SameValue(String),
     /// Whether a lesser, an equal and a greater value pass.
     Whole([bool; 3], Nanos),
     Number([bool; 3], f64),
@@ -63,6 +65,11 @@ impl Test {
         match self {
             Self::Matches(pattern) => pattern.is_match(value),
             Self::Equals(wanted) => value == wanted,
+            // As floats, ids of 64 bits would run together.
+            Self::SameValue(wanted) => match (value.parse::<i128>(), wanted.parse::<i128>()) {
+                (Ok(value), Ok(wanted)) => value == wanted,
+                _ => value == wanted || value.parse().is_ok_and(|value: f64| wanted.parse() == Ok(value)),
+            },
             Self::Whole(..) => value.parse().is_ok_and(|value| self.passes_whole(value)),
             Self::Number(passing, bound) => {
                 let order = value.parse().ok().and_then(|value: f64| value.partial_cmp(bound));
@@ -113,6 +120,14 @@ impl Query {
     pub fn exactly(field: &str, value: &str) -> String {
         let field = field.strip_prefix("arg.").map_or(field.to_owned(), |key| format!("arg.{}", quoted(key)));
         format!("{field}={}", quoted(value))
+    }
+
+    /// The name, if that is all that it asks for.
+    pub fn only_name(&self) -> Option<&str> {
+        match &self.terms[..] {
+            [Term { field: Field::Name, test: Test::Equals(name), is_negated: false }] => Some(name),
+            _ => None,
+        }
     }
 
     /// The term for the names that hold this text, whatever its letters.
@@ -231,6 +246,7 @@ fn test(field: &Field, operator: &str, value: String, pattern_room: usize) -> Re
             Err(_) => Err("expected a number".to_owned()),
         },
         _ if is_comparison => Err("text takes : (holds), = (is) or ~ (matches)".to_owned()),
+        (Field::Argument(_), "=") => Ok(Test::SameValue(value)),
         (_, "=") => Ok(Test::Equals(value)),
         _ => {
             let pattern = if operator == "~" { value } else { regex::escape(&value) };

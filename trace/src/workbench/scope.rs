@@ -42,6 +42,10 @@ impl Scope {
         Self { matcher: Arc::new(Matcher::new(&self.trace, query)), ..self }
     }
 
+    pub fn has_all_tracks(&self) -> bool {
+        self.tracks.len() == self.trace.tracks().len()
+    }
+
     /// Over the slices, not the instants, of the rows that the query accepts. Whoever walks asks
     /// [`Matcher::accepts`] of each.
     pub fn walk(&self) -> Walk<'_> {

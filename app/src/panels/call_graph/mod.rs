@@ -19,7 +19,7 @@ use super::graph::{fitted, moved};
 use super::shared::Inquiry;
 use crate::actions::Action;
 use crate::calls::chart::{Chart, Metric, Wishes};
-use crate::scene::errand::{Errand, MOMENT};
+use crate::scene::errand::{Errand, MOMENT, Same};
 use crate::text;
 use canvas::Canvas;
 use sidebar::Sidebar;
@@ -37,7 +37,7 @@ struct Known {
 }
 
 impl Known {
-    fn of(scope: &Scope, progress: &Progress) -> Result<Same, Error> {
+    fn of(scope: &Scope, progress: &Progress) -> Result<Same<Known>, Error> {
         let graph = calls::call_graph(scope, progress)?;
         let mut edges = vec![[Vec::new(), Vec::new()]; graph.nodes.len()];
         for (at, edge) in graph.edges.iter().enumerate() {
@@ -49,18 +49,9 @@ impl Known {
     }
 }
 
-#[derive(Clone)]
-struct Same(Arc<Known>);
-
-impl PartialEq for Same {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
 pub struct CallGraphView {
-    known: Inquiry<(), Same>,
-    chart: Errand<(Same, Wishes), Chart>,
+    known: Inquiry<(), Same<Known>>,
+    chart: Errand<(Same<Known>, Wishes), Chart>,
     /// For the size and for the colour: a metric, and whether its scale is logarithmic.
     metrics: [(Metric, bool); 2],
     hottest: usize,

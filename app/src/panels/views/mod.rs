@@ -10,7 +10,8 @@ mod list;
 use std::sync::Arc;
 
 use bevy_egui::egui::{Button, ComboBox, Frame, Label, Panel, RichText, ScrollArea, Ui};
-use tracescape_trace::workbench::views::{Cell, Mark, View, ViewData};
+use rustc_hash::FxHashMap;
+use tracescape_trace::workbench::views::{Mark, View, ViewData};
 
 pub(super) use list::in_details;
 
@@ -18,7 +19,7 @@ use super::Shared;
 use super::shared::Inquiry;
 use super::table::Table;
 use crate::actions::Action;
-use crate::scene::errand::Errand;
+use crate::scene::errand::{Errand, Same};
 use crate::sheet::Sheet;
 use crate::text;
 use crate::views::bundle::Ring;
@@ -45,20 +46,11 @@ pub struct ViewsView {
 /// What is forgotten when another view is chosen.
 #[derive(Default)]
 struct Showing {
-    inquiry: Inquiry<SameView, Answer>,
+    inquiry: Inquiry<Same<View>, Answer>,
     table: Option<Table>,
     as_table: bool,
     /// None until the user chooses one.
     measure: Option<usize>,
-}
-
-#[derive(Clone)]
-struct SameView(Arc<View>);
-
-impl PartialEq for SameView {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
 }
 
 struct Answer {
@@ -66,12 +58,31 @@ struct Answer {
     sheet: Arc<Sheet>,
     /// Empty for any mark but a bundle.
     ring: Ring,
+    /// The measures that the mark can draw and that have any value but zero.
+    drawable: Vec<usize>,
+    /// The rows of a table, by the query that marks each.
+    rows: FxHashMap<String, usize>,
 }
 
 impl Answer {
     fn new(data: ViewData) -> Self {
         let links = data.cells.iter().filter(|_| data.mark == Mark::Bundle).map(|cell| &cell.at[..]);
-        Self { ring: Ring::new(&links.collect::<Vec<_>>()), sheet: views::sheet(&data).into(), data }
+        let is_drawable = |&at: &usize| {
+            (data.columns[at].is_additive || data.mark != Mark::Stacked)
+                && data.cells.iter().any(|cell| cell.values[at].is_some_and(|value| value != 0.0))
+        };
+        let rows = data.cells.iter().enumerate().rev().filter(|_| data.mark == Mark::Table);
+        Self {
+            ring: Ring::new(&links.collect::<Vec<_>>()),
+            sheet: views::sheet(&data).into(),
+            drawable: (0..data.columns.len()).filter(is_drawable).collect(),
+            rows: rows.filter_map(|(row, cell)| Some((query_of(&data, cell)?, row))).collect(),
+            data,
+        }
+    }
+
+    fn drawn(&self, chosen: Option<usize>) -> usize {
+        chosen.filter(|at| self.drawable.contains(at)).or(self.drawable.first().copied()).unwrap_or(0)
     }
 }
 
@@ -174,8 +185,8 @@ impl Showing {
                 ui.add(Label::new(RichText::new(title).font(crate::theme::medium(13.5))).truncate());
                 ui.add_space(8.0);
             }
-            if let Some(Answer { data, sheet, .. }) = known {
-                choices(ui, data, as_table, measure);
+            if let Some(answer @ Answer { data, sheet, .. }) = known {
+                choices(ui, answer, as_table, measure);
                 table.get_or_insert_with(|| table_for(data)).buttons(ui, sheet, "view.csv", shared);
             }
             close_button(ui, &offer.name.provider, shared);
@@ -188,8 +199,8 @@ impl Showing {
         }
         let had_answer = known.is_some();
         let work = move |scope: &_, progress: &_| view.evaluate(scope, progress).map(Answer::new);
-        let Some(Answer { data, sheet, ring }) =
-            shared.answer(ui, inquiry, SameView(offer.view.clone()), work)
+        let Some(answer @ Answer { data, sheet, ring, rows, .. }) =
+            shared.answer(ui, inquiry, Same(offer.view.clone()), work)
         else {
             return;
         };
@@ -201,18 +212,13 @@ impl Showing {
             return drop(ui.weak("Nothing that this view selects lies in the analysed time and filter."));
         }
         if *as_table || data.mark == Mark::Table {
-            let is_lit = |cell: &Cell| {
-                query_of(data, cell).is_some_and(|query| query == shared.viewer.search.spotlight)
-            };
-            let lit = Some(&data.cells)
-                .filter(|_| !shared.viewer.search.spotlight.is_empty() && data.mark == Mark::Table);
-            let lit = lit.and_then(|cells| cells.iter().position(is_lit));
+            let lit = rows.get(&shared.viewer.search.spotlight).copied();
             let input =
                 table.get_or_insert_with(|| table_for(data)).show(ui, sheet, lit, canvas::CELL_HINT, shared);
             let row = input.double_clicked.or(input.clicked).map(Target::Cell);
             return row.into_iter().for_each(|row| follow(data, row, input.double_clicked.is_some(), shared));
         }
-        let mut canvas = Canvas::new(ui, data, drawn(data, *measure), shared.viewer.look);
+        let mut canvas = Canvas::new(ui, data, answer.drawn(*measure), shared.viewer.look);
         let target = match data.mark {
             Mark::HeatMap => heat_map::draw(&mut canvas),
             Mark::Bundle => bundle::draw(&mut canvas, ring),
@@ -230,25 +236,14 @@ fn table_for(data: &ViewData) -> Table {
     if data.mark == Mark::Table && !has_rest { Table::sorted_by(data.axes.len()) } else { Table::default() }
 }
 
-/// The measures that the mark can draw and that have any value but zero.
-fn drawable(data: &ViewData) -> impl Iterator<Item = usize> {
-    (0..data.columns.len()).filter(|&at| {
-        (data.columns[at].is_additive || data.mark != Mark::Stacked)
-            && data.cells.iter().any(|cell| cell.values[at].is_some_and(|value| value != 0.0))
-    })
-}
-
-fn drawn(data: &ViewData, chosen: Option<usize>) -> usize {
-    drawable(data).find(|&at| Some(at) == chosen).or_else(|| drawable(data).next()).unwrap_or(0)
-}
-
-fn choices(ui: &mut Ui, data: &ViewData, as_table: &mut bool, measure: &mut Option<usize>) {
+fn choices(ui: &mut Ui, answer: &Answer, as_table: &mut bool, measure: &mut Option<usize>) {
+    let data = &answer.data;
     if data.mark == Mark::Table {
         return;
     }
-    for (at, column) in drawable(data).map(|at| (at, &data.columns[at])) {
+    for (at, column) in answer.drawable.iter().map(|&at| (at, &data.columns[at])) {
         let button =
-            Button::selectable(!*as_table && drawn(data, *measure) == at, text::printable(&column.title));
+            Button::selectable(!*as_table && answer.drawn(*measure) == at, text::printable(&column.title));
         if ui.add(button).on_hover_text(format!("Draw this measure. {}", column.meaning)).clicked() {
             (*as_table, *measure) = (false, Some(at));
         }
