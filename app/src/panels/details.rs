@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
+use crate::scene::diagnosis::MOST_SLICES;
 use bevy_egui::egui::{CursorIcon, Response, RichText, ScrollArea, Sense, Ui};
-use tracescape_trace::workbench::Query;
-use tracescape_trace::{Flow, FlowEnd, SliceId};
+use tracescape_trace::workbench::{Query, Scope, calls};
+use tracescape_trace::{Flow, FlowEnd, Nanos, Progress, SliceId};
 
 use super::describe::{colour, fact, fact_with, heading, named_row, path};
-use super::{Asked, describe, explanation, lifelines};
+use super::{Asked, describe, explanation, inquire, lifelines};
 use crate::actions::Action;
 use crate::scene::Viewer;
-use crate::scene::selection::Selection;
+use crate::scene::selection::{Selection, around};
 use crate::text;
 use crate::theme::medium;
 use crate::window::viewing::Open;
@@ -30,6 +31,7 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, folder: Option<&Path>, asked: &
                 if let Selection::Slice(id) = selection {
                     open.panels.snapshot.show(ui, &open.viewer, id, folder, asked);
                     flows(ui, &open.viewer, id, asked);
+                    callers(ui, &open.viewer, id, asked);
                     lifelines::of_step(ui, open, id, asked);
                     arguments(ui, &open.viewer, id);
                 }
@@ -82,6 +84,9 @@ fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
             if is_clicked(row, format!("On {}. Click to go there.", path(trace, other.track))) {
                 asked.push(Action::go_to(other));
             }
+            if !leaves && flows.len() == 1 {
+                ui.indent("launchers", |ui| stack(ui, viewer, &around(trace, other), asked));
+            }
         }
         if flows.len() > MOST_NAMES {
             ui.weak(format!("and {} more", flows.len() - MOST_NAMES));
@@ -90,6 +95,30 @@ fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
     if viewer.hides_flows {
         ui.add_space(6.0);
         ui.weak("The slices inside this one have many flows. Select one of them to see its own.");
+    }
+}
+
+fn callers(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
+    let callers = around(&viewer.trace, id);
+    if !callers.is_empty() {
+        section(ui, "Inside");
+        stack(ui, viewer, &callers, asked);
+    }
+}
+
+fn stack(ui: &mut Ui, viewer: &Viewer, callers: &[SliceId], asked: &mut Asked) {
+    for &caller in callers {
+        let slice = viewer.trace.slice(caller);
+        let row = named_row(
+            ui,
+            colour(viewer, slice.label),
+            viewer.trace.name(slice.label),
+            text::duration(slice.duration() as f64),
+        );
+        asked.extend(
+            is_clicked(row, "It is within this call. Click to go there.".to_owned())
+                .then(|| Action::go_to(caller)),
+        );
     }
 }
 
@@ -120,7 +149,7 @@ fn arguments(ui: &mut Ui, viewer: &Viewer, id: SliceId) {
     }
 }
 
-fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
+fn whole_trace(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
     let summary = &open.document.overview.summary;
     heading(ui, None, &open.document.origin.name());
     if open.document.is_preview {
@@ -151,18 +180,39 @@ fn whole_trace(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     for warning in &summary.warnings {
         ui.colored_label(ui.visuals().warn_fg_color, clipped(warning));
     }
-    if !summary.top.is_empty() {
-        section(ui, "Most time");
+    most_time(ui, open, asked);
+}
+
+/// A name, its calls and their time.
+pub(super) type TopName = (String, u64, u128);
+
+/// As the statistics have it. A trace too large to go through unasked has only its ready sums.
+fn most_time(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
+    let summary = &open.document.overview.summary;
+    let (title, names) = if summary.slices > MOST_SLICES || open.document.is_preview || open.is_followed() {
+        let names =
+            summary.top.iter().take(MOST_NAMES).map(|top| (top.name.clone(), top.count, top.total_ns));
+        ("Most time, recursion included", names.collect())
+    } else {
+        let scope = Scope {
+            matcher: open.panels.everything.clone(),
+            tracks: open.viewer.shown_tracks(),
+            ..open.viewer.scope()
+        };
+        let top = |scope: &Scope, progress: &Progress| {
+            let names = calls::profile(scope, progress)?.names.into_iter().take(MOST_NAMES);
+            Ok(names.map(|own| (own.name, own.calls.count, own.calls.total_ns)).collect())
+        };
+        open.is_waiting |= !inquire(&mut open.panels.top, (scope.within(0..Nanos::MAX), ()), top);
+        ("Most time", open.panels.top.latest().and_then(|(_, names)| names.clone().ok()).unwrap_or_default())
+    };
+    if !names.is_empty() {
+        section(ui, title);
     }
-    for top in summary.top.iter().take(MOST_NAMES) {
-        let row = named_row(
-            ui,
-            open.viewer.look.colour_of(&top.name),
-            &top.name,
-            text::duration(top.total_ns as f64),
-        );
-        if is_clicked(row, format!("{}. Click to find them.", text::counted(top.count, "slice"))) {
-            asked.push(Action::toggle_spotlight(&open.viewer, Query::exactly("name", &top.name)));
+    for (name, count, total_ns) in names {
+        let row = named_row(ui, open.viewer.look.colour_of(&name), &name, text::duration(total_ns as f64));
+        if is_clicked(row, format!("{}. Click to mark them.", text::counted(count, "slice"))) {
+            asked.push(Action::toggle_spotlight(&open.viewer, Query::exactly("name", &name)));
         }
     }
 }

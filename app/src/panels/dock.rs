@@ -1,13 +1,17 @@
 //! Draws the docked panels, the scene among them.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use bevy_egui::egui::{
     self, Align, Button, Color32, Id, Layout, Margin, RichText, Stroke, Ui, UiBuilder, WidgetText,
 };
 use egui_dock::{DockArea, Style, TabInteractionStyle, TabStyle, TabViewer};
 
+use tracescape_trace::workbench::Matcher;
+
 use super::desk::{Desk, Tab};
+use super::shared::Inquiry;
 use super::{Asked, GraphView, Shared, SnapshotView, SourceView, command_button, details, viewport};
 use crate::actions::Action;
 use crate::scene::focus::{Extent, Focus};
@@ -27,6 +31,9 @@ pub struct Panels {
     pub source: SourceView,
     pub snapshot: SnapshotView,
     tracks: super::tracks::TracksView,
+    /// Of the details, which no filter narrows.
+    pub(super) top: Inquiry<(), Vec<details::TopName>>,
+    pub(super) everything: Arc<Matcher>,
     pub statistics: super::statistics::StatisticsView,
     pub flame: super::flame::FlameView,
     pub call_graph: super::call_graph::CallGraphView,
@@ -101,8 +108,13 @@ impl Tabs<'_> {
         let filtered = if scope.matcher.is_everything() { "" } else { ", filtered" };
         let length =
             text::duration((scope.time.end.min(scope.trace.duration()) - scope.time.start).max(0) as f64);
+        let (shown, all) = (
+            text::count(scope.tracks.len() as u64),
+            text::counted(scope.trace.tracks().len() as u64, "track"),
+        );
+        let tracks = if scope.has_all_tracks() { String::new() } else { format!(", {shown} of {all}") };
         ui.add_space(4.0);
-        ui.add(egui::Label::new(RichText::new(format!("{length}{filtered}")).weak()).truncate());
+        ui.add(egui::Label::new(RichText::new(format!("{length}{tracks}{filtered}")).weak()).truncate());
     }
 }
 
@@ -171,6 +183,11 @@ impl TabViewer for Tabs<'_> {
             is_waiting: false,
         };
         match tab {
+            Tab::Overview | Tab::Findings if !viewer.trace.has_timeline() => {
+                ui.centered_and_justified(|ui| {
+                    ui.weak("A trace with a timeline would fill this. A profile has only sums.")
+                });
+            }
             Tab::Statistics => panels.statistics.show(ui, shared),
             Tab::Flame => panels.flame.show(ui, shared),
             Tab::CallGraph => panels.call_graph.show(ui, shared),
@@ -238,7 +255,8 @@ fn style(ui: &Ui, theme: &Theme) -> Style {
         bg_fill,
         text_color,
     };
-    let (front, behind) = (tab(theme.panel.0, theme.text.0), tab(theme.floor.0, theme.faint_text.0));
+    let bar_fill = theme.panel.0.lerp_to_gamma(theme.raised.0, 0.7);
+    let (front, behind) = (tab(theme.panel.0, theme.text.0), tab(bar_fill, theme.faint_text.0));
     let tabs = &mut style.tab;
     [tabs.active, tabs.focused, tabs.active_with_kb_focus, tabs.focused_with_kb_focus] =
         std::array::from_fn(|_| front.clone());
@@ -249,7 +267,7 @@ fn style(ui: &Ui, theme: &Theme) -> Style {
     body.hidden_tab_bar_drag_height = Some(0.0);
     let bar = &mut style.tab_bar;
     (bar.bg_fill, bar.hline_color, bar.height, bar.corner_radius) =
-        (theme.floor.0, Color32::TRANSPARENT, BAR_HEIGHT, 0.into());
+        (bar_fill, Color32::TRANSPARENT, BAR_HEIGHT, 0.into());
     let lines = &mut style.separator;
     (lines.color_idle, lines.color_hovered, lines.color_dragged) = (theme.line.0, theme.plot.0, theme.plot.0);
     (lines.extra, lines.extra_interact_width) = (90.0, 6.0);

@@ -25,7 +25,12 @@ const EXAMPLES: [[&str; 2]; 8] = [
 ];
 
 /// Laid out from right to left.
-pub(super) fn show(ui: &mut Ui, open: &Open, takes_focus: bool, asked: &mut Asked) {
+pub(super) fn show(
+    ui: &mut Ui,
+    (open, second): (&Open, Option<&Open>),
+    takes_focus: bool,
+    asked: &mut Asked,
+) {
     let (search, theme) = (&open.viewer.search, open.viewer.look.theme());
     let mut wanted = search.text.clone();
     let mut layouter = |ui: &Ui, typed: &dyn egui::TextBuffer, _: f32| {
@@ -42,7 +47,12 @@ pub(super) fn show(ui: &mut Ui, open: &Open, takes_focus: bool, asked: &mut Aske
         field.request_focus();
     }
     if let Some(error) = &search.error {
-        below(&field, |ui| drop(ui.colored_label(theme.warning.0, text::printable(&error.message))));
+        below(&field, |ui| {
+            ui.colored_label(theme.warning.0, text::printable(&error.message));
+            if !search.query.is_empty() {
+                ui.weak(format!("Until then, the query is: {}", text::short_name(&search.in_force)));
+            }
+        });
     } else if field.has_focus() && search.text.is_empty() {
         below(&field, examples);
     } else {
@@ -73,7 +83,10 @@ pub(super) fn show(ui: &mut Ui, open: &Open, takes_focus: bool, asked: &mut Aske
     let stylist = &open.document.stylist;
     ui.weak(match (open.viewer.seek_progress(), stylist.hits().filter(|_| stylist.progress.is_none())) {
         (Some(share), _) => format!("Looking, {:.0}%", 100.0 * share),
-        (None, Some(hits)) => format!("{} found", text::count(hits.count)),
+        (None, Some(hits)) => match second.and_then(|second| second.document.stylist.hits()) {
+            Some(more) => format!("{} in A, {} in B", text::count(hits.count), text::count(more.count)),
+            None => format!("{} found", text::count(hits.count)),
+        },
         (None, None) => "Counting".to_owned(),
     });
     if !search.spotlight.is_empty() {

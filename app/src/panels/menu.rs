@@ -67,7 +67,12 @@ pub(super) fn show(
                     asked,
                 );
             }
-            super::find::show(ui, open, std::mem::take(&mut dialogs.focuses_find), asked);
+            super::find::show(
+                ui,
+                (open, second.scene.as_ref().map(|(own, _)| own)),
+                std::mem::take(&mut dialogs.focuses_find),
+                asked,
+            );
             let of_second = second.scene.iter().flat_map(|(own, _)| own.document.trace.warnings());
             let warnings: Vec<String> = open
                 .document

@@ -97,6 +97,8 @@ impl Table {
             false => Layout::right_to_left(Align::Center),
         };
 
+        // Columns past the edge would otherwise go unnoticed.
+        (ui.spacing_mut().scroll.dormant_handle_opacity, ui.spacing_mut().scroll.floating_width) = (0.5, 4.0);
         bevy_egui::egui::ScrollArea::horizontal().id_salt("table").auto_shrink(false).show(ui, |ui| {
             ui.style_mut().interaction.selectable_labels = false;
             ui.spacing_mut().item_spacing.y = 0.0;

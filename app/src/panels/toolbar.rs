@@ -2,11 +2,12 @@
 
 use bevy_egui::egui::{Button, ComboBox, Label, RichText, Ui, vec2};
 
-use super::{Asked, command_button};
+use super::{Asked, Tab, command_button};
 use crate::actions::Action;
 use crate::scene::aggregation::{Aggregation, Grouping, Stack, TimeLevel};
 use crate::scene::colouring::Colouring;
 use crate::scene::{Preset, ViewAction};
+use crate::text;
 use crate::window::viewing::Open;
 
 pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
@@ -52,6 +53,16 @@ pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
         let groupings = Grouping::ALL.map(|choice| (choice.to_string(), ViewAction::SetGrouping(choice)));
         bar.choice("What one skyline stands for (G)", &grouping.to_string(), groupings);
         bar.toggle("Isolate", viewer.layout().arrangement.isolated.is_some(), ViewAction::ToggleIsolation);
+
+        let hidden = viewer.layout().arrangement.hidden.len() as u64;
+        if hidden > 0 {
+            command_button(
+                bar.ui,
+                Button::new(format!("{} hidden", text::count(hidden))),
+                Action::Toggle(Tab::Tracks),
+                bar.asked,
+            );
+        }
 
         bar.section("Stack");
         bar.toggle("Auto", stack == Stack::Auto, ViewAction::SetStack(Stack::Auto));

@@ -180,7 +180,12 @@ fn hotspot(response: &Response, at: Pos2, open: &Open, painted: &Painted) -> Opt
             response.ctx.data_mut(|data| data.insert_temp(response.id, Some(strip.tracks())));
         }
         let title = overlay::strip_title(&viewer.trace, strip);
-        (format!("{title}\nClick to {hint} (I), right-click to pin or hide."), ViewAction::Isolate(devices))
+        (
+            format!(
+                "{title}\nIts share is the time in which its busiest queue has any slice.\nClick to {hint} (I), right-click to pin or hide."
+            ),
+            ViewAction::Isolate(devices),
+        )
     };
     response.ctx.set_cursor_icon(CursorIcon::PointingHand);
     tooltip(response, |ui| drop(ui.label(tip)));

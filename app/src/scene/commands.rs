@@ -12,7 +12,7 @@ use super::colouring::Colouring;
 use super::errand::{Errand, MOMENT};
 use super::focus::Extent;
 use super::layout::Arrangement;
-use super::order::TrackChange;
+use super::order::{TrackChange, summary_tracks};
 use super::places::PlaceAction;
 use super::search::Step;
 use super::selection::Selection;
@@ -186,6 +186,11 @@ impl Viewer {
             self.time_level = TimeLevel::Auto;
         }
         self.select(Some(selection).filter(|_| is_slice));
+    }
+
+    pub fn hide_summaries(&mut self) {
+        self.apply(ViewAction::Tracks(TrackChange::Hide(summary_tracks(&self.trace))));
+        self.arrive();
     }
 
     /// Undoes whatever keeps the track from being shown.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use tracescape_trace::{Trace, TrackId, analysis};
+use tracescape_trace::{Trace, TrackId, analysis, workbench};
 
 use super::layout::Arrangement;
 
@@ -136,4 +136,11 @@ pub fn tracks_at(trace: &Trace, paths: &[Vec<&str>]) -> Vec<TrackId> {
         by_path.entry(trace.path(track)).or_default().push(track);
     }
     paths.iter().filter_map(|path| by_path.get_mut(path)?.pop()).collect()
+}
+
+/// Those that only repeat the sums of a clang build, and would crowd out the build itself.
+pub fn summary_tracks(trace: &Trace) -> Vec<TrackId> {
+    let is_of_clang = trace.labels().any(|label| trace.name(label) == "Total ExecuteCompiler");
+    let tracks = (0..if is_of_clang { trace.tracks().len() } else { 0 }).map(TrackId::new);
+    tracks.filter(|&track| workbench::is_clang_total(trace, trace.track(track))).collect()
 }

@@ -13,6 +13,7 @@ pub struct Search {
     /// As typed. While it has an error, the last good one stays in force.
     pub text: String,
     pub error: Option<QueryError>,
+    pub in_force: String,
     pub query: Query,
     /// Narrows what the scene marks, but not what the panels analyse.
     pub spotlight: String,
@@ -33,7 +34,9 @@ pub struct Step {
 impl Search {
     pub fn finding(&self, trace: &Trace, text: String) -> Self {
         match Query::parse(&text) {
-            Ok(query) => Self { text, query, hides: self.hides, ..Self::default() }.of(trace),
+            Ok(query) => {
+                Self { in_force: text.clone(), text, query, hides: self.hides, ..Self::default() }.of(trace)
+            }
             Err(error) => Self { text, error: Some(error), ..self.clone() },
         }
     }

@@ -7,6 +7,7 @@ use tracescape_trace::{Flow, Layer, Nanos, SliceId, Trace, TrackId};
 
 /// How many flows a selection shows, and how many slices inside it are asked for theirs.
 pub(super) const MOST_FLOWS: usize = 300;
+const MOST_CALLERS: usize = 6;
 const MOST_INNER_FLOWS: usize = 40;
 const MOST_INNER_SLICES: usize = 20_000;
 
@@ -69,4 +70,15 @@ impl Selection {
         }
         (flows, has_more)
     }
+}
+
+/// The nearest slices that enclose it, innermost first.
+pub fn around(trace: &Trace, id: SliceId) -> Vec<SliceId> {
+    let (track, inner) = (trace.track(id.track), trace.slice(id));
+    let enclosing = |layer: Layer| {
+        let index = track.row(layer).touching(inner.start..inner.start + 1).next_back()?;
+        (track.row(layer).get(index).end >= inner.end).then(|| SliceId::new(id.track, layer, index))
+    };
+    let above = if let Layer::Depth(depth) = id.layer { depth } else { track.rows().len() as u32 };
+    (0..above).rev().map(Layer::Depth).filter_map(enclosing).take(MOST_CALLERS).collect()
 }

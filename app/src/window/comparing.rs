@@ -105,7 +105,8 @@ fn load(
             if !document.trace.has_timeline() {
                 dialogs.desk.close(Tab::SecondScene);
             }
-            let viewer = Viewer::new(document.trace.clone(), look, easel.pixels, easel.pixels_per_point);
+            let mut viewer = Viewer::new(document.trace.clone(), look, easel.pixels, easel.pixels_per_point);
+            viewer.hide_summaries();
             let easel = Easel::new(easel.gpu.clone(), &opening.0, SECOND_PICTURE, &mut textures);
             second.start_over(None);
             second.scene = Some((Open::new(document, viewer), easel));

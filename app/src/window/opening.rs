@@ -145,6 +145,7 @@ fn show(
         None => {
             let mut viewer =
                 Viewer::new(document.trace.clone(), settings.look, easel.pixels, easel.pixels_per_point);
+            viewer.hide_summaries();
             if settings.open_in_3d {
                 viewer.apply(ViewAction::SwitchView);
                 viewer.arrive();

@@ -96,7 +96,7 @@ impl Open {
         let (trace, tracks, asked) =
             (self.viewer.trace.clone(), self.viewer.shown_tracks(), selection.clone());
         let kept = self.viewer.search.hiding();
-        let shown = (tracks.clone(), kept.as_ref().map(|_| self.viewer.search.text.clone()));
+        let shown = (tracks.clone(), kept.as_ref().map(|_| self.viewer.search.in_force.clone()));
         let question = (selection.clone(), shown, trace.duration());
         // A growing trace's earlier state will do, or a long count would never be shown.
         let is_alike = |other: &CensusQuestion| other.0 == question.0 && other.1 == question.1;

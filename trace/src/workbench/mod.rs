@@ -14,6 +14,7 @@ pub mod text;
 mod utilisation;
 pub mod views;
 
+pub use activity::is_clang_total;
 pub use findings::findings;
 pub use matcher::{Arguments, Matcher, shared_argument};
 pub use path::critical_path;

@@ -132,7 +132,7 @@ impl Canvas<'_> {
         if line.y > 0.0 {
             let mut figures = self.metrics.map(|(metric, _)| metric.text(metric.of(node))).to_vec();
             figures.truncate(if self.metrics[0].0 == self.metrics[1].0 { 1 } else { 2 });
-            let (font, ink) = (regular(size(11.0)), ink.gamma_multiply(0.8));
+            let (font, ink) = (regular(size(11.0)), ink);
             write_name(
                 self.painter,
                 inner.left_center() + line,

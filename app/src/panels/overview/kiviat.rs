@@ -3,7 +3,8 @@
 use std::f32::consts::TAU;
 
 use bevy_egui::egui::{
-    Align, Align2, Button, Color32, CursorIcon, Mesh, Painter, Pos2, Rect, RichText, Sense, Shape, Ui, Vec2,
+    Align, Align2, Button, Color32, CursorIcon, Label, Mesh, Painter, Pos2, Rect, RichText, Sense, Shape, Ui,
+    Vec2,
 };
 
 use super::figures::LOAD_BINS;
@@ -59,10 +60,11 @@ pub(super) fn show(ui: &mut Ui, Figures { usage, spokes, .. }: &Figures, shared:
             shared.asked.push(Action::View(ViewAction::ToggleSweep));
         }
         let time = text::exact_like(now, usage.end_ns, (usage.end_ns - usage.start_ns) / 100);
-        ui.label(RichText::new(format!("at {time}")).small().weak());
+        ui.add(Label::new(RichText::new(format!("at {time}, over its peak")).small().weak()).truncate());
     });
     let (room, painter, count) = (ui.available_rect_before_wrap(), ui.painter().clone(), spokes.len());
-    let margin = if count <= MOST_NAMED { Vec2::new(48.0, 18.0) } else { Vec2::splat(4.0) };
+    let margin =
+        if count <= MOST_NAMED { Vec2::new((0.24 * room.width()).max(48.0), 18.0) } else { Vec2::splat(4.0) };
     let (centre, radius) = (room.center(), (room.size() / 2.0 - margin).min_elem().max(10.0));
     let (response, bin) = (ui.allocate_rect(room, Sense::click()), usage.bin_at(now));
     let pointed = response.hover_pos().map(|pointer| spoke_towards(pointer - centre, count));

@@ -5,5 +5,6 @@ mod roster;
 mod sweep;
 
 pub(super) use role::{Awaited, Role};
+pub use roster::is_clang_total;
 pub(super) use roster::{Roster, Worker};
 pub(super) use sweep::{Call, Stack, State};

@@ -154,7 +154,8 @@ impl<'a> Roster<'a> {
 }
 
 /// `clang -ftime-trace` gives each of its sums a thread.
-fn is_clang_total(trace: &Trace, track: &Track) -> bool {
+/// clang appends a thread with one slice for each of its sums.
+pub fn is_clang_total(trace: &Trace, track: &Track) -> bool {
     track.slice_count() == 1 && trace.name(track.rows()[0].get(0).label).starts_with("Total ")
 }
 

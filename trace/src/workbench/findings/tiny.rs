@@ -89,7 +89,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
         let running = weather.names.total();
         let shares = weather.names.shares(survey.roster.trace, running);
         let mut text = format!(
-            "{} ran {} kernels or copies of under {} each, in {}. That took {}, and they ran for {} of it",
+            "{} ran {} kernels or copies of under {} each, in {}. The bursts took {}, and kept it busy for only {} of their time",
             quoted(&survey.roster.name(gpu)),
             count(weather.kernels),
             duration(TINY),

@@ -164,6 +164,8 @@ impl<'a> Walker<'a> {
         self.worker(from.track)?;
         let slice = trace.slice(from);
         let is_launch = matches!(trace.category(slice.label), "cuda_runtime" | "cuda_driver" | "Runtime");
+        // One that outlasts what it launched had let it go long before, and then waited.
+        let is_launch = is_launch && slice.end < trace.slice(flow.to.slice).end;
         // A device's clock can put a kernel before its launch.
         Some((from.track, if is_launch { slice.end } else { flow.from.time }.min(now)))
     }
