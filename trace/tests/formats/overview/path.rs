@@ -71,3 +71,14 @@ fn the_steps_of_any_trace_follow_each_other_within_their_slices() {
         assert!(now == 400_000 && path.length_ns <= path.work_ns);
     }
 }
+
+#[test]
+fn a_blocking_copy_hands_the_path_to_the_kernels_queued_before_it() {
+    let mut script = Script::default();
+    script.launch(0, "GPU 0/7", "long", 10..500).slice("cpu/main", "cuda_runtime|cudaMemcpy", 20..530);
+    script.slice("GPU 0/7", "gpu_memcpy|copy", 502..525).flow(("cpu/main", 20), ("GPU 0/7", 502));
+    assert_eq!(
+        steps(&script.slice("cpu/main", "use", 530..540).scope()),
+        "cudaLaunchKernel 5, long 490, copy 23, cudaMemcpy 5, use 10"
+    );
+}
