@@ -4,6 +4,7 @@
 
 mod activity;
 pub mod calls;
+pub mod communication;
 mod findings;
 mod matcher;
 mod path;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Matcher, Query};
+use super::{Arguments, Matcher, Query};
 use crate::analysis::Walk;
-use crate::{Layer, Nanos, Trace, TrackId};
+use crate::{Layer, Nanos, SliceId, Trace, TrackId};
 
 /// Cheap to clone and to compare: two are equal if they share their parts.
 #[derive(Clone, Debug)]
@@ -44,6 +44,14 @@ impl Scope {
 
     pub fn has_all_tracks(&self) -> bool {
         self.tracks.len() == self.trace.tracks().len()
+    }
+
+    /// By its tracks and its query, whatever the time.
+    pub fn keeps(&self, id: SliceId, arguments: &mut Arguments) -> bool {
+        (self.has_all_tracks() || self.tracks.binary_search(&id.track).is_ok())
+            && (self.matcher.is_everything()
+                || self.matcher.accepts_row(id.track, id.layer)
+                    && self.matcher.accepts(&self.trace, &self.trace.slice(id), arguments))
     }
 
     /// Over the slices, not the instants, of the rows that the query accepts. Whoever walks asks

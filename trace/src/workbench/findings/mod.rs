@@ -83,7 +83,7 @@ fn repeats(survey: &Survey, later: &Finding, earlier: &Finding) -> bool {
 /// Of the scope's time, merged with those `of_dataflow`. Every slice is weighed, for a GPU does not
 /// starve by being filtered. The scope's tracks and query then keep the findings that they point at.
 pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -> Result<Findings, Error> {
-    let (trace, whole) = (&scope.trace, Scope::whole(scope.trace.clone()));
+    let whole = Scope::whole(scope.trace.clone());
     let roster = Roster::of(&whole);
     let usage = utilisation::measure(&roster, &scope.time, BINS, progress)?;
     let active = usage.devices.iter().filter_map(|device| device.active.clone());
@@ -98,11 +98,7 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
         }
     }
     findings.extend(of_dataflow);
-    let is_kept = |id: SliceId| {
-        scope.tracks.binary_search(&id.track).is_ok()
-            && scope.matcher.accepts_row(id.track, id.layer)
-            && scope.matcher.accepts(trace, &trace.slice(id), &mut Arguments::default())
-    };
+    let is_kept = |id: SliceId| scope.keeps(id, &mut Arguments::default());
     findings.retain(|finding| {
         is_kept(finding.example) || finding.shares.iter().any(|share| is_kept(share.example))
     });
