@@ -136,7 +136,8 @@ impl<W: Write> Sink for ChromeSink<'_, W> {
         for (phase, point) in [('s', from), ('f', to)] {
             self.open(phase, point, label)?;
             self.write_id()?;
-            self.out.write_all(br#","bp":"e"}"#)?;
+            self.out.write_all(br#","bp":"e""#)?;
+            self.close(if phase == 's' { &self.outline.labels[label].args } else { &[] })?;
         }
         Ok(())
     }

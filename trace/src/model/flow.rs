@@ -54,6 +54,11 @@ impl Flows {
         self.by_source.iter().copied()
     }
 
+    /// All by their sources, and the positions among them by their targets.
+    pub fn sorted(&self) -> (&[Flow], &[usize]) {
+        (&self.by_source, &self.by_target)
+    }
+
     pub fn of(&self, slice: SliceId) -> impl Iterator<Item = Flow> + '_ {
         let first_out = self.by_source.partition_point(|flow| flow.from.slice < slice);
         let first_in = self.by_target.partition_point(|&index| self.by_source[index].to.slice < slice);

@@ -208,8 +208,16 @@ impl<'b> Events<'b> {
         let Event { time, label, .. } = self.placed(record, ArgsId::NONE, place)?;
         let (process, id) = identity(record, Raw::default());
         let chain = self.chains.number(&[process, id, &label.0.to_le_bytes()]);
+        let label = self.message_label(record).unwrap_or(label);
         self.builder.flow_point(chain, phase, Anchor { place, time, binding }, label);
         Ok(())
+    }
+
+    /// A flow has no arguments of its own, so a message's size goes into its label.
+    fn message_label(&mut self, record: &Record) -> Option<LabelId> {
+        let args = (record.get(Category).bare() == b"message").then(|| record.get(Args))?;
+        let shared = format!(r#"{{"bytes":{}}}"#, scaled(args.member("bytes").bare(), 0)?);
+        Some(self.builder.label_with(&record.get(Name).text(), "message", shared.as_bytes()))
     }
 
     /// The newer kind of flow, which a slice carries itself.

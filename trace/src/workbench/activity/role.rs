@@ -22,8 +22,8 @@ pub(crate) enum Awaited {
 
 const GPU_CATEGORIES: [&str; 7] =
     ["kernel", "gpu_memcpy", "gpu_memset", "gpu_user_annotation", "cuda_sync", "memcpy", "memset"];
-const COMMUNICATING_CATEGORIES: [&str; 7] =
-    ["transfer", "communication", "network", "mpi", "nccl", "gpu_memcpy", "memcpy"];
+const COMMUNICATING_CATEGORIES: [&str; 8] =
+    ["transfer", "collective", "communication", "network", "mpi", "nccl", "gpu_memcpy", "memcpy"];
 const COMMUNICATING_PREFIXES: [&str; 11] = [
     "mpi_",
     "pmpi_",

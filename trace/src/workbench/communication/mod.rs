@@ -1,10 +1,16 @@
 //! Message passing: who the ranks are, what they send, and who waits for whom.
 
 mod collectives;
+mod ledger;
 mod ranks;
+mod traffic;
+mod waits;
 
 pub use collectives::collectives;
+pub(super) use ledger::{Account, Ledger};
 pub use ranks::Ranks;
+pub use traffic::{Load, Pair, RankWaits, Traffic, traffic};
+pub(super) use waits::{Cause, Waits};
 
 use super::shared_argument;
 use crate::{Flow, LabelId, Trace};
@@ -13,6 +19,10 @@ use crate::{Flow, LabelId, Trace};
 pub fn message_bytes(trace: &Trace, label: LabelId) -> Option<u64> {
     let bytes = || shared_argument(trace, label, "bytes")?.parse().ok();
     (trace.category(label) == "message").then(|| bytes().unwrap_or(0))
+}
+
+pub(super) fn is_mpi(trace: &Trace, label: LabelId) -> bool {
+    matches!(trace.category(label), "mpi" | "collective")
 }
 
 pub fn has_messages(trace: &Trace) -> bool {

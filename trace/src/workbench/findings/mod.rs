@@ -6,11 +6,13 @@ mod serial;
 mod starved;
 mod tally;
 mod tiny;
+mod waiting;
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::activity::Roster;
+use super::communication::{Ledger, Ranks, Waits};
 use super::{Arguments, Scope, Utilisation, text, utilisation};
 use crate::analysis::dataflow::{Finding, Findings, Place};
 use crate::{Error, LabelId, Nanos, Progress, SliceId};
@@ -18,7 +20,16 @@ use crate::{Error, LabelId, Nanos, Progress, SliceId};
 type Kind = fn(&Survey) -> Result<Vec<Finding>, Error>;
 
 /// Causes come before their symptoms, which [`repeats`] drops.
-const KINDS: [Kind; 5] = [outlier::find, imbalance::find, serial::find, tiny::find, starved::find];
+const KINDS: [Kind; 8] = [
+    outlier::find,
+    imbalance::find,
+    serial::find,
+    tiny::find,
+    starved::find,
+    waiting::late_senders,
+    waiting::late_receivers,
+    waiting::at_collectives,
+];
 const MOST_OF_A_KIND: usize = 3;
 const BINS: usize = 2048;
 
@@ -29,6 +40,9 @@ struct Survey<'a> {
     usage: Utilisation,
     /// From the first work to the last: a profiler may have been on for much longer.
     run: Range<Nanos>,
+    ranks: Ranks,
+    /// Of the waiting within the run.
+    ledger: Ledger,
     progress: &'a Progress,
 }
 
@@ -89,7 +103,9 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
     let active = usage.devices.iter().filter_map(|device| device.active.clone());
     let mut findings: Vec<Finding> = Vec::new();
     if let Some(run) = active.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end)) {
-        let survey = Survey { roster, usage, run, progress };
+        let waits = Waits::of(&scope.trace, progress)?;
+        let ledger = Ledger::of(&waits, &whole.clone().within(run.clone()), progress)?;
+        let survey = Survey { roster, usage, run, ranks: waits.ranks, ledger, progress };
         for kind in KINDS {
             let mut found = kind(&survey)?;
             found.retain(|later| !findings.iter().any(|earlier| repeats(&survey, later, earlier)));

@@ -8,12 +8,13 @@ use std::ops::Range;
 
 use history::{Circle, History, Span};
 use rayon::prelude::*;
-use steps::Steps;
+use steps::{Doing, Steps};
 
 use super::Scope;
 use super::activity::{Awaited, Role, Roster, State, Worker};
+use super::communication::{Waits, is_mpi};
 use crate::analysis::dataflow::CriticalPath;
-use crate::{Error, Flow, Nanos, Progress, SliceId, TrackId};
+use crate::{Error, Flow, LabelId, Nanos, Progress, SliceId, TrackId};
 
 /// A kernel that starts later than this after its launch and its stream's last was held by another stream.
 const GPU_LATENCY: Nanos = 20_000;
@@ -23,6 +24,7 @@ type Place = (TrackId, Nanos);
 
 struct Walker<'a> {
     roster: &'a Roster<'a>,
+    waits: &'a Waits<'a>,
     history: History<'a>,
     start: Nanos,
 }
@@ -36,9 +38,10 @@ pub fn critical_path(scope: &Scope, progress: &Progress) -> Result<CriticalPath,
         true => last_work(roster, time)?,
         false => last_work(&Roster::of(scope), time)?,
     };
-    let mut walker = Walker { roster, history: History::new(roster, time.start), start: time.start };
+    let waits = &Waits::of(roster.trace, progress)?;
+    let mut walker = Walker { roster, waits, history: History::new(roster, time.start), start: time.start };
     let steps = last.map_or(Ok(Steps::default()), |last| walker.walk(last, progress))?;
-    Ok(steps.into_path(roster.trace, busy_time(roster, time, progress)?))
+    Ok(steps.into_path(roster.trace, busy_time(roster, waits, time, progress)?))
 }
 
 fn last_work(roster: &Roster, time: &Range<Nanos>) -> Result<Option<Place>, Error> {
@@ -58,15 +61,29 @@ fn last_work(roster: &Roster, time: &Range<Nanos>) -> Result<Option<Place>, Erro
     Ok(last.map(|(end, track)| (track, end)))
 }
 
+/// A tracer of MPI records only the calls, so a rank computes in the gap before one.
+fn follows_computation(waits: &Waits, call: SliceId, label: LabelId) -> bool {
+    waits.ranks.of_track(call.track).is_some() && is_mpi(waits.trace, label)
+}
+
 /// Summed over threads and streams.
-fn busy_time(roster: &Roster, time: &Range<Nanos>, progress: &Progress) -> Result<Nanos, Error> {
+fn busy_time(
+    roster: &Roster,
+    waits: &Waits,
+    time: &Range<Nanos>,
+    progress: &Progress,
+) -> Result<Nanos, Error> {
     let tracks = roster.workers.iter().flat_map(|worker| &worker.tracks);
     let windows = |&track| roster.windows_of(track, time).into_iter().map(move |window| (track, window));
     let windows: Vec<_> = tracks.flat_map(windows).collect();
     progress.begin("Adding up the work", windows.len() as u64);
     let of_window = |(track, window): &(TrackId, Range<Nanos>)| {
-        let mut busy: Nanos = 0;
+        let (mut busy, mut last_end): (Nanos, _) = (0, (window.start > 0).then_some(window.start));
         roster.sweep(*track, window, |time, stack| {
+            let gap = last_end.replace(time.end).map_or(0, |end| time.start - end);
+            if gap > 0 && follows_computation(waits, stack.innermost().id, stack.innermost().label) {
+                busy += gap;
+            }
             busy += if stack.state() == State::Busy { time.end - time.start } else { 0 };
         })?;
         progress.advance(1).map(|()| busy)
@@ -83,7 +100,8 @@ impl<'a> Walker<'a> {
 
     fn walk(&mut self, (mut track, mut now): Place, progress: &Progress) -> Result<Steps, Error> {
         progress.begin("Following the path", (now - self.start) as u64);
-        let (mut steps, mut begun, mut crossed_at) = (Steps::default(), Vec::new(), None);
+        let (mut steps, mut begun, mut crossed_at) = (Steps::default(), Vec::<SliceId>::new(), None);
+        let trace = self.roster.trace;
         while let Some(worker) = self.worker(track).filter(|_| now > self.start) {
             let before = self.history.span_before(track, now)?;
             let span = before.as_ref().filter(|span| span.time.end == now);
@@ -91,18 +109,34 @@ impl<'a> Walker<'a> {
                 span.map_or(before.as_ref().map_or(self.start, |last| last.time.end), |span| span.time.start);
             let works = span
                 .is_some_and(|span| span.state == State::Busy || worker.is_gpu && span.state != State::Idle);
+            let call = span.map(|span| span.innermost.id).filter(|_| !works || worker.is_gpu);
+            let call = call.filter(|&call| self.waits.explains(call));
             // Two crossings at one time could go round for ever.
-            let cause = match works || crossed_at == Some(now) {
-                true => None,
-                false => self.cause(worker, track, since..now, span, &begun)?,
+            let wait = call.and_then(|call| self.waits.last_in(call)).filter(|wait| {
+                (since + 1..=now - Nanos::from(crossed_at == Some(now))).contains(&wait.time.end)
+                    && self.worker(wait.awaited.track).is_some()
+            });
+            let computed = begun.last().map(|&id| (id, trace.slice(id).label)).filter(|&(id, label)| {
+                span.is_none()
+                    && (before.is_some() || self.start > 0)
+                    && follows_computation(self.waits, id, label)
+            });
+            let cause = match &wait {
+                Some(wait) => Some((wait.awaited.track, wait.time.end)),
+                None if works || call.is_some() || computed.is_some() || crossed_at == Some(now) => None,
+                None => self.cause(worker, track, since..now, span, &begun)?,
             };
             let (next, then) = cause.unwrap_or((track, since));
             if let Some(span) = span.filter(|_| then < now) {
-                steps.prepend(self.roster.trace, &span.doing, then..now, span.state);
+                let doing = Doing { slice: span.doing.id, label: span.doing.label, is_before: false };
+                steps.prepend(trace, doing, then..now, span.state == State::Busy);
+            } else if let Some((slice, label)) = computed {
+                steps.prepend(trace, Doing { slice, label, is_before: true }, then..now, true);
             }
-            if works || cause.is_some() {
+            if works || cause.is_some() || call.is_some() || computed.is_some() {
                 begun.clear();
             }
+            begun.extend(wait.map(|wait| wait.awaited).filter(|&id| trace.slice(id).start == then));
             let calls =
                 span.filter(|_| cause.is_none()).into_iter().flat_map(|span| [span.innermost, span.task]);
             begun.extend(
@@ -127,7 +161,9 @@ impl<'a> Walker<'a> {
         begun: &[SliceId],
     ) -> Result<Option<Place>, Error> {
         let blocked = span.map(|span| span.innermost).filter(|call| call.role != Role::Annotation);
-        let ids = begun.iter().copied().chain(blocked.map(|call| call.id));
+        // What such a call waited for, it waited for within itself.
+        let ids =
+            begun.iter().copied().filter(|&id| !self.waits.explains(id)).chain(blocked.map(|call| call.id));
         let flows = ids.flat_map(|id| self.roster.trace.flows_of(id).map(move |flow| (id, flow)));
         let sources = flows.filter_map(|(id, flow)| match flow.to.slice == id {
             true => self.source(&flow, pause.end),

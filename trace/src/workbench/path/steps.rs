@@ -6,11 +6,22 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::dataflow::{CriticalPath, PathLine, PathStep, Place};
-use crate::workbench::activity::{Call, State};
 use crate::{LabelId, Nanos, SliceId, Trace};
 
 /// Of a longer path, the shortest steps are left out of the list. They still count in its lines.
 const MOST_STEPS: usize = 200_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Doing {
+    pub slice: SliceId,
+    pub label: LabelId,
+    /// It is the unrecorded computation that leads up to the slice.
+    pub is_before: bool,
+}
+
+fn name(trace: &Trace, label: LabelId, is_before: bool) -> String {
+    format!("{}{}", if is_before { "computation before " } else { "" }, trace.name(label))
+}
 
 struct Line {
     count: u64,
@@ -21,23 +32,23 @@ struct Line {
 
 #[derive(Default)]
 pub(super) struct Steps {
-    listed: Vec<(Range<Nanos>, SliceId, LabelId)>,
+    listed: Vec<(Range<Nanos>, Doing)>,
     omitted: u64,
-    lines: FxHashMap<LabelId, Line>,
+    lines: FxHashMap<(LabelId, bool), Line>,
     /// The time on the path that is no part of any device's busy time.
     not_busy: Nanos,
 }
 
 impl Steps {
-    pub fn prepend(&mut self, trace: &Trace, call: &Call, time: Range<Nanos>, state: State) {
+    pub fn prepend(&mut self, trace: &Trace, doing: Doing, time: Range<Nanos>, is_busy: bool) {
         let length = time.end - time.start;
-        self.not_busy += if state == State::Busy { 0 } else { length };
-        let new = Line { count: 0, time: 0, longest: (length, call.id), last: None };
-        let line = self.lines.entry(trace.namesake(call.label)).or_insert(new);
-        line.count += u64::from(line.last.replace(call.id) != Some(call.id));
-        (line.time, line.longest) = (line.time + length, line.longest.max((length, call.id)));
+        self.not_busy += if is_busy { 0 } else { length };
+        let new = Line { count: 0, time: 0, longest: (length, doing.slice), last: None };
+        let line = self.lines.entry((trace.namesake(doing.label), doing.is_before)).or_insert(new);
+        line.count += u64::from(line.last.replace(doing.slice) != Some(doing.slice));
+        (line.time, line.longest) = (line.time + length, line.longest.max((length, doing.slice)));
         if let Some((next, ..)) =
-            self.listed.last_mut().filter(|next| next.1 == call.id && next.0.start == time.end)
+            self.listed.last_mut().filter(|next| next.1 == doing && next.0.start == time.end)
         {
             next.start = time.start;
             return;
@@ -45,7 +56,7 @@ impl Steps {
         if self.listed.len() == 2 * MOST_STEPS {
             self.thin_out();
         }
-        self.listed.push((time, call.id, call.label));
+        self.listed.push((time, doing));
     }
 
     fn thin_out(&mut self) {
@@ -60,8 +71,8 @@ impl Steps {
 
     pub fn into_path(mut self, trace: &Trace, busy: Nanos) -> CriticalPath {
         self.thin_out();
-        let line = |(&name, line): (&LabelId, &Line)| PathLine {
-            name: trace.name(name).to_owned(),
+        let line = |(&(label, is_before), line): (&(LabelId, bool), &Line)| PathLine {
+            name: name(trace, label, is_before),
             place: Place::default(),
             count: line.count,
             on_path_ns: line.time,
@@ -69,10 +80,10 @@ impl Steps {
             example: line.longest.1,
         };
         let mut lines: Vec<PathLine> = self.lines.iter().map(line).collect();
-        lines.sort_by_key(|line| (Reverse(line.on_path_ns), line.example));
-        let step = |(time, id, label): &(Range<Nanos>, SliceId, LabelId)| PathStep {
-            name: trace.name(*label).to_owned(),
-            track: trace.path(id.track).into_iter().map(str::to_owned).collect(),
+        lines.sort_by_cached_key(|line| (Reverse(line.on_path_ns), line.example, line.name.len()));
+        let step = |(time, doing): &(Range<Nanos>, Doing)| PathStep {
+            name: name(trace, doing.label, doing.is_before),
+            track: trace.path(doing.slice.track).into_iter().map(str::to_owned).collect(),
             start_ns: time.start,
             duration_ns: time.end - time.start,
         };
@@ -84,7 +95,7 @@ impl Steps {
             speed_up_bound: (length_ns > 0).then(|| work_ns as f64 / length_ns as f64),
             steps: self.listed.iter().rev().map(step).collect(),
             omitted_steps: self.omitted,
-            slices: self.listed.iter().rev().map(|step| step.1).collect(),
+            slices: self.listed.iter().rev().map(|step| step.1.slice).collect(),
             lines,
         }
     }

@@ -25,7 +25,7 @@ pub struct ViewData {
     /// Those that have anything. A table's and a bundle's come heaviest first, the others' by position.
     pub cells: Vec<Cell>,
     pub is_relation: bool,
-    select: String,
+    pub(super) select: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,6 +5,7 @@ mod data;
 mod enclosing;
 mod format;
 mod keys;
+mod matrix;
 mod needs;
 mod reading;
 mod sums;
@@ -12,6 +13,7 @@ mod tally;
 
 pub use data::{Axis, Cell, Column, Tick, Unit, ViewData};
 pub use format::{Mark, View, ViewFile};
+pub use matrix::TRAFFIC_MEASURES;
 pub use needs::Inspector;
 pub use reading::{LARGEST_FILE, ViewError};
 

@@ -1,0 +1,66 @@
+//! Ranks that wait for a late sender, for a late receiver, or at a collective.
+
+use std::cmp::Reverse;
+
+use super::{Finding, Survey, duration, finding, quoted};
+use crate::analysis::dataflow::Share;
+use crate::workbench::communication::{Account, Cause};
+use crate::workbench::text::counted;
+use crate::{Error, Nanos};
+
+/// Of the run, on the rank that waits longest. Noise alone makes every rank wait a little.
+const LEAST_SHARE: f64 = 0.1;
+const MOST_SHARES: usize = 6;
+
+pub(super) fn late_senders(survey: &Survey) -> Result<Vec<Finding>, Error> {
+    Ok(judge(survey, Cause::LateSender, "late-sender", "for messages that were not yet sent")
+        .into_iter()
+        .collect())
+}
+
+pub(super) fn late_receivers(survey: &Survey) -> Result<Vec<Finding>, Error> {
+    Ok(judge(survey, Cause::LateReceiver, "late-receiver", "in sends whose receive had not begun")
+        .into_iter()
+        .collect())
+}
+
+pub(super) fn at_collectives(survey: &Survey) -> Result<Vec<Finding>, Error> {
+    Ok(judge(survey, Cause::Collective, "collective-wait", "at collectives for others to arrive")
+        .into_iter()
+        .collect())
+}
+
+fn judge(survey: &Survey, cause: Cause, kind: &'static str, how: &str) -> Option<Finding> {
+    let (ranks, ledger, trace) = (&survey.ranks, &survey.ledger, survey.roster.trace);
+    let accounts = ledger.accounts(cause);
+    let cost =
+        accounts.clone().map(|own| own.waited).max().filter(|&most| survey.share(most) >= LEAST_SHARE)?;
+    let (name, total) = (|at: usize| ranks.name(ranks.numbers()[at]), ledger.total(cause));
+    let own_wait = |at: usize| ledger.0[at].iter().fold(0, |sum: Nanos, own| sum.saturating_add(own.waited));
+    let mut awaited: Vec<(usize, &Account)> =
+        accounts.clone().enumerate().filter(|(_, own)| own.awaited > 0).collect();
+    // A rank that waits as long as it is waited for only passes a delay on.
+    let &(culprit, account) = awaited.iter().min_by_key(|&&(at, own)| Reverse(own.awaited - own_wait(at)))?;
+    let (longest, Reverse(start), example) = account.longest?;
+    let waiting = accounts.filter(|own| own.waited > 0).count() as u64;
+    let mut text = format!(
+        "{} waited {how}, {}{}. {} was waited for {}, at worst {} in one {}",
+        counted(waiting, "rank"),
+        if waiting > 1 { "each up to " } else { "for " },
+        survey.cost(cost),
+        quoted(name(culprit)),
+        duration(account.awaited),
+        duration(longest),
+        survey.quoted(trace.slice(example).label),
+    );
+    if own_wait(culprit) >= cost / 2 {
+        text += &format!(". It waited {} for others itself", duration(own_wait(culprit)));
+    }
+    awaited.sort_by_key(|(_, own)| Reverse(own.awaited));
+    let share = |&(at, own): &(usize, &Account)| {
+        let (time_ns, (.., example)) = (own.awaited, own.longest?);
+        Some(Share { name: name(at).to_owned(), time_ns, share: time_ns as f64 / total as f64, example })
+    };
+    let shares = awaited.iter().take(MOST_SHARES).filter_map(share).filter(|one| one.share >= 0.01).collect();
+    Some(Finding { shares, ..finding(kind, text, cost, start..start + longest, example) })
+}
