@@ -56,7 +56,7 @@ impl Opener {
         {
             return Ok(Opened { trace, to_cache: None });
         }
-        let sources = import::files_of(paths)?;
+        let sources = import::sources_of(paths)?;
         let folder = self.folder.as_ref().filter(|_| self.uses_cache && self.memory.is_some());
         let entry = folder.and_then(|folder| CacheEntry::new(folder, sources));
         if let Some(trace) = entry.as_ref().and_then(|entry| entry.open(&memory)) {

@@ -2,12 +2,14 @@
 
 use std::io;
 
+use rayon::prelude::*;
+
 use super::binding::{Anchor, Binding, Destination, bind_all};
 use super::run::Record;
 use super::sorter::Sorter;
 use super::{PlaceId, Warnings, at_time};
 use crate::memory::Memory;
-use crate::model::{Flow, Flows, LabelId, Layer, Track};
+use crate::model::{Flow, Flows, LabelId, Layer, Track, TrackId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FlowPhase {
@@ -62,6 +64,8 @@ fn binding_from_bits(bits: i64) -> Binding {
 pub(super) struct PendingFlows {
     points: Sorter<WORDS>,
     links: Vec<([Anchor; 2], LabelId)>,
+    /// Those whose slices are known, but with places for tracks and on the producer's clock.
+    pub bound: Vec<Flow>,
 }
 
 impl PendingFlows {
@@ -128,7 +132,13 @@ impl PendingFlows {
     pub fn bind(self, tracks: &[Track], destinations: &[Destination], warnings: &mut Warnings) -> Flows {
         let anchor = |index: usize| self.links[index / 2].0[index % 2];
         let ends = bind_all(2 * self.links.len(), anchor, tracks, destinations);
-        let mut flows = Vec::with_capacity(self.links.len());
+        let mut flows = self.bound;
+        flows.par_iter_mut().flat_map_iter(|flow| [&mut flow.from, &mut flow.to]).for_each(|end| {
+            let destination = &destinations[end.slice.track.index()];
+            end.slice.track = TrackId::new(destination.tracks.start);
+            end.time -= destination.origin;
+        });
+        flows.reserve_exact(self.links.len());
         for (([from, _], label), ends) in self.links.into_iter().zip(ends.as_chunks::<2>().0) {
             match ends[0].zip(ends[1]) {
                 Some((from, to)) => flows.push(Flow { from, to, label }),

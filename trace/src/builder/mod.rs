@@ -9,6 +9,8 @@ mod marks;
 mod nesting;
 mod run;
 mod sorter;
+#[cfg(feature = "importers")]
+mod stack;
 mod warnings;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +19,8 @@ use std::sync::Arc;
 pub(crate) use binding::{Anchor, Binding};
 pub(crate) use flows::FlowPhase;
 pub(crate) use nesting::MAX_DEPTH;
+#[cfg(feature = "importers")]
+pub(crate) use stack::{Spot, Stack};
 pub(crate) use warnings::Warnings;
 
 use crate::memory::Memory;

@@ -21,10 +21,25 @@ impl Warnings {
 
     /// Counts one case of `what`. Only the first is asked where it is.
     pub fn count(&mut self, what: &'static str, place: impl FnOnce() -> String) {
+        self.count_many(what, 1, place);
+    }
+
+    pub fn count_many(&mut self, what: &'static str, count: u64, place: impl FnOnce() -> String) {
         match self.tallies.iter_mut().find(|tally| tally.what == what) {
-            Some(tally) => tally.count += 1,
-            None => self.tallies.push(Tally { what, count: 1, first: place() }),
+            Some(tally) => tally.count += count,
+            None if count == 0 => {}
+            None => self.tallies.push(Tally { what, count, first: place() }),
         }
+    }
+
+    /// Takes over what another thread has gathered.
+    #[cfg(feature = "importers")]
+    pub fn absorb(&mut self, other: Self) {
+        self.lines.extend(other.lines);
+        other
+            .tallies
+            .into_iter()
+            .for_each(|Tally { what, count, first }| self.count_many(what, count, || first));
     }
 
     /// Closes the current file's warnings, under its name if one is given.

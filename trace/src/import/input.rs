@@ -92,6 +92,11 @@ impl<'a> Input<'a> {
         Self { read_len, ..self }
     }
 
+    #[cfg(feature = "importers")]
+    pub fn progress(&self) -> &'a Progress {
+        self.progress
+    }
+
     /// Whether [`bytes`](Self::bytes) reaches the file's end.
     pub fn is_whole(&self) -> bool {
         self.ended && self.ahead.is_empty()

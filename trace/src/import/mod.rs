@@ -5,6 +5,8 @@ mod chrome;
 mod input;
 #[cfg(feature = "importers")]
 mod json;
+#[cfg(feature = "importers")]
+mod otf2;
 mod piece;
 mod previews;
 #[cfg(feature = "importers")]
@@ -32,6 +34,8 @@ pub(crate) struct Source<'a> {
     /// Its position among them.
     pub index: usize,
     pub name: &'a str,
+    /// None for a stream.
+    pub path: Option<&'a Path>,
     /// What to call its host if it names none. Empty when it is the only file.
     pub fallback_host: &'a str,
     pub previews: Option<&'a Previews<'a>>,
@@ -103,6 +107,13 @@ const FORMATS: &[Format] = &[
         recognises: tau::recognises,
         import: |input, source, builder, kin| tau::import(input, source, builder, &mut kin.tau),
     },
+    #[cfg(feature = "importers")]
+    Format {
+        name: otf2::NAME,
+        has_events: true,
+        recognises: otf2::recognises,
+        import: |input, source, builder, _| otf2::import(input, source, builder),
+    },
     // It takes any JSON, so it comes last.
     #[cfg(feature = "importers")]
     Format {
@@ -139,7 +150,7 @@ pub(crate) fn open_within(
 }
 
 /// The files that the paths stand for, and whether each was named or merely lies in a folder.
-pub(crate) fn files_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)>, Error> {
+fn files_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)>, Error> {
     let mut files = Vec::new();
     for path in paths.iter().map(AsRef::as_ref) {
         if path.is_dir() {
@@ -148,6 +159,17 @@ pub(crate) fn files_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)
             files.push((path.to_owned(), true));
         }
     }
+    Ok(files)
+}
+
+/// As [`files_of`], with the further files that are read because of them.
+pub(crate) fn sources_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)>, Error> {
+    let files = files_of(paths)?;
+    #[cfg(feature = "importers")]
+    let files = {
+        let parts = files.iter().flat_map(|(file, _)| otf2::parts_of(file)).map(|part| (part, false));
+        files.iter().cloned().chain(parts).collect()
+    };
     Ok(files)
 }
 
@@ -176,7 +198,13 @@ fn open_paced(
         let name = path.display().to_string();
         let short_name = path.strip_prefix(common_folder).unwrap_or(path).to_string_lossy();
         let short_name = Some(&*short_name).filter(|_| files.len() > 1);
-        let source = Source { index, name: &name, fallback_host: short_name.unwrap_or_default(), previews };
+        let source = Source {
+            index,
+            name: &name,
+            path: Some(path),
+            fallback_host: short_name.unwrap_or_default(),
+            previews,
+        };
         let outcome = (File::open(path).map_err(|cause| Error::Read { file: name.clone(), cause }))
             .and_then(|file| import(file, &name, &source, &mut builder, &mut kin, progress));
         match outcome {
@@ -200,7 +228,7 @@ pub fn read(stream: impl Read, name: &str, progress: &Progress) -> Result<Trace,
     import(
         stream,
         name,
-        &Source { index: 0, name, fallback_host: "", previews: None },
+        &Source { index: 0, name, path: None, fallback_host: "", previews: None },
         &mut builder,
         &mut kin,
         progress,
@@ -224,6 +252,8 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
             files.extend(files_in(&entry.path())?);
         }
     }
+    #[cfg(feature = "importers")]
+    otf2::keep_anchors(folder, &mut files);
     // Shorter first puts rank-2 before rank-10.
     files.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
     Ok(files)

@@ -97,8 +97,11 @@ fn damage(rng: &mut Rng, bytes: &mut Vec<u8>) {
 fn read_in_pieces(bytes: &[u8], len: usize, memory: &Arc<Memory>, previews: Option<&Previews>) -> String {
     let (progress, mut builder) = (Progress::default(), Builder::within(memory.clone()));
     let mut input = Input::new(bytes, &progress).unwrap().in_pieces_of(len);
-    let offset =
-        chrome::import(&mut input, &Source { index: 0, name: "", fallback_host: "", previews }, &mut builder);
+    let offset = chrome::import(
+        &mut input,
+        &Source { index: 0, name: "", path: None, fallback_host: "", previews },
+        &mut builder,
+    );
     builder.end_file(chrome::NAME, offset.unwrap());
     dump(&builder.finish("sample", &progress).unwrap())
 }

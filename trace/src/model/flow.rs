@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{LabelId, Nanos, SliceId};
+use super::{LabelId, Nanos, SliceId, TrackId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -30,18 +30,39 @@ pub(crate) struct Flows {
 
 const CHUNK_LEN: usize = 256;
 
+/// Deals the flows' positions out by the track that they reach, and sorts each track's on its own.
+fn by_target(flows: &[Flow]) -> Vec<usize> {
+    let tracks: Vec<TrackId> = flows.par_iter().map(|flow| flow.to.slice.track).collect();
+    let mut lens = vec![0; tracks.iter().max().map_or(0, |last| last.index() + 1)];
+    tracks.iter().for_each(|track| lens[track.index()] += 1);
+    let mut positions = vec![0; flows.len()];
+    let mut rest = &mut positions[..];
+    let mut shares: Vec<_> = lens.iter().filter_map(|&len| Some((rest.split_off_mut(..len)?, 0))).collect();
+    for (position, track) in tracks.iter().enumerate() {
+        let (share, len) = &mut shares[track.index()];
+        share[*len] = position;
+        *len += 1;
+    }
+    shares.into_par_iter().for_each(|(share, _)| share.par_sort_by_key(|&position| flows[position].to.slice));
+    positions
+}
+
 impl Flows {
     pub fn new(mut by_source: Vec<Flow>) -> Self {
-        by_source.par_sort_by_key(|flow| (flow.from.slice, flow.to.slice, flow.from.time));
-        let mut targets: Vec<(SliceId, usize)> =
-            by_source.iter().map(|flow| flow.to.slice).zip(0..).collect();
-        targets.par_sort_unstable();
-        let by_target = targets.iter().map(|&(_, index)| index).collect();
+        let order = |flow: &Flow| (flow.from.slice, flow.to.slice, flow.from.time);
+        // Often only those from one slice are out of order.
+        by_source
+            .par_chunk_by_mut(|a, b| a.from.slice == b.from.slice)
+            .for_each(|flows| flows.sort_by_key(order));
+        if !by_source.par_windows(2).all(|pair| pair[0].from.slice <= pair[1].from.slice) {
+            by_source.par_sort_by_key(order);
+        }
+        let by_target = by_target(&by_source);
         let times = |chunk: &[Flow]| {
             let times = chunk.iter().flat_map(|flow| [flow.from.time, flow.to.time]);
             times.fold((Nanos::MAX, Nanos::MIN), |(first, last), time| (first.min(time), last.max(time)))
         };
-        Self { chunk_times: by_source.chunks(CHUNK_LEN).map(times).collect(), by_source, by_target }
+        Self { chunk_times: by_source.par_chunks(CHUNK_LEN).map(times).collect(), by_source, by_target }
     }
 
     /// Among them is every flow that is under way within `time`.

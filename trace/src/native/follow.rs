@@ -10,7 +10,7 @@ use crate::import::{Input, Source};
 use crate::memory::Memory;
 use crate::{Error, Progress, Trace};
 
-const SOURCE: Source = Source { index: 0, name: "", fallback_host: "", previews: None };
+const SOURCE: Source = Source { index: 0, name: "", path: None, fallback_host: "", previews: None };
 
 /// What [`Follower::read_on`] found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
