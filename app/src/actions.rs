@@ -220,6 +220,7 @@ pub static COMMANDS: &[Command] = {
         command("Panels", "Findings", ctrl(Key::Num5), Action::Toggle(Tab::Findings)),
         command("Panels", "Views", ctrl(Key::Num6), Action::Toggle(Tab::Views)),
         command("Panels", "Compare", ctrl(Key::Num7), Action::Toggle(Tab::Compare)),
+        command("Panels", "Messages", ctrl(Key::Num8), Action::Toggle(Tab::Messages)),
         command("Panels", "Analyse the whole trace", None, View(V::Analyse(Extent::All))),
         command("Panels", "Analyse the time in view", None, View(V::Analyse(Extent::InView))),
         command("Panels", "Analyse the selected range or slice", None, View(V::Analyse(Extent::Selection))),

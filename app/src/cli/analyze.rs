@@ -19,6 +19,8 @@ enum Kind {
     CriticalPath,
     /// How busy each thread and GPU is, and how many are busy at once
     Utilisation,
+    /// What each rank sends to each other, and who waits for whom
+    Messages,
     /// Calls that could be one, and why others cannot
     Fusion,
     /// What crossed between host and GPU
@@ -74,6 +76,7 @@ impl Analyze {
             Kind::Findings => overview::findings(scope, self.json),
             Kind::CriticalPath => overview::critical_path(scope, self.json),
             Kind::Utilisation => overview::utilisation(scope, self.json),
+            Kind::Messages => super::messages::report(scope, self.json),
             Kind::Views => super::views::report(scope, &users, self.json),
             Kind::Fusion | Kind::Transfers | Kind::Ranks => self.of_dataflow(scope),
         }

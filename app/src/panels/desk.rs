@@ -18,14 +18,15 @@ pub enum Tab {
     Overview,
     Findings,
     Views,
+    Messages,
     Compare,
     Graph,
     Source,
 }
 
 /// Those that open together below the scene.
-const WORKBENCH: [Tab; 6] =
-    [Tab::Statistics, Tab::Flame, Tab::CallGraph, Tab::Overview, Tab::Findings, Tab::Views];
+const WORKBENCH: [Tab; 7] =
+    [Tab::Statistics, Tab::Flame, Tab::CallGraph, Tab::Overview, Tab::Findings, Tab::Views, Tab::Messages];
 
 impl Tab {
     pub fn title(self) -> &'static str {
@@ -41,6 +42,7 @@ impl Tab {
             Self::Overview => "Overview",
             Self::Findings => "Findings",
             Self::Views => "Views",
+            Self::Messages => "Messages",
             Self::Compare => "Compare",
             Self::Graph => "Dataflow",
             Self::Source => "Source",
@@ -63,12 +65,13 @@ impl Tab {
     }
 }
 
-pub struct Desk(pub(super) DockState<Tab>);
+/// With whether the open trace has messages.
+pub struct Desk(pub(super) DockState<Tab>, bool);
 
 impl Default for Desk {
     /// The details show from the start: if a click opened them, the picture would move under it.
     fn default() -> Self {
-        let mut desk = Self(DockState::new(vec![Tab::Scene]));
+        let mut desk = Self(DockState::new(vec![Tab::Scene]), false);
         desk.show(Tab::Details);
         desk
     }
@@ -99,6 +102,11 @@ impl Desk {
         }
     }
 
+    /// Whether the Messages panel opens with the rest of the workbench.
+    pub fn offer_messages(&mut self, has_messages: bool) {
+        self.1 = has_messages;
+    }
+
     /// The one that stays open.
     fn centre(&self) -> Tab {
         if self.path_of(Tab::Scene).is_some() { Tab::Scene } else { Tab::CallGraph }
@@ -118,7 +126,11 @@ impl Desk {
         let wanted = if tab.follows_scope() && self.path_of(tab).is_none() { &WORKBENCH[..] } else { &[] };
         let needs_timeline =
             |tab: &Tab| !matches!(tab, Tab::Statistics | Tab::Flame) && self.centre() != Tab::Scene;
-        let wanted: Vec<Tab> = wanted.iter().copied().filter(|tab| !needs_timeline(tab)).collect();
+        let wanted: Vec<Tab> = wanted
+            .iter()
+            .copied()
+            .filter(|tab| !needs_timeline(tab) && (*tab != Tab::Messages || self.1))
+            .collect();
         for tab in wanted.into_iter().chain([tab]) {
             if self.path_of(tab).is_none() {
                 self.open(tab);
@@ -234,6 +246,6 @@ impl From<&Docked> for Desk {
     fn from(docked: &Docked) -> Self {
         let mut state = DockState::new(vec![Tab::Scene]);
         docked.build(state.main_surface_mut(), NodeIndex::root());
-        Self(state)
+        Self(state, false)
     }
 }

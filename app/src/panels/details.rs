@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::scene::diagnosis::MOST_SLICES;
 use bevy_egui::egui::{CursorIcon, Response, RichText, ScrollArea, Sense, Ui};
+use tracescape_trace::workbench::communication::message_bytes;
 use tracescape_trace::workbench::{Query, Scope, calls};
 use tracescape_trace::{Flow, FlowEnd, Nanos, Progress, SliceId};
 
@@ -71,7 +72,7 @@ fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
         if !flows.is_empty() {
             section(ui, title);
         }
-        for flow in flows.iter().take(MOST_NAMES) {
+        for (nth, flow) in flows.iter().enumerate().take(MOST_NAMES) {
             let other = if leaves { flow.to.slice } else { flow.from.slice };
             let (label, delay) =
                 (trace.slice(other).label, text::duration((flow.to.time - flow.from.time) as f64));
@@ -84,7 +85,12 @@ fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
             if is_clicked(row, format!("On {}. Click to go there.", path(trace, other.track))) {
                 asked.push(Action::go_to(other));
             }
-            if !leaves && flows.len() == 1 {
+            if let Some(bytes) = message_bytes(trace, flow.label) {
+                let peer = trace.devices()[trace.track(other.track).device()].name();
+                let words =
+                    format!("{} {} {peer}", text::bytes(bytes as f64), if leaves { "to" } else { "from" });
+                ui.indent(("message", leaves, nth), |ui| ui.weak(text::printable(&words)));
+            } else if !leaves && flows.len() == 1 {
                 ui.indent("launchers", |ui| stack(ui, viewer, &around(trace, other), asked));
             }
         }

@@ -43,6 +43,7 @@ pub struct Panels {
     pub findings: super::findings::FindingsView,
 
     pub views: super::views::ViewsView,
+    pub messages: super::messages::MessagesView,
 }
 
 pub(super) struct Tabs<'a> {
@@ -196,6 +197,7 @@ impl TabViewer for Tabs<'_> {
             Tab::Overview => panels.overview.show(ui, shared),
             Tab::Findings => panels.findings.show(ui, shared),
 
+            Tab::Messages => panels.messages.show(ui, shared),
             Tab::Views => panels.views.show(ui, shared),
             _ => {}
         }

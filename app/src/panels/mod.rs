@@ -20,6 +20,7 @@ mod graph;
 mod histogram;
 mod lifelines;
 mod menu;
+mod messages;
 mod overview;
 mod shared;
 mod snapshot;
@@ -93,6 +94,7 @@ fn lay_out(
     match &mut open.0 {
         Some(open) => {
             dialogs.desk.suit(open.viewer.trace.has_timeline());
+            dialogs.desk.offer_messages(open.document.overview.has_messages);
             if open.viewer.trace.has_timeline() {
                 Panel::top("toolbar").frame(bar).show(&mut root, |ui| toolbar::show(ui, open, &mut asked));
             }

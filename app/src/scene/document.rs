@@ -71,6 +71,7 @@ pub struct Overview {
     pub label_counts: Arc<[u64]>,
     /// Of skeletons.
     pub calls: u64,
+    pub has_messages: bool,
 }
 
 impl Overview {
@@ -93,6 +94,7 @@ impl Overview {
             busy_shares: analysis::busy_shares(trace).into(),
             label_counts: label_counts.into(),
             calls: analysis::dataflow::call_count(trace),
+            has_messages: tracescape_trace::workbench::communication::has_messages(trace),
         })
     }
 }

@@ -139,6 +139,7 @@ fn show(
     let viewer = match open.0.take_if(|_| extends) {
         Some(Open { mut viewer, document: earlier, .. }) => {
             viewer.extend(document.trace.clone());
+            viewer.shows_flows |= document.overview.has_messages && !earlier.overview.has_messages;
             std::thread::spawn(move || drop(earlier));
             viewer
         }
@@ -146,6 +147,7 @@ fn show(
             let mut viewer =
                 Viewer::new(document.trace.clone(), settings.look, easel.pixels, easel.pixels_per_point);
             viewer.hide_summaries();
+            viewer.shows_flows = document.overview.has_messages;
             if settings.open_in_3d {
                 viewer.apply(ViewAction::SwitchView);
                 viewer.arrive();

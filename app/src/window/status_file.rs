@@ -84,6 +84,7 @@ fn trace_status(open: &Open) -> Option<Value> {
         "source_lines": open.panels.source.line_count(),
         "source": open.panels.source.position(),
         "views": open.panels.views.status(),
+        "message_cells": open.panels.messages.cell_count(),
         "marked": viewer.marks.as_ref().map(|marks| marks.slices.len()),
         "live": open.live.is_some(),
         "follows": viewer.follows,

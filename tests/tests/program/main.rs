@@ -1,5 +1,6 @@
 mod commands;
 mod explaining;
+mod messages;
 mod overview;
 mod scale;
 mod statistics;

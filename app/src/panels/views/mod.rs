@@ -218,15 +218,20 @@ impl Showing {
             let row = input.double_clicked.or(input.clicked).map(Target::Cell);
             return row.into_iter().for_each(|row| follow(data, row, input.double_clicked.is_some(), shared));
         }
-        let mut canvas = Canvas::new(ui, data, answer.drawn(*measure), shared.viewer.look);
-        let target = match data.mark {
-            Mark::HeatMap => heat_map::draw(&mut canvas),
-            Mark::Bundle => bundle::draw(&mut canvas, ring),
-            _ => chart::draw(&mut canvas),
-        };
-        if let Some((target, is_double)) = canvas.finish(target) {
-            follow(data, target, is_double, shared);
-        }
+        picture(ui, data, ring, answer.drawn(*measure), shared);
+    }
+}
+
+/// Fills the room that is left with the data's mark, and follows a click on it.
+pub(super) fn picture(ui: &mut Ui, data: &ViewData, ring: &Ring, measure: usize, shared: &mut Shared) {
+    let mut canvas = Canvas::new(ui, data, measure, shared.viewer.look);
+    let target = match data.mark {
+        Mark::HeatMap => heat_map::draw(&mut canvas),
+        Mark::Bundle => bundle::draw(&mut canvas, ring),
+        _ => chart::draw(&mut canvas),
+    };
+    if let Some((target, is_double)) = canvas.finish(target) {
+        follow(data, target, is_double, shared);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Waiting, summed for each rank.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::Ranks;
 use super::waits::{Cause, Wait, Waits};
@@ -17,12 +18,17 @@ pub(crate) struct Account {
     pub longest: Option<(Nanos, Reverse<Nanos>, SliceId)>,
 }
 
-/// By a rank's position, then by cause.
-pub(crate) struct Ledger(pub Vec<[Account; 3]>);
+pub(crate) struct Ledger {
+    /// By a rank's position, then by cause.
+    pub by_rank: Vec<[Account; 3]>,
+    /// From the first wait to the last. It runs backwards if there is none.
+    pub extent: Range<Nanos>,
+}
 
 impl Ledger {
     pub fn new(ranks: &Ranks) -> Self {
-        Self(vec![Default::default(); ranks.numbers().len()])
+        let extent = Range { start: Nanos::MAX, end: Nanos::MIN };
+        Self { by_rank: vec![Default::default(); ranks.numbers().len()], extent }
     }
 
     pub fn of(waits: &Waits, scope: &Scope, progress: &Progress) -> Result<Self, Error> {
@@ -33,21 +39,27 @@ impl Ledger {
     pub fn add(&mut self, ranks: &Ranks, wait: &Wait) {
         let [own, other] = [wait.call, wait.awaited].map(|id| ranks.position(ranks.of_track(id.track)?));
         let Some((own, other)) = own.zip(other) else { return };
+        self.extent = self.around(&wait.time);
         let length = wait.time.end - wait.time.start;
         let longest = Some((length, Reverse(wait.time.start), wait.call));
-        self.0[own][wait.cause as usize].add(&Account { waited: length, ..Account::default() });
-        self.0[other][wait.cause as usize].add(&Account { waited: 0, awaited: length, longest });
+        self.by_rank[own][wait.cause as usize].add(&Account { waited: length, ..Account::default() });
+        self.by_rank[other][wait.cause as usize].add(&Account { waited: 0, awaited: length, longest });
     }
 
     pub fn join(mut self, other: Self) -> Self {
-        let pairs = self.0.iter_mut().flatten().zip(other.0.iter().flatten());
+        let pairs = self.by_rank.iter_mut().flatten().zip(other.by_rank.iter().flatten());
         pairs.for_each(|(own, more)| own.add(more));
-        self
+        Self { extent: self.around(&other.extent), ..self }
+    }
+
+    /// The least that holds both `time` and every wait.
+    pub fn around(&self, time: &Range<Nanos>) -> Range<Nanos> {
+        self.extent.start.min(time.start)..self.extent.end.max(time.end)
     }
 
     /// By a rank's position.
     pub fn accounts(&self, cause: Cause) -> impl Iterator<Item = &Account> + Clone {
-        self.0.iter().map(move |own| &own[cause as usize])
+        self.by_rank.iter().map(move |own| &own[cause as usize])
     }
 
     pub fn total(&self, cause: Cause) -> Nanos {

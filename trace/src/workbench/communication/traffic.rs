@@ -171,7 +171,7 @@ pub fn traffic(scope: &Scope, progress: &Progress) -> Result<Traffic, Error> {
         late_receiver_ns: ledger.total(Cause::LateReceiver),
         collective_wait_ns: ledger.total(Cause::Collective),
         pairs,
-        ranks: ranks.numbers().iter().zip(&ledger.0).filter_map(of_rank).collect(),
+        ranks: ranks.numbers().iter().zip(&ledger.by_rank).filter_map(of_rank).collect(),
         all_ranks: waits.ranks,
     })
 }

@@ -41,7 +41,6 @@ struct Survey<'a> {
     /// From the first work to the last: a profiler may have been on for much longer.
     run: Range<Nanos>,
     ranks: Ranks,
-    /// Of the waiting within the run.
     ledger: Ledger,
     progress: &'a Progress,
 }
@@ -104,7 +103,9 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
     let mut findings: Vec<Finding> = Vec::new();
     if let Some(run) = active.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end)) {
         let waits = Waits::of(&scope.trace, progress)?;
-        let ledger = Ledger::of(&waits, &whole.clone().within(run.clone()), progress)?;
+        let ledger = Ledger::of(&waits, &whole.clone().within(scope.time.clone()), progress)?;
+        // A run may begin or end at a barrier, which is no work.
+        let run = ledger.around(&run);
         let survey = Survey { roster, usage, run, ranks: waits.ranks, ledger, progress };
         for kind in KINDS {
             let mut found = kind(&survey)?;

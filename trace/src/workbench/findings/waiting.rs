@@ -36,7 +36,8 @@ fn judge(survey: &Survey, cause: Cause, kind: &'static str, how: &str) -> Option
     let cost =
         accounts.clone().map(|own| own.waited).max().filter(|&most| survey.share(most) >= LEAST_SHARE)?;
     let (name, total) = (|at: usize| ranks.name(ranks.numbers()[at]), ledger.total(cause));
-    let own_wait = |at: usize| ledger.0[at].iter().fold(0, |sum: Nanos, own| sum.saturating_add(own.waited));
+    let own_wait =
+        |at: usize| ledger.by_rank[at].iter().fold(0, |sum: Nanos, own| sum.saturating_add(own.waited));
     let mut awaited: Vec<(usize, &Account)> =
         accounts.clone().enumerate().filter(|(_, own)| own.awaited > 0).collect();
     // A rank that waits as long as it is waited for only passes a delay on.
