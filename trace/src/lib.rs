@@ -40,6 +40,8 @@ pub mod writing;
 pub use error::Error;
 pub use export::{save, save_skepu, write_whole};
 pub use generate::Generator;
+#[doc(hidden)]
+pub use generate::Halo;
 pub use import::{open, read};
 pub use model::{
     Counter, Device, Flow, FlowEnd, Host, LabelId, Layer, Nanos, Row, Slice, SliceId, Trace, Track, TrackId,

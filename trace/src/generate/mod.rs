@@ -4,6 +4,7 @@
 //! iterations, not smaller ones.
 
 mod cluster;
+mod halo;
 mod program;
 mod recording;
 
@@ -14,6 +15,7 @@ use crate::export::{Outline, OutlineLabel, Sink, stream_to};
 use crate::native::NativeSink;
 use crate::{Error, Progress, Trace};
 use cluster::Cluster;
+pub use halo::Halo;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -38,17 +40,8 @@ impl Generator {
     }
 
     pub fn trace(&self, progress: &Progress) -> Result<Trace, Error> {
-        const NAME: &str = "generated trace";
         let (cluster, outline) = self.cluster();
-        let mut bytes = Vec::new();
-        let recorded = NativeSink::new(&mut bytes, &outline).and_then(|mut sink| {
-            self.record(&cluster, &mut sink, progress)?;
-            sink.finish()
-        });
-        progress.advance(0)?;
-        recorded.map_err(|cause| Error::Write { file: NAME.to_owned(), cause })?;
-        progress.begin("Reading", bytes.len() as u64);
-        crate::read(&bytes[..], NAME, progress)
+        in_memory(&outline, progress, |sink| self.record(&cluster, sink, progress))
     }
 
     fn cluster(&self) -> (Cluster, Outline) {
@@ -67,4 +60,21 @@ impl Generator {
         progress.begin("Generating", self.slices);
         recording::record(self, cluster, sink, progress)
     }
+}
+
+fn in_memory(
+    outline: &Outline,
+    progress: &Progress,
+    record: impl FnOnce(&mut dyn Sink) -> io::Result<()>,
+) -> Result<Trace, Error> {
+    const NAME: &str = "generated trace";
+    let mut bytes = Vec::new();
+    let recorded = NativeSink::new(&mut bytes, outline).and_then(|mut sink| {
+        record(&mut sink)?;
+        sink.finish()
+    });
+    progress.advance(0)?;
+    recorded.map_err(|cause| Error::Write { file: NAME.to_owned(), cause })?;
+    progress.begin("Reading", bytes.len() as u64);
+    crate::read(&bytes[..], NAME, progress)
 }

@@ -6,6 +6,7 @@ mod activity;
 pub mod calls;
 pub mod communication;
 mod findings;
+pub mod logical;
 mod matcher;
 mod path;
 mod query;

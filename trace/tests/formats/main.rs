@@ -3,6 +3,7 @@ mod chrome;
 mod damage;
 mod dataflow;
 mod generator;
+mod logical;
 mod messages;
 mod native;
 mod nesting;

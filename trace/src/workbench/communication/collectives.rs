@@ -82,6 +82,10 @@ fn series(trace: &Trace) -> Vec<Option<Series>> {
     trace.labels().map(of_label).collect()
 }
 
+pub(crate) fn has_collectives(trace: &Trace) -> bool {
+    series(trace).iter().any(Option::is_some) && !Ranks::of(trace).numbers().is_empty()
+}
+
 /// The members of all the trace's operations. Those of one are neighbours, by rank.
 pub(super) struct Operations(Vec<Member>);
 

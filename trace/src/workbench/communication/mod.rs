@@ -7,6 +7,7 @@ mod traffic;
 mod waits;
 
 pub use collectives::collectives;
+pub(super) use collectives::has_collectives;
 pub(super) use ledger::{Account, Ledger};
 pub use ranks::Ranks;
 pub use traffic::{Load, Pair, RankWaits, Traffic, traffic};
