@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use crate::import::TimeUnit;
 use crate::memory::Memory;
 use crate::native::{Role, open_paged};
 use crate::{Error, Progress, Trace, export};
@@ -25,16 +26,22 @@ pub struct CacheEntry {
     folder: PathBuf,
     /// Each with whether it was named, and not merely found in a folder.
     sources: Vec<(PathBuf, bool)>,
+    time_unit: Option<TimeUnit>,
     source_key: String,
     name: String,
 }
 
 impl CacheEntry {
     /// None unless every source is a regular file.
-    pub(crate) fn new(folder: &Path, sources: Vec<(PathBuf, bool)>) -> Option<Self> {
+    pub(crate) fn new(
+        folder: &Path,
+        sources: Vec<(PathBuf, bool)>,
+        time_unit: Option<TimeUnit>,
+    ) -> Option<Self> {
         let (mut paths, mut state) = (DefaultHasher::new(), DefaultHasher::new());
         // A later release may import the same file better.
         env!("CARGO_PKG_VERSION").hash(&mut state);
+        time_unit.inspect(|unit| unit.hash(&mut state));
         for (source, is_named) in &sources {
             let metadata = fs::metadata(source).ok().filter(fs::Metadata::is_file)?;
             (source.canonicalize().ok()?, source.file_name(), is_named).hash(&mut paths);
@@ -42,7 +49,7 @@ impl CacheEntry {
         }
         let source_key = format!("{:016x}-", paths.finish());
         let name = format!("{source_key}{:016x}.tscape", state.finish());
-        Some(Self { folder: folder.to_owned(), sources, source_key, name })
+        Some(Self { folder: folder.to_owned(), sources, time_unit, source_key, name })
     }
 
     pub(crate) fn source_bytes(&self) -> u64 {
@@ -51,7 +58,7 @@ impl CacheEntry {
 
     /// False once a source has changed.
     pub(crate) fn is_current(&self) -> bool {
-        Self::new(&self.folder, self.sources.clone()).is_some_and(|now| now.name == self.name)
+        Self::new(&self.folder, self.sources.clone(), self.time_unit).is_some_and(|now| now.name == self.name)
     }
 
     pub(crate) fn open(&self, memory: &Arc<Memory>) -> Option<Trace> {
@@ -136,7 +143,8 @@ mod tests {
                 .unwrap();
         };
         add("own.tscape", 900);
-        let entry = CacheEntry::new(folder.path(), vec![(folder.path().join("own.tscape"), true)]).unwrap();
+        let entry =
+            CacheEntry::new(folder.path(), vec![(folder.path().join("own.tscape"), true)], None).unwrap();
         let other = |key: u64| format!("{key:016x}-{:016x}.tscape", 0);
         add(&entry.name, 0);
         add(&format!("{}{:016x}.tscape", entry.source_key, 7), 1);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::cache::CacheEntry;
+use crate::import::TimeUnit;
 use crate::memory::Memory;
 use crate::native::{Role, open_paged};
 use crate::{Error, Follower, Progress, Trace, import};
@@ -22,6 +23,8 @@ pub struct Opener {
     /// Holds the cache and the scratch file.
     pub folder: Option<PathBuf>,
     pub uses_cache: bool,
+    /// That of a Paje file's times. Without it, the file's producer decides.
+    pub time_unit: Option<TimeUnit>,
 }
 
 pub struct Opened {
@@ -58,11 +61,11 @@ impl Opener {
         }
         let sources = import::sources_of(paths)?;
         let folder = self.folder.as_ref().filter(|_| self.uses_cache && self.memory.is_some());
-        let entry = folder.and_then(|folder| CacheEntry::new(folder, sources));
+        let entry = folder.and_then(|folder| CacheEntry::new(folder, sources, self.time_unit));
         if let Some(trace) = entry.as_ref().and_then(|entry| entry.open(&memory)) {
             return Ok(Opened { trace, to_cache: None });
         }
-        let trace = import::open_within(paths, memory.clone(), preview, progress)?;
+        let trace = import::open_within(paths, memory.clone(), self.time_unit, preview, progress)?;
         // A small `.tscape` file is as quick to read as its copy would be.
         let is_slow = |entry: &CacheEntry| match (paths, trace.format()) {
             ([_], "tscape") => is_large(&trace),

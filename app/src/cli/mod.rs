@@ -22,7 +22,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use tracescape_trace::paging::Opener;
+use tracescape_trace::paging::{Opener, TimeUnit};
 use tracescape_trace::workbench::{Query, Scope};
 use tracescape_trace::{Nanos, Trace};
 
@@ -72,6 +72,9 @@ struct Limits {
     /// Neither read nor write a cached copy of a large import
     #[arg(long, global = true)]
     no_cache: bool,
+    /// The unit of a Paje file's times: s, ms, us or ns [default: that of its producer]
+    #[arg(long, global = true, value_name = "UNIT", help_heading = "Input")]
+    time_unit: Option<TimeUnit>,
 }
 
 impl Limits {
@@ -82,6 +85,7 @@ impl Limits {
             memory: (!self.in_core).then_some(self.memory),
             folder: own.or_else(usual),
             uses_cache: !self.no_cache,
+            time_unit: self.time_unit,
         }
     }
 }

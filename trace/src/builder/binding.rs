@@ -20,6 +20,8 @@ pub(crate) enum Binding {
     Ending,
     Labelled(LabelId),
     Layer(Layer),
+    /// The slice at this position in a row, if it holds the time. Otherwise as `Layer`, or `Enclosing`.
+    Nth(Layer, u32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -134,6 +136,13 @@ fn bind_end(
     binding: Binding,
     latest: &mut Sweep,
 ) -> Option<FlowEnd> {
+    if let Binding::Nth(layer, index) = binding {
+        let (row, index) = (track.row(layer), index as usize);
+        let holds = |slice: Slice| (slice.start..=slice.end).contains(&time);
+        if index < row.len() && holds(row.get(index)) {
+            return Some(FlowEnd { slice: SliceId::new(id, layer, index), time });
+        }
+    }
     let depths = (0..track.rows.len() as u32).map(Layer::Depth);
     let mut holding = |layer: Layer| {
         let (slice, index) = latest.of(track, layer).advance(track.row(layer), time)?;
@@ -169,7 +178,8 @@ fn bind_end(
                 .map(|id| (track.row(id.layer).get(id.index), id))
                 .rfind(|(slice, _)| slice.label == label)
         }
-        Binding::Enclosing => depths
+        Binding::Nth(layer, _) if holding(layer).is_some() => holding(layer),
+        Binding::Enclosing | Binding::Nth(..) => depths
             .filter_map(&mut holding)
             .max_by_key(|(slice, _)| (slice.end > time || slice.start == time, slice.start))
             .or_else(|| holding(Layer::Instants)),

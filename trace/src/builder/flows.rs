@@ -43,8 +43,11 @@ fn binding_to_bits(binding: Binding) -> i64 {
         Binding::Enclosing => 0,
         Binding::Next => 1,
         Binding::Ending => 2,
-        Binding::Layer(Layer::Instants) => 3,
-        Binding::Layer(Layer::Depth(depth)) => 4 | i64::from(depth) << 3,
+        // Only whole flows know positions.
+        Binding::Layer(Layer::Instants) | Binding::Nth(Layer::Instants, _) => 3,
+        Binding::Layer(Layer::Depth(depth)) | Binding::Nth(Layer::Depth(depth), _) => {
+            4 | i64::from(depth) << 3
+        }
         Binding::Labelled(label) => 5 | i64::from(label.0) << 3,
     }
 }
@@ -69,8 +72,17 @@ pub(super) struct PendingFlows {
 }
 
 impl PendingFlows {
-    pub fn link(&mut self, from: Anchor, to: Anchor, label: LabelId) {
+    pub fn link(&mut self, from: Anchor, to: Anchor, label: LabelId) -> usize {
         self.links.push(([from, to], label));
+        self.links.len() - 1
+    }
+
+    pub fn pin(&mut self, link: usize, positions: [u64; 2]) {
+        for (anchor, position) in self.links[link].0.iter_mut().zip(positions) {
+            if let (Binding::Layer(layer), Ok(position)) = (anchor.binding, position.try_into()) {
+                anchor.binding = Binding::Nth(layer, position);
+            }
+        }
     }
 
     pub fn point(

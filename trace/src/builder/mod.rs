@@ -242,8 +242,14 @@ impl Builder {
         widen(&mut self.file_span, time, time);
     }
 
-    pub fn flow(&mut self, from: Anchor, to: Anchor, label: LabelId) {
-        self.flows.link(from, to, label);
+    /// Gives the flow's number.
+    pub fn flow(&mut self, from: Anchor, to: Anchor, label: LabelId) -> usize {
+        self.flows.link(from, to, label)
+    }
+
+    /// Says where in their rows a flow's slices are, since several may hold the same time.
+    pub fn pin_flow(&mut self, number: usize, positions: [u64; 2]) {
+        self.flows.pin(number, positions);
     }
 
     /// One point of the flow that the importer numbers `chain`.

@@ -6,15 +6,24 @@ mod input;
 #[cfg(feature = "importers")]
 mod json;
 #[cfg(feature = "importers")]
+mod lines;
+#[cfg(feature = "importers")]
 mod otf2;
+#[cfg(feature = "importers")]
+mod paje;
 mod piece;
 mod previews;
 #[cfg(feature = "importers")]
+mod projections;
+#[cfg(feature = "importers")]
 mod skepu;
+#[cfg(feature = "importers")]
+mod stack;
 #[cfg(feature = "importers")]
 mod tau;
 #[cfg(all(test, feature = "importers"))]
 mod tests;
+mod time_unit;
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -23,6 +32,7 @@ use std::sync::Arc;
 
 pub(crate) use input::Input;
 use previews::{Pace, Previews};
+pub use time_unit::TimeUnit;
 
 use crate::builder::Builder;
 use crate::memory::Memory;
@@ -63,15 +73,21 @@ impl Source<'_> {
 /// What the files of one trace must know of one another.
 #[derive(Default)]
 struct Kin {
+    /// For those whose format has none, if the user gave it.
+    time_unit: Option<TimeUnit>,
     #[cfg(feature = "importers")]
     skepu: skepu::Runs,
     #[cfg(feature = "importers")]
     tau: tau::Profiles,
+    #[cfg(feature = "importers")]
+    projections: projections::Runs,
 }
 
 impl Kin {
     /// Reports what has waited for other files, and builds the trace.
     fn finish(self, builder: Builder, name: &str, progress: &Progress) -> Result<Trace, Error> {
+        #[cfg(feature = "importers")]
+        let builder = self.projections.finish(builder).map_err(|cause| Error::unusable(name, cause))?;
         #[cfg(feature = "importers")]
         let builder = self.tau.finish(self.skepu.finish(builder));
         builder.finish(name, progress)
@@ -114,6 +130,22 @@ const FORMATS: &[Format] = &[
         recognises: otf2::recognises,
         import: |input, source, builder, _| otf2::import(input, source, builder),
     },
+    #[cfg(feature = "importers")]
+    Format {
+        name: paje::NAME,
+        has_events: true,
+        recognises: paje::recognises,
+        import: |input, source, builder, kin| paje::import(input, source, builder, kin.time_unit),
+    },
+    #[cfg(feature = "importers")]
+    Format {
+        name: projections::NAME,
+        has_events: false,
+        recognises: projections::recognises,
+        import: |input, source, builder, kin| {
+            projections::import(input, source, builder, &mut kin.projections)
+        },
+    },
     // It takes any JSON, so it comes last.
     #[cfg(feature = "importers")]
     Format {
@@ -134,7 +166,7 @@ const MAX_BLANK_LEN: u64 = 64 << 20;
 /// A file that is named must hold events. One that merely lies in a folder is skipped with a
 /// warning if it holds none.
 pub fn open(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Trace, Error> {
-    open_within(paths, Arc::default(), None, progress)
+    open_within(paths, Arc::default(), None, None, progress)
 }
 
 /// As [`open`], within a budget. `preview` is called now and then with what has been read so far,
@@ -142,11 +174,12 @@ pub fn open(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Trace, Er
 pub(crate) fn open_within(
     paths: &[impl AsRef<Path>],
     memory: Arc<Memory>,
+    time_unit: Option<TimeUnit>,
     preview: Option<&(dyn Fn(Trace) + Sync)>,
     progress: &Progress,
 ) -> Result<Trace, Error> {
     let previews = preview.map(|show| Previews::new(show, Pace::USUAL));
-    open_paced(paths, memory, previews.as_ref(), progress)
+    open_paced(paths, memory, time_unit, previews.as_ref(), progress)
 }
 
 /// The files that the paths stand for, and whether each was named or merely lies in a folder.
@@ -159,6 +192,8 @@ fn files_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)>, Error> {
             files.push((path.to_owned(), true));
         }
     }
+    #[cfg(feature = "importers")]
+    let files = projections::with_companions(files);
     Ok(files)
 }
 
@@ -176,6 +211,7 @@ pub(crate) fn sources_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, boo
 fn open_paced(
     paths: &[impl AsRef<Path>],
     memory: Arc<Memory>,
+    time_unit: Option<TimeUnit>,
     previews: Option<&Previews>,
     progress: &Progress,
 ) -> Result<Trace, Error> {
@@ -189,7 +225,7 @@ fn open_paced(
     let common_folder = { folders }
         .find(|folder| files.iter().all(|(path, _)| path.starts_with(folder)))
         .unwrap_or(Path::new(""));
-    let (mut builder, mut kin) = (Builder::within(memory), Kin::default());
+    let (mut builder, mut kin) = (Builder::within(memory), Kin { time_unit, ..Kin::default() });
     let mut skipped: Vec<Error> = Vec::new();
     for (index, (path, named)) in files.iter().enumerate() {
         if let Some(previews) = previews {

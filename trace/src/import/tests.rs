@@ -172,7 +172,7 @@ fn a_folder_is_previewed_between_its_files_but_not_before_it_is_due() {
         let hosts = Mutex::new(Vec::new());
         let show = |trace: Trace| hosts.lock().unwrap().push(trace.hosts.len());
         let previews = Previews::new(&show, pace);
-        let trace = open_paced(&[folder.path()], Arc::default(), Some(&previews), &Progress::default());
+        let trace = open_paced(&[folder.path()], Arc::default(), None, Some(&previews), &Progress::default());
         assert_eq!((trace.unwrap().hosts.len(), &hosts.lock().unwrap()[..]), (3, expected));
     }
 }

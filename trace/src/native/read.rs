@@ -40,6 +40,9 @@ pub(super) struct Known {
     /// By id and tier, so that an id of the wrong kind cannot bend the tree.
     places: FxHashMap<(u32, Tier), PlaceId>,
     open: Vec<OpenRecord>,
+    /// The builder's numbers of the file's flows, and the positions of their slices.
+    flows: std::ops::Range<usize>,
+    flow_slices: Vec<[u64; 2]>,
     pub whole_up_to: u64,
     pub is_ended: bool,
     /// Where a damaged frame follows the last whole one.
@@ -53,6 +56,8 @@ impl Default for Known {
             labels,
             places,
             open: Vec::new(),
+            flows: 0..0,
+            flow_slices: Vec::new(),
             whole_up_to: FILE_HEADER_LEN as u64,
             is_ended: false,
             damaged_end: None,
@@ -111,6 +116,11 @@ impl Reader<'_> {
             self.builder
                 .still_open(Event { place, time: open.start, label, args: &open.args }, open.depth as usize);
         }
+        if self.known.flow_slices.len() == self.known.flows.len() {
+            for (flow, &positions) in self.known.flows.clone().zip(&self.known.flow_slices) {
+                self.builder.pin_flow(flow, positions);
+            }
+        }
         if let Some(at) = self.known.damaged_end {
             self.builder.warnings.count(DAMAGED, || format!("byte {at}"));
         }
@@ -155,9 +165,12 @@ impl Reader<'_> {
                 for flow in decode::<Vec<FlowRecord>>(payload)? {
                     let (from, to, label) =
                         (self.anchor(&flow.from), self.anchor(&flow.to), self.label(flow.label));
-                    self.builder.flow(from, to, label);
+                    let number = self.builder.flow(from, to, label);
+                    let first = if self.known.flows.is_empty() { number } else { self.known.flows.start };
+                    self.known.flows = first..number + 1;
                 }
             }
+            frame::FLOW_SLICES => self.known.flow_slices.extend(decode::<Vec<[u64; 2]>>(payload)?),
             frame::OPEN => self.known.open = decode(payload)?,
             frame::SOURCE => decode(payload).map(|(path, text)| self.builder.source(path, text))?,
             frame::VIEWS => self.builder.views(decode(payload)?),

@@ -11,6 +11,7 @@ pub use view::{RowView, find};
 
 pub use crate::analysis::{Bundle, BundleEnd, Bundler, skyline};
 pub use crate::cache::CacheEntry;
+pub use crate::import::TimeUnit;
 pub use crate::model::{BLOCK_LEN, LoadedPart, PackedSlice, Part};
 pub use crate::opener::{Opened, Opener};
 use crate::{LabelId, Row, Trace, Track};

@@ -9,6 +9,8 @@ mod native;
 mod nesting;
 mod overview;
 mod paging;
+mod paje;
+mod projections;
 mod queries;
 mod skepu;
 mod tau;

@@ -1,0 +1,76 @@
+//! Paje, as SimGrid and StarPU write it: a header that defines the fields of each kind of line, and
+//! then lines that define types, create containers and report what happens in them.
+
+mod containers;
+mod events;
+mod header;
+mod links;
+mod types;
+
+use super::lines::each_line;
+use super::{HEAD_LEN, Input, Source, TimeUnit};
+use crate::builder::Builder;
+use crate::model::Nanos;
+use events::Events;
+use header::Header;
+
+pub(super) const NAME: &str = "paje";
+const LINES_BETWEEN_PREVIEWS: u64 = 4096;
+
+/// What is wrong with a line, as its warning says it.
+type Fault = &'static str;
+
+pub(super) fn recognises(head: &[u8]) -> bool {
+    let mut lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let first = lines.find(|line| !matches!(line, [] | [b'#', ..]));
+    first
+        .and_then(|line| line.strip_prefix(b"%"))
+        .is_some_and(|line| line.trim_ascii().starts_with(b"EventDef"))
+}
+
+/// Tells the producer by its comment or by the types that it defines.
+fn unit_of_producer(head: &[u8]) -> Option<TimeUnit> {
+    let head = &head[..head.len().min(HEAD_LEN)];
+    let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
+    if has("\"Memory Node\"") && has("\"Worker") {
+        Some(TimeUnit::Milliseconds)
+    } else if has("SimGrid") || has("MPI_STATE") || (has(" HOST") && has(" LINK") && has(" bandwidth")) {
+        Some(TimeUnit::Seconds)
+    } else {
+        None
+    }
+}
+
+pub(super) fn import(
+    input: &mut Input,
+    source: &Source,
+    builder: &mut Builder,
+    unit: Option<TimeUnit>,
+) -> Result<Nanos, String> {
+    let unit = unit.or_else(|| unit_of_producer(input.bytes()));
+    let mut header = Header::default();
+    let mut events = Events::new(builder, source, unit.unwrap_or(TimeUnit::Seconds));
+    let mut lines = 0;
+    let cut = each_line(input, |line, input| {
+        let outcome = match line {
+            [b'#', ..] => Ok(()),
+            [b'%', line @ ..] => header.read(line),
+            _ => header.record(line).and_then(|record| events.read(&record, input.offset())),
+        };
+        if let Err(fault) = outcome {
+            events.builder.warnings.count(fault, || input.place());
+        }
+        lines += 1;
+        if lines % LINES_BETWEEN_PREVIEWS == 0 {
+            source.offer_preview(events.builder, NAME, |_| 0);
+        }
+    });
+    let has_times = events.finish(input);
+    cut.into_iter().for_each(|warning| builder.warnings.note(warning));
+    if unit.is_none() && has_times {
+        builder
+            .warnings
+            .note("Paje's times have no unit, and were read as seconds. --time-unit sets another");
+    }
+    Ok(0)
+}

@@ -1,0 +1,118 @@
+//! The types of containers, states, events, variables and links, and the names of their values.
+
+use rustc_hash::FxHashMap;
+
+use super::Fault;
+use super::header::{Field, Kind, Record};
+use crate::builder::Builder;
+use crate::import::lines::text;
+use crate::model::LabelId;
+
+type ByBytes<T> = FxHashMap<Box<[u8]>, T>;
+
+/// Finds things by alias, or else by name.
+#[derive(Default)]
+pub(super) struct Directory {
+    aliases: ByBytes<usize>,
+    names: ByBytes<usize>,
+}
+
+impl Directory {
+    /// With the root, which every file has.
+    pub fn rooted() -> Self {
+        Self { names: [b"0", b"/"].into_iter().map(|name| (name[..].into(), 0)).collect(), ..Self::default() }
+    }
+
+    pub fn add(&mut self, record: &Record, index: usize) {
+        self.names.insert(record.get(Field::Name).into(), index);
+        if !record.get(Field::Alias).is_empty() {
+            self.aliases.insert(record.get(Field::Alias).into(), index);
+        }
+    }
+
+    pub fn find(&self, word: &[u8]) -> Option<usize> {
+        self.aliases.get(word).or_else(|| self.names.get(word)).copied()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Type {
+    pub name: String,
+    /// Containers of this type can have states.
+    pub has_states: bool,
+    /// Links of this type are SimGrid's cables.
+    pub is_topology: bool,
+    value_names: ByBytes<String>,
+    labels: ByBytes<LabelId>,
+}
+
+impl Type {
+    pub fn label(&mut self, value: &[u8], builder: &mut Builder) -> LabelId {
+        if let Some(&label) = self.labels.get(value) {
+            return label;
+        }
+        let name = self.value_names.get(value).cloned().unwrap_or_else(|| text(value));
+        // SimGrid names a call by the profiling interface that it implements.
+        let label = match name.strip_prefix("PMPI_").or_else(|| name.strip_prefix("MPI_")) {
+            Some(call) if is_collective(call) => {
+                builder.label_with(&format!("MPI_{call}"), "collective", br#"{"comm":"world"}"#)
+            }
+            Some(call) => builder.label(&format!("MPI_{call}"), "mpi"),
+            None => builder.label(&name, &self.name),
+        };
+        self.labels.insert(value.into(), label);
+        label
+    }
+}
+
+fn is_collective(call: &str) -> bool {
+    const FAMILIES: [&str; 12] = [
+        "Allgather",
+        "Allreduce",
+        "Alltoall",
+        "Barrier",
+        "Bcast",
+        "Exscan",
+        "Gather",
+        "Reduce",
+        "Reduce_scatter",
+        "Reduce_scatter_block",
+        "Scan",
+        "Scatter",
+    ];
+    FAMILIES.contains(&call.trim_end_matches(['v', 'w']))
+}
+
+pub(super) struct Types {
+    directory: Directory,
+    pub all: Vec<Type>,
+}
+
+impl Types {
+    pub fn new() -> Self {
+        Self { directory: Directory::rooted(), all: vec![Type::default()] }
+    }
+
+    /// The type that a line names.
+    pub fn of(&self, record: &Record) -> Result<usize, Fault> {
+        self.directory.find(record.get(Field::Type)).ok_or("Lines that name an undefined type were skipped")
+    }
+
+    pub fn define(&mut self, record: &Record) -> Result<(), Fault> {
+        let owner = self.of(record)?;
+        self.all[owner].has_states |= record.kind == Kind::StateType;
+        let mut ends = [Field::StartType, Field::EndType].into_iter().map(|end| record.get(end));
+        let is_network = |end: usize| matches!(&*self.all[end].name, "LINK" | "ROUTER");
+        let is_topology = ends.any(|end| self.directory.find(end).is_some_and(is_network));
+        self.directory.add(record, self.all.len());
+        self.all.push(Type { name: text(record.get(Field::Name)), is_topology, ..Type::default() });
+        Ok(())
+    }
+
+    pub fn define_value(&mut self, record: &Record) -> Result<(), Fault> {
+        let (owner, alias) = (self.of(record)?, record.get(Field::Alias));
+        self.all[owner].labels.remove(alias);
+        self.all[owner].value_names.insert(alias.into(), text(record.get(Field::Name)));
+        Ok(())
+    }
+}
