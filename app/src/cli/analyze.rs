@@ -21,6 +21,8 @@ enum Kind {
     Utilisation,
     /// What each rank sends to each other, and who waits for whom
     Messages,
+    /// Where delay begins in a message-passing program, by its logical steps
+    Lateness,
     /// Calls that could be one, and why others cannot
     Fusion,
     /// What crossed between host and GPU
@@ -42,6 +44,9 @@ pub struct Analyze {
     /// For `views`: a file of views to answer in place of the built-in ones and the trace's own
     #[arg(long = "view", value_name = "FILE.ron")]
     views: Vec<std::path::PathBuf>,
+    /// For `lateness`: merge phases until each holds every rank, as suits bulk-synchronous programs
+    #[arg(long)]
+    merge_phases: bool,
     /// Print JSON, not a table
     #[arg(long)]
     json: bool,
@@ -55,6 +60,9 @@ impl Analyze {
         self.narrowing.range.check();
         if self.kind != Kind::Views && !self.views.is_empty() {
             bad_usage("--view goes with `analyze views`");
+        }
+        if self.merge_phases && self.kind != Kind::Lateness {
+            bad_usage("--merge-phases goes with `analyze lateness`");
         }
         let users = super::views::read(&self.views)?;
         if self.csv && self.kind != Kind::Profile {
@@ -77,6 +85,7 @@ impl Analyze {
             Kind::CriticalPath => overview::critical_path(scope, self.json),
             Kind::Utilisation => overview::utilisation(scope, self.json),
             Kind::Messages => super::messages::report(scope, self.json),
+            Kind::Lateness => super::lateness::report(scope, self.merge_phases, self.json),
             Kind::Views => super::views::report(scope, &users, self.json),
             Kind::Fusion | Kind::Transfers | Kind::Ranks => self.of_dataflow(scope),
         }

@@ -1,15 +1,27 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use tracescape_trace::Generator;
+use tracescape_trace::{Generator, Halo};
 
-use super::{TRACE_EXTENSIONS, path_ending_in, terminal};
+use super::{TRACE_EXTENSIONS, bad_usage, path_ending_in, terminal};
+
+/// Of a halo exchange, which is simulated in memory.
+const MOST_MESSAGES: u64 = 200_000_000;
 
 #[derive(clap::Args)]
 pub struct Generate {
-    /// Exactly this many slices
+    /// Exactly this many slices; with --halo, whole iterations of at least this many
+    #[arg(required_unless_present = "messages")]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=100_000_000_000))]
-    events: u64,
+    events: Option<u64>,
+    /// An MPI halo exchange of this many ranks, with one planted delay
+    #[arg(long, value_name = "RANKS", value_parser = value_parser!(u32).range(2..=1_000_000))]
+    #[arg(conflicts_with = "tracks")]
+    halo: Option<u32>,
+    /// With --halo, in place of --events: whole iterations of at least this many messages
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MOST_MESSAGES))]
+    #[arg(requires = "halo", conflicts_with = "events")]
+    messages: Option<u64>,
     /// The file to write, .tscape or .json
     #[arg(short, long, value_name = "OUT", value_parser = path_ending_in(TRACE_EXTENSIONS))]
     output: PathBuf,
@@ -23,7 +35,17 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(self) -> anyhow::Result<()> {
-        let mut generator = Generator::new(self.events);
+        let events = self.events.unwrap_or_default();
+        if let Some(ranks) = self.halo {
+            let rounds =
+                self.messages.map_or(events.div_ceil(Halo::SLICES), |it| it.div_ceil(Halo::MESSAGES));
+            if rounds * Halo::MESSAGES > MOST_MESSAGES {
+                bad_usage("--halo makes at most 350,000,000 events");
+            }
+            let halo = Halo::new(ranks, rounds.div_ceil(ranks.into()) as u32, self.seed);
+            return Ok(terminal::with_progress(|progress| halo.save(&self.output, progress))?);
+        }
+        let mut generator = Generator::new(events);
         (generator.tracks, generator.seed) = (self.tracks, self.seed);
         Ok(terminal::with_progress(|progress| generator.save(&self.output, progress))?)
     }

@@ -11,6 +11,7 @@ mod diff;
 mod generate;
 mod graph;
 mod info;
+mod lateness;
 mod messages;
 mod overview;
 mod render;

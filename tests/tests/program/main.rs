@@ -1,5 +1,6 @@
 mod commands;
 mod explaining;
+mod lateness;
 mod messages;
 mod overview;
 mod scale;
