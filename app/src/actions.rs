@@ -12,10 +12,12 @@ use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
 use crate::scene::colouring::Colouring;
 use crate::scene::explanation::Analysis;
 use crate::scene::focus::Extent;
+use crate::scene::logical::Rows;
 use crate::scene::order::{Sorting, TrackChange};
 use crate::scene::places::PlaceAction;
 use crate::scene::selection::Selection;
 use crate::scene::{Origin, Preset, Towards, ViewAction, Viewer};
+use crate::window::logical_time::LogicalAction;
 
 #[derive(Message, Clone, Debug, PartialEq)]
 pub enum Action {
@@ -25,6 +27,7 @@ pub enum Action {
     Export(Export),
     Open(Origin),
     SaveWorkspace,
+    Logical(LogicalAction),
     CompareWith(Origin),
     StopComparing,
     InSecondRun(ViewAction),
@@ -107,7 +110,8 @@ pub struct Command {
     pub action: Action,
 }
 
-pub const MENUS: [&str; 8] = ["File", "View", "Find", "Tracks", "Aggregate", "Panels", "Program", "Help"];
+pub const MENUS: [&str; 9] =
+    ["File", "View", "Find", "Tracks", "Aggregate", "Panels", "Program", "Steps", "Help"];
 
 const fn key(key: Key) -> Option<KeyboardShortcut> {
     Some(KeyboardShortcut::new(Modifiers::NONE, key))
@@ -211,6 +215,28 @@ pub static COMMANDS: &[Command] = {
         command("Aggregate", "Outermost slices only", None, View(V::SetStack(Stack::Folded(0)))),
         command("Aggregate", "All depths", None, View(V::SetStack(Stack::All))),
         command("Aggregate", "Automatic folding", key(Key::Num9), View(V::SetStack(Stack::Auto))),
+        command(
+            "Steps",
+            "Switch between physical and logical time",
+            key(Key::O),
+            Action::Logical(LogicalAction::Toggle),
+        ),
+        command(
+            "Steps",
+            "Go to where the delay began",
+            key(Key::Backspace),
+            Action::Logical(LogicalAction::ToOrigin),
+        ),
+        command("Steps", "Lateness step by step", ctrl(Key::Num9), Action::Toggle(Tab::Lateness)),
+        command(
+            "Steps",
+            "A row for each cluster of ranks",
+            None,
+            Action::Logical(LogicalAction::ShowRows(Rows::Clusters)),
+        ),
+        command("Steps", "A row for each rank", None, Action::Logical(LogicalAction::ShowRows(Rows::Ranks))),
+        command("Steps", "Colour by lateness", None, View(V::ColourBy(Colouring::Lateness))),
+        command("Steps", "Colour by the delay made there", None, View(V::ColourBy(Colouring::Differential))),
         command("Panels", "Details", key(Key::T), Action::Toggle(Tab::Details)),
         command("Panels", "Bookmarks", ctrl(Key::B), Action::Toggle(Tab::Bookmarks)),
         command("Panels", "Statistics", ctrl(Key::Num1), Action::Toggle(Tab::Statistics)),
@@ -267,6 +293,10 @@ impl Action {
             && *self != Self::Mark(Analysis::CriticalPath)
     }
 
+    pub fn needs_messages(&self) -> bool {
+        self.command().is_some_and(|command| command.menu == "Steps")
+    }
+
     pub fn needs_second_run(&self) -> bool {
         matches!(self, Self::ToggleLink | Self::StopComparing)
     }
@@ -286,6 +316,7 @@ impl Action {
                     | Self::Choose(Wanted::SecondRun)
             )
             || self.needs_second_run()
+            || self.needs_messages()
     }
 
     pub fn command(&self) -> Option<&'static Command> {

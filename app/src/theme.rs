@@ -47,6 +47,7 @@ pub struct Theme {
     pub communication: Colour,
     ramp: Vec<Colour>,
     heat: Vec<Colour>,
+    lateness: Vec<Colour>,
     /// Less, the same, more.
     change: [Colour; 3],
     spectrum: Vec<Colour>,
@@ -69,7 +70,12 @@ impl Theme {
         along(&self.ramp, value)
     }
 
-    /// The same, for what must show even when it is least.
+    /// Calm for what is on time.
+    pub fn lateness(&self, value: f32) -> Color32 {
+        along(&self.lateness, value)
+    }
+
+    /// A magnitude, for what must show even when it is least.
     pub fn heat(&self, value: f32) -> Color32 {
         along(&self.heat, value)
     }

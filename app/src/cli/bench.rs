@@ -13,6 +13,7 @@ use tracescape_trace::{Nanos, Trace};
 
 use super::bench_dataflow::{self, DataflowTimes};
 use super::bench_workbench::{self, WorkbenchTimes};
+use super::logical_view::LogicalView;
 use super::{Input, parse_recording, parse_size, terminal};
 use crate::scene::aggregation::TimeLevel;
 use crate::scene::camera::Moment;
@@ -42,6 +43,8 @@ pub struct Bench {
     /// Also time each pass, and write a trace of the flight to this file
     #[arg(long, value_name = "OUT", value_parser = parse_recording)]
     record: Option<PathBuf>,
+    #[command(flatten)]
+    time: LogicalView,
     /// Also time filters and the table of statistics
     #[arg(long)]
     workbench: bool,
@@ -169,14 +172,14 @@ impl Bench {
         let (start, mut recording) = (Instant::now(), SelfTrace::start());
         recording.note_stage(Some("Opening"));
         let trace = terminal::read(&self.input.origin(), opener)?;
-        let mut document = terminal::with_progress(|progress| {
+        let document = terminal::with_progress(|progress| {
             Document::new(&gpu, self.input.origin(), trace, Look::default(), progress)
         })?;
         let open_ms = milliseconds_since(start);
+        let (mut document, mut viewer) = self.time.open(&gpu, document, Look::default(), (self.size, 1.0))?;
         recording.note_stage(None);
 
         let (mut painter, path) = (ScenePainter::new(&gpu, opener.gpu_memory()), Path::new(&document.trace));
-        let mut viewer = Viewer::new(document.trace.clone(), Look::default(), self.size, 1.0);
         viewer.time_level = self.level;
         painter.set_timed(self.record.is_some());
         let mut frame = |progress: f64, in_3d: bool, budget: Budget| {

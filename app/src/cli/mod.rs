@@ -12,6 +12,7 @@ mod generate;
 mod graph;
 mod info;
 mod lateness;
+mod logical_view;
 mod messages;
 mod overview;
 mod render;

@@ -7,6 +7,7 @@ use tracescape_shaders::Gpu;
 use tracescape_trace::Trace;
 use tracescape_trace::paging::{self, Opener};
 
+use super::logical_view::LogicalView;
 use super::{Input, TimeRange, bad_usage, parse_query, parse_size, path_ending_in, terminal};
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
 use crate::scene::colouring::Colouring;
@@ -43,6 +44,8 @@ pub struct Render {
     size: [u32; 2],
     #[command(flatten)]
     range: TimeRange,
+    #[command(flatten)]
+    time: LogicalView,
     /// auto, raw, or L for bins of 2^L ns
     #[arg(long, default_value = "auto")]
     level: TimeLevel,
@@ -65,9 +68,9 @@ pub struct Render {
     /// Leave the rest out, and do not dim it
     #[arg(long)]
     hide: bool,
-    /// What a slice's colour says
-    #[arg(long, value_enum, default_value = "name")]
-    colour_by: Colouring,
+    /// What a slice's colour says [default: name, or with --logical its lateness]
+    #[arg(long, value_enum, requires_if("differential", "logical"))]
+    colour_by: Option<Colouring>,
     /// The order of hosts, devices and tracks
     #[arg(long, value_enum, default_value = "recorded")]
     sort: Sorting,
@@ -114,10 +117,10 @@ impl Render {
             "{}: a profile has no timeline to draw",
             self.input.origin().name()
         );
-        let mut document = terminal::with_progress(|progress| {
+        let document = terminal::with_progress(|progress| {
             Document::new(&gpu, self.input.origin(), trace, look, progress)
         })?;
-        let mut viewer = Viewer::new(document.trace.clone(), look, self.size, self.scale);
+        let (mut document, mut viewer) = self.time.open(&gpu, document, look, (self.size, self.scale))?;
         self.aim(&mut viewer);
 
         let mut painter = ScenePainter::new(&gpu, opener.gpu_memory());
@@ -145,7 +148,7 @@ impl Render {
                 bad_usage(&format!("--only: no host or device is named {name:?}; `info` lists them"))
             })
         });
-        viewer.shows_flows = self.flows;
+        viewer.shows_flows |= self.flows;
         viewer.apply(ViewAction::Isolate(isolated));
         viewer.apply(ViewAction::SetGrouping(self.group));
         viewer.apply(ViewAction::SetStack(self.fold.map_or(Stack::Auto, Stack::Folded)));
@@ -162,7 +165,7 @@ impl Render {
         }
         let terms = find.map(|text| Query::holding(text)).into_iter().chain(self.filter.clone());
         viewer.apply(ViewAction::Search(terms.collect::<Vec<_>>().join(" ")));
-        (viewer.search.hides, viewer.colouring) = (self.hide, self.colour_by);
+        (viewer.search.hides, viewer.colouring) = (self.hide, self.colour_by.unwrap_or(viewer.colouring));
         if self.view == View::Solid {
             viewer.apply(ViewAction::ViewFrom(self.camera));
         }

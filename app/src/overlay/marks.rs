@@ -6,9 +6,9 @@ use tracescape_trace::Trace;
 
 use super::Canvas;
 use crate::scene::Sight;
+use crate::scene::logical;
 use crate::scene::projection::Bounds;
 use crate::scene::selection::Selection;
-use crate::text;
 use crate::theme::medium;
 
 const LEAST_WIDTH: f64 = 3.0;
@@ -77,6 +77,31 @@ pub(super) fn draw_marked(canvas: &mut Canvas) {
     }
 }
 
+pub(super) fn draw_callout(canvas: &mut Canvas) {
+    let (Some((id, words)), theme, plot) = (&canvas.viewer.callout, canvas.theme, canvas.projection.plot)
+    else {
+        return;
+    };
+    let bounds = bounds_of(canvas.sight, canvas.trace, &Selection::Slice(*id));
+    let Some(at) =
+        bounds.and_then(|bounds| canvas.projection.project(bounds.centre())).filter(|at| plot.contains(*at))
+    else {
+        return;
+    };
+    // Towards earlier steps, which the delay has not reached.
+    let line = canvas.line(words.clone(), medium(13.0), 320.0);
+    let away = vec2(
+        if at.x - plot.left() > line.size().x + 50.0 { -1.0 } else { 1.0 },
+        if at.y - plot.top() > 50.0 { -1.0 } else { 1.0 },
+    );
+    for stroke in [Stroke::new(4.5, theme.ground.0), Stroke::new(2.0, theme.text.0)] {
+        canvas.over_plot(Shape::circle_stroke(at, 13.0, stroke));
+        canvas.over_plot(Shape::line_segment([at + away * 9.5, at + away * 28.0], stroke));
+    }
+    let anchor = if away.x < 0.0 { Align2::RIGHT_CENTER } else { Align2::LEFT_CENTER };
+    canvas.write(at + away * vec2(33.0, 30.0), anchor, line, theme.text.0, true);
+}
+
 pub(super) fn draw(canvas: &mut Canvas) {
     let (sight, projection, theme) = (canvas.sight, canvas.projection, canvas.theme);
     let Some(selection) = canvas.viewer.selection() else { return };
@@ -91,7 +116,11 @@ pub(super) fn draw(canvas: &mut Canvas) {
             theme.accent.0.gamma_multiply(0.12),
             Stroke::new(1.0, theme.accent.0),
         ));
-        let line = canvas.line(text::duration(time.end.abs_diff(time.start) as f64), medium(12.0), 200.0);
+        let line = canvas.line(
+            logical::length(canvas.trace, time.end.abs_diff(time.start) as f64),
+            medium(12.0),
+            200.0,
+        );
         if let Some(plate) =
             canvas.write(top + vec2(0.0, 6.0), Align2::CENTER_TOP, line, theme.accent.0, true)
         {

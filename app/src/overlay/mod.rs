@@ -60,6 +60,7 @@ pub fn draw(
     flows::draw_bundles(&mut canvas, bundles);
     marks::draw_marked(&mut canvas);
     marks::draw(&mut canvas);
+    marks::draw_callout(&mut canvas);
     labels::draw(&mut canvas);
     flows::draw(&mut canvas);
     canvas.finish()

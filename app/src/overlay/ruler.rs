@@ -5,6 +5,7 @@ use std::ops::Range;
 use bevy_egui::egui::{Align2, Shape, Stroke, pos2, vec2};
 use glam::{DVec3, dvec3};
 use tracescape_trace::Nanos;
+use tracescape_trace::workbench::staging::{LOGICAL, STEP};
 
 use super::Canvas;
 use crate::scene::projection::{HEADER, RULER};
@@ -42,6 +43,14 @@ pub fn ticks(time: Range<Nanos>, least_step: f64) -> Ticks {
     Ticks { base, labelled: steps.take(400).map(|index| (index * step, label(index * step))).collect() }
 }
 
+fn step_ticks(time: Range<Nanos>, least_step: f64) -> Ticks {
+    let at = ticks(time, least_step.max(STEP as f64)).labelled.into_iter().map(|(at, _)| at);
+    Ticks {
+        base: 0,
+        labelled: at.map(|at| (at, format!("step {}", text::count((at / STEP) as u64)))).collect(),
+    }
+}
+
 pub(super) fn draw(canvas: &mut Canvas) {
     let (projection, theme, presence) = (canvas.projection, canvas.theme, canvas.presence());
     let (plot, axis) = (projection.plot, &projection.axis);
@@ -53,7 +62,9 @@ pub(super) fn draw(canvas: &mut Canvas) {
         true => (-half..half, 1.0),
         false => (axis.stage.clone(), projection.scale(dvec3(0.0, ground, 0.0), DVec3::X).clamp(0.3, 3.0)),
     };
-    let Ticks { base, labelled } = ticks(projection.time_of(&x), LEAST_SPACING / scale / axis.x_per_nano);
+    let (time, least_step) = (projection.time_of(&x), LEAST_SPACING / scale / axis.x_per_nano);
+    let Ticks { base, labelled } =
+        if canvas.trace.format() == LOGICAL { step_ticks(time, least_step) } else { ticks(time, least_step) };
 
     let (ruler_y, faint) = (HEADER + RULER / 2.0, theme.faint_text.0.gamma_multiply(presence));
     if base > 0 {

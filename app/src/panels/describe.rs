@@ -17,6 +17,10 @@ const KEY_WIDTH: f32 = 74.0;
 pub(super) fn briefly(ui: &mut Ui, open: &mut Open, target: &Target) {
     ui.spacing_mut().item_spacing.y = 2.0;
     match target {
+        Target::Selectable(selection) if let Some(staging) = &open.staging => match selection {
+            Selection::Slice(id) => super::lateness::describe(ui, staging, &open.viewer.trace, *id),
+            _ => drop(ui.weak("Several events. Double-click to zoom in")),
+        },
         Target::Selectable(selection) => {
             summary(ui, open, selection, 4);
             distance(ui, &open.viewer, selection);

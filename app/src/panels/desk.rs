@@ -20,6 +20,7 @@ pub enum Tab {
     Views,
     Messages,
     Compare,
+    Lateness,
     Graph,
     Source,
 }
@@ -44,6 +45,7 @@ impl Tab {
             Self::Views => "Views",
             Self::Messages => "Messages",
             Self::Compare => "Compare",
+            Self::Lateness => "Lateness",
             Self::Graph => "Dataflow",
             Self::Source => "Source",
         }

@@ -12,13 +12,16 @@ use tracescape_trace::workbench::Matcher;
 
 use super::desk::{Desk, Tab};
 use super::shared::Inquiry;
-use super::{Asked, GraphView, Shared, SnapshotView, SourceView, command_button, details, viewport};
+use super::{
+    Asked, GraphView, Shared, SnapshotView, SourceView, command_button, details, lateness, viewport,
+};
 use crate::actions::Action;
 use crate::scene::focus::{Extent, Focus};
 use crate::scene::{Origin, ViewAction};
 use crate::text;
 use crate::theme::Theme;
 use crate::window::comparing::SecondRun;
+use crate::window::logical_time::LogicalTime;
 use crate::window::picture::Easel;
 use crate::window::viewing::Open;
 
@@ -50,6 +53,7 @@ pub(super) struct Tabs<'a> {
     pub open: &'a mut Open,
     pub easel: &'a mut Easel,
     pub second: &'a mut SecondRun,
+    pub logical: &'a mut LogicalTime,
     pub sources: Option<&'a Path>,
     pub asked: &'a mut Asked,
 }
@@ -62,6 +66,7 @@ impl Tabs<'_> {
         }
         (self.open.pointer, self.open.is_waiting) = (None, false);
         self.second.scene.iter_mut().for_each(|(open, _)| (open.pointer, open.is_waiting) = (None, false));
+        self.logical.is_watched = false;
         DockArea::new(&mut desk.0)
             .style(style(ui, self.open.viewer.look.theme()))
             .hidable_tab_bars(true)
@@ -142,13 +147,15 @@ impl TabViewer for Tabs<'_> {
             return second_run(ui, *tab, self.second, asked);
         }
         match tab {
-            Tab::Scene => return viewport::show(ui, open, self.easel, asked),
+            Tab::Scene => return lateness::scene(ui, open, self.easel, self.logical, asked),
+            Tab::Lateness => return lateness::show(ui, open, self.logical, asked),
             Tab::Details => {
                 let of_second = self.second.scene.iter().flat_map(|(own, _)| own.document.trace.warnings());
                 for warning in of_second.take(3).filter(|_| open.viewer.selection().is_none()) {
                     let words = RichText::new(text::printable(&format!("Second run: {warning}")));
                     ui.add(egui::Label::new(words.color(ui.visuals().warn_fg_color)).truncate());
                 }
+                lateness::in_details(ui, open, self.logical, asked);
                 return details::show(ui, open, self.sources, asked);
             }
             Tab::Tracks => return open.panels.tracks.show(ui, &open.viewer, &open.document, asked),

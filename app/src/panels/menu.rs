@@ -38,7 +38,9 @@ pub(super) fn show(
                     )
                     .shortcut_text(command.key_name());
                     let is_possible = open.map_or(!command.action.needs_trace(), |open| {
-                        open.document.overview.calls > 0 || !command.action.needs_calls()
+                        let overview = &open.document.overview;
+                        (overview.calls > 0 || !command.action.needs_calls())
+                            && (overview.communicates || !command.action.needs_messages())
                     });
                     if ui
                         .add_enabled(

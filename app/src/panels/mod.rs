@@ -18,6 +18,7 @@ mod flame_canvas;
 mod frame_times;
 mod graph;
 mod histogram;
+mod lateness;
 mod lifelines;
 mod menu;
 mod messages;
@@ -50,6 +51,7 @@ pub use source::SourceView;
 use crate::actions::Action;
 use crate::window::comparing::SecondRun;
 use crate::window::explaining::SourceFolder;
+use crate::window::logical_time::LogicalTime;
 use crate::window::picture::Easel;
 use crate::window::preferences::Preferences;
 use crate::window::viewing::OpenTrace;
@@ -72,7 +74,7 @@ pub fn plugin(app: &mut App) {
 fn lay_out(
     mut contexts: EguiContexts,
     mut open: ResMut<OpenTrace>,
-    (mut easel, mut second): (ResMut<Easel>, ResMut<SecondRun>),
+    (mut easel, mut second, mut logical): (ResMut<Easel>, ResMut<SecondRun>, ResMut<LogicalTime>),
     mut dialogs: ResMut<Dialogs>,
     preferences: Res<Preferences>,
     sources: Res<SourceFolder>,
@@ -96,12 +98,15 @@ fn lay_out(
             dialogs.desk.suit(open.viewer.trace.has_timeline());
             dialogs.desk.offer_messages(open.document.overview.has_messages);
             if open.viewer.trace.has_timeline() {
-                Panel::top("toolbar").frame(bar).show(&mut root, |ui| toolbar::show(ui, open, &mut asked));
+                Panel::top("toolbar")
+                    .frame(bar)
+                    .show(&mut root, |ui| toolbar::show(ui, logical.shown().unwrap_or(open), &mut asked));
             }
             dock::Tabs {
                 open,
                 easel: &mut easel,
                 second: &mut second,
+                logical: &mut logical,
                 sources: sources.0.as_deref(),
                 asked: &mut asked,
             }

@@ -8,6 +8,7 @@ use crate::scene::aggregation::{Aggregation, Grouping, Stack, TimeLevel};
 use crate::scene::colouring::Colouring;
 use crate::scene::{Preset, ViewAction};
 use crate::text;
+use crate::window::logical_time::LogicalAction;
 use crate::window::viewing::Open;
 
 pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
@@ -29,6 +30,16 @@ pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
             {
                 bar.asked.push(Action::View(ViewAction::SwitchView));
             }
+        }
+
+        if open.document.overview.communicates || open.staging.is_some() {
+            bar.divide();
+            command_button(
+                bar.ui,
+                Button::selectable(open.staging.is_some(), "Logical"),
+                Action::Logical(LogicalAction::Toggle),
+                bar.asked,
+            );
         }
 
         if open.live.is_some() {
@@ -74,8 +85,13 @@ pub(super) fn show(ui: &mut Ui, open: &Open, asked: &mut Asked) {
         bar.stepper(depths, 68.0, stack != Stack::Auto, [ViewAction::Fold, ViewAction::Unfold]);
 
         bar.section("Colour");
+        let colourings = if open.staging.is_some() {
+            &[Colouring::Lateness, Colouring::Differential, Colouring::Name][..]
+        } else {
+            &Colouring::ALL
+        };
         let colourings =
-            Colouring::ALL.map(|choice| (choice.title().to_owned(), ViewAction::ColourBy(choice)));
+            colourings.iter().map(|&choice| (choice.title().to_owned(), ViewAction::ColourBy(choice)));
         bar.choice("What a slice's colour says", viewer.colouring.title(), colourings);
 
         if viewer.target.is_3d() && bar.ui.available_width() > 300.0 {

@@ -68,7 +68,7 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, easel: &mut Easel, asked: &mut 
     }
 }
 
-fn banner(ui: &Ui, rect: Rect, caveat: String) {
+pub(super) fn banner(ui: &Ui, rect: Rect, caveat: String) {
     let area = egui::Area::new(ui.id().with("caveat"))
         .interactable(false)
         .pivot(egui::Align2::CENTER_BOTTOM)

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use bevy_egui::egui::Color32;
 use serde::{Deserialize, Serialize};
+use tracescape_trace::workbench::staging::LATENESS_SHADES;
 use tracescape_trace::workbench::{self, Arguments, Query};
 use tracescape_trace::{LabelId, Nanos, Slice, Trace, TrackId};
 
@@ -27,13 +28,17 @@ pub enum Colouring {
     Device,
     Duration,
     Backend,
+    /// These two are for logical time.
+    #[value(skip)]
+    Lateness,
+    Differential,
 }
 
 impl Colouring {
     pub const ALL: [Self; 5] = [Self::Name, Self::Category, Self::Device, Self::Duration, Self::Backend];
 
     pub fn title(self) -> &'static str {
-        ["Name", "Category", "Device", "Duration", "Back end"][self as usize]
+        ["Name", "Category", "Device", "Duration", "Back end", "Lateness", "Made here"][self as usize]
     }
 }
 
@@ -80,6 +85,8 @@ impl ShadeBy {
                 let (shade_of, shades) = shades_of(&names, "device", look);
                 Self::Track(shade_of, shades)
             }
+            Colouring::Lateness => by_lateness(trace, "lateness", look),
+            Colouring::Differential => by_lateness(trace, "differential", look),
             Colouring::Duration => Self::Duration,
             Colouring::Backend => {
                 let of_label =
@@ -129,6 +136,30 @@ impl ShadeBy {
             }
         }
     }
+}
+
+/// Of a staged trace, whose labels say where their shades begin. The last shade is for the names of clusters.
+fn by_lateness(trace: &Trace, key: &str, look: Look) -> ShadeBy {
+    let number =
+        |label: LabelId, key: &str| workbench::shared_argument(trace, label, key)?.parse::<Nanos>().ok();
+    let width = trace.labels().find_map(|label| number(label, "shade")).unwrap_or(1).max(1);
+    let shade = |nth: Nanos| Shade {
+        colour: look.theme().lateness(nth as f32 / (LATENESS_SHADES - 1) as f32),
+        title: if nth == 0 {
+            format!("under {} late", text::duration(width as f64))
+        } else {
+            text::duration((nth * width) as f64)
+        },
+        query: format!("arg.{key}={}", nth * width),
+    };
+    let plain = Shade { colour: look.theme().raised.0, title: String::new(), query: String::new() };
+    let shade_of = |label: LabelId| {
+        number(label, key).map_or(LATENESS_SHADES, |late| (late / width).clamp(0, LATENESS_SHADES - 1)) as u32
+    };
+    ShadeBy::Label(
+        trace.labels().map(shade_of).collect(),
+        (0..LATENESS_SHADES).map(shade).chain([plain]).collect(),
+    )
 }
 
 fn duration_shade(nth: u32, look: Look) -> Shade {

@@ -72,6 +72,8 @@ pub struct Overview {
     /// Of skeletons.
     pub calls: u64,
     pub has_messages: bool,
+    /// It has messages or collectives.
+    pub communicates: bool,
 }
 
 impl Overview {
@@ -95,6 +97,7 @@ impl Overview {
             label_counts: label_counts.into(),
             calls: analysis::dataflow::call_count(trace),
             has_messages: tracescape_trace::workbench::communication::has_messages(trace),
+            communicates: tracescape_trace::workbench::logical::has_communication(trace),
         })
     }
 }

@@ -17,6 +17,7 @@ pub mod explanation;
 pub mod focus;
 pub mod layout;
 mod linking;
+pub mod logical;
 mod navigation;
 pub mod order;
 mod painter;

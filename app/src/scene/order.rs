@@ -42,6 +42,12 @@ pub enum TrackChange {
     ShowAll,
 }
 
+impl TrackChange {
+    pub fn names_tracks(&self) -> bool {
+        matches!(self, Self::Pin(_) | Self::Unpin(_) | Self::Hide(_) | Self::Unhide(_))
+    }
+}
+
 impl Arrangement {
     pub(super) fn changed(mut self, change: TrackChange, selected: Option<TrackId>) -> Self {
         let set = |tracks: Vec<TrackId>| tracks.into_iter().collect::<BTreeSet<_>>();

@@ -9,6 +9,7 @@ use tracescape_shaders::{
     Budget, Frame, Gpu, GpuError, LaneView, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer,
 };
 use tracescape_trace::paging::{self, Fetcher};
+use tracescape_trace::workbench::staging::LOGICAL;
 
 use super::bundling::Bundling;
 use super::camera::Camera;
@@ -177,6 +178,7 @@ impl ScenePainter {
         let (events, is_exact) = Readout::count_events(&sight, &viewer.trace, viewer.time_level);
         let readout = Readout {
             is_estimate: !is_exact,
+            is_logical: viewer.trace.format() == LOGICAL,
             hides_all: viewer.layout().units().is_empty() && !viewer.layout().arrangement.hidden.is_empty(),
             restyling: document.stylist.progress.filter(|_| !viewer.wish().is_by_label()),
             flows: bundles.map(|bundles| (bundles.iter().map(|bundle| bundle.flows).sum(), bundles.len())),

@@ -6,6 +6,7 @@ use tracescape_shaders::Lane;
 use tracescape_trace::{Nanos, Trace, paging};
 
 use super::aggregation::{Aggregation, Stack, TimeLevel};
+use super::logical::length_in;
 use super::sight::Sight;
 use crate::text;
 
@@ -35,6 +36,8 @@ pub struct Readout {
     pub raw_cap: usize,
     pub lanes: usize,
     pub hides_all: bool,
+    /// Time is in steps.
+    pub is_logical: bool,
     pub most_merged: usize,
     pub any_folded: bool,
     pub omitted_strips: usize,
@@ -92,12 +95,12 @@ impl Readout {
     }
 
     pub fn bin(&self) -> String {
-        text::duration(f64::from(self.level).exp2())
+        length_in(self.is_logical, f64::from(self.level).exp2())
     }
 
     pub fn summary(&self) -> String {
         let mut parts = vec![
-            format!("1 px = {}", text::duration(self.nanos_per_pixel)),
+            format!("1 px = {}", length_in(self.is_logical, self.nanos_per_pixel)),
             match self.is_estimate {
                 true => format!("about {}", text::counted(text::rounded(self.events), "event")),
                 false => text::counted(self.events, "event"),
@@ -135,7 +138,7 @@ impl Readout {
             )),
             TimeLevel::Fixed(wanted) if wanted != self.level => Some(format!(
                 "Bins of {} are too {} for this zoom: showing {}",
-                text::duration(f64::from(wanted).exp2()),
+                length_in(self.is_logical, f64::from(wanted).exp2()),
                 if wanted < self.level { "narrow" } else { "wide" },
                 self.bin()
             )),

@@ -33,6 +33,8 @@ pub struct Viewer {
     /// That of the last picture.
     pub styling: Option<Arc<Styling>>,
     pub places: Places,
+    /// A slice that the picture points at, and why.
+    pub callout: Option<(SliceId, String)>,
     /// The view keeps up with the end of a growing trace.
     pub follows: bool,
     /// Once it is worked out, a selected call shows its producers and consumers too.
@@ -80,6 +82,7 @@ impl Viewer {
             colouring: Colouring::Name,
             styling: None,
             places: Places::default(),
+            callout: None,
             follows: false,
             dataflow: None,
             marks: None,

@@ -6,6 +6,7 @@ use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 use glam::dvec3;
 
 use super::comparing::SecondRun;
+use super::logical_time::LogicalTime;
 use super::viewing::{OpenTrace, Pace};
 use crate::actions::{Action, COMMANDS};
 use crate::panels::Layer;
@@ -25,7 +26,7 @@ pub fn plugin(app: &mut App) {
 fn send_keys(
     mut contexts: EguiContexts,
     open: Res<OpenTrace>,
-    second: Res<SecondRun>,
+    (second, logical): (Res<SecondRun>, Res<LogicalTime>),
     pace: Res<Pace>,
     mut actions: MessageWriter<Action>,
 ) -> Result {
@@ -51,7 +52,9 @@ fn send_keys(
                     .map(|command| aimed(command.action.clone())),
             );
         }
-        if let Some(open) = pointed.or(open.0.as_ref()).filter(|_| !is_typing && !input.modifiers.command) {
+        if let Some(open) =
+            pointed.or(logical.shown()).or(open.0.as_ref()).filter(|_| !is_typing && !input.modifiers.command)
+        {
             let at = open.pointer.unwrap_or(open.viewer.screen().plot(0.0).center());
             let moves = held_moves(input, pace.seconds, open.viewer.target.is_3d(), at);
             actions.write_batch(

@@ -13,6 +13,7 @@ pub mod explaining;
 mod following;
 mod icon;
 mod keys;
+pub mod logical_time;
 pub mod notices;
 pub mod opening;
 pub mod picture;
@@ -101,7 +102,7 @@ pub fn run(
             (watching::plugin, views::plugin),
             following::plugin,
             (explaining::plugin, diagnosing::plugin, keys::plugin),
-            (viewing::plugin, comparing::plugin, workspaces::plugin),
+            (viewing::plugin, comparing::plugin, workspaces::plugin, logical_time::plugin),
             picture::plugin,
             profiling::plugin,
             panels::plugin,

@@ -18,6 +18,7 @@ use tracescape_trace::paging::Opener;
 
 use super::Step;
 use super::comparing::SecondRun;
+use super::logical_time::LogicalTime;
 use super::notices::Notices;
 use super::opening::Opening;
 use super::viewing::{Open, OpenTrace};
@@ -30,6 +31,7 @@ use crate::theme::Look;
 const PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c11");
 
 pub const SECOND_PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c12");
+pub const LOGICAL_PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c13");
 
 #[derive(Resource)]
 pub struct Easel {
@@ -102,13 +104,16 @@ impl Easel {
 
 fn paint(
     (easel, open): (ResMut<Easel>, ResMut<OpenTrace>),
-    mut second: ResMut<SecondRun>,
+    (mut second, mut logical): (ResMut<SecondRun>, ResMut<LogicalTime>),
     mut notices: ResMut<Notices>,
     waker: Res<Waker>,
     mut redraw: MessageWriter<RequestRedraw>,
 ) {
     let first = open.into_inner().0.as_mut().zip(Some(easel.into_inner()));
-    for (open, easel) in first.into_iter().chain(second.scene.as_mut().map(|(open, easel)| (open, easel))) {
+    for (open, easel) in first
+        .into_iter()
+        .chain(second.scene.iter_mut().chain(&mut logical.scene).map(|(open, easel)| (open, easel)))
+    {
         if !easel.paint(open, &mut notices) {
             continue;
         }
@@ -122,10 +127,13 @@ fn paint(
 fn lend_pictures(
     easel: Extract<Option<Res<Easel>>>,
     second: Extract<Res<SecondRun>>,
+    logical: Extract<Res<LogicalTime>>,
     device: Res<RenderDevice>,
     mut images: ResMut<RenderAssets<GpuImage>>,
 ) {
-    for easel in easel.as_deref().into_iter().chain(second.scene.as_ref().map(|(_, easel)| easel)) {
+    for easel in
+        easel.as_deref().into_iter().chain(second.scene.iter().chain(&logical.scene).map(|(_, easel)| easel))
+    {
         lend(easel, &device, &mut images);
     }
 }

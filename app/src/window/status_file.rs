@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::Step;
 use super::comparing::SecondRun;
+use super::logical_time::LogicalTime;
 use super::notices::Notices;
 use super::opening::Loading;
 use super::picture::Easel;
@@ -33,19 +34,22 @@ fn write(
     loading: Res<Loading>,
     notices: Res<Notices>,
     (dialogs, profiling, second): (Res<Dialogs>, Res<Profiling>, Res<SecondRun>),
+    logical: Res<LogicalTime>,
     frames: Res<FrameCount>,
 ) -> Result {
     let is_settled = |open: &Open| easel.is_settled && !open.is_waiting && open.panels.views.is_current;
     let is_second_settled = second.wanted.is_none() && second.scene.iter().all(|(_, easel)| easel.is_settled);
     let status = json!({
         "frames": frames.0,
-        "settled": loading.load.is_none() && is_second_settled && open.0.as_ref().is_none_or(is_settled),
+        "settled": loading.load.is_none() && is_second_settled && logical.is_settled() && open.0.as_ref().is_none_or(is_settled),
         "panels": dialogs.desk.shown().collect::<Vec<_>>(),
         "loading": loading.load.as_ref().map(|load| load.progress.stage()),
         "preview": loading.is_previewing(),
         "timed_frames": profiling.frames.len(),
         "notices": notices.0.iter().map(|notice| &notice.text).collect::<Vec<_>>(),
         "dialog": dialogs.foremost.as_ref().map(|dialog| format!("{dialog:?}")),
+        "logical": logical.shown().and_then(trace_status),
+        "event": logical.lateness.as_ref().zip(logical.selected).map(|(lateness, event)| lateness.timeline_name(event)),
         "second": second.scene.as_ref().and_then(|(open, _)| trace_status(open)),
         "trace": open.0.as_ref().and_then(trace_status),
     });

@@ -7,11 +7,13 @@ use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 use bevy_egui::egui::Pos2;
 use tracescape_trace::analysis::dataflow::Findings;
+use tracescape_trace::workbench::staging::Staging;
 use tracescape_trace::{Nanos, TrackId, paging};
 
 use super::Step;
 use super::comparing::SecondRun;
 use super::following::Live;
+use super::logical_time::LogicalTime;
 use super::notices::Notices;
 use super::preferences::Preferences;
 use super::wake::Waker;
@@ -45,6 +47,8 @@ pub struct Open {
     /// The scene is to mark the critical path of a trace without dataflow, once that is known.
     pub marks_trail: bool,
     pub panels: Panels,
+    /// Set if this is the logical time of another trace.
+    pub staging: Option<Staging>,
     /// The selection's, and that of what is under the pointer. None for one that cannot be read.
     censuses: [Errand<CensusQuestion, Option<Census>>; 2],
     /// How many of the trace's faults the user has been told of.
@@ -77,6 +81,7 @@ impl Open {
             pointer: None,
             live: None,
             panels: Panels::default(),
+            staging: None,
             explanation: Errand::default(),
             findings: Errand::default(),
             marks_trail: false,
@@ -195,8 +200,14 @@ fn await_answers(open: Res<OpenTrace>, waker: Res<Waker>) {
     }
 }
 
-fn advance(mut open: ResMut<OpenTrace>, mut pace: ResMut<Pace>, mut preferences: ResMut<Preferences>) {
-    pace.was_moving = open.0.as_ref().is_some_and(|open| !open.viewer.is_still());
+fn advance(
+    mut open: ResMut<OpenTrace>,
+    logical: Res<LogicalTime>,
+    mut pace: ResMut<Pace>,
+    mut preferences: ResMut<Preferences>,
+) {
+    pace.was_moving = open.0.as_ref().is_some_and(|open| !open.viewer.is_still())
+        || logical.scene.is_some() && !logical.is_settled();
     if let Some(Open { viewer, .. }) = &mut open.0 {
         viewer.advance(pace.seconds);
         viewer.look = preferences.settings.look;

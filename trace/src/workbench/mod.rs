@@ -12,6 +12,7 @@ mod path;
 mod query;
 mod recast;
 mod scope;
+pub mod staging;
 pub mod text;
 mod utilisation;
 pub mod views;

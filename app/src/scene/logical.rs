@@ -1,0 +1,233 @@
+//! Logical time as a second view of the same run, and the way between the two.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bevy_egui::egui::{Color32, Pos2};
+use glam::dvec3;
+use tracescape_trace::workbench::Scope;
+use tracescape_trace::workbench::logical::{self, Structure};
+use tracescape_trace::workbench::staging::{LOGICAL, STEP, Staging};
+use tracescape_trace::{Error, Layer, Nanos, Progress, SliceId, Trace, TrackId, paging};
+
+use super::colouring::Colouring;
+use super::selection::Selection;
+use super::{Document, Origin, Sight, Viewer};
+use crate::text;
+use crate::theme::Look;
+
+/// More timelines open as clusters.
+const MOST_SINGLE_ROWS: usize = 512;
+/// The view's place is judged by this many timelines.
+const SAMPLED: usize = 64;
+const MOST_FLYING: usize = 6_000;
+const MOST_WORST: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Rows {
+    Ranks,
+    Clusters,
+}
+
+/// A length of a trace's time, which in logical time is steps.
+pub fn length(trace: &Trace, nanos: f64) -> String {
+    length_in(trace.format() == LOGICAL, nanos)
+}
+
+pub fn length_in(is_logical: bool, nanos: f64) -> String {
+    if is_logical { format!("{} steps", text::number(nanos / STEP as f64)) } else { text::duration(nanos) }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct StepLateness {
+    pub mean: f64,
+    pub most: Nanos,
+    pub latest: usize,
+}
+
+/// The structure, with what its overview shows.
+pub struct Lateness {
+    pub structure: Arc<Structure>,
+    pub steps: Vec<StepLateness>,
+    /// Where the most delay is made.
+    pub worst: Vec<usize>,
+}
+
+impl Lateness {
+    pub fn of(trace: Arc<Trace>, progress: &Progress) -> Result<Self, Error> {
+        let structure = logical::structure(&Scope::whole(trace), progress)?;
+        let mut steps = vec![(StepLateness::default(), 0_u32); structure.steps as usize];
+        for (index, event) in structure.events.iter().enumerate() {
+            let (step, count) = &mut steps[event.step as usize];
+            if *count == 0 || event.lateness > step.most {
+                (step.most, step.latest) = (event.lateness, index);
+            }
+            *count += 1;
+            step.mean += (event.lateness as f64 - step.mean) / f64::from(*count);
+        }
+        let mut worst = structure.worst(MOST_WORST);
+        worst.retain(|&event| structure.events[event].differential > 0);
+        Ok(Self {
+            steps: steps.into_iter().map(|(step, _)| step).collect(),
+            worst,
+            structure: structure.into(),
+        })
+    }
+
+    /// None leaves it to the number of timelines.
+    pub fn staging(&self, rows: Option<Rows>, progress: &Progress) -> anyhow::Result<Staging> {
+        let timelines = self.structure.timelines.len();
+        anyhow::ensure!(timelines > 0, "the trace has no messages or collectives, so it has no logical time");
+        Ok(match rows.unwrap_or(if timelines > MOST_SINGLE_ROWS { Rows::Clusters } else { Rows::Ranks }) {
+            Rows::Ranks => Staging::of_timelines(self.structure.clone()),
+            Rows::Clusters => Staging::of_clusters(self.structure.clone(), progress)?,
+        })
+    }
+
+    /// The event of a slice of the physical trace: the operation itself, or the computation around it.
+    pub fn event_of(&self, physical: &Trace, id: SliceId) -> Option<usize> {
+        let (structure, slice) = (&self.structure, physical.slice(id));
+        let near = structure.event_at(id.track, slice.start)?;
+        let is_its_own =
+            |&event: &usize| !structure.events[event].is_computation && structure.slice(event) == id;
+        (near..structure.events.len()).take(3).find(is_its_own).or(Some(near))
+    }
+
+    /// A computation is the time between two operations, and no one slice.
+    pub fn selection_of(&self, event: usize) -> Selection {
+        let own = self.structure.events[event];
+        if own.is_computation {
+            Selection::Range(own.start..own.end.max(own.start + 1))
+        } else {
+            Selection::Slice(self.structure.slice(event))
+        }
+    }
+
+    pub fn name_of<'a>(&self, physical: &'a Trace, event: usize) -> &'a str {
+        match self.structure.events[event].is_computation {
+            true => "computation",
+            false => physical.name(physical.slice(self.structure.slice(event)).label),
+        }
+    }
+
+    pub fn timeline_name(&self, event: usize) -> String {
+        text::printable(&self.structure.timelines[self.structure.timeline_of(event)].name)
+    }
+
+    fn sampled(&self) -> impl Iterator<Item = usize> {
+        paging::sample(0..self.structure.timelines.len(), SAMPLED)
+    }
+
+    /// The logical time of what happens within a physical one.
+    pub fn steps_during(&self, time: &Range<Nanos>) -> Option<Range<Nanos>> {
+        let of_timeline = |timeline: usize| {
+            let events = &self.structure.events[self.structure.timelines[timeline].events.clone()];
+            let within = events.get(
+                events.partition_point(|event| event.end < time.start)
+                    ..events.partition_point(|event| event.start < time.end),
+            )?;
+            Some(Nanos::from(within.first()?.step) * STEP..Nanos::from(within.last()?.step + 1) * STEP)
+        };
+        self.sampled().filter_map(of_timeline).reduce(hull)
+    }
+
+    /// The other way round.
+    pub fn time_of(&self, staging: &Staging, logical: &Range<Nanos>) -> Option<Range<Nanos>> {
+        let events = self
+            .sampled()
+            .map(|timeline| &self.structure.events[staging.events_within(timeline, &steps(logical))]);
+        events.filter_map(|events| Some(events.first()?.start..events.last()?.end)).reduce(hull)
+    }
+
+    /// A view of the staged trace, coloured by lateness, that points at where the most delay begins.
+    pub fn viewer(
+        &self,
+        staging: &Staging,
+        staged: &Document,
+        look: Look,
+        screen: ([u32; 2], f32),
+    ) -> Viewer {
+        let mut viewer = Viewer::new(staged.trace.clone(), look, screen.0, screen.1);
+        (viewer.colouring, viewer.shows_flows) = (Colouring::Lateness, !staging.is_clustered());
+        viewer.callout = self.worst.first().and_then(|&event| self.callout(staging, &staged.trace, event));
+        viewer
+    }
+
+    pub fn callout(&self, staging: &Staging, staged: &Trace, event: usize) -> Option<(SliceId, String)> {
+        let delay = text::duration(self.structure.events[event].differential as f64);
+        Some((
+            staging.slice_of(staged, event)?,
+            format!("{delay} of delay begins on {}", self.timeline_name(event)),
+        ))
+    }
+}
+
+fn hull(a: Range<Nanos>, b: Range<Nanos>) -> Range<Nanos> {
+    a.start.min(b.start)..a.end.max(b.end)
+}
+
+fn steps(logical: &Range<Nanos>) -> Range<u32> {
+    let [start, end] = [logical.start, logical.end.saturating_add(STEP - 1)]
+        .map(|time| (time / STEP).clamp(0, u32::MAX.into()) as u32);
+    start..end
+}
+
+/// Takes as long as the structure is large.
+pub fn document(
+    gpu: &tracescape_shaders::Gpu,
+    staging: &Staging,
+    physical: &Trace,
+    (origin, look): (Origin, Look),
+    progress: &Progress,
+) -> anyhow::Result<Document> {
+    let mut document = Document::new(gpu, origin, staging.trace(physical, progress)?, look, progress)?;
+    // Every step is as long as the next, so load means nothing here.
+    document.overview.busy_shares = Arc::new([]);
+    Ok(document)
+}
+
+/// An event on its way between the two times: its face in each.
+pub struct Flight {
+    pub faces: [[Pos2; 4]; 2],
+    pub colour: Color32,
+}
+
+/// Of the events in the logical sight, or of an even sample of its rows if they are too many.
+pub fn flights(staging: &Staging, staged: &Trace, [physical, logical]: [&Sight; 2]) -> Vec<Flight> {
+    let face = |sight: &Sight, track: TrackId, layer: Layer, time: Range<Nanos>| {
+        let (lane, projection) = (sight.lane_of(track, layer)?, &sight.projection);
+        let [left, right] = [time.start, time.end]
+            .map(|time| projection.axis.x(time).clamp(lane.min.x - 300.0, lane.max.x + 300.0));
+        let (right, far) =
+            (right.max(left + 1.0), if projection.is_flat() { lane.min.z } else { lane.max.z });
+        let corners = [
+            (left, lane.max.y, far),
+            (right, lane.max.y, far),
+            (right, lane.min.y, lane.max.z),
+            (left, lane.min.y, lane.max.z),
+        ];
+        let [a, b, c, d] = corners.map(|(x, y, z)| projection.project(dvec3(x, y, z)));
+        Some([a?, b?, c?, d?])
+    };
+    let flight = |id: SliceId| {
+        let (event, slice) = (staging.event_of(staged, id)?, staged.slice(id));
+        let (own, real) = (staging.structure.events[event], staging.structure.slice(event));
+        let faces = [
+            face(physical, real.track, real.layer, own.start..own.end)?,
+            face(logical, id.track, id.layer, slice.start..slice.end)?,
+        ];
+        Some(Flight { faces, colour: logical.look_of((id.track, id.layer, 0), &slice)?.0 })
+    };
+    let (time, rows) = (logical.time(), logical.tracks().unwrap_or_default());
+    let a_row = steps(&time).len().max(1);
+    let of_row = |track: TrackId| {
+        let layer = Layer::Depth(staged.track(track).rows().len().saturating_sub(1) as u32);
+        paging::sample(staged.track(track).row(layer).touching(time.clone()), MOST_FLYING)
+            .map(move |index| SliceId::new(track, layer, index))
+    };
+    paging::sample(rows, (MOST_FLYING / a_row).max(1))
+        .map(TrackId::new)
+        .flat_map(of_row)
+        .filter_map(flight)
+        .collect()
+}
