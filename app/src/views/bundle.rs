@@ -81,7 +81,8 @@ impl Ring {
             } else if meeting + 1 == levels {
                 // Neighbours in one group are joined near the ring, and not by way of its middle.
                 let (start, end) = (node(from), node(to));
-                let pull = ((end - start).length() / 2.0).clamp(0.2, 1.0);
+                // The way back is flatter, so that neither link hides the other.
+                let pull = ((end - start).length() / 2.0).clamp(0.2, 1.0) * if from < to { 1.0 } else { 0.7 };
                 let middle = (start + end) / 2.0 * (1.0 - pull) + node(&from[..meeting]) * 0.6 * pull;
                 smooth(&[start, middle, end], 1.0)
             } else {

@@ -264,6 +264,18 @@ fn findings_name_the_rank_that_was_waited_for_and_spare_a_healthy_run() {
 }
 
 #[test]
+fn a_finding_follows_a_delay_back_to_where_it_began() {
+    let mut run = Run::default();
+    run.call(0, "MPI_Recv", 90..92).call(1, "MPI_Ssend", 0..92).message((1, 0), (0, 91), 1);
+    run.call(1, "MPI_Send", 95..96).call(2, "MPI_Recv", 0..100).message((1, 95), (2, 99), 1);
+    let (kind, _, text) = &found(&run)[0];
+    assert!(
+        *kind == "late-sender" && text.contains("`rank 1` was") && text.ends_with("on `rank 0`"),
+        "{text}"
+    );
+}
+
+#[test]
 fn the_path_crosses_to_a_late_receiver_and_to_the_last_at_a_collective() {
     let mut run = Run::default();
     run.call(0, "MPI_Ssend", 0..52).call(1, "app|slow", 0..50).call(1, "MPI_Recv", 50..52).message(

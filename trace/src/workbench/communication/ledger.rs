@@ -16,6 +16,8 @@ pub(crate) struct Account {
     pub awaited: Nanos,
     /// The longest wait for it: its length, its start and the call that waited.
     pub longest: Option<(Nanos, Reverse<Nanos>, SliceId)>,
+    /// Its own longest wait: the length, the start and the position of the awaited rank.
+    held: Option<(Nanos, Reverse<Nanos>, usize)>,
 }
 
 pub(crate) struct Ledger {
@@ -41,9 +43,14 @@ impl Ledger {
         let Some((own, other)) = own.zip(other) else { return };
         self.extent = self.around(&wait.time);
         let length = wait.time.end - wait.time.start;
+        let held = Some((length, Reverse(wait.time.start), other));
         let longest = Some((length, Reverse(wait.time.start), wait.call));
-        self.by_rank[own][wait.cause as usize].add(&Account { waited: length, ..Account::default() });
-        self.by_rank[other][wait.cause as usize].add(&Account { waited: 0, awaited: length, longest });
+        self.by_rank[own][wait.cause as usize].add(&Account { waited: length, held, ..Account::default() });
+        self.by_rank[other][wait.cause as usize].add(&Account {
+            awaited: length,
+            longest,
+            ..Account::default()
+        });
     }
 
     pub fn join(mut self, other: Self) -> Self {
@@ -62,6 +69,21 @@ impl Ledger {
         self.by_rank.iter().map(move |own| &own[cause as usize])
     }
 
+    /// Who began the delay for which the rank `at` was awaited during `time`. It is followed back
+    /// through each rank whose own longest wait covers half of that.
+    pub fn origin(&self, mut at: usize, mut time: Range<Nanos>) -> usize {
+        while let Some((length, Reverse(start), other)) =
+            self.by_rank[at].iter().filter_map(|own| own.held).max()
+        {
+            let shared = (start + length).min(time.end) - start.max(time.start);
+            if shared <= (time.end - time.start) / 2 || (start + length, start) >= (time.end, time.start) {
+                break;
+            }
+            (at, time) = (other, start..start + length);
+        }
+        at
+    }
+
     pub fn total(&self, cause: Cause) -> Nanos {
         self.accounts(cause).fold(0, |total, account| account.waited.saturating_add(total))
     }
@@ -72,5 +94,6 @@ impl Account {
         self.waited = self.waited.saturating_add(more.waited);
         self.awaited = self.awaited.saturating_add(more.awaited);
         self.longest = self.longest.max(more.longest);
+        self.held = self.held.max(more.held);
     }
 }

@@ -10,6 +10,7 @@ pub use collectives::collectives;
 pub(super) use collectives::has_collectives;
 pub(super) use ledger::{Account, Ledger};
 pub use ranks::Ranks;
+pub(super) use ranks::number_in as rank_in;
 pub use traffic::{Load, Pair, RankWaits, Traffic, traffic};
 pub(super) use waits::{Cause, Waits};
 

@@ -13,7 +13,7 @@ pub struct Ranks {
 }
 
 /// What follows the number may tell the rank from a namesake.
-fn number_in(name: &str) -> Option<u32> {
+pub(crate) fn number_in(name: &str) -> Option<u32> {
     name.strip_prefix("rank ").or_else(|| name.strip_prefix("PE "))?.split(' ').next()?.parse().ok()
 }
 

@@ -54,8 +54,9 @@ fn judge(survey: &Survey, cause: Cause, kind: &'static str, how: &str) -> Option
         duration(longest),
         survey.quoted(trace.slice(example).label),
     );
-    if own_wait(culprit) >= cost / 2 {
-        text += &format!(". It waited {} for others itself", duration(own_wait(culprit)));
+    let origin = ledger.origin(culprit, start..start + longest);
+    if origin != culprit {
+        text += &format!(". It was held up itself, by a delay that began on {}", quoted(name(origin)));
     }
     awaited.sort_by_key(|(_, own)| Reverse(own.awaited));
     let share = |&(at, own): &(usize, &Account)| {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::enclosing::{Enclosers, Found, Periods, depth_of, matches};
 use super::format::Key;
 use crate::memory::locked;
+use crate::workbench::communication::rank_in;
 use crate::workbench::{Arguments, Matcher, Query, Scope};
 use crate::{Error, LabelId, Progress, SliceId, Trace, TrackId};
 
@@ -218,7 +219,12 @@ impl Keyer {
             _ if code == NONE => "(none)".to_owned(),
             Self::Name => trace.name(LabelId(code)).to_owned(),
             Self::Category(_, texts) | Self::Text(_, texts) => texts.text(code),
-            Self::Host | Self::Device | Self::Track => self.path(trace, code).join(" / "),
+            Self::Host | Self::Device | Self::Track => {
+                let path = self.path(trace, code);
+                // A rank's number tells it from all others, whatever its machine.
+                let is_rank = path.get(1).is_some_and(|device| rank_in(device).is_some());
+                path[usize::from(is_rank && rank_in(path[0]).is_none())..].join(" / ")
+            }
             Self::Depth | Self::Bins => code.to_string(),
             Self::Cases(cases) => cases[code as usize].0.clone(),
             Self::Around { key, .. } => key.text(trace, code),
