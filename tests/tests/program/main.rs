@@ -2,6 +2,7 @@ mod commands;
 mod explaining;
 mod lateness;
 mod messages;
+mod otf2;
 mod overview;
 mod scale;
 mod statistics;

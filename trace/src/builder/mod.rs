@@ -272,7 +272,7 @@ impl Builder {
             clock_offset = 0;
         }
         widen(&mut self.span, first + clock_offset, last + clock_offset);
-        self.places[first_place..].iter_mut().for_each(|place| place.clock_offset = clock_offset);
+        self.places[first_place..].iter_mut().for_each(|place| place.clock_offset += clock_offset);
         if !self.formats.contains(&format) {
             self.formats.push(format);
         }

@@ -92,13 +92,13 @@ impl Stack {
 }
 
 impl Builder {
-    /// Its queue gets no other events.
-    pub fn adopt(&mut self, stack: Stack) {
+    /// Its queue gets no other events. `shift` is added to its times, and to those of its flows.
+    pub fn adopt(&mut self, stack: Stack, shift: Nanos) {
         if stack.first <= stack.last {
-            widen(&mut self.file_span, stack.first, stack.last);
+            widen(&mut self.file_span, stack.first + shift, stack.last + shift);
         }
         let place = self.place(stack.place);
-        (place.rows, place.instants) = (stack.rows, stack.instants);
+        (place.rows, place.instants, place.clock_offset) = (stack.rows, stack.instants, shift);
     }
 
     /// Flows between the [`Spot`]s of adopted stacks.

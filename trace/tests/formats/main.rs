@@ -7,6 +7,7 @@ mod logical;
 mod messages;
 mod native;
 mod nesting;
+mod otf2;
 mod overview;
 mod paging;
 mod paje;

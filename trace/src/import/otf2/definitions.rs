@@ -157,6 +157,10 @@ impl Definitions {
         Some(())
     }
 
+    pub fn is_from_eztrace(&self) -> bool {
+        self.regions.values().any(|region| self.text(region.name) == "EZTrace finalize")
+    }
+
     pub fn text(&self, id: u32) -> &str {
         self.strings.get(&id).map_or("", String::as_str)
     }

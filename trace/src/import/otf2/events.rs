@@ -182,14 +182,16 @@ impl<'a, 'b> Reader<'a, 'b> {
         self.warnings.count(what, || format!("location {}", self.seat.location));
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, region: u32, is_context: bool, now: Nanos) {
         if self.open.len() == MAX_DEPTH {
             self.too_deep += 1;
             return self.warn("Regions past the depth limit are not drawn");
         }
-        let call = self.calls.get(&region).copied().filter(|_| !is_context);
-        let call = call.unwrap_or_else(|| self.look_up(region, is_context));
+        if let Some(&call) = self.calls.get(&region).filter(|_| !is_context) {
+            return self.open.push(Frame { start: now, region, call });
+        }
+        let call = self.look_up(region, is_context);
         self.open.push(Frame { start: now, region, call });
     }
 
@@ -219,7 +221,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             return self.warn("End events with nothing open were skipped");
         };
         if frame.region != region {
-            self.warn("Regions that were left out of turn end the innermost one");
+            self.warn("End events that name an outer region ended the innermost one");
         }
         if frame.call.role == Role::WaitAll {
             self.postbook.wait_for_all(self.stack.next_at(self.open.len(), now));
@@ -228,6 +230,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     /// The innermost open region, or else a new instant.
+    #[inline]
     fn spot(&mut self, name: &str, now: Nanos) -> Spot {
         match self.open.len().checked_sub(1) {
             Some(depth) => self.stack.next_at(depth, now),
@@ -235,13 +238,18 @@ impl<'a, 'b> Reader<'a, 'b> {
         }
     }
 
+    #[inline]
     fn communicator(&mut self, id: u32) -> (u32, Option<&'a Group>) {
-        *self.communicators.entry(id).or_insert_with(|| {
-            let id = self.local.global(Mapped::Communicator, id);
-            (id, self.shared.definitions.peers(id, self.seat.rank))
+        self.communicators.get(&id).copied().unwrap_or_else(|| {
+            let global = self.local.global(Mapped::Communicator, id);
+            *self
+                .communicators
+                .entry(id)
+                .or_insert((global, self.shared.definitions.peers(global, self.seat.rank)))
         })
     }
 
+    #[inline]
     fn in_world(&self, group: Option<&Group>, rank: u32) -> Option<u32> {
         let own = self.seat.rank?;
         let rank = match group? {

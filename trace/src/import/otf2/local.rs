@@ -9,6 +9,8 @@ use crate::model::{CLOCK_RANGE, Nanos};
 const MAPPING_TABLE: u8 = 5;
 const CLOCK_OFFSET: u8 = 6;
 const DENSE: u8 = 0;
+/// A sum with it has no fraction. `round_ties_even` would be a call for each event.
+const ROUNDER: f64 = (3u64 << 51) as f64;
 
 #[derive(Clone, Copy)]
 pub enum Mapped {
@@ -103,7 +105,7 @@ impl Local {
             self.current += 1;
         }
         let offset = &self.offsets[self.current];
-        let drift = (offset.slope * tick.wrapping_sub(offset.tick) as i64 as f64).round_ties_even();
+        let drift = offset.slope * tick.wrapping_sub(offset.tick) as i64 as f64 + ROUNDER - ROUNDER;
         self.clock.time(tick.wrapping_add_signed(offset.ticks.wrapping_add(drift as i64)))
     }
 }

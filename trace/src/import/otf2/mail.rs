@@ -48,20 +48,16 @@ pub struct Mail {
 }
 
 impl Mail {
-    /// That of a rank's threads together.
-    pub fn join(mut self, other: Self) -> Self {
-        let is_mixed = !self.sends.is_empty() && !other.sends.is_empty();
-        self.sends.extend(other.sends);
-        if is_mixed {
+    /// Adds that of another thread of its rank.
+    pub fn join(&mut self, other: Self) {
+        if append(&mut self.sends, other.sends) {
             self.sends.sort_by_key(|send| send.spot.time);
         }
-        if !other.receives.is_empty() {
-            self.receives.extend(other.receives);
+        if append(&mut self.receives, other.receives) {
             self.sort_receives();
         }
         self.incomplete += other.incomplete;
         self.waits.extend(other.waits);
-        self
     }
 
     fn sort_receives(&mut self) {
@@ -79,6 +75,17 @@ impl Mail {
     }
 }
 
+/// Tells whether both had items.
+fn append<T>(items: &mut Vec<T>, more: Vec<T>) -> bool {
+    let is_mixed = !items.is_empty() && !more.is_empty();
+    if items.is_empty() {
+        *items = more
+    } else {
+        items.extend(more)
+    }
+    is_mixed
+}
+
 /// Follows a location's requests while it is read.
 #[derive(Default)]
 pub struct Postbook {
@@ -91,6 +98,7 @@ pub struct Postbook {
 }
 
 impl Postbook {
+    #[inline]
     pub fn send(&mut self, channel: Channel, spot: Spot, bytes: u64, request: Option<u64>) {
         if let Some(request) = request {
             self.sending.insert(request, self.mail.sends.len());
@@ -98,16 +106,19 @@ impl Postbook {
         self.mail.sends.push(Send { channel, spot, bytes });
     }
 
+    #[inline]
     pub fn complete_send(&mut self, request: u64) {
         self.sending.remove(&request);
     }
 
+    #[inline]
     pub fn post(&mut self, request: u64, now: Nanos) {
         let turn = self.next_turn(now);
         self.mail.incomplete += usize::from(self.receiving.insert(request, turn).is_some());
         self.since_wait += 1;
     }
 
+    #[inline]
     pub fn receive(&mut self, channel: Channel, spot: Spot, request: Option<u64>) {
         self.has_completions |= request.is_some();
         let posted = request.and_then(|request| self.receiving.remove(&request));

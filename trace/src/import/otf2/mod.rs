@@ -10,8 +10,10 @@ mod mail;
 mod matching;
 mod places;
 mod records;
+mod skew;
 
 use std::io::ErrorKind;
+use std::mem::take;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -24,12 +26,13 @@ use events::{Content, Reader};
 use labels::Labels;
 use local::{Clock, Local};
 use mail::Mail;
+use matching::Matching;
 use places::Seat;
 use records::Fault;
 
 use super::{Input, Source};
 use crate::Progress;
-use crate::builder::{Builder, PlaceKind, Warnings};
+use crate::builder::{Builder, Warnings};
 use crate::memory::Memory;
 use crate::model::Nanos;
 
@@ -60,7 +63,7 @@ pub(super) fn import(input: &mut Input, source: &Source, builder: &mut Builder) 
     let len_of = |seat: &Seat| archive.file_of(seat.location, "evt").metadata().map_or(0, |file| file.len());
     progress.begin("Reading", seats.par_iter().map(len_of).sum());
 
-    let contents: Vec<Content> = {
+    let mut contents: Vec<Content> = {
         let shared = Shared {
             archive: &archive,
             definitions: &definitions,
@@ -76,17 +79,37 @@ pub(super) fn import(input: &mut Input, source: &Source, builder: &mut Builder) 
         seats.par_iter().map_init(Vec::new, read).collect::<Option<_>>().ok_or("cancelled")?
     };
 
-    let mut ranks: Vec<Option<Mail>> = definitions.world.iter().map(|_| None).collect();
-    for (seat, Content { stack, mail, samples, warnings }) in seats.iter().zip(contents) {
-        builder.warnings.absorb(warnings);
-        builder.adopt(stack);
-        samples.into_iter().for_each(|(metric, samples)| plot(&definitions, seat, metric, samples, builder));
-        if let Some(rank) = seat.rank.map(|rank| &mut ranks[rank as usize]) {
-            *rank = Some(if let Some(others) = rank.take() { others.join(mail) } else { mail });
+    let mut ranks: Vec<Mail> = definitions.world.iter().map(|_| Mail::default()).collect();
+    for (seat, content) in seats.iter().zip(&mut contents) {
+        builder.warnings.absorb(take(&mut content.warnings));
+        if let Some(rank) = seat.rank {
+            ranks[rank as usize].join(take(&mut content.mail));
         }
     }
-    matching::link(&ranks.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>(), builder);
+    let shifts = link(&ranks, definitions.is_from_eztrace(), builder);
+    for (seat, Content { stack, samples, .. }) in seats.iter().zip(contents) {
+        let shift = seat.rank.map_or(0, |rank| shifts[rank as usize]);
+        builder.adopt(stack, shift);
+        for (metric, samples) in samples {
+            let counter = places::counter(&definitions, seat, metric, builder);
+            samples.into_iter().for_each(|(time, value)| builder.sample(counter, time + shift, value));
+        }
+    }
     Ok(clock.base())
+}
+
+/// Reports the messages. Returns how much later each rank is to be shown.
+fn link(ranks: &[Mail], has_own_clocks: bool, builder: &mut Builder) -> Vec<Nanos> {
+    let matching = Matching::new(ranks);
+    let shifts = has_own_clocks.then(|| matching.shifts()).flatten().unwrap_or_else(|| vec![0; ranks.len()]);
+    if let Some((shift, rank)) = shifts.iter().copied().zip(0..).max().filter(|&(shift, _)| shift > 0) {
+        builder.warnings.note(format!(
+            "Messages were received before they were sent, so EZTrace's clocks were aligned: rank {rank} moved the most, by {:.3} ms",
+            shift as f64 / 1e6
+        ));
+    }
+    matching.link(&shifts, builder);
+    shifts
 }
 
 fn read_definitions(
@@ -142,21 +165,4 @@ fn note(path: &Path, fault: Fault, warnings: &mut Warnings) {
         Fault::Broken(_) => "Files of the archive are cut off or damaged, and were read up to there",
     };
     warnings.count(what, || format!("{} ({fault})", path.display()));
-}
-
-fn plot(
-    definitions: &Definitions,
-    seat: &Seat,
-    metric: u32,
-    samples: Vec<(Nanos, f64)>,
-    builder: &mut Builder,
-) {
-    let metric = &definitions.metrics[&metric];
-    let name = match (definitions.short_text(metric.name), definitions.short_text(metric.unit)) {
-        (name, "" | "#") => name.to_owned(),
-        (name, unit) => format!("{name} ({unit})"),
-    };
-    let counter = builder.add_place(PlaceKind::Counter, Some(seat.device), name);
-    builder.place(counter).qualifier = builder.place(seat.queue).name.clone();
-    samples.into_iter().for_each(|(time, value)| builder.sample(counter, time, value));
 }

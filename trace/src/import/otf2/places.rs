@@ -63,3 +63,15 @@ pub fn seats(definitions: &Definitions, fallback_host: &str, builder: &mut Build
     }
     seats
 }
+
+/// A plot of one location's values of a metric, which must be defined.
+pub fn counter(definitions: &Definitions, seat: &Seat, metric: u32, builder: &mut Builder) -> PlaceId {
+    let metric = &definitions.metrics[&metric];
+    let name = match (definitions.short_text(metric.name), definitions.short_text(metric.unit)) {
+        (name, "" | "#") => name.to_owned(),
+        (name, unit) => format!("{name} ({unit})"),
+    };
+    let counter = builder.add_place(PlaceKind::Counter, Some(seat.device), name);
+    builder.place(counter).qualifier = builder.place(seat.queue).name.clone();
+    counter
+}
