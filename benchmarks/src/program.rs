@@ -24,6 +24,9 @@ pub struct Bench {
     /// Only for a trace with skeleton calls.
     pub explain_ms: Option<f64>,
     pub graph_frame_ms: Option<f64>,
+    /// Only in logical time.
+    pub structure_ms: Option<f64>,
+    pub staging_ms: Option<f64>,
     pub workbench: Option<Workbench>,
     views: Views,
 }
@@ -99,9 +102,13 @@ impl Program {
     }
 
     pub fn generate(&self, scratch: &Scratch, events: u64, options: &[&str]) -> Result<TempPath> {
+        self.generate_with(scratch, &[&["--events", &events.to_string()], options].concat())
+    }
+
+    pub fn generate_with(&self, scratch: &Scratch, options: &[&str]) -> Result<TempPath> {
         let file = scratch.file(".tscape")?;
         let mut command = self.command();
-        command.args(["generate", "--events", &events.to_string(), "-o"]).arg(&file).args(options);
+        command.args(["generate", "-o"]).arg(&file).args(options);
         let output = command.output()?;
         ensure!(
             output.status.success(),

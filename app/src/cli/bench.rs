@@ -13,7 +13,7 @@ use tracescape_trace::{Nanos, Trace};
 
 use super::bench_dataflow::{self, DataflowTimes};
 use super::bench_workbench::{self, WorkbenchTimes};
-use super::logical_view::LogicalView;
+use super::logical_view::{LogicalTimes, LogicalView};
 use super::{Input, parse_recording, parse_size, terminal};
 use crate::scene::aggregation::TimeLevel;
 use crate::scene::camera::Moment;
@@ -64,6 +64,8 @@ struct Report {
     views: Views,
     #[serde(flatten)]
     dataflow: Option<DataflowTimes>,
+    #[serde(flatten)]
+    logical: Option<LogicalTimes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     workbench: Option<WorkbenchTimes>,
 }
@@ -176,7 +178,8 @@ impl Bench {
             Document::new(&gpu, self.input.origin(), trace, Look::default(), progress)
         })?;
         let open_ms = milliseconds_since(start);
-        let (mut document, mut viewer) = self.time.open(&gpu, document, Look::default(), (self.size, 1.0))?;
+        let (mut document, mut viewer, logical) =
+            self.time.open(&gpu, document, Look::default(), (self.size, 1.0))?;
         recording.note_stage(None);
 
         let (mut painter, path) = (ScenePainter::new(&gpu, opener.gpu_memory()), Path::new(&document.trace));
@@ -224,6 +227,7 @@ impl Bench {
                 .workbench
                 .then(|| bench_workbench::measure(&gpu, &mut painter, &mut document, self.size))
                 .transpose()?,
+            logical,
             frame_ms: percentiles(flat.iter().chain(&solid)),
             views: Views { flat: view_times(&flat, passes.next()), solid: view_times(&solid, passes.next()) },
         };

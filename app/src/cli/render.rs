@@ -120,7 +120,7 @@ impl Render {
         let document = terminal::with_progress(|progress| {
             Document::new(&gpu, self.input.origin(), trace, look, progress)
         })?;
-        let (mut document, mut viewer) = self.time.open(&gpu, document, look, (self.size, self.scale))?;
+        let (mut document, mut viewer, _) = self.time.open(&gpu, document, look, (self.size, self.scale))?;
         self.aim(&mut viewer);
 
         let mut painter = ScenePainter::new(&gpu, opener.gpu_memory());

@@ -262,7 +262,7 @@ fn origins(ui: &mut Ui, lateness: &Lateness, open: &Open, asked: &mut Asked) {
             text::short_name(lateness.name_of(&open.viewer.trace, event))
         );
         let figures = format!("step {}, {}", events[event].step, time(events[event].differential));
-        let row = bar_row(ui, open.viewer.look.theme().lateness(share as f32), &name, figures, share);
+        let row = bar_row(ui, open.viewer.look.theme().lateness(0.7 * share as f32), &name, figures, share);
         asked.extend(
             is_clicked(row, "Click to go there.".to_owned())
                 .then_some(Action::Logical(LogicalAction::GoTo(event))),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bevy_egui::egui::{Color32, Pos2};
 use glam::dvec3;
+use rayon::prelude::*;
 use tracescape_trace::workbench::Scope;
 use tracescape_trace::workbench::logical::{self, Structure};
 use tracescape_trace::workbench::staging::{LOGICAL, STEP, Staging};
@@ -12,7 +13,7 @@ use tracescape_trace::{Error, Layer, Nanos, Progress, SliceId, Trace, TrackId, p
 
 use super::colouring::Colouring;
 use super::selection::Selection;
-use super::{Document, Origin, Sight, Viewer};
+use super::{Document, Origin, Overview, Sight, Viewer};
 use crate::text;
 use crate::theme::Look;
 
@@ -183,7 +184,28 @@ pub fn document(
     let mut document = Document::new(gpu, origin, staging.trace(physical, progress)?, look, progress)?;
     // Every step is as long as the next, so load means nothing here.
     document.overview.busy_shares = Arc::new([]);
+    document.overview.activity = lateness_map(staging, &document).into();
     Ok(document)
+}
+
+/// The minimap's: the greatest lateness, by band of rows and bin.
+fn lateness_map(staging: &Staging, staged: &Document) -> Vec<Vec<f32>> {
+    let (structure, Overview { activity, activity_level, .. }) = (&staging.structure, &staged.overview);
+    let of_rows = |rows: Range<usize>| {
+        let mut latest = vec![0.0_f32; activity[0].len()];
+        for (row, band) in rows.flat_map(|row| structure.bands.iter().map(move |band| (row, band))) {
+            let Some((timeline, _)) = staging.shown_at(TrackId::new(row), band.start) else { continue };
+            for event in &structure.events[staging.events_within(timeline, band)] {
+                let [first, end] = [event.step, event.step + 1]
+                    .map(|step| ((Nanos::from(step) * STEP) >> activity_level) as usize);
+                // The minimap takes the square root.
+                let late = (event.lateness as f32).powi(2);
+                latest.iter_mut().take(end.max(first + 1)).skip(first).for_each(|bin| *bin = bin.max(late));
+            }
+        }
+        latest
+    };
+    Overview::bands(staged.trace.tracks().len()).into_par_iter().map(of_rows).collect()
 }
 
 /// An event on its way between the two times: its face in each.

@@ -6,6 +6,7 @@ mod growth;
 mod idle;
 mod import;
 mod lengths;
+mod steps;
 mod tracks;
 mod workbench;
 
@@ -41,6 +42,8 @@ pub enum Part {
     Dataflow,
     /// Filters and statistics, at 10^8 events
     Workbench,
+    /// Logical time, of 32,768 ranks
+    Steps,
     /// The flight and the workbench on a hardware GPU
     Gpu,
 }
@@ -62,6 +65,7 @@ impl Part {
             Self::Growth => growth::measure(setup),
             Self::Dataflow => dataflow::measure(setup),
             Self::Workbench => workbench::measure(setup),
+            Self::Steps => steps::measure(setup),
             Self::Gpu => gpu::measure(setup),
             Self::Idle => idle::measure(setup),
         }

@@ -1,6 +1,7 @@
 mod commands;
 mod explaining;
 mod lateness;
+mod logical_time;
 mod messages;
 mod otf2;
 mod overview;

@@ -2,6 +2,7 @@
 
 mod filtering;
 mod interaction;
+mod logical;
 mod promises;
 mod scale;
 mod workspace;
