@@ -89,7 +89,7 @@ pub(super) fn draw_callout(canvas: &mut Canvas) {
         return;
     };
     // Towards earlier steps, which the delay has not reached.
-    let line = canvas.line(words.clone(), medium(13.0), 320.0);
+    let line = canvas.line(words.clone(), medium(13.0), 420.0);
     let away = vec2(
         if at.x - plot.left() > line.size().x + 50.0 { -1.0 } else { 1.0 },
         if at.y - plot.top() > 50.0 { -1.0 } else { 1.0 },

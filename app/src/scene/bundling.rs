@@ -10,7 +10,7 @@ use super::{Sight, Viewer};
 
 /// Flows are bundled in squares of 2^this points or more.
 const LEAST_SQUARE: u32 = 3;
-const MOST_BUNDLES: usize = 320;
+pub(super) const MOST_BUNDLES: usize = 320;
 
 /// Its question is a bundler, and the trace's duration and number of flows.
 #[derive(Default)]

@@ -11,6 +11,7 @@ use tracescape_trace::workbench::logical::{self, Structure};
 use tracescape_trace::workbench::staging::{LOGICAL, STEP, Staging};
 use tracescape_trace::{Error, Layer, Nanos, Progress, SliceId, Trace, TrackId, paging};
 
+use super::bundling::MOST_BUNDLES;
 use super::colouring::Colouring;
 use super::selection::Selection;
 use super::{Document, Origin, Overview, Sight, Viewer};
@@ -149,7 +150,9 @@ impl Lateness {
         screen: ([u32; 2], f32),
     ) -> Viewer {
         let mut viewer = Viewer::new(staged.trace.clone(), look, screen.0, screen.1);
-        (viewer.colouring, viewer.shows_flows) = (Colouring::Lateness, !staging.is_clustered());
+        // Bundles of messages would hide the pattern that steps bring out.
+        (viewer.colouring, viewer.shows_flows) =
+            (Colouring::Lateness, (1..=MOST_BUNDLES).contains(&staged.trace.flows().len()));
         viewer.callout = self.worst.first().and_then(|&event| self.callout(staging, &staged.trace, event));
         viewer
     }
