@@ -20,6 +20,7 @@ use crate::scene::colouring::Colouring;
 use crate::scene::errand::{Errand, Same};
 use crate::scene::explanation::{Analysis, Marks};
 use crate::scene::logical::{self, Flight, Lateness, Rows};
+use crate::scene::places::PlaceAction;
 use crate::scene::selection::Selection;
 use crate::scene::{Document, ViewAction, Viewer};
 
@@ -180,7 +181,8 @@ fn redirect(mut actions: MessageMutator<Action>, logical: Res<LogicalTime>) {
                 | A::ToggleSweep
                 | A::PlacePlayhead(_)
                 | A::Isolate(_)
-        ) || matches!(own, A::Tracks(change) if change.names_tracks());
+        ) || matches!(own, A::Tracks(change) if change.names_tracks())
+            || matches!(own, A::Places(place) if !matches!(place, PlaceAction::Back | PlaceAction::Forward));
         if matches!(own, A::ColourBy(Colouring::Lateness | Colouring::Differential))
             || logical.shown().is_some() && !is_physical
         {
