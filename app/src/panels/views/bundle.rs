@@ -117,7 +117,8 @@ fn names(canvas: &Canvas, ring: &Ring, leaf: &Leaf) -> [String; 2] {
     // Below a range, the levels are only parts of it.
     let is_range = |&level: &usize| tick(level).joined > 0 && !tick(level).is_rest;
     let last = (ring.top_level..last).find(is_range).unwrap_or(last);
-    [own(last), (ring.top_level..last).map(own).collect::<Vec<_>>().join(" / ")]
+    let groups = (ring.top_level..last).filter(|&level| !tick(level).text.is_empty());
+    [own(last), groups.map(own).collect::<Vec<_>>().join(" / ")]
 }
 
 fn distance(point: Pos2, [from, to]: [Pos2; 2]) -> f32 {
