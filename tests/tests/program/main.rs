@@ -1,5 +1,6 @@
 mod commands;
 mod explaining;
+mod importing;
 mod lateness;
 mod logical_time;
 mod messages;

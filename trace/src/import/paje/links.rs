@@ -23,10 +23,13 @@ pub(super) struct End {
     pub offset: u64,
 }
 
+/// A link's type, container and key.
+type Identity = (usize, usize, Box<[u8]>);
+
 #[derive(Default)]
 pub(super) struct Links {
-    /// By type, container and key. All are starts, or all are ends.
-    waiting: FxHashMap<(usize, usize, Box<[u8]>), VecDeque<End>>,
+    /// Those of one link are all starts, or all ends.
+    waiting: FxHashMap<Identity, VecDeque<End>>,
     message_labels: FxHashMap<(Option<u64>, Option<i64>), LabelId>,
 }
 
