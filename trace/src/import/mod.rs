@@ -337,6 +337,6 @@ fn why_unknown(input: &Input) -> String {
     let start = &text[..text.len().min(16)];
     match text {
         [] => format!("it is empty up to byte {at}"),
-        _ => format!("not a Chrome JSON or .tscape trace: byte {at} begins \"{}\"", start.escape_ascii()),
+        _ => format!("not a trace of any known format: byte {at} begins \"{}\"", start.escape_ascii()),
     }
 }
