@@ -193,9 +193,11 @@ fn pairs_agree_with_a_count_of_each_microsecond() {
         for (call, now) in (0..calls.len()).flat_map(|call| calls[call].1.clone().map(move |now| (call, now)))
         {
             let unsent = sent.iter().filter(|one| one.1 == call && start(one.0) > now).map(|one| one.0);
-            let unposted = sent
-                .iter()
-                .filter(|one| one.0 == call && (now + 1..calls[call].1.end).contains(&start(one.1)));
+            let unposted = sent.iter().filter(|one| {
+                one.0 == call
+                    && start(one.1) > now
+                    && 8 * (start(one.1) - calls[call].1.end) < calls[call].1.end - start(call)
+            });
             let last = |call: &usize| (start(*call), *call);
             match (unsent.max_by_key(last), unposted.map(|one| one.1).max_by_key(last)) {
                 _ if !range.contains(&now) => {}

@@ -139,18 +139,20 @@ impl<'a> Waits<'a> {
         Some(wait).filter(|wait| !wait.time.is_empty() && !self.is_member(call))
     }
 
-    /// Until the last of the receives that begin while the call is still sending.
+    /// Until the last of the receives that begin while the call is still sending, or just after.
     fn late_receiver(&self, call: SliceId, sent: impl Iterator<Item = Flow>) -> Option<Wait> {
         let mut sent = sent.filter(|flow| self.is_message(flow)).peekable();
         let slice = sent.peek().map(|_| self.trace.slice(call))?;
         if self.manners[slice.label.index()] != Manner::Blocks || slice.duration() == 0 {
             return None;
         }
+        // MPI frees a sender once its receiver is back in any call, which may be just before the receive.
+        let latest = slice.end.saturating_add(slice.duration() / 8);
         let arrivals = sent.map(|flow| (self.trace.slice(flow.to.slice).start, flow.to.slice));
-        let (end, awaited) = arrivals.filter(|&(start, _)| slice.start < start && start < slice.end).max()?;
+        let (end, awaited) = arrivals.filter(|&(start, _)| slice.start < start && start < latest).max()?;
         // `MPI_Sendrecv` may have been waiting for a sender anyway.
         let for_sender = self.late_sender(self.trace.flows_of(call).filter(|flow| flow.to.slice == call));
-        let time = for_sender.map_or(slice.start, |wait| wait.time.end)..end;
+        let time = for_sender.map_or(slice.start, |wait| wait.time.end)..end.min(slice.end);
         (!time.is_empty() && !self.is_member(call)).then_some(Wait {
             cause: Cause::LateReceiver,
             call,
