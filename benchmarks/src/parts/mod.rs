@@ -6,6 +6,7 @@ mod growth;
 mod idle;
 mod import;
 mod lengths;
+mod otf2;
 mod steps;
 mod tracks;
 mod workbench;
@@ -34,6 +35,8 @@ pub enum Part {
     Tracks,
     /// 500 MB of PyTorch's JSON, against serde_json and the peer
     Import,
+    /// An OTF2 archive of 10^7 events, against otf2-print
+    Otf2,
     /// The import of awkward traces, at ten times the size
     Growth,
     /// What a window costs while nothing happens
@@ -62,6 +65,7 @@ impl Part {
             Self::Lengths => lengths::measure(setup),
             Self::Tracks => tracks::measure(setup),
             Self::Import => import::measure(setup),
+            Self::Otf2 => otf2::measure(setup),
             Self::Growth => growth::measure(setup),
             Self::Dataflow => dataflow::measure(setup),
             Self::Workbench => workbench::measure(setup),

@@ -198,7 +198,12 @@ fn an_archive_opens_by_either_folder_but_not_from_a_stream() {
 #[test]
 fn the_cache_notices_a_change_to_one_rank() {
     let (folder, cache, progress) = (copy_of("mixed"), tempfile::tempdir().unwrap(), Progress::default());
-    let opener = Opener { memory: Some(1000), folder: Some(cache.path().to_owned()), uses_cache: true };
+    let opener = Opener {
+        memory: Some(1000),
+        folder: Some(cache.path().to_owned()),
+        uses_cache: true,
+        time_unit: None,
+    };
     let open = || opener.open(&[folder.path().join("mixed.otf2")], None, &progress).unwrap();
     let first = open();
     first.to_cache.unwrap().write(&first.trace, &progress).unwrap();
