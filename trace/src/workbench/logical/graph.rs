@@ -29,6 +29,8 @@ impl Spot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     Send,
+    /// One that may have to wait for its receiver.
+    BlockingSend,
     Receive,
     Collective,
     /// An entry method begins. With the send that may follow, it is a block.

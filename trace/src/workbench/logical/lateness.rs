@@ -39,6 +39,7 @@ pub(super) fn events(graph: &Graph, steps: &[u32], step_count: u32) -> (Vec<Even
     }
     events.iter_mut().for_each(|event| event.lateness = event.end - earliest[event.step as usize]);
     blame(graph, &mut events, &event_of);
+    blame_receivers(graph, &mut events, &event_of);
     (events, event_of)
 }
 
@@ -70,5 +71,24 @@ fn blame(graph: &Graph, events: &mut [Event], event_of: &[u32]) {
         let inherited = events.get(cause as usize).map_or(0, |cause| cause.lateness);
         events[index].cause = cause;
         events[index].differential = if is_excused { 0 } else { (lateness - inherited).max(0) };
+    }
+}
+
+/// A blocking send that lasts until a late receiver comes only passes that one's lateness on.
+/// Without this, each neighbour of a stalled rank would look as guilty as the rank itself.
+fn blame_receivers(graph: &Graph, events: &mut [Event], event_of: &[u32]) {
+    let is_blocking = |&&[from, _]: &&[u32; 2]| graph.operations[from as usize].kind == Kind::BlockingSend;
+    for &[from, to] in graph.messages.iter().filter(is_blocking) {
+        let send = event_of[from as usize] as usize;
+        let Event { step, lateness, differential, .. } = events[send];
+        let first = graph.lines[graph.line_of[to as usize] as usize].operations.start;
+        let first = event_of[first] as usize - 1;
+        let earlier = events[first..event_of[to as usize] as usize].partition_point(|it| it.step < step);
+        let Some(receiver) = earlier.checked_sub(1).map(|last| first + last) else { continue };
+        let lag = events[receiver].lateness - (lateness - differential);
+        if lag > 0 && differential > lag / 2 {
+            events[send].cause = receiver as u32;
+            events[send].differential = (differential - lag).max(0);
+        }
     }
 }

@@ -88,6 +88,8 @@ impl<'a> Calls<'a> {
             } else if call == Call::NotMpi && (ends.len() > 1 || self.has_children(spot, &slice)) {
                 // The slice only surrounds calls that were not recorded.
                 ends.chunks(1).for_each(|one| add(one[0].time, one[0].time, self.kind(&one[0]), one));
+            } else if last == Kind::Send && call != Call::NonBlockingSend {
+                add(slice.start, slice.end, Kind::BlockingSend, ends);
             } else if first == last {
                 add(slice.start, slice.end, last, ends);
             } else {

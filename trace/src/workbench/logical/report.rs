@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Structure;
 use crate::workbench::communication::Ranks;
+use crate::workbench::text::short_name;
 use crate::{Nanos, Trace};
 
 #[derive(Debug, Serialize)]
@@ -30,11 +31,11 @@ pub struct Late {
 impl Structure {
     /// The call's name, or what the computation leads to.
     pub fn name(&self, trace: &Trace, event: usize) -> String {
-        let call = trace.name(trace.slice(self.slice(event)).label);
+        let call = short_name(trace.name(trace.slice(self.slice(event)).label));
         match (self.events[event].is_computation, self.has_chares()) {
             (true, false) => format!("computation before {call}"),
             (true, true) => format!("computation in {call}"),
-            (false, _) => call.to_owned(),
+            (false, _) => call,
         }
     }
 

@@ -17,7 +17,8 @@ fn strides(graph: &Graph, phases: &Phases, order: &[u32]) -> Vec<u32> {
         let before = together.iter().flat_map(|&operation| graph.predecessors(operation));
         let before = before.filter(|&before| phases.of[before as usize] == phases.of[first]);
         let sends = before.map(|before| strides[before as usize].div_ceil(2)).max().unwrap_or(0);
-        let is_aligned = matches!(graph.operations[first].kind, Kind::Send | Kind::Collective);
+        let is_aligned =
+            matches!(graph.operations[first].kind, Kind::Send | Kind::BlockingSend | Kind::Collective);
         together
             .iter()
             .for_each(|&operation| strides[operation as usize] = 2 * sends + u32::from(is_aligned));

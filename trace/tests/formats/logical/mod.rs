@@ -87,7 +87,9 @@ fn differential_lateness_is_what_no_predecessor_explains() {
             assert!(fellows.clone().all(|it| found.events[it].step == event.step));
             let before = own.into_iter().chain(senders).chain(fellows.map(|it| it - 1));
             let inherited = before.map(|it| found.events[it].lateness).max().unwrap_or(0);
-            assert_eq!(event.differential, (event.lateness - inherited).max(0), "seed {seed}");
+            let (added, may_block) =
+                ((event.lateness - inherited).max(0), found.name(&scope.trace, index) == "MPI_Send");
+            assert!(event.differential == added || may_block && event.differential < added, "seed {seed}");
         }
     }
 }
@@ -127,6 +129,23 @@ fn neighbouring_non_blocking_sends_are_one_and_sends_are_aligned() {
     let found = structure(&run.recording.scope());
     assert_eq!(steps(&found), [vec![0, 1, 4], vec![0, 1, 2, 3], vec![0, 1, 3]]);
     assert_eq!((found.phases, found.bands), (2, vec![0..6, 6..10]));
+}
+
+#[test]
+fn a_send_that_is_held_up_by_its_receiver_is_not_blamed() {
+    let mut recording = Recording::new("rank", 3);
+    for (rank, [start, sent, received]) in
+        [[10, 12, 520], [10, 511, 520], [510, 512, 520]].into_iter().enumerate()
+    {
+        recording.slice(rank, "setup", "", [0, 1], json!({}));
+        recording.slice(rank, "MPI_Send", "mpi", [start, sent], json!({}));
+        recording.slice(rank, "MPI_Recv", "mpi", [sent, received], json!({}));
+        recording.message((rank, start + 1), ((rank + 1) % 3, 519));
+    }
+    let found = structure(&recording.scope());
+    let (send, stall) = (found.timelines[1].events.start + 1, found.timelines[2].events.start);
+    assert_eq!((found.events[send].lateness, found.events[send].differential), (499_000, 0));
+    assert_eq!((found.worst(9), found.way_to_origin(send)), (vec![stall], vec![send, stall]));
 }
 
 #[test]
