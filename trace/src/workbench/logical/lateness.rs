@@ -9,13 +9,19 @@ use crate::Nanos;
 pub(super) fn events(graph: &Graph, steps: &[u32], step_count: u32) -> (Vec<Event>, Vec<u32>) {
     let (mut events, mut event_of) = (Vec::with_capacity(2 * steps.len()), Vec::with_capacity(steps.len()));
     let mut earliest = vec![Nanos::MAX; step_count as usize];
+    for (operation, &step) in graph.operations.iter().zip(steps) {
+        let step = 2 * step as usize;
+        if operation.kind != Kind::Arrival {
+            earliest[step] = earliest[step].min(operation.start);
+        }
+        earliest[step + 1] = earliest[step + 1].min(operation.end);
+    }
     for line in &graph.lines {
         let mut free_from = line.start;
         for number in line.operations.clone() {
             let mut add = |step: u32, start: Nanos, end: Nanos| {
-                earliest[step as usize] = earliest[step as usize].min(end);
                 let (is_computation, operation) = (step % 2 == 0, number as u32);
-                let (lateness, differential, cause) = (0, 0, NONE);
+                let (lateness, differential, cause) = (end - earliest[step as usize], 0, NONE);
                 events.push(Event {
                     step,
                     is_computation,
@@ -37,7 +43,6 @@ pub(super) fn events(graph: &Graph, steps: &[u32], step_count: u32) -> (Vec<Even
             free_from = operation.end;
         }
     }
-    events.iter_mut().for_each(|event| event.lateness = event.end - earliest[event.step as usize]);
     blame(graph, &mut events, &event_of);
     blame_receivers(graph, &mut events, &event_of);
     (events, event_of)

@@ -1,7 +1,5 @@
 //! Replays the program, to find an order in which everything follows what it waits for.
 
-use std::collections::VecDeque;
-
 use super::graph::Graph;
 use super::lists::NONE;
 use crate::{Error, Progress};
@@ -19,7 +17,8 @@ struct Cursor {
 struct Replay<'a> {
     graph: &'a mut Graph,
     cursors: Vec<Cursor>,
-    ready: VecDeque<u32>,
+    /// A stack, so that work stays among neighbouring lines, which are in the cache.
+    ready: Vec<u32>,
     /// By collective: the members that have yet to come.
     missing: Vec<u32>,
     is_done: Vec<bool>,
@@ -38,7 +37,7 @@ impl Replay<'_> {
         self.order.push(operation);
         let mut waiter = self.first_waiter[operation as usize];
         while let Some(&(line, next)) = self.waiters.get(waiter as usize) {
-            self.ready.push_back(line);
+            self.ready.push(line);
             waiter = next;
         }
     }
@@ -78,7 +77,7 @@ impl Replay<'_> {
             let member = self.graph.members.of(collective as usize)[at] as usize;
             if self.graph.collective_of[member] == collective {
                 self.finish(self.graph.line_of[member]);
-                self.ready.push_back(self.graph.line_of[member]);
+                self.ready.push(self.graph.line_of[member]);
             }
         }
     }
@@ -93,7 +92,7 @@ impl Replay<'_> {
         } else {
             cursor.heard += 1;
         }
-        self.ready.push_back(line);
+        self.ready.push(line);
         leaves_collective
     }
 }
@@ -110,7 +109,7 @@ pub(super) fn untangle(graph: &mut Graph, progress: &Progress) -> Result<(Vec<u3
     });
     let mut replay = Replay {
         cursors: cursors.collect(),
-        ready: (0..graph.lines.len() as u32).collect(),
+        ready: (0..graph.lines.len() as u32).rev().collect(),
         missing: graph.members.iter().map(|members| members.len() as u32).collect(),
         is_done: vec![false; count],
         first_waiter: vec![NONE; count],
@@ -123,7 +122,7 @@ pub(super) fn untangle(graph: &mut Graph, progress: &Progress) -> Result<(Vec<u3
     let mut stuck: Option<Vec<u32>> = None;
     let (mut cuts, mut reported) = (0, 0);
     while replay.order.len() < count {
-        if let Some(line) = replay.ready.pop_front() {
+        if let Some(line) = replay.ready.pop() {
             replay.run(line);
         } else {
             let is_left = |&operation: &u32| !replay.is_done[operation as usize];

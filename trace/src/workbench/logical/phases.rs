@@ -60,6 +60,18 @@ impl Phases {
         edges
     }
 
+    /// By phase, those that it directly follows.
+    pub fn earlier(&self, graph: &Graph) -> Lists {
+        Lists::new(self.count, self.edges(graph).iter().map(|&(from, to)| (to, from)))
+    }
+
+    /// Those of the operation within its phase.
+    #[inline]
+    pub fn predecessors<'a>(&'a self, graph: &'a Graph, operation: u32) -> impl Iterator<Item = u32> + 'a {
+        let phase = self.of[operation as usize];
+        graph.predecessors(operation).filter(move |&before| self.of[before as usize] == phase)
+    }
+
     fn renumber(&mut self, numbers: &[u32], count: usize) {
         self.of.iter_mut().for_each(|phase| *phase = numbers[*phase as usize]);
         self.count = count;
@@ -68,9 +80,8 @@ impl Phases {
     /// Merges the phases at one distance from the start, and then those at the next, until they
     /// hold every line.
     pub fn merge_leaps(&mut self, graph: &Graph) {
-        let before = Lists::new(self.count, self.edges(graph).iter().map(|&(from, to)| (to, from)));
         let mut leap_of: Vec<u32> = Vec::with_capacity(self.count);
-        for before in before.iter() {
+        for before in self.earlier(graph).iter() {
             leap_of.push(before.iter().map(|&phase| leap_of[phase as usize] + 1).max().unwrap_or(0));
         }
         let leaps = leap_of.iter().max().map_or(0, |&last| last as usize + 1);

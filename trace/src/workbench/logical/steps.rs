@@ -10,20 +10,40 @@ use crate::{Error, Progress};
 /// Twice the longest chain of sends before the operation in its phase, and one more if it is a
 /// send or a collective itself. No operation has a lower stride than its predecessors there.
 fn strides(graph: &Graph, phases: &Phases, order: &[u32]) -> Vec<u32> {
-    let mut strides = vec![0_u32; order.len()];
+    let is_aligned = |kind| matches!(kind, Kind::Send | Kind::BlockingSend | Kind::Collective);
+    let mut strides: Vec<u32> = graph.operations.iter().map(|it| u32::from(is_aligned(it.kind))).collect();
     let collective = |operation: u32| graph.collective_of[operation as usize];
     for together in order.chunk_by(|&a, &b| collective(a) != NONE && collective(a) == collective(b)) {
-        let first = together[0] as usize;
-        let before = together.iter().flat_map(|&operation| graph.predecessors(operation));
-        let before = before.filter(|&before| phases.of[before as usize] == phases.of[first]);
+        let before = together.iter().flat_map(|&operation| phases.predecessors(graph, operation));
         let sends = before.map(|before| strides[before as usize].div_ceil(2)).max().unwrap_or(0);
-        let is_aligned =
-            matches!(graph.operations[first].kind, Kind::Send | Kind::BlockingSend | Kind::Collective);
-        together
-            .iter()
-            .for_each(|&operation| strides[operation as usize] = 2 * sends + u32::from(is_aligned));
+        together.iter().for_each(|&operation| strides[operation as usize] += 2 * sends);
     }
     strides
+}
+
+/// Counted from the start of each phase. It takes one stride of all phases at a time, line after
+/// line as they lie in memory: going phase by phase is much slower with many lines.
+fn steps_in_phases(
+    graph: &Graph,
+    phases: &Phases,
+    strides: &[u32],
+    progress: &Progress,
+) -> Result<Vec<u32>, Error> {
+    let count = strides.iter().max().map_or(0, |&most| most as usize + 1);
+    let (mut steps, mut last_sends) = (vec![0; strides.len()], vec![0; phases.count]);
+    for (stride, operations) in Lists::new(count, strides.iter().copied().zip(0..)).iter().enumerate() {
+        progress.advance(operations.len() as u64)?;
+        for &operation in operations {
+            let before = phases.predecessors(graph, operation);
+            steps[operation as usize] = before.map(|before| steps[before as usize] + 1).max().unwrap_or(0);
+        }
+        if stride % 2 == 1 {
+            let sends = operations.iter().map(|&send| (send as usize, phases.of[send as usize] as usize));
+            sends.clone().for_each(|(send, phase)| last_sends[phase] = steps[send].max(last_sends[phase]));
+            sends.for_each(|(send, phase)| steps[send] = last_sends[phase]);
+        }
+    }
+    Ok(steps)
 }
 
 /// By operation its step, and by phase its steps.
@@ -33,34 +53,17 @@ pub(super) fn assign(
     order: &[u32],
     progress: &Progress,
 ) -> Result<(Vec<u32>, Vec<Range<u32>>), Error> {
-    progress.begin("Stepping", phases.count as u64);
-    let strides = strides(graph, phases, order);
-    let stride_count = strides.iter().max().map_or(0, |&most| most as usize + 1);
-    let by_stride = Lists::new(stride_count, order.iter().map(|&it| (strides[it as usize], it)));
-    let by_phase = Lists::new(phases.count, by_stride.items().iter().map(|&it| (phases.of[it as usize], it)));
-
-    let (mut steps, mut spans) = (vec![0; order.len()], Vec::<Range<u32>>::with_capacity(phases.count));
-    for operations in by_phase.iter() {
-        progress.advance(1)?;
-        let before = operations.iter().flat_map(|&operation| graph.predecessors(operation));
-        // The phase itself has no span yet.
-        let earlier = before.filter_map(|before| spans.get(phases.of[before as usize] as usize));
-        let start = earlier.map(|span| span.end).max().unwrap_or(0);
-        let earliest = |steps: &[u32], operation: u32| {
-            graph.predecessors(operation).map(|before| steps[before as usize] + 1).fold(start, u32::max)
-        };
-        let mut last = start;
-        for alike in operations.chunk_by(|&a, &b| strides[a as usize] == strides[b as usize]) {
-            let are_sends = strides[alike[0] as usize] % 2 == 1;
-            for together in alike.chunks(if are_sends { alike.len() } else { 1 }) {
-                let step =
-                    together.iter().map(|&operation| earliest(&steps, operation)).fold(start, u32::max);
-                together.iter().for_each(|&operation| steps[operation as usize] = step);
-                last = last.max(step);
-            }
-        }
-        spans.push(start..last + 1);
+    progress.begin("Stepping", order.len() as u64);
+    let mut steps = steps_in_phases(graph, phases, &strides(graph, phases, order), progress)?;
+    let mut spans = vec![0..0; phases.count];
+    for (&step, &phase) in steps.iter().zip(&phases.of) {
+        spans[phase as usize].end = spans[phase as usize].end.max(step + 1);
     }
+    for (phase, before) in phases.earlier(graph).iter().enumerate() {
+        let start = before.iter().map(|&before| spans[before as usize].end).max().unwrap_or(0);
+        spans[phase] = start..start + spans[phase].end;
+    }
+    steps.iter_mut().zip(&phases.of).for_each(|(step, &phase)| *step += spans[phase as usize].start);
     Ok((steps, spans))
 }
 
