@@ -42,9 +42,4 @@ impl Lists {
     pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
         (0..self.len()).map(|list| self.of(list))
     }
-
-    /// List after list.
-    pub fn items(&self) -> &[u32] {
-        &self.items
-    }
 }
