@@ -9,13 +9,19 @@ use crate::Nanos;
 pub(super) fn events(graph: &Graph, steps: &[u32], step_count: u32) -> (Vec<Event>, Vec<u32>) {
     let (mut events, mut event_of) = (Vec::with_capacity(2 * steps.len()), Vec::with_capacity(steps.len()));
     let mut earliest = vec![Nanos::MAX; step_count as usize];
+    for (operation, &step) in graph.operations.iter().zip(steps) {
+        let step = 2 * step as usize;
+        if operation.kind != Kind::Arrival {
+            earliest[step] = earliest[step].min(operation.start);
+        }
+        earliest[step + 1] = earliest[step + 1].min(operation.end);
+    }
     for line in &graph.lines {
         let mut free_from = line.start;
         for number in line.operations.clone() {
             let mut add = |step: u32, start: Nanos, end: Nanos| {
-                earliest[step as usize] = earliest[step as usize].min(end);
                 let (is_computation, operation) = (step % 2 == 0, number as u32);
-                let (lateness, differential, cause) = (0, 0, NONE);
+                let (lateness, differential, cause) = (end - earliest[step as usize], 0, NONE);
                 events.push(Event {
                     step,
                     is_computation,
@@ -37,8 +43,8 @@ pub(super) fn events(graph: &Graph, steps: &[u32], step_count: u32) -> (Vec<Even
             free_from = operation.end;
         }
     }
-    events.iter_mut().for_each(|event| event.lateness = event.end - earliest[event.step as usize]);
     blame(graph, &mut events, &event_of);
+    blame_receivers(graph, &mut events, &event_of);
     (events, event_of)
 }
 
@@ -70,5 +76,24 @@ fn blame(graph: &Graph, events: &mut [Event], event_of: &[u32]) {
         let inherited = events.get(cause as usize).map_or(0, |cause| cause.lateness);
         events[index].cause = cause;
         events[index].differential = if is_excused { 0 } else { (lateness - inherited).max(0) };
+    }
+}
+
+/// A blocking send that lasts until a late receiver comes only passes that one's lateness on.
+/// Without this, each neighbour of a stalled rank would look as guilty as the rank itself.
+fn blame_receivers(graph: &Graph, events: &mut [Event], event_of: &[u32]) {
+    let is_blocking = |&&[from, _]: &&[u32; 2]| graph.operations[from as usize].kind == Kind::BlockingSend;
+    for &[from, to] in graph.messages.iter().filter(is_blocking) {
+        let send = event_of[from as usize] as usize;
+        let Event { step, lateness, differential, .. } = events[send];
+        let first = graph.lines[graph.line_of[to as usize] as usize].operations.start;
+        let first = event_of[first] as usize - 1;
+        let earlier = events[first..event_of[to as usize] as usize].partition_point(|it| it.step < step);
+        let Some(receiver) = earlier.checked_sub(1).map(|last| first + last) else { continue };
+        let lag = events[receiver].lateness - (lateness - differential);
+        if lag > 0 && differential > lag / 2 {
+            events[send].cause = receiver as u32;
+            events[send].differential = (differential - lag).max(0);
+        }
     }
 }
