@@ -34,8 +34,7 @@ fn write(
     loading: Res<Loading>,
     notices: Res<Notices>,
     (dialogs, profiling, second): (Res<Dialogs>, Res<Profiling>, Res<SecondRun>),
-    logical: Res<LogicalTime>,
-    frames: Res<FrameCount>,
+    (logical, frames): (Res<LogicalTime>, Res<FrameCount>),
 ) -> Result {
     let is_settled = |open: &Open| easel.is_settled && !open.is_waiting && open.panels.views.is_current;
     let is_second_settled = second.wanted.is_none() && second.scene.iter().all(|(_, easel)| easel.is_settled);

@@ -9,6 +9,9 @@ use crate::workbench::communication::{self, Ranks};
 use crate::workbench::{Arguments, Scope};
 use crate::{Error, FlowEnd, Nanos, Progress, SliceId, TrackId};
 
+/// A rank, or else a device.
+type Owner = Result<u32, usize>;
+
 /// So that twice as many events can still be numbered.
 const MOST_ENDS: usize = 1 << 29;
 
@@ -48,7 +51,7 @@ fn strands(scope: &Scope) -> (Vec<Strand>, Vec<u32>) {
     let mut tracks: Vec<_> = scope.tracks.iter().map(|&track| (owner(track), track)).collect();
     tracks.sort_unstable();
     let mut strand_of = vec![NONE; trace.tracks().len()];
-    let strand = |(number, tracks): (u32, &[(Result<u32, usize>, TrackId)])| {
+    let strand = |(number, tracks): (u32, &[(Owner, TrackId)])| {
         tracks.iter().for_each(|(_, track)| strand_of[track.index()] = number);
         let device = trace.devices()[trace.track(tracks[0].1).device()].name();
         let rank = tracks[0].0.ok();

@@ -20,7 +20,7 @@ pub(super) fn events(graph: &Graph, steps: &[u32], step_count: u32) -> (Vec<Even
         let mut free_from = line.start;
         for number in line.operations.clone() {
             let mut add = |step: u32, start: Nanos, end: Nanos| {
-                let (is_computation, operation) = (step % 2 == 0, number as u32);
+                let (is_computation, operation) = (step.is_multiple_of(2), number as u32);
                 let (lateness, differential, cause) = (end - earliest[step as usize], 0, NONE);
                 events.push(Event {
                     step,
