@@ -29,6 +29,10 @@ const MOST_SLOTS: f64 = 2.4;
 const COUNTER_ROWS: f64 = 2.5;
 /// With the stack set by hand, queues merge to keep this many depths.
 const PROTECTED_DEPTHS: u32 = 64;
+/// Where the thinnest lane would merge this many rows without a stack, lanes are made thicker:
+/// hundreds of hairlines cost several times as much to draw, and show no single row either.
+const CROWD: f64 = 16.0;
+const CROWD_LANES: u32 = 3;
 /// Automatic grouping takes devices or hosts whole when they are this few lanes tall.
 const WHOLE_GROUP_LANES: f64 = 8.0;
 
@@ -267,6 +271,8 @@ impl Layout {
         } else {
             strip.nominal_depths.clamp(1, PROTECTED_DEPTHS)
         };
+        let is_crowd = self.height <= 1.0 && grain.rows >= CROWD;
+        let lanes = if is_crowd { CROWD_LANES } else { lanes };
         match grain.slots {
             Some(slots) => slots > 1.0 && strip.slots.end - strip.slots.start < slots,
             None => grain.rows > 1.0 && strip.rows.end - strip.rows.start < grain.rows * f64::from(lanes),
