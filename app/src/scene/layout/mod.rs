@@ -11,6 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tracescape_shaders::Tracks;
+use tracescape_trace::workbench::staging::LOGICAL;
 use tracescape_trace::{Layer, Trace, TrackId};
 
 pub use self::strip::{Devices, LanePlace, Strip, Subject, strip_of};
@@ -29,8 +30,9 @@ const MOST_SLOTS: f64 = 2.4;
 const COUNTER_ROWS: f64 = 2.5;
 /// With the stack set by hand, queues merge to keep this many depths.
 const PROTECTED_DEPTHS: u32 = 64;
-/// Where the thinnest lane would merge this many rows without a stack, lanes are made thicker:
-/// hundreds of hairlines cost several times as much to draw, and show no single row either.
+/// In logical time, where the thinnest lane would merge this many rows, lanes are made thicker:
+/// hundreds of hairlines cost several times as much to draw. In physical time, the gaps
+/// between thick lanes would understate the load.
 const CROWD: f64 = 16.0;
 const CROWD_LANES: u32 = 3;
 /// Automatic grouping takes devices or hosts whole when they are this few lanes tall.
@@ -66,6 +68,7 @@ pub struct Layout {
     order: Option<Arc<[TrackId]>>,
     /// Where the pinned tracks end.
     pub pinned_rows: f64,
+    is_logical: bool,
     /// Before any merging.
     units: Vec<Strip>,
     /// The host of each device.
@@ -98,6 +101,7 @@ impl Layout {
             order: (!is_own_order).then(|| order.clone()),
             arrangement,
             pinned_rows: 0.0,
+            is_logical: trace.format() == LOGICAL,
             units: Vec::new(),
             rows: 0.0,
             slots: 0.0,
@@ -271,7 +275,7 @@ impl Layout {
         } else {
             strip.nominal_depths.clamp(1, PROTECTED_DEPTHS)
         };
-        let is_crowd = self.height <= 1.0 && grain.rows >= CROWD;
+        let is_crowd = self.is_logical && grain.rows >= CROWD;
         let lanes = if is_crowd { CROWD_LANES } else { lanes };
         match grain.slots {
             Some(slots) => slots > 1.0 && strip.slots.end - strip.slots.start < slots,
