@@ -9,6 +9,20 @@ use palette::{FromColor, Oklch, Srgb};
 use serde::{Deserialize, Serialize};
 
 /// The user's choice of colours.
+/// They stand side by side in most MPI traces, so they must not share a colour by chance.
+const MPI_CALLS: [&str; 10] = [
+    "MPI_Send",
+    "MPI_Recv",
+    "MPI_Allreduce",
+    "MPI_Isend",
+    "MPI_Irecv",
+    "MPI_Waitall",
+    "MPI_Wait",
+    "MPI_Barrier",
+    "MPI_Bcast",
+    "MPI_Sendrecv",
+];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Look {
@@ -102,7 +116,9 @@ impl Look {
 
     /// The position of a name's colour among [all](Self::all_colours).
     pub fn shade_of(self, name: &str) -> usize {
-        crc32fast::hash(name.as_bytes()) as usize % self.palette().len()
+        // Five apart, the neighbours in that list are far apart in hue.
+        let reserved = MPI_CALLS.iter().position(|&call| call == name).map(|nth| 5 * nth);
+        reserved.unwrap_or_else(|| crc32fast::hash(name.as_bytes()) as usize) % self.palette().len()
     }
 
     pub fn all_colours(self) -> impl Iterator<Item = Color32> {

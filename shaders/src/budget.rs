@@ -64,11 +64,13 @@ impl Allowance {
     }
 
     /// Lets `work` spend `times` an interactive frame's share. It counts against this all the same.
-    pub fn stretched(&mut self, times: f32, work: impl FnOnce(&mut Self)) {
+    /// Tells how many shares that went beyond the allowance.
+    pub fn stretched(&mut self, times: f32, work: impl FnOnce(&mut Self)) -> f32 {
         let extra = (times * self.share - self.left).max(0.0);
         self.left += extra;
         work(self);
         self.left -= extra;
+        (-self.left / self.share).max(0.0)
     }
 
     fn spend(&mut self, gpu: f32, cpu: f32) {

@@ -79,13 +79,13 @@ pub struct JobRun {
 }
 
 impl JobRun {
-    /// `first` is where the run's block lies in the pool.
+    /// `first` is where the run lies in the pool.
     pub fn new(run: &Run, first: usize) -> Self {
         Self {
             base: run.part.time().start as u64,
             block_end: run.part.time().end as u64,
-            first: (first + run.slices.start) as u32,
-            end: (first + run.slices.end) as u32,
+            first: first as u32,
+            end: (first + run.slices.len()) as u32,
             only_marks: run.only_marks.into(),
             padding: 0,
         }

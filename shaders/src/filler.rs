@@ -59,7 +59,9 @@ impl Filler {
         let (time, first_tree) = (shape.tile.time(), self.merges.len() as u32);
         for runs in trees {
             allowance.spend_on_merge(runs.iter().map(|run| run.slices.len()).sum());
-            let [first_run, end_run] = self.place(store, &runs, allowance);
+            let [first_run, end_run] = self.place(&runs, |pool, run| {
+                pool.place_sparse(&run.part, run.slices.clone(), store.edition, allowance)
+            });
             let (start, end) = (time.start as u64, time.end as u64);
             self.merges.push(merge::Job {
                 start,
@@ -78,7 +80,9 @@ impl Filler {
             cells: shape.cells() as u32,
             bench,
             is_first: is_first.into(),
-            runs: self.place(store, &searched, allowance),
+            runs: self.place(&searched, |pool, run| {
+                pool.place(&run.part, store.edition, allowance) + run.slices.start
+            }),
             trees: [first_tree, self.merges.len() as u32],
         };
         let round = &mut self.steps[bench as usize];
@@ -87,10 +91,10 @@ impl Filler {
         *round += 1;
     }
 
-    fn place(&mut self, store: &Store, runs: &[&Run], allowance: &mut Allowance) -> [u32; 2] {
+    fn place(&mut self, runs: &[&Run], mut place: impl FnMut(&mut Pool, &Run) -> usize) -> [u32; 2] {
         let first = self.runs.len();
         for run in runs {
-            self.runs.push(JobRun::new(run, self.pool.place(&run.part, store.edition, allowance)));
+            self.runs.push(JobRun::new(run, place(&mut self.pool, run)));
         }
         [first, self.runs.len()].map(|index| index as u32)
     }

@@ -17,6 +17,7 @@ use crate::{Gpu, Store};
 
 /// The most room that one step's blocks take, with their alignment and a wrap.
 const STEP_ROOM: u64 = 2 * (STEP_SLICES + 2 * BLOCK_LEN) as u64;
+const SMALL_SHARE: usize = 8;
 pub const LEAST_POOL_LEN: usize = 512 << 10;
 
 struct Placed {
@@ -80,14 +81,37 @@ impl Pool {
         allowance.spend_on_upload(slices.len());
         // Aligned, a block has the same nodes wherever it lies, and so the same votes.
         let alignment = FAN_OUT.pow(slices.len().min(BLOCK_LEN - 1).ilog(FAN_OUT));
+        let position = self.append(slices, alignment);
+        self.placed.insert(part.id(), Placed { position, edition });
+        (position % self.len) as usize
+    }
+
+    /// The index of the first of `wanted`. If that is a small share of a part that is not here, only
+    /// it is uploaded, for this batch and with no use for a pyramid. Or else a close view of
+    /// thousands of merged rows would upload a whole block of each.
+    pub fn place_sparse(
+        &mut self,
+        part: &LoadedPart,
+        wanted: Range<usize>,
+        edition: u64,
+        allowance: &mut Allowance,
+    ) -> usize {
+        let is_here = self.placed.get(&part.id()).is_some_and(|placed| placed.position >= self.oldest_kept());
+        if is_here || wanted.len() * SMALL_SHARE > part.packed().len() {
+            return self.place(part, edition, allowance) + wanted.start;
+        }
+        allowance.spend_on_upload(wanted.len());
+        (self.append(&part.packed()[wanted], 1) % self.len) as usize
+    }
+
+    fn append(&mut self, slices: &[PackedSlice], alignment: usize) -> u64 {
         let mut position = (self.start + self.uploads.len() as u64).next_multiple_of(alignment as u64);
         if position % self.len + slices.len() as u64 > self.len {
             position = position.next_multiple_of(self.len);
         }
         self.uploads.resize((position - self.start) as usize, PackedSlice::default());
         self.uploads.extend_from_slice(slices);
-        self.placed.insert(part.id(), Placed { position, edition });
-        (position % self.len) as usize
+        position
     }
 
     /// Uploads the batch's blocks, and builds their pyramids.

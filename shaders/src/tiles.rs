@@ -22,7 +22,10 @@ const SLOTS_A_BENCH: usize = 8;
 
 /// A tile with no stand-in gets this much coarser an ancestor first, at a fraction of the cost.
 const SKETCH_LEVELS: u32 = 3;
-const SKETCH_BUDGETS: f32 = 4.0;
+/// Sketches may overdraw a frame's share by this many. The credit comes back slowly, so a jump
+/// costs one long frame, and a flight that never catches up stays smooth.
+const SKETCH_CREDIT: f32 = 3.0;
+const CREDIT_A_FRAME: f32 = 0.25;
 const MAX_STAND_IN_LEVELS: u32 = 6;
 
 #[derive(Clone, Copy)]
@@ -80,6 +83,7 @@ pub struct TileCache {
     /// The store's edition and the plot colour that the tiles were made with.
     made_with: (u64, u32),
     frame: u64,
+    sketch_credit: f32,
 }
 
 impl TileCache {
@@ -97,11 +101,13 @@ impl TileCache {
             jobs: Vec::new(),
             made_with: (0, 0),
             frame: 0,
+            sketch_credit: SKETCH_CREDIT,
         }
     }
 
     pub fn clear(&mut self) {
         self.entries.clear();
+        self.sketch_credit = SKETCH_CREDIT;
         self.begun.clear();
         self.free_slots = (0..self.slots as u32).rev().collect();
         self.free_benches = (0..(self.slots / SLOTS_A_BENCH) as u32).rev().collect();
@@ -133,8 +139,11 @@ impl TileCache {
             |(content, _): &(&Content, Tile)| matches!(content, Content::Slices(lane) if lane.is_merged());
         let sketches_first = !filling.fetcher.waits()
             && (!allowance.likely_covers(missing.len()) || uncovered.iter().any(is_heavy));
+        self.sketch_credit = (self.sketch_credit + CREDIT_A_FRAME).min(SKETCH_CREDIT);
         if sketches_first {
-            allowance.stretched(SKETCH_BUDGETS, |allowance| self.sketch(filling, &uncovered, allowance));
+            let overdrawn = allowance
+                .stretched(1.0 + self.sketch_credit, |allowance| self.sketch(filling, &uncovered, allowance));
+            self.sketch_credit = (self.sketch_credit - overdrawn).max(0.0);
         }
         let growths = filling.store.growths;
         let mut pending = 0;

@@ -11,8 +11,8 @@
 //! # Ok::<(), tracescape_trace::Error>(())
 //! ```
 
-// Parts of the builder serve only the importers.
-#![cfg_attr(not(feature = "importers"), allow(dead_code, unused_imports))]
+// Some shared parts serve only the importers or the workbench.
+#![cfg_attr(not(all(feature = "importers", feature = "workbench")), allow(dead_code, unused_imports))]
 
 pub mod analysis;
 mod background;
@@ -24,6 +24,7 @@ mod generate;
 mod import;
 mod memory;
 mod model;
+mod mpi;
 mod native;
 mod numbering;
 mod opener;

@@ -5,6 +5,7 @@ use tracescape_trace::paging::Opener;
 use tracescape_trace::workbench::Scope;
 
 use super::{Input, Narrowing, bad_usage, calls, overview, terminal};
+use crate::text::time;
 use crate::text::{count, printable, short_name};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -107,10 +108,6 @@ impl Analyze {
             _ => terminal::report(&dataflow::ranks(trace, graph, time), self.json, ranks_table),
         }
     }
-}
-
-fn time(nanos: i64) -> String {
-    crate::text::duration(nanos as f64)
 }
 
 fn fusion_table(fusion: &Fusion, out: &mut dyn Write) -> io::Result<()> {

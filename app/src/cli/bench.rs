@@ -184,6 +184,7 @@ impl Bench {
 
         let (mut painter, path) = (ScenePainter::new(&gpu, opener.gpu_memory()), Path::new(&document.trace));
         viewer.time_level = self.level;
+        viewer.shows_flows |= document.overview.has_messages;
         painter.set_timed(self.record.is_some());
         let mut frame = |progress: f64, in_3d: bool, budget: Budget| {
             let start = Instant::now();

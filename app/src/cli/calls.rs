@@ -8,13 +8,10 @@ use tracescape_trace::workbench::calls::{self, CallGraph, Profile};
 use super::terminal;
 use crate::calls::sheets;
 use crate::sheet::{Sheet, Value};
+use crate::text::time;
 use crate::text::{self, count, short_name};
 
 pub(super) const LISTED: usize = 40;
-
-pub(super) fn time(nanos: u128) -> String {
-    text::duration(nanos as f64)
-}
 
 pub(super) fn print_csv(sheet: &Sheet) -> anyhow::Result<()> {
     terminal::report(&(), false, |(), out| sheet.write_csv(0..sheet.rows.len(), out))

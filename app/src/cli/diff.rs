@@ -5,11 +5,12 @@ use tracescape_trace::Nanos;
 use tracescape_trace::paging::Opener;
 use tracescape_trace::workbench::calls::{self, Comparison};
 
-use super::calls::{LISTED, print_csv, the_rest, time};
+use super::calls::{LISTED, print_csv, the_rest};
 use super::{Narrowing, terminal};
 use crate::calls::sheets::{self, growth};
 use crate::scene::Origin;
 use crate::sheet::Value;
+use crate::text::time;
 use crate::text::{self, count, short_name};
 
 const NAMED_REGRESSIONS: usize = 5;

@@ -14,12 +14,7 @@ const MOST_LINES: usize = 20;
 pub fn report(scope: &Scope, merges_phases: bool, as_json: bool) -> anyhow::Result<()> {
     let options = Options { merges_phases };
     let structure = terminal::with_progress(|progress| logical::structure_with(scope, options, progress))?;
-    if structure.cuts > 0 {
-        terminal::warn(&format!(
-            "Messages and collective calls that wait for each other in a circle are not followed: {}",
-            count(structure.cuts as u64)
-        ));
-    }
+    structure.warning().iter().for_each(|warning| terminal::warn(warning));
     terminal::report(&structure.report(&scope.trace, MOST_LINES), as_json, table)
 }
 

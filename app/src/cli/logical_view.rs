@@ -40,6 +40,7 @@ impl LogicalView {
             let start = Instant::now();
             let lateness = Lateness::of(physical.trace.clone(), progress)?;
             let structure_ms = milliseconds_since(start);
+            lateness.structure.warning().iter().for_each(|warning| terminal::warn(warning));
             let staging = lateness.staging(self.logical, progress)?;
             let document =
                 logical::document(gpu, &staging, &physical.trace, (physical.origin, look), progress)?;

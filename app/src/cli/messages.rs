@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use tracescape_trace::Nanos;
 use tracescape_trace::workbench::Scope;
 use tracescape_trace::workbench::communication::{Pair, RankWaits, Traffic, traffic};
 
 use super::terminal;
-use crate::text::{bytes, count, counted, duration};
+use crate::text::time;
+use crate::text::{bytes, count, counted};
 
 const MOST_LINES: usize = 40;
 
@@ -21,10 +21,6 @@ pub fn report(scope: &Scope, as_json: bool) -> anyhow::Result<()> {
         ));
     }
     terminal::report(&traffic, as_json, table)
-}
-
-fn time(nanos: Nanos) -> String {
-    duration(nanos as f64)
 }
 
 fn table(traffic: &Traffic, out: &mut dyn Write) -> io::Result<()> {

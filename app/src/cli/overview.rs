@@ -8,14 +8,11 @@ use tracescape_trace::{Error, Nanos, Trace};
 
 use super::terminal;
 use crate::scene::diagnosis;
-use crate::text::{count, duration, percent, printable, short_name};
+use crate::text::time;
+use crate::text::{count, percent, printable, short_name};
 
 const BINS: usize = 100;
 const MOST_LINES: usize = 40;
-
-fn time(nanos: Nanos) -> String {
-    duration(nanos as f64)
-}
 
 /// None if the trace has no skeleton calls.
 fn dataflow_of(trace: &Trace) -> Result<Option<Dataflow>, Error> {

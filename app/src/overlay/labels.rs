@@ -6,7 +6,8 @@ use bevy_egui::egui::{Color32, Pos2, Rect, Shape, Stroke, Vec2, emath::Rot2, vec
 use glam::{DVec3, dvec3};
 use tracescape_shaders::{Lane, box_length};
 use tracescape_trace::paging::RowView;
-use tracescape_trace::workbench::staging::LOGICAL;
+
+use crate::scene::Unit;
 use tracescape_trace::{Layer, Nanos, Slice, TrackId};
 
 use super::Canvas;
@@ -125,8 +126,9 @@ fn label(canvas: &mut Canvas, id: Identity, slice: Slice, ink: Color32, bounds: 
     }
     let length =
         if slice.unfinished { "unfinished".to_owned() } else { text::duration(slice.duration() as f64) };
-    let length = Some(canvas.line(length, font, 200.0))
-        .filter(|length| canvas.trace.format() != LOGICAL && line.size().x + length.size().x + 10.0 <= room);
+    let length = Some(canvas.line(length, font, 200.0)).filter(|length| {
+        Unit::of(canvas.trace) == Unit::Seconds && line.size().x + length.size().x + 10.0 <= room
+    });
 
     let rotation = Rot2::from_angle(along.angle());
     for (line, colour) in

@@ -6,7 +6,7 @@ use tracescape_trace::Trace;
 
 use super::Canvas;
 use crate::scene::Sight;
-use crate::scene::logical;
+use crate::scene::Unit;
 use crate::scene::projection::Bounds;
 use crate::scene::selection::Selection;
 use crate::theme::medium;
@@ -117,7 +117,7 @@ pub(super) fn draw(canvas: &mut Canvas) {
             Stroke::new(1.0, theme.accent.0),
         ));
         let line = canvas.line(
-            logical::length(canvas.trace, time.end.abs_diff(time.start) as f64),
+            Unit::of(canvas.trace).length(time.end.abs_diff(time.start) as f64),
             medium(12.0),
             200.0,
         );

@@ -56,7 +56,11 @@ pub fn draw(
     names::draw_ground(&mut canvas);
     moments::draw(&mut canvas);
     ruler::draw(&mut canvas);
-    names::draw(&mut canvas, &document.overview.busy_shares);
+    // A rank's recorded calls are mostly waiting, so they say nothing of how busy it is.
+    names::draw(
+        &mut canvas,
+        if document.overview.has_messages { &[] } else { &document.overview.busy_shares },
+    );
     flows::draw_bundles(&mut canvas, bundles);
     marks::draw_marked(&mut canvas);
     marks::draw(&mut canvas);

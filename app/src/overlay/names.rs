@@ -7,6 +7,7 @@ use glam::{DVec3, dvec3};
 use tracescape_trace::{Nanos, Trace};
 
 use super::Canvas;
+use crate::scene::Unit;
 use crate::scene::layout::{Devices, Layout, Strip, Subject};
 use crate::scene::sight::SeenStrip;
 use crate::text;
@@ -36,6 +37,10 @@ fn own_name(trace: &Trace, strip: &Strip) -> String {
         Subject::Counter(index) => text::printable(trace.counters()[*index].name()),
         Subject::Tracks(tracks) if tracks.len() == 1 => {
             text::printable(trace.track(strip.tracks().get(0)).name())
+        }
+        Subject::Tracks(tracks) if Unit::of(trace) == Unit::Steps => {
+            let [first, last] = [0, tracks.len() - 1].map(|nth| trace.track(strip.tracks().get(nth)).name());
+            text::printable(&text::from_to(first, last))
         }
         Subject::Tracks(tracks) => text::counted(tracks.len() as u64, "queue"),
     }
@@ -154,7 +159,7 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
     let name_y = |strips: &[SeenStrip]| {
         let (top, height) = extent(strips);
         Some(plot.y_range().shrink(5.0).clamp(top + height.min(row.max(LINE_HEIGHT)) / 2.0))
-            .filter(|_| height >= row.min(8.0))
+            .filter(|_| height + 0.01 >= row.min(8.0))
     };
     let mut named = Vec::new();
     for (first, group) in idlest_first(canvas, busy_shares) {
@@ -190,10 +195,16 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
             canvas.write(at, Align2::LEFT_CENTER, line, colour.gamma_multiply(presence), false);
         }
     }
+    let mut last_y = f32::MIN;
     for (first, group) in groups(&canvas.sight.strips) {
         for (index, seen) in (first..).zip(group) {
             let is_nameable = seen.strip.devices.count == 1 || extent(group).1 >= LINE_HEIGHT / 2.0;
             let Some(y) = name_y(std::slice::from_ref(seen)).filter(|_| is_nameable) else { continue };
+            let is_thin = ((seen.bounds.max.z - seen.bounds.min.z) as f32) < LINE_HEIGHT / 2.0;
+            if is_thin && y - last_y < 1.5 * LINE_HEIGHT {
+                continue;
+            }
+            last_y = y;
             let line = canvas.line(own_name(trace, &seen.strip), regular(11.5), queue_width);
             let at = pos2(canvas.projection.screen.gutter() - 8.0, y);
             let written = canvas.write(
@@ -237,14 +248,19 @@ fn draw_on_ground(canvas: &mut Canvas, busy_shares: &[f32]) {
         projection.clip_line(ends, room).map(|[a, b]| if a.x < b.x { a } else { b })
     };
     let across = projection.rotation * DVec3::Z * projection.proportions.slot;
-    let names_queues = 0.7 * across.y.abs() as f32 >= LINE_HEIGHT;
+    let has_room = 0.7 * across.y.abs() as f32 >= LINE_HEIGHT;
+    // In logical time the queues are the ranks, and their one device says nothing.
+    let is_logical = Unit::of(trace) == Unit::Steps;
+    let names_queues = has_room || is_logical;
     let mut named: Vec<Pos2> = Vec::new();
     for (first, group) in idlest_first(canvas, busy_shares) {
-        let mut is_device_named = false;
+        let mut is_device_named = is_logical;
         for (index, seen) in (first..).zip(group).skip(if names_queues { 0 } else { (group.len() - 1) / 2 }) {
             let footing = seen.lanes.first().map_or(seen.bounds, |lane| lane.bounds).centre().z;
             let Some(end) = left_end(footing).filter(|_| names_queues || !is_device_named) else { continue };
-            if seen.strip.is_map && named.iter().any(|other| other.distance(end) < 2.0 * LINE_HEIGHT) {
+            if (seen.strip.is_map || is_logical && !has_room)
+                && named.iter().any(|other| other.distance(end) < 2.0 * LINE_HEIGHT)
+            {
                 continue;
             }
             named.push(end);

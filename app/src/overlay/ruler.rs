@@ -5,7 +5,9 @@ use std::ops::Range;
 use bevy_egui::egui::{Align2, Shape, Stroke, pos2, vec2};
 use glam::{DVec3, dvec3};
 use tracescape_trace::Nanos;
-use tracescape_trace::workbench::staging::{LOGICAL, STEP};
+use tracescape_trace::workbench::staging::STEP;
+
+use crate::scene::Unit;
 
 use super::Canvas;
 use crate::scene::projection::{HEADER, RULER};
@@ -63,8 +65,11 @@ pub(super) fn draw(canvas: &mut Canvas) {
         false => (axis.stage.clone(), projection.scale(dvec3(0.0, ground, 0.0), DVec3::X).clamp(0.3, 3.0)),
     };
     let (time, least_step) = (projection.time_of(&x), LEAST_SPACING / scale / axis.x_per_nano);
-    let Ticks { base, labelled } =
-        if canvas.trace.format() == LOGICAL { step_ticks(time, least_step) } else { ticks(time, least_step) };
+    let Ticks { base, labelled } = if Unit::of(canvas.trace) == Unit::Steps {
+        step_ticks(time, least_step)
+    } else {
+        ticks(time, least_step)
+    };
 
     let (ruler_y, faint) = (HEADER + RULER / 2.0, theme.faint_text.0.gamma_multiply(presence));
     if base > 0 {

@@ -16,6 +16,7 @@ use crate::scene::ViewAction;
 use crate::scene::colouring::Colouring;
 use crate::scene::logical::{Lateness, Rows};
 use crate::text;
+use crate::text::time;
 use crate::theme::{medium, regular};
 use crate::window::logical_time::{LogicalAction, LogicalTime};
 use crate::window::picture::Easel;
@@ -23,10 +24,6 @@ use crate::window::viewing::Open;
 
 /// The share of the switch in which a picture fades.
 const FADE: f32 = 0.2;
-
-fn time(nanos: i64) -> String {
-    text::duration(nanos as f64)
-}
 
 /// In physical time, in logical time, or on the way.
 pub(super) fn scene(

@@ -1,6 +1,6 @@
 //! Keeps the bundles of the flows in view up to date, off the main thread.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tracescape_trace::Nanos;
 use tracescape_trace::paging::{Bundle, Bundler};
@@ -12,9 +12,20 @@ use super::{Sight, Viewer};
 const LEAST_SQUARE: u32 = 3;
 pub(super) const MOST_BUNDLES: usize = 320;
 
-/// Its question is a bundler, and the trace's duration and number of flows.
+/// While the view moves, bundling rests this many times as long as it last took.
+const REST: u32 = 7;
+/// A view that has been asked for this long has stopped.
+const STILL: Duration = Duration::from_millis(250);
+
+/// A bundler, and the trace's duration and number of flows.
+type Question = (Bundler, Nanos, usize);
+
 #[derive(Default)]
-pub struct Bundling(Errand<(Bundler, Nanos, usize), Vec<Bundle>>);
+pub struct Bundling {
+    /// With the bundles, until when to rest.
+    errand: Errand<Question, (Vec<Bundle>, Instant)>,
+    asked_since: Option<(Question, Instant)>,
+}
 
 impl Bundling {
     /// Tells whether the bundles are those of this sight. Till then, the last ones stand in.
@@ -32,12 +43,23 @@ impl Bundling {
         let track_level = (tracks.len().max(1) as f32 / height).log2().round() as i32 + LEAST_SQUARE as i32;
         let bundler = Bundler { time, tracks, level, track_level, most: MOST_BUNDLES };
         let question = (bundler.clone(), trace.duration(), trace.flows().len());
-        self.0.cancel_unless(|running| !waits || *running == question);
-        let patience = if waits { Duration::MAX } else { MOMENT };
-        self.0.ask(&question, patience, move |progress| bundler.run(&trace, progress).unwrap_or_default())
+        self.asked_since.take_if(|(asked, _)| *asked != question);
+        let is_still =
+            self.asked_since.get_or_insert((question.clone(), Instant::now())).1.elapsed() >= STILL;
+        if let Some((answered, (_, rests_until))) = self.errand.latest()
+            && !(waits || is_still || *rests_until <= Instant::now() + MOMENT * REST)
+        {
+            return *answered == question;
+        }
+        self.errand.cancel_unless(|running| !waits || *running == question);
+        self.errand.ask(&question, if waits { Duration::MAX } else { MOMENT }, move |progress| {
+            let start = Instant::now();
+            let bundles = bundler.run(&trace, progress).unwrap_or_default();
+            (bundles, Instant::now() + start.elapsed() * REST)
+        })
     }
 
     pub fn bundles(&self) -> &[Bundle] {
-        self.0.latest().map_or(&[], |(_, bundles)| bundles)
+        self.errand.latest().map_or(&[], |(_, (bundles, _))| bundles)
     }
 }

@@ -145,10 +145,12 @@ fn by_lateness(trace: &Trace, key: &str, look: Look) -> ShadeBy {
     let width = trace.labels().find_map(|label| number(label, "shade")).unwrap_or(1).max(1);
     let shade = |nth: Nanos| Shade {
         colour: look.theme().lateness(nth as f32 / (LATENESS_SHADES - 1) as f32),
-        title: if nth == 0 {
-            format!("under {} late", text::duration(width as f64))
-        } else {
-            text::duration((nth * width) as f64)
+        title: match nth {
+            0 if width == 1 => "nothing is late".to_owned(),
+            _ if width == 1 => String::new(),
+            0 => format!("under {} late", text::time(width)),
+            _ if nth + 1 == LATENESS_SHADES => format!("{} or more", text::time(nth * width)),
+            _ => text::time(nth * width),
         },
         query: format!("arg.{key}={}", nth * width),
     };

@@ -8,7 +8,7 @@ use glam::dvec3;
 use rayon::prelude::*;
 use tracescape_trace::workbench::Scope;
 use tracescape_trace::workbench::logical::{self, Structure};
-use tracescape_trace::workbench::staging::{LOGICAL, STEP, Staging};
+use tracescape_trace::workbench::staging::{STEP, Staging};
 use tracescape_trace::{Error, Layer, Nanos, Progress, SliceId, Trace, TrackId, paging};
 
 use super::bundling::MOST_BUNDLES;
@@ -29,15 +29,6 @@ const MOST_WORST: usize = 20;
 pub enum Rows {
     Ranks,
     Clusters,
-}
-
-/// A length of a trace's time, which in logical time is steps.
-pub fn length(trace: &Trace, nanos: f64) -> String {
-    length_in(trace.format() == LOGICAL, nanos)
-}
-
-pub fn length_in(is_logical: bool, nanos: f64) -> String {
-    if is_logical { format!("{} steps", text::number(nanos / STEP as f64)) } else { text::duration(nanos) }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -124,11 +115,11 @@ impl Lateness {
     pub fn steps_during(&self, time: &Range<Nanos>) -> Option<Range<Nanos>> {
         let of_timeline = |timeline: usize| {
             let events = &self.structure.events[self.structure.timelines[timeline].events.clone()];
-            let within = events.get(
-                events.partition_point(|event| event.end < time.start)
-                    ..events.partition_point(|event| event.start < time.end),
-            )?;
-            Some(Nanos::from(within.first()?.step) * STEP..Nanos::from(within.last()?.step + 1) * STEP)
+            // No search by time: a chare's events are not in its order.
+            let mut within = events.iter().filter(|event| event.end >= time.start && event.start < time.end);
+            let first = within.next()?;
+            let last = within.next_back().unwrap_or(first);
+            Some(Nanos::from(first.step) * STEP..Nanos::from(last.step + 1) * STEP)
         };
         self.sampled().filter_map(of_timeline).reduce(hull)
     }
@@ -158,10 +149,11 @@ impl Lateness {
     }
 
     pub fn callout(&self, staging: &Staging, staged: &Trace, event: usize) -> Option<(SliceId, String)> {
-        let delay = text::duration(self.structure.events[event].differential as f64);
+        let own = self.structure.events[event];
+        let (delay, step) = (text::time(own.differential), text::count(own.step.into()));
         Some((
             staging.slice_of(staged, event)?,
-            format!("{delay} of delay begins on {}", self.timeline_name(event)),
+            format!("{delay} of delay begins on {}, at step {step}", self.timeline_name(event)),
         ))
     }
 }

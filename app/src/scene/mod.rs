@@ -36,6 +36,7 @@ pub mod stylist;
 mod tests;
 mod tiling;
 pub mod timing;
+mod unit;
 mod viewer;
 
 pub use commands::ViewAction;
@@ -45,4 +46,5 @@ pub use painter::{Painted, Quality, ScenePainter};
 pub use readout::Readout;
 pub use sight::Sight;
 pub use stepping::Towards;
+pub use unit::Unit;
 pub use viewer::Viewer;

@@ -282,7 +282,7 @@ impl Viewer {
     }
 
     fn fitted_row_points(&self) -> f64 {
-        (f64::from(self.screen.plot(0.0).height()) / self.layout.rows).min(TALLEST_FITTED_ROW)
+        (f64::from(self.screen.plot(0.0).height()) / self.layout.framed_rows()).min(TALLEST_FITTED_ROW)
     }
 
     pub(super) fn reveal_row_of(&mut self, selection: &Selection) {
@@ -376,17 +376,12 @@ impl Viewer {
         room.min.x += self.screen.gutter() * 0.9;
         let camera = &mut self.target;
         (camera.slot, camera.height, camera.zoom, camera.shift) =
-            (self.layout.slots / 2.0, 0.0, 0.2, DVec2::ZERO);
+            (self.layout.framed_slots() / 2.0, 0.0, 0.2, DVec2::ZERO);
         // Perspective makes size grow faster than zoom, so this closes in by steps.
         for step in (0..if self.layout.units().is_empty() { 0 } else { 12 }).rev() {
             let projection = self.projection(&super::camera::Camera { solidity: 1.0, ..self.target });
-            let half = projection.proportions.length / 2.0;
-            let corners = self
-                .layout
-                .units()
-                .iter()
-                .step_by(self.layout.units().len().div_ceil(256).max(1))
-                .chain(self.layout.units().last());
+            let (half, framed) = (projection.proportions.length / 2.0, self.layout.framed());
+            let corners = framed.iter().step_by(framed.len().div_ceil(256).max(1)).chain(framed.last());
             let corners = corners.flat_map(|unit| {
                 [(0.0, unit.slots.start), (0.0, unit.slots.end), (unit.height(), unit.footing().start)]
             });

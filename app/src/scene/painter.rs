@@ -9,13 +9,12 @@ use tracescape_shaders::{
     Budget, Frame, Gpu, GpuError, LaneView, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer,
 };
 use tracescape_trace::paging::{self, Fetcher};
-use tracescape_trace::workbench::staging::LOGICAL;
 
 use super::bundling::Bundling;
 use super::camera::Camera;
 use super::stylist::Hits;
 use super::timing::FrameTiming;
-use super::{Document, Readout, Sight, Viewer};
+use super::{Document, Readout, Sight, Unit, Viewer};
 use crate::overlay::{self, Hotspots};
 use crate::theme::{self, Look, rgb};
 
@@ -178,7 +177,7 @@ impl ScenePainter {
         let (events, is_exact) = Readout::count_events(&sight, &viewer.trace, viewer.time_level);
         let readout = Readout {
             is_estimate: !is_exact,
-            is_logical: viewer.trace.format() == LOGICAL,
+            unit: Unit::of(&viewer.trace),
             hides_all: viewer.layout().units().is_empty() && !viewer.layout().arrangement.hidden.is_empty(),
             restyling: document.stylist.progress.filter(|_| !viewer.wish().is_by_label()),
             flows: bundles.map(|bundles| (bundles.iter().map(|bundle| bundle.flows).sum(), bundles.len())),
@@ -287,7 +286,9 @@ fn lane_views(sight: &Sight, events: &[usize], readout: &Readout) -> Vec<LaneVie
             y: [min.y, max.y],
             z: [min.z, max.z],
             tiles: seen.tiles.clone(),
-            bars: sight.projection.is_flat() && lane.bounds.max.z - lane.bounds.min.z >= BARS_FROM,
+            bars: sight.projection.is_flat()
+                && !seen.strip.is_crowd
+                && lane.bounds.max.z - lane.bounds.min.z >= BARS_FROM,
             raw: is_raw.then(|| sight.projection.time_of(&seen.x())),
         }
     });

@@ -79,7 +79,7 @@ pub struct Proportions {
 impl Proportions {
     pub fn new(camera: &Camera, layout: &Layout, screen: &Screen) -> Self {
         let plot = screen.plot(1.0).size();
-        let (width, slots) = (f64::from(plot.x), layout.slots.max(1.0));
+        let (width, slots) = (f64::from(plot.x), layout.framed_slots().max(1.0));
         let length = width * camera.zoom;
         // The ground and the towers grow to fill a tall picture.
         let stretch = f64::from(plot.y / (plot.x - screen.gutter()) / USUAL_ASPECT).clamp(0.7, 1.7);

@@ -5,8 +5,8 @@ use std::ops::Range;
 use tracescape_shaders::Lane;
 use tracescape_trace::{Nanos, Trace, paging};
 
+use super::Unit;
 use super::aggregation::{Aggregation, Stack, TimeLevel};
-use super::logical::length_in;
 use super::sight::Sight;
 use crate::text;
 
@@ -37,7 +37,7 @@ pub struct Readout {
     pub lanes: usize,
     pub hides_all: bool,
     /// Time is in steps.
-    pub is_logical: bool,
+    pub unit: Unit,
     pub most_merged: usize,
     pub any_folded: bool,
     pub omitted_strips: usize,
@@ -95,12 +95,12 @@ impl Readout {
     }
 
     pub fn bin(&self) -> String {
-        length_in(self.is_logical, f64::from(self.level).exp2())
+        self.unit.length(f64::from(self.level).exp2())
     }
 
     pub fn summary(&self) -> String {
         let mut parts = vec![
-            format!("1 px = {}", length_in(self.is_logical, self.nanos_per_pixel)),
+            format!("1 px = {}", self.unit.length(self.nanos_per_pixel)),
             match self.is_estimate {
                 true => format!("about {}", text::counted(text::rounded(self.events), "event")),
                 false => text::counted(self.events, "event"),
@@ -138,7 +138,7 @@ impl Readout {
             )),
             TimeLevel::Fixed(wanted) if wanted != self.level => Some(format!(
                 "Bins of {} are too {} for this zoom: showing {}",
-                length_in(self.is_logical, f64::from(wanted).exp2()),
+                self.unit.length(f64::from(wanted).exp2()),
                 if wanted < self.level { "narrow" } else { "wide" },
                 self.bin()
             )),

@@ -214,6 +214,7 @@ fn lanes<'a>(projection: &'a Projection, strip: &Strip) -> impl Iterator<Item = 
         .lerp(0.8 * width, from_top)
         / 2.0;
     let (half, rise) = if strip.is_map { (width / 2.0, 0.0) } else { (half, 1.0) };
+    let has_gaps = !strip.is_crowd;
     strip.lanes().into_iter().map(move |LanePlace { content, rows, heights }| {
         let slots = match &content {
             Content::Counter(_) => middle..middle,
@@ -228,7 +229,7 @@ fn lanes<'a>(projection: &'a Projection, strip: &Strip) -> impl Iterator<Item = 
             let (scale, centre) =
                 (f64::from(projection.screen.pixels_per_point), f64::from(projection.plot.center().y));
             let snap = |z: f64| ((z + centre) * scale).round() / scale - centre;
-            let gap = if bounds.max.z - bounds.min.z >= GAP_FROM { scale.recip() } else { 0.0 };
+            let gap = if has_gaps && bounds.max.z - bounds.min.z >= GAP_FROM { scale.recip() } else { 0.0 };
             bounds.min.z = snap(bounds.min.z);
             bounds.max.z = (snap(bounds.max.z) - gap).max(bounds.min.z + scale.recip());
         }

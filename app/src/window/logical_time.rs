@@ -96,6 +96,55 @@ impl LogicalTime {
             && self.scene.iter().all(|(_, easel)| easel.is_settled)
     }
 
+    /// None while it is under way.
+    fn find(&mut self, physical: &Open, notices: &mut Notices) -> Option<anyhow::Result<()>> {
+        let trace = physical.document.trace.clone();
+        self.finding.ask(&(), Duration::ZERO, |progress| Ok(Lateness::of(trace, progress)?));
+        Some(self.finding.take()?.map(|found| {
+            found
+                .structure
+                .warning()
+                .iter()
+                .for_each(|warning| notices.post("Logical time is incomplete", warning));
+            (self.lateness, self.seen) = (Some(found.into()), None);
+        }))
+    }
+
+    fn lay_out(
+        &mut self,
+        lateness: &Arc<Lateness>,
+        wanted: Wanted,
+        physical: &Open,
+        easel: &Easel,
+    ) -> Option<anyhow::Result<(Staging, Document)>> {
+        let (gpu, lateness, trace) = (easel.gpu.clone(), lateness.clone(), physical.document.trace.clone());
+        let likeness = (physical.document.origin.clone(), physical.viewer.look);
+        self.laying_out.ask(&(), Duration::ZERO, move |progress: &Progress| {
+            let staging = match wanted {
+                Wanted::Rows(rows) => lateness.staging(rows, progress)?,
+                Wanted::Expanded(staging) => staging,
+            };
+            let document = logical::document(&gpu, &staging, &trace, likeness, progress)?;
+            Ok((staging, document))
+        });
+        self.laying_out.take()
+    }
+
+    /// In place of the rows that were shown, and from the same side.
+    fn show(&mut self, mut rows: Open, new_easel: impl FnOnce() -> Easel) {
+        let (old, easel) = self.scene.take().unzip();
+        if let Some(old) = &old {
+            rows.viewer.colouring = old.viewer.colouring;
+            rows.viewer.stand_like(&old.viewer, 0);
+            rows.viewer.arrive();
+        }
+        discard(old);
+        let mut easel = easel.unwrap_or_else(new_easel);
+        easel.painter.forget_document();
+        (self.scene, self.wanted, self.seen) = (Some((rows, easel)), None, None);
+        self.mirror(self.selected);
+    }
+
     fn select(&mut self, event: Option<usize>, physical: &mut Viewer) {
         let Some(lateness) = &self.lateness else { return };
         physical.select(event.map(|event| lateness.selection_of(event)));
@@ -233,47 +282,18 @@ fn work_out(
         return;
     }
     waker.wake_soon();
-    let (trace, look) = (open.document.trace.clone(), open.viewer.look);
     let outcome = match logical.lateness.clone().zip(logical.wanted.clone()) {
-        None => {
-            logical.finding.ask(&(), Duration::ZERO, |progress| Ok(Lateness::of(trace, progress)?));
-            logical
-                .finding
-                .take()
-                .map(|found| found.map(|found| (logical.lateness, logical.seen) = (Some(found.into()), None)))
-        }
-        Some((lateness, wanted)) => {
-            let (gpu, origin, own) = (easel.gpu.clone(), open.document.origin.clone(), lateness.clone());
-            logical.laying_out.ask(&(), Duration::ZERO, move |progress: &Progress| {
-                let staging = match wanted {
-                    Wanted::Rows(rows) => own.staging(rows, progress)?,
-                    Wanted::Expanded(staging) => staging,
-                };
-                logical::document(&gpu, &staging, &trace, (origin, look), progress)
-                    .map(|document| (staging, document))
-            });
-            let laid_out = logical.laying_out.take();
-            let show = |(staging, document): (Staging, Document)| {
-                let mut viewer =
-                    lateness.viewer(&staging, &document, look, (easel.pixels, easel.pixels_per_point));
-                let mut own_easel = match logical.scene.take() {
-                    Some((old, easel)) => {
-                        viewer.colouring = old.viewer.colouring;
-                        viewer.stand_like(&old.viewer, 0);
-                        viewer.arrive();
-                        discard(Some(old));
-                        easel
-                    }
-                    None => Easel::new(easel.gpu.clone(), &opening.0, LOGICAL_PICTURE, &mut textures),
-                };
-                own_easel.painter.forget_document();
-                let mut own = Open::new(document, viewer);
-                own.staging = Some(staging);
-                (logical.scene, logical.wanted, logical.seen) = (Some((own, own_easel)), None, None);
-                logical.mirror(logical.selected);
-            };
-            laid_out.map(|laid_out| laid_out.map(show))
-        }
+        None => logical.find(open, &mut notices),
+        Some((lateness, wanted)) => logical.lay_out(&lateness, wanted, open, &easel).map(|laid_out| {
+            let (staging, document) = laid_out?;
+            let screen = (easel.pixels, easel.pixels_per_point);
+            let viewer = lateness.viewer(&staging, &document, open.viewer.look, screen);
+            let new_easel = || Easel::new(easel.gpu.clone(), &opening.0, LOGICAL_PICTURE, &mut textures);
+            let mut rows = Open::new(document, viewer);
+            rows.staging = Some(staging);
+            logical.show(rows, new_easel);
+            Ok(())
+        }),
     };
     if let Some(Err(error)) = outcome {
         notices.post("Cannot show logical time", &format!("{error:#}"));

@@ -30,8 +30,12 @@ pub fn measure(setup: &Setup) -> Result<Section> {
             setup.program.bench(&file, &["--frames", "120"])?,
             setup.program.bench(&file, &["--frames", "120", "--logical"])?,
         ];
+        let again = || setup.program.bench(&file, &["--frames", "8", "--logical=clusters"]);
+        let structures = [benches[1].structure_ms, again()?.structure_ms, again()?.structure_ms];
+        let mut structures: Vec<f64> = structures.into_iter().flatten().collect();
+        structures.sort_by(f64::total_cmp);
         let (structure, staging) =
-            benches[1].structure_ms.zip(benches[1].staging_ms).context("no figures of logical time")?;
+            structures.get(1).copied().zip(benches[1].staging_ms).context("no figures of logical time")?;
         let [physical, logical] =
             benches.each_ref().map(|bench| bench.views().map(|view| text::time(view.p50)).join(", "));
         let [ranks, messages] = [ranks, messages].map(text::count);

@@ -46,6 +46,21 @@ struct Sum {
     flows: u64,
 }
 
+impl Sum {
+    fn of_one(examples: [FlowEnd; 2]) -> Self {
+        Self { examples, times: examples.map(|end| end.time.into()), flows: 1 }
+    }
+
+    #[inline]
+    fn absorb(&mut self, more: &Self) {
+        if more.examples[0].time <= self.examples[0].time && order(more.examples) < order(self.examples) {
+            self.examples = more.examples;
+        }
+        (self.times, self.flows) =
+            ([0, 1].map(|end| self.times[end] + more.times[end]), self.flows + more.flows);
+    }
+}
+
 /// Sums by key, after `steps` widenings.
 #[derive(Default)]
 struct Sums {
@@ -58,13 +73,26 @@ impl Bundler {
     pub fn run(&self, trace: &Trace, progress: &Progress) -> Result<Vec<Bundle>, Error> {
         let add_chunk = |mut sums: Sums, flows: &[crate::Flow]| {
             progress.advance(1)?;
-            for examples in flows.iter().map(|flow| [flow.from, flow.to]) {
-                let [from, to] = examples.map(|end| end.time);
-                let is_shown = examples.iter().any(|end| self.tracks.contains(&end.slice.track.index()));
-                if is_shown && from.min(to) < self.time.end && from.max(to) >= self.time.start {
-                    self.add(&mut sums, Sum { examples, times: [from, to].map(i128::from), flows: 1 });
+            let counts = |[from, to]: &[FlowEnd; 2]| {
+                [from, to].iter().any(|end| self.tracks.contains(&end.slice.track.index()))
+                    && from.time.min(to.time) < self.time.end
+                    && from.time.max(to.time) >= self.time.start
+            };
+            let ones = flows.iter().map(|flow| [flow.from, flow.to]).filter(counts).map(Sum::of_one);
+            // Neighbours mostly share a bundle, which spares a look-up.
+            let mut run: Option<(Key, Sum)> = None;
+            for one in ones {
+                let key = self.key(&one, sums.steps);
+                match &mut run {
+                    Some((shared, sum)) if *shared == key => sum.absorb(&one),
+                    _ => {
+                        let steps = sums.steps;
+                        run.take().into_iter().for_each(|(_, sum)| self.add(&mut sums, sum));
+                        run = Some((if sums.steps == steps { key } else { self.key(&one, sums.steps) }, one));
+                    }
                 }
             }
+            run.into_iter().for_each(|(_, sum)| self.add(&mut sums, sum));
             Ok(sums)
         };
         let join = |mut sums: Sums, more: Sums| {
@@ -98,10 +126,7 @@ impl Bundler {
     }
 
     fn add(&self, sums: &mut Sums, more: Sum) {
-        let sum =
-            sums.by_key.entry(self.key(&more, sums.steps)).or_insert(Sum { times: [0; 2], flows: 0, ..more });
-        sum.examples = std::cmp::min_by_key(sum.examples, more.examples, |&examples| order(examples));
-        (sum.times, sum.flows) = ([0, 1].map(|end| sum.times[end] + more.times[end]), sum.flows + more.flows);
+        sums.by_key.entry(self.key(&more, sums.steps)).and_modify(|sum| sum.absorb(&more)).or_insert(more);
         if sums.by_key.len() > self.most.max(1) {
             self.widen(sums, sums.steps + 1);
         }

@@ -179,9 +179,9 @@ impl Staging {
         let device = stage.builder.add_place(PlaceKind::Device, Some(device), title.to_owned());
         let names: Vec<String> = match &self.clustering {
             None => structure.timelines.iter().map(|timeline| timeline.name.clone()).collect(),
-            Some(own) => {
-                (1..=own.rows.iter().map(Vec::len).max().unwrap_or(0)).map(|nth| nth.to_string()).collect()
-            }
+            Some(own) => (1..=own.rows.iter().map(Vec::len).max().unwrap_or(0))
+                .map(|nth| format!("cluster {nth}"))
+                .collect(),
         };
         progress.begin("Laying out the steps", names.len() as u64);
         let mut places = Vec::with_capacity(names.len());

@@ -20,6 +20,11 @@ pub fn duration(nanos: f64) -> String {
     format!("{} {unit}", number(nanos / size as f64))
 }
 
+/// The same for whole nanoseconds.
+pub fn time(nanos: impl TryInto<i128>) -> String {
+    duration(nanos.try_into().unwrap_or(i128::MAX) as f64)
+}
+
 /// To three figures, or more for a whole part that has them.
 pub fn number(value: f64) -> String {
     match value.abs() {

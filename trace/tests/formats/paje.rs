@@ -106,7 +106,7 @@ fn containers_become_ranks_and_their_links_messages() {
     let mut arguments = trace.arguments(&collective);
     arguments.sort();
     assert_eq!(trace.category(collective.label), "collective");
-    assert_eq!(format!("{arguments:?}"), r#"[("Size", "1"), ("comm", "world")]"#);
+    assert_eq!(format!("{arguments:?}"), r#"[("Size", "1")]"#);
     assert!(matches!(trace.warnings(), [only] if only.starts_with(TOPOLOGY)), "{:?}", trace.warnings());
 }
 

@@ -13,6 +13,7 @@ use crate::panels::describe::{fact, heading, named_row, path};
 use crate::panels::details::{is_clicked, section};
 use crate::panels::shared::Inquiry;
 use crate::text;
+use crate::text::time;
 
 const MOST_NEIGHBOURS: usize = 12;
 const MOST_STEPS: usize = 200;
@@ -22,10 +23,6 @@ const WIDEST_COLUMN: f32 = 28.0;
 #[derive(Default)]
 pub(super) struct Sidebar {
     shares: Inquiry<Option<LabelId>, Vec<Share>>,
-}
-
-fn time(nanos: u128) -> String {
-    text::duration(nanos as f64)
 }
 
 impl Sidebar {

@@ -11,7 +11,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tracescape_shaders::Tracks;
-use tracescape_trace::workbench::staging::LOGICAL;
 use tracescape_trace::{Layer, Trace, TrackId};
 
 pub use self::strip::{Devices, LanePlace, Strip, Subject, strip_of};
@@ -30,11 +29,12 @@ const MOST_SLOTS: f64 = 2.4;
 const COUNTER_ROWS: f64 = 2.5;
 /// With the stack set by hand, queues merge to keep this many depths.
 const PROTECTED_DEPTHS: u32 = 64;
-/// In logical time, where the thinnest lane would merge this many rows, lanes are made thicker:
-/// hundreds of hairlines cost several times as much to draw. In physical time, the gaps
-/// between thick lanes would understate the load.
+/// Where the thinnest flat lane would merge this many rows, lanes are made thicker: hundreds of
+/// hairlines cost several times as much to draw, and tell no more.
 const CROWD: f64 = 16.0;
 const CROWD_LANES: u32 = 3;
+/// Of the plots after the last track. Hundreds of them would leave the tracks no room.
+const MOST_FRAMED_PLOTS: usize = 12;
 /// Automatic grouping takes devices or hosts whole when they are this few lanes tall.
 const WHOLE_GROUP_LANES: f64 = 8.0;
 
@@ -59,6 +59,12 @@ pub struct Grain {
     pub slots: Option<f64>,
 }
 
+impl Grain {
+    fn is_crowded(self) -> bool {
+        self.slots.is_none() && self.rows >= CROWD
+    }
+}
+
 pub struct Layout {
     pub arrangement: Arrangement,
     /// Those that are shown, in the trace's order.
@@ -68,13 +74,14 @@ pub struct Layout {
     order: Option<Arc<[TrackId]>>,
     /// Where the pinned tracks end.
     pub pinned_rows: f64,
-    is_logical: bool,
     /// Before any merging.
     units: Vec<Strip>,
     /// The host of each device.
     hosts: Vec<usize>,
     pub rows: f64,
     pub slots: f64,
+    /// How many of the units the first view takes in.
+    framed: usize,
     pub height: f64,
 }
 
@@ -101,10 +108,10 @@ impl Layout {
             order: (!is_own_order).then(|| order.clone()),
             arrangement,
             pinned_rows: 0.0,
-            is_logical: trace.format() == LOGICAL,
             units: Vec::new(),
             rows: 0.0,
             slots: 0.0,
+            framed: 0,
             height: 1.0,
         };
         for place in 0..pinned.len() {
@@ -133,6 +140,9 @@ impl Layout {
             }
         }
         layout.rows += ROW_GAPS[0];
+        let last_tracks = layout.units.iter().rposition(|unit| matches!(unit.subject, Subject::Tracks(_)));
+        layout.framed =
+            last_tracks.map_or(0, |last| last + 1).saturating_add(MOST_FRAMED_PLOTS).min(layout.units.len());
         layout
     }
 
@@ -203,6 +213,7 @@ impl Layout {
             nominal_depths,
             drawn_depths: 0,
             is_map: false,
+            is_crowd: false,
             has_instants,
             draws_instants: false,
         };
@@ -217,6 +228,18 @@ impl Layout {
 
     pub fn units(&self) -> &[Strip] {
         &self.units
+    }
+
+    pub fn framed(&self) -> &[Strip] {
+        &self.units[..self.framed]
+    }
+
+    pub fn framed_rows(&self) -> f64 {
+        self.framed().last().map_or(0.0, |last| last.rows.end) + ROW_GAPS[0]
+    }
+
+    pub fn framed_slots(&self) -> f64 {
+        self.framed().last().map_or(0.0, |last| last.slots.end)
     }
 
     /// The strips as drawn, with those too thin for `grain` merged. Plots that thin are left out.
@@ -261,6 +284,8 @@ impl Layout {
             }
             let room = if grain.slots.is_some() { strip.height() } else { strip.rows.end - strip.rows.start };
             let lanes = (room / grain.rows + 1e-6) as u32;
+            strip.is_crowd = grain.is_crowded() && self.arrangement.stack == Stack::Auto;
+            let lanes = if strip.is_crowd { lanes / CROWD_LANES } else { lanes };
             strip.drawn_depths = strip.nominal_depths.min(lanes.max(1));
             strip.draws_instants = strip.has_instants
                 && (strip.depths == 0
@@ -275,8 +300,7 @@ impl Layout {
         } else {
             strip.nominal_depths.clamp(1, PROTECTED_DEPTHS)
         };
-        let is_crowd = self.is_logical && grain.rows >= CROWD;
-        let lanes = if is_crowd { CROWD_LANES } else { lanes };
+        let lanes = if grain.is_crowded() { lanes.max(CROWD_LANES) } else { lanes };
         match grain.slots {
             Some(slots) => slots > 1.0 && strip.slots.end - strip.slots.start < slots,
             None => grain.rows > 1.0 && strip.rows.end - strip.rows.start < grain.rows * f64::from(lanes),

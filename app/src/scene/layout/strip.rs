@@ -60,6 +60,8 @@ pub struct Strip {
     pub drawn_depths: u32,
     /// In 3D, it is one row of no height, which covers its ground.
     pub is_map: bool,
+    /// It merges so many rows that its lanes are thick. They show load by shade, and have no gaps.
+    pub is_crowd: bool,
     pub(super) has_instants: bool,
     pub(super) draws_instants: bool,
 }

@@ -89,7 +89,7 @@ fn among_twenty_thousand_merged_queues_the_load_is_true_and_one_straggler_shows(
         column(2_630_000).filter(|&at| is_like(picture.at(at), theme.outlier.0)).collect();
     assert!(
         !marked.is_empty()
-            && marked.iter().all(|at| (at.y - picture.point(12_345, 0, 0, 0.5).y).abs() <= 2.0)
+            && marked.iter().all(|at| (at.y - picture.point(12_345, 0, 0, 0.5).y).abs() <= 6.0)
     );
 }
 
@@ -109,6 +109,16 @@ fn with_less_gpu_memory_the_picture_is_coarser_whole_and_says_so() {
         full.painted.readout.caveat().is_none()
             && short.painted.readout.caveat().unwrap().contains("out of memory")
     );
+}
+
+#[test]
+fn hundreds_of_plots_leave_the_tracks_their_room() {
+    let plot = |pid: u32| format!(r#"{{"ph":"C","name":"load","pid":{pid},"ts":1,"args":{{"value":1}}}}"#);
+    let text = r#"{"ph":"X","name":"work","pid":1,"tid":1,"ts":0,"dur":9}"#.to_owned();
+    let text = text + &(2..500).map(plot).collect::<String>();
+    let trace = tracescape_trace::read(text.as_bytes(), "test", &Progress::default()).unwrap();
+    let strips = Studio::new(trace).picture([]).painted.sight.strips;
+    assert!(strips.len() > 10 && strips[0].bounds.max.z - strips[0].bounds.min.z > 5.0);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use super::header::{Field, Kind, Record};
 use crate::builder::Builder;
 use crate::import::lines::text;
 use crate::model::LabelId;
+use crate::mpi::Verb;
 
 type ByBytes<T> = FxHashMap<Box<[u8]>, T>;
 
@@ -54,8 +55,8 @@ impl Type {
         let name = self.value_names.get(value).cloned().unwrap_or_else(|| text(value));
         // SimGrid names a call by the profiling interface that it implements.
         let label = match name.strip_prefix("PMPI_").or_else(|| name.strip_prefix("MPI_")) {
-            Some(call) if is_collective(call) => {
-                builder.label_with(&format!("MPI_{call}"), "collective", br#"{"comm":"world"}"#)
+            Some(call) if Verb::of(&name).is_some_and(|verb| verb.is_collective()) => {
+                builder.label(&format!("MPI_{call}"), "collective")
             }
             Some(call) => builder.label(&format!("MPI_{call}"), "mpi"),
             None => builder.label(&name, &self.name),
@@ -63,24 +64,6 @@ impl Type {
         self.labels.insert(value.into(), label);
         label
     }
-}
-
-fn is_collective(call: &str) -> bool {
-    const FAMILIES: [&str; 12] = [
-        "Allgather",
-        "Allreduce",
-        "Alltoall",
-        "Barrier",
-        "Bcast",
-        "Exscan",
-        "Gather",
-        "Reduce",
-        "Reduce_scatter",
-        "Reduce_scatter_block",
-        "Scan",
-        "Scatter",
-    ];
-    FAMILIES.contains(&call.trim_end_matches(['v', 'w']))
 }
 
 pub(super) struct Types {

@@ -6,24 +6,9 @@ use rayon::prelude::*;
 
 use super::Ranks;
 use crate::analysis::{Stretch, Walk};
+use crate::mpi::Verb;
 use crate::workbench::{Arguments, Scope, shared_argument};
 use crate::{Error, LabelId, Nanos, Progress, SliceId, Trace};
-
-/// Without the `v` or `w` that some may end in.
-const MPI_NAMES: [&str; 12] = [
-    "allgather",
-    "allreduce",
-    "alltoall",
-    "barrier",
-    "bcast",
-    "exscan",
-    "gather",
-    "reduce",
-    "reduce_scatter",
-    "reduce_scatter_block",
-    "scan",
-    "scatter",
-];
 
 /// One rank's part in an operation.
 #[derive(Clone, Debug)]
@@ -45,12 +30,6 @@ enum Series {
     Asked(u64),
 }
 
-/// `bcast` for `PMPI_Bcast`.
-pub(super) fn mpi_name(name: &str) -> Option<String> {
-    let own = name.strip_prefix('P').unwrap_or(name).strip_prefix("MPI_")?;
-    Some(own.split(['(', ' ']).next()?.to_ascii_lowercase())
-}
-
 /// PyTorch's `nccl:all_reduce` only launches the kernel, which is what waits for the others.
 fn is_named_as_one(name: &str, category: &str) -> bool {
     let name = name.strip_prefix("void ").unwrap_or(name);
@@ -59,7 +38,7 @@ fn is_named_as_one(name: &str, category: &str) -> bool {
         "gpu_user_annotation" => false,
         _ => match name.strip_prefix("gloo:") {
             Some(own) => !own.starts_with("send") && !own.starts_with("recv"),
-            None => mpi_name(name).is_some_and(|own| MPI_NAMES.contains(&own.trim_end_matches(['v', 'w']))),
+            None => Verb::of(name).is_some_and(|verb| verb.is_collective()),
         },
     }
 }

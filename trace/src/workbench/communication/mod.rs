@@ -39,6 +39,6 @@ pub fn messages(trace: &Trace) -> impl Iterator<Item = (Flow, u64)> + '_ {
 }
 
 /// By label.
-fn sizes(trace: &Trace) -> Vec<Option<u64>> {
+pub(super) fn sizes(trace: &Trace) -> Vec<Option<u64>> {
     trace.labels().map(|label| message_bytes(trace, label)).collect()
 }

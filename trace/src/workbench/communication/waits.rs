@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::collectives::{Member, Operations, mpi_name};
+use super::collectives::{Member, Operations};
 use super::{Ranks, sizes};
+use crate::mpi::Verb;
 use crate::workbench::activity::Role;
 use crate::workbench::{Arguments, Scope, shared_argument};
 use crate::{Error, Flow, LabelId, Layer, Nanos, Progress, SliceId, Trace};
@@ -34,6 +35,8 @@ pub(crate) struct Wait {
 enum Manner {
     /// It sends and receives in passing.
     Works,
+    /// The same, and its processor waits for it in the gap before it.
+    IsScheduled,
     Blocks,
     /// Its processor has nothing to do until a message starts the next task.
     Idles,
@@ -52,12 +55,9 @@ pub(crate) struct Waits<'a> {
 }
 
 fn manner(name: &str, category: &str) -> Manner {
-    let returns_at_once =
-        |own: String| ["isend", "issend", "ibsend", "irsend", "start", "startall"].contains(&&*own);
     match Role::of(name, category, false) {
-        _ if matches!(category, "entry" | "runtime") || mpi_name(name).is_some_and(returns_at_once) => {
-            Manner::Works
-        }
+        _ if matches!(category, "entry" | "runtime") => Manner::IsScheduled,
+        _ if Verb::of(name).is_some_and(|verb| verb.sends_without_blocking()) => Manner::Works,
         Role::Wait(_) if name.eq_ignore_ascii_case("idle") => Manner::Idles,
         Role::Communication | Role::Wait(_) => Manner::Blocks,
         _ => Manner::Works,
@@ -67,12 +67,9 @@ fn manner(name: &str, category: &str) -> Manner {
 /// A member waits for the last to arrive while it is there. In a broadcast that can only be the root.
 fn waits_at(trace: &Trace, members: &[Member]) -> Vec<Wait> {
     let label = members[0].label;
-    let spreads = mpi_name(trace.name(label)).is_some_and(|own| own == "bcast" || own.starts_with("scatter"));
-    // Only where the ranks count from 0 is a root's number the same in its communicator and in the world.
-    let is_plain = members[members.len() - 1].rank as usize + 1 == members.len();
-    let root = (spreads && is_plain)
-        .then(|| members.get(shared_argument(trace, label, "root")?.parse::<usize>().ok()?))
-        .flatten();
+    let spreads = Verb::of(trace.name(label)).is_some_and(|verb| verb.spreads());
+    let root = shared_argument(trace, label, "root").filter(|_| spreads).and_then(|root| root.parse().ok());
+    let root = members.iter().find(|member| Some(member.rank) == root);
     let mut arrivals: Vec<&Member> = root.map_or_else(|| members.iter().collect(), |root| vec![root]);
     arrivals.sort_by_key(|member| member.time.start);
     let wait = |own: &Member| {
@@ -128,13 +125,23 @@ impl<'a> Waits<'a> {
         let last = received
             .filter(|flow| self.is_message(flow))
             .max_by_key(|flow| (flow.from.time, flow.from.slice))?;
-        let (mut call, mut slice) = (last.to.slice, self.trace.slice(last.to.slice));
-        if self.manners[slice.label.index()] == Manner::Works && call.layer != Layer::Instants {
-            call.index = call.index.checked_sub(1)?;
-            slice = Some(self.trace.slice(call))
-                .filter(|idle| self.manners[idle.label.index()] == Manner::Idles)?;
-        }
-        let time = slice.start..last.from.time.min(last.to.time).min(slice.end);
+        let (own, slice) = (last.to.slice, self.trace.slice(last.to.slice));
+        let (call, time) = match self.manners[slice.label.index()] {
+            manner @ (Manner::Works | Manner::IsScheduled) if own.layer != Layer::Instants => {
+                let before = SliceId { index: own.index.checked_sub(1)?, ..own };
+                match self.trace.slice(before) {
+                    idle if self.manners[idle.label.index()] == Manner::Idles => {
+                        (before, idle.start..idle.end)
+                    }
+                    last if manner == Manner::IsScheduled && own.layer == Layer::Depth(0) => {
+                        (own, last.end..slice.start)
+                    }
+                    _ => return None,
+                }
+            }
+            _ => (own, slice.start..slice.end),
+        };
+        let time = time.start..time.end.min(last.from.time).min(last.to.time);
         let wait = Wait { cause: Cause::LateSender, call, time, awaited: last.from.slice };
         Some(wait).filter(|wait| !wait.time.is_empty() && !self.is_member(call))
     }

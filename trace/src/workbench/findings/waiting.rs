@@ -19,9 +19,14 @@ pub(super) fn late_senders(survey: &Survey) -> Result<Vec<Finding>, Error> {
 }
 
 pub(super) fn late_receivers(survey: &Survey) -> Result<Vec<Finding>, Error> {
-    Ok(judge(survey, Cause::LateReceiver, "late-receiver", "in sends whose receive had not begun")
-        .into_iter()
-        .collect())
+    Ok(judge(
+        survey,
+        Cause::LateReceiver,
+        "late-receiver",
+        "in sends whose receiver had yet to ask for the data",
+    )
+    .into_iter()
+    .collect())
 }
 
 pub(super) fn at_collectives(survey: &Survey) -> Result<Vec<Finding>, Error> {
@@ -45,7 +50,7 @@ fn judge(survey: &Survey, cause: Cause, kind: &'static str, how: &str) -> Option
     let (longest, Reverse(start), example) = account.longest?;
     let waiting = accounts.filter(|own| own.waited > 0).count() as u64;
     let mut text = format!(
-        "{} waited {how}, {}{}. {} was waited for {}, at worst {} in one {}",
+        "{} waited {how}, {}{}. {} was waited for {} in sum, at worst {} in one {}",
         counted(waiting, "rank"),
         if waiting > 1 { "each up to " } else { "for " },
         survey.cost(cost),

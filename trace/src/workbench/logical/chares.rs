@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::gather::{End, Strand, Strung};
+use super::gather::{End, Messages, Strand, Strung};
 use super::graph::{Graph, Kind, Line, Operation, Spot};
 use super::lists::NONE;
 use super::phases::Phases;
@@ -15,15 +15,19 @@ fn is_entry(trace: &Trace, label: LabelId) -> bool {
     matches!(trace.category(label), "entry" | "runtime")
 }
 
-pub(super) fn are_among(trace: &Trace, strands: &[Strand]) -> bool {
+pub(super) fn are_among(trace: &Trace, messages: &Messages) -> bool {
     let mut arguments = Arguments::default();
-    let mut slices = strands.iter().flat_map(|strand| &strand.ends).map(|end| trace.slice(end.spot.id()));
+    let mut slices = messages.slices().map(|id| trace.slice(id));
     trace.labels().any(|label| is_entry(trace, label))
         && slices.any(|slice| is_entry(trace, slice.label) && arguments.get(trace, &slice, "chare").is_some())
 }
 
 /// The slice of the end if it is an entry method, or else the innermost one around it.
 fn entry_of(trace: &Trace, end: &End) -> Option<(Spot, Slice)> {
+    // An instant is a send outside any entry method, though the next may begin on the same tick.
+    if end.spot.depth == NONE {
+        return None;
+    }
     let track = trace.track(end.spot.id().track);
     let around = (0..end.spot.depth.min(track.rows().len() as u32)).rev().filter_map(|depth| {
         let index = track.row(Layer::Depth(depth)).touching(end.time..end.time + 1).next_back()?;
@@ -42,11 +46,13 @@ fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
 /// From processors to chares, the runtime's last. What no chare does stays with its processor.
 pub(super) fn regroup(
     trace: &Trace,
+    messages: &Messages,
     strands: Vec<Strand>,
     progress: &Progress,
 ) -> Result<Vec<Strand>, Error> {
     progress.begin("Sorting", strands.len() as u64);
-    let split = |Strand { mut ends, .. }| {
+    let split = |strand: Strand| {
+        let mut ends = messages.ends_of(strand)?;
         let (mut arguments, mut chares) = (Arguments::default(), BTreeMap::<_, Vec<End>>::new());
         ends.sort_unstable();
         for ends in ends.chunk_by(|a, b| a.spot == b.spot) {
@@ -71,6 +77,7 @@ pub(super) fn regroup(
     let strand = |(name, (is_runtime, ends))| Strand {
         line: Line { name, rank: None, is_runtime, start: 0, operations: 0..0 },
         ends,
+        tracks: Vec::new(),
     };
     let mut strands: Vec<Strand> = chares.into_iter().map(strand).collect();
     strands.sort_by_cached_key(|strand| (strand.line.is_runtime, natural_key(&strand.line.name)));
@@ -89,10 +96,10 @@ pub(super) fn blocks(trace: &Trace, mut ends: Vec<End>) -> Strung {
         let mut times = sends.clone().map(|send| send.time.max(start));
         let sending = times.next().map(|first| (first, times.next_back().unwrap_or(first)));
         let end = if sending.is_some() { start } else { end };
-        strung.operations.push(Operation { start, end, spot, kind: Kind::Arrival });
+        strung.operations.push(Operation { start, end, spot, kind: Kind::Arrival, stalled: 0 });
         strung.tie_to_last(ends.iter().filter(|end| end.number % 2 == 1));
         if let Some((start, end)) = sending {
-            strung.operations.push(Operation { start, end, spot, kind: Kind::Send });
+            strung.operations.push(Operation { start, end, spot, kind: Kind::Send, stalled: 0 });
             strung.tie_to_last(sends);
         }
     }

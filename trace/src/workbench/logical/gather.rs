@@ -2,32 +2,35 @@
 
 use rayon::prelude::*;
 
-use super::graph::{Graph, Kind, Line, Operation, Spot};
+use super::graph::{Graph, Line, Operation, Spot};
 use super::lists::NONE;
 use super::{chares, ranks};
 use crate::workbench::communication::{self, Ranks};
 use crate::workbench::{Arguments, Scope};
-use crate::{Error, FlowEnd, Nanos, Progress, SliceId, TrackId};
+use crate::{Error, Flow, FlowEnd, Nanos, Progress, SliceId, TrackId};
 
 /// A rank, or else a device.
 type Owner = Result<u32, usize>;
 
 /// So that twice as many events can still be numbered.
 const MOST_ENDS: usize = 1 << 29;
+/// Few enough that each batch reuses the memory of the last.
+const STRANDS_AT_ONCE: usize = 512;
 
 /// Where a message leaves or arrives, or a member of a collective.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct End {
     pub spot: Spot,
     pub time: Nanos,
-    /// Message `m` has the ends `2m` and `2m + 1`. The members of collectives come after these.
+    /// Flow `m` has the ends `2m` and `2m + 1`. The members of collectives come after these.
     pub number: u32,
 }
 
-/// The ends on one timeline.
+/// The ends on one timeline: those given, and those of the messages on its tracks.
 pub(super) struct Strand {
     pub line: Line,
     pub ends: Vec<End>,
+    pub tracks: Vec<TrackId>,
 }
 
 /// A timeline's operations, and for each end its number and its operation among them.
@@ -59,104 +62,135 @@ fn strands(scope: &Scope) -> (Vec<Strand>, Vec<u32>) {
         let outermost = tracks.iter().filter_map(|&(_, track)| trace.track(track).rows().first());
         let start = outermost.filter_map(|row| Some(row.clock.time(row.blocks.first()?).start)).min();
         let start = start.unwrap_or(0).max(scope.time.start);
-        Strand { line: Line { name, rank, is_runtime: false, start, operations: 0..0 }, ends: Vec::new() }
+        let line = Line { name, rank, is_runtime: false, start, operations: 0..0 };
+        Strand { line, ends: Vec::new(), tracks: tracks.iter().map(|&(_, track)| track).collect() }
     };
     ((0..).zip(tracks.chunk_by(|a, b| a.0 == b.0)).map(strand).collect(), strand_of)
 }
 
-struct Gathering<'a> {
-    scope: &'a Scope,
-    strands: Vec<Strand>,
-    strand_of: &'a [u32],
-    count: usize,
-    arguments: Arguments,
+fn too_much() -> Error {
+    Error::unusable("the trace", "it communicates too much to be put in logical time")
 }
 
-impl Gathering<'_> {
-    fn admits(&mut self, FlowEnd { slice, time }: FlowEnd) -> bool {
-        self.scope.time.contains(&time) && self.scope.keeps(slice, &mut self.arguments)
+fn end(slice: SliceId, time: Nanos, number: usize) -> Result<End, Error> {
+    let spot = Spot::new(slice).filter(|_| number < MOST_ENDS).ok_or_else(too_much)?;
+    Ok(End { spot, time, number: number as u32 })
+}
+
+/// The flows that are messages with both ends in the scope. Their ends are read a timeline at a
+/// time: held all at once, they would be the largest thing in memory.
+pub(super) struct Messages<'a> {
+    flows: &'a [Flow],
+    by_target: &'a [usize],
+    is_kept: Vec<bool>,
+}
+
+impl<'a> Messages<'a> {
+    fn new(scope: &'a Scope) -> Self {
+        let (trace, (flows, by_target)) = (&*scope.trace, scope.trace.flows.sorted());
+        let sizes = communication::sizes(trace);
+        let is_kept = |arguments: &mut Arguments, flow: &Flow| {
+            let is_inside =
+                |end: &FlowEnd| scope.time.contains(&end.time) && scope.keeps(end.slice, arguments);
+            sizes[flow.label.index()].is_some() && [flow.from, flow.to].iter().all(is_inside)
+        };
+        Self { flows, by_target, is_kept: flows.par_iter().map_init(Arguments::default, is_kept).collect() }
     }
 
-    fn add(&mut self, slice: SliceId, time: Nanos) -> Result<(), Error> {
-        let too_much = || Error::unusable("the trace", "it communicates too much to be put in logical time");
-        let spot = Spot::new(slice).filter(|_| self.count < MOST_ENDS).ok_or_else(too_much)?;
-        let end = End { spot, time, number: self.count as u32 };
-        self.strands[self.strand_of[slice.track.index()] as usize].ends.push(end);
-        self.count += 1;
-        Ok(())
+    /// Their numbers lie below this.
+    fn ends(&self) -> usize {
+        2 * self.flows.len()
+    }
+
+    pub fn slices(&self) -> impl Iterator<Item = SliceId> {
+        let kept = self.flows.iter().zip(&self.is_kept).filter(|&(_, &is_kept)| is_kept);
+        kept.flat_map(|(flow, _)| [flow.from.slice, flow.to.slice])
+    }
+
+    pub fn ends_of(&self, Strand { mut ends, tracks, .. }: Strand) -> Result<Vec<End>, Error> {
+        for track in tracks {
+            let first_sent = self.flows.partition_point(|flow| flow.from.slice.track < track);
+            let first_received = self.by_target.partition_point(|&at| self.flows[at].to.slice.track < track);
+            let sent = (first_sent..self.flows.len()).map(|at| (self.flows[at].from, 2 * at));
+            let received = self.by_target[first_received..].iter().map(|&at| (self.flows[at].to, 2 * at + 1));
+            let is_own = |(end, _): &(FlowEnd, usize)| end.slice.track == track;
+            for (FlowEnd { slice, time }, number) in
+                sent.take_while(is_own).chain(received.take_while(is_own))
+            {
+                if self.is_kept[number / 2] {
+                    ends.push(end(slice, time, number)?);
+                }
+            }
+        }
+        Ok(ends)
     }
 }
 
 /// With the line of each track, which chares do not have.
 pub(super) fn gather(scope: &Scope, progress: &Progress) -> Result<(Graph, Vec<u32>), Error> {
-    let trace = &*scope.trace;
-    let (strands, strand_of) = strands(scope);
-    let mut found =
-        Gathering { scope, strands, strand_of: &strand_of, count: 0, arguments: Arguments::default() };
-    progress.begin("Gathering", trace.flows().len() as u64);
-    for (seen, (flow, _)) in communication::messages(trace).enumerate() {
-        if seen % 4096 == 0 {
-            progress.advance(4096)?;
-        }
-        if found.admits(flow.from) && found.admits(flow.to) {
-            found.add(flow.from.slice, flow.from.time)?;
-            found.add(flow.to.slice, flow.to.time)?;
-        }
+    let (trace, (mut strands, strand_of), messages) = (&*scope.trace, strands(scope), Messages::new(scope));
+    if messages.ends() > MOST_ENDS {
+        return Err(too_much());
     }
-    let message_ends = found.count as u32;
-    if chares::are_among(trace, &found.strands) {
-        let strands = chares::regroup(trace, found.strands, progress)?;
-        let graph = join(strands, message_ends, &[], |ends| chares::blocks(trace, ends), progress)?;
+    if chares::are_among(trace, &messages) {
+        let strands = chares::regroup(trace, &messages, strands, progress)?;
+        let (graph, _) = join(strands, &messages, &[], |ends| chares::blocks(trace, ends), progress)?;
         return Ok((graph, Vec::new()));
     }
 
     let mut collectives = Vec::new();
     for (number, members) in (0..).zip(communication::collectives(scope, progress)?) {
-        for member in members.into_iter().filter(|member| strand_of[member.track.index()] != NONE) {
-            found.add(member, 0)?;
+        for member in members {
+            let Some(strand) = strands.get_mut(strand_of[member.track.index()] as usize) else { continue };
+            strand.ends.push(end(member, 0, messages.ends() + collectives.len())?);
             collectives.push(number);
         }
     }
-    let mut strands = found.strands;
-    let mut kept = 0..;
-    let line_of = |strand: &Strand| if strand.ends.is_empty() { None } else { kept.next() };
-    let line_of: Vec<Option<u32>> = strands.iter().map(line_of).collect();
-    strands.retain(|strand| !strand.ends.is_empty());
-    let calls = ranks::Calls::new(trace, message_ends);
-    let graph = join(strands, message_ends, &collectives, |ends| calls.operations(ends), progress)?;
-    let line_of = |&strand: &u32| line_of.get(strand as usize).copied().flatten().unwrap_or(NONE);
+    let calls = ranks::Calls::new(trace, messages.ends() as u32);
+    let (graph, line_of) = join(strands, &messages, &collectives, |ends| calls.operations(ends), progress)?;
+    let line_of = |&strand: &u32| line_of.get(strand as usize).copied().unwrap_or(NONE);
     Ok((graph, strand_of.iter().map(line_of).collect()))
 }
 
-/// `collectives` has the collective of each end that follows the `message_ends`.
+/// `collectives` has the collective of each end that follows those of the messages. With the graph
+/// comes each strand's line, which one without ends does not get.
 fn join(
-    strands: Vec<Strand>,
-    message_ends: u32,
+    mut strands: Vec<Strand>,
+    found: &Messages,
     collectives: &[u32],
     string: impl Fn(Vec<End>) -> Strung + Sync,
     progress: &Progress,
-) -> Result<Graph, Error> {
+) -> Result<(Graph, Vec<u32>), Error> {
     progress.begin("Ordering", strands.len() as u64);
-    let strung = |Strand { line, ends }| progress.advance(1).map(|()| (line, string(ends)));
-    let strung: Vec<(Line, Strung)> = strands.into_par_iter().map(strung).collect::<Result<_, _>>()?;
-
-    let count = strung.iter().map(|(_, own)| own.operations.len()).sum();
-    let (mut lines, mut operations) = (Vec::new(), Vec::with_capacity(count));
-    let mut messages = vec![[0; 2]; message_ends as usize / 2];
-    let mut collective_of = vec![NONE; count];
-    for (line, own) in strung {
-        let first = operations.len();
-        operations.extend(own.operations);
-        lines.push(Line { operations: first..operations.len(), ..line });
-        for (end, operation) in own.ends {
-            match end.checked_sub(message_ends) {
-                Some(member) => collective_of[first + operation as usize] = collectives[member as usize],
-                None => messages.as_flattened_mut()[end as usize] = first as u32 + operation,
+    let strung = |mut strand: Strand| {
+        let line = std::mem::take(&mut strand.line);
+        progress.advance(1).and_then(|()| Ok((line, string(found.ends_of(strand)?))))
+    };
+    let (mut lines, mut line_of, mut operations, mut collective_of) = (vec![], vec![], vec![], vec![]);
+    let mut messages = vec![[NONE; 2]; found.ends() / 2];
+    while !strands.is_empty() {
+        let batch = strands.par_drain(..strands.len().min(STRANDS_AT_ONCE));
+        for (line, own) in batch.map(strung).collect::<Result<Vec<_>, Error>>()? {
+            if own.operations.is_empty() {
+                line_of.push(NONE);
+                continue;
+            }
+            let first = operations.len();
+            operations.extend(own.operations);
+            collective_of.resize(operations.len(), NONE);
+            line_of.push(lines.len() as u32);
+            lines.push(Line { operations: first..operations.len(), ..line });
+            for (end, operation) in own.ends {
+                match (end as usize).checked_sub(found.ends()) {
+                    Some(member) => collective_of[first + operation as usize] = collectives[member],
+                    None => messages.as_flattened_mut()[end as usize] = first as u32 + operation,
+                }
             }
         }
     }
     // What collectives send among themselves is how they work, and not the program's structure.
-    messages.retain(|ends| ends.iter().any(|&end| operations[end as usize].kind != Kind::Collective));
+    let is_structure = |&end: &u32| end != NONE && collective_of[end as usize] == NONE;
+    messages.retain(|ends| ends.iter().any(is_structure));
     let collective_count = collectives.last().map_or(0, |&last| last as usize + 1);
-    Ok(Graph::new(lines, operations, messages, collective_of, collective_count))
+    Ok((Graph::new(lines, operations, messages, collective_of, collective_count), line_of))
 }

@@ -43,9 +43,12 @@ pub(super) struct Operation {
     pub end: Nanos,
     pub spot: Spot,
     pub kind: Kind,
+    /// How much of the computation before it is waiting for something unknown.
+    pub stalled: Nanos,
 }
 
 /// A timeline, before it has events.
+#[derive(Default)]
 pub(super) struct Line {
     pub name: String,
     pub rank: Option<u32>,

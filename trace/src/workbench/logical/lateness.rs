@@ -1,5 +1,7 @@
 //! Makes events of operations and the computations between them, and finds how late each is.
 
+use rayon::prelude::*;
+
 use super::Event;
 use super::graph::{Graph, Kind};
 use super::lists::NONE;
@@ -45,6 +47,7 @@ pub(super) fn events(graph: &Graph, steps: &[u32], step_count: u32) -> (Vec<Even
     }
     blame(graph, &mut events, &event_of);
     blame_receivers(graph, &mut events, &event_of);
+    excuse(graph, &mut events, step_count);
     (events, event_of)
 }
 
@@ -96,4 +99,21 @@ fn blame_receivers(graph: &Graph, events: &mut [Event], event_of: &[u32]) {
             events[send].differential = (differential - lag).max(0);
         }
     }
+}
+
+/// Delay is not made by the Charm++ runtime's own chares, nor by waiting longer than the others
+/// for a message that the trace lacks.
+fn excuse(graph: &Graph, events: &mut [Event], step_count: u32) {
+    let stalled = |event: &Event| graph.operations[event.operation as usize].stalled;
+    let mut least = vec![Nanos::MAX; step_count as usize];
+    for event in events.iter().filter(|event| event.is_computation) {
+        least[event.step as usize] = least[event.step as usize].min(stalled(event));
+    }
+    events.par_iter_mut().for_each(|event| {
+        if graph.lines[graph.line_of[event.operation as usize] as usize].is_runtime {
+            event.differential = 0;
+        } else if event.is_computation {
+            event.differential = (event.differential - (stalled(event) - least[event.step as usize])).max(0);
+        }
+    });
 }

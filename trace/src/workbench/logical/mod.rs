@@ -80,7 +80,7 @@ pub struct Options {
 
 /// It reads no slice.
 pub fn has_communication(trace: &Trace) -> bool {
-    communication::has_messages(trace) || communication::has_collectives(trace)
+    communication::has_collectives(trace) || communication::has_messages(trace)
 }
 
 /// It has no timelines if nothing communicates.
@@ -136,6 +136,15 @@ pub fn structure_with(scope: &Scope, options: Options, progress: &Progress) -> R
 impl Structure {
     pub fn has_chares(&self) -> bool {
         !self.by_track.is_empty()
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let cuts = super::text::count(self.cuts as u64);
+        (self.cuts > 0).then(|| {
+            format!(
+                "Messages and collective calls that wait for each other in a circle are not followed: {cuts}"
+            )
+        })
     }
 
     /// Of a computation: the operation that follows it.

@@ -3,9 +3,10 @@
 use super::gather::{End, Strung};
 use super::graph::{Kind, Operation, Spot};
 use super::lists::NONE;
-use crate::{LabelId, Layer, Slice, Trace};
+use crate::mpi::Verb;
+use crate::{LabelId, Layer, Nanos, Slice, Trace};
 
-/// Sends with more slices than this between them are not neighbours.
+/// No more slices than this are looked at between two operations.
 const MOST_BETWEEN: u32 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,25 +14,18 @@ enum Call {
     NotMpi,
     NonBlockingSend,
     Wait,
+    Blocking,
     Other,
 }
 
 impl Call {
     fn of(trace: &Trace, label: LabelId) -> Self {
-        let name = trace.name(label).as_bytes();
-        let after = |text: &'_ [u8], prefix: &str| {
-            text.get(..prefix.len()).is_some_and(|own| own.eq_ignore_ascii_case(prefix.as_bytes()))
-        };
-        let Some(prefix) = ["MPI_", "PMPI_"].into_iter().find(|prefix| after(name, prefix)) else {
-            return if trace.category(label) == "mpi" { Self::Other } else { Self::NotMpi };
-        };
-        let is_among = |verbs: &[&str]| verbs.iter().any(|verb| after(&name[prefix.len()..], verb));
-        if is_among(&["Isend", "Issend", "Ibsend", "Irsend", "Start"]) {
-            Self::NonBlockingSend
-        } else if is_among(&["Wait"]) {
-            Self::Wait
-        } else {
-            Self::Other
+        match Verb::of(trace.name(label)) {
+            Some(verb) if verb.sends_without_blocking() => Self::NonBlockingSend,
+            Some(verb) if verb.waits_for_requests() => Self::Wait,
+            Some(verb) if verb.blocks_on_a_message() => Self::Blocking,
+            None if trace.category(label) != "mpi" => Self::NotMpi,
+            _ => Self::Other,
         }
     }
 }
@@ -74,14 +68,26 @@ impl<'a> Calls<'a> {
                 || between.len() <= MOST_BETWEEN as usize && !between.any(is_wait))
     }
 
+    /// The time since `since` in calls before it that wait, but for no message that is known.
+    fn stalled_before(&self, spot: Spot, since: Nanos) -> Nanos {
+        let before = (spot.index.saturating_sub(MOST_BETWEEN)..spot.index).rev();
+        let slices = before.map(|index| self.trace.slice(Spot { index, ..spot }.id()));
+        let between = slices.take_while(|slice| slice.start >= since);
+        between
+            .filter(|slice| matches!(self.call(slice), Call::Wait | Call::Blocking))
+            .map(|it| it.duration())
+            .sum()
+    }
+
     pub fn operations(&self, mut ends: Vec<End>) -> Strung {
         ends.sort_unstable_by_key(|end| (end.spot, self.kind(end), end.time, end.number));
         let mut parts: Vec<(Operation, &[End], Call)> = Vec::new();
         for ends in ends.chunk_by(|a, b| a.spot == b.spot) {
             let (spot, slice) = (ends[0].spot, self.trace.slice(ends[0].spot.id()));
             let call = self.call(&slice);
-            let mut add =
-                |start, end, kind, ends| parts.push((Operation { start, end, spot, kind }, ends, call));
+            let mut add = |start, end, kind, ends| {
+                parts.push((Operation { start, end, spot, kind, stalled: 0 }, ends, call))
+            };
             let (first, last) = (self.kind(&ends[0]), self.kind(&ends[ends.len() - 1]));
             if last == Kind::Collective {
                 add(slice.start, slice.end, last, ends);
@@ -109,7 +115,10 @@ impl<'a> Calls<'a> {
             let joins = may_join && open_send.is_some_and(|last| self.are_neighbours(last, operation.spot));
             match strung.operations.last_mut() {
                 Some(last) if joins => last.end = last.end.max(operation.end),
-                _ => strung.operations.push(operation),
+                last => {
+                    let stalled = self.stalled_before(operation.spot, last.map_or(0, |last| last.end));
+                    strung.operations.push(Operation { stalled, ..operation });
+                }
             }
             strung.tie_to_last(ends);
             open_send = may_join.then_some(operation.spot);

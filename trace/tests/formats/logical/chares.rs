@@ -1,4 +1,5 @@
 use serde_json::json;
+use tracescape_trace::workbench::communication;
 
 use super::programs::Recording;
 use super::{steps, structure};
@@ -36,4 +37,15 @@ fn chares_are_timelines_and_their_blocks_are_in_logical_order() {
         assert_eq!(found.name(&scope.trace, first), "direct");
         assert_eq!(found.event_at(scope.tracks[1], direct * 1000 + 500), Some(first));
     }
+}
+
+#[test]
+fn a_processor_waits_in_the_gap_before_an_entry_method_until_its_message_is_sent() {
+    let mut recording = Recording::new("PE", 2);
+    for (processor, time) in [(0, [0, 50]), (1, [0, 10]), (1, [60, 70])] {
+        recording.slice(processor, "step", "entry", time, json!({"chare": "Cell"}));
+    }
+    recording.message((0, 45), (1, 60));
+    let traffic = communication::traffic(&recording.scope(), &Default::default()).unwrap();
+    assert_eq!(serde_json::to_value(traffic).unwrap()["late_sender_ns"], 35_000);
 }

@@ -220,3 +220,19 @@ fn it_can_be_cancelled() {
     progress.cancel();
     assert!(matches!(logical::structure(&Run::irregular(1, 1).scope(), &progress), Err(Error::Cancelled)));
 }
+
+#[test]
+fn a_wait_for_a_message_that_the_trace_lacks_is_not_blamed() {
+    for stalls_in in ["MPI_Wait", "MPI_Recv"] {
+        let mut recording = Recording::new("rank", 3);
+        for (rank, [worked, waited]) in [[10, 20], [10, 900], [310, 320]].into_iter().enumerate() {
+            recording.slice(rank, "work", "", [0, worked], json!({}));
+            recording.slice(rank, stalls_in, "mpi", [worked, waited], json!({}));
+            recording.slice(rank, "MPI_Barrier", "mpi", [waited, 901], json!({}));
+        }
+        let scope = recording.scope();
+        let worst = structure(&scope).report(&scope.trace, 9).worst;
+        let worst: Vec<_> = worst.iter().map(|late| (late.rank, late.differential_ns)).collect();
+        assert_eq!(worst, [(Some(2), 300_000)]);
+    }
+}
