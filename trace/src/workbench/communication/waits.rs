@@ -37,6 +37,8 @@ enum Manner {
     Works,
     /// The same, and its processor waits for it in the gap before it.
     IsScheduled,
+    /// It readies a message for the entry method that follows.
+    Unpacks,
     Blocks,
     /// Its processor has nothing to do until a message starts the next task.
     Idles,
@@ -57,6 +59,7 @@ pub(crate) struct Waits<'a> {
 fn manner(name: &str, category: &str) -> Manner {
     match Role::of(name, category, false) {
         _ if matches!(category, "entry" | "runtime") => Manner::IsScheduled,
+        _ if (name, category) == ("unpack", "packing") => Manner::Unpacks,
         _ if Verb::of(name).is_some_and(|verb| verb.sends_without_blocking()) => Manner::Works,
         Role::Wait(_) if name.eq_ignore_ascii_case("idle") => Manner::Idles,
         Role::Communication | Role::Wait(_) => Manner::Blocks,
@@ -128,13 +131,17 @@ impl<'a> Waits<'a> {
         let (own, slice) = (last.to.slice, self.trace.slice(last.to.slice));
         let (call, time) = match self.manners[slice.label.index()] {
             manner @ (Manner::Works | Manner::IsScheduled) if own.layer != Layer::Instants => {
-                let before = SliceId { index: own.index.checked_sub(1)?, ..own };
+                let (mut before, mut begun) =
+                    (SliceId { index: own.index.checked_sub(1)?, ..own }, slice.start);
+                if self.manners[self.trace.slice(before).label.index()] == Manner::Unpacks {
+                    (begun, before.index) = (self.trace.slice(before).start, before.index.checked_sub(1)?);
+                }
                 match self.trace.slice(before) {
                     idle if self.manners[idle.label.index()] == Manner::Idles => {
                         (before, idle.start..idle.end)
                     }
                     last if manner == Manner::IsScheduled && own.layer == Layer::Depth(0) => {
-                        (own, last.end..slice.start)
+                        (own, last.end..begun)
                     }
                     _ => return None,
                 }

@@ -47,6 +47,13 @@ pub(super) struct Operation {
     pub stalled: Nanos,
 }
 
+impl Operation {
+    /// Between its entry methods a chare does nothing.
+    pub fn follows_computation(&self) -> bool {
+        self.kind != Kind::Arrival
+    }
+}
+
 /// A timeline, before it has events.
 #[derive(Default)]
 pub(super) struct Line {

@@ -104,16 +104,18 @@ pub fn structure_with(scope: &Scope, options: Options, progress: &Progress) -> R
     let (steps, spans) = steps::assign(&graph, &phases, &order, progress)?;
     let bands: Vec<_> = steps::bands(spans).into_iter().map(|band| 2 * band.start..2 * band.end).collect();
     let step_count = bands.last().map_or(0, |band| band.end);
+    let phase_count = phases.count;
+    drop((order, phases));
     let (events, event_of) = lateness::events(&graph, &steps, step_count);
     progress.advance(0)?;
 
-    graph.messages.as_flattened_mut().iter_mut().for_each(|end| *end = event_of[*end as usize]);
+    graph.messages.as_flattened_mut().par_iter_mut().for_each(|end| *end = event_of[*end as usize]);
     let mut first = 0;
     let timeline = |Line { name, rank, is_runtime, operations, .. }| {
         let end = event_of[operations.end - 1] as usize + 1;
         Timeline { name, rank, events: std::mem::replace(&mut first, end)..end, is_runtime }
     };
-    let spots: Vec<Spot> = graph.operations.iter().map(|operation| operation.spot).collect();
+    let spots: Vec<Spot> = graph.operations.par_iter().map(|operation| operation.spot).collect();
     let mut by_track: Vec<u32> = (0..if has_chares { events.len() as u32 } else { 0 }).collect();
     by_track.par_sort_by_key(|&event| {
         let event = &events[event as usize];
@@ -125,7 +127,7 @@ pub fn structure_with(scope: &Scope, options: Options, progress: &Progress) -> R
         steps: step_count,
         bands,
         messages: graph.messages,
-        phases: phases.count,
+        phases: phase_count,
         cuts,
         spots,
         timeline_of_track,

@@ -45,6 +45,7 @@ fn a_processor_waits_in_the_gap_before_an_entry_method_until_its_message_is_sent
     for (processor, time) in [(0, [0, 50]), (1, [0, 10]), (1, [60, 70])] {
         recording.slice(processor, "step", "entry", time, json!({"chare": "Cell"}));
     }
+    recording.slice(1, "unpack", "packing", [58, 59], json!({}));
     recording.message((0, 45), (1, 60));
     let traffic = communication::traffic(&recording.scope(), &Default::default()).unwrap();
     assert_eq!(serde_json::to_value(traffic).unwrap()["late_sender_ns"], 35_000);
