@@ -8,9 +8,13 @@ mod json;
 #[cfg(feature = "importers")]
 mod lines;
 #[cfg(feature = "importers")]
+mod nsight;
+#[cfg(feature = "importers")]
 mod otf2;
 #[cfg(feature = "importers")]
 mod paje;
+#[cfg(feature = "importers")]
+mod perfetto;
 mod piece;
 mod previews;
 #[cfg(feature = "importers")]
@@ -19,6 +23,8 @@ mod projections;
 mod skepu;
 #[cfg(feature = "importers")]
 mod stack;
+#[cfg(feature = "importers")]
+mod table;
 #[cfg(feature = "importers")]
 mod tau;
 #[cfg(all(test, feature = "importers"))]
@@ -145,6 +151,34 @@ const FORMATS: &[Format] = &[
         import: |input, source, builder, kin| {
             projections::import(input, source, builder, &mut kin.projections)
         },
+    },
+    #[cfg(feature = "importers")]
+    Format {
+        name: nsight::NAME,
+        has_events: true,
+        recognises: nsight::recognises,
+        import: |input, source, builder, _| nsight::import(input, source, builder),
+    },
+    #[cfg(feature = "importers")]
+    Format {
+        name: table::parquet::NAME,
+        has_events: true,
+        recognises: table::parquet::recognises,
+        import: |input, source, builder, _| table::parquet::import(input, source, builder),
+    },
+    #[cfg(feature = "importers")]
+    Format {
+        name: table::csv::NAME,
+        has_events: true,
+        recognises: table::csv::recognises,
+        import: |input, source, builder, _| table::csv::import(input, source, builder),
+    },
+    #[cfg(feature = "importers")]
+    Format {
+        name: perfetto::NAME,
+        has_events: true,
+        recognises: perfetto::recognises,
+        import: |input, source, builder, _| perfetto::import(input, source, builder),
     },
     // It takes any JSON, so it comes last.
     #[cfg(feature = "importers")]
