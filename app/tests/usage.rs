@@ -13,11 +13,22 @@ fn bad_usage_exits_with_2_and_says_what_is_expected() {
         ("render a -o b.png --from 5", "with a unit"),
         ("cells a --level 3 --from 2ms --to 1ms", "later than --from"),
         ("convert a -o b.csv", ".tscape or .json"),
+        ("--manual=fly", "no such command"),
         ("generate --events 0 -o a.json", "--events"),
     ] {
         let output =
             Command::new(env!("CARGO_BIN_EXE_tracescape")).args(arguments.split(' ')).output().unwrap();
         let message = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.code() == Some(2) && message.contains(expected), "{arguments}: {message}");
+    }
+}
+
+#[test]
+fn man_pages_and_completions_know_the_options() {
+    for (argument, expected) in
+        [("--manual", r"tracescape\-render(1)"), ("--manual=render", r"colour\-by"), ("--completions=zsh", "--colour-by")]
+    {
+        let output = Command::new(env!("CARGO_BIN_EXE_tracescape")).arg(argument).output().unwrap();
+        assert!(String::from_utf8(output.stdout).unwrap().contains(expected), "{argument}");
     }
 }

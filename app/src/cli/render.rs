@@ -8,7 +8,8 @@ use tracescape_trace::Trace;
 use tracescape_trace::paging::{self, Opener};
 
 use super::logical_view::LogicalView;
-use super::{Input, TimeRange, bad_usage, parse_query, parse_size, path_ending_in, terminal};
+use super::options::parse_query;
+use super::{Input, TimeRange, bad_usage, parse_size, path_ending_in, terminal};
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
 use crate::scene::colouring::Colouring;
 use crate::scene::order::{Sorting, TrackChange};

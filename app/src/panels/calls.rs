@@ -10,6 +10,7 @@ use tracescape_trace::workbench::calls::Calls;
 
 use super::Shared;
 use super::describe::fact;
+use super::line::elided;
 use crate::actions::Action;
 use crate::text;
 
@@ -100,11 +101,7 @@ pub(super) fn longest_call_button(ui: &mut Ui, calls: &Calls, shared: &mut Share
 
 /// On one line that starts at `left`. A name that is too long loses its namespaces, and then its end.
 pub(super) fn write_name(painter: &Painter, left: Pos2, width: f32, name: &str, font: FontId, ink: Color32) {
-    let lay_out = |words: &str| {
-        let mut job = LayoutJob::simple_singleline(words.to_owned(), font.clone(), ink);
-        job.wrap = TextWrapping::truncate_at_width(width);
-        painter.layout_job(job)
-    };
+    let lay_out = |words: &str| elided(painter, words, font.clone(), ink, width);
     let name = text::short_name(name);
     let whole = lay_out(&name);
     let galley =

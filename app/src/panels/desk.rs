@@ -67,13 +67,15 @@ impl Tab {
     }
 }
 
-/// With whether the open trace has messages.
-pub struct Desk(pub(super) DockState<Tab>, bool);
+pub struct Desk {
+    pub(super) dock: DockState<Tab>,
+    has_messages: bool,
+}
 
 impl Default for Desk {
     /// The details show from the start: if a click opened them, the picture would move under it.
     fn default() -> Self {
-        let mut desk = Self(DockState::new(vec![Tab::Scene]), false);
+        let mut desk = Self { dock: DockState::new(vec![Tab::Scene]), has_messages: false };
         desk.show(Tab::Details);
         desk
     }
@@ -81,7 +83,7 @@ impl Default for Desk {
 
 impl Desk {
     pub fn docked(&self) -> Docked {
-        Docked::of(self.0.main_surface(), NodeIndex::root())
+        Docked::of(self.dock.main_surface(), NodeIndex::root())
     }
 
     /// A profile without a timeline has no scene, and the call graph takes its place.
@@ -96,7 +98,7 @@ impl Desk {
                     .for_each(|tab| self.show(tab));
             }
             (false, Tab::Scene) => {
-                self.0 = DockState::new(vec![Tab::CallGraph]);
+                self.dock = DockState::new(vec![Tab::CallGraph]);
                 [Tab::Statistics, Tab::Flame].into_iter().for_each(|tab| self.open(tab));
                 self.show(if compares { Tab::Compare } else { Tab::Statistics });
             }
@@ -106,7 +108,7 @@ impl Desk {
 
     /// Whether the Messages panel opens with the rest of the workbench.
     pub fn offer_messages(&mut self, has_messages: bool) {
-        self.1 = has_messages;
+        self.has_messages = has_messages;
     }
 
     /// The one that stays open.
@@ -116,7 +118,7 @@ impl Desk {
 
     /// Those in front.
     pub fn shown(&self) -> impl Iterator<Item = Tab> {
-        self.0.iter_leaves().filter_map(|(_, leaf)| leaf.tabs.get(leaf.active.0).copied())
+        self.dock.iter_leaves().filter_map(|(_, leaf)| leaf.tabs.get(leaf.active.0).copied())
     }
 
     pub fn shows(&self, tab: Tab) -> bool {
@@ -131,15 +133,15 @@ impl Desk {
         let wanted: Vec<Tab> = wanted
             .iter()
             .copied()
-            .filter(|tab| !needs_timeline(tab) && (*tab != Tab::Messages || self.1))
+            .filter(|tab| !needs_timeline(tab) && (*tab != Tab::Messages || self.has_messages))
             .collect();
         for tab in wanted.into_iter().chain([tab]) {
             if self.path_of(tab).is_none() {
                 self.open(tab);
             }
         }
-        if let Some(path) = self.0.find_tab(&tab) {
-            let _ = self.0.set_active_tab(path);
+        if let Some(path) = self.dock.find_tab(&tab) {
+            let _ = self.dock.set_active_tab(path);
         }
     }
 
@@ -148,7 +150,7 @@ impl Desk {
         match self.path_of(tab).filter(|_| self.shows(tab)) {
             None => self.show(tab),
             Some(path) => {
-                let beside = self.0.leaf(path).map(|leaf| leaf.tabs.clone()).unwrap_or_default();
+                let beside = self.dock.leaf(path).map(|leaf| leaf.tabs.clone()).unwrap_or_default();
                 let goes_too = |other: &Tab| *other == tab || other.follows_scope() && tab.follows_scope();
                 beside.into_iter().filter(goes_too).for_each(|tab| self.close(tab));
             }
@@ -156,20 +158,20 @@ impl Desk {
     }
 
     pub fn close(&mut self, tab: Tab) {
-        if let Some(path) = self.0.find_tab(&tab).filter(|_| tab != self.centre()) {
-            self.0.remove_tab(path);
+        if let Some(path) = self.dock.find_tab(&tab).filter(|_| tab != self.centre()) {
+            self.dock.remove_tab(path);
         }
     }
 
     fn path_of(&self, tab: Tab) -> Option<NodePath> {
-        self.0.iter_leaves().find(|(_, leaf)| leaf.tabs.contains(&tab)).map(|(path, _)| path)
+        self.dock.iter_leaves().find(|(_, leaf)| leaf.tabs.contains(&tab)).map(|(path, _)| path)
     }
 
     fn open(&mut self, tab: Tab) {
         let (split, share) = tab.home();
         let centre = self.centre();
         let is_alike = |other: &Tab| *other != centre && other.home() == (split, share);
-        if let Some((_, leaf)) = self.0.iter_leaves_mut().find(|(_, leaf)| leaf.tabs.iter().any(is_alike)) {
+        if let Some((_, leaf)) = self.dock.iter_leaves_mut().find(|(_, leaf)| leaf.tabs.iter().any(is_alike)) {
             return leaf.append_tab(tab);
         }
         let mut beside = self.path_of(centre).map_or(NodeIndex::root(), |path| path.node);
@@ -181,7 +183,7 @@ impl Desk {
         {
             beside = beside.parent().unwrap_or(beside);
         }
-        self.0.main_surface_mut().split(beside, split, share, Node::leaf(tab));
+        self.dock.main_surface_mut().split(beside, split, share, Node::leaf(tab));
     }
 }
 
@@ -248,6 +250,6 @@ impl From<&Docked> for Desk {
     fn from(docked: &Docked) -> Self {
         let mut state = DockState::new(vec![Tab::Scene]);
         docked.build(state.main_surface_mut(), NodeIndex::root());
-        Self(state, false)
+        Self { dock: state, has_messages: false }
     }
 }

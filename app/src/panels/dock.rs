@@ -41,10 +41,8 @@ pub struct Panels {
     pub flame: super::flame::FlameView,
     pub call_graph: super::call_graph::CallGraphView,
     pub compare: super::compare::CompareView,
-
     pub overview: super::overview::OverviewView,
     pub findings: super::findings::FindingsView,
-
     pub views: super::views::ViewsView,
     pub messages: super::messages::MessagesView,
 }
@@ -61,13 +59,13 @@ pub(super) struct Tabs<'a> {
 impl Tabs<'_> {
     pub(super) fn show(mut self, ui: &mut Ui, desk: &mut Desk) {
         let is_beside_second = desk.shows(Tab::SecondScene);
-        for (_, leaf) in desk.0.iter_leaves_mut() {
+        for (_, leaf) in desk.dock.iter_leaves_mut() {
             leaf.tab_bar_hidden = leaf.tabs == [Tab::Scene] && !is_beside_second;
         }
         (self.open.pointer, self.open.is_waiting) = (None, false);
         self.second.scene.iter_mut().for_each(|(open, _)| (open.pointer, open.is_waiting) = (None, false));
         self.logical.is_watched = false;
-        DockArea::new(&mut desk.0)
+        DockArea::new(&mut desk.dock)
             .style(style(ui, self.open.viewer.look.theme()))
             .hidable_tab_bars(true)
             .tab_context_menus(false)
@@ -75,7 +73,7 @@ impl Tabs<'_> {
             .show_leaf_collapse_buttons(false)
             .show_inside(ui, &mut self);
         self.open.is_waiting |= self.second.scene.iter().any(|(open, _)| open.is_waiting);
-        for (_, leaf) in desk.0.iter_leaves() {
+        for (_, leaf) in desk.dock.iter_leaves() {
             if leaf.tabs.get(leaf.active.0).is_some_and(|tab| tab.follows_scope()) {
                 let bar = leaf.rect.with_max_y(leaf.rect.top() + BAR_HEIGHT);
                 let free =
@@ -200,10 +198,8 @@ impl TabViewer for Tabs<'_> {
             Tab::Flame => panels.flame.show(ui, shared),
             Tab::CallGraph => panels.call_graph.show(ui, shared),
             Tab::Compare => panels.compare.show(ui, shared),
-
             Tab::Overview => panels.overview.show(ui, shared),
             Tab::Findings => panels.findings.show(ui, shared),
-
             Tab::Messages => panels.messages.show(ui, shared),
             Tab::Views => panels.views.show(ui, shared),
             _ => {}

@@ -7,6 +7,7 @@ use bevy_egui::egui::{
 use tracescape_trace::workbench::QueryError;
 
 use super::{Asked, command_button};
+use super::line::elided;
 use crate::actions::Action;
 use crate::scene::ViewAction;
 use crate::text;
@@ -91,9 +92,8 @@ pub(super) fn show(
     });
     if !search.spotlight.is_empty() {
         let words = text::printable(&search.spotlight[..search.spotlight.floor_char_boundary(400)]);
-        let mut line = LayoutJob::simple_singleline(format!("×  {words}"), regular(12.5), theme.accent.0);
-        line.wrap = TextWrapping::truncate_at_width((ui.available_width() - 110.0).clamp(30.0, 260.0));
-        let chip = Button::new(ui.fonts_mut(|fonts| fonts.layout_job(line)));
+        let width = (ui.available_width() - 110.0).clamp(30.0, 260.0);
+        let chip = Button::new(elided(ui.painter(), &format!("×  {words}"), regular(12.5), theme.accent.0, width));
         if ui
             .add(chip)
             .on_hover_text(format!("Marked in the scene: {words}\nClick to clear it (Esc)."))

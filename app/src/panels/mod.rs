@@ -20,6 +20,7 @@ mod graph;
 mod histogram;
 mod lateness;
 mod lifelines;
+mod line;
 mod menu;
 mod messages;
 mod overview;

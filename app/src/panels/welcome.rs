@@ -50,7 +50,7 @@ pub(super) fn show(ui: &mut Ui, settings: &Settings, file_hovers: bool, asked: &
         ui.style_mut().interaction.selectable_labels = false;
         ui.label(RichText::new("Drop a trace here").font(medium(24.0)));
         ui.add_space(4.0);
-        ui.weak("Chrome Trace Event JSON from PyTorch, browsers, node or clang, or .tscape.");
+        ui.weak("Chrome JSON, Perfetto, Nsight SQLite, OTF2, Paje, Projections, TAU, SkePU, Parquet, CSV.");
         ui.weak("Plain, gzip or zstd. Several files, or a folder of ranks, open as one.");
         ui.add_space(20.0);
         ui.allocate_ui_with_layout(vec2(306.0, 32.0), Layout::left_to_right(Align::Center), |ui| {

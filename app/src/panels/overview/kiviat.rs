@@ -8,8 +8,8 @@ use bevy_egui::egui::{
 };
 
 use super::figures::LOAD_BINS;
-use super::summary::short_line;
 use super::{Figures, Shared, colours, go_to_device, title};
+use crate::panels::line::elided;
 use crate::actions::Action;
 use crate::scene::ViewAction;
 use crate::text;
@@ -95,7 +95,7 @@ pub(super) fn show(ui: &mut Ui, Figures { usage, spokes, .. }: &Figures, shared:
             room.width() / 2.0 - (at.x - centre.x).abs()
         };
         let line =
-            short_line(ui, &spoke.name, if pointed == Some(nth) { theme.accent.0 } else { faint }, width);
+            elided(ui.painter(), &spoke.name, regular(11.0), if pointed == Some(nth) { theme.accent.0 } else { faint }, width);
         let place = anchor.anchor_size(at, line.size());
         if written.iter().all(|other| !other.intersects(place)) {
             written.push(place);

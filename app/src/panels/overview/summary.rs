@@ -1,22 +1,15 @@
 //! The whole time at a glance: by device, and by how many were busy at once.
 
-use bevy_egui::egui::text::{LayoutJob, TextWrapping};
 use bevy_egui::egui::{Align2, Color32, CursorIcon, Galley, Rect, ScrollArea, Sense, Ui, pos2, vec2};
 
 use super::figures::{Level, telling};
 use super::{Figures, STATES, Shared, colours, count, go_to_device, title};
+use crate::panels::line::elided;
 use crate::text;
 use crate::theme::regular;
 
 const ROW_HEIGHT: f32 = 17.0;
 const FIGURE_WIDTH: f32 = 34.0;
-
-/// On one line, cut short at `width`.
-pub(super) fn short_line(ui: &Ui, words: &str, colour: Color32, width: f32) -> std::sync::Arc<Galley> {
-    let mut job = LayoutJob::simple_singleline(text::printable(words), regular(11.0), colour);
-    job.wrap = TextWrapping::truncate_at_width(width);
-    ui.painter().layout_job(job)
-}
 
 pub(super) fn devices(ui: &mut Ui, Figures { usage, .. }: &Figures, shared: &mut Shared) {
     let (theme, length) = (shared.viewer.look.theme(), (usage.end_ns - usage.start_ns) as f64);
@@ -34,7 +27,7 @@ pub(super) fn devices(ui: &mut Ui, Figures { usage, .. }: &Figures, shared: &mut
                 ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
             let (painter, times) = (ui.painter(), [device.busy_ns, device.communicating_ns, device.idle_ns]);
             let ink = if response.hovered() { theme.accent.0 } else { theme.text.0 };
-            let name = short_line(ui, &telling(&device.name), ink, 0.5 * row.width() - 6.0);
+            let name = elided(ui.painter(), &telling(&device.name), regular(11.0), ink, 0.5 * row.width() - 6.0);
             painter.galley(row.left_center() - vec2(0.0, name.size().y / 2.0), name, ink);
             let bar =
                 Rect::from_x_y_ranges(row.center().x..=row.right() - FIGURE_WIDTH, row.y_range().shrink(3.0));
@@ -84,7 +77,7 @@ pub(super) fn concurrency(ui: &mut Ui, Figures { usage, levels, .. }: &Figures, 
         let fill = if response.hovered() { theme.accent.0 } else { colours(theme)[0] };
         painter.rect_filled(bar.shrink2(vec2((0.12 * width).max(0.5), 0.0)), 0.0, fill);
         let label = |y: f32, words: String| {
-            let line = short_line(ui, &words, theme.faint_text.0, f32::INFINITY);
+            let line = elided(ui.painter(), &words, regular(11.0), theme.faint_text.0, f32::INFINITY);
             let x =
                 (column.center().x - line.size().x / 2.0).min(room.right() - line.size().x).max(room.left());
             painter.galley(pos2(x, y - line.size().y), line, theme.faint_text.0);

@@ -9,6 +9,7 @@ use bevy_egui::egui::{
 use tracescape_trace::workbench::views::{Axis, Cell, Tick, ViewData};
 
 use super::super::describe::{fact_with, heading};
+use crate::panels::line::elided;
 use crate::overlay::{Ticks, ticks};
 use crate::text;
 use crate::theme::{Look, regular};
@@ -40,12 +41,6 @@ pub struct Canvas<'a> {
     pub room: Rect,
     pub pointer: Option<Pos2>,
     response: Response,
-}
-
-pub fn elided(painter: &Painter, words: &str, font: FontId, colour: Color32, width: f32) -> Arc<Galley> {
-    let mut job = LayoutJob::simple_singleline(text::printable(words), font, colour);
-    job.wrap = TextWrapping::truncate_at_width(width.max(1.0));
-    painter.layout_job(job)
 }
 
 /// Short enough for a label: a long range loses its end, a file its folders, a signature its types.

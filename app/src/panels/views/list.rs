@@ -5,7 +5,7 @@ use tracescape_trace::workbench::views::Mark;
 
 use super::super::Asked;
 use super::super::details::section;
-use super::canvas::elided;
+use crate::panels::line::elided;
 use crate::actions::Action;
 use crate::text;
 use crate::theme::{medium, regular};
