@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::binding::Destination;
 use super::loose::{LooseReader, Shape};
-use super::nesting::{MAX_DEPTH, Nesting};
-use super::{Builder, Place, PlaceId, PlaceKind};
+use super::nesting::{MAX_DEPTH, Nesting, Room};
+use super::{Builder, Place, PlaceId, PlaceKind, deep_rows};
 use crate::memory::Memory;
 use crate::model::{Counter, Device, Host, Nanos, Row, Trace, Track};
 use crate::{Error, Progress};
@@ -22,14 +22,11 @@ fn lost(name: &str, cause: impl std::fmt::Display) -> Error {
     Error::Read { file: name.to_owned(), cause }
 }
 
-/// Distinct pairs of name and category. The GPU keeps flags in the bits above.
-const MAX_LABELS: usize = 1 << 24;
-
 impl Builder {
     pub fn finish(mut self, name: &str, progress: &Progress) -> Result<Trace, Error> {
-        if self.labels.len() > MAX_LABELS {
-            return Err(Error::unusable(name, format!("it has more than {MAX_LABELS} distinct names")));
-        }
+        self.shorten_place_names();
+        self.allows_names();
+        self.refusal.check(name)?;
         if let Some(cause) = &self.fault {
             return Err(lost(name, cause));
         }
@@ -97,6 +94,14 @@ impl Builder {
         })
     }
 
+    /// Importers may have set them without [`rename`](Self::rename).
+    fn shorten_place_names(&mut self) {
+        for index in 0..self.places.len() {
+            let name = std::mem::take(&mut self.places[index].name);
+            self.places[index].name = self.shortened(name);
+        }
+    }
+
     /// The tracks of each place.
     fn take_queues(&mut self, name: &str, progress: &Progress) -> Result<Vec<Vec<Track>>, Error> {
         let (start_ns, end_ns) = self.span.unwrap_or_default();
@@ -104,15 +109,17 @@ impl Builder {
         progress.begin("Sorting", total);
         (0..self.places.len() as u32).for_each(|place| self.loosen_rows(PlaceId(place)));
         let loose = std::mem::take(&mut self.loose).finish(&self.memory);
+        let kept_rows = self.places.iter().map(|place| deep_rows(place.rows.len())).sum::<usize>();
+        let room = Room { memory: &self.memory, refusal: &self.refusal, deep_rows: kept_rows.into() };
         let group_len = LEAST_GROUP_LEN.max(total / (4 * rayon::current_num_threads() as u64));
         let groups = groups(&mut self.places, group_len).into_par_iter().map(|(first, places)| {
             let ids = PlaceId(first)..PlaceId(first + places.len() as u32);
             let mut loose = loose.of(ids).map_err(|cause| lost(name, cause))?;
             let take_tracks = |(id, place): (u32, &mut Place)| {
                 let events = place.event_count();
-                let stacks = place
-                    .take_stacks(PlaceId(id), &mut loose, &self.memory)
-                    .map_err(|cause| lost(name, cause))?;
+                let stacks =
+                    place.take_stacks(PlaceId(id), &mut loose, &room).map_err(|cause| lost(name, cause))?;
+                room.refusal.check(name)?;
                 progress.advance(events)?;
                 Ok(place.tracks(stacks, start_ns - place.clock_offset, end_ns - start_ns, &self.memory))
             };
@@ -199,10 +206,10 @@ impl Place {
         &mut self,
         id: PlaceId,
         loose: &mut LooseReader,
-        memory: &Arc<Memory>,
+        room: &Room,
     ) -> io::Result<Vec<Vec<Row>>> {
-        let mut nesting = Nesting::new(self.kind == PlaceKind::AsyncQueue, memory);
-        while let Some(slice) = loose.next_of(id, Shape::Slice)? {
+        let mut nesting = Nesting::new(self.kind == PlaceKind::AsyncQueue, room);
+        while let Some(slice) = loose.next_of(id, Shape::Slice)?.filter(|_| !room.refusal.is_set()) {
             nesting.push(slice);
         }
         while let Some(instant) = loose.next_of(id, Shape::Instant)? {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::loose::Shape;
 use super::sorter::Sorter;
-use super::{Builder, Event, IntoArgs, OPEN, PlaceId, at_time, widen};
+use super::{Builder, Event, IntoArgs, OPEN, PlaceId, at_time, deep_rows, widen};
 use crate::model::{ArgsId, LabelId, Nanos, Slice};
 
 /// Time, turn, stack, arguments, place and label.
@@ -48,7 +48,11 @@ impl Builder {
             if place != END {
                 let slice = Slice { start: time, end: OPEN, label, unfinished: true, args };
                 let begun = Begun { place: PlaceId(place as u32), slice, turn };
-                open.entry(stack).or_insert_with(|| Vec::with_capacity(1)).push(begun);
+                let stack = open.entry(stack).or_insert_with(|| Vec::with_capacity(1));
+                stack.push(begun);
+                if !self.refusal.allows_deep_rows(deep_rows(stack.len())) {
+                    return Ok(());
+                }
             } else if let Some(Begun { place, slice, turn }) = pop(&mut open, stack) {
                 let args = self.args.join(slice.args, args);
                 self.push_loose(

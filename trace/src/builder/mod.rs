@@ -4,6 +4,7 @@
 mod assemble;
 mod binding;
 mod flows;
+mod limits;
 mod loose;
 mod marks;
 mod nesting;
@@ -13,11 +14,15 @@ mod sorter;
 mod stack;
 mod warnings;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use binding::{Anchor, Binding};
 pub(crate) use flows::FlowPhase;
+#[cfg(feature = "importers")]
+pub(crate) use limits::LONGEST_NAME;
+pub(crate) use limits::{MOST_DEEP_ROWS, Refusal, deep_rows};
 pub(crate) use nesting::MAX_DEPTH;
 #[cfg(feature = "importers")]
 pub(crate) use stack::{Spot, Stack};
@@ -102,6 +107,8 @@ pub(crate) struct Builder {
     memory: Arc<Memory>,
     /// Why events could not be read back from the scratch file.
     fault: Option<String>,
+    refusal: Refusal,
+    usage: limits::Usage,
     labels: Labels,
     args: Args,
     sources: BTreeMap<String, Arc<str>>,
@@ -159,7 +166,11 @@ impl Builder {
 
     /// With arguments that all its events share.
     pub fn label_with(&mut self, name: &str, category: &str, args: &[u8]) -> LabelId {
-        self.labels.intern(name, category, &String::from_utf8_lossy(args))
+        let (name, category) = (self.shortened(Cow::from(name)), self.shortened(Cow::from(category)));
+        if !self.allows_names() {
+            return self.labels.intern("", "", "");
+        }
+        self.labels.intern(&name, &category, &String::from_utf8_lossy(args))
     }
 
     pub fn source(&mut self, path: &str, text: &str) {
@@ -170,7 +181,12 @@ impl Builder {
         self.views.insert(text.into());
     }
 
+    /// Once the trace is refused, the first place stands in for any further one.
     pub fn add_place(&mut self, kind: PlaceKind, parent: Option<PlaceId>, name: String) -> PlaceId {
+        if !self.allows_another(kind) && !self.places.is_empty() {
+            return PlaceId(0);
+        }
+        let name = self.place_name(name);
         self.places.push(Place {
             name,
             qualifier: String::new(),
@@ -188,6 +204,11 @@ impl Builder {
         PlaceId(self.places.len() as u32 - 1)
     }
 
+    /// For a name that many places may be given, and that so must count towards the limits.
+    pub fn rename(&mut self, id: PlaceId, name: String) {
+        self.place(id).name = self.place_name(name);
+    }
+
     pub fn place(&mut self, id: PlaceId) -> &mut Place {
         &mut self.places[id.index()]
     }
@@ -203,7 +224,10 @@ impl Builder {
         let slice = self.admit(event, end);
         let place = &mut self.places[event.place.index()];
         if (place.rows.len()..MAX_DEPTH).contains(&depth) {
-            place.rows.resize_with(depth + 1, || Row::within(&self.memory));
+            self.usage.deep_rows += deep_rows(depth + 1) - deep_rows(place.rows.len());
+            if self.refusal.allows_deep_rows(self.usage.deep_rows) {
+                place.rows.resize_with(depth + 1, || Row::within(&self.memory));
+            }
         }
         match place.rows.get_mut(depth) {
             Some(row) if row.last().is_none_or(|last| last.end <= slice.start) => row.push(slice),
@@ -260,6 +284,9 @@ impl Builder {
 
     /// Closes a file whose times count from `clock_offset`. Tells whether it held any event.
     pub fn end_file(&mut self, format: &'static str, mut clock_offset: Nanos) -> bool {
+        if self.refusal.is_set() {
+            return true;
+        }
         let joined =
             self.pair_marks().and_then(|()| self.flows.join_points(&mut self.warnings, &self.memory));
         if let Err(cause) = joined {

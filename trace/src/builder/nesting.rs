@@ -1,24 +1,33 @@
 //! Gives each slice of a queue its depth.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::{Refusal, deep_rows};
 use crate::memory::Memory;
 use crate::model::{Nanos, Row, Slice};
 
 /// Rows of one track. Slices that need more go on in a further track.
 pub(crate) const MAX_DEPTH: usize = 16_384;
 
+/// What the nesting of all queues shares.
+pub(super) struct Room<'a> {
+    pub memory: &'a Arc<Memory>,
+    pub refusal: &'a Refusal,
+    pub deep_rows: AtomicUsize,
+}
+
 /// Takes slices by start, and of those with the same start the outer first.
 pub(super) struct Nesting<'a> {
-    memory: &'a Arc<Memory>,
+    room: &'a Room<'a>,
     is_async: bool,
     tracks: Vec<Vec<Row>>,
     open: OpenRows,
 }
 
 impl<'a> Nesting<'a> {
-    pub fn new(is_async: bool, memory: &'a Arc<Memory>) -> Self {
-        Self { memory, is_async, tracks: Vec::new(), open: OpenRows::default() }
+    pub fn new(is_async: bool, room: &'a Room) -> Self {
+        Self { room, is_async, tracks: Vec::new(), open: OpenRows::default() }
     }
 
     pub fn push(&mut self, slice: Slice) {
@@ -26,9 +35,13 @@ impl<'a> Nesting<'a> {
         if depth / MAX_DEPTH == self.tracks.len() {
             self.tracks.push(Vec::with_capacity(1));
         }
+        let is_deep = deep_rows(depth + 1) > 0;
         let (rows, depth) = (&mut self.tracks[depth / MAX_DEPTH], depth % MAX_DEPTH);
         if depth == rows.len() {
-            rows.push(Row::within(self.memory));
+            rows.push(Row::within(self.room.memory));
+            if is_deep {
+                self.room.refusal.allows_deep_rows(self.room.deep_rows.fetch_add(1, Relaxed) + 1);
+            }
         }
         rows[depth].push(slice);
     }

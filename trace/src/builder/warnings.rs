@@ -1,3 +1,6 @@
+/// Of one file. A file may give cause for a note over and over.
+const MOST_NOTES: usize = 1_000;
+
 #[derive(Clone)]
 struct Tally {
     what: &'static str,
@@ -16,7 +19,11 @@ pub(crate) struct Warnings {
 
 impl Warnings {
     pub fn note(&mut self, line: impl Into<String>) {
-        self.lines.push(line.into());
+        if self.lines.len() - self.settled < MOST_NOTES {
+            self.lines.push(line.into());
+        } else {
+            self.count("Further warnings are not listed", || format!("{:?}", line.into()));
+        }
     }
 
     /// Counts one case of `what`. Only the first is asked where it is.

@@ -1,13 +1,13 @@
 //! A sliding window over a file's bytes, after decompression and text decoding.
 
 use std::collections::VecDeque;
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, Read};
 use std::sync::Arc;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use super::piece::{Piece, newlines};
+use super::unpack::unpacked;
 use crate::Progress;
+use crate::builder::Refusal;
 
 const READ_LEN: usize = 1 << 20;
 /// A piece is this many times as long as its lead, which is enough for nearly any event.
@@ -31,43 +31,15 @@ pub(crate) struct Input<'a> {
     fault: Option<io::Error>,
 }
 
-struct Metered<'a, R> {
-    stream: R,
-    progress: &'a Progress,
-}
-
-impl<R: Read> Read for Metered<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.stream.read(buffer)?;
-        self.progress.advance(len as u64).map_err(io::Error::other)?;
-        Ok(len)
-    }
-}
-
 impl<'a> Input<'a> {
     pub fn new(stream: impl Read + 'a, progress: &'a Progress) -> io::Result<Self> {
-        let mut stream = Metered { stream, progress };
-        let mut magic = Vec::new();
-        stream.by_ref().take(4).read_to_end(&mut magic)?;
-        let stream = BufReader::with_capacity(64 << 10, Cursor::new(magic.clone()).chain(stream));
-        let plain: Box<dyn Read + 'a> = match magic[..] {
-            [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(stream)),
-            // A zstd frame, or the skippable one that pzstd begins with.
-            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-                {
-                    let mut decoder = zstd::Decoder::with_buffer(stream)?;
-                    // As `zstd --long` writes.
-                    decoder.window_log_max(31)?;
-                    Box::new(decoder)
-                }
-            }
-            _ => Box::new(stream),
-        };
-        // Bytes without a byte-order mark pass through untouched.
-        let stream =
-            Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain));
+        Self::until(Refusal::default(), stream, progress)
+    }
+
+    /// It ends early once the trace is refused.
+    pub fn until(refusal: Refusal, stream: impl Read + 'a, progress: &'a Progress) -> io::Result<Self> {
         Ok(Self {
-            stream,
+            stream: unpacked(stream, progress, refusal)?,
             progress,
             piece: None,
             buffer: Vec::new(),

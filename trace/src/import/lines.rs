@@ -1,6 +1,7 @@
 //! Formats of one record a line.
 
 use super::Input;
+use crate::builder::LONGEST_NAME;
 
 const MAX_LINE_LEN: usize = 64 << 20;
 
@@ -39,6 +40,11 @@ pub(super) fn words(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 pub(super) fn number<T: std::str::FromStr>(word: &[u8]) -> Option<T> {
     str::from_utf8(word).ok()?.parse().ok()
+}
+
+/// For a text that is copied for each use. It stays just long enough for the builder to cut it and warn.
+pub(super) fn name(word: &[u8]) -> String {
+    text(&word[..word.len().min(LONGEST_NAME + 1)])
 }
 
 pub(super) fn text(word: &[u8]) -> String {

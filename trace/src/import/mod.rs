@@ -30,9 +30,10 @@ mod tau;
 #[cfg(all(test, feature = "importers"))]
 mod tests;
 mod time_unit;
+mod unpack;
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -198,7 +199,7 @@ const MAX_BLANK_LEN: u64 = 64 << 20;
 /// Opens files, and the files of folders, as one trace.
 ///
 /// A file that is named must hold events. One that merely lies in a folder is skipped with a
-/// warning if it holds none.
+/// warning if it holds none. `-` is the standard input, unless a file has that name.
 pub fn open(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Trace, Error> {
     open_within(paths, Arc::default(), None, None, progress)
 }
@@ -265,31 +266,44 @@ fn open_paced(
         if let Some(previews) = previews {
             previews.offer(&builder, |_| {});
         }
-        let name = path.display().to_string();
+        let name = name_of(path);
         let short_name = path.strip_prefix(common_folder).unwrap_or(path).to_string_lossy();
         let short_name = Some(&*short_name).filter(|_| files.len() > 1);
         let source = Source {
             index,
             name: &name,
-            path: Some(path),
+            path: Some(path.as_path()).filter(|path| !is_standard_input(path)),
             fallback_host: short_name.unwrap_or_default(),
             previews,
         };
-        let outcome = (File::open(path).map_err(|cause| Error::Read { file: name.clone(), cause }))
-            .and_then(|file| import(file, &name, &source, &mut builder, &mut kin, progress));
+        let outcome = (stream_of(path).map_err(|cause| Error::Read { file: name.clone(), cause }))
+            .and_then(|stream| import(stream, &name, &source, &mut builder, &mut kin, progress));
+        builder.refusal().check(&name)?;
         match outcome {
             Ok(()) => builder.warnings.settle(short_name),
             Err(error) if *named || progress.is_cancelled() => return Err(error),
             Err(error) => skipped.push(error),
         }
     }
-    let name = paths.first().map(|path| path.as_ref().display().to_string()).unwrap_or_default();
+    let name = paths.first().map(|path| name_of(path.as_ref())).unwrap_or_default();
     if skipped.len() == files.len() {
         let example = skipped.first().map(|error| format!(" ({error})")).unwrap_or_default();
         return Err(Error::unusable(&name, format!("the folder holds no trace{example}")));
     }
     skipped.iter().for_each(|error| builder.warnings.note(format!("Skipped {error}")));
     kin.finish(builder, &name, progress)
+}
+
+fn is_standard_input(path: &Path) -> bool {
+    path.as_os_str() == "-" && !path.exists()
+}
+
+fn name_of(path: &Path) -> String {
+    if is_standard_input(path) { "stdin".to_owned() } else { path.display().to_string() }
+}
+
+fn stream_of(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
 /// Reads one trace from a stream. `name` stands for it in messages.
@@ -337,7 +351,7 @@ fn import(
     kin: &mut Kin,
     progress: &Progress,
 ) -> Result<(), Error> {
-    let input = Input::new(stream, progress);
+    let input = Input::until(builder.refusal().clone(), stream, progress);
     progress.advance(0)?;
     let mut input = input.map_err(|cause| Error::Read { file: name.to_owned(), cause })?;
     while input.fill(HEAD_LEN)
@@ -352,6 +366,7 @@ fn import(
         None => Err(why_unknown(&input)),
     };
     progress.advance(0)?;
+    builder.refusal().check(name)?;
     if let Some(fault) = input.fault() {
         builder.warnings.note(format!("The rest of the file cannot be read: {fault}"));
     }

@@ -6,13 +6,15 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::{Input, Source};
-use crate::builder::{Builder, PlaceKind};
+use crate::builder::{Builder, MAX_DEPTH, PlaceKind};
 use crate::model::{LabelId, Measure, Nanos};
 
 pub(super) const NAME: &str = "tau";
 /// A run that measured several metrics has such a folder for each.
 pub(super) const METRIC_FOLDER: &str = "MULTI__";
 const HEADER: &str = "templated_functions";
+/// Of a function. Those after the fourth are only checked.
+const MOST_NUMBERS: usize = 16;
 const MAX_LINE_LEN: usize = 64 << 20;
 /// What the names of metrics in microseconds have in them, the best first.
 const CLOCKS: [&str; 4] = ["WALL_CLOCK", "GET_TIME_OF_DAY", "LINUX_TIMERS", "TIME"];
@@ -57,9 +59,10 @@ fn function(line: &str) -> Option<Function> {
     let (line, group) = line.rsplit_once(" GROUP=\"").unwrap_or((line, ""));
     let (name, numbers) = line.strip_prefix('"')?.rsplit_once('"')?;
     let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
-    let numbers: Vec<f64> = numbers.split_whitespace().map(number).collect::<Option<_>>()?;
+    let numbers: Vec<f64> =
+        numbers.split_whitespace().take(MOST_NUMBERS).map(number).collect::<Option<_>>()?;
     let &[calls, _, own, total, ..] = &numbers[..] else { return None };
-    Some(Function {
+    (name.matches(" => ").count() < MAX_DEPTH).then(|| Function {
         path: name.split(" => ").map(|name| name.trim().to_owned()).collect(),
         group: group.trim_end_matches('"').trim().to_owned(),
         sums: [calls, own * 1e3, total * 1e3].map(|sum| sum.round() as Nanos).map(|sum| sum.max(0) as u64),

@@ -210,8 +210,10 @@ fn members(json: &[u8]) -> &[u8] {
 }
 
 fn flatten(path: String, value: Value, pairs: &mut Vec<(String, String)>) {
+    /// Each member repeats its path, so an object under a longer one stays whole.
+    const LONGEST_PATH: usize = 1024;
     match value {
-        Value::Object(members) if !members.is_empty() => {
+        Value::Object(members) if !members.is_empty() && path.len() <= LONGEST_PATH => {
             for (key, member) in members {
                 flatten(if path.is_empty() { key } else { format!("{path}.{key}") }, member, pairs);
             }

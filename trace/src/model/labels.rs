@@ -74,6 +74,11 @@ impl Labels {
         self.labels.len()
     }
 
+    /// The bytes of all distinct texts.
+    pub fn text_len(&self) -> usize {
+        self.buffer.len()
+    }
+
     pub fn name(&self, id: LabelId) -> &str {
         self.text(self.labels[id.index()].name)
     }

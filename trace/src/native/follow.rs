@@ -75,7 +75,8 @@ impl Follower {
         // Only up to the present end: a fast writer would otherwise never let this finish.
         let len = file.metadata()?.len().saturating_sub(start);
         progress.begin("Reading", len);
-        let mut input = Input::new((&file).take(len), progress)?.starting_at(start);
+        let mut input =
+            Input::until(self.builder.refusal().clone(), (&file).take(len), progress)?.starting_at(start);
         Reader { builder: &mut self.builder, source: &SOURCE, known: &mut self.known }.frames(&mut input);
         drop(input);
         self.last_bytes = bytes_at(&mut file, before(self.known.whole_up_to))?;

@@ -17,7 +17,7 @@ use super::payload::{
     decode,
 };
 use super::shelf::{FiledArgs, PagedFile};
-use crate::builder::{MAX_DEPTH, PlaceKind};
+use crate::builder::{MAX_DEPTH, MOST_DEEP_ROWS, PlaceKind, deep_rows};
 use crate::memory::Memory;
 use crate::model::{
     Address, ArgsId, BLOCK_LEN, Block, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed, Flow,
@@ -41,14 +41,20 @@ pub(crate) fn open_paged(path: &Path, role: Role, memory: &Arc<Memory>) -> Optio
     let mut file = PagedFile {
         name: path.display().to_string(),
         file: Mutex::new(file),
+        len,
         labels: 0,
         end: 0,
         memory: memory.clone(),
     };
-    let directory = directory(&file, len)?;
+    let directory = directory(&file)?;
     let mut contents = Contents::default();
+    let mut read_up_to = 0;
     for &offset in &directory.frames {
-        file.frame(offset, None, |kind, payload| contents.add(kind, payload)).ok()?;
+        // A frame that is listed again and again would take any amount of memory.
+        let offset = Some(offset).filter(|&offset| offset >= read_up_to)?;
+        let add = |kind, payload: &[u8]| contents.add(kind, payload).map(|()| payload.len());
+        let len = file.frame(offset, None, add).ok()?;
+        read_up_to = offset + (FRAME_HEADER_LEN + len) as u64;
     }
     (file.labels, file.end) = (contents.labels.len(), directory.end);
     let mut trace = contents.into_trace(&directory, Arc::new(file))?;
@@ -59,10 +65,10 @@ pub(crate) fn open_paged(path: &Path, role: Role, memory: &Arc<Memory>) -> Optio
 }
 
 /// It ends where the index begins, or else the tail, and its last bytes say where it starts.
-fn directory(file: &PagedFile, len: u64) -> Option<Directory> {
+fn directory(file: &PagedFile) -> Option<Directory> {
     let offset = |bytes: &[u8]| bytes.first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
     let is_native = frame::is_this_version(&file.bytes(0, FILE_HEADER_LEN).ok()?);
-    let tail = len.checked_sub(TAIL_LEN as u64).filter(|_| is_native)?;
+    let tail = file.len.checked_sub(TAIL_LEN as u64).filter(|_| is_native)?;
     let index = file
         .frame(tail, Some(TAIL_LEN as u32), |kind, payload| offset(payload).filter(|_| kind == frame::TAIL))
         .ok()?;
@@ -124,7 +130,7 @@ impl Contents {
     /// Places come in display order, each after its parent. Those without events are left out.
     fn into_trace(mut self, directory: &Directory, file: Arc<PagedFile>) -> Option<Trace> {
         let clock = Clock { origin: directory.start, limit: directory.end - directory.start };
-        let mut trees = Trees { file: file.clone(), clock, args: Vec::new(), next_args: 1 };
+        let mut trees = Trees { file: file.clone(), clock, args: Vec::new(), next_args: 1, deep_rows: 0 };
         let (mut hosts, mut devices) = (Vec::<Host>::new(), Vec::<Device>::new());
         let (mut tracks, mut counters, mut track_ids) = (Vec::new(), Vec::new(), FxHashMap::default());
         let (mut host, mut device) = (None, None);
@@ -224,6 +230,7 @@ struct Trees {
     clock: Clock,
     args: Vec<Address>,
     next_args: u32,
+    deep_rows: usize,
 }
 
 impl Trees {
@@ -254,7 +261,8 @@ impl Trees {
                 }
             }
         }
-        Some(Track {
+        self.deep_rows += deep_rows(rows.len());
+        (self.deep_rows <= MOST_DEEP_ROWS).then(|| Track {
             name,
             device,
             is_async,

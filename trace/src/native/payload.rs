@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::io::{self, Read};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::frame::{Kind, MAX_PAYLOAD_LEN};
@@ -175,10 +176,13 @@ pub(super) fn encode_block(
 }
 
 fn decompress(packed: &[u8], most: usize) -> Option<Vec<u8>> {
+    /// Up to here, the length that a block states is taken at its word.
+    const MOST_RESERVED: usize = 16 << 20;
     thread_local!(static CONTEXT: RefCell<zstd::zstd_safe::DCtx<'static>> = RefCell::default());
     CONTEXT.with_borrow_mut(|context| {
         context.reset(zstd::zstd_safe::ResetDirective::SessionOnly).ok()?;
-        let stated = zstd::zstd_safe::get_frame_content_size(packed).ok()?.filter(|&len| len <= most as u64);
+        let stated = zstd::zstd_safe::get_frame_content_size(packed).ok()?;
+        let stated = stated.filter(|&len| len <= most.min(MOST_RESERVED) as u64);
         let mut plain = Vec::with_capacity(stated.unwrap_or(0) as usize);
         match stated {
             Some(_) => context.decompress(&mut plain, packed).ok()?,
@@ -201,10 +205,21 @@ pub(super) fn decode_without_args(payload: &[u8]) -> Option<(Summary, Columns, V
     is_consistent.then(|| (summary, Columns { gaps, lengths, labels, ..Columns::default() }, outliers))
 }
 
+/// Takes one off the start of `bytes`. A number may be packed into no room at all, and takes eight bytes.
+fn column<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<Vec<T>> {
+    const MOST_SLICES: usize = 1 << 20;
+    decode::<usize>(bytes).filter(|&len| len <= MOST_SLICES)?;
+    let (column, rest) = postcard::take_from_bytes(bytes).ok()?;
+    *bytes = rest;
+    Some(column)
+}
+
 pub(super) fn decode_block(payload: &[u8]) -> Option<(Summary, Columns)> {
     let (summary, packed): (Summary, &[u8]) = decode(payload)?;
     let plain = decompress(packed, MAX_PAYLOAD_LEN)?;
-    let (gaps, lengths, labels, args_lens, args): (_, _, _, _, &[u8]) = decode(&plain)?;
+    let rest = &mut &plain[..];
+    let (gaps, lengths, labels, args_lens) = (column(rest)?, column(rest)?, column(rest)?, column(rest)?);
+    let args: &[u8] = decode(rest)?;
     let columns = Columns { gaps, lengths, labels, args_lens, args: args.to_vec() };
     let count = summary.count as usize;
     let args_len: u64 = columns.args_lens.iter().copied().map(u64::from).sum();

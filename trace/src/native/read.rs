@@ -11,6 +11,8 @@ use crate::import::{Input, Source};
 use crate::model::{CLOCK_RANGE, LabelId, Layer, Nanos};
 
 const DAMAGED: &str = "Damaged frames were skipped";
+/// False frames may lie within one another, and each costs a checksum of its whole length.
+const MOST_CHECKED_IN_VAIN: u64 = 2 * MAX_PAYLOAD_LEN as u64;
 
 pub(crate) fn recognises(head: &[u8]) -> bool {
     head.starts_with(MAGIC)
@@ -81,14 +83,20 @@ enum Tier {
 impl Reader<'_> {
     pub fn frames(&mut self, input: &mut Input) {
         self.known.damaged_end = None;
+        let mut checked_in_vain = 0;
         while input.fill(FRAME_HEADER_LEN) {
             let offset = input.offset();
             let header = FrameHeader::parse(input.bytes());
             let is_cut = header.as_ref().is_some_and(|header| !input.fill(FRAME_HEADER_LEN + header.len));
+            let checked = header.as_ref().filter(|_| !is_cut).map_or(0, |header| header.len as u64);
             let payload = |header: &FrameHeader| &input.bytes()[FRAME_HEADER_LEN..][..header.len];
             let Some(header) = header.filter(|header| !is_cut && header.vouches_for(payload(header))) else {
                 // It counts as damage once a whole frame follows. Till then it may be the cut end.
                 self.known.damaged_end = self.known.damaged_end.or((!is_cut).then_some(offset));
+                checked_in_vain += checked;
+                if checked_in_vain > offset + MOST_CHECKED_IN_VAIN {
+                    break;
+                }
                 input.consume(1);
                 let find = |bytes: &[u8]| memchr::memmem::find(bytes, MARKER);
                 if input.seek(find, MARKER.len(), offset + MAX_PAYLOAD_LEN as u64) { continue } else { break }
@@ -234,8 +242,9 @@ impl Reader<'_> {
             .places
             .entry((id, tier(kind)))
             .or_insert_with(|| self.builder.add_place(kind, parent, String::new()));
+        self.builder.rename(place, name.to_owned());
         let entry = self.builder.place(place);
-        (entry.name, entry.qualifier, entry.parent) = (name.to_owned(), qualifier, parent);
+        (entry.qualifier, entry.parent) = (qualifier, parent);
         entry.order = (self.source.index as i64, id.into());
         place
     }

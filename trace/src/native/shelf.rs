@@ -14,6 +14,8 @@ use crate::model::{Address, ArgsId, Entries, Head, Nanos, OPEN, PackedSlice, She
 pub(super) struct PagedFile {
     pub name: String,
     pub file: Mutex<File>,
+    /// When it was opened.
+    pub len: u64,
     /// How many labels the trace has, and its last clock reading. A block must keep within both.
     pub labels: usize,
     pub end: Nanos,
@@ -22,6 +24,9 @@ pub(super) struct PagedFile {
 
 impl PagedFile {
     pub fn bytes(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
+        if offset.saturating_add(len as u64) > self.len {
+            return Err(io::Error::other(format!("it has no {len} bytes at byte {offset}")));
+        }
         let (mut bytes, mut file) = (vec![0; len], locked(&self.file));
         file.seek(SeekFrom::Start(offset))?;
         file.read_exact(&mut bytes).map(|()| bytes).map_err(|cause| match cause.kind() {

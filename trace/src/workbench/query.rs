@@ -90,7 +90,8 @@ fn position(order: Ordering) -> usize {
 
 impl Query {
     pub fn parse(text: &str) -> Result<Self, QueryError> {
-        Self::parse_within(text, PATTERN_ROOM)
+        // All its regular expressions share the room.
+        Self::parse_within(text, PATTERN_ROOM / text.matches('~').count().max(1))
     }
 
     /// `pattern_room` is the most bytes that one regular expression may compile to.

@@ -152,7 +152,10 @@ fn recover<D: Document>(
             // An object that follows another, or begins a line, is most likely an event.
             _ => {
                 event_at =
-                    scan(input, |scanner, _| next_object(scanner)).ok().map(|(_, len)| offset + len as u64)
+                    scan(input, |scanner, _| next_object(scanner)).ok().map(|(_, len)| offset + len as u64);
+                // Each further blank line would scan them all again.
+                let is_blank = |byte: &&u8| b" \t\r\n".contains(byte);
+                input.consume(input.bytes()[1..].iter().take_while(is_blank).count());
             }
         }
         input.consume(1);

@@ -60,6 +60,9 @@ pub(super) fn import(input: &mut Input, source: &Source, builder: &mut Builder) 
     let definitions = read_definitions(&archive, &mut builder.warnings, progress)?;
     let clock = Clock::of(&definitions).ok_or("the OTF2 definitions do not say how fast the clock ticks")?;
     let seats = places::seats(&definitions, source.fallback_host, builder);
+    if builder.refusal().is_set() {
+        return Ok(0);
+    }
     let len_of = |seat: &Seat| archive.file_of(seat.location, "evt").metadata().map_or(0, |file| file.len());
     progress.begin("Reading", seats.par_iter().map(len_of).sum());
 

@@ -10,9 +10,12 @@ use super::header::{Field, Record};
 use super::types::{Directory, Type};
 use crate::builder::{Builder, PlaceId, PlaceKind};
 use crate::import::Source;
-use crate::import::lines::{number, text};
+use crate::import::lines::{self, number};
 use crate::import::stack::Stack;
 use crate::model::Nanos;
+
+/// Of one container. Each of its lines looks through them.
+const MOST_QUEUES: usize = 1024;
 
 pub(super) struct Queue {
     pub stack: Stack,
@@ -62,7 +65,7 @@ impl<'a> Containers<'a> {
         self.directory.add(record, index);
         self.all[parent].children.push(index);
         self.all.push(Container {
-            name: rank.map_or_else(|| text(record.get(Field::Name)), |rank| format!("rank {rank}")),
+            name: rank.map_or_else(|| lines::name(record.get(Field::Name)), |rank| format!("rank {rank}")),
             rank,
             parent,
             owner: if is_gathered { self.all[parent].owner } else { index },
@@ -86,15 +89,25 @@ impl<'a> Containers<'a> {
     }
 
     /// The queue for states of that type.
-    pub fn states(&mut self, index: usize, id: usize, name: &str, builder: &mut Builder) -> &mut Queue {
+    pub fn states(
+        &mut self,
+        index: usize,
+        id: usize,
+        name: &str,
+        builder: &mut Builder,
+    ) -> Result<&mut Queue, Fault> {
         let mut queues = self.all[index].queues.iter();
         let known = queues.position(|queue| queue.state_type.is_none_or(|known| known == id));
+        if known.is_none() && self.all[index].queues.len() == MOST_QUEUES {
+            return Err("States past the limit of 1,024 types in one container were skipped");
+        }
         let position = known.unwrap_or_else(|| self.add_queue(index, name, builder));
         if self.all[index].queues[position].state_type.replace(id).is_none() {
-            let place = builder.place(self.all[index].queues[position].stack.place);
-            (place.name, place.order) = (self.leaf_name(index, name), (index as i64, id as i64));
+            let place = self.all[index].queues[position].stack.place;
+            builder.rename(place, self.leaf_name(index, name));
+            builder.place(place).order = (index as i64, id as i64);
         }
-        &mut self.all[index].queues[position]
+        Ok(&mut self.all[index].queues[position])
     }
 
     /// The queue that has the container's instants. `name` serves until it has states.

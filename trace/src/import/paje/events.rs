@@ -96,7 +96,7 @@ impl<'b> Events<'b> {
         let Site { time, container, type_id } = self.site(record)?;
         let its_type = &mut self.types.all[type_id];
         let Queue { stack, is_set, .. } =
-            self.containers.states(container, type_id, &its_type.name, self.builder);
+            self.containers.states(container, type_id, &its_type.name, self.builder)?;
         let kept = match record.kind {
             Kind::PushState => stack.depth(),
             Kind::PopState => stack.depth().checked_sub(1).ok_or("Pops with no state open were skipped")?,

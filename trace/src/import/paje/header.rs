@@ -6,7 +6,10 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::Fault;
-use crate::import::lines::{number, text, words};
+use crate::import::lines::{self, number, text, words};
+
+/// Of one kind of line. Each such line goes through them all.
+const MOST_COLUMNS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -124,8 +127,11 @@ impl Header {
                 self.unfinished = Some((id.into(), Definition { kind: Kind::of(name), columns: Vec::new() }));
             }
             Some(name) => {
-                let extra = || Column::Extra(json!(text(name)).to_string());
+                let extra = || Column::Extra(json!(lines::name(name)).to_string());
                 let (_, definition) = self.unfinished.as_mut().ok_or(UNUSABLE)?;
+                if definition.columns.len() == MOST_COLUMNS {
+                    return Err("Fields past the limit of 256 for one kind of line are not read");
+                }
                 definition.columns.push(Field::of(name).map_or_else(extra, Column::Known));
             }
         }

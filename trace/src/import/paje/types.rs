@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Fault;
 use super::header::{Field, Kind, Record};
 use crate::builder::Builder;
-use crate::import::lines::text;
+use crate::import::lines;
 use crate::model::LabelId;
 use crate::mpi::Verb;
 
@@ -52,7 +52,7 @@ impl Type {
         if let Some(&label) = self.labels.get(value) {
             return label;
         }
-        let name = self.value_names.get(value).cloned().unwrap_or_else(|| text(value));
+        let name = self.value_names.get(value).cloned().unwrap_or_else(|| lines::name(value));
         // SimGrid names a call by the profiling interface that it implements.
         let label = match name.strip_prefix("PMPI_").or_else(|| name.strip_prefix("MPI_")) {
             Some(call) if Verb::of(&name).is_some_and(|verb| verb.is_collective()) => {
@@ -88,14 +88,14 @@ impl Types {
         let is_network = |end: usize| matches!(&*self.all[end].name, "LINK" | "ROUTER");
         let is_topology = ends.any(|end| self.directory.find(end).is_some_and(is_network));
         self.directory.add(record, self.all.len());
-        self.all.push(Type { name: text(record.get(Field::Name)), is_topology, ..Type::default() });
+        self.all.push(Type { name: lines::name(record.get(Field::Name)), is_topology, ..Type::default() });
         Ok(())
     }
 
     pub fn define_value(&mut self, record: &Record) -> Result<(), Fault> {
         let (owner, alias) = (self.of(record)?, record.get(Field::Alias));
         self.all[owner].labels.remove(alias);
-        self.all[owner].value_names.insert(alias.into(), text(record.get(Field::Name)));
+        self.all[owner].value_names.insert(alias.into(), lines::name(record.get(Field::Name)));
         Ok(())
     }
 }

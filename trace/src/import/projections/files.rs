@@ -8,12 +8,14 @@ use super::is_summary;
 use crate::Progress;
 use crate::import::Input;
 
-const COMPRESSIONS: [&str; 3] = ["", ".gz", ".zst"];
+const COMPRESSIONS: [&str; 5] = ["", ".gz", ".zst", ".GZ", ".ZST"];
 /// Written with a run, and not needed to show it.
 const SIDE_FILES: [&str; 2] = [".projrc", ".topo"];
 
+/// The ending may be in either case.
 fn without<'a>(name: &'a str, ending: &str) -> &'a str {
-    name.strip_suffix(ending).unwrap_or(name)
+    let parts = name.split_at_checked(name.len().saturating_sub(ending.len()));
+    parts.filter(|(_, own)| own.eq_ignore_ascii_case(ending)).map_or(name, |(stem, _)| stem)
 }
 
 fn plain_name(path: &Path) -> Option<&str> {
@@ -30,22 +32,22 @@ pub(super) fn run_of_log(path: &Path) -> Option<(&str, u32)> {
     Some((run, processor.parse().ok()?))
 }
 
-/// The first of `NAME`, `NAME.gz` and `NAME.zst` that lies beside `path`.
-fn beside(path: &Path, name: &str) -> Option<PathBuf> {
-    let candidates = COMPRESSIONS.map(|ending| path.with_file_name(format!("{name}{ending}")));
-    candidates.into_iter().find(|path| path.is_file())
+/// The first of `NAME.ENDING`, `NAME.ENDING.gz` and so on that lies beside `path`.
+fn beside(path: &Path, name: &str, endings: &[&str]) -> Option<PathBuf> {
+    let names = endings.iter().flat_map(|ending| COMPRESSIONS.map(|last| format!("{name}{ending}{last}")));
+    names.map(|name| path.with_file_name(name)).find(|path| path.is_file())
 }
 
 /// Only a file whose name suggests it is looked into. The run's program has such a name too.
 fn holds_summary(path: &Path) -> bool {
-    let has_log = |name| ["0.log", "0"].iter().any(|log| beside(path, &format!("{name}.{log}")).is_some());
+    let has_log = |name| beside(path, name, &[".0.log", ".0.LOG", ".0"]).is_some();
     let begins_so = || {
         let progress = Progress::default();
         let mut input = Input::new(File::open(path).ok()?, &progress).ok()?;
         input.fill(1);
         Some(is_summary(input.bytes()))
     };
-    plain_name(path).is_some_and(|name| name.ends_with(".sts") || has_log(name))
+    plain_name(path).is_some_and(|name| without(name, ".sts") != name || has_log(name))
         && path.is_file()
         && begins_so() == Some(true)
 }
@@ -84,7 +86,7 @@ pub(in crate::import) fn with_companions(mut files: Vec<(PathBuf, bool)>) -> Vec
     files.retain(|(path, _)| !taken.contains(path));
     let mut latest = None;
     for (path, is_named) in files {
-        let summary = run_of_log(&path).and_then(|(run, _)| beside(&path, &format!("{run}.sts")));
+        let summary = run_of_log(&path).and_then(|(run, _)| beside(&path, run, &[".sts", ".STS"]));
         if summary.is_some() && summary != latest {
             runs.extend(summary.clone().map(|summary| (summary, false)));
             latest = summary;

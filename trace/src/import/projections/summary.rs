@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::builder::Builder;
 use crate::import::Input;
-use crate::import::lines::{each_line, number, text, words};
+use crate::import::lines::{self, each_line, number, words};
 
 /// The file does not mark the runtime's own chares. They are these, those that begin with
 /// [`RUNTIME_PREFIXES`] and a capital, and the load balancers.
@@ -13,6 +13,8 @@ const RUNTIME_CHARES: &str = "ArrayElement BlockMap Chare CldMap ConfigurableRRM
     MetaBalancer MetaBalancerRedn MetaLBInit PropMap ReadFileMap RRMap SDAG Simple1DFileMap ckcallback_group \
     ckcallback_main dummy_pack_chare dummy_thread_chare dummy_unpack_chare null waitqd_QDChare";
 const RUNTIME_PREFIXES: [&str; 3] = ["Ck", "TraceProjections", "TraceSummary"];
+/// Of one line.
+const MOST_WORDS: usize = 1 << 16;
 
 pub(super) struct Chare {
     pub name: String,
@@ -57,18 +59,23 @@ impl Summary {
     }
 
     fn read_line(&mut self, line: &[u8]) -> Option<()> {
-        let words: Vec<&[u8]> = words(line).collect();
+        let words: Vec<&[u8]> = words(line).take(MOST_WORDS).collect();
         match &words[..] {
+            _ if words.len() == MOST_WORDS => return None,
             [b"PROCESSORS", count, ..] => self.processors = number(count)?,
             [b"CHARE", id, name, rest @ ..] => {
                 let dimensions = rest.first().map(|count| number(count).unwrap_or(0));
-                self.chares.insert(number(id)?, Chare { name: text(name), dimensions });
+                self.chares.insert(number(id)?, Chare { name: lines::name(name), dimensions });
             }
             [b"ENTRY", _, id, name @ .., chare, _] => {
-                self.entries.insert(number(id)?, (text(&name.join(&b' ')), number(chare)?));
+                self.entries.insert(number(id)?, (lines::name(&name.join(&b' ')), number(chare)?));
             }
-            [b"EVENT", id, name @ ..] => drop(self.user_events.insert(number(id)?, text(&name.join(&b' ')))),
-            [b"STAT", id, name @ ..] => drop(self.statistics.insert(number(id)?, text(&name.join(&b' ')))),
+            [b"EVENT", id, name @ ..] => {
+                drop(self.user_events.insert(number(id)?, lines::name(&name.join(&b' '))))
+            }
+            [b"STAT", id, name @ ..] => {
+                drop(self.statistics.insert(number(id)?, lines::name(&name.join(&b' '))))
+            }
             [b"PROCESSORS" | b"CHARE" | b"ENTRY" | b"EVENT" | b"STAT", ..] => return None,
             _ => {}
         }

@@ -53,6 +53,10 @@ impl Recording {
             let functions = record.instance.and_then(|instance| self.header.functions_of(instance));
             *known.entry((record.site, functions)).or_insert_with(|| {
                 let site = &self.sites[record.site as usize];
+                // Every site may repeat a long list of functions.
+                if builder.refusal().is_set() {
+                    return builder.label("", "");
+                }
                 let shared = self.header.complete(&site.shared, functions).to_string();
                 builder.label_with(
                     &site.name,
