@@ -8,7 +8,7 @@ use crate::text::has_extension;
 pub struct Convert {
     #[command(flatten)]
     input: Input,
-    /// The file to write, .tscape or .json
+    /// The file to write: .tscape, .json or .parquet
     #[arg(short, long, value_name = "OUT", value_parser = path_ending_in(TRACE_EXTENSIONS))]
     output: PathBuf,
     /// Write a format that the extension does not tell

@@ -22,7 +22,7 @@ pub struct Generate {
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MOST_MESSAGES))]
     #[arg(requires = "halo", conflicts_with = "events")]
     messages: Option<u64>,
-    /// The file to write, .tscape or .json
+    /// The file to write: .tscape, .json or .parquet
     #[arg(short, long, value_name = "OUT", value_parser = path_ending_in(TRACE_EXTENSIONS))]
     output: PathBuf,
     /// How many threads and streams

@@ -75,7 +75,7 @@ enum Command {
     Generate(generate::Generate),
     /// Fly a fixed path through a trace, and time it
     Bench(bench::Bench),
-    /// Write a trace as .tscape or Chrome .json
+    /// Write a trace as .tscape, Chrome .json or .parquet
     Convert(convert::Convert),
     /// Explain a trace: profile, call graph, findings, critical path, utilisation, views and more
     Analyze(analyze::Analyze),
@@ -90,7 +90,7 @@ fn bad_usage(message: &str) -> ! {
     Cli::command().error(clap::error::ErrorKind::ValueValidation, message).exit()
 }
 
-const TRACE_EXTENSIONS: &[&str] = &["tscape", "json"];
+const TRACE_EXTENSIONS: &[&str] = &["tscape", "json", "parquet"];
 
 pub fn run() -> ExitCode {
     // A limit on file sizes is then a failed write, as a full disk is, and not the program's end.

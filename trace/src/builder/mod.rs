@@ -65,7 +65,7 @@ pub(crate) struct Place {
     pub order: (i64, i64),
     /// What a queue without a timeline has in place of slices.
     pub measures: Vec<Measure>,
-    kind: PlaceKind,
+    pub kind: PlaceKind,
     /// Added to the times of this place's events.
     clock_offset: Nanos,
     /// The events that came in order, and how many others wait to be sorted.

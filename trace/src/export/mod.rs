@@ -1,6 +1,10 @@
 //! Writing traces. Whatever produces events streams them into a [`Sink`], one per format.
 
+#[cfg(feature = "importers")]
+mod annex;
 mod chrome;
+#[cfg(feature = "importers")]
+mod parquet;
 mod replay;
 mod skepu;
 
@@ -10,6 +14,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+#[cfg(feature = "importers")]
+pub(crate) use annex::{Annex, AnnexPlace};
 pub(crate) use skepu::REGION_SUFFIX;
 pub use skepu::save_skepu;
 
@@ -17,6 +23,8 @@ use crate::builder::PlaceKind;
 use crate::model::{Layer, Nanos};
 use crate::native::NativeSink;
 use crate::{Error, Progress, Trace};
+
+const UNKNOWN_EXTENSION: &str = if cfg!(feature = "importers") {"its name must end in .tscape, .json or .parquet"} else {"its name must end in .tscape or .json"};
 
 /// What a sink must know before the events come. Ids are positions in these lists.
 #[derive(Default)]
@@ -84,7 +92,8 @@ pub(crate) trait Sink {
     fn flow_slices(&mut self, _indices: [u64; 2]) {}
 }
 
-/// Writes the events that touch `time`, whole, as `.tscape` or Chrome `.json` by the extension.
+/// Writes the events that touch `time`, whole, as `.tscape`, Chrome `.json` or `.parquet` by the
+/// extension. Parquet needs the feature `importers`.
 pub fn save(trace: &Trace, path: &Path, time: Range<Nanos>, progress: &Progress) -> Result<(), Error> {
     if !trace.has_timeline() {
         let cause = "not written, because a profile has no events. `analyze profile --csv` exports its table";
@@ -118,7 +127,9 @@ pub(crate) fn stream_to(
         let mut sink: Box<dyn Sink> = match extension.to_str() {
             Some("tscape") => Box::new(NativeSink::new(out, outline)?),
             Some("json") => Box::new(chrome::ChromeSink::new(out, outline)?),
-            _ => return Err(io::Error::other("its name must end in .tscape or .json")),
+            #[cfg(feature = "importers")]
+            Some("parquet") => Box::new(parquet::ParquetSink::new(out, outline)?),
+            _ => return Err(io::Error::other(UNKNOWN_EXTENSION)),
         };
         produce(&mut *sink)?;
         sink.finish()

@@ -88,6 +88,8 @@ struct Kin {
     tau: tau::Profiles,
     #[cfg(feature = "importers")]
     projections: projections::Runs,
+    #[cfg(feature = "importers")]
+    tables: table::Tables,
 }
 
 impl Kin {
@@ -95,6 +97,8 @@ impl Kin {
     fn finish(self, builder: Builder, name: &str, progress: &Progress) -> Result<Trace, Error> {
         #[cfg(feature = "importers")]
         let builder = self.projections.finish(builder).map_err(|cause| Error::unusable(name, cause))?;
+        #[cfg(feature = "importers")]
+        let builder = self.tables.finish(builder).map_err(|cause| Error::unusable(name, cause))?;
         #[cfg(feature = "importers")]
         let builder = self.tau.finish(self.skepu.finish(builder));
         builder.finish(name, progress)
@@ -163,16 +167,16 @@ const FORMATS: &[Format] = &[
     #[cfg(feature = "importers")]
     Format {
         name: table::parquet::NAME,
-        has_events: true,
+        has_events: false,
         recognises: table::parquet::recognises,
-        import: |input, source, builder, _| table::parquet::import(input, source, builder),
+        import: |input, source, builder, kin| table::parquet::import(input, source, builder, &mut kin.tables, kin.time_unit),
     },
     #[cfg(feature = "importers")]
     Format {
         name: table::csv::NAME,
-        has_events: true,
+        has_events: false,
         recognises: table::csv::recognises,
-        import: |input, source, builder, _| table::csv::import(input, source, builder),
+        import: |input, source, builder, kin| table::csv::import(input, source, builder, &mut kin.tables, kin.time_unit),
     },
     #[cfg(feature = "importers")]
     Format {
@@ -338,6 +342,8 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     }
     #[cfg(feature = "importers")]
     otf2::keep_anchors(folder, &mut files);
+    #[cfg(feature = "importers")]
+    files.retain(|file| !table::is_marker(file));
     // Shorter first puts rank-2 before rank-10.
     files.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
     Ok(files)

@@ -1,1 +1,200 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
+use tracescape_trace::{Generator, Halo, Progress, Trace, open, save};
+
+use crate::generator::generate;
+use crate::{SAMPLER, dump, paths, read, rows, saved, try_read};
+
+fn golden(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden").join(name)
+}
+
+fn table(name: &str) -> PathBuf {
+    golden("tables").join(name)
+}
+
+fn opened(path: impl AsRef<Path>) -> Trace {
+    open(&[path], &Progress::default()).unwrap()
+}
+
+fn refusal(bytes: impl AsRef<[u8]>) -> String {
+    try_read(bytes).unwrap_err().to_string()
+}
+
+fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn a_trace_survives_the_round_trip() {
+    let halo = Halo::new(12, 5, 1).trace(&Progress::default()).unwrap();
+    let files = ["sampler.json", "sampler.paje", "otf2/mixed.otf2", "version-1-cut.tscape"];
+    for trace in files.map(|name| opened(golden(name))).into_iter().chain([halo, generate(140_000, 11, 1)]) {
+        let copy = read(saved(&trace, "a.parquet"));
+        assert!(dump(&copy) == dump(&trace), "{}", trace.format());
+        let ends = |trace: &Trace| trace.flows().map(|flow| (flow.from.slice, flow.to.slice)).collect::<Vec<_>>();
+        assert_eq!(ends(&copy), ends(&trace));
+        assert_eq!((copy.format(), copy.warnings().len()), ("parquet", trace.warnings().len()));
+        assert_eq!(copy.source("main.rs"), trace.source("main.rs"));
+    }
+    let trace = read(SAMPLER);
+    assert_eq!(saved(&read(saved(&trace, "a.parquet")), "a.json"), saved(&trace, "a.json"));
+}
+
+#[test]
+fn the_generator_streams_to_parquet() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, generator) = (folder.path().join("a.PARQUET"), Generator::new(5_000));
+    generator.save(&path, &Progress::default()).unwrap();
+    assert_eq!(dump(&opened(path)), dump(&generator.trace(&Progress::default()).unwrap()));
+}
+
+#[test]
+fn what_each_engine_writes_opens_as_the_same_trace() {
+    let expected = dump(&opened(table("expected.json")));
+    let parquet = ["duckdb", "duckdb-v2", "pandas", "polars", "pyarrow"].map(|name| format!("{name}.parquet"));
+    for name in parquet.iter().map(String::as_str).chain(["spark", "duckdb.csv", "pandas.csv"]) {
+        let trace = opened(table(name));
+        assert_eq!(trace.warnings(), [""; 0], "{name}");
+        // pandas makes floats of whole numbers with gaps.
+        assert_eq!(dump(&trace).replace(".0\")", "\")"), expected, "{name}");
+    }
+}
+
+#[test]
+fn a_compressed_file_or_a_stream_is_read_as_a_plain_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let (bytes, path) = (std::fs::read(table("polars.parquet")).unwrap(), folder.path().join("no extension"));
+    std::fs::write(&path, gzipped(&bytes)).unwrap();
+    assert_eq!([dump(&opened(path)), dump(&read(bytes))], [(); 2].map(|()| dump(&opened(table("polars.parquet")))));
+}
+
+#[test]
+fn a_part_without_rows_is_no_fault_unless_all_are() {
+    let [empty, full] = ["no-rows.parquet", "polars.parquet"].map(table);
+    let trace = open(&[&empty, &full], &Progress::default()).unwrap();
+    assert_eq!((trace.slice_count(), trace.warnings().len()), (150, 0));
+    assert!(open(&[&empty], &Progress::default()).unwrap_err().to_string().contains("no usable row"));
+    assert!(open(&[&empty, &empty], &Progress::default()).unwrap_err().to_string().contains("no rows"));
+}
+
+#[test]
+fn converted_ranks_stay_apart_though_their_tracks_have_the_same_names() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = read("name,start,end\na,1,2");
+    for name in ["10.parquet", "9.parquet"] {
+        save(&trace, &folder.path().join(name), 0..i64::MAX, &Progress::default()).unwrap();
+    }
+    assert_eq!(paths(&opened(&folder)), ["9.parquet / process / main", "10.parquet / process / main"]);
+}
+
+#[test]
+fn a_struct_becomes_arguments_and_a_list_a_warning() {
+    let trace = opened(table("nested.parquet"));
+    assert_eq!(trace.arguments(&trace.tracks()[0].rows()[0].get(0)), [("grid.x".into(), "4".into())]);
+    assert!(matches!(trace.warnings(), [only] if only.contains("shape")), "{:?}", trace.warnings());
+}
+
+#[test]
+fn a_missing_column_is_refused_by_name() {
+    assert!(refusal(std::fs::read(table("no-start.parquet")).unwrap()).contains("no column \"start_ns\""));
+    assert!(refusal("label,start,end\na,1,2").contains("no column \"name\". It has \"label\""));
+    assert!(refusal("name;start\na;1").contains("no column \"duration_ns\" or \"end_ns\""));
+}
+
+#[test]
+fn damaged_parquet_never_loses_a_row_silently() {
+    for name in ["duckdb-v2.parquet", "pandas.parquet", "pyarrow.parquet"] {
+        let bytes = std::fs::read(table(name)).unwrap();
+        assert!(refusal(&bytes[..bytes.len() - 3]).contains("cut off at byte"));
+        let mut random = fastrand::Rng::with_seed(1);
+        let footer = bytes.len() - 8 - u32::from_le_bytes(*bytes[bytes.len() - 8..].first_chunk().unwrap()) as usize;
+        for _ in 0..700 {
+            let (mut damaged, at) = (bytes.clone(), random.usize(4..bytes.len() - 5));
+            let splash: &[u8] = if random.bool() { &[0xfe, 0xff, 0xff, 0xff, 0x07] } else { &[random.u8(..)] };
+            damaged[at..][..splash.len()].copy_from_slice(splash);
+            // The footer has no checksum, and may come to count fewer rows.
+            if let Some(trace) = try_read(damaged).ok().filter(|_| at + splash.len() <= footer) {
+                assert!(trace.slice_count() == 150 || !trace.warnings().is_empty(), "{name}, byte {at}");
+            }
+        }
+    }
+}
+
+#[test]
+fn csv_is_read_as_spreadsheets_save_it() {
+    let plain = "name,start_us,duration_us,note\nrå,1.5,10,007\n\"b, \"\"c\"\"\",2,3,\"two; lines\"\n";
+    let expected = r#"from 1500 for 10000
+track process / main
+  Depth(0) 0..10000 "rå" "" [("note", "007")]
+  Depth(1) 500..3500 "b, \"c\"" "" [("note", "two; lines")]
+"#;
+    let european = "Name;Start_us;\"Duration_us\";note\r\nrå;1,5;10;007\r\n\"b, \"\"c\"\"\";2;3;\"two; lines\"\r\n;;;\r\n";
+    let tabs = "\u{feff}name\tstart_us\tduration_us\tnote\r\nrå\t1.5\t1E+1\t007\r\n\"b, \"\"c\"\"\"\t2\t3\ttwo; lines";
+    for bytes in [
+        plain.into(),
+        plain.trim_end().into(),
+        plain.replace('\n', "\r").into(),
+        format!("\u{feff}{}\r\n", plain.replace('\n', "\r\n")).into(),
+        gzipped(plain.as_bytes()),
+        european.into(),
+        format!("sep=;\r\n{european}").into(),
+        tabs.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
+        let trace = read(&bytes);
+        assert_eq!((&*dump(&trace), trace.warnings()), (expected, &[][..]), "{}", bytes.escape_ascii());
+    }
+}
+
+#[test]
+fn every_kind_of_row_can_be_written_by_hand() {
+    let trace = read(
+        r#"kind,name,start_ns,end_ns,device,to_device,value,args
+flow,send,2,7,rank 10,rank 2,,"{""bytes"":64}"
+,work,0,5,rank 10,,3,"{""a"":""b""}"
+slice,wait,6,,rank 2,,,
+Instant,mark,9,,rank 2,,,two words
+counter,load,4,,rank 2,,0.5,
+"#,
+    );
+    let expected = r#"from 0 for 9
+track rank 2 / main
+  Depth(0) 6..9 unfinished "wait" "" []
+  Instants 9..9 "mark" "" [("args", "two words")]
+track rank 10 / main
+  Depth(0) 0..5 "work" "" [("a", "b"), ("value", "3")]
+counter rank 2 / load [(4, 0.5)]
+flow "send" from "work" at 2 to "wait" at 7
+"#;
+    assert_eq!((&*dump(&trace), trace.warnings()), (expected, &[][..]));
+}
+
+#[test]
+fn bad_rows_are_counted_with_the_line_of_the_first() {
+    let wide = ",x".repeat(5_000);
+    let trace = read(format!(
+        "name,start_us,duration_us\r\n\"a\nb\",1,2\r\n\r\nc,x,2\r\nc,9e99,2\r\nd,1,-2\r\ne,1\r\ne{wide}\r\nf,5,1\r\n\"g,7,1\r\nh,8,1\r\n"
+    ));
+    assert_eq!(rows(&trace, 0), ["a\nb 0..2, f 4..5"]);
+    let expected = [
+        "never closed, at line 11,",
+        "start were skipped: 2, the first at line 5,",
+        "end were skipped: 1, at line 7,",
+        "header were skipped: 2, the first at line 8,",
+    ];
+    assert_eq!(trace.warnings().len(), expected.len(), "{:?}", trace.warnings());
+    for (warning, part) in trace.warnings().iter().zip(expected) {
+        assert!(warning.contains(part), "{warning}");
+    }
+}
+
+#[test]
+fn wild_depths_cost_no_memory() {
+    let rows: String = (0..50).map(|queue| format!("a,1,2,{queue},16000\n")).collect();
+    let trace = read(format!("name,start,end,queue,depth\n{rows}"));
+    let depths: usize = trace.tracks().iter().map(|track| track.rows().len()).sum();
+    assert_eq!((trace.slice_count(), trace.warnings().len(), depths), (50, 1, 4 * 16_001 + 46));
+}

@@ -1,2 +1,48 @@
+//! Tables of one event a row. `docs/tables.md` has the columns, which Parquet and CSV share.
+
+mod cell;
 pub mod csv;
+mod layout;
 pub mod parquet;
+mod rows;
+mod tracks;
+
+use std::path::Path;
+
+use super::Source;
+use crate::builder::Builder;
+use crate::model::Nanos;
+
+const MAX_COLUMNS: usize = 4096;
+
+/// Whether Spark or Dask has left the file beside the parts of a table.
+pub(super) fn is_marker(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    matches!(&*name, "_SUCCESS" | "_metadata" | "_common_metadata")
+}
+
+/// The tables of one trace. They share their tracks, since a query engine deals rows out to files
+/// as it likes.
+#[derive(Default)]
+pub(super) struct Tables {
+    tracks: tracks::Tracks,
+    has_empty_part: bool,
+}
+
+impl Tables {
+    /// Ends a file of `len` bytes, in which `kept` of `rows` were usable.
+    fn end_file(&mut self, source: &Source, kept: u64, rows: u64, len: u64) -> Result<Nanos, String> {
+        // Spark writes a file even for a partition without rows.
+        let is_empty_part = rows == 0 && !source.fallback_host.is_empty();
+        self.has_empty_part |= is_empty_part;
+        if kept > 0 || is_empty_part { Ok(0) } else { Err(format!("no usable row in its {len} bytes")) }
+    }
+
+    pub fn finish(self, mut builder: Builder) -> Result<Builder, String> {
+        if self.has_empty_part && !builder.has_events() {
+            return Err("the tables have no rows".to_owned());
+        }
+        self.tracks.sort(&mut builder);
+        Ok(builder)
+    }
+}

@@ -1,0 +1,190 @@
+//! Parquet, a batch of rows at a time. The `parquet` crate trusts a file's sizes, so they are checked
+//! before it sees them.
+
+mod column;
+mod guard;
+mod pages;
+mod thrift;
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+
+use parquet::basic::Compression;
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::reader::{ChunkReader, Length};
+
+use super::layout::Layout;
+use super::rows::Rows;
+use super::{MAX_COLUMNS, Tables};
+use crate::builder::Builder;
+use crate::export::Annex;
+use crate::import::{Input, Source, TimeUnit};
+use crate::model::Nanos;
+use column::Column;
+use guard::guarded;
+
+pub const NAME: &str = "parquet";
+
+const MAGIC: &[u8; 4] = b"PAR1";
+const ENCRYPTED: &[u8; 4] = b"PARE";
+/// The footer's length, and the magic again.
+const TAIL_LEN: u64 = 8;
+const MAX_FOOTER_LEN: u64 = 256 << 20;
+/// The crate recurses into the groups of a schema.
+const MAX_GROUPS: usize = 512;
+/// The most regular tables have a few hundred.
+const MAX_ROWS_A_BYTE: u64 = 10_000;
+const BATCH_LEN: u64 = 1024;
+
+pub fn recognises(head: &[u8]) -> bool {
+    head.starts_with(MAGIC) || head.starts_with(ENCRYPTED)
+}
+
+pub(in crate::import) fn import(
+    input: &mut Input,
+    source: &Source,
+    builder: &mut Builder,
+    tables: &mut Tables,
+    unit: Option<TimeUnit>,
+) -> Result<Nanos, String> {
+    if input.bytes().starts_with(ENCRYPTED) {
+        return Err("byte 0 marks it as encrypted Parquet, which is not read".to_owned());
+    }
+    let in_place = in_place(source);
+    // What comes through the input is counted as progress there.
+    let mut uncounted = in_place.as_ref().map_or(0, |file| file.len().saturating_sub(input.bytes().len() as u64));
+    let file = in_place.map_or_else(|| spool(input), Ok);
+    let file = Arc::new(file.map_err(|cause| format!("it cannot be copied to a temporary file: {cause}"))?);
+    let footer = footer(&file)?;
+
+    let schema = footer.file_metadata().schema_descr().columns();
+    let (flat, lists): (Vec<usize>, Vec<usize>) = (0..schema.len()).partition(|&at| schema[at].max_rep_level() == 0);
+    let names: Vec<String> = flat.iter().map(|&at| schema[at].path().string()).collect();
+    let layout = Layout::new(&names, unit)?;
+    builder.warnings.count_many("Columns of lists or maps were left out", lists.len() as u64, || {
+        format!("\"{}\"", schema[lists[0]].path().string())
+    });
+    let default_host = read_annex(&footer, source, builder, tables);
+
+    let tracks = &mut tables.tracks;
+    let mut rows = Rows { builder, tracks, layout: &layout, source, format: NAME, default_host, kept: 0 };
+    let mut first = 0;
+    for group in footer.row_groups() {
+        let (len, mut done) = (group.num_rows() as u64, 0);
+        let outcome = columns(&file, group, &flat).and_then(|mut columns| {
+            while done < len && !input.progress().is_cancelled() {
+                let batch_len = BATCH_LEN.min(len - done);
+                read_batch(&mut columns, batch_len as usize, first + done, &mut rows)?;
+                done += batch_len;
+            }
+            Ok(())
+        });
+        if let Err(cause) = outcome {
+            let place = || format!("row {} ({cause})", first + done + 1);
+            rows.builder.warnings.count_many("Rows that cannot be decoded were skipped", len - done, place);
+        }
+        first += len;
+        let share = uncounted.min(file.len() / footer.num_row_groups() as u64);
+        uncounted -= share;
+        input.progress().advance(share).map_err(|cancelled| cancelled.to_string())?;
+    }
+    let kept = rows.kept;
+    tables.end_file(source, kept, first, file.len())
+}
+
+/// The file itself, unless it is a pipe or compressed.
+fn in_place(source: &Source) -> Option<File> {
+    let mut file = File::open(source.path.filter(|path| path.is_file())?).ok()?;
+    let mut magic = [0; 4];
+    (file.read_exact(&mut magic).is_ok() && &magic == MAGIC).then_some(file)
+}
+
+/// Parquet is read from its end.
+fn spool(input: &mut Input) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    while input.fill(1) {
+        file.write_all(input.bytes())?;
+        input.consume(input.bytes().len());
+    }
+    Ok(file)
+}
+
+fn footer(file: &File) -> Result<ParquetMetaData, String> {
+    let len = file.len();
+    let tail = file.get_bytes(len.saturating_sub(TAIL_LEN), TAIL_LEN as usize).unwrap_or_default();
+    let Some(footer_len) = tail.strip_suffix(MAGIC).and_then(<[u8]>::first_chunk) else {
+        return Err(format!("it is cut off at byte {len}, and Parquet cannot be read without its footer"));
+    };
+    let footer_len = u64::from(u32::from_le_bytes(*footer_len));
+    let Some(start) = (len - TAIL_LEN).checked_sub(footer_len).filter(|_| footer_len <= MAX_FOOTER_LEN) else {
+        return Err(format!("byte {} gives a footer longer than the file, or than 256 MiB", len - TAIL_LEN));
+    };
+    let footer = guarded(|| {
+        let bytes = file.get_bytes(start, footer_len as usize)?;
+        let (mut columns, mut groups) = (0, 0);
+        thrift::walk(&bytes[..], |path, number| match path {
+            thrift::COLUMN_TYPE => columns += 1,
+            thrift::CHILD_COUNT if number != 0 => groups += 1,
+            _ => {}
+        })?;
+        if columns > MAX_COLUMNS || groups > MAX_GROUPS {
+            return guard::refuse(format!("more than {MAX_COLUMNS} columns or {MAX_GROUPS} groups of them"));
+        }
+        ParquetMetaDataReader::decode_metadata(&bytes)
+    });
+    let footer = footer.map_err(|cause| format!("its footer at byte {start} cannot be read: {cause}"))?;
+    let mut groups = footer.row_groups().iter();
+    let rows = groups.try_fold(0_u64, |sum, group| sum.checked_add(group.num_rows().try_into().ok()?));
+    if rows.is_none_or(|rows| rows / MAX_ROWS_A_BYTE > len) {
+        return Err(format!("its footer at byte {start} counts more rows than the file can hold"));
+    }
+    let mut chunks = footer.row_groups().iter().flat_map(RowGroupMetaData::columns);
+    if chunks.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
+        return Err("it is compressed with Brotli or LZO. Write it with snappy, zstd, gzip or lz4".to_owned());
+    }
+    Ok(footer)
+}
+
+/// Takes what Tracescape keeps beside the rows, and gives the host of those that name none. A file
+/// that has an annex is a whole trace, whose nameless host is not that of another file.
+fn read_annex<'a>(footer: &ParquetMetaData, source: &Source<'a>, builder: &mut Builder, tables: &mut Tables) -> &'a str {
+    let mut entries = footer.file_metadata().key_value_metadata().into_iter().flatten();
+    let Some(text) = entries.find(|entry| entry.key == Annex::KEY).and_then(|entry| entry.value.as_ref()) else {
+        return "";
+    };
+    let read = serde_json::from_str(text).ok().and_then(|annex: Annex| {
+        annex.notes.into_iter().for_each(|note| builder.warnings.note(note));
+        annex.sources.iter().for_each(|(path, text)| builder.source(path, text));
+        annex.views.iter().for_each(|text| builder.views(text));
+        tables.tracks.list(builder, &annex.places, source.fallback_host)
+    });
+    if read.is_none() {
+        builder.warnings.note("The footer's order of tracks, source files and views are damaged");
+    }
+    source.fallback_host
+}
+
+fn columns(file: &Arc<File>, group: &RowGroupMetaData, wanted: &[usize]) -> Result<Vec<Column>, String> {
+    let held = Arc::default();
+    let open = |&at: &usize| {
+        let chunk = group.column(at);
+        Ok(Column::new(chunk.column_descr_ptr(), pages::open(file, chunk, group.num_rows() as u64, &held)?))
+    };
+    guarded(|| wanted.iter().map(open).collect())
+}
+
+/// `first` rows of the file come before it.
+fn read_batch(columns: &mut [Column], len: usize, first: u64, rows: &mut Rows) -> Result<(), String> {
+    for column in columns.iter_mut() {
+        guarded(|| column.read(len)).map_err(|cause| format!("column \"{}\": {cause}", column.name()))?;
+    }
+    let mut columns: Vec<_> = columns.iter().map(Column::cells).collect();
+    let mut row = Vec::new();
+    for number in first + 1..=first + len as u64 {
+        row.clear();
+        row.extend(columns.iter_mut().map(|cells| cells()));
+        rows.read(&row, || format!("row {number}"));
+    }
+    Ok(())
+}
