@@ -6,6 +6,7 @@
 mod actions;
 mod calls;
 mod cli;
+mod fonts;
 mod graph;
 mod overlay;
 mod panels;

@@ -1,9 +1,9 @@
 //! Every colour and font, for the scene and the panels alike.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use bevy_egui::egui::{
-    self, Color32, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Stroke, TextStyle,
+    self, Color32, CornerRadius, FontFamily, FontId, Stroke, TextStyle,
 };
 use palette::{FromColor, Oklch, Srgb};
 use serde::{Deserialize, Serialize};
@@ -173,29 +173,12 @@ pub fn rgb(colour: Color32) -> [u8; 3] {
     [colour.r(), colour.g(), colour.b()]
 }
 
-const MEDIUM: &str = "medium";
-
 pub fn regular(size: f32) -> FontId {
     FontId::proportional(size)
 }
 
 pub fn medium(size: f32) -> FontId {
-    FontId::new(size, FontFamily::Name(MEDIUM.into()))
-}
-
-pub fn fonts() -> FontDefinitions {
-    let mut fonts = FontDefinitions::default();
-    let fallbacks =
-        [&fonts.families[&FontFamily::Proportional][..], &fonts.families[&FontFamily::Monospace]].concat();
-    let faces = [
-        ("regular", FontFamily::Proportional, tracescape_assets::REGULAR_FONT),
-        (MEDIUM, FontFamily::Name(MEDIUM.into()), tracescape_assets::MEDIUM_FONT),
-    ];
-    for (name, family, data) in faces {
-        fonts.font_data.insert(name.to_owned(), Arc::new(FontData::from_static(data)));
-        fonts.families.insert(family, [&[name.to_owned()][..], &fallbacks].concat());
-    }
-    fonts
+    FontId::new(size, FontFamily::Name(crate::fonts::MEDIUM.into()))
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! The device, and the few wgpu idioms that every pass uses.
 
-use std::sync::{Arc, Mutex};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bytemuck::Pod;
 use wgpu::{BindingResource, Buffer, BufferUsages, CommandEncoder, ComputePipeline};
@@ -27,6 +29,8 @@ pub enum GpuError {
     Unusable(String),
     #[error("the graphics adapter has too little memory left")]
     OutOfMemory,
+    #[error("the graphics device was lost, as when its driver is reset: try again")]
+    Lost,
     #[error(transparent)]
     Trace(#[from] tracescape_trace::Error),
 }
@@ -35,12 +39,18 @@ pub enum GpuError {
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    /// Tells devices apart. wgpu takes the first of one instance for the first of another.
+    pub(crate) number: u64,
+    /// The first error that nothing caught. A lost device causes many, so none may panic.
+    fault: Arc<OnceLock<String>>,
     stopwatch: Option<Arc<Mutex<Stopwatch>>>,
 }
 
 impl Gpu {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, stopwatch: None }
+        static DEVICES: AtomicU64 = AtomicU64::new(0);
+        let number = DEVICES.fetch_add(1, Ordering::Relaxed);
+        Self { device, queue, number, fault: Arc::default(), stopwatch: None }
     }
 
     /// The same device, with its passes timed if it has timestamps, or with none timed.
@@ -60,19 +70,48 @@ impl Gpu {
     /// Of the frames that the GPU has finished since the last asking.
     pub(crate) fn pass_times(&self) -> Vec<PassTimes> {
         // A lost device has no times to give.
-        let _ = self.device.poll(wgpu::PollType::Poll);
+        let _ = self.poll(wgpu::PollType::Poll);
         self.with_stopwatch(|stopwatch| stopwatch.frames.try_iter().collect()).unwrap_or_default()
     }
 
-    /// None if the GPU's memory ran out during `work`. All that it made is then unusable.
+    /// None if the GPU's memory ran out during `work`, or it [is lost](Self::is_lost). All that
+    /// `work` made is then unusable.
     pub(crate) fn within_memory<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        match self.catching(work) {
+            (_, Some(wgpu::Error::OutOfMemory { .. })) => None,
+            (result, None) => Some(result),
+            (_, Some(_)) if self.is_lost() => None,
+            (_, Some(bug)) => panic!("{bug}"),
+        }
+    }
+
+    /// A lack of memory comes before the errors that follow from it.
+    fn catching<T>(&self, work: impl FnOnce() -> T) -> (T, Option<wgpu::Error>) {
         let [memory, validity] = [wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Validation]
             .map(|filter| self.device.push_error_scope(filter));
         let result = work();
-        match (pollster::block_on(validity.pop()), pollster::block_on(memory.pop())) {
-            (_, Some(_)) => None,
-            (None, None) => Some(result),
-            (Some(bug), None) => panic!("{bug}"),
+        let invalid = pollster::block_on(validity.pop());
+        (result, pollster::block_on(memory.pop()).or(invalid))
+    }
+
+    /// A lost device makes only invalid buffers. Its one callback for the news may be another's.
+    pub fn is_lost(&self) -> bool {
+        let probe = wgpu::BufferDescriptor {
+            label: Some("probe"),
+            size: wgpu::COPY_BUFFER_ALIGNMENT,
+            usage: BufferUsages::MAP_WRITE,
+            mapped_at_creation: true,
+        };
+        let (_, error) = self.catching(|| self.device.create_buffer(&probe).unmap());
+        matches!(error, Some(wgpu::Error::Validation { .. }))
+    }
+
+    /// wgpu panics if this is how it learns that the device is lost.
+    fn poll(&self, how: wgpu::PollType) -> Result<(), GpuError> {
+        match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {
+            Ok(polled) => polled.map(drop).map_err(|error| GpuError::Unusable(error.to_string())),
+            Err(_) if self.is_lost() => Err(GpuError::Lost),
+            Err(panic) => std::panic::resume_unwind(panic),
         }
     }
 
@@ -101,7 +140,10 @@ impl Gpu {
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| GpuError::Unusable(error.to_string()))?;
-        Ok(Self::new(device, queue))
+        let gpu = Self::new(device, queue);
+        let fault = gpu.fault.clone();
+        gpu.device.on_uncaptured_error(Arc::new(move |error| drop(fault.set(error.to_string()))));
+        Ok(gpu)
     }
 
     pub fn name(&self) -> String {
@@ -112,12 +154,14 @@ impl Gpu {
         self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
     }
 
-    /// Blocks until all submitted work is done.
+    /// Blocks until all submitted work is done, and tells if any of it has failed.
     pub fn wait(&self) -> Result<(), GpuError> {
-        self.device
-            .poll(wgpu::PollType::wait_indefinitely())
-            .map(drop)
-            .map_err(|error| GpuError::Unusable(error.to_string()))
+        self.poll(wgpu::PollType::wait_indefinitely())?;
+        match self.fault.get() {
+            _ if self.is_lost() => Err(GpuError::Lost),
+            Some(fault) => Err(GpuError::Unusable(fault.clone())),
+            None => Ok(()),
+        }
     }
 
     /// A texture's texels, row by row.

@@ -91,6 +91,7 @@ impl Source {
 pub struct Store {
     pub(crate) source: Source,
     pub(crate) styles: Buffer,
+    gpu_number: u64,
     /// Differs between any two stylings of any stores, so a cache knows when its tiles are stale.
     pub(crate) edition: u64,
     /// Counts later states of the trace. Tiles from before one may be drawn until they are filled again.
@@ -104,7 +105,12 @@ impl Store {
         source.has_hits = styles.iter().any(|style| style.key & HIT != 0);
         let buffer = gpu.storage::<Style>("styles", styles.len(), BufferUsages::empty());
         gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&styles));
-        Self { source, styles: buffer, edition: EDITIONS.fetch_add(1, Ordering::Relaxed), growths: 0 }
+        Self { source, styles: buffer, gpu_number: gpu.number, edition: EDITIONS.fetch_add(1, Ordering::Relaxed), growths: 0 }
+    }
+
+    /// If not, as after a lost device, it has to be [restyled](Self::restyle) to be drawn there.
+    pub fn is_on(&self, gpu: &Gpu) -> bool {
+        self.gpu_number == gpu.number
     }
 
     /// Changes colours and hits. Unless it is recast, no block that is on the GPU is uploaded again.

@@ -26,7 +26,7 @@ pub fn measure(viewer: &Viewer) -> anyhow::Result<DataflowTimes> {
     let explain_ms = start.elapsed().as_secs_f64() * 1e3;
 
     let (context, mut view, mut times) = (egui::Context::default(), GraphView::default(), Vec::new());
-    context.set_fonts(crate::theme::fonts());
+    context.add_plugin(crate::fonts::Lettering::default());
     while times.len() < FRAMES {
         let (start, screen_rect) =
             (Instant::now(), Some(Rect::from_min_size(Pos2::ZERO, vec2(800.0, 1080.0))));

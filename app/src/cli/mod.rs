@@ -54,13 +54,12 @@ struct Cli {
     /// A file of views to show, which is read again whenever it is saved
     #[arg(long = "view", value_name = "FILE.ron", value_parser = parse_view_file)]
     views: Vec<PathBuf>,
-    /// Keep the window's state in this file, as JSON, for the window tests
-    #[arg(long, hide = true)]
-    status_file: Option<PathBuf>,
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
     reference: reference::Reference,
+    #[command(flatten)]
+    test_aids: window::TestAids,
 }
 
 #[derive(Subcommand)]
@@ -133,7 +132,7 @@ pub fn run() -> ExitCode {
                 cli.record,
                 cli.sources,
                 cli.views,
-                cli.status_file,
+                cli.test_aids,
             )
         }
     };

@@ -128,6 +128,7 @@ impl Render {
         if let Some(caveat) = painter.paint(&mut document, &mut viewer, Quality::STILL)?.readout.caveat() {
             terminal::warn(&caveat);
         }
+        crate::fonts::take_advice().iter().for_each(|advice| terminal::warn(advice));
         if document.stylist.hits().is_some_and(|hits| hits.count == 0) {
             terminal::warn("--filter keeps no slice");
         }

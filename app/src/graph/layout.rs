@@ -215,7 +215,7 @@ impl Plan<'_> {
         let mut size_of = |child: usize| {
             let captions = captions(&self.outline.parts[child]);
             let [title, facts] =
-                [0, 1].map(|line| captions[line].chars().count() as f32 * LETTER_WIDTHS[line]);
+                [0, 1].map(|line| crate::fonts::columns(&captions[line]) as f32 * LETTER_WIDTHS[line]);
             match self.children.contains_key(&Some(child)) {
                 true => {
                     self.measure(Some(child)).max(vec2(title + facts + 24.0, 0.0))

@@ -8,8 +8,8 @@ use tracescape_trace::Trace;
 use super::Drawing;
 use crate::scene::projection::Projection;
 use crate::scene::{Sight, Viewer};
-use crate::text;
 use crate::theme::Theme;
+use crate::{fonts, text};
 
 /// Gathers the overlay's shapes, and keeps its texts apart.
 pub(super) struct Canvas<'a> {
@@ -44,6 +44,8 @@ impl<'a> Canvas<'a> {
 
     pub fn finish(mut self) -> Drawing {
         self.drawing.over.append(&mut self.words);
+        fonts::finish(&mut self.drawing.under);
+        fonts::finish(&mut self.drawing.over);
         self.drawing
     }
 
@@ -70,10 +72,20 @@ impl<'a> Canvas<'a> {
 
     /// One line, cut short with an ellipsis if it is wider than `width`.
     pub fn line(&self, text: impl Into<String>, font: FontId, width: f32) -> Arc<Galley> {
-        let mut job = LayoutJob::simple_singleline(text.into(), font, Color32::PLACEHOLDER);
-        // Coarse steps let the font cache answer while a slice grows.
-        job.wrap = TextWrapping::truncate_at_width(((width / 4.0).floor() * 4.0).clamp(0.0, 1200.0));
-        self.fonts.fonts_mut(|fonts| fonts.layout_job(job))
+        let lay_out = |text: String| {
+            let mut job = LayoutJob::simple_singleline(text, font.clone(), Color32::PLACEHOLDER);
+            // Coarse steps let the font cache answer while a slice grows.
+            job.wrap = TextWrapping::truncate_at_width(((width / 4.0).floor() * 4.0).clamp(0.0, 1200.0));
+            self.fonts.fonts_mut(|fonts| fonts.layout_job(job))
+        };
+        let line = lay_out(text.into());
+        if !line.elided || !fonts::has_right_to_left(line.text()) {
+            return line;
+        }
+        // egui cuts a word on its right, which is where such a word begins.
+        let cut_at = |end: usize| lay_out(format!("{}…", &line.text()[..end]));
+        let ends: Vec<usize> = line.text().char_indices().map(|(end, _)| end).collect();
+        cut_at(ends[ends.partition_point(|&end| !cut_at(end).elided).saturating_sub(1)])
     }
 
     /// A slice's name. One that does not fit gives up its namespaces before its end.

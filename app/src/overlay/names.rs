@@ -52,7 +52,7 @@ pub fn strip_title(trace: &Trace, strip: &Strip) -> String {
 
 /// The devices' column and the queues'.
 fn column_widths(trace: &Trace, layout: &Layout) -> [f32; 2] {
-    let width = |name: String| name.chars().count() as f32 * LETTER_WIDTH;
+    let width = |name: String| crate::fonts::columns(&name) as f32 * LETTER_WIDTH;
     let units = layout.units().iter().step_by(layout.units().len().div_ceil(500).max(1));
     let widths = units.map(|unit| [width(devices_name(trace, &unit.devices)), width(own_name(trace, unit))]);
     widths.fold([56.0; 2], |most, next| [most[0].max(next[0]).min(130.0), most[1].max(next[1]).min(200.0)])

@@ -176,7 +176,7 @@ impl Document {
         let before = self.stylist.styling.clone();
         let is_done = self.stylist.update(wish, &self.overview, waits);
         let styling = &self.stylist.styling;
-        if !Arc::ptr_eq(&before, styling) {
+        if !Arc::ptr_eq(&before, styling) || !self.store.is_on(gpu) {
             self.store.restyle(gpu, styling.recast.clone(), &styling.paints);
         }
         is_done

@@ -15,8 +15,9 @@ use super::camera::Camera;
 use super::stylist::Hits;
 use super::timing::FrameTiming;
 use super::{Document, Readout, Sight, Unit, Viewer};
+use crate::fonts;
 use crate::overlay::{self, Hotspots};
-use crate::theme::{self, Look, rgb};
+use crate::theme::{Look, rgb};
 
 /// Flat lanes this tall show load as bars.
 const BARS_FROM: f64 = 6.0;
@@ -84,7 +85,7 @@ impl ScenePainter {
     /// `memory` is the bytes of a trace that the GPU may hold.
     pub fn new(gpu: &Gpu, memory: u64) -> Self {
         let text = egui::Context::default();
-        text.set_fonts(theme::fonts());
+        text.add_plugin(fonts::Lettering::default());
         let minimap = text.load_texture(
             "minimap",
             egui::ColorImage::filled([1, 1], egui::Color32::BLACK),
@@ -151,8 +152,15 @@ impl ScenePainter {
         quality: Quality,
     ) -> Result<Painted, GpuError> {
         loop {
-            match self.try_paint(document, viewer, quality) {
+            let edition = fonts::edition();
+            let painted = self.try_paint(document, viewer, quality);
+            if quality.budget == Budget::Unlimited {
+                fonts::search();
+            }
+            match painted {
+                Some(_) if fonts::edition() != edition => {}
                 Some(painted) => return Ok(painted),
+                None if self.gpu.is_lost() => return Err(GpuError::Lost),
                 None if self.shrink() => {}
                 None => return Err(GpuError::OutOfMemory),
             }

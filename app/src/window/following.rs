@@ -34,7 +34,8 @@ pub struct Live {
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Last, (start, pass_on_changes, take_update).chain().in_set(Step::Follow));
+    app.add_systems(Last, (start, pass_on_changes).chain().in_set(Step::Follow))
+        .add_systems(Last, take_update.in_set(Step::Act).after(super::viewing::act));
 }
 
 fn start(mut open: ResMut<OpenTrace>, waker: Res<Waker>) {

@@ -13,13 +13,15 @@ pub mod explaining;
 mod following;
 mod icon;
 mod keys;
+mod lettering;
 pub mod logical_time;
 pub mod notices;
 pub mod opening;
 pub mod picture;
 pub mod preferences;
 pub mod profiling;
-mod status_file;
+mod recovering;
+mod testing;
 pub mod viewing;
 pub mod views;
 mod wake;
@@ -32,15 +34,15 @@ use bevy::log::{Level, LogPlugin};
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
-use bevy::render::settings::{PowerPreference, WgpuSettings};
 use bevy::window::WindowResolution;
 use bevy_egui::EguiPlugin;
-use tracescape_shaders::Gpu;
 use tracescape_trace::paging::Opener;
 
 use crate::actions::Action;
 use crate::panels;
 use crate::scene::Origin;
+
+pub use testing::TestAids;
 
 pub const TITLE: &str = "Tracescape";
 
@@ -58,11 +60,10 @@ pub fn run(
     record: Option<PathBuf>,
     sources: Option<PathBuf>,
     view_files: Vec<PathBuf>,
-    status_file: Option<PathBuf>,
+    test_aids: TestAids,
 ) -> anyhow::Result<()> {
-    // Bevy panics on either fault, so they are looked for first.
     check_display()?;
-    let adapter_name = Some(Gpu::adapter()?.get_info().name);
+    let render_creation = recovering::renderer()?;
 
     let window = Window {
         title: TITLE.to_owned(),
@@ -70,11 +71,10 @@ pub fn run(
         resolution: WindowResolution::new(1440, 860),
         ..default()
     };
-    let wgpu = WgpuSettings { adapter_name, power_preference: PowerPreference::HighPerformance, ..default() };
     let bevy = DefaultPlugins
         .set(WindowPlugin { primary_window: Some(window), ..default() })
         .set(RenderPlugin {
-            render_creation: wgpu.into(),
+            render_creation,
             synchronous_pipeline_compilation: true,
             ..default()
         })
@@ -96,20 +96,21 @@ pub fn run(
             notices::plugin,
             preferences::plugin,
             icon::plugin,
-            (drops::plugin, choosing::plugin),
+            drops::plugin,
             opening::plugin,
             caching::plugin,
             (watching::plugin, views::plugin),
             following::plugin,
             (explaining::plugin, diagnosing::plugin, keys::plugin),
             (viewing::plugin, comparing::plugin, workspaces::plugin, logical_time::plugin),
-            picture::plugin,
+            (picture::plugin, lettering::plugin, recovering::plugin),
             profiling::plugin,
             panels::plugin,
         ));
-    if let Some(path) = status_file {
-        app.add_plugins(status_file::StatusFile(path));
+    if !test_aids.has_monkey() {
+        app.add_plugins(choosing::plugin);
     }
+    test_aids.add_to(&mut app);
     // The last to be used is shown.
     let uses = view_files.into_iter().rev().map(|path| Action::Views(views::ViewsAction::Use(path)));
     app.world_mut().write_message_batch(uses);
@@ -120,12 +121,18 @@ pub fn run(
 }
 
 /// The window is X11's, also under Wayland: winit reports no dropped file to a Wayland window.
+/// Bevy would panic without a display.
 #[cfg(all(unix, not(target_os = "macos")))]
 fn check_display() -> anyhow::Result<()> {
     use anyhow::Context;
-    x11rb::connect(None)
-        .map(drop)
-        .context("the window needs an X11 or XWayland display; `tracescape render` draws without one")
+    let advice = match std::env::var_os("WAYLAND_DISPLAY") {
+        Some(_) => {
+            "under Wayland the window needs XWayland: install it (on Debian and Ubuntu: apt install \
+             xwayland), switch it on in the compositor, and log in again"
+        }
+        None => "the window needs an X11 or XWayland display",
+    };
+    x11rb::connect(None).map(drop).with_context(|| format!("{advice}; `tracescape render` draws without one"))
 }
 
 #[cfg(not(all(unix, not(target_os = "macos"))))]

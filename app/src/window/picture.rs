@@ -13,7 +13,7 @@ use bevy::render::texture::GpuImage;
 use bevy::render::{Extract, RenderApp};
 use bevy::window::RequestRedraw;
 use bevy_egui::{EguiTextureHandle, EguiUserTextures, egui};
-use tracescape_shaders::{Budget, Gpu};
+use tracescape_shaders::{Budget, Gpu, GpuError};
 use tracescape_trace::paging::Opener;
 
 use super::Step;
@@ -21,8 +21,10 @@ use super::comparing::SecondRun;
 use super::logical_time::LogicalTime;
 use super::notices::Notices;
 use super::opening::Opening;
+use super::recovering::gpu_of;
 use super::viewing::{Open, OpenTrace};
 use super::wake::Waker;
+use crate::fonts;
 use crate::scene::camera::Camera;
 use crate::scene::projection::Screen;
 use crate::scene::{Painted, Quality, ScenePainter};
@@ -45,7 +47,8 @@ pub struct Easel {
     /// The last picture is final: nothing moves, and no tile is missing.
     pub is_settled: bool,
     pub has_failed: bool,
-    painted_for: Option<(Camera, Screen, Look, u64)>,
+    /// With the revision of the view, and the edition of the fonts.
+    painted_for: Option<(Camera, Screen, Look, u64, usize)>,
 }
 
 pub fn plugin(app: &mut App) {
@@ -61,8 +64,7 @@ fn set_up(
     mut textures: ResMut<EguiUserTextures>,
 ) {
     commands.spawn((Camera2d, Msaa::Off, Tonemapping::None));
-    let gpu = Gpu::new(device.wgpu_device().clone(), wgpu::Queue::clone(&queue));
-    commands.insert_resource(Easel::new(gpu, &opening.0, PICTURE, &mut textures));
+    commands.insert_resource(Easel::new(gpu_of(&device, &queue), &opening.0, PICTURE, &mut textures));
 }
 
 impl Easel {
@@ -80,11 +82,17 @@ impl Easel {
         }
     }
 
+    /// For when its device was lost.
+    pub fn move_to(&mut self, gpu: &Gpu, opener: &Opener) {
+        (self.gpu, self.painter) = (gpu.clone(), ScenePainter::new(gpu, opener.gpu_memory()));
+        (self.is_settled, self.has_failed) = (false, false);
+    }
+
     /// Tells whether there was anything to paint.
     fn paint(&mut self, Open { document, viewer, painted, .. }: &mut Open, notices: &mut Notices) -> bool {
         let largest = self.gpu.device.limits().max_texture_dimension_2d;
         viewer.resize(self.pixels.map(|side| side.clamp(1, largest)), self.pixels_per_point);
-        let state = Some((viewer.camera, *viewer.screen(), viewer.look, viewer.revision));
+        let state = Some((viewer.camera, *viewer.screen(), viewer.look, viewer.revision, fonts::edition()));
         if (painted.is_some() || self.has_failed) && self.is_settled && self.painted_for == state {
             return false;
         }
@@ -93,6 +101,11 @@ impl Easel {
         let is_last = rests && painted.as_ref().is_some_and(|last| last.is_complete);
         let quality = Quality { budget, ..Quality::interactive(&self.gpu, is_last) };
         let next = self.painter.paint(document, viewer, quality);
+        // Its recovery will have it painted again, and tell the user.
+        if matches!(next, Err(GpuError::Lost)) {
+            *painted = None;
+            return true;
+        }
         let next = next.inspect_err(|error| notices.post("Cannot draw", &error.to_string())).ok();
         let is_final =
             |next: &Painted| next.is_complete && (quality.antialias || next.sight.projection.is_flat());

@@ -8,8 +8,9 @@ use bevy_egui::{EguiContexts, egui};
 use super::Step;
 use super::notices::Notices;
 use crate::actions::Action;
+use crate::fonts::Lettering;
 use crate::settings::Settings;
-use crate::theme::{self, Look};
+use crate::theme::Look;
 
 #[derive(Resource, Default)]
 pub struct Preferences {
@@ -60,7 +61,7 @@ fn save(mut preferences: ResMut<Preferences>, mut notices: ResMut<Notices>) {
 fn dress(mut contexts: EguiContexts, preferences: Res<Preferences>, mut worn: Local<Option<Look>>) {
     let (Ok(context), look) = (contexts.ctx_mut(), preferences.settings.look) else { return };
     if worn.is_none() {
-        context.set_fonts(theme::fonts());
+        context.add_plugin(Lettering::default());
     }
     if worn.replace(look) != Some(look) {
         context.set_theme(if look.light { egui::Theme::Light } else { egui::Theme::Dark });

@@ -156,7 +156,8 @@ fn measure_pace(mut pace: ResMut<Pace>) {
     pace.seconds = elapsed.min(if pace.was_moving { LONGEST_FRAME } else { FIRST_FRAME });
 }
 
-fn act(
+/// Whatever replaces the trace runs after it: these actions name slices of the one that was drawn.
+pub(super) fn act(
     mut actions: MessageReader<Action>,
     mut open: ResMut<OpenTrace>,
     mut notices: ResMut<Notices>,

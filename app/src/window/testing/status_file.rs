@@ -7,14 +7,16 @@ use bevy::diagnostic::FrameCount;
 use bevy::prelude::*;
 use serde_json::{Value, json};
 
-use super::Step;
-use super::comparing::SecondRun;
-use super::logical_time::LogicalTime;
-use super::notices::Notices;
-use super::opening::Loading;
-use super::picture::Easel;
-use super::profiling::Profiling;
-use super::viewing::{Open, OpenTrace};
+use crate::window::Step;
+use crate::window::comparing::SecondRun;
+use crate::window::lettering::FontSearch;
+use crate::window::recovering::Recovery;
+use crate::window::logical_time::LogicalTime;
+use crate::window::notices::Notices;
+use crate::window::opening::Loading;
+use crate::window::picture::Easel;
+use crate::window::profiling::Profiling;
+use crate::window::viewing::{Open, OpenTrace};
 use crate::panels::Dialogs;
 use crate::scene::selection::Selection;
 
@@ -34,13 +36,16 @@ fn write(
     loading: Res<Loading>,
     notices: Res<Notices>,
     (dialogs, profiling, second): (Res<Dialogs>, Res<Profiling>, Res<SecondRun>),
-    (logical, frames): (Res<LogicalTime>, Res<FrameCount>),
+    (logical, frames, font_search, recovery): (Res<LogicalTime>, Res<FrameCount>, Res<FontSearch>, Res<Recovery>),
 ) -> Result {
     let is_settled = |open: &Open| easel.is_settled && !open.is_waiting && open.panels.views.is_current;
     let is_second_settled = second.wanted.is_none() && second.scene.iter().all(|(_, easel)| easel.is_settled);
+    let is_busy = loading.load.is_some() || font_search.0.is_some() || recovery.is_under_way;
     let status = json!({
         "frames": frames.0,
-        "settled": loading.load.is_none() && is_second_settled && logical.is_settled() && open.0.as_ref().is_none_or(is_settled),
+        "lost_devices": recovery.losses.len(),
+        "system_fonts": crate::fonts::edition(),
+        "settled": !is_busy && is_second_settled && logical.is_settled() && open.0.as_ref().is_none_or(is_settled),
         "panels": dialogs.desk.shown().collect::<Vec<_>>(),
         "loading": loading.load.as_ref().map(|load| load.progress.stage()),
         "preview": loading.is_previewing(),

@@ -1,0 +1,39 @@
+//! Destroys the graphics device at each of the moments at which a real loss shows.
+
+use bevy::prelude::*;
+use bevy::render::renderer::RenderDevice;
+use bevy::render::view::prepare_windows;
+use bevy::render::{Extract, Render, RenderApp, RenderSystems};
+
+use crate::window::picture::Easel;
+
+#[derive(Resource, Default)]
+struct Pressed(Option<KeyCode>);
+
+pub fn plugin(app: &mut App) {
+    let destroy_at = |key: KeyCode| {
+        move |pressed: Res<Pressed>, device: Res<RenderDevice>| {
+            if pressed.0 == Some(key) {
+                device.wgpu_device().destroy();
+            }
+        }
+    };
+    let with_the_surface = destroy_at(KeyCode::F9).in_set(RenderSystems::PrepareViews).after(prepare_windows);
+    let while_drawing = destroy_at(KeyCode::F10).after(RenderSystems::Prepare).before(RenderSystems::Render);
+    app.add_systems(Update, before_painting)
+        .sub_app_mut(RenderApp)
+        .init_resource::<Pressed>()
+        .add_systems(ExtractSchedule, extract)
+        .add_systems(Render, (with_the_surface, while_drawing));
+}
+
+fn before_painting(keys: Res<ButtonInput<KeyCode>>, mut easel: ResMut<Easel>) {
+    if keys.just_pressed(KeyCode::F8) {
+        easel.gpu.device.destroy();
+        easel.is_settled = false;
+    }
+}
+
+fn extract(keys: Extract<Res<ButtonInput<KeyCode>>>, mut pressed: ResMut<Pressed>) {
+    pressed.0 = keys.get_just_pressed().next().copied();
+}
