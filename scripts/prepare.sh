@@ -44,6 +44,16 @@ install_rust() {
     export RUSTUP_TOOLCHAIN=$needed
 }
 
+# The arguments are pip's. The packages are then PYTHON's.
+install_python() {
+    local folder
+    folder=$(realpath -m "${CARGO_TARGET_DIR:-target}/python")
+    PYTHON=$folder/bin/python
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    [[ -x $PYTHON ]] || python3 -m venv "$folder"
+    "$PYTHON" -m pip install --quiet --disable-pip-version-check "$@"
+}
+
 PROGRAM=${CARGO_TARGET_DIR:-target}/release/tracescape
 # Mesa complains on stderr without it.
 export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}

@@ -2,9 +2,7 @@
 
 use std::sync::LazyLock;
 
-use bevy_egui::egui::{
-    self, Color32, CornerRadius, FontFamily, FontId, Stroke, TextStyle,
-};
+use bevy_egui::egui::{self, Color32, CornerRadius, FontFamily, FontId, Stroke, TextStyle};
 use palette::{FromColor, Oklch, Srgb};
 use serde::{Deserialize, Serialize};
 

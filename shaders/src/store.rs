@@ -105,7 +105,13 @@ impl Store {
         source.has_hits = styles.iter().any(|style| style.key & HIT != 0);
         let buffer = gpu.storage::<Style>("styles", styles.len(), BufferUsages::empty());
         gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&styles));
-        Self { source, styles: buffer, gpu_number: gpu.number, edition: EDITIONS.fetch_add(1, Ordering::Relaxed), growths: 0 }
+        Self {
+            source,
+            styles: buffer,
+            gpu_number: gpu.number,
+            edition: EDITIONS.fetch_add(1, Ordering::Relaxed),
+            growths: 0,
+        }
     }
 
     /// If not, as after a lost device, it has to be [restyled](Self::restyle) to be drawn there.

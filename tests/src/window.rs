@@ -25,12 +25,27 @@ impl Drop for Process {
     }
 }
 
+/// An X server for `app`, and the name of its display.
+fn start_server(app: &mut Command) -> (Process, String) {
+    let server = Command::new("Xvfb")
+        .args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "2200x1300x24"])
+        .stdout(Stdio::piped())
+        .spawn();
+    let mut server = Process(server.expect("Xvfb is installed"));
+    let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let display = format!(":{number}");
+    app.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", "1");
+    // Xvfb cannot show what a real GPU draws.
+    app.env("WGPU_ADAPTER_NAME", "llvmpipe");
+    (server, display)
+}
+
 pub struct Window {
     app: Process,
     x: RustConnection,
     _server: Process,
     display: String,
-    id: u32,
+    pub id: u32,
     folder: PathBuf,
 }
 
@@ -46,22 +61,11 @@ impl Window {
         arguments: &[&str],
         environment: &[(&str, &str)],
     ) -> Self {
-        let server = Command::new("Xvfb")
-            .args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "2200x1300x24"])
-            .stdout(Stdio::piped())
-            .spawn();
-        let mut server = Process(server.expect("Xvfb is installed"));
-        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let display = format!(":{number}");
+        let (server, display) = start_server(&mut app);
         let x = x11rb::connect(Some(&display)).unwrap().0;
 
         let _ = std::fs::remove_file(folder.join("status.json"));
-        app.args(["--status-file", "status.json"])
-            .args(arguments)
-            .env("DISPLAY", &display)
-            .env("WINIT_X11_SCALE_FACTOR", "1");
-        // Xvfb cannot show what a real GPU draws.
-        app.env("WGPU_ADAPTER_NAME", "llvmpipe");
+        app.args(["--status-file", "status.json"]).args(arguments);
         let app = Process(app.envs(environment.iter().copied()).spawn().unwrap());
         let mut window = Self { app, x, _server: server, display, id: 0, folder: folder.to_owned() };
         window.wait_for("the first frame", |status| status["frames"].as_u64() > Some(0));
@@ -69,6 +73,16 @@ impl Window {
         window.xdotool(&format!("windowfocus --sync {}", window.id));
         window.settle();
         window
+    }
+
+    /// For a window that quits by itself. Returns what it printed. No thread of it may have panicked.
+    pub fn run_to_end(folder: &Path, arguments: &[&str]) -> String {
+        let mut app = program(folder);
+        let _server = start_server(&mut app);
+        let output = app.args(arguments).output().unwrap();
+        let complaints = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && !complaints.contains("panicked"), "{complaints}");
+        String::from_utf8(output.stdout).unwrap()
     }
 
     pub fn process_id(&self) -> u32 {

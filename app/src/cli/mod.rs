@@ -26,7 +26,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::options::{Input, Limits, Narrowing, TimeRange, parse_recording, parse_size, parse_view_file, path_ending_in};
+use self::options::{
+    Input, Limits, Narrowing, TimeRange, parse_recording, parse_size, parse_view_file, path_ending_in,
+};
 use crate::scene::Origin;
 use crate::{text, window};
 

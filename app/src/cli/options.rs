@@ -122,7 +122,9 @@ pub fn parse_query(text: &str) -> Result<Query, String> {
         .map_err(|error| format!("column {}: {error}", text[..error.place.start].chars().count() + 1))
 }
 
-pub fn path_ending_in(extensions: &'static [&'static str]) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
+pub fn path_ending_in(
+    extensions: &'static [&'static str],
+) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
     move |text: &str| {
         let path = PathBuf::from(text);
         let is_known = crate::text::has_extension(&path, extensions);
@@ -143,4 +145,3 @@ pub fn parse_view_file(text: &str) -> Result<PathBuf, String> {
         .map(|_| text.into())
         .map_err(|error| format!("it cannot be read: {error}"))
 }
-

@@ -40,7 +40,8 @@ pub(super) fn reorder(galley: &mut Galley) {
         if !letters.iter().copied().any(is_turned) {
             continue;
         }
-        let width = |cluster: &[&Glyph]| cluster.iter().map(|glyph| f64::from(glyph.advance_width)).sum::<f64>();
+        let width =
+            |cluster: &[&Glyph]| cluster.iter().map(|glyph| f64::from(glyph.advance_width)).sum::<f64>();
         let lefts: Vec<f64> = (clusters.iter())
             .scan(0.0, |pen: &mut f64, cluster| Some(std::mem::replace(pen, *pen + width(cluster))))
             .collect();

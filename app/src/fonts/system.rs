@@ -26,7 +26,8 @@ impl Default for Fonts {
         let mut faces: Vec<&FaceInfo> = database.faces().collect();
         faces.sort_by_cached_key(|face| {
             let family = face.families.first().map_or("", |(name, _)| name);
-            let oddness = (face.style != Style::Normal, face.weight.0.abs_diff(400), face.stretch != Stretch::Normal);
+            let oddness =
+                (face.style != Style::Normal, face.weight.0.abs_diff(400), face.stretch != Stretch::Normal);
             let kind = (!family.contains("Sans"), family.contains("Mono"), !family.ends_with(region));
             (oddness, kind, face.post_script_name.clone())
         });

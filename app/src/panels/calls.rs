@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use bevy_egui::egui::{Align, Color32, Layout, Painter, Pos2, Rect, Ui, UiBuilder, text::LayoutJob, vec2};
-use bevy_egui::egui::{FontId, text::TextWrapping};
+use bevy_egui::egui::FontId;
+use bevy_egui::egui::{Align, Color32, Layout, Painter, Pos2, Rect, Ui, UiBuilder, vec2};
 use tracescape_trace::Nanos;
 use tracescape_trace::workbench::Query;
 use tracescape_trace::workbench::calls::Calls;

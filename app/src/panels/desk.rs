@@ -171,7 +171,8 @@ impl Desk {
         let (split, share) = tab.home();
         let centre = self.centre();
         let is_alike = |other: &Tab| *other != centre && other.home() == (split, share);
-        if let Some((_, leaf)) = self.dock.iter_leaves_mut().find(|(_, leaf)| leaf.tabs.iter().any(is_alike)) {
+        if let Some((_, leaf)) = self.dock.iter_leaves_mut().find(|(_, leaf)| leaf.tabs.iter().any(is_alike))
+        {
             return leaf.append_tab(tab);
         }
         let mut beside = self.path_of(centre).map_or(NodeIndex::root(), |path| path.node);

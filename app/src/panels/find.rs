@@ -1,13 +1,13 @@
 //! The find box, with what it found and what a panel has put in the spotlight.
 
-use bevy_egui::egui::text::{LayoutJob, TextWrapping};
+use bevy_egui::egui::text::LayoutJob;
 use bevy_egui::egui::{
     self, Button, Color32, Grid, Key, Response, RichText, Stroke, TextEdit, TextFormat, Ui,
 };
 use tracescape_trace::workbench::QueryError;
 
-use super::{Asked, command_button};
 use super::line::elided;
+use super::{Asked, command_button};
 use crate::actions::Action;
 use crate::scene::ViewAction;
 use crate::text;
@@ -93,7 +93,8 @@ pub(super) fn show(
     if !search.spotlight.is_empty() {
         let words = text::printable(&search.spotlight[..search.spotlight.floor_char_boundary(400)]);
         let width = (ui.available_width() - 110.0).clamp(30.0, 260.0);
-        let chip = Button::new(elided(ui.painter(), &format!("×  {words}"), regular(12.5), theme.accent.0, width));
+        let chip =
+            Button::new(elided(ui.painter(), &format!("×  {words}"), regular(12.5), theme.accent.0, width));
         if ui
             .add(chip)
             .on_hover_text(format!("Marked in the scene: {words}\nClick to clear it (Esc)."))

@@ -73,11 +73,7 @@ pub fn run(
     };
     let bevy = DefaultPlugins
         .set(WindowPlugin { primary_window: Some(window), ..default() })
-        .set(RenderPlugin {
-            render_creation,
-            synchronous_pipeline_compilation: true,
-            ..default()
-        })
+        .set(RenderPlugin { render_creation, synchronous_pipeline_compilation: true, ..default() })
         .set(LogPlugin { level: Level::ERROR, ..default() })
         // It would show each picture one frame after its input.
         .disable::<PipelinedRenderingPlugin>();

@@ -57,7 +57,8 @@ impl Loading {
 
 pub fn plugin(app: &mut App) {
     let systems = (start, show_preview, finish, entitle);
-    app.init_resource::<Loading>().add_systems(Last, systems.chain().in_set(Step::Act).after(super::viewing::act));
+    app.init_resource::<Loading>()
+        .add_systems(Last, systems.chain().in_set(Step::Act).after(super::viewing::act));
 }
 
 fn start(

@@ -96,7 +96,9 @@ fn decide(error: &RenderError, main: &mut World, render: &mut World) -> RenderEr
     }
     match renderer() {
         Ok(renderer) => RenderErrorPolicy::Recover(renderer),
-        Err(_) if recovery.losses.iter().any(|loss| loss.elapsed() < PATIENCE) => RenderErrorPolicy::StopRendering,
+        Err(_) if recovery.losses.iter().any(|loss| loss.elapsed() < PATIENCE) => {
+            RenderErrorPolicy::StopRendering
+        }
         Err(_) => give_up(main, "the graphics device was lost, and has not come back"),
     }
 }

@@ -1,1 +1,118 @@
+//! What a desktop and its user do to a window.
 
+use std::io::Write;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tracescape_tests::window::Window;
+use tracescape_tests::{Image, run, succeed};
+
+use crate::window::ONE_AT_A_TIME;
+
+#[test]
+fn a_lost_device_costs_neither_the_trace_nor_the_view() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    succeed(folder.path(), "generate --events 20000 --tracks 4 -o a.tscape");
+    let mut window = Window::open(folder.path(), &["--sabotage", "a.tscape"], &[]);
+    let zoomed = window.input("mousemove 700 400 key w w w mousemove 700 5");
+    let before = window.screenshot();
+    for (losses, key) in (1..).zip(["F8", "F9", "F10"]) {
+        window.xdotool(&format!("key {key}"));
+        window.wait_for(key, |status| status["lost_devices"] == losses);
+        let status = window.settle();
+        assert!(status["notices"].to_string().contains("Drawing goes on with llvmpipe"), "{status}");
+        assert_eq!(status["trace"], zoomed);
+        // The notice lies over the lower right.
+        let upper = 0..before.width * 500;
+        assert!(window.screenshot().pixels[upper.clone()] == before.pixels[upper], "after {key}");
+    }
+    assert_eq!(window.input("key v")["view"], "3d");
+    assert!(window.quit());
+}
+
+#[test]
+fn a_window_comes_back_from_one_pixel_and_from_being_minimised() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    succeed(folder.path(), "generate --events 20000 --tracks 4 -o a.tscape");
+    let mut window = Window::open(folder.path(), &["a.tscape"], &[]);
+    let (id, whole) = (window.id, window.input("mousemove 2100 1200 key v"));
+    for size in ["1 1", "1 860", "1440 1", "60 40"] {
+        window.input(&format!("windowsize --sync {id} {size}"));
+        window.input("key v v");
+    }
+    // That is what a window manager does to minimise it.
+    window.xdotool(&format!("windowunmap --sync {id}"));
+    succeed(folder.path(), "generate --events 30000 --tracks 4 -o a.tscape");
+    window.wait_for("a reload while minimised", |status| status["trace"]["slices"] == 30_000);
+    window.input(&format!("windowmap --sync {id} windowsize --sync {id} 1440 860 windowfocus --sync {id}"));
+    assert_eq!(window.input("key Home")["lanes"], whole["lanes"]);
+    assert!(window.screenshot().coloured().count() > 20_000 && window.quit());
+}
+
+#[test]
+fn a_second_drop_takes_the_place_of_the_load_that_is_under_way() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    succeed(folder.path(), "generate --events 500 -o second.tscape");
+    assert!(Command::new("mkfifo").arg(folder.path().join("endless")).status().unwrap().success());
+    let mut window = Window::open(folder.path(), &[], &[]);
+    window.drop_files(&["endless"]);
+    let mut pipe = std::fs::File::create(folder.path().join("endless")).unwrap();
+    window.wait_for("the first load", |status| status["loading"] == "Reading");
+    window.drop_files(&["second.tscape"]);
+    window.wait_for("the second trace", |status| status["trace"]["slices"] == 500);
+    let event = format!(r#"{{"ph":"X","ts":0,"dur":1}}{:4000}"#, "");
+    assert!((0..1_000).any(|_| pipe.write_all(event.as_bytes()).is_err()), "the first loader still reads");
+    let status = window.settle();
+    assert_eq!((&status["trace"]["name"], &status["notices"]), (&json!("second.tscape"), &json!([])));
+}
+
+fn write_named(folder: &Path, name: &str) {
+    let slice = json!([{"ph": "X", "name": name, "ts": 0, "dur": 10}]);
+    std::fs::write(folder.join("named.json"), slice.to_string()).unwrap();
+}
+
+#[test]
+fn letters_of_other_scripts_are_drawn_with_the_fonts_of_the_system() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let rendered = |name: &str| {
+        write_named(folder, name);
+        let output = run(folder, "render named.json --size 500x200 -o a.png");
+        (Image::open(&folder.join("a.png")), String::from_utf8(output.stderr).unwrap())
+    };
+    // Boxes would all be alike.
+    for names in [["行列", "計算"], ["행렬", "계산"], ["אב", "גד"], ["سلام", "حساب"]] {
+        let [(one, complaint), (other, _)] = names.map(rendered);
+        assert!(one != other && complaint.is_empty(), "{names:?}: {complaint}");
+    }
+    assert!(rendered("\u{5FFFD}").1.contains("No installed font has U+5FFFD"));
+
+    write_named(folder, "行列");
+    let mut window = Window::open(folder, &["named.json"], &[]);
+    window.wait_for("a font", |status| status["system_fonts"] == 1);
+    assert_eq!(window.settle()["notices"], json!([]));
+}
+
+#[test]
+fn a_monkey_sends_ten_thousand_actions() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, golden) =
+        (folder.path(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../trace/tests/golden"));
+    std::fs::create_dir(folder.join("files")).unwrap();
+    for name in ["sampler.json", "sampler.paje", "skepu.json", "profile.0.0.0", "views-1.ron", "sampler.txt"]
+    {
+        std::fs::copy(golden.join(name), folder.join("files").join(name)).unwrap();
+    }
+    succeed(folder, "generate --halo 16 --events 3000 -o files/halo.tscape");
+    succeed(folder, "generate --halo 4 --events 500 -o files/halo.parquet");
+    let seed = std::env::var("MONKEY_SEED").unwrap_or("1".to_owned());
+    let printed = Window::run_to_end(folder, &["--monkey", &seed, "--monkey-folder", "files"]);
+    let report: Value = serde_json::from_str(&printed).unwrap();
+    assert!(report["actions"] == 10_000 && report["met"].as_array().unwrap().len() > 15, "{report}");
+}

@@ -40,7 +40,8 @@ impl Refusal {
         self.allows(count, MOST_DEEP_ROWS, "rows for slices that nest or overlap deeply")
     }
 
-    fn allows(&self, count: usize, most: usize, what: &str) -> bool {
+    /// Tells whether the trace may have `count` of `what`.
+    pub fn allows(&self, count: usize, most: usize, what: &str) -> bool {
         if count > most {
             self.set(|| format!("it has more than the limit of {most} {what}"));
         }

@@ -173,6 +173,14 @@ impl Builder {
         self.labels.intern(&name, &category, &String::from_utf8_lossy(args))
     }
 
+    pub fn name(&self, label: LabelId) -> &str {
+        self.labels.name(label)
+    }
+
+    pub fn category(&self, label: LabelId) -> &str {
+        self.labels.category(label)
+    }
+
     pub fn source(&mut self, path: &str, text: &str) {
         self.sources.insert(path.to_owned(), text.into());
     }

@@ -24,7 +24,11 @@ use crate::model::{Layer, Nanos};
 use crate::native::NativeSink;
 use crate::{Error, Progress, Trace};
 
-const UNKNOWN_EXTENSION: &str = if cfg!(feature = "importers") {"its name must end in .tscape, .json or .parquet"} else {"its name must end in .tscape or .json"};
+const UNKNOWN_EXTENSION: &str = if cfg!(feature = "importers") {
+    "its name must end in .tscape, .json or .parquet"
+} else {
+    "its name must end in .tscape or .json"
+};
 
 /// What a sink must know before the events come. Ids are positions in these lists.
 #[derive(Default)]

@@ -16,9 +16,15 @@ const ALWAYS_ALLOWED: u64 = 256 << 20;
 /// How many bytes tell UTF-16 that has no byte-order mark.
 const SAMPLE_LEN: usize = 16;
 
-/// Whether so few bytes stand for so many that they were made to exhaust their reader.
-fn is_bomb(packed: u64, plain: u64) -> bool {
-    plain > ALWAYS_ALLOWED.max(packed.saturating_mul(GREATEST_RATIO))
+/// Refuses the trace if so few bytes stand for so many that they were made to exhaust their reader.
+pub(super) fn refuse_bomb(refusal: &Refusal, packed: u64, plain: u64) {
+    if plain > ALWAYS_ALLOWED.max(packed.saturating_mul(GREATEST_RATIO)) {
+        refusal.set(|| {
+            format!(
+                "its first {packed} bytes unpack to more than the limit of {GREATEST_RATIO} times as many"
+            )
+        });
+    }
 }
 
 struct Metered<'a, R> {
@@ -46,14 +52,7 @@ struct Limited<'a> {
 
 impl Read for Limited<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if is_bomb(self.packed_len.get(), self.len) {
-            self.refusal.set(|| {
-                format!(
-                    "its first {} bytes unpack to more than the limit of {GREATEST_RATIO} times as many. If it is a trace, unpack it first",
-                    self.packed_len.get()
-                )
-            });
-        }
+        refuse_bomb(&self.refusal, self.packed_len.get(), self.len);
         let len = if self.refusal.is_set() { 0 } else { self.stream.read(buffer)? };
         self.len += len as u64;
         Ok(len)

@@ -9,10 +9,11 @@ use tracescape_trace::workbench::Query;
 use tracescape_trace::{Progress, Trace};
 
 use crate::chrome::gzip;
-use crate::{dump, paths, read, try_read};
+use crate::{dump, has_warning, paths, read, try_read};
 
 const PAJE: &str = include_str!("../golden/sampler.paje");
-const TEXT_FORMATS: [(&str, &[&str]); 5] = [
+const TEXT_FORMATS: [(&str, &[&str]); 6] = [
+    ("csv", &["tables/duckdb.csv"]),
     ("chrome", &["sampler.json"]),
     ("skepu", &["skepu.json"]),
     ("paje", &["sampler.paje"]),
@@ -48,7 +49,10 @@ const NAMES: [Rename; 5] = [
     |name| name.to_uppercase(),
     |name| format!("{name}.gz").to_uppercase(),
     |name| {
-        [".json", ".paje", ".sts", ".log"].iter().fold(name, |name, end| name.trim_end_matches(end)).into()
+        [".json", ".paje", ".sts", ".log", ".csv"]
+            .iter()
+            .fold(name, |name, end| name.trim_end_matches(end))
+            .into()
     },
     |name| format!("min spår 行 (1) {name}"),
 ];
@@ -93,10 +97,6 @@ fn every_text_format_reads_the_same_however_it_is_saved() {
             }
         }
     }
-}
-
-fn has_warning(trace: &Trace, text: &str) -> bool {
-    trace.warnings().iter().any(|line| line.contains(text))
 }
 
 /// Reads a file that never ends, so only a limit can stop it.

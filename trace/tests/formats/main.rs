@@ -22,6 +22,7 @@ mod tau;
 mod views;
 
 use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
 use tracescape_trace::{Error, Layer, Progress, Trace, TrackId};
 
@@ -31,6 +32,14 @@ fn try_read(bytes: impl AsRef<[u8]>) -> Result<Trace, Error> {
 
 fn read(bytes: impl AsRef<[u8]>) -> Trace {
     try_read(bytes).unwrap()
+}
+
+fn golden(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden").join(name)
+}
+
+fn has_warning(trace: &Trace, text: &str) -> bool {
+    trace.warnings().iter().any(|line| line.contains(text))
 }
 
 /// The rows of a track, each slice as `name start..end` in microseconds.

@@ -1,1 +1,109 @@
+use tracescape_trace::{Progress, open};
 
+use crate::chrome::gzip;
+use crate::{dump, has_warning, read, try_read};
+
+const SAMPLE: &str = include_str!("../golden/nsight.sql");
+
+fn database(scripts: &[&str]) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let connection = rusqlite::Connection::open(&file).unwrap();
+    connection.execute_batch(&format!("PRAGMA synchronous = OFF; {}", scripts.concat())).unwrap();
+    std::fs::read(file).unwrap()
+}
+
+#[test]
+fn kernels_and_copies_are_linked_to_the_calls_of_their_own_process() {
+    let trace = read(database(&[SAMPLE]));
+    let expected = r#"from 1700000000000000000 for 100
+track node1 / train / python
+  Depth(0) 10..20 "cudaMemcpyAsync" "cuda_runtime" [("correlationId", "1"), ("returnValue", "0")]
+  Depth(0) 30..48 "forward" "nvtx" [("domain", "model"), ("nvtx_category", "layers"), ("payload", "7")]
+  Depth(0) 80..100 unfinished "backward" "nvtx" []
+  Depth(1) 30..40 "cudaLaunchKernel" "cuda_runtime" [("correlationId", "2"), ("returnValue", "0")]
+  Depth(1) 42..44 "cuMemAlloc_v2" "cuda_runtime" [("correlationId", "3"), ("returnValue", "2")]
+  Depth(2) 32..38 "cuLaunchKernel" "cuda_runtime" [("correlationId", "2"), ("returnValue", "0")]
+  Instants 49..49 "ready" "nvtx" []
+track node1 / train / loader
+  Depth(0) 5..100 "poll" "os_runtime" []
+track node1 / train / NVTX ranges
+  Depth(0) 0..95 "epoch" "nvtx" []
+track node1 / GPU 0 / stream 7
+  Depth(0) 2..4 "Memset (Device)" "gpu_memset" [("bytes", "16"), ("value", "0"), ("correlationId", "99")]
+  Depth(0) 50..90 "void gemm<float>(int)" "kernel" [("gridX", "64"), ("correlationId", "2")]
+track node1 / GPU 0 / uploads
+  Depth(0) 18..45 "Memcpy HtoD (Pinned -> Device)" "gpu_memcpy" [("bytes", "4096"), ("correlationId", "1")]
+track node1 / rank 1 / thread 6
+  Depth(0) 15..25 "cudaGraphLaunch" "cuda_runtime" [("correlationId", "2"), ("returnValue", "0")]
+track node1 / GPU 1 / stream 7
+  Depth(0) 30..40 "void gemm<float>(int)" "kernel" [("gridX", "1"), ("correlationId", "2")]
+  Depth(0) 40..60 "void gemm<float>(int)" "kernel" [("gridX", "2"), ("correlationId", "2")]
+flow "launch" from "cudaMemcpyAsync" at 10 to "Memcpy HtoD (Pinned -> Device)" at 18
+flow "launch" from "cudaLaunchKernel" at 30 to "void gemm<float>(int)" at 50
+flow "launch" from "cudaGraphLaunch" at 15 to "void gemm<float>(int)" at 30
+flow "launch" from "cudaGraphLaunch" at 15 to "void gemm<float>(int)" at 40
+"#;
+    assert_eq!((trace.format(), &*dump(&trace)), ("nsight", expected));
+    let warnings = [
+        "Rows of tables that are not drawn: 2 of SCHED_EVENTS",
+        "Kernels and copies have no launch in the file: 1, at correlation id 99",
+    ];
+    assert_eq!(trace.warnings(), warnings);
+}
+
+#[test]
+fn a_file_is_read_in_place_and_left_alone() {
+    let (folder, bytes) = (tempfile::tempdir().unwrap(), database(&[SAMPLE]));
+    for (name, content) in [("my run 行 %41.SQLITE", bytes.clone()), ("packed", gzip(&bytes))] {
+        let path = folder.path().join(name);
+        std::fs::write(&path, &content).unwrap();
+        assert_eq!(dump(&open(&[&path], &Progress::default()).unwrap()), dump(&read(&bytes)));
+        assert_eq!(std::fs::read(path).unwrap(), content);
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn normalised_times_do_not_get_the_start_twice() {
+    let normalised =
+        "CREATE TABLE META_DATA_EXPORT AS SELECT 'EXPORT_PARAM_TIME_NORMALIZE' AS name, 'true' AS value";
+    assert_eq!(read(database(&[SAMPLE, normalised])).start_ns(), 0);
+}
+
+const MANY_CALLS: &str = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
+    INSERT INTO OSRT_API SELECT 100 * i, 100 * i + 50, 1, 8 FROM n;";
+
+#[test]
+fn a_cut_file_gives_the_rows_before_the_cut() {
+    let bytes = database(&[SAMPLE, MANY_CALLS]);
+    let (whole, cut) = (read(&bytes), read(&bytes[..bytes.len() - 5_000]));
+    assert!((4_000..whole.slice_count()).contains(&cut.slice_count()), "{}", cut.slice_count());
+    assert!(
+        has_warning(&cut, "is cut off at byte") && has_warning(&cut, "OSRT_API cannot be read beyond row")
+    );
+}
+
+#[test]
+fn bad_rows_are_counted_with_their_table() {
+    let rows = "INSERT INTO OSRT_API VALUES (9, 8, 1, 8), ('soon', 9, 1, 8), (1 << 62, NULL, 1, 8), (1, 2, NULL, 77)";
+    let trace = read(database(&[SAMPLE, rows]));
+    assert!(has_warning(&trace, "were skipped: 3, the first at row 2 of OSRT_API"), "{:?}", trace.warnings());
+    assert!(has_warning(&trace, "shown by their ids: 1, at 77") && dump(&trace).contains("\"#77\""));
+}
+
+#[test]
+fn no_query_or_expression_of_the_file_is_run() {
+    let traps = "CREATE VIEW CUBLAS_EVENTS AS WITH RECURSIVE n(start) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT * FROM n;
+        ALTER TABLE OSRT_API ADD returnValue AS (hex(zeroblob(9999)));";
+    assert_eq!(dump(&read(database(&[SAMPLE, traps]))), dump(&read(database(&[SAMPLE]))));
+}
+
+#[test]
+fn a_report_or_another_database_is_refused_with_the_reason() {
+    let refusal = |bytes: &[u8]| try_read(bytes).unwrap_err().to_string();
+    assert!(refusal(b"NVIDIA Tegra Profiler Report 36398880.\n").contains("nsys export --type sqlite"));
+    assert!(
+        refusal(&database(&["CREATE TABLE orders (id)"])).contains("none of the tables of Nsight Systems")
+    );
+    assert!(refusal(&database(&[SAMPLE])[..300]).contains("300 bytes"));
+}

@@ -1,14 +1,10 @@
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use tracescape_trace::{Generator, Halo, Progress, Trace, open, save};
 
+use crate::chrome::gzip;
 use crate::generator::generate;
-use crate::{SAMPLER, dump, paths, read, rows, saved, try_read};
-
-fn golden(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden").join(name)
-}
+use crate::{SAMPLER, dump, golden, paths, read, rows, saved, try_read};
 
 fn table(name: &str) -> PathBuf {
     golden("tables").join(name)
@@ -22,12 +18,6 @@ fn refusal(bytes: impl AsRef<[u8]>) -> String {
     try_read(bytes).unwrap_err().to_string()
 }
 
-fn gzipped(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
-
 #[test]
 fn a_trace_survives_the_round_trip() {
     let halo = Halo::new(12, 5, 1).trace(&Progress::default()).unwrap();
@@ -35,7 +25,8 @@ fn a_trace_survives_the_round_trip() {
     for trace in files.map(|name| opened(golden(name))).into_iter().chain([halo, generate(140_000, 11, 1)]) {
         let copy = read(saved(&trace, "a.parquet"));
         assert!(dump(&copy) == dump(&trace), "{}", trace.format());
-        let ends = |trace: &Trace| trace.flows().map(|flow| (flow.from.slice, flow.to.slice)).collect::<Vec<_>>();
+        let ends =
+            |trace: &Trace| trace.flows().map(|flow| (flow.from.slice, flow.to.slice)).collect::<Vec<_>>();
         assert_eq!(ends(&copy), ends(&trace));
         assert_eq!((copy.format(), copy.warnings().len()), ("parquet", trace.warnings().len()));
         assert_eq!(copy.source("main.rs"), trace.source("main.rs"));
@@ -55,7 +46,8 @@ fn the_generator_streams_to_parquet() {
 #[test]
 fn what_each_engine_writes_opens_as_the_same_trace() {
     let expected = dump(&opened(table("expected.json")));
-    let parquet = ["duckdb", "duckdb-v2", "pandas", "polars", "pyarrow"].map(|name| format!("{name}.parquet"));
+    let parquet =
+        ["duckdb", "duckdb-v2", "pandas", "polars", "pyarrow"].map(|name| format!("{name}.parquet"));
     for name in parquet.iter().map(String::as_str).chain(["spark", "duckdb.csv", "pandas.csv"]) {
         let trace = opened(table(name));
         assert_eq!(trace.warnings(), [""; 0], "{name}");
@@ -68,8 +60,11 @@ fn what_each_engine_writes_opens_as_the_same_trace() {
 fn a_compressed_file_or_a_stream_is_read_as_a_plain_one() {
     let folder = tempfile::tempdir().unwrap();
     let (bytes, path) = (std::fs::read(table("polars.parquet")).unwrap(), folder.path().join("no extension"));
-    std::fs::write(&path, gzipped(&bytes)).unwrap();
-    assert_eq!([dump(&opened(path)), dump(&read(bytes))], [(); 2].map(|()| dump(&opened(table("polars.parquet")))));
+    std::fs::write(&path, gzip(&bytes)).unwrap();
+    assert_eq!(
+        [dump(&opened(path)), dump(&read(bytes))],
+        [(); 2].map(|()| dump(&opened(table("polars.parquet"))))
+    );
 }
 
 #[test]
@@ -111,10 +106,12 @@ fn damaged_parquet_never_loses_a_row_silently() {
         let bytes = std::fs::read(table(name)).unwrap();
         assert!(refusal(&bytes[..bytes.len() - 3]).contains("cut off at byte"));
         let mut random = fastrand::Rng::with_seed(1);
-        let footer = bytes.len() - 8 - u32::from_le_bytes(*bytes[bytes.len() - 8..].first_chunk().unwrap()) as usize;
+        let footer =
+            bytes.len() - 8 - u32::from_le_bytes(*bytes[bytes.len() - 8..].first_chunk().unwrap()) as usize;
         for _ in 0..700 {
             let (mut damaged, at) = (bytes.clone(), random.usize(4..bytes.len() - 5));
-            let splash: &[u8] = if random.bool() { &[0xfe, 0xff, 0xff, 0xff, 0x07] } else { &[random.u8(..)] };
+            let splash: &[u8] =
+                if random.bool() { &[0xfe, 0xff, 0xff, 0xff, 0x07] } else { &[random.u8(..)] };
             damaged[at..][..splash.len()].copy_from_slice(splash);
             // The footer has no checksum, and may come to count fewer rows.
             if let Some(trace) = try_read(damaged).ok().filter(|_| at + splash.len() <= footer) {
@@ -139,7 +136,7 @@ track process / main
         plain.trim_end().into(),
         plain.replace('\n', "\r").into(),
         format!("\u{feff}{}\r\n", plain.replace('\n', "\r\n")).into(),
-        gzipped(plain.as_bytes()),
+        gzip(plain.as_bytes()),
         european.into(),
         format!("sep=;\r\n{european}").into(),
         tabs.encode_utf16().flat_map(u16::to_le_bytes).collect(),

@@ -9,10 +9,11 @@ use bevy_egui::egui::{
 
 use super::figures::LOAD_BINS;
 use super::{Figures, Shared, colours, go_to_device, title};
-use crate::panels::line::elided;
 use crate::actions::Action;
+use crate::panels::line::elided;
 use crate::scene::ViewAction;
 use crate::text;
+use crate::theme::regular;
 
 /// More spokes have their names in the tooltip only.
 const MOST_NAMED: usize = 16;
@@ -94,8 +95,13 @@ pub(super) fn show(ui: &mut Ui, Figures { usage, spokes, .. }: &Figures, shared:
         } else {
             room.width() / 2.0 - (at.x - centre.x).abs()
         };
-        let line =
-            elided(ui.painter(), &spoke.name, regular(11.0), if pointed == Some(nth) { theme.accent.0 } else { faint }, width);
+        let line = elided(
+            ui.painter(),
+            &spoke.name,
+            regular(11.0),
+            if pointed == Some(nth) { theme.accent.0 } else { faint },
+            width,
+        );
         let place = anchor.anchor_size(at, line.size());
         if written.iter().all(|other| !other.intersects(place)) {
             written.push(place);

@@ -1,6 +1,6 @@
 //! The whole time at a glance: by device, and by how many were busy at once.
 
-use bevy_egui::egui::{Align2, Color32, CursorIcon, Galley, Rect, ScrollArea, Sense, Ui, pos2, vec2};
+use bevy_egui::egui::{Align2, CursorIcon, Rect, ScrollArea, Sense, Ui, pos2, vec2};
 
 use super::figures::{Level, telling};
 use super::{Figures, STATES, Shared, colours, count, go_to_device, title};
@@ -27,7 +27,8 @@ pub(super) fn devices(ui: &mut Ui, Figures { usage, .. }: &Figures, shared: &mut
                 ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
             let (painter, times) = (ui.painter(), [device.busy_ns, device.communicating_ns, device.idle_ns]);
             let ink = if response.hovered() { theme.accent.0 } else { theme.text.0 };
-            let name = elided(ui.painter(), &telling(&device.name), regular(11.0), ink, 0.5 * row.width() - 6.0);
+            let name =
+                elided(ui.painter(), &telling(&device.name), regular(11.0), ink, 0.5 * row.width() - 6.0);
             painter.galley(row.left_center() - vec2(0.0, name.size().y / 2.0), name, ink);
             let bar =
                 Rect::from_x_y_ranges(row.center().x..=row.right() - FIGURE_WIDTH, row.y_range().shrink(3.0));

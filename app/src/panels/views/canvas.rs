@@ -1,16 +1,11 @@
 //! What the marks share: the room, the pointer, labels, colours and the tooltip.
 
-use std::sync::Arc;
-
-use bevy_egui::egui::text::{LayoutJob, TextWrapping};
-use bevy_egui::egui::{
-    Align2, Color32, CursorIcon, FontId, Galley, Painter, Pos2, Rangef, Rect, Response, Sense, Ui, pos2,
-};
+use bevy_egui::egui::{Align2, Color32, CursorIcon, Painter, Pos2, Rangef, Rect, Response, Sense, Ui, pos2};
 use tracescape_trace::workbench::views::{Axis, Cell, Tick, ViewData};
 
 use super::super::describe::{fact_with, heading};
-use crate::panels::line::elided;
 use crate::overlay::{Ticks, ticks};
+use crate::panels::line::elided;
 use crate::text;
 use crate::theme::{Look, regular};
 

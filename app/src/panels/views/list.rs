@@ -5,8 +5,8 @@ use tracescape_trace::workbench::views::Mark;
 
 use super::super::Asked;
 use super::super::details::section;
-use crate::panels::line::elided;
 use crate::actions::Action;
+use crate::panels::line::elided;
 use crate::text;
 use crate::theme::{medium, regular};
 use crate::views::{Catalogue, Offer};

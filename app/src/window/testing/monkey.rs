@@ -38,8 +38,11 @@ pub struct Monkey {
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(PreUpdate, play.after(EguiPreUpdateSet::ProcessInput).before(EguiPreUpdateSet::BeginPass))
-        .add_systems(Last, (stand_in.in_set(Step::Follow), observe.in_set(Step::Report)));
+    app.add_systems(
+        PreUpdate,
+        play.after(EguiPreUpdateSet::ProcessInput).before(EguiPreUpdateSet::BeginPass),
+    )
+    .add_systems(Last, (stand_in.in_set(Step::Follow), observe.in_set(Step::Report)));
 }
 
 impl Monkey {
@@ -66,7 +69,8 @@ impl Monkey {
     fn handle(&mut self, events: &mut Vec<Event>) {
         use PointerButton::{Extra1, Extra2, Middle, Primary, Secondary};
         let (modifiers, pos, random) = (self.modifiers(), self.pointer, &mut self.random);
-        let button = pick(random, &[Primary, Primary, Primary, Primary, Primary, Secondary, Middle, Extra1, Extra2]);
+        let button =
+            pick(random, &[Primary, Primary, Primary, Primary, Primary, Secondary, Middle, Extra1, Extra2]);
         let click = |pressed| Event::PointerButton { pos, button, pressed, modifiers };
         let key = pick(random, Key::ALL);
         let press = |pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
@@ -162,6 +166,9 @@ fn observe(
     }
     if monkey.sent == ACTIONS {
         exit.write(AppExit::Success);
-        println!("{}", serde_json::json!({ "actions": monkey.sent, "frames": monkey.frames, "met": monkey.met }));
+        println!(
+            "{}",
+            serde_json::json!({ "actions": monkey.sent, "frames": monkey.frames, "met": monkey.met })
+        );
     }
 }

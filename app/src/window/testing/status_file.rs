@@ -7,18 +7,18 @@ use bevy::diagnostic::FrameCount;
 use bevy::prelude::*;
 use serde_json::{Value, json};
 
+use crate::panels::Dialogs;
+use crate::scene::selection::Selection;
 use crate::window::Step;
 use crate::window::comparing::SecondRun;
 use crate::window::lettering::FontSearch;
-use crate::window::recovering::Recovery;
 use crate::window::logical_time::LogicalTime;
 use crate::window::notices::Notices;
 use crate::window::opening::Loading;
 use crate::window::picture::Easel;
 use crate::window::profiling::Profiling;
+use crate::window::recovering::Recovery;
 use crate::window::viewing::{Open, OpenTrace};
-use crate::panels::Dialogs;
-use crate::scene::selection::Selection;
 
 #[derive(Resource, Clone)]
 pub struct StatusFile(pub PathBuf);
@@ -36,7 +36,12 @@ fn write(
     loading: Res<Loading>,
     notices: Res<Notices>,
     (dialogs, profiling, second): (Res<Dialogs>, Res<Profiling>, Res<SecondRun>),
-    (logical, frames, font_search, recovery): (Res<LogicalTime>, Res<FrameCount>, Res<FontSearch>, Res<Recovery>),
+    (logical, frames, font_search, recovery): (
+        Res<LogicalTime>,
+        Res<FrameCount>,
+        Res<FontSearch>,
+        Res<Recovery>,
+    ),
 ) -> Result {
     let is_settled = |open: &Open| easel.is_settled && !open.is_waiting && open.panels.views.is_current;
     let is_second_settled = second.wanted.is_none() && second.scene.iter().all(|(_, easel)| easel.is_settled);

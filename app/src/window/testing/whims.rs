@@ -30,7 +30,8 @@ pub fn offset(random: &mut Rng) -> Vec2 {
 
 /// Queries, pieces of them, and other scripts.
 pub fn words(random: &mut Rng) -> String {
-    let words = "a e MPI conv dur>1us dur<1ms cat=kernel depth=0 track~1 -e name~( \" = > or 行列 שלום سلام é́ 🦀";
+    let words =
+        "a e MPI conv dur>1us dur<1ms cat=kernel depth=0 track~1 -e name~( \" = > or 行列 שלום سلام é́ 🦀";
     let words: Vec<&str> = words.split(' ').collect();
     (0..random.usize(..3)).map(|_| pick(random, &words)).collect::<Vec<_>>().join(" ")
 }
@@ -52,7 +53,9 @@ impl Whims<'_> {
             (40..43, ..) => self.panel(),
             (43..46, ..) => self.rarity(),
             (46..56, Some((second, _)), _) => Action::InSecondRun(self.view_action(second)),
-            (56..64, _, Some((logical, _))) => Action::Logical(LogicalAction::View(self.view_action(logical))),
+            (56..64, _, Some((logical, _))) => {
+                Action::Logical(LogicalAction::View(self.view_action(logical)))
+            }
             (64..67, ..) if events > 0 => Action::Logical(LogicalAction::GoTo(self.random.usize(..events))),
             _ => Action::View(self.view_action(open)),
         }
@@ -61,11 +64,13 @@ impl Whims<'_> {
     /// Those that throw the view away are rarer, so that odd states have time to build up.
     fn command(&mut self) -> Action {
         match self.random.choice(COMMANDS).map(|command| command.action.clone()) {
-            Some(Action::Open(_) | Action::Close | Action::Reload | Action::ToggleRecording | Action::StopComparing)
-                if self.random.u8(..4) > 0 =>
-            {
-                self.command()
-            }
+            Some(
+                Action::Open(_)
+                | Action::Close
+                | Action::Reload
+                | Action::ToggleRecording
+                | Action::StopComparing,
+            ) if self.random.u8(..4) > 0 => self.command(),
             other => other.unwrap_or(Action::Escape),
         }
     }
@@ -134,7 +139,10 @@ impl Whims<'_> {
             12 => A::MeasureTo(selection(random, trace)),
             13 => A::Isolate(random.choice(0..trace.devices().len()).map(|device| device..device + 1)),
             14 => A::SetTime(TimeLevel::Fixed(random.u32(..=tracescape_shaders::MAX_LEVEL))),
-            15 => A::SetGrouping(pick(random, &[Grouping::Queue, Grouping::Device, Grouping::Host, Grouping::Run])),
+            15 => A::SetGrouping(pick(
+                random,
+                &[Grouping::Queue, Grouping::Device, Grouping::Host, Grouping::Run],
+            )),
             16 => A::SetStack(Stack::Folded(random.u32(..20))),
             17 => A::Search(words(random)),
             18 => A::Spotlight(words(random)),

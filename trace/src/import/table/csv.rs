@@ -34,7 +34,9 @@ fn dialect(head: &[u8]) -> Option<(usize, u8)> {
         return None;
     }
     let known = |delimiter: &u8| {
-        let roles = line.split(|byte| byte == delimiter).filter_map(|name| Role::of(text(name).trim().trim_matches('"')));
+        let roles = line
+            .split(|byte| byte == delimiter)
+            .filter_map(|name| Role::of(text(name).trim().trim_matches('"')));
         roles.filter(|(role, _)| role.is_time() || *role == Role::Name).count()
     };
     let delimiter = DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter)).max_by_key(known)?;
@@ -144,7 +146,9 @@ impl Record {
             (text_len, self.field_count) = (text_len + written, self.field_count + ended);
             match outcome {
                 ReadRecordResult::Record | ReadRecordResult::End => return Ok(true),
-                ReadRecordResult::InputEmpty if is_at_end => return stop("a quote that is never closed", input),
+                ReadRecordResult::InputEmpty if is_at_end => {
+                    return stop("a quote that is never closed", input);
+                }
                 ReadRecordResult::InputEmpty => {}
                 ReadRecordResult::OutputFull => self.text.resize(2 * self.text.len(), 0),
                 // It stays one more than any header may have.

@@ -69,7 +69,10 @@ impl Role {
     }
 
     pub fn is_of_flows(self) -> bool {
-        matches!(self, Self::Nth | Self::ToHost | Self::ToDevice | Self::ToQueue | Self::ToDepth | Self::ToNth)
+        matches!(
+            self,
+            Self::Nth | Self::ToHost | Self::ToDevice | Self::ToQueue | Self::ToDepth | Self::ToNth
+        )
     }
 }
 

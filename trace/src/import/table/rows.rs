@@ -45,8 +45,13 @@ struct Whereabouts {
     nth: Role,
 }
 
-const FROM: Whereabouts =
-    Whereabouts { host: Role::Host, device: Role::Device, queue: Role::Queue, depth: Role::Depth, nth: Role::Nth };
+const FROM: Whereabouts = Whereabouts {
+    host: Role::Host,
+    device: Role::Device,
+    queue: Role::Queue,
+    depth: Role::Depth,
+    nth: Role::Nth,
+};
 const TO: Whereabouts = Whereabouts {
     host: Role::ToHost,
     device: Role::ToDevice,
@@ -159,12 +164,22 @@ impl Rows<'_> {
         let host = host.as_deref().filter(|host| !host.is_empty()).unwrap_or(self.default_host);
         let host = self.tracks.find(self.builder, None, PlaceKind::Host, host);
         let name = self.name_of(row, columns.device, Role::Device);
-        self.tracks.find(self.builder, Some(host), PlaceKind::Device, name.as_deref().unwrap_or(DEFAULT_DEVICE))
+        self.tracks.find(
+            self.builder,
+            Some(host),
+            PlaceKind::Device,
+            name.as_deref().unwrap_or(DEFAULT_DEVICE),
+        )
     }
 
     fn queue(&mut self, row: &[Cell], columns: &Whereabouts) -> usize {
         let (device, name) = (self.device(row, columns), self.name_of(row, columns.queue, Role::Queue));
-        self.tracks.find(self.builder, Some(device), PlaceKind::Queue, name.as_deref().unwrap_or(DEFAULT_QUEUE))
+        self.tracks.find(
+            self.builder,
+            Some(device),
+            PlaceKind::Queue,
+            name.as_deref().unwrap_or(DEFAULT_QUEUE),
+        )
     }
 
     fn own_queue(&mut self, row: &[Cell]) -> usize {
@@ -193,7 +208,9 @@ impl Rows<'_> {
         let (mut given, mut others): (&[u8], Vec<u8>) = (&[], Vec::new());
         for (column, &cell) in self.layout.columns.iter().zip(row).filter(|(_, cell)| !cell.is_null()) {
             let is_argument = match (column.role, cell) {
-                (Some(Role::Args), Cell::Text(text)) if matches!(text.trim_ascii(), [] | [b'{', .., b'}']) => {
+                (Some(Role::Args), Cell::Text(text))
+                    if matches!(text.trim_ascii(), [] | [b'{', .., b'}']) =>
+                {
                     given = text.trim_ascii();
                     false
                 }
@@ -203,7 +220,9 @@ impl Rows<'_> {
             };
             if is_argument {
                 let opening = if others.is_empty() { "{" } else { "," };
-                [opening, &column.key, ":", &cell.json()].iter().for_each(|text| others.extend(text.as_bytes()));
+                [opening, &column.key, ":", &cell.json()]
+                    .iter()
+                    .for_each(|text| others.extend(text.as_bytes()));
             }
         }
         if !others.is_empty() {

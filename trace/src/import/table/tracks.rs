@@ -29,7 +29,13 @@ pub(super) struct Tracks {
 
 impl Tracks {
     /// The number of a node, which is added if it is new.
-    pub fn find(&mut self, builder: &mut Builder, parent: Option<usize>, kind: PlaceKind, name: &str) -> usize {
+    pub fn find(
+        &mut self,
+        builder: &mut Builder,
+        parent: Option<usize>,
+        kind: PlaceKind,
+        name: &str,
+    ) -> usize {
         self.key.clear();
         self.key.extend(parent.unwrap_or_default().to_le_bytes());
         self.key.push(kind as u8);

@@ -94,6 +94,8 @@ impl Role {
             "region" | "iteration" if has_skeletons => Self::Annotation,
             "kernel" | "Kernel" if begins(name, "nccl") || begins(name, "rccl") => Self::Communication,
             "kernel" | "Kernel" | "skeleton" | "chunk" => Self::Work,
+            // Nsight Systems records only those calls into the system that take long.
+            "os_runtime" => Self::Wait(awaited(name).unwrap_or(Awaited::Others)),
             // A copy within one GPU goes nowhere.
             _ if begins(name, "memcpy dtod") => Self::Work,
             _ if name == "main" || name.starts_with("int main(") || name.starts_with("PyTorch Profiler") => {

@@ -32,11 +32,13 @@ impl Meaning {
     fn of(column: &ColumnDescriptor) -> Self {
         use ConvertedType::*;
         match (column.logical_type_ref(), column.converted_type()) {
-            (Some(LogicalType::Timestamp(time) | LogicalType::Time(time)), _) => Self::Time(match time.unit {
-                TimeUnit::MILLIS => MILLISECOND,
-                TimeUnit::MICROS => 1_000,
-                TimeUnit::NANOS => 1,
-            }),
+            (Some(LogicalType::Timestamp(time) | LogicalType::Time(time)), _) => {
+                Self::Time(match time.unit {
+                    TimeUnit::MILLIS => MILLISECOND,
+                    TimeUnit::MICROS => 1_000,
+                    TimeUnit::NANOS => 1,
+                })
+            }
             (_, TIMESTAMP_MILLIS | TIME_MILLIS) => Self::Time(MILLISECOND),
             (_, TIMESTAMP_MICROS | TIME_MICROS) => Self::Time(1_000),
             (_, UINT_32 | UINT_64) => Self::Unsigned,
@@ -59,7 +61,8 @@ impl Meaning {
         match (self, bytes.as_chunks()) {
             (Self::Decimal(places), _) => {
                 let sign = bytes.first().map_or(0, |&first| i128::from(first as i8 >> 7));
-                let digits = bytes.iter().try_fold(sign, |high, &low| Some(high.checked_mul(256)? | i128::from(low)));
+                let digits =
+                    bytes.iter().try_fold(sign, |high, &low| Some(high.checked_mul(256)? | i128::from(low)));
                 digits.map_or(Cell::Float(f64::INFINITY), |digits| Cell::Decimal(digits, places))
             }
             // Months come first, and have no fixed length.
@@ -110,7 +113,11 @@ impl<T: DataType> Values for Typed<T> {
     }
 }
 
-fn typed<T: DataType>(column: ColumnDescPtr, pages: Box<dyn PageReader>, to_cell: ToCell<T>) -> Box<dyn Values> {
+fn typed<T: DataType>(
+    column: ColumnDescPtr,
+    pages: Box<dyn PageReader>,
+    to_cell: ToCell<T>,
+) -> Box<dyn Values> {
     Box::new(Typed::<T> { reader: ColumnReaderImpl::new(column, pages), values: Vec::new(), to_cell })
 }
 
@@ -129,12 +136,18 @@ impl Column {
             Type::INT32 => typed::<Int32Type>(it, pages, |&bits, meaning| {
                 meaning.integer(bits.into(), bits.cast_unsigned().into())
             }),
-            Type::INT64 => typed::<Int64Type>(it, pages, |&bits, meaning| meaning.integer(bits, bits.cast_unsigned())),
+            Type::INT64 => {
+                typed::<Int64Type>(it, pages, |&bits, meaning| meaning.integer(bits, bits.cast_unsigned()))
+            }
             Type::INT96 => typed::<Int96Type>(it, pages, |time, _| int96(time)),
             // By its digits, so that 0.1 stays 0.1.
-            Type::FLOAT => typed::<FloatType>(it, pages, |number, _| number.to_string().parse().map_or(Cell::Null, float)),
+            Type::FLOAT => typed::<FloatType>(it, pages, |number, _| {
+                number.to_string().parse().map_or(Cell::Null, float)
+            }),
             Type::DOUBLE => typed::<DoubleType>(it, pages, |&number, _| float(number)),
-            Type::BYTE_ARRAY => typed::<ByteArrayType>(it, pages, |bytes, meaning| meaning.bytes(bytes.data())),
+            Type::BYTE_ARRAY => {
+                typed::<ByteArrayType>(it, pages, |bytes, meaning| meaning.bytes(bytes.data()))
+            }
             Type::FIXED_LEN_BYTE_ARRAY => {
                 typed::<FixedLenByteArrayType>(it, pages, |bytes, meaning| meaning.bytes(bytes.data()))
             }

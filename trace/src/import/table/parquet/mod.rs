@@ -7,7 +7,6 @@ mod pages;
 mod thrift;
 
 use std::fs::File;
-use std::io::{self, Read, Write};
 use std::sync::Arc;
 
 use parquet::basic::Compression;
@@ -19,6 +18,7 @@ use super::rows::Rows;
 use super::{MAX_COLUMNS, Tables};
 use crate::builder::Builder;
 use crate::export::Annex;
+use crate::import::seekable::Seekable;
 use crate::import::{Input, Source, TimeUnit};
 use crate::model::Nanos;
 use column::Column;
@@ -51,15 +51,13 @@ pub(in crate::import) fn import(
     if input.bytes().starts_with(ENCRYPTED) {
         return Err("byte 0 marks it as encrypted Parquet, which is not read".to_owned());
     }
-    let in_place = in_place(source);
-    // What comes through the input is counted as progress there.
-    let mut uncounted = in_place.as_ref().map_or(0, |file| file.len().saturating_sub(input.bytes().len() as u64));
-    let file = in_place.map_or_else(|| spool(input), Ok);
-    let file = Arc::new(file.map_err(|cause| format!("it cannot be copied to a temporary file: {cause}"))?);
+    let seekable = Seekable::new(input, source, MAGIC)?;
+    let file = Arc::new(File::open(&seekable.path).map_err(|cause| cause.to_string())?);
     let footer = footer(&file)?;
 
     let schema = footer.file_metadata().schema_descr().columns();
-    let (flat, lists): (Vec<usize>, Vec<usize>) = (0..schema.len()).partition(|&at| schema[at].max_rep_level() == 0);
+    let (flat, lists): (Vec<usize>, Vec<usize>) =
+        (0..schema.len()).partition(|&at| schema[at].max_rep_level() == 0);
     let names: Vec<String> = flat.iter().map(|&at| schema[at].path().string()).collect();
     let layout = Layout::new(&names, unit)?;
     builder.warnings.count_many("Columns of lists or maps were left out", lists.len() as u64, || {
@@ -73,7 +71,7 @@ pub(in crate::import) fn import(
     for group in footer.row_groups() {
         let (len, mut done) = (group.num_rows() as u64, 0);
         let outcome = columns(&file, group, &flat).and_then(|mut columns| {
-            while done < len && !input.progress().is_cancelled() {
+            while done < len && !input.progress().is_cancelled() && !rows.builder.refusal().is_set() {
                 let batch_len = BATCH_LEN.min(len - done);
                 read_batch(&mut columns, batch_len as usize, first + done, &mut rows)?;
                 done += batch_len;
@@ -85,29 +83,10 @@ pub(in crate::import) fn import(
             rows.builder.warnings.count_many("Rows that cannot be decoded were skipped", len - done, place);
         }
         first += len;
-        let share = uncounted.min(file.len() / footer.num_row_groups() as u64);
-        uncounted -= share;
-        input.progress().advance(share).map_err(|cancelled| cancelled.to_string())?;
+        seekable.advance(input, footer.num_row_groups())?;
     }
     let kept = rows.kept;
     tables.end_file(source, kept, first, file.len())
-}
-
-/// The file itself, unless it is a pipe or compressed.
-fn in_place(source: &Source) -> Option<File> {
-    let mut file = File::open(source.path.filter(|path| path.is_file())?).ok()?;
-    let mut magic = [0; 4];
-    (file.read_exact(&mut magic).is_ok() && &magic == MAGIC).then_some(file)
-}
-
-/// Parquet is read from its end.
-fn spool(input: &mut Input) -> io::Result<File> {
-    let mut file = tempfile::tempfile()?;
-    while input.fill(1) {
-        file.write_all(input.bytes())?;
-        input.consume(input.bytes().len());
-    }
-    Ok(file)
 }
 
 fn footer(file: &File) -> Result<ParquetMetaData, String> {
@@ -117,7 +96,8 @@ fn footer(file: &File) -> Result<ParquetMetaData, String> {
         return Err(format!("it is cut off at byte {len}, and Parquet cannot be read without its footer"));
     };
     let footer_len = u64::from(u32::from_le_bytes(*footer_len));
-    let Some(start) = (len - TAIL_LEN).checked_sub(footer_len).filter(|_| footer_len <= MAX_FOOTER_LEN) else {
+    let Some(start) = (len - TAIL_LEN).checked_sub(footer_len).filter(|_| footer_len <= MAX_FOOTER_LEN)
+    else {
         return Err(format!("byte {} gives a footer longer than the file, or than 256 MiB", len - TAIL_LEN));
     };
     let footer = guarded(|| {
@@ -148,9 +128,15 @@ fn footer(file: &File) -> Result<ParquetMetaData, String> {
 
 /// Takes what Tracescape keeps beside the rows, and gives the host of those that name none. A file
 /// that has an annex is a whole trace, whose nameless host is not that of another file.
-fn read_annex<'a>(footer: &ParquetMetaData, source: &Source<'a>, builder: &mut Builder, tables: &mut Tables) -> &'a str {
+fn read_annex<'a>(
+    footer: &ParquetMetaData,
+    source: &Source<'a>,
+    builder: &mut Builder,
+    tables: &mut Tables,
+) -> &'a str {
     let mut entries = footer.file_metadata().key_value_metadata().into_iter().flatten();
-    let Some(text) = entries.find(|entry| entry.key == Annex::KEY).and_then(|entry| entry.value.as_ref()) else {
+    let Some(text) = entries.find(|entry| entry.key == Annex::KEY).and_then(|entry| entry.value.as_ref())
+    else {
         return "";
     };
     let read = serde_json::from_str(text).ok().and_then(|annex: Annex| {

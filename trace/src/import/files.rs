@@ -1,0 +1,72 @@
+//! Which files the paths of one trace stand for.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+#[cfg(feature = "importers")]
+use super::{otf2, projections, table, tau};
+use crate::Error;
+
+/// The files that the paths stand for, and whether each was named or merely lies in a folder.
+pub(super) fn files_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)>, Error> {
+    let mut files = Vec::new();
+    for path in paths.iter().map(AsRef::as_ref) {
+        if path.is_dir() {
+            files.extend(files_in(path)?.into_iter().map(|file| (file, false)));
+        } else {
+            files.push((path.to_owned(), true));
+        }
+    }
+    #[cfg(feature = "importers")]
+    let files = projections::with_companions(files);
+    Ok(files)
+}
+
+/// As [`files_of`], with the further files that are read because of them.
+pub(crate) fn sources_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)>, Error> {
+    let files = files_of(paths)?;
+    #[cfg(feature = "importers")]
+    let files = {
+        let parts = files.iter().flat_map(|(file, _)| otf2::parts_of(file)).map(|part| (part, false));
+        files.iter().cloned().chain(parts).collect()
+    };
+    Ok(files)
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let entries = entries.map_err(|cause| Error::Read { file: folder.display().to_string(), cause })?;
+    let mut files: Vec<PathBuf> = (entries.iter())
+        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .map(fs::DirEntry::path)
+        .filter(|path| path.is_file())
+        .collect();
+    #[cfg(feature = "importers")]
+    for entry in
+        entries.iter().filter(|entry| entry.file_name().to_string_lossy().starts_with(tau::METRIC_FOLDER))
+    {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            files.extend(files_in(&entry.path())?);
+        }
+    }
+    #[cfg(feature = "importers")]
+    otf2::keep_anchors(folder, &mut files);
+    #[cfg(feature = "importers")]
+    files.retain(|file| !table::is_marker(file));
+    // Shorter first puts rank-2 before rank-10.
+    files.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    Ok(files)
+}
+
+pub(super) fn is_standard_input(path: &Path) -> bool {
+    path.as_os_str() == "-" && !path.exists()
+}
+
+pub(super) fn name_of(path: &Path) -> String {
+    if is_standard_input(path) { "stdin".to_owned() } else { path.display().to_string() }
+}
+
+pub(super) fn stream_of(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}

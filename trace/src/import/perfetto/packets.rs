@@ -1,0 +1,209 @@
+//! Gives each packet the state of its sequence, and hands its parts to those that know them.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+
+use prost::Message;
+use rustc_hash::FxHashMap;
+
+use super::clocks::{Clocks, MONOTONIC};
+use super::events::{Events, Fault};
+use super::messages::{Packet, TrackEvent, fields};
+use super::sequence::Sequence;
+use super::{NAME, each_packet};
+use crate::Progress;
+use crate::builder::{Builder, Warnings};
+use crate::import::{Input, Source};
+
+const PACKETS_BETWEEN_PREVIEWS: u64 = 4096;
+const MOST_SEQUENCES: usize = 1 << 20;
+/// In the warning about packets that are not drawn.
+const MOST_KINDS: usize = 32;
+/// What one compressed packet costs to open, in bytes that could be unpacked in that time.
+const OPENING_COST: usize = 8 << 10;
+
+const DAMAGED: Fault = "Packets that cannot be decoded were skipped";
+const DAMAGED_WITHIN: Fault = "Compressed packets are damaged, and their rest was skipped";
+const LOST: Fault = "Gaps where the recorder lost packets, as it does when its buffer is full";
+const STATELESS: Fault = "Events were skipped, since the packets that define their names and times are lost";
+const TIMELESS: Fault = "Events with a missing or unusable timestamp were skipped";
+const TYPED: Fault = "Events have arguments in their producer's own schema, which are left out";
+
+fn kind_name(field: u32) -> String {
+    let name = match field {
+        1 => "ftrace_events",
+        2 => "process_tree",
+        5 => "chrome_events",
+        7 => "sys_stats",
+        9 => "process_stats",
+        33 => "trace_config",
+        34 => "ftrace_stats",
+        35 => "trace_stats",
+        37 => "profile_packet",
+        39 => "android_log",
+        45 => "system_info",
+        51 => "chrome_metadata",
+        52 => "gpu_counter_event",
+        53 => "gpu_render_stage_event",
+        54 => "streaming_profile_packet",
+        66 => "perf_sample",
+        69 => "service_event",
+        72 => "extension_descriptor",
+        89 => "trace_uuid",
+        107 => "remote_clock_sync",
+        124 => "trace_provenance",
+        _ => return format!("of field {field}"),
+    };
+    name.to_owned()
+}
+
+pub(super) struct Packets<'a> {
+    events: Events<'a>,
+    source: &'a Source<'a>,
+    clocks: Clocks,
+    /// By machine and number.
+    sequences: FxHashMap<(u32, u32), Sequence>,
+    /// How often bytes of the file were skipped. No sequence's state is good past that.
+    losses: u64,
+    undrawn: BTreeMap<u32, u64>,
+    count: u64,
+}
+
+impl<'a> Packets<'a> {
+    pub fn new(builder: &'a mut Builder, source: &'a Source) -> Self {
+        Self {
+            events: Events::new(builder),
+            source,
+            clocks: Clocks::default(),
+            sequences: FxHashMap::default(),
+            losses: 0,
+            undrawn: BTreeMap::new(),
+            count: 0,
+        }
+    }
+
+    pub fn warnings(&mut self) -> &mut Warnings {
+        &mut self.events.builder.warnings
+    }
+
+    /// Notes that packets of unknown sequences are missing.
+    pub fn lose(&mut self, fault: Fault, at: u64) {
+        self.events.at = at;
+        self.events.warn(fault);
+        self.losses += 1;
+    }
+
+    /// `at` is the packet's position in the file.
+    pub fn read(&mut self, bytes: &[u8], at: u64) {
+        self.events.at = at;
+        match self.read_plain(bytes) {
+            Some(Packet { deflated: Some(packed), .. }) => {
+                self.unpack(Ok(flate2::bufread::ZlibDecoder::new(&packed[..])), at);
+            }
+            Some(Packet { zstd: Some(packed), .. }) => {
+                self.unpack(zstd::Decoder::with_buffer(&packed[..]), at)
+            }
+            _ => {}
+        }
+    }
+
+    fn unpack(&mut self, stream: io::Result<impl Read>, at: u64) {
+        let (progress, refusal) = (Progress::default(), self.events.builder.refusal().clone());
+        self.events.expand(OPENING_COST);
+        let Ok(mut input) = stream.and_then(|stream| Input::until(refusal, stream, &progress)) else {
+            return self.lose(DAMAGED_WITHIN, at);
+        };
+        let flaw = each_packet(&mut input, |bytes, _| {
+            self.events.expand(bytes.len() + 2);
+            let packet = self.read_plain(bytes);
+            if packet.is_some_and(|packet| packet.deflated.is_some() || packet.zstd.is_some()) {
+                self.lose("Compressed packets within compressed packets were skipped", at);
+            }
+        });
+        self.events.expand(input.bytes().len());
+        if flaw.is_some() || input.fault().is_some() {
+            self.lose(DAMAGED_WITHIN, at);
+        }
+    }
+
+    /// Gives the packet back, for what may be compressed in it.
+    fn read_plain(&mut self, bytes: &[u8]) -> Option<Packet> {
+        if self.events.builder.refusal().is_set() {
+            return None;
+        }
+        let Ok(mut packet) = Packet::decode(bytes) else {
+            self.events.warn(DAMAGED);
+            return None;
+        };
+        if packet.event.is_none()
+            && let Some(kind) = fields(bytes).map_while(|field| field).find(|&field| !Packet::knows(field))
+            && (self.undrawn.len() < MOST_KINDS || self.undrawn.contains_key(&kind))
+        {
+            *self.undrawn.entry(kind).or_default() += 1;
+        }
+        if let Err(fault) = self.interpret(&mut packet) {
+            self.events.warn(fault);
+        }
+        self.count += 1;
+        if self.count.is_multiple_of(PACKETS_BETWEEN_PREVIEWS) {
+            self.source.offer_preview(self.events.builder, NAME, |copy| {
+                self.events.tracks.finish(copy, self.source);
+                0
+            });
+        }
+        Some(packet)
+    }
+
+    fn interpret(&mut self, packet: &mut Packet) -> Result<(), Fault> {
+        let (writer, events) = ((packet.machine, packet.sequence), &mut self.events);
+        events.builder.refusal().allows(self.sequences.len(), MOST_SEQUENCES, "packet sequences");
+        // A sequence's first packet always claims to follow a loss.
+        if packet.follows_loss && self.sequences.contains_key(&writer) {
+            events.warn(LOST);
+        }
+        let sequence = self.sequences.entry(writer).or_default();
+        sequence.update(packet, self.losses);
+        if let Some(descriptor) = packet.descriptor.take() {
+            events.tracks.describe(events.builder, *descriptor, packet.machine);
+        }
+        if let Some(process) = &packet.process {
+            events.tracks.describe_process(events.builder, process, packet.machine);
+        }
+        if let Some(thread) = &packet.thread {
+            sequence.thread = Some(events.tracks.describe_thread(events.builder, thread, packet.machine));
+            sequence.reference_us = thread.reference_us;
+        }
+        if let Some(snapshot) = &packet.snapshot {
+            self.clocks.synchronise(snapshot, writer);
+        }
+        // Any packet's timestamp moves an incremental clock.
+        let clock = packet.clock.or(sequence.defaults.clock);
+        let time = packet.timestamp.map(|timestamp| self.clocks.time(clock, timestamp, writer));
+        let Some(bytes) = packet.event.take() else { return Ok(()) };
+        if packet.flags & Packet::NEEDS_STATE != 0 && sequence.good_since != Some(self.losses) {
+            return Err(STATELESS);
+        }
+        let has_typed_arguments =
+            fields(&bytes).map_while(|field| field).any(|field| !TrackEvent::knows(field));
+        let event = TrackEvent::decode(bytes).or(Err(DAMAGED))?;
+        sequence.reference_us = sequence.reference_us.saturating_add(event.delta_us.unwrap_or(0));
+        let time = match event.absolute_us.or(event.delta_us.and(Some(sequence.reference_us))) {
+            Some(micros) => self.clocks.time(Some(MONOTONIC), (micros as u64).saturating_mul(1_000), writer),
+            None => time.flatten(),
+        };
+        events.read(&event, time.ok_or(TIMELESS)?, sequence, packet.machine)?;
+        if has_typed_arguments { Err(TYPED) } else { Ok(()) }
+    }
+
+    pub fn finish(mut self) {
+        if !self.undrawn.is_empty() {
+            let kinds = self.undrawn.iter().map(|(&kind, count)| format!("{count} {}", kind_name(kind)));
+            let line = format!("Packets of kinds that are not drawn: {}", Vec::from_iter(kinds).join(", "));
+            self.warnings().note(line);
+        }
+        if self.clocks.are_unrelated() {
+            self.warnings().note("No snapshot relates some of the clocks, whose times are drawn as they are");
+        }
+        self.events.finish(self.source);
+    }
+}

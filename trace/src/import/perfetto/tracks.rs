@@ -1,0 +1,276 @@
+//! From Perfetto's tree of tracks, which has any depth, to devices and queues.
+//!
+//! A descriptor may come after its children or its events, so names and parents are given at the end.
+
+use rustc_hash::FxHashMap;
+
+use super::messages::{Counter, Descriptor, Process, Thread};
+use crate::builder::{Builder, PlaceId, PlaceKind};
+use crate::import::Source;
+use crate::import::lines::name as name_of;
+
+const MOST_TRACKS: usize = 1 << 22;
+/// Parents may form a ring.
+const MOST_ANCESTORS: usize = 64;
+
+/// Also the number of the track's stack of open slices.
+pub(super) type TrackNumber = usize;
+
+/// A machine and a pid.
+pub(super) type Pid = (u32, i32);
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Process(Pid),
+    Thread(Pid, i64),
+    /// Siblings with the same name or merge key share their rows.
+    Siblings(Option<usize>, Vec<u8>, u64),
+}
+
+/// One track, or several that are drawn as one.
+#[derive(Default)]
+struct Node {
+    parent: Option<usize>,
+    name: String,
+    rank: i32,
+    process: Option<Pid>,
+    tid: Option<i64>,
+    /// The first of its tracks.
+    track: TrackNumber,
+    is_shared: bool,
+    queue: Option<PlaceId>,
+    counter: Option<PlaceId>,
+}
+
+struct Track {
+    node: usize,
+    is_described: bool,
+    counter: Option<Counter>,
+}
+
+#[derive(Default)]
+pub(super) struct Tracks {
+    nodes: Vec<Node>,
+    tracks: Vec<Track>,
+    by_key: FxHashMap<Key, usize>,
+    by_uuid: FxHashMap<u64, TrackNumber>,
+}
+
+impl Tracks {
+    fn add(&mut self, builder: &Builder, node: usize) -> TrackNumber {
+        builder.refusal().allows(self.tracks.len(), MOST_TRACKS, "described tracks");
+        self.tracks.push(Track { node, is_described: false, counter: None });
+        self.tracks.len() - 1
+    }
+
+    fn add_node(&mut self, builder: &Builder, node: Node) -> TrackNumber {
+        let track = self.add(builder, self.nodes.len());
+        self.nodes.push(Node { track, ..node });
+        track
+    }
+
+    fn keyed(&mut self, builder: &Builder, key: Key, node: Node) -> TrackNumber {
+        if let Some(&known) = self.by_key.get(&key) {
+            return self.nodes[known].track;
+        }
+        self.by_key.insert(key, self.nodes.len());
+        self.add_node(builder, node)
+    }
+
+    fn node(&mut self, track: TrackNumber) -> &mut Node {
+        &mut self.nodes[self.tracks[track].node]
+    }
+
+    pub fn of_uuid(&mut self, builder: &Builder, uuid: u64) -> TrackNumber {
+        self.by_uuid.get(&uuid).copied().unwrap_or_else(|| {
+            let name = if uuid == 0 { "main".to_owned() } else { format!("track {uuid}") };
+            let track = self.add_node(builder, Node { name, ..Node::default() });
+            self.by_uuid.insert(uuid, track);
+            track
+        })
+    }
+
+    fn of_process(&mut self, builder: &Builder, pid: Pid) -> TrackNumber {
+        self.keyed(builder, Key::Process(pid), Node { process: Some(pid), ..Node::default() })
+    }
+
+    pub fn of_thread(&mut self, builder: &Builder, pid: Pid, tid: i64) -> TrackNumber {
+        let process = self.of_process(builder, pid);
+        let node = Node { parent: Some(self.tracks[process].node), tid: Some(tid), ..Node::default() };
+        self.keyed(builder, Key::Thread(pid, tid), node)
+    }
+
+    /// A track for events that name none. The one without a name is for async slices.
+    pub fn below_process(&mut self, builder: &Builder, pid: Option<Pid>, name: &str) -> TrackNumber {
+        let parent = pid.map(|pid| self.of_process(builder, pid)).map(|track| self.tracks[track].node);
+        let node = Node { parent, name: name.to_owned(), is_shared: true, ..Node::default() };
+        self.keyed(builder, Key::Siblings(parent, name.into(), 0), node)
+    }
+
+    pub fn describe_process(&mut self, builder: &Builder, process: &Process, machine: u32) -> TrackNumber {
+        let track = self.of_process(builder, (machine, process.pid));
+        let node = self.node(track);
+        match (&process.name, process.command.first()) {
+            (Some(name), _) => node.name = name_of(name),
+            (None, Some(command)) if node.name.is_empty() => node.name = name_of(command),
+            _ => {}
+        }
+        node.rank = process.rank;
+        track
+    }
+
+    pub fn describe_thread(&mut self, builder: &Builder, thread: &Thread, machine: u32) -> TrackNumber {
+        let track = self.of_thread(builder, (machine, thread.pid), thread.tid);
+        let node = self.node(track);
+        thread.name.iter().for_each(|name| node.name = name_of(name));
+        node.rank = thread.rank;
+        track
+    }
+
+    pub fn describe(&mut self, builder: &Builder, descriptor: Descriptor, machine: u32) {
+        let given = descriptor.name.or(descriptor.static_name).or(descriptor.atrace_name).unwrap_or_default();
+        let known = self.by_uuid.get(&descriptor.uuid).copied();
+        let owner = (descriptor.thread.map(|thread| self.describe_thread(builder, &thread, machine)))
+            .or_else(|| descriptor.process.map(|process| self.describe_process(builder, &process, machine)));
+        if let Some(node) = owner.map(|owner| self.node(owner)).filter(|node| node.name.is_empty()) {
+            node.name = name_of(&given);
+        }
+        if known.is_some_and(|track| self.tracks[track].is_described) {
+            return;
+        }
+        let parent =
+            Some(descriptor.parent).filter(|&uuid| uuid != 0 && uuid != descriptor.uuid && owner.is_none());
+        let parent = parent.map(|uuid| self.of_uuid(builder, uuid)).map(|track| self.tracks[track].node);
+        let node = Node { parent, name: name_of(&given), rank: descriptor.rank, ..Node::default() };
+        let key = match descriptor.merging {
+            _ if descriptor.counter.is_some() => None,
+            Descriptor::NEVER_MERGES => None,
+            Descriptor::MERGES_BY_KEY => {
+                Some(Key::Siblings(parent, descriptor.merge_key, descriptor.merge_number))
+            }
+            _ => Some(Key::Siblings(parent, given, 0)),
+        };
+        let track = match (known, owner, key) {
+            // Its children so far now hang below the process or thread, and its events go there.
+            (Some(track), Some(owner), _) => {
+                let (stand_in, owners_node) = (self.tracks[track].node, self.tracks[owner].node);
+                self.tracks[track].node = owners_node;
+                if self.node(owner).queue.is_none() {
+                    self.node(owner).queue = self.nodes[stand_in].queue.take();
+                }
+                (self.nodes[stand_in].parent, self.nodes[stand_in].name) = (Some(owners_node), String::new());
+                track
+            }
+            (Some(track), None, _) => {
+                let stand_in = self.node(track);
+                *stand_in = Node { track, queue: stand_in.queue, counter: stand_in.counter, ..node };
+                track
+            }
+            (None, Some(owner), _) => owner,
+            (None, None, Some(key)) => match self.by_key.get(&key) {
+                Some(&sibling) => {
+                    self.nodes[sibling].is_shared = true;
+                    self.add(builder, sibling)
+                }
+                None => self.keyed(builder, key, node),
+            },
+            (None, None, None) => self.add_node(builder, node),
+        };
+        self.by_uuid.insert(descriptor.uuid, track);
+        (self.tracks[track].is_described, self.tracks[track].counter) = (true, descriptor.counter);
+    }
+
+    pub fn counter_descriptor(&self, track: TrackNumber) -> Option<&Counter> {
+        self.tracks[track].counter.as_ref()
+    }
+
+    pub fn queue(&mut self, builder: &mut Builder, track: TrackNumber) -> PlaceId {
+        *self
+            .node(track)
+            .queue
+            .get_or_insert_with(|| builder.add_place(PlaceKind::Queue, None, String::new()))
+    }
+
+    pub fn counter(&mut self, builder: &mut Builder, track: TrackNumber) -> PlaceId {
+        *self
+            .node(track)
+            .counter
+            .get_or_insert_with(|| builder.add_place(PlaceKind::Counter, None, String::new()))
+    }
+
+    /// The node itself comes first.
+    fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| self.nodes[node].parent).take(MOST_ANCESTORS)
+    }
+
+    /// The process and the thread that a track belongs to.
+    pub fn owners(&self, track: TrackNumber) -> (Option<Pid>, Option<i64>) {
+        let nodes = || self.ancestors(self.tracks[track].node).map(|node| &self.nodes[node]);
+        (nodes().find_map(|node| node.process), nodes().find_map(|node| node.tid))
+    }
+
+    /// A process is a device, and so is any other root that has children.
+    pub fn finish(&self, builder: &mut Builder, source: &Source) {
+        let (mut hosts, mut devices) = (FxHashMap::default(), FxHashMap::default());
+        for (index, node) in self.nodes.iter().enumerate() {
+            if builder.refusal().is_set() || node.queue.or(node.counter).is_none() {
+                continue;
+            }
+            let mut path: Vec<usize> = self.ancestors(index).collect();
+            let root = path.pop_if(|root| *root != index || node.process.is_some());
+            let device = *devices.entry(root).or_insert_with(|| {
+                let machine = root.and_then(|root| self.nodes[root].process).map_or(0, |pid| pid.0);
+                let host = *hosts.entry(machine).or_insert_with(|| add_host(builder, machine, source));
+                self.add_device(builder, host, root)
+            });
+            let names =
+                path.iter().rev().map(|&node| self.nodes[node].title()).filter(|name| !name.is_empty());
+            let mut names: Vec<String> = names.collect();
+            let is_nameless = node.title().is_empty() || node.process.is_some();
+            if is_nameless {
+                names.push(if node.queue.is_some() { "async" } else { "counter" }.to_owned());
+            }
+            // Threads come first, each with its children.
+            let top = path.last().map_or(node, |&top| &self.nodes[top]);
+            let order = (top.rank.into(), top.tid.map_or(i64::MAX, i64::saturating_abs));
+            for id in node.queue.into_iter().chain(node.counter) {
+                builder.rename(id, names.join(": "));
+                let place = builder.place(id);
+                (place.parent, place.order) = (Some(device), order);
+                place.qualifier = node.tid.map_or_else(|| format!("#{index}"), |tid| tid.to_string());
+                if Some(id) == node.queue && (node.is_shared || is_nameless) {
+                    place.kind = PlaceKind::AsyncQueue;
+                }
+            }
+        }
+    }
+
+    fn add_device(&self, builder: &mut Builder, host: PlaceId, root: Option<usize>) -> PlaceId {
+        let node = root.map(|root| &self.nodes[root]);
+        let name = node.map(Node::title).filter(|name| !name.is_empty());
+        let device = builder.add_place(PlaceKind::Device, Some(host), name.unwrap_or("global".to_owned()));
+        let pid = node.and_then(|node| node.process).map(|pid| i64::from(pid.1));
+        let place = builder.place(device);
+        place.order = (node.map_or(i64::MAX, |node| node.rank.into()), pid.unwrap_or(i64::MAX));
+        place.qualifier = pid.map_or_else(|| format!("#{}", root.unwrap_or_default()), |pid| pid.to_string());
+        device
+    }
+}
+
+impl Node {
+    fn title(&self) -> String {
+        match (self.process, self.tid) {
+            (Some((_, pid)), _) if self.name.is_empty() => format!("process {pid}"),
+            (_, Some(tid)) if self.name.is_empty() => format!("thread {tid}"),
+            _ => self.name.clone(),
+        }
+    }
+}
+
+fn add_host(builder: &mut Builder, machine: u32, source: &Source) -> PlaceId {
+    let name = if machine == 0 { source.fallback_host.to_owned() } else { format!("machine {machine}") };
+    let host = builder.add_place(PlaceKind::Host, None, name);
+    builder.place(host).order = (source.index as i64, machine.into());
+    builder.place(host).qualifier = source.fallback_host.to_owned();
+    host
+}
