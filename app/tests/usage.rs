@@ -12,7 +12,7 @@ fn bad_usage_exits_with_2_and_says_what_is_expected() {
         ("render a -o b.png --level 63", "from 0 to 62"),
         ("render a -o b.png --from 5", "with a unit"),
         ("cells a --level 3 --from 2ms --to 1ms", "later than --from"),
-        ("convert a -o b.csv", ".tscape or .json"),
+        ("convert a -o b.csv", ".tscape or .json or .parquet"),
         ("--manual=fly", "no such command"),
         ("generate --events 0 -o a.json", "--events"),
     ] {

@@ -24,7 +24,7 @@ pub struct Limits {
     /// Neither read nor write a cached copy of a large import
     #[arg(long, global = true)]
     no_cache: bool,
-    /// The unit of a Paje file's times: s, ms, us or ns [default: that of its producer]
+    /// The unit of times in Paje, and in tables that name none: s, ms, us or ns
     #[arg(long, global = true, value_name = "UNIT", help_heading = "Input")]
     time_unit: Option<TimeUnit>,
 }

@@ -51,12 +51,7 @@ impl Census {
                     |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
                 Walk::of_rows(trace, lane.tracks.iter().flat_map(rows_of))
             }
-            _ => {
-                let rows_of = |id: TrackId| {
-                    (0..).zip(trace.track(id).rows()).map(move |(depth, row)| (id, Layer::Depth(depth), row))
-                };
-                Walk::of_rows(trace, tracks.iter().copied().flat_map(rows_of))
-            }
+            _ => Walk::of_some_rows(trace, tracks.iter().copied(), |_, layer| layer != Layer::Instants),
         };
         let count = |tally: &mut Tally, stretch: &Stretch| {
             let (arguments, is_kept) =

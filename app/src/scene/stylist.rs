@@ -93,15 +93,12 @@ impl Hits {
         let count = match &styling.wish.marked {
             _ if let Some(hits) = styling.recast.as_ref().and_then(|recast| recast.hits) => hits,
             Some(marked) if marked.looks_at_rows() => {
-                let rows_of = |id: TrackId| {
-                    trace.track(id).layers().map(move |layer| (id, layer, trace.track(id).row(layer)))
-                };
-                let rows = (0..tracks.len()).map(TrackId::new).flat_map(rows_of);
+                let ids = (0..tracks.len()).map(TrackId::new);
                 let count = |count: &mut u64, stretch: &Stretch| {
                     *count +=
                         stretch.slices().filter(|slice| marked.accepts_label(slice.label)).count() as u64
                 };
-                Walk::of_rows(trace, rows.filter(|&(id, layer, _)| marked.accepts_row(id, layer))).fold(
+                Walk::of_some_rows(trace, ids, |id, layer| marked.accepts_row(id, layer)).fold(
                     progress,
                     || 0,
                     count,

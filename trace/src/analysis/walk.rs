@@ -69,14 +69,24 @@ impl<'a> Walk<'a> {
     /// # Panics
     /// If the trace does not have those tracks.
     pub fn of_tracks(trace: &'a Trace, tracks: Range<usize>) -> Self {
-        let rows_of =
-            |id: TrackId| trace.track(id).layers().map(move |layer| (id, layer, trace.track(id).row(layer)));
-        Self::of_rows(trace, tracks.map(TrackId::new).flat_map(rows_of))
+        Self::of_some_rows(trace, tracks.map(TrackId::new), |_, _| true)
     }
 
     /// Each row with the track and layer that its stretches are to name.
     pub fn of_rows(trace: &'a Trace, rows: impl IntoIterator<Item = (TrackId, Layer, &'a Row)>) -> Self {
         Self { trace, rows: rows.into_iter().collect(), time: 0..Nanos::MAX }
+    }
+
+    /// Over the rows of `tracks` that `keeps` accepts.
+    #[doc(hidden)]
+    pub fn of_some_rows(
+        trace: &'a Trace,
+        tracks: impl IntoIterator<Item = TrackId>,
+        keeps: impl Fn(TrackId, Layer) -> bool,
+    ) -> Self {
+        let rows_of =
+            |id: TrackId| trace.track(id).layers().map(move |layer| (id, layer, trace.track(id).row(layer)));
+        Self::of_rows(trace, tracks.into_iter().flat_map(rows_of).filter(|&(id, layer, _)| keeps(id, layer)))
     }
 
     /// Keeps to the slices that touch `time`. They are visited whole.

@@ -57,11 +57,7 @@ impl Scope {
     /// Over the slices, not the instants, of the rows that the query accepts. Whoever walks asks
     /// [`Matcher::accepts`] of each.
     pub fn walk(&self) -> Walk<'_> {
-        let rows_of = |&id: &TrackId| {
-            (0..).zip(self.trace.track(id).rows()).map(move |(depth, row)| (id, Layer::Depth(depth), row))
-        };
-        let rows = self.tracks.iter().flat_map(rows_of);
-        Walk::of_rows(&self.trace, rows.filter(|&(track, layer, _)| self.matcher.accepts_row(track, layer)))
-            .within(self.time.clone())
+        let keeps = |track, layer| layer != Layer::Instants && self.matcher.accepts_row(track, layer);
+        Walk::of_some_rows(&self.trace, self.tracks.iter().copied(), keeps).within(self.time.clone())
     }
 }

@@ -29,15 +29,15 @@ track node1 / train / loader
 track node1 / train / NVTX ranges
   Depth(0) 0..95 "epoch" "nvtx" []
 track node1 / GPU 0 / stream 7
-  Depth(0) 2..4 "Memset (Device)" "gpu_memset" [("bytes", "16"), ("value", "0"), ("correlationId", "99")]
-  Depth(0) 50..90 "void gemm<float>(int)" "kernel" [("gridX", "64"), ("correlationId", "2")]
+  Depth(0) 2..4 "Memset (Device)" "gpu_memset" [("bytes", "16"), ("correlationId", "99"), ("value", "0")]
+  Depth(0) 50..90 "void gemm<float>(int)" "kernel" [("correlationId", "2"), ("gridX", "64")]
 track node1 / GPU 0 / uploads
   Depth(0) 18..45 "Memcpy HtoD (Pinned -> Device)" "gpu_memcpy" [("bytes", "4096"), ("correlationId", "1")]
 track node1 / rank 1 / thread 6
   Depth(0) 15..25 "cudaGraphLaunch" "cuda_runtime" [("correlationId", "2"), ("returnValue", "0")]
 track node1 / GPU 1 / stream 7
-  Depth(0) 30..40 "void gemm<float>(int)" "kernel" [("gridX", "1"), ("correlationId", "2")]
-  Depth(0) 40..60 "void gemm<float>(int)" "kernel" [("gridX", "2"), ("correlationId", "2")]
+  Depth(0) 30..40 "void gemm<float>(int)" "kernel" [("correlationId", "2"), ("gridX", "1")]
+  Depth(0) 40..60 "void gemm<float>(int)" "kernel" [("correlationId", "2"), ("gridX", "2")]
 flow "launch" from "cudaMemcpyAsync" at 10 to "Memcpy HtoD (Pinned -> Device)" at 18
 flow "launch" from "cudaLaunchKernel" at 30 to "void gemm<float>(int)" at 50
 flow "launch" from "cudaGraphLaunch" at 15 to "void gemm<float>(int)" at 30

@@ -59,7 +59,7 @@ fn tracks_arguments_counters_and_states_are_read() {
     let trace = read(sample("features.pftrace"));
     let expected = r#"from 0 for 9500
 track ./server / thread 6
-  Depth(0) 0..9000 "run" "a,b" [("file", "main.cc"), ("function", "Run"), ("line", "12"), ("ok", "true"), ("far", "inf"), ("this", "0xff"), ("word", "hi"), ("grid.xs", "[-1,\"\\\"\"]"), ("old.a", "1"), ("status", "0")]
+  Depth(0) 0..9000 "run" "a,b" [("far", "inf"), ("file", "main.cc"), ("function", "Run"), ("grid.xs", "[-1,\"\\\"\"]"), ("line", "12"), ("ok", "true"), ("old.a", "1"), ("status", "0"), ("this", "0xff"), ("word", "hi")]
   Depth(1) 1000..3000 "parse" "" []
   Instants 3..3 "probe" "" []
 track ./server / thread 9
@@ -201,4 +201,12 @@ fn bombs_of_compression_and_of_interning_are_refused() {
     }
     let nested = read([instant(1, &[], &[]), deflated(&deflated(&instant(2, &[], &[])))].concat());
     assert!(instants(&nested).len() == 1 && has_warning(&nested, "within compressed packets"));
+}
+
+#[test]
+fn a_process_keeps_its_name_when_it_is_described_without_one() {
+    let process =
+        |name: &str| field(1, &[&field(60, &[&number(1, 1), &field(3, &[&field(6, &[name.as_bytes()])])])]);
+    let names = ["/bin/chrome", "Renderer", "", "/bin/chrome"].map(process).concat();
+    assert_eq!(read([names, instant(1, &number(11, 1), &[])].concat()).devices()[0].name(), "Renderer");
 }

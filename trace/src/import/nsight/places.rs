@@ -72,7 +72,8 @@ impl Places {
             name(reader).filter(|name| !name.is_empty()).map(|name| reader.builder.rename(place, name))
         };
         reader.each_fact("PROCESSES", &["globalPid", "name"], |reader, row| {
-            rename(reader, Key::Process(row.whole(0)?), &|_| row.text(1).map(name))
+            let program = row.text(1)?.rsplit(|&byte| byte == b'/').next().map(name);
+            rename(reader, Key::Process(row.whole(0)?), &|_| program.clone())
         });
         reader.each_fact("MPI_RANKS", &["globalTid", "rank"], |reader, row| {
             rename(reader, Key::Process(global_pid(row.whole(0)?)), &|_| {

@@ -179,8 +179,8 @@ pub(super) struct Process {
     pub command: Vec<Vec<u8>>,
     #[prost(int32, tag = "3")]
     pub rank: i32,
-    #[prost(bytes = "vec", optional, tag = "6")]
-    pub name: Option<Vec<u8>>,
+    #[prost(bytes = "vec", tag = "6")]
+    pub name: Vec<u8>,
 }
 
 #[derive(Message)]
@@ -191,8 +191,8 @@ pub(super) struct Thread {
     pub tid: i64,
     #[prost(int32, tag = "3")]
     pub rank: i32,
-    #[prost(bytes = "vec", optional, tag = "5")]
-    pub name: Option<Vec<u8>>,
+    #[prost(bytes = "vec", tag = "5")]
+    pub name: Vec<u8>,
     #[prost(int64, tag = "6")]
     pub reference_us: i64,
 }

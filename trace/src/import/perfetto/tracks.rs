@@ -110,10 +110,12 @@ impl Tracks {
     pub fn describe_process(&mut self, builder: &Builder, process: &Process, machine: u32) -> TrackNumber {
         let track = self.of_process(builder, (machine, process.pid));
         let node = self.node(track);
-        match (&process.name, process.command.first()) {
-            (Some(name), _) => node.name = name_of(name),
-            (None, Some(command)) if node.name.is_empty() => node.name = name_of(command),
-            _ => {}
+        let name = [&process.name].into_iter().chain(process.command.first()).find(|name| !name.is_empty());
+        // Chrome describes a process over and over, also without its name, or with its command for one.
+        if let Some(name) =
+            name.filter(|&name| node.name.is_empty() || name == &process.name && name[0] != b'/')
+        {
+            node.name = name_of(name);
         }
         node.rank = process.rank;
         track
@@ -122,7 +124,9 @@ impl Tracks {
     pub fn describe_thread(&mut self, builder: &Builder, thread: &Thread, machine: u32) -> TrackNumber {
         let track = self.of_thread(builder, (machine, thread.pid), thread.tid);
         let node = self.node(track);
-        thread.name.iter().for_each(|name| node.name = name_of(name));
+        if !thread.name.is_empty() {
+            node.name = name_of(&thread.name);
+        }
         node.rank = thread.rank;
         track
     }
