@@ -6,7 +6,6 @@ use bevy_egui::egui::{self, Color32, CornerRadius, FontFamily, FontId, Stroke, T
 use palette::{FromColor, Oklch, Srgb};
 use serde::{Deserialize, Serialize};
 
-/// The user's choice of colours.
 /// They stand side by side in most MPI traces, so they must not share a colour by chance.
 const MPI_CALLS: [&str; 10] = [
     "MPI_Send",
@@ -21,6 +20,7 @@ const MPI_CALLS: [&str; 10] = [
     "MPI_Sendrecv",
 ];
 
+/// The user's choice of colours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Look {

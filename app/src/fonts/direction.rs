@@ -14,7 +14,7 @@ fn is_turned(letter: char) -> bool {
     matches!(letter, '\u{0590}'..='\u{08FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
 }
 
-pub fn has_right_to_left(text: &str) -> bool {
+pub(super) fn has_right_to_left(text: &str) -> bool {
     text.chars().any(is_turned)
 }
 

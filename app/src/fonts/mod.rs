@@ -9,10 +9,11 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use bevy_egui::egui::epaint::ClippedShape;
-use bevy_egui::egui::{self, Context, FontData, FontDefinitions, FontFamily, Shape};
+use bevy_egui::egui::text::{LayoutJob, TextWrapping};
+use bevy_egui::egui::{self, Color32, Context, FontData, FontDefinitions, FontFamily, FontId, Galley, Shape};
 use unicode_bidi::{BidiClass, bidi_class};
 
-pub use direction::has_right_to_left;
+use direction::has_right_to_left;
 
 pub const MEDIUM: &str = "medium";
 
@@ -84,6 +85,23 @@ impl egui::Plugin for Lettering {
     fn output_hook(&mut self, _: &Context, output: &mut egui::FullOutput) {
         finish(&mut output.shapes);
     }
+}
+
+/// One line, cut short with an ellipsis if it is wider than `width`.
+pub fn line(context: &Context, text: String, font: FontId, colour: Color32, width: f32) -> Arc<Galley> {
+    let lay_out = |text: String| {
+        let mut job = LayoutJob::simple_singleline(text, font.clone(), colour);
+        job.wrap = TextWrapping::truncate_at_width(width);
+        context.fonts_mut(|fonts| fonts.layout_job(job))
+    };
+    let line = lay_out(text);
+    if !line.elided || !has_right_to_left(line.text()) {
+        return line;
+    }
+    // egui cuts a word on its right, which is where such a word begins.
+    let cut_at = |end: usize| lay_out(format!("{}…", &line.text()[..end]));
+    let ends: Vec<usize> = line.text().char_indices().map(|(end, _)| end).collect();
+    cut_at(ends[ends.partition_point(|&end| !cut_at(end).elided).saturating_sub(1)])
 }
 
 /// Notes the letters that lack a font, and puts right-to-left text in its order.

@@ -1,7 +1,6 @@
 use std::sync::Arc;
 
 use bevy_egui::egui::epaint::{ClippedShape, TextShape};
-use bevy_egui::egui::text::{LayoutJob, TextWrapping};
 use bevy_egui::egui::{Align2, Color32, Context, FontId, Galley, Pos2, Rect, Shape, vec2};
 use tracescape_trace::Trace;
 
@@ -72,20 +71,9 @@ impl<'a> Canvas<'a> {
 
     /// One line, cut short with an ellipsis if it is wider than `width`.
     pub fn line(&self, text: impl Into<String>, font: FontId, width: f32) -> Arc<Galley> {
-        let lay_out = |text: String| {
-            let mut job = LayoutJob::simple_singleline(text, font.clone(), Color32::PLACEHOLDER);
-            // Coarse steps let the font cache answer while a slice grows.
-            job.wrap = TextWrapping::truncate_at_width(((width / 4.0).floor() * 4.0).clamp(0.0, 1200.0));
-            self.fonts.fonts_mut(|fonts| fonts.layout_job(job))
-        };
-        let line = lay_out(text.into());
-        if !line.elided || !fonts::has_right_to_left(line.text()) {
-            return line;
-        }
-        // egui cuts a word on its right, which is where such a word begins.
-        let cut_at = |end: usize| lay_out(format!("{}…", &line.text()[..end]));
-        let ends: Vec<usize> = line.text().char_indices().map(|(end, _)| end).collect();
-        cut_at(ends[ends.partition_point(|&end| !cut_at(end).elided).saturating_sub(1)])
+        // Coarse steps let the font cache answer while a slice grows.
+        let width = ((width / 4.0).floor() * 4.0).clamp(0.0, 1200.0);
+        fonts::line(self.fonts, text.into(), font, Color32::PLACEHOLDER, width)
     }
 
     /// A slice's name. One that does not fit gives up its namespaces before its end.

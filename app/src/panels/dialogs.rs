@@ -103,7 +103,14 @@ fn show(
     let shown = modal.show(context, |ui| match dialog {
         Dialog::Help => {
             let height = context.content_rect().height() - 130.0;
-            ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, help);
+            let width = context.content_rect().width() - 60.0;
+            ui.set_max_width(width);
+            ScrollArea::both()
+                .max_width(width)
+                .max_height(height)
+                .min_scrolled_width(width)
+                .min_scrolled_height(height)
+                .show(ui, help);
             None
         }
         Dialog::Palette { query, chosen } => palette(ui, query, chosen, open.0.is_some()),
@@ -116,28 +123,34 @@ fn show(
 }
 
 fn help(ui: &mut Ui) {
-    let title = |ui: &mut Ui, title: &str| drop(ui.label(RichText::new(title).font(medium(13.0))));
+    let keys = COMMANDS.iter().filter(|command| command.shortcut.is_some());
+    let keys: Vec<[String; 2]> = keys.map(|command| [command.key_name(), command.title.to_owned()]).collect();
+    // Three columns of one height, the first with the moves and two more lines above its keys.
+    let moves_len = MOVES.len() + 2;
+    let height = (keys.len() + moves_len).div_ceil(3);
+    let (below_moves, others) = keys.split_at(height.saturating_sub(moves_len));
     ui.horizontal_top(|ui| {
-        Grid::new("moves").spacing([18.0, 4.0]).show(ui, |ui| {
-            ["Move", "2D", "3D"].into_iter().for_each(|heading| title(ui, heading));
-            ui.end_row();
-            for [input, flat, solid] in MOVES {
-                ui.label(input);
-                ui.weak(flat);
-                ui.weak(solid);
-                ui.end_row();
-            }
+        ui.vertical(|ui| {
+            key_table(ui, ["Move", "2D", "3D"], &MOVES);
+            ui.add_space(14.0);
+            key_table(ui, ["Key", "Command"], below_moves);
         });
-        ui.add_space(28.0);
-        Grid::new("keys").spacing([18.0, 1.0]).show(ui, |ui| {
-            ["Key", "Command"].into_iter().for_each(|heading| title(ui, heading));
+        for column in others.chunks(height) {
+            ui.add_space(22.0);
+            key_table(ui, ["Key", "Command"], column);
+        }
+    });
+}
+
+fn key_table<const N: usize>(ui: &mut Ui, headings: [&str; N], rows: &[[impl AsRef<str>; N]]) {
+    Grid::new(rows.first().map(|row| row[0].as_ref())).spacing([14.0, 1.0]).show(ui, |ui| {
+        headings.into_iter().for_each(|heading| drop(ui.label(RichText::new(heading).font(medium(13.0)))));
+        ui.end_row();
+        for row in rows {
+            ui.label(row[0].as_ref());
+            row[1..].iter().for_each(|text| drop(ui.weak(text.as_ref())));
             ui.end_row();
-            for command in COMMANDS.iter().filter(|command| command.shortcut.is_some()) {
-                ui.label(command.key_name());
-                ui.weak(command.title);
-                ui.end_row();
-            }
-        });
+        }
     });
 }
 

@@ -216,7 +216,10 @@ fn highlighted(ui: &Ui, name: &str, code: &str) -> Vec<LayoutJob> {
         for piece in whole.text[section.byte_range.start.0..section.byte_range.end.0].split_inclusive('\n') {
             if let Some(line) = lines.last_mut().filter(|line| line.text.len() < LONGEST_LINE) {
                 let shown: String = piece.trim_end_matches(['\n', '\r']).chars().take(LONGEST_LINE).collect();
-                line.append(&shown, 0.0, TextFormat::simple(FontId::monospace(11.5), section.format.color));
+                // The highlighter's light colours are made for white, and too pale on the panel.
+                let ink = if ui.visuals().dark_mode { 0.0 } else { 0.35 };
+                let colour = section.format.color.lerp_to_gamma(ui.visuals().text_color(), ink);
+                line.append(&shown, 0.0, TextFormat::simple(FontId::monospace(11.5), colour));
             }
             lines.extend(piece.ends_with('\n').then(LayoutJob::default));
         }

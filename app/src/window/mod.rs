@@ -3,6 +3,7 @@
 //! A frame goes: the panels turn input into actions (in egui's pass), the plugins carry them out
 //! ([`Step::Act`]), and the scene is painted if it changed ([`Step::Paint`]).
 
+mod blending;
 mod caching;
 mod choosing;
 pub mod comparing;
@@ -62,7 +63,8 @@ pub fn run(
     view_files: Vec<PathBuf>,
     test_aids: TestAids,
 ) -> anyhow::Result<()> {
-    check_display()?;
+    // A server without other clients would start afresh when this one leaves, just as the window comes.
+    let _connection = check_display()?;
     let render_creation = recovering::renderer()?;
 
     let window = Window {
@@ -99,7 +101,7 @@ pub fn run(
             following::plugin,
             (explaining::plugin, diagnosing::plugin, keys::plugin),
             (viewing::plugin, comparing::plugin, workspaces::plugin, logical_time::plugin),
-            (picture::plugin, lettering::plugin, recovering::plugin),
+            (picture::plugin, blending::plugin, lettering::plugin, recovering::plugin),
             profiling::plugin,
             panels::plugin,
         ));
@@ -119,7 +121,7 @@ pub fn run(
 /// The window is X11's, also under Wayland: winit reports no dropped file to a Wayland window.
 /// Bevy would panic without a display.
 #[cfg(all(unix, not(target_os = "macos")))]
-fn check_display() -> anyhow::Result<()> {
+fn check_display() -> anyhow::Result<impl Sized> {
     use anyhow::Context;
     let advice = match std::env::var_os("WAYLAND_DISPLAY") {
         Some(_) => {
@@ -128,10 +130,10 @@ fn check_display() -> anyhow::Result<()> {
         }
         None => "the window needs an X11 or XWayland display",
     };
-    x11rb::connect(None).map(drop).with_context(|| format!("{advice}; `tracescape render` draws without one"))
+    x11rb::connect(None).with_context(|| format!("{advice}; `tracescape render` draws without one"))
 }
 
 #[cfg(not(all(unix, not(target_os = "macos"))))]
-fn check_display() -> anyhow::Result<()> {
+fn check_display() -> anyhow::Result<impl Sized> {
     Ok(())
 }

@@ -4,8 +4,6 @@
 //! nothing but the finished texture.
 
 use bevy::asset::uuid_handle;
-use bevy::camera::Camera2d;
-use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::prelude::*;
 use bevy::render::render_asset::RenderAssets;
 use bevy::render::renderer::{RenderDevice, RenderQueue};
@@ -63,7 +61,6 @@ fn set_up(
     opening: Res<Opening>,
     mut textures: ResMut<EguiUserTextures>,
 ) {
-    commands.spawn((Camera2d, Msaa::Off, Tonemapping::None));
     commands.insert_resource(Easel::new(gpu_of(&device, &queue), &opening.0, PICTURE, &mut textures));
 }
 

@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
+use std::thread::sleep;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tracescape_tests::window::Window;
@@ -24,9 +26,12 @@ fn a_lost_device_costs_neither_the_trace_nor_the_view() {
         let status = window.settle();
         assert!(status["notices"].to_string().contains("Drawing goes on with llvmpipe"), "{status}");
         assert_eq!(status["trace"], zoomed);
-        // The notice lies over the lower right.
+        // The notice lies over the lower part.
         let upper = 0..before.width * 500;
-        assert!(window.screenshot().pixels[upper.clone()] == before.pixels[upper], "after {key}");
+        // The new device compiles its shaders between the status and the picture.
+        let mut pictures =
+            (0..300).map(|_| window.screenshot()).inspect(|_| sleep(Duration::from_millis(100)));
+        assert!(pictures.any(|now| now.pixels[upper.clone()] == before.pixels[upper.clone()]), "after {key}");
     }
     assert_eq!(window.input("key v")["view"], "3d");
     assert!(window.quit());

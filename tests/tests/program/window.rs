@@ -177,7 +177,12 @@ fn the_theme_and_recent_files_outlast_the_window_and_hidpi_scales_it() {
     for input in ["key ctrl+p", "type theme", "key Return"] {
         window.input(input);
     }
-    assert!(is_light(window.screenshot()) && window.quit());
+    let light = window.screenshot();
+    window.input("key question");
+    // The backdrop is black of opacity 100 in 255. Blended in linear space, it would leave four fifths.
+    let [before, behind] = [&light, &window.screenshot()].map(|picture| f32::from(picture.pixels[0][0]));
+    assert!((behind / before - 155.0 / 255.0).abs() < 0.01, "{before} became {behind}");
+    assert!(is_light(light) && window.quit());
 
     let mut window = Window::open(folder.path(), &[], &[("WINIT_X11_SCALE_FACTOR", "1.5")]);
     assert!(window.screenshot().width == 2160 && is_light(window.screenshot()));

@@ -69,7 +69,7 @@ pub(super) fn unpacked<'a>(
     let (mut stream, mut sample) = (Limited { stream, packed_len, len: 0, refusal }, Vec::new());
     if let Err(cause) = stream.by_ref().take(SAMPLE_LEN as u64).read_to_end(&mut sample) {
         // zstd sets its whole window aside before it gives a byte.
-        let is_window = cause.to_string().contains("Allocation error");
+        let is_window = cause.kind() == io::ErrorKind::OutOfMemory;
         let hint = if is_window { " for its zstd window. Unpack it first" } else { "" };
         return Err(io::Error::new(cause.kind(), format!("at byte {}: {cause}{hint}", sample.len())));
     }

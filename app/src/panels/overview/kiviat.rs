@@ -95,13 +95,11 @@ pub(super) fn show(ui: &mut Ui, Figures { usage, spokes, .. }: &Figures, shared:
         } else {
             room.width() / 2.0 - (at.x - centre.x).abs()
         };
-        let line = elided(
-            ui.painter(),
-            &spoke.name,
-            regular(11.0),
-            if pointed == Some(nth) { theme.accent.0 } else { faint },
-            width,
-        );
+        let ink = if pointed == Some(nth) { theme.accent.0 } else { faint };
+        let lay_out = |name: &str| elided(ui.painter(), name, regular(11.0), ink, width);
+        // Neighbours share their device's name, so that goes first.
+        let line = Some(lay_out(&spoke.name)).filter(|whole| !whole.elided);
+        let line = line.unwrap_or_else(|| lay_out(spoke.name.rsplit(" / ").next().unwrap_or_default()));
         let place = anchor.anchor_size(at, line.size());
         if written.iter().all(|other| !other.intersects(place)) {
             written.push(place);

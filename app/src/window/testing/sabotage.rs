@@ -14,7 +14,7 @@ pub fn plugin(app: &mut App) {
     let destroy_at = |key: KeyCode| {
         move |pressed: Res<Pressed>, device: Res<RenderDevice>| {
             if pressed.0 == Some(key) {
-                device.wgpu_device().destroy();
+                destroy(device.wgpu_device());
             }
         }
     };
@@ -27,9 +27,15 @@ pub fn plugin(app: &mut App) {
         .add_systems(Render, (with_the_surface, while_drawing));
 }
 
+/// wgpu reports a real loss at once, but this one only when it is polled.
+fn destroy(device: &wgpu::Device) {
+    device.destroy();
+    let _ = device.poll(wgpu::PollType::wait_indefinitely());
+}
+
 fn before_painting(keys: Res<ButtonInput<KeyCode>>, mut easel: ResMut<Easel>) {
     if keys.just_pressed(KeyCode::F8) {
-        easel.gpu.device.destroy();
+        destroy(&easel.gpu.device);
         easel.is_settled = false;
     }
 }
