@@ -6,29 +6,29 @@ from pathlib import Path
 STEM = r"([^/\\]+)\.parquet$"
 
 
-def with_duckdb(ranks: Path, query: str, output: Path) -> None:
+def with_duckdb(ranks: str, query: str, output: str) -> None:
     import duckdb
 
-    events = duckdb.read_parquet(str(ranks / "*.parquet"), filename=True)
+    events = duckdb.read_parquet(f"{ranks}/*.parquet", filename=True)
     events.select(f"*, regexp_extract(filename, '{STEM}', 1) AS rank").create_view("events")
-    duckdb.sql(query).write_parquet(str(output))
+    duckdb.sql(query).write_parquet(output)
 
 
-def with_spark(ranks: Path, query: str, output: Path) -> None:
+def with_spark(ranks: str, query: str, output: str) -> None:
     from pyspark.sql import SparkSession, functions
 
     # Local mode, unless spark-submit names a cluster.
     spark = SparkSession.builder.appName("reduce").getOrCreate()
     rank = functions.regexp_extract(functions.input_file_name(), STEM, 1)
-    spark.read.parquet(str(ranks)).withColumn("rank", rank).createTempView("events")
-    spark.sql(query).write.parquet(str(output))
+    spark.read.parquet(ranks).withColumn("rank", rank).createTempView("events")
+    spark.sql(query).write.parquet(output)
 
 
 def main() -> None:
     engines = {"duckdb": with_duckdb, "spark": with_spark}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ranks", type=Path, help="the folder")
-    parser.add_argument("output", type=Path, help="a file for DuckDB, a new folder for Spark")
+    parser.add_argument("ranks", help="the folder")
+    parser.add_argument("output", help="a file for DuckDB, a new folder for Spark")
     parser.add_argument("--engine", choices=engines, default="duckdb")
     parser.add_argument("--bin-ns", type=int, default=10_000_000, help="shorter slices are merged")
     arguments = parser.parse_args()

@@ -27,6 +27,11 @@ def counts(*traces):
     return names
 
 
+def time_by_row(files):
+    query = f"SELECT queue, depth, name, sum(duration_ns) FROM '{files}' WHERE kind = 'slice' GROUP BY ALL"
+    return duckdb.sql(query).order("ALL").fetchall()
+
+
 class Reduce(unittest.TestCase):
     def test_both_engines_give_one_small_trace_with_the_time_of_all_ranks(self):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -44,6 +49,8 @@ class Reduce(unittest.TestCase):
             self.assertEqual(info["total_duration_ns"], sum(rank["total_duration_ns"] for rank in originals))
             self.assertEqual(len(info["tracks"]), sum(len(rank["tracks"]) for rank in originals))
             self.assertLess(info["slices"], RANKS * EVENTS / 5)
+            tracescape("convert", output, "-o", folder / "opened.parquet")
+            self.assertEqual(time_by_row(folder / "opened.parquet"), time_by_row(folder / "ranks/*.parquet"))
             tracescape("render", output, "-o", folder / f"{engine}.png")
 
         one, other = (duckdb.read_parquet(str(folder / name)) for name in ["duckdb", "spark/*.parquet"])

@@ -26,6 +26,7 @@ mod memory;
 mod model;
 mod mpi;
 mod native;
+mod natural;
 mod numbering;
 mod opener;
 #[doc(hidden)]

@@ -161,11 +161,8 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
         Some(plot.y_range().shrink(5.0).clamp(top + height.min(row.max(LINE_HEIGHT)) / 2.0))
             .filter(|_| height + 0.01 >= row.min(8.0))
     };
-    let (mut named, mut by_claim) = (Vec::new(), idlest_first(canvas, busy_shares));
-    // A sliver that two devices share must not crowd the name of either.
-    by_claim
-        .sort_by_key(|(_, group)| group[0].strip.devices.count == 2 && extent(group).1 < LINE_HEIGHT / 2.0);
-    for (first, group) in by_claim {
+    let mut named = Vec::new();
+    for (first, group) in idlest_first(canvas, busy_shares) {
         let (Some(y), (_, height)) = (name_y(group), extent(group)) else { continue };
         // Where most go unnamed anyway, the names are a scale, and need air.
         let is_scale = height < LINE_HEIGHT / 2.0;

@@ -92,7 +92,7 @@ pub(super) fn show(
                     .take(12)
                     .map(|warning| text::printable(warning))
                     .collect::<Vec<_>>()
-                    .join("\n");
+                    .join("\n\n");
                 if ui.button(title).on_hover_text(all).clicked() {
                     asked.push(Action::Show(Tab::Details));
                     asked.push(Action::View(ViewAction::Select(None)));

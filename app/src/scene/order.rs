@@ -1,6 +1,5 @@
 //! Which tracks are shown, and in what order: the pinned ones, then the others by host and device.
 
-use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -117,22 +116,11 @@ fn in_order<'a>(
     name: impl Fn(usize) -> &'a str,
 ) -> Vec<usize> {
     let mut ranked: Vec<(f64, usize)> = indices.map(|index| (rank(index), index)).collect();
-    ranked.sort_by(|a, b| match sorting {
-        Sorting::Name => natural_order(name(a.1), name(b.1)),
-        _ => a.0.total_cmp(&b.0),
-    });
-    ranked.into_iter().map(|(_, index)| index).collect()
-}
-
-/// `thread 9` comes before `thread 10`.
-fn natural_order(a: &str, b: &str) -> Ordering {
-    fn runs(name: &str) -> impl Iterator<Item = (usize, Vec<u8>)> {
-        let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-        runs.map(|run| {
-            (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.to_ascii_lowercase())
-        })
+    match sorting {
+        Sorting::Name => ranked.sort_by_cached_key(|&(_, index)| crate::text::natural_key(name(index))),
+        _ => ranked.sort_by(|a, b| a.0.total_cmp(&b.0)),
     }
-    runs(a).cmp(runs(b))
+    ranked.into_iter().map(|(_, index)| index).collect()
 }
 
 /// The tracks that have these paths. Where several have one, each mention of it takes the next.

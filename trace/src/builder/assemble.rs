@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::binding::Destination;
+use super::given::GivenRows;
 use super::loose::{LooseReader, Shape};
 use super::nesting::{MAX_DEPTH, Nesting, Room};
 use super::{Builder, Place, PlaceId, PlaceKind, deep_rows};
@@ -54,7 +55,12 @@ impl Builder {
                     if !place.measures.is_empty() {
                         measures.push(std::mem::take(&mut place.measures));
                     }
-                    if queues[leaf].len() > 1 {
+                    if queues[leaf].len() > 1 && place.keeps_depths {
+                        self.warnings
+                            .count("Slices that overlap at their depth go on in further tracks", || {
+                                place.name.clone()
+                            });
+                    } else if queues[leaf].len() > 1 {
                         self.warnings.count("Stacks past the depth limit go on in further tracks", || {
                             format!("{} (over {MAX_DEPTH} deep)", place.name)
                         });
@@ -131,10 +137,10 @@ impl Builder {
     /// Where some events came out of order, the others are sorted along with them.
     fn loosen_rows(&mut self, id: PlaceId) {
         if self.place(id).loose_slices > 0 {
-            for row in std::mem::take(&mut self.place(id).rows) {
+            for (depth, row) in std::mem::take(&mut self.place(id).rows).into_iter().enumerate() {
                 for slice in row.iter() {
                     let turn = self.next_turn();
-                    self.push_loose(id, Shape::Slice, slice, turn);
+                    self.push_loose(id, Shape::Slice(depth), slice, turn);
                 }
             }
         }
@@ -209,15 +215,21 @@ impl Place {
         room: &Room,
     ) -> io::Result<Vec<Vec<Row>>> {
         let mut nesting = Nesting::new(self.kind == PlaceKind::AsyncQueue, room);
-        while let Some(slice) = loose.next_of(id, Shape::Slice)?.filter(|_| !room.refusal.is_set()) {
-            nesting.push(slice);
+        let mut given = GivenRows::default();
+        while let Some((slice, depth)) =
+            loose.next_of(id, Shape::Slice(0))?.filter(|_| !room.refusal.is_set())
+        {
+            if !(self.keeps_depths && given.push(slice, depth, room.memory)) {
+                nesting.push(slice);
+            }
         }
-        while let Some(instant) = loose.next_of(id, Shape::Instant)? {
+        while let Some((instant, _)) = loose.next_of(id, Shape::Instant)? {
             self.instants.push(instant);
         }
         let is_empty = self.rows.is_empty() && self.instants.is_empty() && self.measures.is_empty();
         let is_in_order = self.loose_slices == 0 && !is_empty;
-        Ok(if is_in_order { vec![std::mem::take(&mut self.rows)] } else { nesting.into_tracks() })
+        let first = if is_in_order { Some(std::mem::take(&mut self.rows)) } else { given.into_rows() };
+        Ok(first.into_iter().chain(nesting.into_tracks()).collect())
     }
 
     fn tracks(

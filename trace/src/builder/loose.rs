@@ -12,12 +12,13 @@ const WORDS: usize = 6;
 
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
-    Slice,
+    /// With the depth that it came with, if any.
+    Slice(usize),
     Instant,
 }
 
 fn key(place: PlaceId, shape: Shape) -> i64 {
-    2 * i64::from(place.0) + shape as i64
+    2 * i64::from(place.0) + i64::from(matches!(shape, Shape::Instant))
 }
 
 #[derive(Clone, Default)]
@@ -27,7 +28,11 @@ impl Loose {
     /// Of two with the same times, the one with the lesser `turn` comes first.
     pub fn push(&mut self, place: PlaceId, shape: Shape, slice: Slice, turn: i64, memory: &Memory) {
         let Slice { start, end, label, args, .. } = slice;
-        self.0.push([key(place, shape), start, !end, turn, label.0.into(), args.to_bits()], memory);
+        let depth = if let Shape::Slice(depth) = shape { depth as i64 } else { 0 };
+        self.0.push(
+            [key(place, shape), start, !end, turn, depth << 32 | i64::from(label.0), args.to_bits()],
+            memory,
+        );
     }
 
     pub fn finish(self, memory: &Memory) -> SortedLoose<'_> {
@@ -39,7 +44,7 @@ pub(super) struct SortedLoose<'a>(Sorted<'a, WORDS>);
 
 impl SortedLoose<'_> {
     pub fn of(&self, places: Range<PlaceId>) -> io::Result<LooseReader<'_>> {
-        self.0.within(key(places.start, Shape::Slice)..key(places.end, Shape::Slice)).map(LooseReader)
+        self.0.within(key(places.start, Shape::Slice(0))..key(places.end, Shape::Slice(0))).map(LooseReader)
     }
 }
 
@@ -47,13 +52,14 @@ impl SortedLoose<'_> {
 pub(super) struct LooseReader<'a>(Merge<'a, WORDS>);
 
 impl LooseReader<'_> {
-    pub fn next_of(&mut self, place: PlaceId, shape: Shape) -> io::Result<Option<Slice>> {
-        Ok(self.0.next_of(key(place, shape))?.map(|[_, start, inverse_end, _, label, args]| Slice {
-            start,
-            end: !inverse_end,
-            label: LabelId(label as u32),
-            unfinished: !inverse_end == OPEN,
-            args: ArgsId::from_bits(args),
+    /// With its depth.
+    pub fn next_of(&mut self, place: PlaceId, shape: Shape) -> io::Result<Option<(Slice, usize)>> {
+        Ok(self.0.next_of(key(place, shape))?.map(|[_, start, inverse_end, _, label, args]| {
+            let (end, args) = (!inverse_end, ArgsId::from_bits(args));
+            (
+                Slice { start, end, label: LabelId(label as u32), unfinished: end == OPEN, args },
+                (label >> 32) as usize,
+            )
         }))
     }
 }

@@ -57,7 +57,7 @@ impl Builder {
                 let args = self.args.join(slice.args, args);
                 self.push_loose(
                     place,
-                    Shape::Slice,
+                    Shape::Slice(0),
                     Slice { end: time, unfinished: false, args, ..slice },
                     turn,
                 );
@@ -67,7 +67,7 @@ impl Builder {
             }
         }
         for Begun { place, slice, turn } in open.into_values().flatten() {
-            self.push_loose(place, Shape::Slice, slice, turn);
+            self.push_loose(place, Shape::Slice(0), slice, turn);
         }
         Ok(())
     }

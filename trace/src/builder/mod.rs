@@ -4,6 +4,7 @@
 mod assemble;
 mod binding;
 mod flows;
+mod given;
 mod limits;
 mod loose;
 mod marks;
@@ -66,6 +67,8 @@ pub(crate) struct Place {
     /// What a queue without a timeline has in place of slices.
     pub measures: Vec<Measure>,
     pub kind: PlaceKind,
+    /// Its slices stay at the depths that they come with, in whatever order that is.
+    pub keeps_depths: bool,
     /// Added to the times of this place's events.
     clock_offset: Nanos,
     /// The events that came in order, and how many others wait to be sorted.
@@ -202,6 +205,7 @@ impl Builder {
             order: (0, 0),
             measures: Vec::new(),
             kind,
+            keeps_depths: false,
             clock_offset: 0,
             rows: Vec::new(),
             instants: Row::within(&self.memory),
@@ -224,10 +228,11 @@ impl Builder {
     /// A slice without an `end` is unfinished.
     pub fn slice(&mut self, event: Event<impl IntoArgs>, end: Option<Nanos>) {
         let (slice, turn) = (self.admit(event, end), self.next_turn());
-        self.push_loose(event.place, Shape::Slice, slice, turn);
+        self.push_loose(event.place, Shape::Slice(0), slice, turn);
     }
 
-    /// A slice whose depth is known. One that does not follow its row's last is nested anew.
+    /// A slice whose depth is known. One that does not follow its row's last is nested anew, unless its
+    /// place keeps depths.
     pub fn slice_at_depth(&mut self, event: Event<impl IntoArgs>, end: Option<Nanos>, depth: usize) {
         let slice = self.admit(event, end);
         let place = &mut self.places[event.place.index()];
@@ -241,7 +246,7 @@ impl Builder {
             Some(row) if row.last().is_none_or(|last| last.end <= slice.start) => row.push(slice),
             _ => {
                 let turn = self.next_turn();
-                self.push_loose(event.place, Shape::Slice, slice, turn);
+                self.push_loose(event.place, Shape::Slice(depth.min(MAX_DEPTH - 1)), slice, turn);
             }
         }
     }
@@ -332,7 +337,7 @@ impl Builder {
 
     fn push_loose(&mut self, place: PlaceId, shape: Shape, slice: Slice, turn: i64) {
         match shape {
-            Shape::Slice => self.places[place.index()].loose_slices += 1,
+            Shape::Slice(_) => self.places[place.index()].loose_slices += 1,
             Shape::Instant => self.places[place.index()].loose_instants += 1,
         }
         self.loose.push(place, shape, slice, turn, &self.memory);

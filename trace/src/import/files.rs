@@ -43,10 +43,10 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
         .filter(|path| path.is_file())
         .collect();
     #[cfg(feature = "importers")]
-    for entry in
-        entries.iter().filter(|entry| entry.file_name().to_string_lossy().starts_with(tau::METRIC_FOLDER))
-    {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+    for entry in &entries {
+        let name = entry.file_name();
+        let is_part = name.to_string_lossy().starts_with(tau::METRIC_FOLDER) || table::is_partition(&name);
+        if is_part && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             files.extend(files_in(&entry.path())?);
         }
     }

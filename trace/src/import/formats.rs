@@ -143,8 +143,15 @@ fn why_unknown(input: &Input) -> String {
     let text = head.trim_ascii_start();
     let at = input.offset() + (head.len() - text.len()) as u64;
     let start = &text[..text.len().min(16)];
+    let is_like_csv =
+        text.iter().take_while(|byte| !byte.is_ascii_control()).any(|byte| b",;".contains(byte));
+    let hint = if is_like_csv {
+        ". The first line of a CSV file needs columns such as name, start_ms and duration_ms"
+    } else {
+        ""
+    };
     match text {
         [] => format!("it is empty up to byte {at}"),
-        _ => format!("not a trace of any known format: byte {at} begins \"{}\"", start.escape_ascii()),
+        _ => format!("not a trace of any known format: byte {at} begins \"{}\"{hint}", start.escape_ascii()),
     }
 }

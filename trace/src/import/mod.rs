@@ -53,6 +53,12 @@ use crate::memory::Memory;
 use crate::model::Nanos;
 use crate::{Error, Progress, Trace};
 
+/// What is wrong with an event, as its warning says it.
+type Fault = &'static str;
+
+/// A look at the clock for each would show in the time of an import.
+const EVENTS_BETWEEN_PREVIEWS: u64 = 4096;
+
 /// One of the files that make up a trace.
 pub(crate) struct Source<'a> {
     /// Its position among them.

@@ -17,12 +17,11 @@ const ALWAYS_ALLOWED: u64 = 256 << 20;
 const SAMPLE_LEN: usize = 16;
 
 /// Refuses the trace if so few bytes stand for so many that they were made to exhaust their reader.
-pub(super) fn refuse_bomb(refusal: &Refusal, packed: u64, plain: u64) {
+pub(super) fn refuse_bomb(refusal: &Refusal, packed: u64, plain: u64, advice: &str) {
     if plain > ALWAYS_ALLOWED.max(packed.saturating_mul(GREATEST_RATIO)) {
         refusal.set(|| {
             format!(
-                "its first {packed} bytes unpack to more than the limit of {GREATEST_RATIO} times as many"
-            )
+                "its first {packed} bytes unpack to more than the limit of {GREATEST_RATIO} times as many{advice}")
         });
     }
 }
@@ -52,7 +51,7 @@ struct Limited<'a> {
 
 impl Read for Limited<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        refuse_bomb(&self.refusal, self.packed_len.get(), self.len);
+        refuse_bomb(&self.refusal, self.packed_len.get(), self.len, ". If it is a trace, unpack it first");
         let len = if self.refusal.is_set() { 0 } else { self.stream.read(buffer)? };
         self.len += len as u64;
         Ok(len)

@@ -1,6 +1,7 @@
 //! How times, counts and names read.
 
 use crate::Nanos;
+pub use crate::natural::natural_key;
 
 const UNITS: [(&str, Nanos); 4] = [("s", 1_000_000_000), ("ms", 1_000_000), ("µs", 1_000), ("ns", 1)];
 const LONGEST_NAME: usize = 160;

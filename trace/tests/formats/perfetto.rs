@@ -168,7 +168,11 @@ fn clocks_are_related_through_others() {
 fn text_that_begins_with_a_line_feed_is_not_taken_for_protobuf() {
     for pad in 0..300 {
         let json = format!("\n{{\"name\":\"行{}\",\"ph\":\"X\",\"ts\":0,\"dur\":1}}\n", " ".repeat(pad));
-        assert_eq!(read(json.repeat(3)).format(), "chrome");
+        let ends_like_a_packet = format!(
+            "\n{{\"traceEvents\":[{{\"name\":\"å{}\",\"ph\":\"i\",\"ts\":500}},\n{{}}]}}",
+            " ".repeat(pad)
+        );
+        assert_eq!([read(json.repeat(3)).format(), read(ends_like_a_packet).format()], ["chrome"; 2]);
     }
 }
 
@@ -209,4 +213,13 @@ fn a_process_keeps_its_name_when_it_is_described_without_one() {
         |name: &str| field(1, &[&field(60, &[&number(1, 1), &field(3, &[&field(6, &[name.as_bytes()])])])]);
     let names = ["/bin/chrome", "Renderer", "", "/bin/chrome"].map(process).concat();
     assert_eq!(read([names, instant(1, &number(11, 1), &[])].concat()).devices()[0].name(), "Renderer");
+}
+
+#[test]
+fn a_damaged_length_costs_only_the_packets_up_to_the_marker() {
+    let marker = field(1, &[&field(36, &[&0x82477a76b28d42ba81dc33326d57a079_u128.to_be_bytes()])]);
+    for damage in [&b"\x0a\xff\xff\x7f"[..], b"\x0a\xff\xff\xff\x7f", b"\x0a\x02\xff\xff\xff"] {
+        let trace = read([&instant(1, &[], &[])[..], damage, &marker, &instant(2, &[], &[])].concat());
+        assert!(instants(&trace).len() == 2 && has_warning(&trace, "marker"), "{:?}", trace.warnings());
+    }
 }

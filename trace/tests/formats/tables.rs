@@ -4,7 +4,7 @@ use tracescape_trace::{Generator, Halo, Progress, Trace, open, save};
 
 use crate::chrome::gzip;
 use crate::generator::generate;
-use crate::{SAMPLER, dump, golden, paths, read, rows, saved, try_read};
+use crate::{SAMPLER, dump, golden, has_warning, paths, read, rows, saved, try_read};
 
 fn table(name: &str) -> PathBuf {
     golden("tables").join(name)
@@ -79,7 +79,7 @@ fn a_part_without_rows_is_no_fault_unless_all_are() {
 #[test]
 fn converted_ranks_stay_apart_though_their_tracks_have_the_same_names() {
     let folder = tempfile::tempdir().unwrap();
-    let trace = read("name,start,end\na,1,2");
+    let trace = read("name,start_ns,end_ns\na,1,2");
     for name in ["10.parquet", "9.parquet"] {
         save(&trace, &folder.path().join(name), 0..i64::MAX, &Progress::default()).unwrap();
     }
@@ -90,7 +90,7 @@ fn converted_ranks_stay_apart_though_their_tracks_have_the_same_names() {
 fn a_struct_becomes_arguments_and_a_list_a_warning() {
     let trace = opened(table("nested.parquet"));
     assert_eq!(trace.arguments(&trace.tracks()[0].rows()[0].get(0)), [("grid.x".into(), "4".into())]);
-    assert!(matches!(trace.warnings(), [only] if only.contains("shape")), "{:?}", trace.warnings());
+    assert!(has_warning(&trace, "left out: 1, at \"shape"), "{:?}", trace.warnings());
 }
 
 #[test]
@@ -191,7 +191,75 @@ fn bad_rows_are_counted_with_the_line_of_the_first() {
 #[test]
 fn wild_depths_cost_no_memory() {
     let rows: String = (0..50).map(|queue| format!("a,1,2,{queue},16000\n")).collect();
-    let trace = read(format!("name,start,end,queue,depth\n{rows}"));
+    let trace = read(format!("name,start_ns,end_ns,queue,depth\n{rows}"));
     let depths: usize = trace.tracks().iter().map(|track| track.rows().len()).sum();
     assert_eq!((trace.slice_count(), trace.warnings().len(), depths), (50, 1, 4 * 16_001 + 46));
+}
+
+#[test]
+fn spaces_around_a_field_and_the_point_of_a_whole_number_make_no_difference() {
+    let [plain, typed] = [
+        "name,start,end,queue,bytes,v\na,1,2,q,8,1.10",
+        "name, start, end, queue, bytes, v\na, 1, 2, q, 8.0, 1.10 ",
+    ];
+    assert_eq!(saved(&read(typed), "a.json"), saved(&read(plain), "a.json"));
+    assert!(dump(&read(plain)).contains(r#"("v", "1.10")"#));
+}
+
+#[test]
+fn given_depths_hold_in_any_order_of_the_rows() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..50 {
+        let (mut lines, mut ends) = (Vec::new(), [0; 4]);
+        for nth in 0..40 {
+            let depth = random.usize(..4);
+            let (start, duration) = (ends[depth] + random.u8(..2), random.u8(..3));
+            // Two of no length at one time have no order.
+            if duration > 0 || start > ends[depth] {
+                lines.push(format!("s{nth},{start},{duration},{depth}\n"));
+                ends[depth] = start + duration;
+            }
+        }
+        let table = |lines: &[String]| read(format!("name,start_us,duration_us,depth\n{}", lines.concat()));
+        let in_order = table(&lines);
+        random.shuffle(&mut lines);
+        assert_eq!(dump(&table(&lines)), dump(&in_order));
+    }
+    let clash = read("name,start_us,end_us,depth\na,0,5,1\nb,3,9,1\n");
+    assert_eq!([rows(&clash, 0), rows(&clash, 1)], [vec!["", "a 0..5"], vec!["b 3..9"]]);
+    assert!(has_warning(&clash, "overlap at their depth"));
+}
+
+#[test]
+fn a_unit_is_not_assumed_silently_and_a_timestamp_needs_none() {
+    assert!(has_warning(&read("name,start_s,end\na,0,1.5e9"), "The column \"end\" names no unit"));
+    let trace = read(
+        "name,start,end\na,2024-01-01T10:00:00Z,2024-01-01 10:00:00.000002\nb,2024-01-01 12:00:01+02,2024-01-01T11:00:02+01:00",
+    );
+    assert_eq!((trace.start_ns(), trace.warnings()), (1_704_103_200_000_000_000, &[][..]));
+    assert_eq!(rows(&trace, 0), ["a 0..2, b 1000000..2000000"]);
+}
+
+#[test]
+fn the_folders_of_a_partitioned_table_are_columns() {
+    let folder = tempfile::tempdir().unwrap();
+    for part in ["device=GPU%200/queue=7", "device=CPU/queue=__HIVE_DEFAULT_PARTITION__"] {
+        std::fs::create_dir_all(folder.path().join(part)).unwrap();
+        std::fs::write(folder.path().join(part).join("data_0.csv"), "name,start_ns,end_ns\na,1,2").unwrap();
+    }
+    assert_eq!(paths(&opened(&folder)), ["CPU / main", "GPU 0 / 7"]);
+}
+
+#[test]
+fn a_few_bytes_that_stand_for_millions_of_samples_are_refused() {
+    assert!(
+        refusal(std::fs::read(table("bomb.parquet")).unwrap()).contains("the limit of 1000 times as many")
+    );
+}
+
+#[test]
+fn named_async_queues_outlast_chrome_json() {
+    let trace =
+        read("name,start_ns,end_ns,queue,async\na,1,5,loads,true\nb,2,7,loads,true\nc,3,4,saves,true");
+    assert_eq!(dump(&read(saved(&trace, "a.json"))), dump(&trace));
 }

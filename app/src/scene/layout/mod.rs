@@ -248,6 +248,17 @@ impl Layout {
         let mut strips: Vec<Strip> = Vec::new();
         for unit in &self.units {
             let is_plot = matches!(unit.subject, Subject::Counter(_));
+            // The thin end of a device stays with the rest of it, or the next would begin in a shared strip.
+            if let [.., body, end] = &mut strips[..]
+                && [&body, &end].iter().all(|own| matches!(own.subject, Subject::Tracks(_)) && !own.is_pinned)
+                && body.devices.count == 1
+                && body.devices == end.devices
+                && unit.devices != end.devices
+                && self.is_thin(end, grain)
+            {
+                body.absorb(end);
+                strips.pop();
+            }
             let open =
                 strips.last_mut().filter(|last| matches!(last.subject, Subject::Tracks(_))).filter(|last| {
                     let is_whole = |grouping: Grouping| {

@@ -10,11 +10,8 @@ use super::record::Field::{
 use super::record::Record;
 use crate::builder::{Anchor, Binding, Builder, Event, FlowPhase, PlaceId, Warnings};
 use crate::import::json::{Raw, scaled};
-use crate::import::{Input, Source};
+use crate::import::{Fault, Input, Source};
 use crate::model::{ArgsId, CLOCK_RANGE, LabelId, Nanos};
-
-/// Why an event was skipped, as its warning says it.
-type Skipped = &'static str;
 
 pub(super) struct Events<'b> {
     pub builder: &'b mut Builder,
@@ -96,7 +93,7 @@ impl<'b> Events<'b> {
         self.base_time
     }
 
-    fn interpret(&mut self, record: &Record, args: ArgsId) -> Result<(), Skipped> {
+    fn interpret(&mut self, record: &Record, args: ArgsId) -> Result<(), Fault> {
         let phase = match record.layout.phase {
             Some(phase) => phase,
             // JAX ends its array with `{}`.
@@ -120,12 +117,12 @@ impl<'b> Events<'b> {
                     record.get(Category).bare(),
                     record.get(Name).bare(),
                 ]);
-                let place = self.processes.async_queue(self.builder, record.get(Pid));
+                let place = self.processes.async_queue(self.builder, record);
                 self.edge(record, args, place, stack, matches!(phase, b'b' | b'S'))?;
             }
             b'i' | b'I' | b'n' | b'R' => {
                 let place = match phase {
-                    b'n' => self.processes.async_queue(self.builder, record.get(Pid)),
+                    b'n' => self.processes.async_queue(self.builder, record),
                     _ => self.processes.thread(self.builder, record),
                 };
                 let event = self.placed(record, args, place)?;
@@ -144,7 +141,7 @@ impl<'b> Events<'b> {
         Ok(())
     }
 
-    fn complete(&mut self, record: &Record, args: ArgsId) -> Result<(), Skipped> {
+    fn complete(&mut self, record: &Record, args: ArgsId) -> Result<(), Fault> {
         let place = self.processes.thread(self.builder, record);
         let event = self.placed(record, args, place)?;
         // Chrome and Perfetto write -1 for a slice that never ended.
@@ -168,7 +165,7 @@ impl<'b> Events<'b> {
         place: PlaceId,
         stack: usize,
         begins: bool,
-    ) -> Result<(), Skipped> {
+    ) -> Result<(), Fault> {
         if begins {
             let event = self.placed(record, args, place)?;
             self.builder.begin(event, stack);
@@ -183,7 +180,7 @@ impl<'b> Events<'b> {
         Ok(())
     }
 
-    fn counter(&mut self, record: &Record) -> Result<(), Skipped> {
+    fn counter(&mut self, record: &Record) -> Result<(), Fault> {
         let time = time(record)?;
         let name = format!("{} {}", record.get(Name).text(), record.get(Id).text());
         let (mut any, mut all) = (false, true);
@@ -203,7 +200,7 @@ impl<'b> Events<'b> {
         if any && all { Ok(()) } else { Err("Counter values that are not numbers were skipped") }
     }
 
-    fn flow_point(&mut self, record: &Record, phase: FlowPhase, binding: Binding) -> Result<(), Skipped> {
+    fn flow_point(&mut self, record: &Record, phase: FlowPhase, binding: Binding) -> Result<(), Fault> {
         let place = self.processes.thread(self.builder, record);
         let Event { time, label, .. } = self.placed(record, ArgsId::NONE, place)?;
         let (process, id) = identity(record, Raw::default());
@@ -233,7 +230,7 @@ impl<'b> Events<'b> {
         self.builder.flow_point(chain, phase, anchor, event.label);
     }
 
-    fn placed(&mut self, record: &Record, args: ArgsId, place: PlaceId) -> Result<Event, Skipped> {
+    fn placed(&mut self, record: &Record, args: ArgsId, place: PlaceId) -> Result<Event, Fault> {
         let time = time(record)?;
         let label = self.piece_labels.get(record.layout.label_number).unwrap_or_else(|| self.label(record));
         Ok(Event { place, time, label, args })
@@ -245,7 +242,7 @@ impl<'b> Events<'b> {
     }
 }
 
-fn time(record: &Record) -> Result<Nanos, Skipped> {
+fn time(record: &Record) -> Result<Nanos, Fault> {
     (record.layout.ts.filter(|time| CLOCK_RANGE.contains(time)))
         .ok_or("Events with a missing or unusable \"ts\" were skipped")
 }

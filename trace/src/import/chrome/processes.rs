@@ -20,6 +20,8 @@ struct Process {
     threads: ByBytes<PlaceId>,
     counters: FxHashMap<String, PlaceId>,
     async_queue: Option<PlaceId>,
+    /// Tracescape's own files may have further ones, each with a name and a tid.
+    named_async_queues: ByBytes<PlaceId>,
 }
 
 #[derive(Default)]
@@ -58,6 +60,7 @@ impl Processes {
                 threads: ByBytes::default(),
                 counters: FxHashMap::default(),
                 async_queue: None,
+                named_async_queues: ByBytes::default(),
             });
             self.processes.len() - 1
         });
@@ -81,8 +84,11 @@ impl Processes {
         })
     }
 
-    pub fn async_queue(&mut self, builder: &mut Builder, pid: Raw) -> PlaceId {
-        let process = self.process(builder, pid);
+    pub fn async_queue(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
+        let process = self.process(builder, record.get(Pid));
+        if let Some(&named) = process.named_async_queues.get(record.get(Tid).bare()) {
+            return named;
+        }
         *process.async_queue.get_or_insert_with(|| {
             let place = builder.add_place(PlaceKind::AsyncQueue, Some(process.place), "async".to_owned());
             builder.place(place).order = (i64::MAX, i64::MAX);
@@ -110,11 +116,13 @@ impl Processes {
                 let place = self.process(builder, record.get(Pid)).place;
                 builder.place(place).order.0 = sort_index();
             }
-            // Tracescape's own files give the async queue a tid, for its flows.
             b"thread_name" if record.get(Args).member("async").is_true() => {
-                self.piece_threads.reset(0);
-                let place = self.async_queue(builder, record.get(Pid));
-                self.process(builder, record.get(Pid)).threads.insert(record.get(Tid).bare().into(), place);
+                let place = self.thread(builder, record);
+                (builder.place(place).kind, builder.place(place).name) =
+                    (PlaceKind::AsyncQueue, text("name"));
+                self.process(builder, record.get(Pid))
+                    .named_async_queues
+                    .insert(record.get(Tid).bare().into(), place);
             }
             b"thread_name" if !text("name").is_empty() => {
                 let place = self.thread(builder, record);

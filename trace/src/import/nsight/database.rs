@@ -43,7 +43,7 @@ impl Row<'_> {
     pub fn text(&self, column: usize) -> Option<&[u8]> {
         let (text, Database { text_len, refusal, len, .. }) = (self.value(column).as_bytes().ok()?, self.1);
         text_len.set(text_len.get() + text.len() as u64);
-        refuse_bomb(refusal, *len, text_len.get());
+        refuse_bomb(refusal, *len, text_len.get(), "");
         Some(text)
     }
 

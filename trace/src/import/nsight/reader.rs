@@ -7,12 +7,9 @@ use rustc_hash::FxHashMap;
 use super::database::{Database, Row};
 use super::places::Places;
 use crate::builder::Builder;
-use crate::import::Source;
 use crate::import::lines::name;
+use crate::import::{Fault, Source};
 use crate::model::{ArgsId, CLOCK_RANGE, LabelId, Nanos};
-
-/// Why a row was skipped, as its warning says it.
-pub(super) type Skipped = &'static str;
 
 pub(super) struct Reader<'a> {
     database: &'a Database<'a>,
@@ -39,7 +36,7 @@ impl<'a> Reader<'a> {
         &mut self,
         table: &str,
         columns: &[&str],
-        mut read: impl FnMut(&mut Self, &Row) -> Result<(), Skipped>,
+        mut read: impl FnMut(&mut Self, &Row) -> Result<(), Fault>,
     ) {
         let (database, mut count) = (self.database, 0);
         let outcome = database.each_row(table, columns, |row| {
@@ -109,6 +106,8 @@ impl<'a> Reader<'a> {
         self.each_fact("META_DATA_EXPORT", &["name", "value"], |_, row| {
             (row.text(0)? == b"EXPORT_PARAM_TIME_NORMALIZE" && row.text(1)? == b"true").then(|| start = 0)
         });
+        // The profiler's own log.
+        self.each_fact("DIAGNOSTIC_EVENT", &[""], |_, _| None);
         let unread = self.database.unread_events();
         if !unread.is_empty() {
             let tables = Vec::from_iter(unread.iter().map(|(table, count)| format!("{count} of {table}")));
@@ -119,8 +118,11 @@ impl<'a> Reader<'a> {
 }
 
 /// From a row's first two columns. What was still going on when the recording stopped has no end.
-pub(super) fn times(row: &Row) -> Result<(Nanos, Option<Nanos>), Skipped> {
+pub(super) fn times(row: &Row) -> Result<(Nanos, Option<Nanos>), Fault> {
     let (start, end) = (row.whole(0).filter(|start| CLOCK_RANGE.contains(start)), row.whole(1));
-    let start = start.filter(|&start| end.is_none_or(|end| (start..CLOCK_RANGE.end).contains(&end)));
+    let is_sound = |&start: &Nanos| {
+        end.map_or_else(|| row.json(1).is_none(), |end| (start..CLOCK_RANGE.end).contains(&end))
+    };
+    let start = start.filter(is_sound);
     Ok((start.ok_or("Rows with a missing or unusable start or end were skipped")?, end))
 }

@@ -8,17 +8,13 @@ mod links;
 mod types;
 
 use super::lines::each_line;
-use super::{HEAD_LEN, Input, Source, TimeUnit};
+use super::{EVENTS_BETWEEN_PREVIEWS, Fault, HEAD_LEN, Input, Source, TimeUnit};
 use crate::builder::Builder;
 use crate::model::Nanos;
 use events::Events;
 use header::Header;
 
 pub(super) const NAME: &str = "paje";
-const LINES_BETWEEN_PREVIEWS: u64 = 4096;
-
-/// What is wrong with a line, as its warning says it.
-type Fault = &'static str;
 
 pub(super) fn recognises(head: &[u8]) -> bool {
     let mut lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
@@ -61,7 +57,7 @@ pub(super) fn import(
             events.builder.warnings.count(fault, || input.place());
         }
         lines += 1;
-        if lines % LINES_BETWEEN_PREVIEWS == 0 {
+        if lines % EVENTS_BETWEEN_PREVIEWS == 0 {
             source.offer_preview(events.builder, NAME, |_| 0);
         }
     });

@@ -5,13 +5,10 @@ use super::messages::TrackEvent;
 use super::sequence::{Sequence, Texts};
 use super::tracks::{TrackNumber, Tracks};
 use crate::builder::{Anchor, Binding, Builder, Event, FlowPhase, LONGEST_NAME};
-use crate::import::Source;
 use crate::import::lines::name as name_of;
 use crate::import::unpack::refuse_bomb;
+use crate::import::{Fault, Source};
 use crate::model::{ArgsId, LabelId, Nanos};
-
-/// What is wrong with a packet, as its warning says it.
-pub(super) type Fault = &'static str;
 
 const UNKNOWN_ID: Fault = "Names or categories were never interned, and are shown by their ids";
 const BAD_ARGUMENTS: Fault = "Arguments that are damaged, nest over 64 deep or pass 16 MiB were left out";
@@ -39,7 +36,7 @@ impl<'a> Events<'a> {
 
     pub fn expand(&mut self, len: usize) {
         self.expanded += len as u64;
-        refuse_bomb(self.builder.refusal(), self.at, self.expanded);
+        refuse_bomb(self.builder.refusal(), self.at, self.expanded, "");
     }
 
     pub fn warn(&mut self, fault: Fault) {
@@ -60,7 +57,11 @@ impl<'a> Events<'a> {
         self.extra_samples(event, time, sequence);
         if event.kind == TrackEvent::COUNTER {
             self.sample(track, time, event.real_value.unwrap_or(event.whole_value as f64), sequence);
-            return Ok(());
+            return if event.annotations.is_empty() {
+                Ok(())
+            } else {
+                Err("Counter samples have no arguments, and those given were left out")
+            };
         }
         let written = Json::write(&mut self.json, event, sequence);
         self.expand(self.json.len());
@@ -86,6 +87,7 @@ impl<'a> Events<'a> {
             TrackEvent::INSTANT => self.builder.instant(placed),
             TrackEvent::STATE => {
                 self.builder.promise(time);
+                self.tracks.make_async(track);
                 self.states.push((track, placed, event.name.is_some() || event.name_id.is_some()));
             }
             _ => return Err(UNKNOWN_TYPE),

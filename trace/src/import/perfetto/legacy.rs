@@ -2,10 +2,11 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-use super::events::{Events, Fault, UNKNOWN_TYPE, flows};
+use super::events::{Events, UNKNOWN_TYPE, flows};
 use super::messages::{Legacy, TrackEvent};
 use super::tracks::TrackNumber;
 use crate::builder::{Anchor, Binding, FlowPhase};
+use crate::import::Fault;
 use crate::import::json::Raw;
 use crate::model::{CLOCK_RANGE, LabelId, Nanos};
 
@@ -47,7 +48,8 @@ impl Events<'_> {
             track = self.tracks.below_process(self.builder, pid, "");
         }
         if phase == b'C' {
-            let (name, json) = (self.builder.name(label).to_owned(), std::mem::take(&mut self.json));
+            let (name, json) = (self.builder.name(label), std::mem::take(&mut self.json));
+            let name = id.map_or_else(|| name.to_owned(), |id| format!("{name} {id:#x}"));
             Raw(&json).members(|key, value| {
                 let key = if key.bare() == b"value" { "".into() } else { key.text() };
                 self.expand(name.len());

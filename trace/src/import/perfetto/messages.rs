@@ -7,13 +7,11 @@ use bytes::Bytes;
 use prost::Message;
 use prost::encoding::{DecodeContext, decode_key, skip_field};
 
-/// The numbers of a message's fields. One that is malformed gives None.
-pub(super) fn fields(mut message: &[u8]) -> impl Iterator<Item = Option<u32>> {
+/// The numbers of a message's fields, up to one that is malformed.
+pub(super) fn fields(mut message: &[u8]) -> impl Iterator<Item = u32> {
     std::iter::from_fn(move || {
-        (!message.is_empty()).then(|| {
-            let (number, kind) = decode_key(&mut message).ok()?;
-            skip_field(kind, number, &mut message, DecodeContext::default()).ok().map(|()| number)
-        })
+        let (number, kind) = (!message.is_empty()).then(|| decode_key(&mut message))?.ok()?;
+        skip_field(kind, number, &mut message, DecodeContext::default()).ok().map(|()| number)
     })
 }
 

@@ -9,7 +9,9 @@ mod packets;
 mod sequence;
 mod tracks;
 
-use super::{HEAD_LEN, Input, Source};
+use prost::Message;
+
+use super::{Fault, HEAD_LEN, Input, Source};
 use crate::builder::Builder;
 use crate::model::Nanos;
 use packets::Packets;
@@ -24,15 +26,19 @@ const MAX_PACKET_LEN: usize = 16 << 20;
 /// The service ends a packet with these bytes now and then, so that a reader can find its way back.
 const MARKER: &[u8] = b"\x82\x47\x7a\x76\xb2\x8d\x42\xba\x81\xdc\x33\x32\x6d\x57\xa0\x79";
 
+const DAMAGED: Fault = "Damaged stretches were skipped, each up to the next synchronisation marker";
+
 pub(super) fn recognises(head: &[u8]) -> bool {
     let head = &head[..head.len().min(HEAD_LEN)];
     let Some((frame_len, len)) = frame(head) else { return false };
-    let is_binary = head.iter().take(256).any(|&byte| byte < b'\t' || byte >= 0x80);
+    let start = &head[..head.len().min(256)];
+    let is_binary = start.iter().any(|&byte| byte < b'\t')
+        || str::from_utf8(start).is_err_and(|fault| fault.error_len().is_some());
     match head[frame_len..].split_at_checked(len) {
         Some((packet, rest)) => {
             is_binary
                 && len > 0
-                && messages::fields(packet).all(|field| field.is_some())
+                && messages::Packet::decode(packet).is_ok()
                 && rest.first().is_none_or(|&key| key == PACKET_KEY)
         }
         // Text that begins with a line feed gives no length of three bytes, unless it is Chinese.
@@ -51,21 +57,17 @@ pub(super) fn import(input: &mut Input, source: &Source, builder: &mut Builder) 
     let mut packets = Packets::new(builder, source);
     while let Some(flaw) = each_packet(input, |packet, at| packets.read(packet, at)) {
         let at = input.offset();
-        let remedy = match flaw {
-            Flaw::Cut => "The file is cut off within the packet",
-            Flaw::TooLong { len } if skip(input, len) => {
-                packets.lose("Packets of over 16 MiB were skipped", at);
-                continue;
+        let claimed_len = if let Flaw::TooLong { len } = flaw { len } else { usize::MAX };
+        match (skip(input, claimed_len), flaw) {
+            (Skipped::ToMarker, _) => packets.lose(DAMAGED, at),
+            (Skipped::Whole, _) => packets.lose("Packets of over 16 MiB were skipped", at),
+            (Skipped::ToEnd, Flaw::Cut) => {
+                packets.warnings().note(format!("The file is cut off within the packet at byte {at}"))
             }
-            _ if skip_to_marker(input) => {
-                packets
-                    .lose("Damaged stretches were skipped, each up to the next synchronisation marker", at);
-                continue;
-            }
-            _ => "The rest of the file cannot be read: there is no whole packet",
-        };
-        packets.warnings().note(format!("{remedy} at byte {at}"));
-        break;
+            (Skipped::ToEnd, _) => packets
+                .warnings()
+                .note(format!("The rest of the file cannot be read: there is no whole packet at byte {at}")),
+        }
     }
     packets.finish();
     Ok(0)
@@ -99,17 +101,27 @@ fn each_packet(input: &mut Input, mut read: impl FnMut(&[u8], u64)) -> Option<Fl
     }
 }
 
-/// Tells whether the file had so much.
-fn skip(input: &mut Input, mut len: usize) -> bool {
-    while len > 0 && input.fill(1) {
-        let held = input.bytes().len().min(len);
-        input.consume(held);
-        len -= held;
-    }
-    len == 0
+enum Skipped {
+    Whole,
+    ToMarker,
+    ToEnd,
 }
 
-fn skip_to_marker(input: &mut Input) -> bool {
-    input.seek(|bytes| memchr::memmem::find(bytes, MARKER), MARKER.len(), u64::MAX)
-        && skip(input, MARKER.len())
+/// Skips `len` bytes, unless a marker among them shows that length to be damage.
+fn skip(input: &mut Input, mut len: usize) -> Skipped {
+    loop {
+        let is_more = input.fill(2 * MARKER.len());
+        let held = &input.bytes()[..input.bytes().len().min(len)];
+        let (count, outcome) = match memchr::memmem::find(held, MARKER) {
+            Some(at) => (at + MARKER.len(), Some(Skipped::ToMarker)),
+            None if held.len() == len => (len, Some(Skipped::Whole)),
+            None if !is_more => (held.len(), Some(Skipped::ToEnd)),
+            None => (held.len() - MARKER.len(), None),
+        };
+        input.consume(count);
+        len -= count;
+        if let Some(outcome) = outcome {
+            return outcome;
+        }
+    }
 }

@@ -7,15 +7,14 @@ use prost::Message;
 use rustc_hash::FxHashMap;
 
 use super::clocks::{Clocks, MONOTONIC};
-use super::events::{Events, Fault};
+use super::events::Events;
 use super::messages::{Packet, TrackEvent, fields};
 use super::sequence::Sequence;
 use super::{NAME, each_packet};
 use crate::Progress;
 use crate::builder::{Builder, Warnings};
-use crate::import::{Input, Source};
+use crate::import::{EVENTS_BETWEEN_PREVIEWS, Fault, Input, Source};
 
-const PACKETS_BETWEEN_PREVIEWS: u64 = 4096;
 const MOST_SEQUENCES: usize = 1 << 20;
 /// In the warning about packets that are not drawn.
 const MOST_KINDS: usize = 32;
@@ -52,6 +51,7 @@ fn kind_name(field: u32) -> String {
         89 => "trace_uuid",
         107 => "remote_clock_sync",
         124 => "trace_provenance",
+        u32::MAX => "of further kinds",
         _ => return format!("of field {field}"),
     };
     name.to_owned()
@@ -132,20 +132,21 @@ impl<'a> Packets<'a> {
             return None;
         }
         let Ok(mut packet) = Packet::decode(bytes) else {
-            self.events.warn(DAMAGED);
+            // Its sequence is unknown, and it may have moved a clock.
+            self.lose(DAMAGED, self.events.at);
             return None;
         };
         if packet.event.is_none()
-            && let Some(kind) = fields(bytes).map_while(|field| field).find(|&field| !Packet::knows(field))
-            && (self.undrawn.len() < MOST_KINDS || self.undrawn.contains_key(&kind))
+            && let Some(kind) = fields(bytes).find(|&field| !Packet::knows(field))
         {
-            *self.undrawn.entry(kind).or_default() += 1;
+            let has_room = self.undrawn.len() < MOST_KINDS || self.undrawn.contains_key(&kind);
+            *self.undrawn.entry(if has_room { kind } else { u32::MAX }).or_default() += 1;
         }
         if let Err(fault) = self.interpret(&mut packet) {
             self.events.warn(fault);
         }
         self.count += 1;
-        if self.count.is_multiple_of(PACKETS_BETWEEN_PREVIEWS) {
+        if self.count.is_multiple_of(EVENTS_BETWEEN_PREVIEWS) {
             self.source.offer_preview(self.events.builder, NAME, |copy| {
                 self.events.tracks.finish(copy, self.source);
                 0
@@ -183,8 +184,7 @@ impl<'a> Packets<'a> {
         if packet.flags & Packet::NEEDS_STATE != 0 && sequence.good_since != Some(self.losses) {
             return Err(STATELESS);
         }
-        let has_typed_arguments =
-            fields(&bytes).map_while(|field| field).any(|field| !TrackEvent::knows(field));
+        let has_typed_arguments = fields(&bytes).any(|field| !TrackEvent::knows(field));
         let event = TrackEvent::decode(bytes).or(Err(DAMAGED))?;
         sequence.reference_us = sequence.reference_us.saturating_add(event.delta_us.unwrap_or(0));
         let time = match event.absolute_us.or(event.delta_us.and(Some(sequence.reference_us))) {

@@ -37,7 +37,8 @@ struct Node {
     tid: Option<i64>,
     /// The first of its tracks.
     track: TrackNumber,
-    is_shared: bool,
+    /// Its slices are no stack of calls: they are of several tracks, or states.
+    is_async: bool,
     queue: Option<PlaceId>,
     counter: Option<PlaceId>,
 }
@@ -103,7 +104,7 @@ impl Tracks {
     /// A track for events that name none. The one without a name is for async slices.
     pub fn below_process(&mut self, builder: &Builder, pid: Option<Pid>, name: &str) -> TrackNumber {
         let parent = pid.map(|pid| self.of_process(builder, pid)).map(|track| self.tracks[track].node);
-        let node = Node { parent, name: name.to_owned(), is_shared: true, ..Node::default() };
+        let node = Node { parent, name: name.to_owned(), is_async: true, ..Node::default() };
         self.keyed(builder, Key::Siblings(parent, name.into(), 0), node)
     }
 
@@ -131,16 +132,28 @@ impl Tracks {
         track
     }
 
-    pub fn describe(&mut self, builder: &Builder, descriptor: Descriptor, machine: u32) {
+    pub fn describe(&mut self, builder: &mut Builder, descriptor: Descriptor, machine: u32) {
         let given = descriptor.name.or(descriptor.static_name).or(descriptor.atrace_name).unwrap_or_default();
         let known = self.by_uuid.get(&descriptor.uuid).copied();
         let owner = (descriptor.thread.map(|thread| self.describe_thread(builder, &thread, machine)))
             .or_else(|| descriptor.process.map(|process| self.describe_process(builder, &process, machine)));
-        if let Some(node) = owner.map(|owner| self.node(owner)).filter(|node| node.name.is_empty()) {
+        let described = known.filter(|&track| self.tracks[track].is_described);
+        if let Some(node) = owner
+            .or(described)
+            .map(|track| self.node(track))
+            .filter(|node| node.name.is_empty() && !node.is_async)
+        {
             node.name = name_of(&given);
         }
-        if known.is_some_and(|track| self.tracks[track].is_described) {
+        if described.is_some() {
             return;
+        }
+        let is_scaled =
+            descriptor.counter.as_ref().is_some_and(|own| own.is_incremental || own.multiplier > 1);
+        if is_scaled && known.is_some_and(|track| self.node(track).counter.is_some()) {
+            let fault =
+                "Counters are described only after their first samples, which are not multiplied or summed";
+            builder.warnings.count(fault, || format!("track {}", descriptor.uuid));
         }
         let parent =
             Some(descriptor.parent).filter(|&uuid| uuid != 0 && uuid != descriptor.uuid && owner.is_none());
@@ -167,13 +180,13 @@ impl Tracks {
             }
             (Some(track), None, _) => {
                 let stand_in = self.node(track);
-                *stand_in = Node { track, queue: stand_in.queue, counter: stand_in.counter, ..node };
+                *stand_in = Node { parent, name: node.name, rank: node.rank, ..std::mem::take(stand_in) };
                 track
             }
             (None, Some(owner), _) => owner,
             (None, None, Some(key)) => match self.by_key.get(&key) {
                 Some(&sibling) => {
-                    self.nodes[sibling].is_shared = true;
+                    self.nodes[sibling].is_async = true;
                     self.add(builder, sibling)
                 }
                 None => self.keyed(builder, key, node),
@@ -182,6 +195,10 @@ impl Tracks {
         };
         self.by_uuid.insert(descriptor.uuid, track);
         (self.tracks[track].is_described, self.tracks[track].counter) = (true, descriptor.counter);
+    }
+
+    pub fn make_async(&mut self, track: TrackNumber) {
+        self.node(track).is_async = true;
     }
 
     pub fn counter_descriptor(&self, track: TrackNumber) -> Option<&Counter> {
@@ -242,7 +259,7 @@ impl Tracks {
                 let place = builder.place(id);
                 (place.parent, place.order) = (Some(device), order);
                 place.qualifier = node.tid.map_or_else(|| format!("#{index}"), |tid| tid.to_string());
-                if Some(id) == node.queue && (node.is_shared || is_nameless) {
+                if Some(id) == node.queue && (node.is_async || is_nameless) {
                     place.kind = PlaceKind::AsyncQueue;
                 }
             }

@@ -12,16 +12,13 @@ use std::path::Path;
 
 pub(super) use files::with_companions;
 
-use super::{Input, Source};
+use super::{Fault, Input, Source};
 use crate::builder::{Builder, PlaceId, PlaceKind};
 use crate::model::Nanos;
 use messages::Messages;
 use summary::Summary;
 
 pub(super) const NAME: &str = "projections";
-
-/// What is wrong with a line, as its warning says it.
-type Fault = &'static str;
 
 fn is_summary(head: &[u8]) -> bool {
     head.trim_ascii_start().starts_with(b"PROJECTIONS_ID")

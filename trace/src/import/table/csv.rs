@@ -7,7 +7,7 @@ use super::layout::{Layout, Role};
 use super::rows::Rows;
 use super::{MAX_COLUMNS, Tables};
 use crate::builder::Builder;
-use crate::import::lines::{number, text};
+use crate::import::lines::text;
 use crate::import::{HEAD_LEN, Input, Source, TimeUnit};
 use crate::model::Nanos;
 
@@ -15,8 +15,6 @@ pub const NAME: &str = "csv";
 
 const DELIMITERS: [u8; 3] = *b"\t;,";
 const MAX_ROW_LEN: usize = 64 << 20;
-/// What programs write for a number that is not there.
-const NO_NUMBER: [&[u8]; 5] = [b"", b"null", b"na", b"nan", b"\\n"];
 
 pub fn recognises(head: &[u8]) -> bool {
     dialect(head).is_some()
@@ -59,9 +57,10 @@ pub(in crate::import) fn import(
     let mut record = Record::new(delimiter);
     record.advance(input)?;
     let names: Vec<String> = record.fields().map(text).collect();
-    let layout = Layout::new(&names, unit).map_err(|cause| format!("{cause}, at {}", input.place()))?;
-    let tracks = &mut tables.tracks;
-    let mut rows = Rows { builder, tracks, layout: &layout, source, format: NAME, default_host: "", kept: 0 };
+    let field_count = names.len();
+    let layout =
+        Layout::new(names, source, unit).map_err(|cause| format!("{cause}, at {}", input.place()))?;
+    let mut rows = Rows::new(builder, &mut tables.tracks, &layout, source, NAME);
     let mut count = 0;
     loop {
         match record.advance(input) {
@@ -74,32 +73,25 @@ pub(in crate::import) fn import(
                 break;
             }
         }
-        if record.field_count != names.len() {
+        if record.field_count != field_count {
             let fault = "Rows with more or fewer fields than the header were skipped";
             rows.builder.warnings.count(fault, || input.place());
             continue;
         }
+        if record.fields().any(|field| str::from_utf8(field).is_err()) {
+            rows.builder
+                .warnings
+                .count("Rows are not UTF-8, and lose the letters that are not", || input.place());
+        }
         if delimiter == b';' {
             record.replace_decimal_commas(&layout);
         }
-        let cells = record.fields().zip(&layout.columns).map(|(field, column)| cell(field, column.role));
-        rows.read(&cells.collect::<Vec<_>>(), || input.place());
+        let cells =
+            record.fields().zip(&layout.columns).map(|(field, column)| Cell::parse(field, column.role));
+        rows.read(&cells.chain(layout.constants()).collect::<Vec<_>>(), || input.place());
     }
     let kept = rows.kept;
     tables.end_file(source, kept, count, input.offset())
-}
-
-fn cell(field: &[u8], role: Option<Role>) -> Cell<'_> {
-    let is_no_number = || NO_NUMBER.iter().any(|word| word.eq_ignore_ascii_case(field.trim_ascii()));
-    match field {
-        [] => Cell::Null,
-        _ if role.is_some_and(Role::is_number) && is_no_number() => Cell::Null,
-        // Only what reads back the same is a number: `007` stays text.
-        [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] => {
-            number::<i64>(field).map_or(Cell::Text(field), |number| Cell::Whole(number.into()))
-        }
-        _ => Cell::Text(field),
-    }
 }
 
 /// The row at whose start the input stands.

@@ -1,8 +1,8 @@
 //! Which column of a table is which.
 
-use super::MAX_COLUMNS;
 use super::cell::Cell;
-use crate::import::TimeUnit;
+use super::{MAX_COLUMNS, partition};
+use crate::import::{Source, TimeUnit};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -86,19 +86,26 @@ pub(super) struct Layout {
     pub columns: Vec<Column>,
     /// For each role, its column and the power of ten that makes nanoseconds of a time.
     by_role: [Option<(usize, i64)>; ROLES.len()],
+    /// The columns of times that neither their names nor the user give a unit.
+    unitless: Vec<usize>,
+    /// The values that the file's folders give its last columns.
+    constants: Vec<Vec<u8>>,
 }
 
 impl Layout {
     /// `unit` is that of times whose column names none.
-    pub fn new(names: &[String], unit: Option<TimeUnit>) -> Result<Self, String> {
+    pub fn new(mut names: Vec<String>, source: &Source, unit: Option<TimeUnit>) -> Result<Self, String> {
+        let constants = partition::add_columns(source.path, &mut names);
         if names.len() > MAX_COLUMNS {
             return Err(format!("it has more than {MAX_COLUMNS} columns"));
         }
-        let mut layout = Self { columns: Vec::new(), by_role: Default::default() };
+        let mut layout =
+            Self { columns: Vec::new(), by_role: Default::default(), unitless: Vec::new(), constants };
         for (index, name) in names.iter().enumerate() {
             let role = Role::of(name).filter(|(role, _)| !layout.has(*role));
             if let Some((role, own_unit)) = role {
                 let unit = own_unit.or(unit).filter(|_| role.is_time());
+                layout.unitless.extend((role.is_time() && unit.is_none()).then_some(index));
                 layout.by_role[role as usize] = Some((index, unit.map_or(0, TimeUnit::exponent)));
             }
             let key = match name.trim() {
@@ -110,7 +117,10 @@ impl Layout {
         let required = [
             (layout.has(Role::Name), "\"name\""),
             (layout.has(Role::Start), "\"start_ns\""),
-            (layout.has(Role::Duration) || layout.has(Role::End), "\"duration_ns\" or \"end_ns\""),
+            (
+                [Role::Duration, Role::End, Role::Kind].iter().any(|&role| layout.has(role)),
+                "\"duration_ns\" or \"end_ns\"",
+            ),
         ];
         let missing: Vec<&str> = required.iter().filter(|column| !column.0).map(|column| column.1).collect();
         if missing.is_empty() {
@@ -123,6 +133,19 @@ impl Layout {
 
     fn has(&self, role: Role) -> bool {
         self.by_role[role as usize].is_some()
+    }
+
+    /// The cells that follow the file's own in each row.
+    pub fn constants(&self) -> impl Iterator<Item = Cell<'_>> {
+        let columns = &self.columns[self.columns.len() - self.constants.len()..];
+        self.constants.iter().zip(columns).map(|(value, column)| Cell::parse(value, column.role))
+    }
+
+    /// The key of a column whose unit had to be assumed for this row.
+    pub fn without_unit(&self, row: &[Cell]) -> Option<&str> {
+        let bare =
+            self.unitless.iter().find(|&&index| !row[index].is_null() && row[index].moment().is_none());
+        bare.map(|&index| self.columns[index].key.as_str())
     }
 
     pub fn cell<'a>(&self, row: &[Cell<'a>], role: Role) -> Cell<'a> {

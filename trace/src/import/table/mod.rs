@@ -4,10 +4,13 @@ mod cell;
 pub mod csv;
 mod layout;
 pub mod parquet;
+mod partition;
 mod rows;
 mod tracks;
 
 use std::path::Path;
+
+pub(super) use partition::is_partition;
 
 use super::Source;
 use crate::builder::Builder;
@@ -42,7 +45,7 @@ impl Tables {
         if self.has_empty_part && !builder.has_events() {
             return Err("the tables have no rows".to_owned());
         }
-        self.tracks.sort(&mut builder);
+        self.tracks.finish(&mut builder);
         Ok(builder)
     }
 }

@@ -6,19 +6,15 @@ use super::cell::Cell;
 use super::layout::{Layout, Role};
 use super::tracks::Tracks;
 use crate::builder::{Anchor, Binding, Builder, Event, PlaceKind};
-use crate::import::Source;
+use crate::import::{EVENTS_BETWEEN_PREVIEWS, Fault, Source};
 use crate::model::{CLOCK_RANGE, LabelId, Layer, Nanos, joined};
 
-const ROWS_BETWEEN_PREVIEWS: u64 = 4096;
 const DEFAULT_DEVICE: &str = "process";
 const DEFAULT_QUEUE: &str = "main";
 
-/// What is wrong with a row, as its warning says it.
-type Fault = &'static str;
-
 const BAD_NAME: Fault = "Rows without a name were skipped";
 const BAD_KIND: Fault = "Rows whose \"kind\" is not slice, instant, counter or flow were skipped";
-const BAD_START: Fault = "Rows with a missing or unusable start were skipped";
+const BAD_START: Fault = "Rows without a number or an ISO 8601 time for their start were skipped";
 const BAD_END: Fault = "Rows with a negative or unusable duration or end were skipped";
 const BAD_DEPTH: Fault = "Rows with an unusable \"depth\" or \"nth\" were skipped";
 const BAD_VALUE: Fault = "Counter rows without a number for their \"value\" were skipped";
@@ -62,24 +58,44 @@ const TO: Whereabouts = Whereabouts {
 
 pub(super) struct Rows<'a> {
     pub builder: &'a mut Builder,
-    pub tracks: &'a mut Tracks,
-    pub layout: &'a Layout,
-    pub source: &'a Source<'a>,
-    pub format: &'static str,
+    tracks: &'a mut Tracks,
+    layout: &'a Layout,
+    source: &'a Source<'a>,
+    format: &'static str,
     /// For the rows that name none.
     pub default_host: &'a str,
     pub kept: u64,
+    has_assumed_unit: bool,
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
+    pub fn new(
+        builder: &'a mut Builder,
+        tracks: &'a mut Tracks,
+        layout: &'a Layout,
+        source: &'a Source,
+        format: &'static str,
+    ) -> Self {
+        Self { builder, tracks, layout, source, format, default_host: "", kept: 0, has_assumed_unit: false }
+    }
+
     /// `row` has a cell for each column. `place` says where it is, for a warning.
     pub fn read(&mut self, row: &[Cell], place: impl FnOnce() -> String) {
         let outcome = self.interpret(row);
         if let Err(fault) | Ok(Some(fault)) = outcome {
             self.builder.warnings.count(fault, place);
         }
+        if outcome.is_ok()
+            && !self.has_assumed_unit
+            && let Some(column) = self.layout.without_unit(row)
+        {
+            self.has_assumed_unit = true;
+            self.builder.warnings.note(format!(
+                "The column {column} names no unit, and is read as nanoseconds. End its name in _s, _ms, _us or _ns, or give --time-unit"
+            ));
+        }
         self.kept += u64::from(outcome.is_ok());
-        if self.kept.is_multiple_of(ROWS_BETWEEN_PREVIEWS) {
+        if self.kept.is_multiple_of(EVENTS_BETWEEN_PREVIEWS) {
             self.source.offer_preview(self.builder, self.format, |_| 0);
         }
     }
@@ -112,6 +128,7 @@ impl Rows<'_> {
             Kind::Counter => {
                 let value = layout.cell(row, Role::Value).float().ok_or(BAD_VALUE)?;
                 let device = Some(self.device(row, &FROM));
+                let name = text(Role::Queue).map_or(name.clone(), |queue| format!("{queue}: {name}").into());
                 let counter = self.tracks.find(self.builder, device, PlaceKind::Counter, &name);
                 self.builder.sample(self.tracks.place(counter), time, value);
                 return Ok((!args.is_empty()).then_some(COUNTER_ARGS));
@@ -138,7 +155,7 @@ impl Rows<'_> {
         let depth = depth.map(usize::try_from).transpose().or(Err(BAD_DEPTH))?;
         let queue = self.own_queue(row);
         let event = Event { place: self.tracks.place(queue), time, label, args };
-        let granted = depth.filter(|&depth| self.tracks.grant_depth(queue, depth));
+        let granted = self.tracks.grant_depth(queue, depth);
         match granted {
             Some(depth) => self.builder.slice_at_depth(event, end, depth),
             None => self.builder.slice(event, end),
@@ -203,7 +220,7 @@ impl Rows<'_> {
         Ok(Anchor { place: self.tracks.place(queue), time, binding })
     }
 
-    /// The members of `args`, and every cell that means nothing else to this kind of row.
+    /// The members of `args`, the columns of the table's own, and those of counters and flows in other rows.
     fn arguments(&self, row: &[Cell], kind: Kind) -> Vec<u8> {
         let (mut given, mut others): (&[u8], Vec<u8>) = (&[], Vec::new());
         for (column, &cell) in self.layout.columns.iter().zip(row).filter(|(_, cell)| !cell.is_null()) {

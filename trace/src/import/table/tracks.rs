@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::builder::{Builder, MAX_DEPTH, PlaceId, PlaceKind};
 use crate::export::AnnexPlace;
+use crate::natural::natural_key;
 
 /// Each depth of a queue costs memory, even one without slices. So many are allowed beyond one for
 /// each slice.
@@ -15,6 +16,8 @@ struct Node {
     /// Whether a file has said where it is shown.
     is_listed: bool,
     depths: usize,
+    /// One slice without a depth has all of its queue nested by time.
+    nests: bool,
 }
 
 #[derive(Default)]
@@ -45,7 +48,7 @@ impl Tracks {
         }
         let place = builder.add_place(kind, parent.map(|parent| self.place(parent)), name.to_owned());
         self.numbers.insert(self.key.clone(), self.nodes.len());
-        self.nodes.push(Node { place, kind, is_listed: false, depths: 0 });
+        self.nodes.push(Node { place, kind, is_listed: false, depths: 0, nests: false });
         self.nodes.len() - 1
     }
 
@@ -53,16 +56,18 @@ impl Tracks {
         self.nodes[node].place
     }
 
-    /// Tells whether a slice of that queue may have the depth that it asks for.
-    pub fn grant_depth(&mut self, queue: usize, depth: usize) -> bool {
+    /// The depth that a slice of that queue asks for, if it may have it.
+    pub fn grant_depth(&mut self, queue: usize, depth: Option<usize>) -> Option<usize> {
         self.slices += 1;
-        let further = depth.saturating_add(1).saturating_sub(self.nodes[queue].depths);
-        let is_granted = depth < MAX_DEPTH && self.depths + further <= self.slices + SPARE_DEPTHS;
-        if is_granted {
-            self.nodes[queue].depths += further;
-            self.depths += further;
+        let node = &mut self.nodes[queue];
+        let further = depth.map_or(0, |depth| depth.saturating_add(1).saturating_sub(node.depths));
+        let granted =
+            depth.filter(|&depth| depth < MAX_DEPTH && self.depths + further <= self.slices + SPARE_DEPTHS);
+        match granted {
+            Some(_) => (node.depths, self.depths) = (node.depths + further, self.depths + further),
+            None => node.nests = true,
         }
-        is_granted
+        granted
     }
 
     /// Keeps the order in which a file lists its places.
@@ -87,23 +92,12 @@ impl Tracks {
     }
 
     /// Rows have no order to speak of, so the places that no file lists go by their names.
-    pub fn sort(mut self, builder: &mut Builder) {
+    pub fn finish(mut self, builder: &mut Builder) {
+        self.nodes.iter().for_each(|node| builder.place(node.place).keeps_depths = !node.nests);
         self.nodes.retain(|node| !node.is_listed);
         self.nodes.sort_by_cached_key(|node| natural_key(&builder.place(node.place).name));
         for (position, node) in (0..).zip(&self.nodes) {
             builder.place(node.place).order = (i64::MAX, position);
         }
     }
-}
-
-/// Puts `rank 2` before `rank 10`, by the length of each number before its digits.
-fn natural_key(name: &str) -> Vec<u8> {
-    let mut key = Vec::new();
-    for run in name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
-        if run[0].is_ascii_digit() {
-            key.extend([b'0', run.len().min(255) as u8]);
-        }
-        key.extend(run);
-    }
-    key
 }

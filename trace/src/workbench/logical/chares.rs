@@ -8,6 +8,7 @@ use super::gather::{End, Messages, Strand, Strung};
 use super::graph::{Graph, Kind, Line, Operation, Spot};
 use super::lists::NONE;
 use super::phases::Phases;
+use crate::natural::natural_key;
 use crate::workbench::Arguments;
 use crate::{Error, LabelId, Layer, Progress, Slice, Trace};
 
@@ -35,12 +36,6 @@ fn entry_of(trace: &Trace, end: &End) -> Option<(Spot, Slice)> {
     });
     let mut slices = [end.spot].into_iter().chain(around).map(|spot| (spot, trace.slice(spot.id())));
     slices.find(|(_, slice)| is_entry(trace, slice.label))
-}
-
-/// So that `Cell[2]` comes before `Cell[10]`.
-fn natural_key(name: &str) -> Vec<(usize, Vec<u8>)> {
-    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.to_vec())).collect()
 }
 
 /// From processors to chares, the runtime's last. What no chare does stays with its processor.

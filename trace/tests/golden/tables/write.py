@@ -95,6 +95,13 @@ def write_spark() -> None:
     spark.stop()
 
 
+def write_bomb() -> None:
+    """Six million counter samples, all alike."""
+    row = {"kind": "counter", "name": "n", "start_ns": 0, "value": 0}
+    table = pa.table({name: pa.repeat(value, 6_000_000) for name, value in row.items()})
+    pq.write_table(table, "bomb.parquet", row_group_size=1 << 23, max_rows_per_page=1 << 23)
+
+
 def main() -> None:
     os.chdir(Path(__file__).parent)
     rows = slices()
@@ -103,6 +110,7 @@ def main() -> None:
     write_duckdb(table)
     write_frames(rows, table)
     write_spark()
+    write_bomb()
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ enum Meaning {
     /// In units of so many nanoseconds.
     Time(i128),
     Interval,
+    Uuid,
 }
 
 impl Meaning {
@@ -39,6 +40,8 @@ impl Meaning {
                     TimeUnit::NANOS => 1,
                 })
             }
+            (Some(LogicalType::Uuid), _) => Self::Uuid,
+            (_, DATE) => Self::Time(DAY),
             (_, TIMESTAMP_MILLIS | TIME_MILLIS) => Self::Time(MILLISECOND),
             (_, TIMESTAMP_MICROS | TIME_MICROS) => Self::Time(1_000),
             (_, UINT_32 | UINT_64) => Self::Unsigned,
@@ -53,7 +56,7 @@ impl Meaning {
             Self::Unsigned => Cell::Whole(unsigned.into()),
             Self::Decimal(places) => Cell::Decimal(signed.into(), places),
             Self::Time(unit) => Cell::Time(unit * i128::from(signed)),
-            Self::Plain | Self::Interval => Cell::Whole(signed.into()),
+            Self::Plain | Self::Interval | Self::Uuid => Cell::Whole(signed.into()),
         }
     }
 
@@ -65,6 +68,7 @@ impl Meaning {
                     bytes.iter().try_fold(sign, |high, &low| Some(high.checked_mul(256)? | i128::from(low)));
                 digits.map_or(Cell::Float(f64::INFINITY), |digits| Cell::Decimal(digits, places))
             }
+            (Self::Uuid, _) if let Ok(bits) = bytes.try_into() => Cell::Uuid(u128::from_be_bytes(bits)),
             // Months come first, and have no fixed length.
             (Self::Interval, (&[[0, 0, 0, 0], days, millis], [])) => {
                 let [days, millis] = [days, millis].map(|count| i128::from(u32::from_le_bytes(count)));

@@ -19,6 +19,7 @@ use super::{MAX_COLUMNS, Tables};
 use crate::builder::Builder;
 use crate::export::Annex;
 use crate::import::seekable::Seekable;
+use crate::import::unpack::refuse_bomb;
 use crate::import::{Input, Source, TimeUnit};
 use crate::model::Nanos;
 use column::Column;
@@ -36,6 +37,9 @@ const MAX_GROUPS: usize = 512;
 /// The most regular tables have a few hundred.
 const MAX_ROWS_A_BYTE: u64 = 10_000;
 const BATCH_LEN: u64 = 1024;
+/// In the measure of [`refuse_bomb`]. A counter's sample takes about as much memory.
+const ROW_WEIGHT: u64 = 48;
+const LONGEST_BATCH: u64 = 256 << 20;
 
 pub fn recognises(head: &[u8]) -> bool {
     head.starts_with(MAGIC) || head.starts_with(ENCRYPTED)
@@ -59,21 +63,22 @@ pub(in crate::import) fn import(
     let (flat, lists): (Vec<usize>, Vec<usize>) =
         (0..schema.len()).partition(|&at| schema[at].max_rep_level() == 0);
     let names: Vec<String> = flat.iter().map(|&at| schema[at].path().string()).collect();
-    let layout = Layout::new(&names, unit)?;
+    let layout = Layout::new(names, source, unit)?;
     builder.warnings.count_many("Columns of lists or maps were left out", lists.len() as u64, || {
         format!("\"{}\"", schema[lists[0]].path().string())
     });
     let default_host = read_annex(&footer, source, builder, tables);
 
-    let tracks = &mut tables.tracks;
-    let mut rows = Rows { builder, tracks, layout: &layout, source, format: NAME, default_host, kept: 0 };
-    let mut first = 0;
+    let mut rows = Rows::new(builder, &mut tables.tracks, &layout, source, NAME);
+    rows.default_host = default_host;
+    let (mut first, mut weight) = (0, 0);
     for group in footer.row_groups() {
         let (len, mut done) = (group.num_rows() as u64, 0);
         let outcome = columns(&file, group, &flat).and_then(|mut columns| {
             while done < len && !input.progress().is_cancelled() && !rows.builder.refusal().is_set() {
                 let batch_len = BATCH_LEN.min(len - done);
-                read_batch(&mut columns, batch_len as usize, first + done, &mut rows)?;
+                weight += read_batch(&mut columns, &layout, batch_len as usize, first + done, &mut rows)?;
+                refuse_bomb(rows.builder.refusal(), file.len(), weight, "");
                 done += batch_len;
             }
             Ok(())
@@ -160,17 +165,28 @@ fn columns(file: &Arc<File>, group: &RowGroupMetaData, wanted: &[usize]) -> Resu
     guarded(|| wanted.iter().map(open).collect())
 }
 
-/// `first` rows of the file come before it.
-fn read_batch(columns: &mut [Column], len: usize, first: u64, rows: &mut Rows) -> Result<(), String> {
+/// `first` rows of the file come before it. Gives the bytes that it counts as.
+fn read_batch(
+    columns: &mut [Column],
+    layout: &Layout,
+    len: usize,
+    first: u64,
+    rows: &mut Rows,
+) -> Result<u64, String> {
     for column in columns.iter_mut() {
         guarded(|| column.read(len)).map_err(|cause| format!("column \"{}\": {cause}", column.name()))?;
     }
     let mut columns: Vec<_> = columns.iter().map(Column::cells).collect();
-    let mut row = Vec::new();
+    let (mut row, mut weight) = (Vec::new(), 0);
     for number in first + 1..=first + len as u64 {
         row.clear();
-        row.extend(columns.iter_mut().map(|cells| cells()));
+        row.extend(columns.iter_mut().map(|cells| cells()).chain(layout.constants()));
+        weight += ROW_WEIGHT + row.iter().map(|cell| 1 + cell.weight()).sum::<u64>();
+        // A dictionary can give every row one huge text.
+        if weight > LONGEST_BATCH {
+            return Err("1,024 rows have over 2 GiB of text".to_owned());
+        }
         rows.read(&row, || format!("row {number}"));
     }
-    Ok(())
+    Ok(weight)
 }
