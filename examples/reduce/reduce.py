@@ -10,8 +10,11 @@ def with_duckdb(ranks: str, query: str, output: str) -> None:
     import duckdb
 
     events = duckdb.read_parquet(f"{ranks}/*.parquet", filename=True)
-    events.select(f"*, regexp_extract(filename, '{STEM}', 1) AS rank").create_view("events")
-    duckdb.sql(query).write_parquet(output)
+    events = events.select(f"*, regexp_extract(filename, '{STEM}', 1) AS rank")
+    reduced = events.query("events", query)
+    if reduced is None:
+        raise SystemExit("reduce.sql must end in a SELECT")
+    reduced.write_parquet(output)
 
 
 def with_spark(ranks: str, query: str, output: str) -> None:
