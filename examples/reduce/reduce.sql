@@ -17,7 +17,7 @@ merged AS (
     GROUP BY ALL
 )
 SELECT host, device, queue, async, depth, name, category,
-    CAST(min(first_ns) OVER so_far + sum(busy_ns) OVER so_far - busy_ns AS BIGINT) AS start_ns,
+    CAST((min(first_ns) OVER so_far) + (sum(busy_ns) OVER so_far) - busy_ns AS BIGINT) AS start_ns,
     CAST(busy_ns AS BIGINT) AS duration_ns, slices
 FROM merged
 WINDOW so_far AS (
