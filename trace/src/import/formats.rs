@@ -146,7 +146,7 @@ fn why_unknown(input: &Input) -> String {
     let is_like_csv =
         text.iter().take_while(|byte| !byte.is_ascii_control()).any(|byte| b",;".contains(byte));
     let hint = if is_like_csv {
-        ". The first line of a CSV file needs columns such as name, start_ms and duration_ms"
+        ". A CSV file needs a header with columns such as name, start_ms and duration_ms"
     } else {
         ""
     };

@@ -147,6 +147,20 @@ track process / main
 }
 
 #[test]
+fn titles_and_comments_above_the_header_are_skipped_with_a_warning() {
+    let table = "name,start_us,duration_us\na,1,2\n";
+    for (above, header_line) in
+        [("Run 7\n", 2), ("Name,solver,\r\n,,\r\n", 3), ("# by \"probe\n\n# start, in us\n", 4)]
+    {
+        let trace = read(format!("{above}{table}"));
+        assert_eq!(rows(&trace, 0), ["a 0..2"]);
+        let [warning] = trace.warnings() else { panic!("{:?}", trace.warnings()) };
+        assert!(warning.contains(&format!("above the header, at line {header_line},")), "{warning}");
+    }
+    assert!(read(format!(",,\n{table}")).warnings().is_empty());
+}
+
+#[test]
 fn every_kind_of_row_can_be_written_by_hand() {
     let trace = read(
         r#"kind,name,start_ns,end_ns,device,to_device,value,args

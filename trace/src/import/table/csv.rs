@@ -14,31 +14,50 @@ use crate::model::Nanos;
 pub const NAME: &str = "csv";
 
 const DELIMITERS: [u8; 3] = *b"\t;,";
+const MAX_TITLE_LINES: usize = 100;
 const MAX_ROW_LEN: usize = 64 << 20;
 
 pub fn recognises(head: &[u8]) -> bool {
     dialect(head).is_some()
 }
 
-/// Where the header begins, and the delimiter that finds the most known columns in it.
+/// Where the header begins, and its delimiter.
 fn dialect(head: &[u8]) -> Option<(usize, u8)> {
     let head = &head[..head.len().min(HEAD_LEN)];
-    // Excel takes the delimiter from such a line.
-    let hint_len = if head.starts_with(b"sep=") { head.len().min("sep=;".len()) } else { 0 };
-    let start = hint_len + head[hint_len..].iter().take_while(|byte| is_line_end(byte)).count();
-    let line = head[start..].split(is_line_end).next()?;
-    let is_binary = line.iter().any(|byte| byte.is_ascii_control() && *byte != b'\t');
-    if is_binary || matches!(line.trim_ascii(), [b'[' | b'{', ..]) {
-        return None;
-    }
-    let known = |delimiter: &u8| {
+    let mut next = 0;
+    let lines = head.split_inclusive(is_line_end).map(|line| {
+        next += line.len();
+        (next - line.len(), line.trim_ascii())
+    });
+    let lines = lines.filter(|(_, line)| !is_filler(line));
+    let lines = lines.take_while(|(_, line)| !is_of_another_format(line)).take(MAX_TITLE_LINES + 1);
+    let headers: Vec<_> = lines.map(|(start, line)| (start, known_columns(line))).collect();
+    let whole = headers.iter().find(|(_, (_, known))| *known >= 2);
+    // A first line with one known column is told which others it lacks.
+    let (start, (delimiter, _)) = whole.or(headers.first().filter(|(_, (_, known))| *known > 0))?;
+    Some((*start, *delimiter))
+}
+
+/// The delimiter that finds the most columns of names and times in `line`, and how many it finds.
+fn known_columns(line: &[u8]) -> (u8, usize) {
+    let known = |delimiter: u8| {
         let roles = line
-            .split(|byte| byte == delimiter)
+            .split(|&byte| byte == delimiter)
             .filter_map(|name| Role::of(text(name).trim().trim_matches('"')));
-        roles.filter(|(role, _)| role.is_time() || *role == Role::Name).count()
+        (delimiter, roles.filter(|(role, _)| role.is_time() || *role == Role::Name).count())
     };
-    let delimiter = DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter)).max_by_key(known)?;
-    (known(&delimiter) > 0).then_some((start, delimiter))
+    let delimiters = DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter));
+    delimiters.map(known).max_by_key(|(_, count)| *count).unwrap_or_default()
+}
+
+/// An empty row, or the line from which Excel takes the delimiter.
+fn is_filler(line: &[u8]) -> bool {
+    let line = line.trim_ascii();
+    line.strip_prefix(b"sep=").unwrap_or(line).iter().all(|byte| DELIMITERS.contains(byte))
+}
+
+fn is_of_another_format(line: &[u8]) -> bool {
+    matches!(line, [b'[' | b'{', ..]) || line.iter().any(|byte| byte.is_ascii_control() && *byte != b'\t')
 }
 
 fn is_line_end(byte: &u8) -> bool {
@@ -53,7 +72,11 @@ pub(in crate::import) fn import(
     unit: Option<TimeUnit>,
 ) -> Result<Nanos, String> {
     let (start, delimiter) = dialect(input.bytes()).ok_or("it has no header")?;
+    let has_title = !input.bytes()[..start].split(is_line_end).all(is_filler);
     input.consume(start);
+    if has_title {
+        builder.warnings.note(format!("The text above the header, at {}, was skipped", input.place()));
+    }
     let mut record = Record::new(delimiter);
     record.advance(input)?;
     let names: Vec<String> = record.fields().map(text).collect();
