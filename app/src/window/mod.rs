@@ -11,6 +11,7 @@ mod diagnosing;
 mod drops;
 mod egui_input;
 pub mod explaining;
+mod fitting;
 mod following;
 mod icon;
 mod keys;
@@ -93,7 +94,7 @@ pub fn run(
             egui_input::plugin,
             notices::plugin,
             preferences::plugin,
-            icon::plugin,
+            (icon::plugin, fitting::plugin),
             drops::plugin,
             opening::plugin,
             caching::plugin,
