@@ -52,6 +52,41 @@ flow "launch" from "cudaGraphLaunch" at 15 to "void gemm<float>(int)" at 40
 }
 
 #[test]
+fn graphs_and_the_calls_of_libraries_are_read() {
+    let tables =
+        "INSERT INTO StringIds VALUES (100, 'cublasSgemm'), (101, 'cudnnAddTensor'), (102, 'MPI_Send');
+        CREATE TABLE CUBLAS_EVENTS AS SELECT 50 start, 51 end, 0x1000005000005 globalTid, 100 nameId;
+        CREATE TABLE CUDNN_EVENTS AS SELECT 52 start, 53 end, 0x1000005000005 globalTid, 101 nameId;
+        CREATE TABLE MPI_P2P_EVENTS AS SELECT 54 start, 55 end, 0x1000005000005 globalTid, 102 textId, 8 size;
+        CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE AS
+            SELECT 91 start, 92 end, 0x1000005000000 globalPid, 0 deviceId, 7 streamId, 4 graphId;";
+    let found = dump(&read(database(&[SAMPLE, tables])));
+    for line in [
+        r#"50..51 "cublasSgemm" "cublas" []"#,
+        r#"52..53 "cudnnAddTensor" "cudnn" []"#,
+        r#"54..55 "MPI_Send" "mpi" [("size", "8")]"#,
+        r#"91..92 "CUDA graph 4" "kernel" []"#,
+    ] {
+        assert!(found.contains(line), "{line} in {found}");
+    }
+}
+
+#[test]
+fn the_ids_in_the_names_of_pytorchs_operators_become_arguments() {
+    let ranges = "INSERT INTO NVTX_EVENTS (start, end, eventType, globalTid, text) VALUES
+        (50, 51, 59, 0x1000005000005, 'aten::mm, op_id = 7'),
+        (52, 53, 59, 0x1000005000005, 'aten::mm, seq = 0, op_id = 8, sizes = [[2, 3]], input_op_ids = [(7,0)]'),
+        (54, 55, 59, 0x1000005000005, 'step, size = 3');";
+    let expected = r#"
+  Depth(0) 50..51 "aten::mm" "nvtx" [("op_id", "7")]
+  Depth(0) 52..53 "aten::mm" "nvtx" [("input_op_ids", "[(7,0)]"), ("op_id", "8"), ("seq", "0"), ("sizes", "[[2, 3]]")]
+  Depth(0) 54..55 "step, size = 3" "nvtx" []
+"#;
+    let found = dump(&read(database(&[SAMPLE, ranges])));
+    assert!(found.contains(expected), "{found}");
+}
+
+#[test]
 fn a_file_is_read_in_place_and_left_alone() {
     let (folder, bytes) = (tempfile::tempdir().unwrap(), database(&[SAMPLE]));
     for (name, content) in [("my run 行 %41.SQLITE", bytes.clone()), ("packed", gzip(&bytes))] {

@@ -1,6 +1,7 @@
 //! The ranges and marks that a program makes through NVTX, and the names that it gives.
 
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
 use super::database::Row;
 use super::places::{Key, global_pid};
@@ -14,6 +15,9 @@ const COLUMNS: [&str; 8] =
     ["start", "end", "eventType", "globalTid", "text", "textId", "domainId", "category"];
 const PAYLOADS: [&str; 7] =
     ["uint64Value", "int64Value", "doubleValue", "uint32Value", "int32Value", "floatValue", "jsonText"];
+
+/// What PyTorch's `emit_nvtx` appends to an operator's name, in this order.
+const OPERATOR_DETAILS: [&str; 4] = ["seq", "op_id", "sizes", "input_op_ids"];
 
 enum Kind {
     Mark,
@@ -45,6 +49,19 @@ fn text(reader: &mut Reader, row: &Row) -> String {
     row.text(4).map(name).or_else(|| Some(reader.string(row.whole(5)?))).unwrap_or_default()
 }
 
+/// Parts `aten::mm, seq = 3, op_id = 7`. With its ids, each call would have a name of its own.
+fn name_and_details(mut text: &str) -> (&str, Vec<(&'static str, Value)>) {
+    let mut details = Vec::new();
+    for key in OPERATOR_DETAILS.into_iter().rev() {
+        let Some((before, value)) = text.rsplit_once(" = ") else { break };
+        if let Some(name) = before.strip_suffix(key).and_then(|before| before.strip_suffix(", ")) {
+            details.push((key, value.parse::<i64>().map_or_else(|_| value.into(), Value::from)));
+            text = name;
+        }
+    }
+    (text, details)
+}
+
 pub(super) fn read(reader: &mut Reader) {
     // By process, domain and category. A name comes before its uses.
     let mut names: FxHashMap<(i64, i64, Option<i64>), String> = FxHashMap::default();
@@ -63,15 +80,18 @@ pub(super) fn read(reader: &mut Reader) {
                     [("domain", Some(None)), ("nvtx_category", category.map(Some))].into_iter().filter_map(
                         |(key, category)| Some((key, names.get(&(process, domain, category?))?.as_str())),
                     );
-                let shared = serde_json::Value::from_iter(shared).to_string();
+                let shared = Value::from_iter(shared).to_string();
+                let (name, details) = name_and_details(&text);
                 let label = reader.builder.label_with(
-                    &text,
+                    name,
                     "nvtx",
                     if shared == "{}" { b"" } else { shared.as_bytes() },
                 );
                 let key =
                     if matches!(kind, Kind::Started) { Key::Ranges(process) } else { Key::Thread(thread) };
-                let args = reader.arguments(row, COLUMNS.len(), &["payload"; PAYLOADS.len()]);
+                let payloads = (COLUMNS.len()..).take(PAYLOADS.len()).filter_map(|column| row.json(column));
+                let args =
+                    reader.arguments_of(details.into_iter().chain(payloads.map(|value| ("payload", value))));
                 let event = Event { place: reader.places.of(reader.builder, key), time, label, args };
                 match kind {
                     Kind::Mark => reader.builder.instant(event),

@@ -83,8 +83,12 @@ impl<'a> Reader<'a> {
 
     /// The values from column `first` on, under `keys`.
     pub fn arguments(&mut self, row: &Row, first: usize, keys: &[&str]) -> ArgsId {
+        self.arguments_of((first..).zip(keys).filter_map(|(column, &key)| Some((key, row.json(column)?))))
+    }
+
+    pub fn arguments_of<'k>(&mut self, values: impl Iterator<Item = (&'k str, serde_json::Value)>) -> ArgsId {
         self.json.clear();
-        for (key, value) in (first..).zip(keys).filter_map(|(column, key)| Some((key, row.json(column)?))) {
+        for (key, value) in values {
             let opening = if self.json.is_empty() { '{' } else { ',' };
             _ = write!(self.json, "{opening}\"{key}\":{value}");
         }
