@@ -1,8 +1,8 @@
 //! What the colours stand for, or the names that cover most of the view, along the foot of the picture.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use crate::scene::colouring::Shade;
 use bevy_egui::egui::{Align2, Rect, Shape, pos2, vec2};
 use rustc_hash::FxHashMap;
 use tracescape_shaders::STRAGGLER_TRACKS;
@@ -12,8 +12,9 @@ use tracescape_trace::{LabelId, Nanos};
 
 use super::Canvas;
 use crate::scene::Readout;
+use crate::scene::colouring::Shade;
 use crate::scene::projection::FOOTER;
-
+use crate::text;
 use crate::theme::regular;
 
 const PROBES_A_LANE: u64 = 24;
@@ -51,6 +52,24 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
     let mut names: Vec<_> = probes.into_iter().filter(|&(label, _)| kept.accepts_label(label)).collect();
     names.sort_by_key(|&(label, probes)| (Reverse(probes), label));
     names.into_iter().take(MOST_NAMES).map(|(label, _)| label).collect()
+}
+
+/// Instances of one template have the same short name. Each of those gets the words at which it
+/// first differs from the others, as in `kernel<advect, 2>`.
+fn told_apart(names: &[&str]) -> Vec<Option<String>> {
+    fn words(name: &str) -> impl Iterator<Item = &str> {
+        name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+    }
+    let short: Vec<String> = names.iter().map(|name| text::short_name(name)).collect();
+    let title = |(name, own): (&&str, &String)| {
+        let twins = names.iter().zip(&short).filter(|(_, other)| *other == own);
+        let difference = |twin: &str| words(name).zip(words(twin)).enumerate().find(|(_, (a, b))| a != b);
+        let telling: BTreeMap<usize, &str> =
+            twins.filter_map(|(twin, _)| difference(twin)).map(|(at, (word, _))| (at, word)).collect();
+        let listed = Vec::from_iter(telling.into_values()).join(", ");
+        (!listed.is_empty()).then(|| format!("{}<{listed}>", text::unqualified(own).unwrap_or(own)))
+    };
+    names.iter().zip(&short).map(title).collect()
 }
 
 pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
@@ -93,8 +112,12 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
         [] => leading_names(canvas).into_iter().map(|label| of_name(canvas.trace.name(label))).collect(),
         listed => listed.iter().take(MOST_NAMES).cloned().collect(),
     };
-    let lines = shades.into_iter().map(|shade| {
-        let line = canvas.name(&shade.title, regular(11.5), 180.0);
+    let titles = told_apart(&Vec::from_iter(shades.iter().map(|shade| shade.title.as_str())));
+    let lines = shades.into_iter().zip(titles).map(|(shade, title)| {
+        let line = match title {
+            Some(title) => canvas.line(title, regular(11.5), 300.0),
+            None => canvas.name(&shade.title, regular(11.5), 180.0),
+        };
         (shade, line)
     });
     let mut fitting: Vec<_> = lines
@@ -122,5 +145,22 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
         canvas.over(Shape::rect_filled(swatch, 2.0, shade.colour));
         canvas.drawing.hotspots.legend.push((rect.union(swatch), shade));
         x = rect.right() + GAP;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn instances_of_a_template_are_told_apart_by_where_they_differ() {
+        let titles = told_apart(&[
+            "void grid::each<float, advect::[lambda 1]>(Range)",
+            "void grid::each<float, advect::[lambda 2]>(Range)",
+            "void grid::each<float, reset::[lambda 1]>(Range)",
+            "void grid::sum<float>(Range)",
+        ]);
+        let expected = [Some("each<advect, 1>"), Some("each<advect, 2>"), Some("each<reset>"), None];
+        assert_eq!(Vec::from_iter(titles.iter().map(Option::as_deref)), expected);
     }
 }

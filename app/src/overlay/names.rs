@@ -15,6 +15,7 @@ use crate::theme::{medium, regular};
 
 /// A little over Roboto's mean, at the size of these names.
 const LETTER_WIDTH: f32 = 6.4;
+const LETTERS_BEFORE_COUNT: usize = 22;
 const MOSTLY_IDLE: f32 = 0.25;
 const MARGIN: f32 = 12.0;
 const LINE_HEIGHT: f32 = 14.0;
@@ -42,8 +43,21 @@ fn own_name(trace: &Trace, strip: &Strip) -> String {
             let [first, last] = [0, tracks.len() - 1].map(|nth| trace.track(strip.tracks().get(nth)).name());
             text::printable(&text::from_to(first, last))
         }
+        Subject::Tracks(tracks) if is_part_of_a_device(trace, strip) => {
+            and_others(trace.track(strip.tracks().get(0)).name(), tracks.len() - 1)
+        }
         Subject::Tracks(tracks) => text::counted(tracks.len() as u64, "queue"),
     }
+}
+
+fn is_part_of_a_device(trace: &Trace, strip: &Strip) -> bool {
+    strip.devices.count == 1 && strip.places().len() < trace.devices()[strip.devices.first].tracks().len()
+}
+
+/// `stream 7 +2`. A long name is cut here, or the column's edge would cut the count.
+fn and_others(name: &str, others: usize) -> String {
+    let cut = name.char_indices().nth(LETTERS_BEFORE_COUNT).map(|(cut, _)| format!("{}…", &name[..cut]));
+    format!("{} +{}", text::printable(cut.as_deref().unwrap_or(name)), text::count(others as u64))
 }
 
 pub fn strip_title(trace: &Trace, strip: &Strip) -> String {
