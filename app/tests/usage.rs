@@ -25,12 +25,13 @@ fn bad_usage_exits_with_2_and_says_what_is_expected() {
 
 #[test]
 fn man_pages_and_completions_know_the_options() {
-    for (argument, expected) in [
+    for (arguments, expected) in [
         ("--manual", r"tracescape\-render(1)"),
-        ("--manual=render", r"colour\-by"),
+        ("--manual render", r"colour\-by"),
         ("--completions=zsh", "--colour-by"),
     ] {
-        let output = Command::new(env!("CARGO_BIN_EXE_tracescape")).arg(argument).output().unwrap();
-        assert!(String::from_utf8(output.stdout).unwrap().contains(expected), "{argument}");
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_tracescape")).args(arguments.split(' ')).output().unwrap();
+        assert!(String::from_utf8(output.stdout).unwrap().contains(expected), "{arguments}");
     }
 }

@@ -14,7 +14,7 @@ pub struct Reference {
     #[arg(long, value_name = "SHELL", exclusive = true)]
     completions: Option<Shell>,
     /// Print the man page, or that of one command
-    #[arg(long, value_name = "COMMAND", exclusive = true, require_equals = true)]
+    #[arg(long, value_name = "COMMAND", exclusive = true)]
     manual: Option<Option<String>>,
 }
 
