@@ -63,7 +63,7 @@ fn told_apart(names: &[&str]) -> Vec<Option<String>> {
     let short: Vec<String> = names.iter().map(|name| text::short_name(name)).collect();
     let title = |(name, own): (&&str, &String)| {
         let twins = names.iter().zip(&short).filter(|(_, other)| *other == own);
-        let difference = |twin: &str| words(name).zip(words(twin)).enumerate().find(|(_, (a, b))| a != b);
+        let difference = |twin| words(name).zip(words(twin)).enumerate().find(|(_, (a, b))| a != b);
         let telling: BTreeMap<usize, &str> =
             twins.filter_map(|(twin, _)| difference(twin)).map(|(at, (word, _))| (at, word)).collect();
         let listed = Vec::from_iter(telling.into_values()).join(", ");
