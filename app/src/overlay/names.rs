@@ -87,11 +87,14 @@ fn groups(strips: &[SeenStrip]) -> impl Iterator<Item = (usize, &[SeenStrip])> {
     )
 }
 
-/// Where names crowd each other out, those of idle devices stay.
+/// Where names crowd each other out, those of idle devices stay, and then those with rows to show.
 fn idlest_first<'a>(canvas: &Canvas<'a>, busy_shares: &[f32]) -> Vec<(usize, &'a [SeenStrip])> {
     let mut groups: Vec<_> = groups(&canvas.sight.strips).collect();
-    groups
-        .sort_by_cached_key(|(_, group)| busiest(canvas.trace, &group[0].strip, busy_shares) >= MOSTLY_IDLE);
+    groups.sort_by_cached_key(|(_, group)| {
+        let height = (group[group.len() - 1].bounds.max.z - group[0].bounds.min.z) as f32;
+        let is_thin = !canvas.is_3d() && height < LINE_HEIGHT / 2.0;
+        (busiest(canvas.trace, &group[0].strip, busy_shares) >= MOSTLY_IDLE, is_thin)
+    });
     groups
 }
 
