@@ -1,5 +1,6 @@
 //! What no real trace comes near, and what would otherwise let a small file take all memory.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::{Builder, PlaceKind};
@@ -14,30 +15,38 @@ const MOST_NAME_BYTES: usize = 512 << 20;
 const MOST_PLACES: usize = 1 << 20;
 /// Each track may have so many rows. Further ones are deep, and all tracks share a number of those.
 const SHALLOW_ROWS: usize = 16;
-pub(crate) const MOST_DEEP_ROWS: usize = 1 << 22;
+const ALWAYS_ALLOWED_DEEP_ROWS: usize = 1 << 22;
 
 /// Why the whole trace is refused, once it is. Clones share it, so that the input can stop reading.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Refusal(Arc<OnceLock<String>>);
+pub(crate) struct Refusal {
+    cause: Arc<OnceLock<String>>,
+    bytes_read: Arc<AtomicU64>,
+}
 
 impl Refusal {
     /// Only the first cause is kept.
     pub fn set(&self, cause: impl FnOnce() -> String) {
-        self.0.get_or_init(cause);
+        self.cause.get_or_init(cause);
     }
 
     #[inline]
     pub fn is_set(&self) -> bool {
-        self.0.get().is_some()
+        self.cause.get().is_some()
     }
 
     pub fn check(&self, file: &str) -> Result<(), Error> {
-        self.0.get().map_or(Ok(()), |cause| Err(Error::unusable(file, cause)))
+        self.cause.get().map_or(Ok(()), |cause| Err(Error::unusable(file, cause)))
+    }
+
+    pub fn count_read(&self, bytes: u64) {
+        self.bytes_read.fetch_add(bytes, Relaxed);
     }
 
     /// Tells whether the trace may have so many.
     pub fn allows_deep_rows(&self, count: usize) -> bool {
-        self.allows(count, MOST_DEEP_ROWS, "rows for slices that nest or overlap deeply")
+        let most = most_deep_rows(self.bytes_read.load(Relaxed));
+        self.allows(count, most, "rows for slices that nest or overlap deeply")
     }
 
     /// Tells whether the trace may have `count` of `what`.
@@ -47,6 +56,11 @@ impl Refusal {
         }
         !self.is_set()
     }
+}
+
+/// A large file may have a row for each of its slices, as when they all share one timestamp.
+pub(crate) fn most_deep_rows(file_bytes: u64) -> usize {
+    ALWAYS_ALLOWED_DEEP_ROWS.max(file_bytes as usize)
 }
 
 /// How many of a track's rows are deep.

@@ -23,7 +23,7 @@ pub(crate) use binding::{Anchor, Binding};
 pub(crate) use flows::FlowPhase;
 #[cfg(feature = "importers")]
 pub(crate) use limits::LONGEST_NAME;
-pub(crate) use limits::{MOST_DEEP_ROWS, Refusal, deep_rows};
+pub(crate) use limits::{Refusal, deep_rows, most_deep_rows};
 pub(crate) use nesting::MAX_DEPTH;
 #[cfg(feature = "importers")]
 pub(crate) use stack::{Spot, Stack};

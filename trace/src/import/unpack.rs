@@ -30,12 +30,14 @@ struct Metered<'a, R> {
     stream: R,
     progress: &'a Progress,
     len: Rc<Cell<u64>>,
+    refusal: Refusal,
 }
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.stream.read(buffer)?;
         self.len.set(self.len.get() + len as u64);
+        self.refusal.count_read(len as u64);
         self.progress.advance(len as u64).map_err(io::Error::other)?;
         Ok(len)
     }
@@ -64,7 +66,8 @@ pub(super) fn unpacked<'a>(
     refusal: Refusal,
 ) -> io::Result<Box<dyn Read + 'a>> {
     let packed_len = Rc::new(Cell::new(0));
-    let stream = decompressed(Metered { stream, progress, len: packed_len.clone() })?;
+    let stream =
+        decompressed(Metered { stream, progress, len: packed_len.clone(), refusal: refusal.clone() })?;
     let (mut stream, mut sample) = (Limited { stream, packed_len, len: 0, refusal }, Vec::new());
     if let Err(cause) = stream.by_ref().take(SAMPLE_LEN as u64).read_to_end(&mut sample) {
         // zstd sets its whole window aside before it gives a byte.

@@ -17,7 +17,7 @@ use super::payload::{
     decode,
 };
 use super::shelf::{FiledArgs, PagedFile};
-use crate::builder::{MAX_DEPTH, MOST_DEEP_ROWS, PlaceKind, deep_rows};
+use crate::builder::{MAX_DEPTH, PlaceKind, deep_rows, most_deep_rows};
 use crate::memory::Memory;
 use crate::model::{
     Address, ArgsId, BLOCK_LEN, Block, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed, Flow,
@@ -262,7 +262,7 @@ impl Trees {
             }
         }
         self.deep_rows += deep_rows(rows.len());
-        (self.deep_rows <= MOST_DEEP_ROWS).then(|| Track {
+        (self.deep_rows <= most_deep_rows(self.file.len)).then(|| Track {
             name,
             device,
             is_async,

@@ -207,6 +207,14 @@ fn depths_that_would_fill_the_memory_with_empty_rows_are_refused() {
 }
 
 #[test]
+fn a_large_file_may_have_a_row_for_each_of_its_bytes() {
+    let rows = begun(270, 16_000);
+    assert!(try_read([TSCAPE, &rows].concat()).is_err());
+    let source = frame(b"SRCE", &("long.rs", " ".repeat(270 * 16_000)));
+    assert_eq!(read([TSCAPE, &source, &rows].concat()).slice_count(), 270);
+}
+
+#[test]
 fn frames_within_frames_are_not_all_checked() {
     let false_header = [&b"\xf7TSFSLIC"[..], &(8_u32 << 20).to_le_bytes(), b"0000"].concat();
     let trace = read([TSCAPE, &begun(1, 0), &false_header.repeat(1 << 20)].concat());
