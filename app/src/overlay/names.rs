@@ -19,6 +19,8 @@ const LETTERS_BEFORE_COUNT: usize = 22;
 const MOSTLY_IDLE: f32 = 0.25;
 const MARGIN: f32 = 12.0;
 const LINE_HEIGHT: f32 = 14.0;
+/// Strips lower than this are too thin to have a name each.
+const THIN_HEIGHT: f32 = LINE_HEIGHT / 2.0;
 
 fn devices_name(trace: &Trace, devices: &Devices) -> String {
     let (first, last) = (&trace.devices()[devices.first], &trace.devices()[devices.last]);
@@ -87,13 +89,16 @@ fn groups(strips: &[SeenStrip]) -> impl Iterator<Item = (usize, &[SeenStrip])> {
     )
 }
 
+fn is_thin(strips: &[SeenStrip]) -> bool {
+    ((strips[strips.len() - 1].bounds.max.z - strips[0].bounds.min.z) as f32) < THIN_HEIGHT
+}
+
 /// Where names crowd each other out, those of idle devices stay, and then those with rows to show.
 fn idlest_first<'a>(canvas: &Canvas<'a>, busy_shares: &[f32]) -> Vec<(usize, &'a [SeenStrip])> {
     let mut groups: Vec<_> = groups(&canvas.sight.strips).collect();
     groups.sort_by_cached_key(|(_, group)| {
-        let height = (group[group.len() - 1].bounds.max.z - group[0].bounds.min.z) as f32;
-        let is_thin = !canvas.is_3d() && height < LINE_HEIGHT / 2.0;
-        (busiest(canvas.trace, &group[0].strip, busy_shares) >= MOSTLY_IDLE, is_thin)
+        let is_busy = busiest(canvas.trace, &group[0].strip, busy_shares) >= MOSTLY_IDLE;
+        (is_busy, !canvas.is_3d() && is_thin(group))
     });
     groups
 }
@@ -182,7 +187,7 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
     for (first, group) in idlest_first(canvas, busy_shares) {
         let (Some(y), (_, height)) = (name_y(group), extent(group)) else { continue };
         // Where most go unnamed anyway, the names are a scale, and need air.
-        let is_scale = height < LINE_HEIGHT / 2.0;
+        let is_scale = height < THIN_HEIGHT;
         if is_scale && named.iter().any(|other: &f32| (other - y).abs() < 2.0 * LINE_HEIGHT) {
             continue;
         }
@@ -215,10 +220,9 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
     let mut last_y = f32::MIN;
     for (first, group) in groups(&canvas.sight.strips) {
         for (index, seen) in (first..).zip(group) {
-            let is_nameable = seen.strip.devices.count == 1 || extent(group).1 >= LINE_HEIGHT / 2.0;
+            let is_nameable = seen.strip.devices.count == 1 || extent(group).1 >= THIN_HEIGHT;
             let Some(y) = name_y(std::slice::from_ref(seen)).filter(|_| is_nameable) else { continue };
-            let is_thin = ((seen.bounds.max.z - seen.bounds.min.z) as f32) < LINE_HEIGHT / 2.0;
-            if is_thin && y - last_y < 1.5 * LINE_HEIGHT {
+            if is_thin(std::slice::from_ref(seen)) && y - last_y < 1.5 * LINE_HEIGHT {
                 continue;
             }
             last_y = y;
