@@ -95,6 +95,7 @@ impl Builder {
             sources: self.sources,
             views: self.views,
             warnings: self.warnings.into_lines(),
+            left_out: self.left_out,
             memory: self.memory,
             filed: Default::default(),
         })

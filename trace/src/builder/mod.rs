@@ -31,7 +31,8 @@ pub(crate) use warnings::Warnings;
 
 use crate::memory::Memory;
 use crate::model::{
-    Args, ArgsBatch, ArgsId, BatchIds, CLOCK_RANGE, LabelId, Labels, Measure, Nanos, OPEN, Row, Slice,
+    Args, ArgsBatch, ArgsId, BatchIds, CLOCK_RANGE, LabelId, Labels, LeftOut, Measure, Nanos, OPEN, Row,
+    Slice,
 };
 use loose::{Loose, Shape};
 
@@ -107,6 +108,7 @@ impl<T: AsRef<[u8]> + ?Sized> IntoArgs for &T {
 #[derive(Clone, Default)]
 pub(crate) struct Builder {
     pub warnings: Warnings,
+    left_out: LeftOut,
     memory: Arc<Memory>,
     /// Why events could not be read back from the scratch file.
     fault: Option<String>,
@@ -182,6 +184,12 @@ impl Builder {
 
     pub fn category(&self, label: LabelId) -> &str {
         self.labels.category(label)
+    }
+
+    /// Counts what is not shown through no fault of the file, and so is no warning. `kind` is a plural
+    /// in lower case, such as "object snapshots".
+    pub fn leave_out(&mut self, kind: &str, count: u64) {
+        self.left_out.add(kind, count);
     }
 
     pub fn source(&mut self, path: &str, text: &str) {

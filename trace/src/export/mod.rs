@@ -20,7 +20,7 @@ pub(crate) use skepu::REGION_SUFFIX;
 pub use skepu::save_skepu;
 
 use crate::builder::PlaceKind;
-use crate::model::{Layer, Nanos};
+use crate::model::{Layer, LeftOut, Nanos};
 use crate::native::NativeSink;
 use crate::{Error, Progress, Trace};
 
@@ -37,6 +37,7 @@ pub(crate) struct Outline {
     /// In display order, each after its parent.
     pub places: Vec<OutlinePlace>,
     pub notes: Vec<String>,
+    pub left_out: LeftOut,
     pub sources: BTreeMap<String, Arc<str>>,
     pub views: BTreeSet<Arc<str>>,
     /// The clock reading of the first event, if it is known.

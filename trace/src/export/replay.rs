@@ -46,6 +46,7 @@ pub(super) fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
             .iter()
             .map(|warning| format!("{NOTE}{}", warning.trim_start_matches(NOTE)))
             .collect(),
+        left_out: trace.left_out.clone(),
         sources: trace.sources.clone(),
         views: trace.views.clone(),
         start: is_whole(trace, time).then_some(trace.start_ns),

@@ -7,6 +7,7 @@ mod digest;
 mod flow;
 mod growth;
 mod labels;
+mod left_out;
 mod packed;
 mod part;
 mod row;
@@ -29,6 +30,7 @@ pub(crate) use flow::Flows;
 pub use flow::{Flow, FlowEnd};
 pub use labels::LabelId;
 pub(crate) use labels::Labels;
+pub(crate) use left_out::LeftOut;
 pub(crate) use packed::OPEN;
 pub use packed::PackedSlice;
 pub(crate) use part::Clock;
@@ -63,6 +65,7 @@ pub struct Trace {
     /// The text of each view file that it carries.
     pub(crate) views: BTreeSet<Arc<str>>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) left_out: LeftOut,
     pub(crate) memory: Arc<crate::memory::Memory>,
     pub(crate) filed: Filed,
 }
@@ -184,6 +187,11 @@ impl Trace {
     /// What was skipped or repaired while reading.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// How many things of each kind the files hold that are sound but not shown, sorted by kind.
+    pub fn left_out(&self) -> impl ExactSizeIterator<Item = (&str, u64)> {
+        self.left_out.iter()
     }
 
     pub fn slice_count(&self) -> u64 {

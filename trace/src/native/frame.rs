@@ -23,6 +23,7 @@ pub(super) const OPEN: Kind = *b"OPEN";
 pub(super) const SOURCE: Kind = *b"SRCE";
 pub(super) const VIEWS: Kind = *b"VIEW";
 pub(super) const NOTES: Kind = *b"NOTE";
+pub(super) const LEFT_OUT: Kind = *b"LEFT";
 pub(super) const DERIVED: Kind = *b"DRVD";
 pub(super) const ROWS: Kind = *b"ROWS";
 pub(super) const TOTALS: Kind = *b"TOTL";

@@ -21,8 +21,8 @@ use crate::builder::{MAX_DEPTH, PlaceKind, deep_rows, most_deep_rows};
 use crate::memory::Memory;
 use crate::model::{
     Address, ArgsId, BLOCK_LEN, Block, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed, Flow,
-    FlowEnd, Flows, Head, Host, LabelId, LabelTotal, Labels, Layer, NO_DIGEST, Nanos, OPEN, PackedSlice, Row,
-    SliceId, Trace, Track, TrackId,
+    FlowEnd, Flows, Head, Host, LabelId, LabelTotal, Labels, Layer, LeftOut, NO_DIGEST, Nanos, OPEN,
+    PackedSlice, Row, SliceId, Trace, Track, TrackId,
 };
 
 /// Of a tree of digests. Searches recurse this deep.
@@ -94,6 +94,7 @@ struct Contents {
     sources: BTreeMap<String, Arc<str>>,
     views: BTreeSet<Arc<str>>,
     notes: Vec<String>,
+    left_out: LeftOut,
 }
 
 impl Contents {
@@ -122,6 +123,7 @@ impl Contents {
                 .map(|(path, text): (String, &str)| drop(self.sources.insert(path, text.into())))?,
             frame::VIEWS => drop(self.views.insert(decode::<&str>(payload)?.into())),
             frame::NOTES => self.notes.extend(decode::<Vec<_>>(payload)?),
+            frame::LEFT_OUT => self.left_out.extend(decode::<Vec<(&str, u64)>>(payload)?),
             _ => {}
         }
         Some(())
@@ -213,6 +215,7 @@ impl Contents {
             sources: self.sources,
             views: self.views,
             warnings: self.notes,
+            left_out: self.left_out,
             memory: file.memory.clone(),
             filed: Filed {
                 totals: self.totals.into(),

@@ -185,6 +185,11 @@ impl Reader<'_> {
             frame::NOTES => {
                 decode::<Vec<&str>>(payload)?.into_iter().for_each(|note| self.builder.warnings.note(note))
             }
+            frame::LEFT_OUT => {
+                for (kind, count) in decode::<Vec<(&str, u64)>>(payload)? {
+                    self.builder.leave_out(kind, count);
+                }
+            }
             _ => {}
         }
         Some(())

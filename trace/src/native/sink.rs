@@ -44,6 +44,7 @@ impl<W: Write> NativeSink<W> {
         outline.sources.iter().try_for_each(|(path, text)| writer.source(path, text))?;
         outline.views.iter().try_for_each(|text| writer.views(text))?;
         writer.records(frame::NOTES, &outline.notes)?;
+        writer.records(frame::LEFT_OUT, &outline.left_out.iter().collect::<Vec<_>>())?;
         Ok(Self {
             writer,
             origin: outline.start,

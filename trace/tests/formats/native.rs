@@ -1,3 +1,6 @@
+use tracescape_trace::Progress;
+use tracescape_trace::paging::Opener;
+
 use crate::{SAMPLER, dump, read, saved, try_read};
 
 const VERSION_1: &[u8] = include_bytes!("../golden/version-1.tscape");
@@ -67,6 +70,24 @@ fn an_unknown_frame_is_skipped_and_a_later_version_refused() {
     let mut later = VERSION_1.to_vec();
     later[8] = 2;
     assert!(try_read(later).unwrap_err().to_string().contains("version 2"));
+}
+
+#[test]
+fn what_was_left_out_survives_and_adds_up_across_files() {
+    let body = b"LEFT\x0e\0\0\0\x03\x02zz\x05\x02aa\xac\x02\x02zz\x01";
+    let frame = [b"\xf7TSF", &body[..8], &crc32fast::hash(body).to_le_bytes(), &body[8..]].concat();
+    let trace = read([&VERSION_1[..12], &frame, &VERSION_1[12..]].concat());
+    assert_eq!(trace.left_out().collect::<Vec<_>>(), [("aa", 300), ("zz", 6)]);
+    assert_eq!(trace.warnings(), read(VERSION_1).warnings());
+
+    let folder = tempfile::tempdir().unwrap();
+    let files = ["a.tscape", "b.tscape"].map(|name| folder.path().join(name));
+    files.iter().for_each(|file| std::fs::write(file, saved(&trace, "a.tscape")).unwrap());
+    // With no memory to spare, a single file is paged.
+    let opener = Opener { memory: Some(0), folder: None, uses_cache: false, time_unit: None };
+    let open = |files: &[_]| opener.open(files, None, &Progress::default()).unwrap().trace;
+    assert_eq!(open(&files[..1]).left_out().collect::<Vec<_>>(), [("aa", 300), ("zz", 6)]);
+    assert_eq!(open(&files).left_out().collect::<Vec<_>>(), [("aa", 600), ("zz", 12)]);
 }
 
 #[test]
