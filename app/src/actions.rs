@@ -24,7 +24,9 @@ pub enum Action {
     View(ViewAction),
     /// In the system's file dialog.
     Choose(Wanted),
-    Export(Export),
+    /// The same where the system has none.
+    ChooseInWindow(Wanted),
+    Chosen(Wanted, Vec<PathBuf>),
     Open(Origin),
     SaveWorkspace,
     Logical(LogicalAction),
@@ -51,6 +53,8 @@ pub enum Action {
     Escape,
     ToggleTheme,
     ToggleColourBlind,
+    /// It is kept in the settings, and the open runs are read again with it.
+    AddRoleRule(String),
     ExportGraph,
     UseSources(PathBuf),
     Views(crate::window::views::ViewsAction),
@@ -61,7 +65,7 @@ pub enum Action {
     ToggleRecording,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Wanted {
     Files,
     Folder,
@@ -69,26 +73,29 @@ pub enum Wanted {
     /// The folder of the program's source files.
     Sources,
     Views,
+    Export(Export),
+}
+
+impl Wanted {
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Files | Self::Folder => "Open a trace",
+            Self::SecondRun => "Compare with",
+            Self::Sources => "Choose the folder of sources",
+            Self::Views => "Open a view file",
+            Self::Export(export) => export.title,
+        }
+    }
 }
 
 type Writer = dyn Fn(&Path) -> anyhow::Result<()> + Send + Sync;
 
-/// A file to write, on a thread, once the user has named it.
+/// A file to write.
 #[derive(Clone)]
 pub struct Export {
     pub title: &'static str,
     pub file_name: String,
     pub write: Arc<Writer>,
-}
-
-impl Export {
-    pub fn new(
-        title: &'static str,
-        file_name: &str,
-        write: impl Fn(&Path) -> anyhow::Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { title, file_name: file_name.to_owned(), write: Arc::new(write) }
-    }
 }
 
 impl PartialEq for Export {
@@ -109,6 +116,8 @@ pub struct Command {
     pub shortcut: Option<KeyboardShortcut>,
     pub action: Action,
 }
+
+pub const ZOOM_WHEEL: &str = if cfg!(target_os = "macos") { "Cmd+wheel" } else { "Ctrl+wheel" };
 
 pub const MENUS: [&str; 9] =
     ["File", "View", "Find", "Tracks", "Aggregate", "Panels", "Program", "Steps", "Help"];
@@ -169,6 +178,7 @@ pub static COMMANDS: &[Command] = {
         command("Find", "Next bookmark", key(Key::F2), View(V::Places(PlaceAction::VisitNext))),
         command("Find", "Colour by name", None, View(V::ColourBy(Colouring::Name))),
         command("Find", "Colour by category", None, View(V::ColourBy(Colouring::Category))),
+        command("Find", "Colour by role", None, View(V::ColourBy(Colouring::Role))),
         command("Find", "Colour by device", None, View(V::ColourBy(Colouring::Device))),
         command("Find", "Colour by duration", None, View(V::ColourBy(Colouring::Duration))),
         command("Find", "Colour by back end", None, View(V::ColourBy(Colouring::Backend))),
@@ -270,6 +280,19 @@ pub static COMMANDS: &[Command] = {
 };
 
 impl Action {
+    /// `write` runs on a thread, once the user has named the file.
+    pub fn export(
+        title: &'static str,
+        file_name: &str,
+        write: impl Fn(&Path) -> anyhow::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self::Choose(Wanted::Export(Export {
+            title,
+            file_name: file_name.to_owned(),
+            write: Arc::new(write),
+        }))
+    }
+
     pub fn go_to(slice: SliceId) -> Self {
         Self::View(ViewAction::GoTo(Selection::Slice(slice)))
     }
@@ -317,6 +340,11 @@ impl Action {
             )
             || self.needs_second_run()
             || self.needs_messages()
+    }
+
+    /// Its command's title and key.
+    pub fn tooltip(&self) -> String {
+        self.command().map(Command::tooltip).unwrap_or_default()
     }
 
     pub fn command(&self) -> Option<&'static Command> {

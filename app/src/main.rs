@@ -8,6 +8,7 @@ mod calls;
 mod cli;
 mod fonts;
 mod graph;
+mod outputs;
 mod overlay;
 mod panels;
 mod scene;

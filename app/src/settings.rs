@@ -18,6 +18,8 @@ pub struct Settings {
     pub open_in_3d: bool,
     /// Newest first. Each entry is the files that opened as one trace.
     pub recent: Vec<Vec<PathBuf>>,
+    /// Corrections of roles, as `--role` takes them.
+    pub roles: Vec<String>,
 }
 
 impl Settings {
@@ -68,6 +70,7 @@ mod tests {
                 vec!["/traces/a.json".into(), "/traces/b \"2\".json".into()],
                 vec!["/traces/größe.tscape".into()],
             ],
+            roles: Vec::new(),
         };
         for text in [VERSION_1.to_owned(), format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n"))] {
             std::fs::write(&path, text).unwrap();

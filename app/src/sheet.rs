@@ -84,9 +84,10 @@ impl Value {
 }
 
 /// A spreadsheet would run a field that begins like a formula, unless an apostrophe comes first.
+/// A terminal would obey its control characters.
 fn inert(words: &str) -> String {
     let is_formula = words.starts_with(['\t', '\r']) || words.trim_start().starts_with(['=', '+', '-', '@']);
-    format!("{}{words}", if is_formula { "'" } else { "" })
+    format!("{}{}", if is_formula { "'" } else { "" }, text::escaped(words))
 }
 
 impl Sheet {
@@ -129,7 +130,7 @@ mod tests {
         };
         let mut csv = Vec::new();
         sheet.write_csv((0..names.len()).rev(), &mut csv).unwrap();
-        let rows = ["\"'-1\"", "\"x;=1\"", "\"a,\"\"b\"\"\nc\"", "\"' @a\"", "\"'=cmd()\""]
+        let rows = ["\"'-1\"", "\"x;=1\"", "\"a,\"\"b\"\"\\u000ac\"", "\"' @a\"", "\"'=cmd()\""]
             .map(|name| format!("{name},-1152921504606846977\n"));
         assert_eq!(String::from_utf8(csv).unwrap(), format!("\"'+name\",\"change (ns)\"\n{}", rows.concat()));
     }

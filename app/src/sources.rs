@@ -1,5 +1,5 @@
-//! Finds the source files that a trace names. Their paths are the trace's word and no more: only
-//! regular files under a folder that the user chose are read.
+//! Finds the source files that a trace names. Their paths are the trace's word and no more: a file is
+//! shown only if it has the recorded hash, or lies under a folder that the user chose.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -16,33 +16,52 @@ const EDITABLE: [&str; 12] = ["rs", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "
 
 #[derive(Debug)]
 pub struct Source {
-    /// None if neither the trace nor the folder has it.
+    /// None if it was not found.
     pub text: Option<String>,
     pub on_disk: Option<PathBuf>,
     /// The text is not the one that the program was built from.
     pub differs: bool,
 }
 
+/// Where to look.
+pub struct Places<'a> {
+    /// The one that the user chose.
+    pub folder: Option<&'a Path>,
+    /// A program is mostly run, and its trace opened, somewhere within its project.
+    pub traces: &'a [PathBuf],
+}
+
 impl Source {
     /// The trace's own copy comes first. `hash` is the recorded SHA-256, or nothing.
-    pub fn find(trace: &Trace, name: &str, hash: &str, folder: Option<&Path>) -> Self {
-        let on_disk = folder.and_then(|folder| locate(folder, name));
-        if let Some(text) = trace.source(name) {
-            return Self { text: Some(text.to_owned()), on_disk, differs: false };
-        }
-        let bytes = on_disk
-            .as_ref()
-            .filter(|path| path.metadata().is_ok_and(|file| file.len() <= LARGEST_FILE))
-            .and_then(|path| std::fs::read(path).ok());
-        let is_other = |bytes: &Vec<u8>| {
-            !Sha256::digest(bytes)
-                .iter()
-                .map(|byte| format!("{byte:02x}"))
-                .collect::<String>()
-                .eq_ignore_ascii_case(hash)
+    pub fn find(trace: &Trace, name: &str, hash: &str, places: &Places) -> Self {
+        // The kernel's own files have no length, and reading one may never end.
+        let is_modest =
+            |path: &Path| path.metadata().is_ok_and(|file| (1..=LARGEST_FILE).contains(&file.len()));
+        let read = |folder: &Path| {
+            let path = locate(folder, name).filter(|path| is_modest(path))?;
+            Some((std::fs::read(&path).ok()?, path))
         };
-        let text = bytes.as_deref().map(|bytes| decode(bytes).into_owned());
-        Self { text, on_disk, differs: !hash.is_empty() && bytes.as_ref().is_some_and(is_other) }
+        let matches =
+            |(bytes, _): &(Vec<u8>, _)| format!("{:x}", Sha256::digest(bytes)).eq_ignore_ascii_case(hash);
+        let here = std::env::current_dir().ok();
+        let near = places.traces.first().into_iter().chain(&here).flat_map(|start| start.ancestors());
+        let same = places
+            .folder
+            .into_iter()
+            .chain(near)
+            .take_while(|_| !hash.is_empty())
+            .filter_map(read)
+            .find(matches);
+        let differs = !hash.is_empty() && same.is_none();
+        let (bytes, on_disk) = same.or_else(|| read(places.folder?)).unzip();
+        match trace.source(name) {
+            Some(text) => Self { text: Some(text.to_owned()), on_disk, differs: false },
+            None => Self {
+                differs: differs && bytes.is_some(),
+                text: bytes.map(|bytes| decode(&bytes).into_owned()),
+                on_disk,
+            },
+        }
     }
 }
 
@@ -53,10 +72,10 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// By the longest end of the name that the folder has.
 pub fn locate(folder: &Path, name: &str) -> Option<PathBuf> {
     let (folder, parts) =
-        (folder.canonicalize().ok()?, name.rsplit(['/', '\\']).take(64).collect::<Vec<_>>());
-    let mut candidates = (1..=parts.len())
-        .rev()
-        .filter_map(|len| folder.join(parts[..len].iter().rev().collect::<PathBuf>()).canonicalize().ok());
+        (dunce::canonicalize(folder).ok()?, name.rsplit(['/', '\\']).take(64).collect::<Vec<_>>());
+    let mut candidates = (1..=parts.len()).rev().filter_map(|len| {
+        dunce::canonicalize(folder.join(parts[..len].iter().rev().collect::<PathBuf>())).ok()
+    });
     candidates.find(|path| path.starts_with(&folder) && path.is_file())
 }
 
@@ -114,8 +133,14 @@ mod tests {
             (r"C:\work\src\a.cpp", "", false),
             ("src/a.cpp", "00", true),
         ] {
-            let source = Source::find(&trace, name, hash, Some(&folder));
+            let source = Source::find(&trace, name, hash, &Places { folder: Some(&folder), traces: &[] });
             assert_eq!((source.text.as_deref(), source.differs), (Some("abc"), differs));
+        }
+        let unchosen = Places { folder: None, traces: &[folder.join("runs/a.tscape")] };
+        for (name, hash, text) in
+            [("src/a.cpp", abc, Some("abc")), ("src/a.cpp", "00", None), ("secret.rs", "", None)]
+        {
+            assert_eq!(Source::find(&trace, name, hash, &unchosen).text.as_deref(), text);
         }
     }
 }

@@ -31,7 +31,7 @@ pub fn run(bytes: &[u8]) -> Corpus {
 
     // With no memory, every file that can be is paged, and any other spills.
     let opener =
-        Opener { memory: Some(0), folder: Some(folder.to_owned()), uses_cache: false, time_unit: None };
+        Opener { memory: Some(0), folder: Some(folder.to_owned()), uses_cache: false, ..Opener::default() };
     if let Ok(Opened { trace, .. }) = opener.open(&[path], None, &progress) {
         walk(&trace, false);
     }

@@ -22,7 +22,7 @@ fn lookup(x: f32, scale: f32, table: &[f32]) -> f32 {
 fn recorded(program: impl FnOnce()) -> (Trace, u64) {
     let (_turn, folder) = (TURN.lock(), tempfile::tempdir().unwrap());
     let path = folder.path().join("a.tscape");
-    let recording = Recorder::new(&path).start().unwrap();
+    let recording = Recorder::new(&path).sources(true).start().unwrap();
     assert!(Recorder::new(folder.path().join("second.tscape")).start().is_err());
     program();
     drop(recording);

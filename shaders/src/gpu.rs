@@ -99,7 +99,7 @@ impl Gpu {
         let probe = wgpu::BufferDescriptor {
             label: Some("probe"),
             size: wgpu::COPY_BUFFER_ALIGNMENT,
-            usage: BufferUsages::MAP_WRITE,
+            usage: BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
             mapped_at_creation: true,
         };
         let (_, error) = self.catching(|| self.device.create_buffer(&probe).unmap());

@@ -66,14 +66,34 @@ impl Stopwatch {
             let ticks: Vec<u64> = mapped
                 .map(|()| bytemuck::pod_collect_to_vec(&readable.get_mapped_range(..)))
                 .unwrap_or_default();
-            let first = ticks.first().copied().unwrap_or_default();
-            let nanos = |tick: u64| {
-                (first as f64 * period) as u64 + (tick.saturating_sub(first) as f64 * period) as u64
-            };
-            let times = ticks.windows(2).map(|ends| nanos(ends[0])..nanos(ends[1].max(ends[0])));
-            let passes = passes.into_iter().skip(1).zip(times).filter(|(name, _)| *name != SUBMISSION);
             // Nobody listens once timing has been switched off.
-            let _ = sender.send(passes.collect());
+            let _ = sender.send(pass_times(&passes, &ticks, period));
         });
+    }
+}
+
+/// Metal gives 0 or all ones for a stamp that it did not take. A pass that lacks either end goes untimed.
+fn pass_times(passes: &[&'static str], ticks: &[u64], period: f64) -> PassTimes {
+    let is_taken = |tick: &u64| !matches!(*tick, 0 | u64::MAX);
+    let first = ticks.iter().copied().find(is_taken).unwrap_or_default();
+    let nanos =
+        |tick: u64| (first as f64 * period) as u64 + (tick.saturating_sub(first) as f64 * period) as u64;
+    let timed = passes.iter().skip(1).zip(ticks.windows(2));
+    let timed = timed.filter(|&(&name, ends)| name != SUBMISSION && ends.iter().all(is_taken));
+    timed.map(|(&name, ends)| (name, nanos(ends[0])..nanos(ends[1].max(ends[0])))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stamp_that_was_not_taken_times_no_pass() {
+        let passes = [SUBMISSION, "cells", "shade", "gather", "draw"];
+        assert_eq!(
+            pass_times(&passes, &[0, 5_000, 5_100, u64::MAX, 5_400], 2.0),
+            [("shade", 10_000..10_200)]
+        );
+        assert_eq!(pass_times(&passes, &[0; 5], 1.0), []);
     }
 }

@@ -12,11 +12,12 @@ use std::time::{Duration, SystemTime};
 
 use crate::import::TimeUnit;
 use crate::memory::Memory;
-use crate::native::{Role, open_paged};
-use crate::{Error, Progress, Trace, export};
+use crate::native::{Purpose, open_paged};
+use crate::stamp::Stamp;
+use crate::{Error, Progress, Trace, export, private};
 
 const MOST_BYTES: u64 = 16 << 30;
-/// Of each end of a source. They tell a new file that was given the old one's time.
+/// Of each end of a source. They are for file systems that keep no time of the last change.
 const SAMPLED_LEN: u64 = 4 << 10;
 /// A half-written entry this old has lost its writer.
 const ABANDONED_AFTER: Duration = Duration::from_hours(1);
@@ -39,13 +40,13 @@ impl CacheEntry {
         time_unit: Option<TimeUnit>,
     ) -> Option<Self> {
         let (mut paths, mut state) = (DefaultHasher::new(), DefaultHasher::new());
-        // A later release may import the same file better.
-        env!("CARGO_PKG_VERSION").hash(&mut state);
+        // A later build may import the same file better.
+        env!("SOURCE_HASH").hash(&mut state);
         time_unit.inspect(|unit| unit.hash(&mut state));
         for (source, is_named) in &sources {
-            let metadata = fs::metadata(source).ok().filter(fs::Metadata::is_file)?;
+            let file = File::open(Some(source).filter(|source| source.is_file())?).ok()?;
             (source.canonicalize().ok()?, source.file_name(), is_named).hash(&mut paths);
-            (metadata.len(), metadata.modified().ok()?, ends(source, metadata.len()).ok()?).hash(&mut state);
+            hash_state(file, &mut state).ok()?;
         }
         let source_key = format!("{:016x}-", paths.finish());
         let name = format!("{source_key}{:016x}.tscape", state.finish());
@@ -63,7 +64,7 @@ impl CacheEntry {
 
     pub(crate) fn open(&self, memory: &Arc<Memory>) -> Option<Trace> {
         let path = self.folder.join(&self.name);
-        let trace = open_paged(&path, Role::Cache, memory)?;
+        let trace = open_paged(&path, Purpose::Cache, memory)?;
         // The time says when it was last used. In a read-only folder it may stay.
         let _ = File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         memory.remove_if_damaged(path);
@@ -74,7 +75,7 @@ impl CacheEntry {
     pub fn write(&self, trace: &Trace, progress: &Progress) -> Result<(), Error> {
         let failed = |cause: io::Error| Error::Write { file: self.folder.display().to_string(), cause };
         // Also before: what earlier writers left may be what fills the disk.
-        fs::create_dir_all(&self.folder).and_then(|()| self.trim(MOST_BYTES)).map_err(failed)?;
+        private::create_folder(&self.folder).and_then(|()| self.trim(MOST_BYTES)).map_err(failed)?;
         export::save_as_cache(trace, &self.folder.join(&self.name), progress)?;
         self.trim(MOST_BYTES).map_err(failed)
     }
@@ -106,6 +107,8 @@ impl CacheEntry {
                 // Another program may have it open, or have removed it.
                 let _ = fs::remove_file(path);
             } else {
+                // Earlier releases left theirs for all to read.
+                let _ = File::open(path).and_then(|file| private::restrict(&file));
                 kept += len;
             }
         }
@@ -120,13 +123,19 @@ fn is_entry_name(name: &str) -> bool {
     keys.is_some_and(|(source, state)| is_key(source) && is_key(state))
 }
 
-fn ends(path: &Path, len: u64) -> io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    for start in [0, len.saturating_sub(SAMPLED_LEN)] {
-        file.seek(SeekFrom::Start(start))?;
-        file.by_ref().take(SAMPLED_LEN).read_to_end(&mut bytes)?;
+fn hash_state(mut file: File, state: &mut DefaultHasher) -> io::Result<()> {
+    let stamp @ Stamp { len, .. } = Stamp::of(&file)?;
+    stamp.hash(state);
+    // Outside Unix no time is beyond a program's reach, so all the bytes have to tell.
+    let parts =
+        if cfg!(unix) { [0..SAMPLED_LEN, len.saturating_sub(SAMPLED_LEN)..len] } else { [0..len, len..len] };
+    let mut bytes = flate2::CrcWriter::new(io::sink());
+    for part in parts {
+        file.seek(SeekFrom::Start(part.start))?;
+        io::copy(&mut file.by_ref().take(part.end - part.start), &mut bytes)?;
     }
-    Ok(bytes)
+    bytes.crc().sum().hash(state);
+    Ok(())
 }
 
 #[cfg(test)]

@@ -22,16 +22,18 @@ mod error;
 mod export;
 mod generate;
 mod import;
+mod meaning;
 mod memory;
 mod model;
-mod mpi;
 mod native;
 mod natural;
 mod numbering;
 mod opener;
 #[doc(hidden)]
 pub mod paging;
+mod private;
 mod progress;
+mod stamp;
 mod stored;
 #[cfg(feature = "workbench")]
 #[doc(hidden)]
@@ -40,11 +42,12 @@ pub mod workbench;
 pub mod writing;
 
 pub use error::Error;
-pub use export::{save, save_skepu, write_whole};
+pub use export::{lost_in_skepu, save, save_skepu, skepu_files, write_whole};
 pub use generate::Generator;
 #[doc(hidden)]
 pub use generate::Halo;
 pub use import::{open, read};
+pub use meaning::Role;
 pub use model::{
     Counter, Device, Flow, FlowEnd, Host, LabelId, Layer, Nanos, Row, Slice, SliceId, Trace, Track, TrackId,
 };

@@ -8,9 +8,10 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use crate::model::Block;
+use crate::private;
 
 /// What a block costs beside its slices: in memory, and as a read.
 const BLOCK_OVERHEAD: u64 = 128;
@@ -34,10 +35,25 @@ pub(crate) struct Memory {
     residents: Mutex<Residents>,
     /// The bytes that other threads have been asked to read.
     reading: AtomicU64,
-    losses: AtomicU64,
     /// A cached file that is to go if it proves damaged.
     cached: OnceLock<PathBuf>,
-    faults: Mutex<Vec<String>>,
+    faults: Arc<Faults>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Faults {
+    /// How many parts of the trace could not be read.
+    losses: AtomicU64,
+    lines: Mutex<Vec<String>>,
+}
+
+impl Faults {
+    pub fn check(&self) -> io::Result<()> {
+        match self.losses.load(Relaxed) {
+            0 => Ok(()),
+            _ => Err(io::Error::other(locked(&self.lines).join("; "))),
+        }
+    }
 }
 
 /// The blocks that are paged in, each with its size, in the order of the clock algorithm.
@@ -66,8 +82,8 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Memory {
     pub fn new(budget: u64, folder: Option<PathBuf>) -> Self {
-        let (kept, tails, scratch, residents, reading, losses, cached, faults) = Default::default();
-        Self { budget, kept, tails, folder, scratch, residents, reading, losses, cached, faults }
+        let (kept, tails, scratch, residents, reading, cached, faults) = Default::default();
+        Self { budget, kept, tails, folder, scratch, residents, reading, cached, faults }
     }
 
     /// For what is made from the trace and goes before it does, scratch file and all.
@@ -168,7 +184,7 @@ impl Memory {
     /// Notes a fault that has no caller to go to. Repeats count once.
     pub fn report(&self, fault: String) {
         const MOST_FAULTS: usize = 16;
-        let mut faults = locked(&self.faults);
+        let mut faults = locked(&self.faults.lines);
         if faults.len() < MOST_FAULTS && !faults.contains(&fault) {
             faults.push(fault);
         }
@@ -176,7 +192,7 @@ impl Memory {
 
     /// Notes that a part of the trace could not be read. Only the first cause is kept.
     pub fn report_loss(&self, file: &str, cause: &io::Error) {
-        if self.losses.fetch_add(1, Relaxed) == 0 {
+        if self.faults.losses.fetch_add(1, Relaxed) == 0 {
             self.report(format!("{file}: parts of it can no longer be read, and are left out: {cause}"));
             if self.cached.get().is_some_and(|path| std::fs::remove_file(path).is_ok()) {
                 self.report("That was a cached copy, and is now removed: open the trace again".to_owned());
@@ -190,14 +206,15 @@ impl Memory {
 
     /// Fails if any part of the trace could not be read.
     pub fn check(&self) -> io::Result<()> {
-        match self.losses.load(Relaxed) {
-            0 => Ok(()),
-            _ => Err(io::Error::other(self.faults().join("; "))),
-        }
+        self.faults.check()
+    }
+
+    pub fn fault_log(&self) -> Arc<Faults> {
+        self.faults.clone()
     }
 
     pub fn faults(&self) -> Vec<String> {
-        locked(&self.faults).clone()
+        locked(&self.faults.lines).clone()
     }
 }
 
@@ -207,9 +224,9 @@ impl Scratch {
             Some(file) => file,
             none => {
                 let own = folder.and_then(|folder| {
-                    std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).ok()
+                    private::create_folder(folder).and_then(|()| private::scratch_file_in(folder)).ok()
                 });
-                none.insert(own.map_or_else(tempfile::tempfile, Ok)?)
+                none.insert(own.map_or_else(|| private::scratch_file_in(&std::env::temp_dir()), Ok)?)
             }
         };
         file.seek(SeekFrom::Start(self.len))?;

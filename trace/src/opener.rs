@@ -6,8 +6,10 @@ use std::sync::Arc;
 use crate::cache::CacheEntry;
 use crate::import::TimeUnit;
 use crate::memory::Memory;
-use crate::native::{Role, open_paged};
-use crate::{Error, Follower, Progress, Trace, import};
+use crate::native::{Purpose, open_paged};
+#[cfg(feature = "workbench")]
+use crate::workbench::RoleRule;
+use crate::{Error, Follower, Progress, Trace, import, private};
 
 /// A file of fewer slices is read whole, if they fit: that checks every frame, and takes no time.
 const LEAST_PAGED: u64 = 2_000_000;
@@ -16,13 +18,16 @@ const BYTES_A_SLICE: u64 = 24;
 const LEAST_CACHED_BYTES: u64 = 64 << 20;
 const LEAST_CACHED_SLICES: u64 = 500_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Opener {
     /// The bytes of slices and arguments held at once. Without it, a trace is read whole.
     pub memory: Option<u64>,
     /// Holds the cache and the scratch file.
     pub folder: Option<PathBuf>,
     pub uses_cache: bool,
+    /// Applied to each trace that it opens.
+    #[cfg(feature = "workbench")]
+    pub rules: Vec<RoleRule>,
     /// That of a Paje file's times. Without it, the file's producer decides.
     pub time_unit: Option<TimeUnit>,
 }
@@ -50,12 +55,31 @@ impl Opener {
         preview: Option<&(dyn Fn(Trace) + Sync)>,
         progress: &Progress,
     ) -> Result<Opened, Error> {
+        let corrected = preview.map(|show| move |trace: Trace| show(self.corrected(trace)));
+        let opened = self.open_as_recorded(paths, corrected.as_ref().map(|show| show as _), progress)?;
+        Ok(Opened { trace: self.corrected(opened.trace), ..opened })
+    }
+
+    /// With the roles that the user's rules give.
+    #[cfg_attr(not(feature = "workbench"), allow(unused_mut))]
+    pub fn corrected(&self, mut trace: Trace) -> Trace {
+        #[cfg(feature = "workbench")]
+        RoleRule::apply(&self.rules, &mut trace);
+        trace
+    }
+
+    fn open_as_recorded(
+        &self,
+        paths: &[PathBuf],
+        preview: Option<&(dyn Fn(Trace) + Sync)>,
+        progress: &Progress,
+    ) -> Result<Opened, Error> {
         progress.begin("Opening", 0);
         let memory = self.budget();
         let is_large =
             |trace: &Trace| trace.slice_count() >= LEAST_PAGED.min(memory.quarter() / BYTES_A_SLICE);
         if let ([path], Some(_)) = (paths, self.memory)
-            && let Some(trace) = open_paged(path, Role::Itself, &memory).filter(is_large)
+            && let Some(trace) = open_paged(path, Purpose::Itself, &memory).filter(is_large)
         {
             return Ok(Opened { trace, to_cache: None });
         }
@@ -79,8 +103,25 @@ impl Opener {
         Ok(Opened { to_cache: entry.filter(is_slow).filter(CacheEntry::is_current), trace })
     }
 
+    /// A place for a file beside the cache. It keeps for its owner alone what is written over it.
+    pub fn private_file(&self, name: &str) -> std::io::Result<PathBuf> {
+        let folder =
+            self.folder.as_ref().ok_or_else(|| std::io::Error::other("there is no folder for the cache"))?;
+        private::create_folder(folder)?;
+        let path = folder.join(name);
+        private::create(&path)
+            .or_else(|_| std::fs::File::open(&path))
+            .and_then(|file| private::restrict(&file))?;
+        Ok(path)
+    }
+
+    /// The files that are read for those paths.
+    pub fn sources(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+        Ok(import::sources_of(paths)?.into_iter().map(|(path, _)| path).collect())
+    }
+
     /// As [`Follower::new`], within the budget.
     pub fn follow(&self, path: &std::path::Path) -> Option<Follower> {
-        Follower::within(path, self.budget())
+        Follower::within(path, self.budget(), Some(self.clone()))
     }
 }

@@ -36,7 +36,8 @@ pub fn of_profile(profile: &Profile, has_timeline: bool) -> Sheet {
             .take(len)
             .collect()
     };
-    Sheet { columns: columns[..len].to_vec(), rows: profile.names.iter().map(row).collect() }
+    let sheet = Sheet { columns: columns[..len].to_vec(), rows: profile.names.iter().map(row).collect() };
+    with_sides(sheet, profile.names.iter().map(|row| row.is_gpu))
 }
 
 pub fn of_comparison(comparison: &Comparison) -> Sheet {
@@ -60,22 +61,16 @@ pub fn of_comparison(comparison: &Comparison) -> Sheet {
             Value::Count(change.b_count),
         ]
     };
-    Sheet { columns, rows: comparison.names.iter().map(row).collect() }
+    let sheet = Sheet { columns, rows: comparison.names.iter().map(row).collect() };
+    with_sides(sheet, comparison.names.iter().map(|change| change.is_gpu))
 }
 
-/// From one time to another: `+12%`, `-3.5%`, `new` or `gone`.
-pub fn growth(a_ns: u128, b_ns: u128) -> String {
-    match (a_ns, b_ns) {
-        _ if a_ns == b_ns => "same".to_owned(),
-        (0, _) => "new".to_owned(),
-        (_, 0) => "gone".to_owned(),
-        _ => {
-            let percent = a_ns.abs_diff(b_ns) as f64 / a_ns as f64 * 100.0;
-            format!(
-                "{}{}%",
-                if b_ns > a_ns { '+' } else { '-' },
-                text::number((percent * 100.0).round() / 100.0)
-            )
-        }
+/// An operator and its kernel may have one name.
+fn with_sides(mut sheet: Sheet, are_on_gpu: impl Iterator<Item = bool> + Clone) -> Sheet {
+    if are_on_gpu.clone().any(|is_gpu| is_gpu) {
+        sheet.columns.push(Column::new("On", "Whether it runs on a GPU or on the host"));
+        let side = |is_gpu: bool| Value::Text(if is_gpu { "GPU" } else { "host" }.to_owned());
+        sheet.rows.iter_mut().zip(are_on_gpu).for_each(|(row, is_gpu)| row.push(side(is_gpu)));
     }
+    sheet
 }

@@ -171,6 +171,7 @@ impl Path {
 impl Bench {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         let gpu = Gpu::headless()?;
+        self.record.iter().try_for_each(|path| crate::outputs::spare_named(&self.input.files, path))?;
         let (start, mut recording) = (Instant::now(), SelfTrace::start());
         recording.note_stage(Some("Opening"));
         let trace = terminal::read(&self.input.origin(), opener)?;

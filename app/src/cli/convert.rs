@@ -1,7 +1,10 @@
 use std::path::PathBuf;
-use tracescape_trace::paging::Opener;
+
+use tracescape_trace::paging::{self, Opener};
+use tracescape_trace::{lost_in_skepu, save, save_skepu, skepu_files};
 
 use super::{Input, TRACE_EXTENSIONS, TimeRange, bad_usage, path_ending_in, terminal};
+use crate::outputs;
 use crate::text::has_extension;
 
 #[derive(clap::Args)]
@@ -30,12 +33,30 @@ impl Convert {
         if self.format.is_some() && !has_extension(&self.output, &["json"]) {
             bad_usage("--format skepu writes a .json file");
         }
+        let inputs = &self.input.files;
+        outputs::spare_all(inputs, &self.output)?;
         let trace = terminal::read(&self.input.origin(), opener)?;
+        anyhow::ensure!(
+            opener.memory.is_none() || !paging::has_skipped_damage(&trace),
+            "{}: not written, because its input is damaged. --in-core writes the parts that are whole",
+            self.output.display()
+        );
         let time = self.range.within(trace.duration());
-        let save = match self.format {
-            Some(Format::Skepu) => tracescape_trace::save_skepu,
-            None => tracescape_trace::save,
+        let Some(Format::Skepu) = self.format else {
+            return Ok(terminal::with_progress(|progress| save(&trace, &self.output, time, progress))?);
         };
-        Ok(terminal::with_progress(|progress| save(&trace, &self.output, time, progress))?)
+        skepu_files(&trace, &self.output)
+            .iter()
+            .skip(1)
+            .try_for_each(|file| outputs::spare_all(inputs, file))?;
+        terminal::with_progress(|progress| save_skepu(&trace, &self.output, time, progress))?;
+        let lost = lost_in_skepu(&trace);
+        if !lost.is_empty() {
+            terminal::warn(&format!(
+                "SkePU's format cannot hold these, so they are left out: {}",
+                lost.join("; ")
+            ));
+        }
+        Ok(())
     }
 }

@@ -3,17 +3,15 @@ use std::path::PathBuf;
 
 use tracescape_trace::Nanos;
 use tracescape_trace::paging::Opener;
-use tracescape_trace::workbench::calls::{self, Comparison};
+use tracescape_trace::workbench::calls::{self, Comparison, Run};
 
 use super::calls::{LISTED, print_csv, the_rest};
 use super::{Narrowing, terminal};
-use crate::calls::sheets::{self, growth};
+use crate::calls::sheets;
 use crate::scene::Origin;
 use crate::sheet::Value;
 use crate::text::time;
-use crate::text::{self, count, short_name};
-
-const NAMED_REGRESSIONS: usize = 5;
+use crate::text::{self, count, growth, short_name};
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -23,7 +21,8 @@ pub struct Diff {
     b: PathBuf,
     #[command(flatten)]
     narrowing: Narrowing,
-    /// Exit with status 3 if a name's total time grew by more than this percentage of its time in A
+    /// Exit with status 3 if a name's total time grew by more than this percentage of its time in A, or if B
+    /// hung, is cut off or lacks A's work
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
     /// Growth by less than this time fails nothing [default: 1% of the work in A]
@@ -44,7 +43,7 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a percentage, such as 10")
 }
 
-/// The command worked, and found that the second run is slower.
+/// The command worked, and found that the second run is worse.
 #[derive(Debug)]
 pub struct Regressed(String);
 
@@ -64,36 +63,28 @@ impl Diff {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.narrowing.range.check();
         // One after the other, so that each has the whole memory budget.
-        let profile = |path: &PathBuf| {
+        let run = |path: &PathBuf| {
             let scope = self.narrowing.scope(terminal::read(&Origin::Files(vec![path.clone()]), opener)?);
-            let profile = terminal::with_progress(|progress| calls::profile(&scope, progress))?;
-            if profile.names.is_empty() {
+            let run = terminal::with_progress(|progress| Run::of(&scope, progress))?;
+            if run.profile.names.is_empty() {
                 terminal::warn(&format!("{}: there is no call to compare", path.display()));
             }
-            anyhow::Ok(profile)
+            anyhow::Ok(run)
         };
-        let comparison = calls::compare(&profile(&self.a)?, &profile(&self.b)?);
+        let (a, b) = (run(&self.a)?, run(&self.b)?);
+        terminal::check_traces()?;
+        let comparison = calls::compare(&a.profile, &b.profile);
         let printed = match self.csv {
             true => print_csv(&sheets::of_comparison(&comparison)),
             false => terminal::report(&comparison, self.json, table),
         };
+        let floor = self.floor.map(|floor| floor as u128);
+        let failures = self.fail_above.map(|percent| calls::failures([&a, &b], &comparison, percent, floor));
         // A reader that stops early must not hide the verdict.
-        self.verdict(&comparison).map_or(printed, |regressed| Err(regressed.into()))
-    }
-
-    fn verdict(&self, comparison: &Comparison) -> Option<Regressed> {
-        let (percent, floor) =
-            (self.fail_above?, self.floor.map_or(comparison.usual_floor_ns(), |floor| floor as u128));
-        let mut named: Vec<String> = (comparison.regressions(percent, floor))
-            .map(|change| format!("{} ({})", short_name(&change.name), growth(change.a_ns, change.b_ns)))
-            .collect();
-        let names = text::counted(named.len() as u64, "name");
-        if named.len() > NAMED_REGRESSIONS {
-            named.splice(NAMED_REGRESSIONS.., ["…".to_owned()]);
+        match failures.filter(|failures| !failures.is_empty()) {
+            Some(failures) => Err(Regressed(failures.join(". ")).into()),
+            None => printed,
         }
-        let message =
-            format!("{names} grew by over {percent}% and {} or more: {}", time(floor), named.join(", "));
-        (!named.is_empty()).then_some(Regressed(message))
     }
 }
 
@@ -118,7 +109,7 @@ fn table(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
             count(change.b_count),
         ];
         cells.iter().try_for_each(|cell| write!(out, "{cell:>10} "))?;
-        writeln!(out, " {}", short_name(&change.name))?;
+        writeln!(out, " {}", short_name(&change.name) + if change.is_gpu { " (GPU)" } else { "" })?;
     }
     the_rest(names.len(), "--csv or --json", out)
 }

@@ -35,6 +35,7 @@ pub struct Graph {
 
 impl Graph {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
+        crate::outputs::spare_named(&self.input.files, &self.output)?;
         let trace = &terminal::read(&self.input.origin(), opener)?;
         let dataflow = terminal::with_progress(|progress| Dataflow::of(trace, progress))?;
         dataflow.warnings().iter().for_each(|warning| terminal::warn(warning));
@@ -62,6 +63,7 @@ impl Graph {
                 diagram.omitted
             ));
         }
+        terminal::check_traces()?;
         Ok(graph::save(&self.output, outline, &diagram, self.colour, Look::default())?)
     }
 }

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 
 use tracescape_trace::analysis::{Summary, summarise};
-use tracescape_trace::paging::Opener;
+use tracescape_trace::paging::{self, Opener};
 
 use super::{Input, terminal};
 use crate::text::{count, duration, printable, short_name};
@@ -20,10 +20,15 @@ pub struct Info {
 
 impl Info {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
-        let trace = terminal::read(&self.input.origin(), opener)?;
+        let trace = terminal::read_unchecked(&self.input.origin(), opener)?;
+        // A paged file has its counts ready, so nothing else here would meet its damage.
+        let told = paging::faults(&trace).len();
+        terminal::with_progress(|progress| paging::verify(&trace, progress))?;
+        paging::faults(&trace)[told..].iter().for_each(|fault| terminal::warn(fault));
         terminal::report(&summarise(&trace), self.json, |summary, out| {
             if trace.has_timeline() { timeline(summary, out) } else { profile(summary, out) }?;
-            top_names(summary, out)
+            top_names(summary, out)?;
+            beside_the_events(summary, out)
         })
     }
 }
@@ -58,6 +63,19 @@ fn timeline(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         )?;
     }
     Ok(())
+}
+
+fn beside_the_events(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    if !summary.left_out.is_empty() {
+        writeln!(out, "\n{:>13}  not shown", "count")?;
+    }
+    for (kind, &number) in &summary.left_out {
+        writeln!(out, "{:>13}  {}", count(number), printable(kind))?;
+    }
+    if !summary.sources.is_empty() {
+        writeln!(out, "\nIt holds the text of these source files:")?;
+    }
+    summary.sources.iter().try_for_each(|path| writeln!(out, "  {}", printable(path)))
 }
 
 fn top_names(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {

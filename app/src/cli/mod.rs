@@ -18,7 +18,7 @@ mod options;
 mod overview;
 mod reference;
 mod render;
-mod terminal;
+pub mod terminal;
 mod views;
 
 use std::path::PathBuf;
@@ -30,7 +30,7 @@ use self::options::{
     Input, Limits, Narrowing, TimeRange, parse_recording, parse_size, parse_view_file, path_ending_in,
 };
 use crate::scene::Origin;
-use crate::{text, window};
+use crate::window;
 
 /// A viewer for huge traces of parallel programs. Without a command, opens the window.
 #[derive(Parser)]
@@ -97,6 +97,15 @@ pub fn run() -> ExitCode {
     // A limit on file sizes is then a failed write, as a full disk is, and not the program's end.
     #[cfg(unix)]
     let _ = nix::sys::signal::SigSet::from(nix::sys::signal::Signal::SIGXFSZ).thread_block();
+    // Mesa looks for a Wayland display, and libwayland prints an error if it has nowhere to look.
+    #[cfg(target_os = "linux")]
+    if ["XDG_RUNTIME_DIR", "WAYLAND_DISPLAY"]
+        .iter()
+        .all(|name| std::env::var_os(name).is_none_or(|value| value.is_empty()))
+    {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::set_var("WAYLAND_DISPLAY", window::NO_WAYLAND) };
+    }
     let cli = Cli::parse();
     if cli.command.is_some()
         && (cli.demo
@@ -124,6 +133,12 @@ pub fn run() -> ExitCode {
         Some(Command::Diff(command)) => command.run(&opener),
         Some(Command::Graph(command)) => command.run(&opener),
         None => {
+            let inputs = [&cli.files[..], &cli.compare].concat();
+            if let Some(Err(error)) =
+                cli.record.as_ref().map(|path| crate::outputs::spare_named(&inputs, path))
+            {
+                bad_usage(&error.to_string());
+            }
             let input = Input { files: cli.files, demo: cli.demo };
             window::run(
                 (
@@ -138,7 +153,7 @@ pub fn run() -> ExitCode {
             )
         }
     };
-    match outcome {
+    match outcome.and_then(|()| terminal::check_traces()) {
         Ok(()) => ExitCode::SUCCESS,
         // A reader such as `head` has all it wants.
         Err(error)
@@ -149,7 +164,7 @@ pub fn run() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {}", text::printable(&format!("{error:#}")));
+            terminal::tell("error", &format!("{error:#}"));
             if error.is::<diff::Regressed>() { diff::Regressed::STATUS.into() } else { ExitCode::FAILURE }
         }
     }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tracescape_trace::paging::{Opener, TimeUnit};
-use tracescape_trace::workbench::{Query, Scope};
+use tracescape_trace::workbench::{Query, RoleRule, Scope};
 use tracescape_trace::{Nanos, Trace};
 
 use super::{bad_usage, terminal};
 use crate::scene::Origin;
+use crate::settings::Settings;
 use crate::text;
 
 #[derive(Args)]
@@ -24,9 +25,12 @@ pub struct Limits {
     /// Neither read nor write a cached copy of a large import
     #[arg(long, global = true)]
     no_cache: bool,
-    /// The unit of times in Paje, and in tables that name none: s, ms, us or ns
+    /// The unit of times in Paje, in Chrome JSON, and in tables that name none: s, ms, us or ns
     #[arg(long, global = true, value_name = "UNIT", help_heading = "Input")]
     time_unit: Option<TimeUnit>,
+    /// Give the slices that a query keeps another role, such as 'wait:name=spin_lock'. It may be repeated
+    #[arg(long, global = true, value_name = "ROLE:QUERY", help_heading = "Input")]
+    role: Vec<RoleRule>,
 }
 
 impl Limits {
@@ -38,8 +42,22 @@ impl Limits {
             folder: own.or_else(usual),
             uses_cache: !self.no_cache,
             time_unit: self.time_unit,
+            rules: saved_rules().into_iter().chain(self.role.clone()).collect(),
         }
     }
+}
+
+/// Those of the settings hold for commands too, so that they and the window give the same figures.
+fn saved_rules() -> Vec<RoleRule> {
+    let Some(path) = Settings::path() else { return Vec::new() };
+    let unread =
+        |error: anyhow::Error| terminal::warn(&format!("No rule of the settings is applied: {error:#}"));
+    let rule = |text: &String| {
+        let unusable =
+            |cause| terminal::warn(&format!("{}: the rule {text:?} is not applied: {cause}", path.display()));
+        text.parse().map_err(unusable).ok()
+    };
+    Settings::load(&path).map_err(unread).unwrap_or_default().roles.iter().filter_map(rule).collect()
 }
 
 fn parse_memory(text: &str) -> Result<u64, &'static str> {

@@ -110,6 +110,7 @@ fn devices_named(trace: &Trace, name: &str) -> Option<Range<usize>> {
 impl Render {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.range.check();
+        crate::outputs::spare_named(&self.input.files, &self.output)?;
         let gpu = Gpu::headless()?;
         let look = Look { light: self.theme == ThemeName::Light, colour_blind: self.colour_blind };
         let trace = terminal::read(&self.input.origin(), opener)?;
@@ -119,6 +120,9 @@ impl Render {
             self.input.origin().name()
         );
         let document = terminal::with_progress(|progress| {
+            if matches!(self.sort, Sorting::Busiest | Sorting::Idlest) {
+                tracescape_trace::analysis::Busy::of(&trace, progress)?;
+            }
             Document::new(&gpu, self.input.origin(), trace, look, progress)
         })?;
         let (mut document, mut viewer, _) = self.time.open(&gpu, document, look, (self.size, self.scale))?;

@@ -44,7 +44,7 @@ pub fn read(files: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
     let checked = |path: &PathBuf| {
         let source = Source::of_user(path);
         let Some(problem) = source.problem else { return Ok(source) };
-        problem.excerpt.lines().for_each(|line| eprintln!("    {line}"));
+        problem.excerpt.lines().for_each(|line| _ = writeln!(io::stderr(), "    {line}"));
         Err(anyhow::anyhow!(problem.message))
     };
     files.iter().map(checked).collect()

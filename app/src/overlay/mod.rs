@@ -56,11 +56,7 @@ pub fn draw(
     names::draw_ground(&mut canvas);
     moments::draw(&mut canvas);
     ruler::draw(&mut canvas);
-    // A rank's recorded calls are mostly waiting, so they say nothing of how busy it is.
-    names::draw(
-        &mut canvas,
-        if document.overview.has_messages { &[] } else { &document.overview.busy_shares },
-    );
+    names::draw(&mut canvas, document.overview.busy.as_deref());
     flows::draw_bundles(&mut canvas, bundles);
     marks::draw_marked(&mut canvas);
     marks::draw(&mut canvas);

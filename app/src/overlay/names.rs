@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use bevy_egui::egui::{Align2, Color32, Galley, Mesh, Pos2, Rect, Shape, Stroke, pos2, vec2};
 use glam::{DVec3, dvec3};
+use tracescape_trace::TrackId;
+use tracescape_trace::analysis::Busy;
 use tracescape_trace::{Nanos, Trace};
 
 use super::Canvas;
@@ -16,7 +18,7 @@ use crate::theme::{medium, regular};
 /// A little over Roboto's mean, at the size of these names.
 const LETTER_WIDTH: f32 = 6.4;
 const LETTERS_BEFORE_COUNT: usize = 22;
-const MOSTLY_IDLE: f32 = 0.25;
+const MOSTLY_IDLE: f64 = 0.25;
 const MARGIN: f32 = 12.0;
 const LINE_HEIGHT: f32 = 14.0;
 /// Strips lower than this are too thin to have a name each.
@@ -94,10 +96,10 @@ fn is_thin(strips: &[SeenStrip]) -> bool {
 }
 
 /// Where names crowd each other out, those of idle devices stay, and then those with rows to show.
-fn idlest_first<'a>(canvas: &Canvas<'a>, busy_shares: &[f32]) -> Vec<(usize, &'a [SeenStrip])> {
+fn idlest_first<'a>(canvas: &Canvas<'a>, busy: Option<&Busy>) -> Vec<(usize, &'a [SeenStrip])> {
     let mut groups: Vec<_> = groups(&canvas.sight.strips).collect();
     groups.sort_by_cached_key(|(_, group)| {
-        let is_busy = busiest(canvas.trace, &group[0].strip, busy_shares) >= MOSTLY_IDLE;
+        let is_busy = busiest(canvas.trace, &group[0].strip, busy).is_none_or(|share| share >= MOSTLY_IDLE);
         (is_busy, !canvas.is_3d() && is_thin(group))
     });
     groups
@@ -141,31 +143,34 @@ pub(super) fn draw_ground(canvas: &mut Canvas) {
     }
 }
 
-pub(super) fn draw(canvas: &mut Canvas, busy_shares: &[f32]) {
-    if canvas.is_3d() { draw_on_ground(canvas, busy_shares) } else { draw_in_gutter(canvas, busy_shares) }
+pub(super) fn draw(canvas: &mut Canvas, busy: Option<&Busy>) {
+    if canvas.is_3d() { draw_on_ground(canvas, busy) } else { draw_in_gutter(canvas, busy) }
 }
 
-fn busiest(trace: &Trace, strip: &Strip, busy_shares: &[f32]) -> f32 {
-    let share = |track: usize| busy_shares.get(track).copied().unwrap_or(0.0);
+/// Of its threads, and of its GPUs with all their streams. None if it has neither, or that is not known yet.
+fn busiest(trace: &Trace, strip: &Strip, busy: Option<&Busy>) -> Option<f64> {
+    let share = |track: TrackId| busy?.of_device(track);
     match strip.devices.count {
-        1 if !strip.is_pinned => trace.devices()[strip.devices.first].tracks().map(share).fold(0.0, f32::max),
-        _ => strip.tracks().iter().map(|track| share(track.index())).fold(0.0, f32::max),
+        1 if !strip.is_pinned => {
+            trace.devices()[strip.devices.first].tracks().map(TrackId::new).filter_map(share).reduce(f64::max)
+        }
+        _ => strip.tracks().iter().filter_map(share).reduce(f64::max),
     }
 }
 
-/// How busy the devices' busiest queue is. It is a figure for the whole run, so only an
+/// It is a figure for the whole run, so only an
 /// overview has it.
-fn load(canvas: &Canvas, strip: &Strip, busy_shares: &[f32]) -> Option<(Arc<Galley>, Color32)> {
+fn load(canvas: &Canvas, strip: &Strip, busy: Option<&Busy>) -> Option<(Arc<Galley>, Color32)> {
     let (trace, time) = (canvas.trace, canvas.projection.time());
-    let share = busiest(trace, strip, busy_shares);
-    let is_overview = time.end.abs_diff(time.start) as f64 >= 0.9 * trace.duration() as f64;
+    let (share, run) = (busiest(trace, strip, busy)?, trace.run());
+    let is_overview = time.end.abs_diff(time.start) as f64 >= 0.9 * (run.end - run.start) as f64;
     let percent = if share < 0.005 { "<1".to_owned() } else { format!("{:.0}", 100.0 * share) };
     let colour = if share < MOSTLY_IDLE { canvas.theme.warning.0 } else { canvas.theme.faint_text.0 };
     (is_overview && share > 0.0)
         .then(|| (canvas.line(format!("{percent}% busy"), regular(10.5), 100.0), colour))
 }
 
-fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
+fn draw_in_gutter(canvas: &mut Canvas, busy: Option<&Busy>) {
     let (plot, theme, trace, presence) =
         (canvas.projection.plot, canvas.theme, canvas.trace, canvas.presence());
     let widths = column_widths(trace, canvas.viewer.layout());
@@ -184,7 +189,7 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
             .filter(|_| height + 0.01 >= row.min(8.0))
     };
     let mut named = Vec::new();
-    for (first, group) in idlest_first(canvas, busy_shares) {
+    for (first, group) in idlest_first(canvas, busy) {
         let (Some(y), (_, height)) = (name_y(group), extent(group)) else { continue };
         // Where most go unnamed anyway, the names are a scale, and need air.
         let is_scale = height < THIN_HEIGHT;
@@ -213,7 +218,7 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
         } else {
             (height < LINE_HEIGHT * group.len() as f32).then_some(pos2(name.right() + 8.0, y))
         };
-        if let Some((at, (line, colour))) = at.zip(load(canvas, &group[0].strip, busy_shares)) {
+        if let Some((at, (line, colour))) = at.zip(load(canvas, &group[0].strip, busy)) {
             canvas.write(at, Align2::LEFT_CENTER, line, colour.gamma_multiply(presence), false);
         }
     }
@@ -259,7 +264,7 @@ fn draw_in_gutter(canvas: &mut Canvas, busy_shares: &[f32]) {
 
 /// At the left end of each strip, or where that leaves the picture. Every queue is named if
 /// there is room; otherwise each device is, once.
-fn draw_on_ground(canvas: &mut Canvas, busy_shares: &[f32]) {
+fn draw_on_ground(canvas: &mut Canvas, busy: Option<&Busy>) {
     let (projection, theme, trace, presence) =
         (canvas.projection, canvas.theme, canvas.trace, canvas.presence());
     let room = projection.plot.shrink2(vec2(MARGIN, 10.0));
@@ -274,7 +279,7 @@ fn draw_on_ground(canvas: &mut Canvas, busy_shares: &[f32]) {
     let is_logical = Unit::of(trace) == Unit::Steps;
     let names_queues = has_room || is_logical;
     let mut named: Vec<Pos2> = Vec::new();
-    for (first, group) in idlest_first(canvas, busy_shares) {
+    for (first, group) in idlest_first(canvas, busy) {
         let mut is_device_named = is_logical;
         for (index, seen) in (first..).zip(group).skip(if names_queues { 0 } else { (group.len() - 1) / 2 }) {
             let footing = seen.lanes.first().map_or(seen.bounds, |lane| lane.bounds).centre().z;
@@ -291,7 +296,7 @@ fn draw_on_ground(canvas: &mut Canvas, busy_shares: &[f32]) {
                     canvas.line(devices_name(trace, &seen.strip.devices), medium(12.0), 150.0),
                     theme.text.0,
                 ));
-                words.extend(load(canvas, &seen.strip, busy_shares));
+                words.extend(load(canvas, &seen.strip, busy));
             }
             if names_queues {
                 words.push((

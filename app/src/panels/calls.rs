@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bevy_egui::egui::FontId;
 use bevy_egui::egui::{Align, Color32, Layout, Painter, Pos2, Rect, Ui, UiBuilder, vec2};
+use rustc_hash::FxHashMap;
 use tracescape_trace::Nanos;
 use tracescape_trace::workbench::Query;
 use tracescape_trace::workbench::calls::Calls;
@@ -16,19 +17,44 @@ use crate::text;
 
 const GAP: f32 = 12.0;
 
+/// A name, and whether it is a GPU's.
+pub(super) type RowKey = (String, bool);
+
 /// The name and the durations that a panel has marked in the scene. It follows the spotlight, so
 /// a name that is chosen in one panel is chosen in all.
 #[derive(Default)]
 pub(super) struct Chosen {
     pub name: Option<String>,
     pub durations: Option<Range<Nanos>>,
+    /// The row that was clicked, for two may have one name, and the term that finds its calls.
+    row: Option<(RowKey, String)>,
     seen: String,
 }
 
 impl Chosen {
     fn query(&self) -> String {
-        let name = self.name.as_ref().map(|name| Query::exactly("name", name));
+        let term =
+            |name: &String| self.own_row().map_or_else(|| Query::exactly("name", name), |row| row.1.clone());
+        let name = self.name.as_ref().map(term);
         name.into_iter().chain(self.durations.as_ref().map(Query::lasting)).collect::<Vec<_>>().join(" ")
+    }
+
+    fn own_row(&self) -> Option<&(RowKey, String)> {
+        self.row.as_ref().filter(|((name, _), _)| self.name.as_ref() == Some(name))
+    }
+
+    pub fn row_among(&self, rows: &FxHashMap<RowKey, usize>) -> Option<usize> {
+        let (name, is_gpu) = (self.name.as_ref()?, self.own_row().is_some_and(|((_, is_gpu), _)| *is_gpu));
+        [is_gpu, !is_gpu].into_iter().find_map(|is_gpu| rows.get(&(name.clone(), is_gpu)).copied())
+    }
+
+    /// With `toggles`, a second click lets go of it.
+    pub fn choose_row(&mut self, key: RowKey, term: String, toggles: bool, shared: &mut Shared) {
+        let lets_go =
+            toggles && self.name.as_ref() == Some(&key.0) && self.own_row().is_none_or(|row| row.0 == key);
+        let name = (!lets_go).then(|| key.0.clone());
+        self.row = Some((key, term));
+        self.choose(name, None, shared);
     }
 
     pub fn follow(&mut self, shared: &Shared) {

@@ -8,16 +8,16 @@ use tracescape_trace::workbench::Scope;
 use tracescape_trace::workbench::calls::{self, Comparison, Flame, Frame, Named};
 use tracescape_trace::{Error, Progress, SliceId, Trace};
 
-use super::calls::{Chosen, say_empty, split};
+use super::calls::{Chosen, RowKey, say_empty, split};
 use super::describe::{fact, swatch};
 use super::flame_canvas::{FlameCanvas, Flaming, caveat};
 use super::shared::Inquiry;
 use super::table::Table;
 use super::{Shared, command_button};
 use crate::actions::{Action, Wanted};
-use crate::calls::sheets::{self, growth};
+use crate::calls::sheets;
 use crate::sheet::{Sheet, Value};
-use crate::text;
+use crate::text::{self, growth};
 use crate::theme::Look;
 
 type Pair = [Option<Named>; 2];
@@ -26,7 +26,7 @@ struct Changes {
     traces: [Arc<Trace>; 2],
     comparison: Comparison,
     sheet: Arc<Sheet>,
-    rows: FxHashMap<String, usize>,
+    rows: FxHashMap<RowKey, usize>,
     flame: Flame<Pair>,
 }
 
@@ -37,7 +37,12 @@ impl Changes {
         Ok(Arc::new(Self {
             traces: [a.trace.clone(), b.trace.clone()],
             sheet: Arc::new(sheets::of_comparison(&comparison)),
-            rows: comparison.names.iter().map(|change| change.name.clone()).zip(0..).collect(),
+            rows: comparison
+                .names
+                .iter()
+                .map(|change| (change.name.clone(), change.is_gpu))
+                .zip(0..)
+                .collect(),
             flame: calls::differential([(&a.trace, &trees[0]), (&b.trace, &trees[1])]),
             comparison,
         }))
@@ -159,14 +164,13 @@ impl CompareView {
                 });
             });
         });
-        let selected = self.chosen.name.as_ref().and_then(|name| known.rows.get(name).copied());
+        let selected = self.chosen.row_among(&known.rows);
         let hint = "Click to mark its calls, double-click to go to the longest in A, or else in B.";
         let input = self.table.show(main, &known.sheet, selected, hint, shared);
-        if let Some(change) = input.double_clicked.map(|row| &names[row]) {
-            self.chosen.choose(Some(change.name.clone()), None, shared);
-            shared.asked.extend(to_either(change.examples));
-        } else if let Some(row) = input.clicked {
-            self.chosen.toggle(&names[row].name, shared);
+        if let Some(change) = input.double_clicked.or(input.clicked).map(|row| &names[row]) {
+            let goes = input.double_clicked.is_some();
+            self.chosen.choose_row((change.name.clone(), change.is_gpu), change.query(), !goes, shared);
+            shared.asked.extend(to_either(change.examples).filter(|_| goes));
         }
 
         side.horizontal(|ui| {

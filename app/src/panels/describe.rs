@@ -70,7 +70,7 @@ pub(super) fn summary(ui: &mut Ui, open: &mut Open, selection: &Selection, most_
         };
         fact(ui, "Track", place + &depth(lane.layer));
         if let Ok(census) = census {
-            fact(ui, "Busy", text::percent(census.busy_time() / nanos / lane.tracks.len() as f64));
+            fact(ui, "Filled", text::percent(census.time() / nanos / lane.tracks.len() as f64));
             fact(ui, "Longest", text::duration(census.longest as f64));
         }
     }
@@ -120,6 +120,9 @@ fn slice(ui: &mut Ui, viewer: &Viewer, id: SliceId) {
     fact(ui, "Track", path(trace, id.track) + &depth(id.layer));
     if !trace.category(slice.label).is_empty() {
         fact(ui, "Category", text::printable(trace.category(slice.label)));
+    }
+    if id.layer != Layer::Instants {
+        fact(ui, "Role", trace.role(slice.label).to_string());
     }
     if id.layer != Layer::Instants && trace.track(id.track).row(id.layer).is_outlier(id.index) {
         fact(ui, "Outlier", "10× as long as its neighbours, or more".to_owned());

@@ -5,14 +5,15 @@ use std::path::Path;
 use crate::scene::diagnosis::MOST_SLICES;
 use bevy_egui::egui::{CursorIcon, Response, RichText, ScrollArea, Sense, Ui};
 use tracescape_trace::workbench::communication::message_bytes;
-use tracescape_trace::workbench::{Query, Scope, calls};
-use tracescape_trace::{Flow, FlowEnd, Nanos, Progress, SliceId};
+use tracescape_trace::workbench::{Query, RoleRule, Scope, calls};
+use tracescape_trace::{Flow, FlowEnd, Layer, Nanos, Progress, Role, SliceId};
 
 use super::describe::{colour, fact, fact_with, heading, named_row, path};
 use super::{Asked, describe, explanation, inquire, lifelines};
 use crate::actions::Action;
 use crate::scene::Viewer;
 use crate::scene::selection::{Selection, around};
+use crate::sources::Places;
 use crate::text;
 use crate::theme::medium;
 use crate::window::viewing::Open;
@@ -30,11 +31,15 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, folder: Option<&Path>, asked: &
             Some(selection) => {
                 describe::summary(ui, open, &selection, MOST_NAMES);
                 if let Selection::Slice(id) = selection {
+                    role_menu(ui, &open.viewer, id, asked);
                     open.panels.snapshot.show(ui, &open.viewer, id, folder, asked);
                     flows(ui, &open.viewer, id, asked);
                     callers(ui, &open.viewer, id, asked);
                     lifelines::of_step(ui, open, id, asked);
-                    arguments(ui, &open.viewer, id);
+                    let places = Places { folder, traces: open.document.origin.files() };
+                    arguments(ui, &open.viewer, id, |file, hash, line| {
+                        open.panels.source.quote(&open.viewer.trace, (file, hash), line, &places)
+                    });
                 }
             }
         }
@@ -59,6 +64,40 @@ fn clipped(value: &str) -> String {
             text::counted(value.len() as u64, "byte")
         ),
         None => text::printable(value),
+    }
+}
+
+fn role_menu(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
+    let (trace, label) = (&viewer.trace, viewer.trace.slice(id).label);
+    if id.layer == Layer::Instants {
+        return;
+    }
+    ui.add_space(3.0);
+    let menu = ui.menu_button(RichText::new("Correct its role…").small(), |ui| {
+        for role in Role::ALL {
+            let is_own = role == trace.role(label);
+            if ui.selectable_label(is_own, role.name()).on_hover_text(meaning(role)).clicked() && !is_own {
+                asked.push(Action::AddRoleRule(RoleRule::text_for(
+                    trace.name(label),
+                    trace.category(label),
+                    role,
+                )));
+            }
+        }
+    });
+    menu.response.on_hover_text("For all slices of this name and category. The rule is kept in the settings");
+}
+
+fn meaning(role: Role) -> &'static str {
+    match role {
+        Role::Launch => "Busy, handing work to a GPU",
+        Role::Communication => "Communicating with other ranks",
+        Role::Transfer => "Communicating: a copy between host and GPU",
+        Role::Wait => "Idle",
+        Role::Annotation => "Only names a stretch of time",
+        Role::Echo => "Time that other slices already hold. It counts nowhere",
+        Role::Scaffolding => "The tracer's own. It counts nowhere",
+        _ => "Busy",
     }
 }
 
@@ -128,13 +167,18 @@ fn stack(ui: &mut Ui, viewer: &Viewer, callers: &[SliceId], asked: &mut Asked) {
     }
 }
 
-fn arguments(ui: &mut Ui, viewer: &Viewer, id: SliceId) {
+/// `quote` gives a line of the file with that name and hash.
+fn arguments(
+    ui: &mut Ui,
+    viewer: &Viewer,
+    id: SliceId,
+    quote: impl FnOnce(&str, &str, usize) -> Option<String>,
+) {
     let slice = viewer.trace.slice(id);
     let (arguments, name) = (viewer.trace.arguments(&slice), viewer.trace.name(slice.label));
     let argument = |key: &str| arguments.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str());
-    let source_line = |(file, line): (&str, &str)| {
-        viewer.trace.source(file)?.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)
-    };
+    let source_line =
+        |(file, line): (&str, &str)| quote(file, argument("sha256").unwrap_or_default(), line.parse().ok()?);
     if let Some(line) = argument("file").zip(argument("line")).and_then(source_line) {
         section(ui, "Source");
         ui.label(RichText::new(clipped(line.trim())).monospace().size(11.0));
@@ -162,7 +206,7 @@ fn whole_trace(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
         ui.colored_label(ui.visuals().warn_fg_color, "Still loading: these figures are of a part.");
     }
     explanation::findings(ui, open, asked);
-    fact(ui, "Duration", text::duration(open.document.trace.duration() as f64));
+    fact(ui, "Duration", text::time(open.document.trace.run().end - open.document.trace.run().start));
     let counts = [
         ("Slices", summary.slices),
         ("Unfinished", summary.unfinished),
@@ -180,6 +224,12 @@ fn whole_trace(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
 
     explanation::analyses(ui, open, asked);
     super::views::in_details(ui, open, asked);
+    if !summary.left_out.is_empty() {
+        section(ui, "Not shown");
+    }
+    for (kind, &count) in summary.left_out.iter().take(MOST_NAMES) {
+        fact(ui, &text::count(count), clipped(kind));
+    }
     if !summary.warnings.is_empty() {
         section(ui, "Warnings");
     }
@@ -196,8 +246,13 @@ pub(super) type TopName = (String, u64, u128);
 fn most_time(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
     let summary = &open.document.overview.summary;
     let (title, names) = if summary.slices > MOST_SLICES || open.document.is_preview || open.is_followed() {
-        let names =
-            summary.top.iter().take(MOST_NAMES).map(|top| (top.name.clone(), top.count, top.total_ns));
+        let names = open
+            .document
+            .overview
+            .top
+            .iter()
+            .take(MOST_NAMES)
+            .map(|top| (top.name.clone(), top.count, top.total_ns));
         ("Most time, recursion included", names.collect())
     } else {
         let scope = Scope {

@@ -6,7 +6,8 @@ use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 
 use super::Layer;
 use super::desk::{Desk, Tab};
-use crate::actions::{Action, COMMANDS};
+use super::file_dialog::FileDialog;
+use crate::actions::{Action, COMMANDS, ZOOM_WHEEL};
 use crate::scene::ViewAction;
 use crate::theme::medium;
 use crate::window::Step;
@@ -21,8 +22,8 @@ const MOVES: [[&str; 3]; 12] = [
     ["Q  E", "shorter, taller rows", "fly down, up"],
     ["Shift", "moves faster", "moves faster"],
     ["Wheel", "scroll the tracks", "approach the pointer"],
-    ["Ctrl+wheel", "zoom time", "zoom time"],
-    ["Alt+wheel", "shorter, taller rows", ""],
+    [ZOOM_WHEEL, "zoom time", "zoom time"],
+    [if cfg!(target_os = "macos") { "Option+wheel" } else { "Alt+wheel" }, "shorter, taller rows", ""],
     ["Left drag", "select a range", "orbit"],
     ["Right drag", "pan", "look around"],
     ["Middle drag", "pan", "pan"],
@@ -34,6 +35,7 @@ const MOVES: [[&str; 3]; 12] = [
 pub enum Dialog {
     Help,
     Palette { query: String, chosen: usize },
+    File(FileDialog),
 }
 
 #[derive(Resource, Default)]
@@ -65,6 +67,9 @@ fn act(
                 dialogs.foremost = (!matches!(dialogs.foremost, Some(Dialog::Help))).then_some(Dialog::Help)
             }
             Action::Palette => dialogs.foremost = Some(Dialog::Palette { query: String::new(), chosen: 0 }),
+            Action::ChooseInWindow(wanted) => {
+                dialogs.foremost = Some(Dialog::File(FileDialog::new(wanted.clone())))
+            }
             Action::Find => dialogs.focuses_find = viewer.is_some(),
             Action::Toggle(tab) => dialogs.desk.toggle(*tab),
             Action::Show(tab) => dialogs.desk.show(*tab),
@@ -96,7 +101,8 @@ fn show(
 ) -> Result {
     let context = &*contexts.ctx_mut()?;
     let Some(dialog) = &mut dialogs.foremost else { return Ok(()) };
-    let id = egui::Id::new(matches!(dialog, Dialog::Help));
+    let id = egui::Id::new(std::mem::discriminant(dialog));
+    let is_file = matches!(dialog, Dialog::File(_));
     let area = egui::Modal::default_area(id).anchor(egui::Align2::CENTER_TOP, [0.0, 70.0]);
     let modal =
         egui::Modal::new(id).area(area).frame(egui::Frame::popup(&context.global_style()).inner_margin(16));
@@ -114,11 +120,13 @@ fn show(
             None
         }
         Dialog::Palette { query, chosen } => palette(ui, query, chosen, open.0.is_some()),
+        Dialog::File(dialog) => dialog.show(ui),
     });
     if shown.inner.is_some() || shown.backdrop_response.clicked() {
         dialogs.foremost = None;
     }
-    actions.write_batch(shown.inner);
+    // It has closed already, and has nothing more to back out of.
+    actions.write_batch(shown.inner.filter(|action| *action != Action::Escape || !is_file));
     Ok(())
 }
 

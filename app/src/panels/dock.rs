@@ -164,7 +164,11 @@ impl TabViewer for Tabs<'_> {
                         open.panels.graph.show(ui, known, &open.viewer, asked)
                     }
                     Some((_, Ok(known))) => {
-                        open.panels.source.show(ui, known, &open.viewer, self.sources, asked)
+                        let places = crate::sources::Places {
+                            folder: self.sources,
+                            traces: open.document.origin.files(),
+                        };
+                        open.panels.source.show(ui, known, &open.viewer, &places, asked)
                     }
                     _ => {
                         drop(ui.centered_and_justified(|ui| {

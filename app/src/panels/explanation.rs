@@ -55,7 +55,7 @@ pub(super) fn findings(ui: &mut Ui, open: &Open, asked: &mut Asked) {
         }
         None => {}
     }
-    if ui.button(more).on_hover_text("Open the Findings panel (Ctrl+5)").clicked() {
+    if ui.button(more).on_hover_text(Action::Toggle(super::Tab::Findings).tooltip()).clicked() {
         asked.push(Action::Show(Tab::Findings));
     }
     section(ui, "The trace");

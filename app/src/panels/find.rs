@@ -14,10 +14,11 @@ use crate::text;
 use crate::theme::regular;
 use crate::window::viewing::Open;
 
-const EXAMPLES: [[&str; 2]; 8] = [
+const EXAMPLES: [[&str; 2]; 9] = [
     ["conv", "a name that holds this"],
     ["~\"^nccl.*Reduce\"", "or matches a regular expression"],
     ["cat=kernel", "a category"],
+    ["role=wait", "a role, which the details show"],
     ["track:stream  device:GPU", "a track, or a device"],
     ["dur>=1.5ms  depth<2", "a duration, a depth"],
     ["arg.stream=7  arg.bytes>1e6", "an argument"],
@@ -41,8 +42,7 @@ pub(super) fn show(
         })
     };
     let width = (0.4 * ui.available_width()).clamp(90.0, 260.0);
-    let field =
-        TextEdit::singleline(&mut wanted).id(egui::Id::new("find")).hint_text("Find or filter (Ctrl+F)");
+    let field = TextEdit::singleline(&mut wanted).id(egui::Id::new("find")).hint_text(Action::Find.tooltip());
     let field = ui.add(field.desired_width(width).layouter(&mut layouter));
     if takes_focus {
         field.request_focus();

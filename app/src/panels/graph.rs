@@ -158,7 +158,10 @@ impl GraphView {
                 }
                 if ui
                     .button("Fit")
-                    .on_hover_text("Show the whole graph. Drag to move it, and Ctrl+wheel to zoom")
+                    .on_hover_text(format!(
+                        "Show the whole graph. Drag to move it, and {} to zoom",
+                        crate::actions::ZOOM_WHEEL
+                    ))
                     .clicked()
                 {
                     self.transform = None;

@@ -11,6 +11,7 @@ mod details;
 mod dialogs;
 mod dock;
 mod explanation;
+mod file_dialog;
 mod find;
 mod findings;
 mod flame;

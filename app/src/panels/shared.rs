@@ -5,7 +5,7 @@ use tracescape_trace::workbench::Scope;
 use tracescape_trace::{Error, Progress};
 
 use super::Asked;
-use crate::scene::errand::{Errand, MOMENT};
+use crate::scene::errand::{Errand, FAILED, MOMENT};
 use crate::scene::{Document, Viewer};
 use crate::text;
 
@@ -56,6 +56,7 @@ impl Shared<'_> {
         match inquiry.latest() {
             Some((_, Ok(answer))) => return Some(answer),
             Some((_, Err(error))) => ui.colored_label(ui.visuals().warn_fg_color, text::printable(error)),
+            None if inquiry.has_failed() => ui.colored_label(ui.visuals().warn_fg_color, FAILED),
             None => ui.weak(format!("Working it out, {:.0}%", 100.0 * inquiry.progress())),
         };
         None

@@ -7,13 +7,13 @@ use bevy_egui::egui::{
     self, Align2, Button, ComboBox, FontId, Rect, ScrollArea, Sense, TextFormat, Ui, vec2,
 };
 use egui_extras::syntax_highlighting::{CodeTheme, highlight};
-use tracescape_trace::SliceId;
+use tracescape_trace::{SliceId, Trace};
 
 use super::{Asked, command_button};
 use crate::actions::{Action, Wanted};
 use crate::scene::Viewer;
 use crate::scene::explanation::{Explanation, SourceFile};
-use crate::sources::{self, Source};
+use crate::sources::{self, Places, Source};
 use crate::text;
 use crate::theme::{Look, regular};
 
@@ -29,6 +29,8 @@ pub struct SourceView {
     is_scrolled_to_line: bool,
     revealed: Option<SliceId>,
     page: Option<Page>,
+    /// The file that the details last quoted from, and the folder that was chosen then.
+    quoted: Option<((String, Option<PathBuf>), Source)>,
 }
 
 struct Page {
@@ -51,12 +53,26 @@ impl SourceView {
         self.page.as_ref().filter(|page| page.source.text.is_some()).map_or(0, |page| page.lines.len())
     }
 
+    /// None if the file is not at hand as it was during the run.
+    pub fn quote(
+        &mut self,
+        trace: &Trace,
+        (file, hash): (&str, &str),
+        line: usize,
+        places: &Places,
+    ) -> Option<String> {
+        let key = (file.to_owned(), places.folder.map(Path::to_owned));
+        self.quoted.take_if(|(quoted, _)| *quoted != key);
+        let (_, source) = self.quoted.get_or_insert_with(|| (key, Source::find(trace, file, hash, places)));
+        Some(source.text.as_ref().filter(|_| !source.differs)?.lines().nth(line.checked_sub(1)?)?.to_owned())
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
         explanation: &Explanation,
         viewer: &Viewer,
-        folder: Option<&Path>,
+        places: &Places,
         asked: &mut Asked,
     ) {
         let (files, slice) = (&explanation.files, viewer.selected_slice());
@@ -120,9 +136,9 @@ impl SourceView {
             }
         });
         let Some(file) = files.get(&self.file) else { return };
-        let key = (self.file.clone(), folder.map(Path::to_owned), viewer.look);
+        let key = (self.file.clone(), places.folder.map(Path::to_owned), viewer.look);
         if self.page.as_ref().is_none_or(|page| page.key != key) {
-            let source = Source::find(&viewer.trace, &self.file, &file.hash, folder);
+            let source = Source::find(&viewer.trace, &self.file, &file.hash, places);
             let lines = highlighted(ui, &self.file, source.text.as_deref().unwrap_or_default());
             (self.page, self.is_scrolled_to_line) = (Some(Page { key, source, lines }), false);
             ui.ctx().request_repaint();
@@ -132,7 +148,7 @@ impl SourceView {
 
     fn lines(&mut self, ui: &mut Ui, file: &SourceFile, look: Look, asked: &mut Asked) {
         let Some(Page { source: Source { text: Some(_), .. }, lines, .. }) = &self.page else {
-            ui.weak("The trace has no copy of this file. Choose the folder that holds it, or drop that on the window.");
+            ui.weak("This file was not found as it was during the run. Choose the folder that holds it, or drop that on the window.");
             return ui.take_available_space();
         };
         let (theme, most) =

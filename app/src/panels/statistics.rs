@@ -7,9 +7,9 @@ use bevy_egui::egui::{Align, ComboBox, Label, Layout, RichText, Ui};
 use rustc_hash::FxHashMap;
 use tracescape_trace::workbench::calls::{self, Histogram, NameProfile, Profile};
 use tracescape_trace::workbench::{Query, Scope};
-use tracescape_trace::{Error, Progress, Trace, analysis};
+use tracescape_trace::{Error, LabelId, Progress, Trace, analysis};
 
-use super::calls::{Chosen, longest_call_button, say_empty, split};
+use super::calls::{Chosen, RowKey, longest_call_button, say_empty, split};
 use super::shared::Inquiry;
 use super::table::Table;
 use super::{Shared, histogram};
@@ -25,7 +25,7 @@ const MOST_CATEGORIES: usize = 60;
 struct Statistics {
     profile: Profile,
     sheet: Arc<Sheet>,
-    rows: FxHashMap<String, usize>,
+    rows: FxHashMap<RowKey, usize>,
     calls: u64,
     categories: Vec<String>,
 }
@@ -35,7 +35,7 @@ impl Statistics {
         let profile = calls::profile(scope, progress)?;
         Ok(Self {
             sheet: Arc::new(sheets::of_profile(&profile, scope.trace.has_timeline())),
-            rows: profile.names.iter().map(|row| row.name.clone()).zip(0..).collect(),
+            rows: profile.names.iter().map(|row| (row.name.clone(), row.is_gpu)).zip(0..).collect(),
             calls: profile.names.iter().fold(0, |all, row| row.calls.count.saturating_add(all)),
             categories: categories(&scope.trace),
             profile,
@@ -60,7 +60,7 @@ fn categories(trace: &Trace) -> Vec<String> {
 
 pub struct StatisticsView {
     statistics: Inquiry<(), Statistics>,
-    histogram: Inquiry<Option<String>, Histogram>,
+    histogram: Inquiry<Option<LabelId>, Histogram>,
     table: Table,
     chosen: Chosen,
 }
@@ -81,7 +81,7 @@ impl StatisticsView {
         self.chosen.follow(shared);
         let Some(known) = shared.answer(ui, &mut self.statistics, (), Statistics::of) else { return };
         let (names, has_timeline) = (&known.profile.names, shared.scope.trace.has_timeline());
-        let selected = self.chosen.name.as_ref().and_then(|name| known.rows.get(name).copied());
+        let selected = self.chosen.row_among(&known.rows);
         let side_width = (ui.available_width() * 0.3).clamp(240.0, 520.0);
         let mut parts = (has_timeline && !names.is_empty()).then(|| split(ui, 600.0, side_width, 130.0));
         let main = parts.as_mut().map_or(ui, |[main, _]| main);
@@ -106,11 +106,10 @@ impl StatisticsView {
         let hint =
             if has_timeline { "Click to mark its calls, double-click to go to the longest." } else { "" };
         let input = self.table.show(main, &known.sheet, selected, hint, shared);
-        if let Some(row) = input.double_clicked.map(|row| &names[row]) {
-            self.chosen.choose(Some(row.name.clone()), None, shared);
-            shared.asked.extend(row.calls.example().map(Action::go_to));
-        } else if let Some(row) = input.clicked {
-            self.chosen.toggle(&names[row].name, shared);
+        if let Some(row) = input.double_clicked.or(input.clicked).map(|row| &names[row]) {
+            let (term, goes) = (Query::exactly("name", &row.name), input.double_clicked.is_some());
+            self.chosen.choose_row((row.name.clone(), row.is_gpu), term, !goes, shared);
+            shared.asked.extend(row.calls.example().filter(|_| goes).map(Action::go_to));
         }
         if let Some([_, side]) = &mut parts {
             durations(side, selected.map(|row| &names[row]), &mut self.histogram, &mut self.chosen, shared);
@@ -155,7 +154,7 @@ fn category_menu(ui: &mut Ui, categories: &[String], shared: &mut Shared) {
 fn durations(
     ui: &mut Ui,
     row: Option<&NameProfile>,
-    inquiry: &mut Inquiry<Option<String>, Histogram>,
+    inquiry: &mut Inquiry<Option<LabelId>, Histogram>,
     chosen: &mut Chosen,
     shared: &mut Shared,
 ) {
@@ -171,13 +170,13 @@ fn durations(
     });
     let label = row.map(|row| row.label);
     let work = move |scope: &Scope, progress: &Progress| calls::histogram(scope, label, progress);
-    if shared.answer(ui, inquiry, name.clone(), work).is_none() {
+    if shared.answer(ui, inquiry, label, work).is_none() {
         return;
     }
     let Some(((_, answered), Ok(known))) = inquiry.latest() else { return };
     // That of another name stands in grey until this one's is there.
     let colour = match row {
-        _ if *answered != name => look.theme().line.0,
+        _ if *answered != label => look.theme().line.0,
         Some(row) => look.colour_of(&row.name),
         None => look.theme().plot.0,
     };

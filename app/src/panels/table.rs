@@ -7,7 +7,7 @@ use egui_extras::TableBuilder;
 
 use super::Shared;
 use super::describe::swatch;
-use crate::actions::{Action, Export};
+use crate::actions::Action;
 use crate::scene::errand::{Errand, MOMENT, Same};
 use crate::sheet::{Sheet, Value};
 use crate::text;
@@ -66,9 +66,9 @@ impl Table {
         }
         if ui.button("Export…").on_hover_text("Save the table as a CSV file").clicked() {
             let (order, sheet) = (self.order(sheet, shared), sheet.clone());
-            shared.asked.push(Action::Export(Export::new("Export as CSV", file_name, move |path| {
+            shared.asked.push(Action::export("Export as CSV", file_name, move |path| {
                 Ok(tracescape_trace::write_whole(path, |out| sheet.write_csv(order.iter().copied(), out))?)
-            })));
+            }));
         }
     }
 

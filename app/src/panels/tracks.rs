@@ -24,7 +24,7 @@ pub struct TracksView {
     words: String,
     lines: Vec<Line>,
     /// The words, the order, and the trace's duration.
-    listed_for: Option<(String, Sorting, Nanos)>,
+    listed_for: Option<(String, Sorting, (Nanos, bool))>,
 }
 
 fn change(change: TrackChange) -> Action {
@@ -48,7 +48,8 @@ impl TracksView {
             .hint_text("List only tracks with…")
             .desired_width(f32::INFINITY);
         ui.add(field).on_hover_text("A part of the host's, the device's or the track's name");
-        let wanted = (self.words.clone(), arrangement.sorting, trace.duration());
+        let wanted =
+            (self.words.clone(), arrangement.sorting, (trace.duration(), document.overview.busy.is_some()));
         if self.listed_for.replace(wanted.clone()) != Some(wanted) {
             self.lines = lines(trace, &self.words, arrangement.sorting);
         }
@@ -136,9 +137,10 @@ fn row(ui: &mut Ui, line: &Line, viewer: &Viewer, document: &Document, asked: &m
                 let is_pinned = arrangement.pinned.contains(&track);
                 let pin = if is_pinned { TrackChange::Unpin } else { TrackChange::Pin }(vec![track]);
                 toggle(ui, is_pinned, ["Pin", "Keep it at the top (Y)"], change(pin));
-                let busy = document.overview.busy_shares.get(track.index()).copied().unwrap_or(0.0);
-                ui.weak(format!("{:.0}%", 100.0 * busy))
-                    .on_hover_text("The share of the run that it is busy");
+                if let Some(busy) = document.overview.busy.as_ref().and_then(|busy| busy.of_track(track)) {
+                    ui.weak(format!("{:.0}%", 100.0 * busy))
+                        .on_hover_text("The share of the run that it is busy");
+                }
             }
         }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {

@@ -182,7 +182,7 @@ fn hotspot(response: &Response, at: Pos2, open: &Open, painted: &Painted) -> Opt
         let title = overlay::strip_title(&viewer.trace, strip);
         (
             format!(
-                "{title}\nIts share is the time in which its busiest queue has any slice.\nClick to {hint} (I), right-click to pin or hide."
+                "{title}\nIts share is how busy its busiest thread is, or the GPU as a whole.\nClick to {hint} (I), right-click to pin or hide."
             ),
             ViewAction::Isolate(devices),
         )

@@ -77,7 +77,7 @@ impl Census {
         Ok(Self { events: names.iter().map(|name| name.count).sum(), names, longest })
     }
 
-    pub fn busy_time(&self) -> f64 {
+    pub fn time(&self) -> f64 {
         self.names.iter().map(|name| name.time).sum()
     }
 }

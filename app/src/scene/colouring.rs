@@ -7,7 +7,7 @@ use bevy_egui::egui::Color32;
 use serde::{Deserialize, Serialize};
 use tracescape_trace::workbench::staging::LATENESS_SHADES;
 use tracescape_trace::workbench::{self, Arguments, Query};
-use tracescape_trace::{LabelId, Nanos, Slice, Trace, TrackId};
+use tracescape_trace::{LabelId, Nanos, Role, Slice, Trace, TrackId};
 
 use crate::text;
 use crate::theme::Look;
@@ -25,6 +25,7 @@ pub enum Colouring {
     #[default]
     Name,
     Category,
+    Role,
     Device,
     Duration,
     Backend,
@@ -35,10 +36,11 @@ pub enum Colouring {
 }
 
 impl Colouring {
-    pub const ALL: [Self; 5] = [Self::Name, Self::Category, Self::Device, Self::Duration, Self::Backend];
+    pub const ALL: [Self; 6] =
+        [Self::Name, Self::Category, Self::Role, Self::Device, Self::Duration, Self::Backend];
 
     pub fn title(self) -> &'static str {
-        ["Name", "Category", "Device", "Duration", "Back end", "Lateness", "Made here"][self as usize]
+        ["Name", "Category", "Role", "Device", "Duration", "Back end", "Lateness", "Made here"][self as usize]
     }
 }
 
@@ -76,6 +78,7 @@ impl ShadeBy {
             Colouring::Category => {
                 by_label("cat", trace.labels().map(|label| trace.category(label).into()).collect())
             }
+            Colouring::Role => by_role(trace, look),
             Colouring::Device => {
                 let names: Vec<String> = trace
                     .tracks()
@@ -136,6 +139,31 @@ impl ShadeBy {
             }
         }
     }
+}
+
+/// Busy, communicating and idle look as they do in the overview. What has no state recedes.
+fn by_role(trace: &Trace, look: Look) -> ShadeBy {
+    let theme = look.theme();
+    let grey = |share: f32| theme.line.0.lerp_to_gamma(theme.faint_text.0, share);
+    let is_used = |role: Role| trace.labels().any(|label| trace.role(label) == role);
+    let shade = |role: Role| Shade {
+        colour: match role {
+            Role::Launch => theme.magnitude(1.0),
+            Role::Communication => theme.communication.0,
+            Role::Transfer => theme.heat(1.0),
+            Role::Wait => grey(0.75),
+            Role::Annotation => theme.heat(0.0),
+            Role::Echo => grey(0.15).lerp_to_gamma(theme.heat(0.4), 0.25),
+            Role::Scaffolding => grey(0.15),
+            _ => theme.magnitude(2.0 / 3.0),
+        },
+        title: if is_used(role) { role.to_string() } else { String::new() },
+        query: format!("role={role}"),
+    };
+    ShadeBy::Label(
+        trace.labels().map(|label| trace.role(label) as u32).collect(),
+        Role::ALL.map(shade).into(),
+    )
 }
 
 /// Of a staged trace, whose labels say where their shades begin. The last shade is for the names of clusters.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tracescape_shaders::{Gpu, Source, Store};
-use tracescape_trace::analysis::{self, Summary};
+use tracescape_trace::analysis::{self, Busy, NameTotal, Summary};
 use tracescape_trace::paging::{self, CacheEntry, Opened, Opener};
 use tracescape_trace::{Error, Follower, Growth, Progress, Trace};
 
@@ -54,7 +54,7 @@ impl Origin {
         match self {
             Self::Files(files) => opener.open(files, preview, progress),
             Self::Demo => tracescape_trace::read(tracescape_assets::DEMO_TRACE, "demo", progress)
-                .map(|trace| Opened { trace, to_cache: None }),
+                .map(|trace| Opened { trace: opener.corrected(trace), to_cache: None }),
         }
     }
 }
@@ -66,8 +66,9 @@ pub struct Overview {
     /// The minimap: mean stack depth, by band of tracks and bin of 2^`activity_level` ns.
     pub activity: Arc<[Vec<f32>]>,
     pub activity_level: u32,
-    /// By track.
-    pub busy_shares: Arc<[f32]>,
+    /// None while a large trace has yet to be gone through for it.
+    pub busy: Option<Arc<Busy>>,
+    pub top: Arc<[NameTotal]>,
     pub label_counts: Arc<[u64]>,
     /// Of skeletons.
     pub calls: u64,
@@ -93,7 +94,8 @@ impl Overview {
             summary: summary.into(),
             activity: paging::skyline(trace, &bands, activity_level, progress)?.into(),
             activity_level,
-            busy_shares: analysis::busy_shares(trace).into(),
+            busy: super::order::busy_at_once(trace).cloned().map(Arc::new),
+            top: analysis::top_functions(trace).into(),
             label_counts: label_counts.into(),
             calls: analysis::dataflow::call_count(trace),
             has_messages: tracescape_trace::workbench::communication::has_messages(trace),

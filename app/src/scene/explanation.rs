@@ -108,7 +108,10 @@ fn files(outline: &Outline) -> BTreeMap<String, SourceFile> {
     parts.sort_by_key(|part| part.kind != PartKind::Call);
     let mut calling = BTreeSet::new();
     for part in parts {
-        part.functions.iter().for_each(|function| _ = files.entry(function.file.clone()).or_default());
+        for function in &part.functions {
+            let file = files.entry(function.file.clone()).or_default();
+            file.hash = file.hash.clone().max(function.sha256.clone());
+        }
         let Some((name, line)) = part.place.file.as_ref().zip(part.place.line) else { continue };
         let file = files.entry(name.clone()).or_default();
         file.hash = file.hash.clone().max(part.file_hash.clone());

@@ -178,7 +178,7 @@ pub fn document(
 ) -> anyhow::Result<Document> {
     let mut document = Document::new(gpu, origin, staging.trace(physical, progress)?, look, progress)?;
     // Every step is as long as the next, so load means nothing here.
-    document.overview.busy_shares = Arc::new([]);
+    document.overview.busy = None;
     document.overview.activity = lateness_map(staging, &document).into();
     Ok(document)
 }

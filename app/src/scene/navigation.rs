@@ -109,15 +109,16 @@ impl Viewer {
     }
 
     pub fn frame_all(&mut self) {
-        let span = self.widest_span();
+        let run = self.run();
+        let length = (run.end - run.start) as f64 + 1.0;
         (self.target.centre, self.target.span) =
-            (Moment::at(0).plus((self.duration() as f64 + 1.0) / 2.0), span);
+            (Moment::at(run.start).plus(length / 2.0), (length * OVERVIEW_SPAN).max(NARROWEST_SPAN));
         (self.target.row_points, self.target.top_row) = (self.fitted_row_points(), 0.0);
         self.view_from(Preset::Oblique);
     }
 
     pub fn shows_whole_run(&self) -> bool {
-        self.target.span >= self.duration() as f64
+        self.target.span >= (self.run().end - self.run().start) as f64
     }
 
     /// Goes to the trace's end, with the same span or else the whole run.
@@ -258,7 +259,13 @@ impl Viewer {
 
     /// Of the run, or of a longer one that it is compared with.
     fn duration(&self) -> Nanos {
-        self.trace.duration().max(self.reach)
+        self.trace.duration().max(self.run().end)
+    }
+
+    /// The same without the time that only stray events reach. Zooming out comes to those.
+    fn run(&self) -> Range<Nanos> {
+        let run = self.trace.run();
+        run.start..run.end.max(run.start.saturating_add(self.reach))
     }
 
     pub(super) fn rows_are_fitted(&self) -> bool {

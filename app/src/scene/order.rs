@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use tracescape_trace::{Trace, TrackId, analysis, workbench};
+use tracescape_trace::analysis::Busy;
+use tracescape_trace::{Progress, Role, Row, Trace, Track, TrackId};
 
 use super::layout::Arrangement;
 
@@ -80,21 +81,34 @@ impl Arrangement {
     }
 }
 
-/// The devices in order, each with all its tracks in order. A device ranks as its foremost track does.
+/// A pass over more slices is left to the background.
+const MOST_MEASURED_AT_ONCE: u64 = 20_000_000;
+
+pub fn busy_at_once(trace: &Trace) -> Option<&Busy> {
+    let is_quick = trace.slice_count() <= MOST_MEASURED_AT_ONCE;
+    Busy::known(trace).or_else(|| Busy::of(Some(trace).filter(|_| is_quick)?, &Progress::default()).ok())
+}
+
+/// The devices in order, each with all its tracks in order. A device ranks as its foremost thread does,
+/// and a GPU by all its streams together. Tracks that are neither busy nor idle come last.
 pub fn sorted(trace: &Trace, sorting: Sorting) -> Vec<(usize, Vec<TrackId>)> {
-    let busy = if matches!(sorting, Sorting::Busiest | Sorting::Idlest) {
-        analysis::busy_shares(trace)
-    } else {
-        Vec::new()
+    let busy = matches!(sorting, Sorting::Busiest | Sorting::Idlest).then(|| busy_at_once(trace)).flatten();
+    let rank_by = |share: fn(&Busy, TrackId) -> Option<f64>, track: usize| {
+        let share = busy.and_then(|busy| share(busy, TrackId::new(track)));
+        match sorting {
+            Sorting::Recorded | Sorting::Name => 0.0,
+            Sorting::Busiest => share.map_or(f64::MAX, |share| -share),
+            Sorting::Idlest => share.unwrap_or(f64::MAX),
+            Sorting::MostSlices => -(trace.tracks()[track].slice_count() as f64),
+        }
     };
-    let rank = |track: usize| match sorting {
-        Sorting::Recorded | Sorting::Name => 0.0,
-        Sorting::Busiest => -f64::from(busy[track]),
-        Sorting::Idlest => f64::from(busy[track]),
-        Sorting::MostSlices => -(trace.tracks()[track].slice_count() as f64),
+    let rank = |track: usize| rank_by(Busy::of_track, track);
+    let device_rank = |device: usize| {
+        trace.devices()[device]
+            .tracks()
+            .map(|track| rank_by(Busy::of_device, track))
+            .fold(f64::INFINITY, f64::min)
     };
-    let device_rank =
-        |device: usize| trace.devices()[device].tracks().map(rank).fold(f64::INFINITY, f64::min);
     let host_rank =
         |host: usize| trace.hosts()[host].devices().map(device_rank).fold(f64::INFINITY, f64::min);
     let hosts = in_order(0..trace.hosts().len(), sorting, host_rank, |host| trace.hosts()[host].name());
@@ -132,9 +146,12 @@ pub fn tracks_at(trace: &Trace, paths: &[Vec<&str>]) -> Vec<TrackId> {
     paths.iter().filter_map(|path| by_path.get_mut(path)?.pop()).collect()
 }
 
-/// Those that only repeat the sums of a clang build, and would crowd out the build itself.
+/// Those that hold just one echo, as clang's sums do, and would crowd out the build itself.
 pub fn summary_tracks(trace: &Trace) -> Vec<TrackId> {
-    let is_of_clang = trace.labels().any(|label| trace.name(label) == "Total ExecuteCompiler");
-    let tracks = (0..if is_of_clang { trace.tracks().len() } else { 0 }).map(TrackId::new);
-    tracks.filter(|&track| workbench::is_clang_total(trace, trace.track(track))).collect()
+    let is_sum = |label| trace.role(label) == Role::Echo && !trace.is_on_gpu(label);
+    let tracks = (0..if trace.labels().any(is_sum) { trace.tracks().len() } else { 0 }).map(TrackId::new);
+    let is_summary = |track: &Track| {
+        track.slice_count() == 1 && track.rows().iter().flat_map(Row::iter).all(|slice| is_sum(slice.label))
+    };
+    tracks.filter(|&track| is_summary(trace.track(track))).collect()
 }

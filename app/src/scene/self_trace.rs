@@ -74,7 +74,7 @@ impl SelfTrace {
             |writer: &mut Writer<_>, place: usize, depth: u32, name: &'static str, time: Range<Nanos>| {
                 let label = labels.get(name).copied().unwrap_or(labels.len());
                 if labels.insert(name, label).is_none() {
-                    writer.label(label, name, PLACES[place].2, &[])?;
+                    writer.label(label, name, PLACES[place].2, &[], None)?;
                 }
                 let start = Point { place, layer: Layer::Depth(depth), time: time.start };
                 writer.slice(&Span { start, end: Some(time.end), label, args: &[] })

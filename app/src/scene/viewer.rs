@@ -14,7 +14,7 @@ use super::errand::Errand;
 use super::explanation::{Analysis, Marks};
 use super::focus::Focus;
 use super::layout::{Arrangement, Grain, Layout, Strip};
-use super::order::tracks_at;
+use super::order::{Sorting, tracks_at};
 use super::places::Places;
 use super::projection::{Projection, Screen};
 use super::search::{Search, Step};
@@ -249,9 +249,20 @@ impl Viewer {
 
     /// Keeps the device that was in the middle of the view there.
     pub fn arrange(&mut self, arrangement: Arrangement) {
-        if arrangement == self.layout.arrangement {
-            return;
+        if arrangement != self.layout.arrangement {
+            self.lay_out(arrangement);
         }
+    }
+
+    /// For when it has become known how busy the tracks are.
+    pub fn sort_again(&mut self) {
+        if matches!(self.layout.arrangement.sorting, Sorting::Busiest | Sorting::Idlest) {
+            self.lay_out(self.layout.arrangement.clone());
+        }
+        self.revision += 1;
+    }
+
+    fn lay_out(&mut self, arrangement: Arrangement) {
         let middle = self.middle_unit().map(|unit| unit.devices.first);
         let is_reordered = arrangement.sorting != self.layout.arrangement.sorting;
         let middle_track = self.middle_unit().and_then(|unit| unit.tracks().iter().next());

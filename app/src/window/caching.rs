@@ -15,7 +15,7 @@ use crate::actions::Action;
 struct Writers(Vec<(Arc<Progress>, JoinHandle<()>)>);
 
 pub fn plugin(app: &mut App) {
-    app.init_resource::<Writers>().add_systems(Last, (start, stop_at_exit).chain().in_set(Step::Report));
+    app.init_resource::<Writers>().add_systems(Last, start.in_set(Step::Report));
 }
 
 fn start(mut open: ResMut<OpenTrace>, mut writers: ResMut<Writers>, waker: Res<Waker>) {
@@ -31,9 +31,9 @@ fn start(mut open: ResMut<OpenTrace>, mut writers: ResMut<Writers>, waker: Res<W
 }
 
 /// A writer that is cancelled removes its half-written file.
-fn stop_at_exit(mut exits: MessageReader<AppExit>, mut writers: ResMut<Writers>) {
-    if exits.read().next().is_some() {
-        for (progress, thread) in writers.0.drain(..) {
+impl Drop for Writers {
+    fn drop(&mut self) {
+        for (progress, thread) in self.0.drain(..) {
             progress.cancel();
             let _ = thread.join();
         }

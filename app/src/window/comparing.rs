@@ -123,9 +123,11 @@ fn link(
 ) {
     let SecondRun { scene, leads, is_unlinked, offset, followed, .. } = second.into_inner();
     let Some(Open { viewer: first, .. }) = &mut first.0 else { return };
-    first.reach_to(scene.as_ref().map_or(0, |(open, _)| open.viewer.trace.duration()));
+    first.reach_to(
+        scene.as_ref().map_or(0, |(open, _)| open.viewer.trace.run().end - open.viewer.trace.run().start),
+    );
     let Some((Open { viewer: own, .. }, _)) = scene else { return };
-    own.reach_to(first.trace.duration());
+    own.reach_to(first.trace.run().end - first.trace.run().start);
     own.look = first.look;
     let (leader, other, offset) =
         if *leads { (&*own, first, -*offset) } else { (&*first, &mut *own, *offset) };

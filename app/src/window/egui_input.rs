@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use bevy::input::keyboard::Key;
 use bevy::prelude::*;
 use bevy::window::WindowEvent;
-use bevy_egui::egui::{Event, Modifiers};
+use bevy_egui::egui::{Event, Modifiers, MouseWheelUnit};
 use bevy_egui::helpers::bevy_to_egui_physical_key;
 use bevy_egui::{EguiInput, EguiPostUpdateSet, EguiPreUpdateSet};
 
@@ -15,7 +15,7 @@ pub fn plugin(app: &mut App) {
         PostUpdate,
         EguiPostUpdateSet::PostProcessOutput.before(bevy::asset::AssetEventSystems),
     );
-    let corrections = (drop_unchanged_modifiers, use_real_time, restore_modifiers);
+    let corrections = (drop_unchanged_modifiers, use_real_time, restore_modifiers, scroll_in_points);
     app.add_systems(
         PreUpdate,
         corrections.after(EguiPreUpdateSet::ProcessInput).before(EguiPreUpdateSet::BeginPass),
@@ -33,6 +33,15 @@ fn drop_unchanged_modifiers(mut input: Single<&mut EguiInput>, mut known: Local<
 /// Bevy's clocks skip the time asleep, or report it a frame late. Either garbles clicks.
 fn use_real_time(mut input: Single<&mut EguiInput>, time: Res<Time<Real>>) {
     input.time = Some(time.startup().elapsed().as_secs_f64());
+}
+
+/// A touchpad scrolls by pixels, which are passed on as points: twice as far on a Retina screen.
+fn scroll_in_points(mut input: Single<&mut EguiInput>, window: Single<&Window>) {
+    for event in &mut input.events {
+        if let Event::MouseWheel { unit: MouseWheelUnit::Point, delta, .. } = event {
+            *delta /= window.scale_factor();
+        }
+    }
 }
 
 /// Every event gets the modifiers of the frame's end, so a quick Ctrl+F would be a plain F.

@@ -9,12 +9,12 @@ use bevy::window::RequestRedraw;
 use super::Step;
 use super::viewing::{Open, OpenTrace};
 use super::wake::Waker;
-use crate::actions::{Action, Export};
+use crate::actions::Action;
 use crate::graph::{self, Diagram};
 use crate::scene::diagnosis::MOST_SLICES;
 use crate::scene::explanation::{Analysis, Explanation, MOST_CALLS};
 
-/// The only one that source files are read from.
+/// The one that the user chose for source files.
 #[derive(Resource)]
 pub struct SourceFolder(pub Option<PathBuf>);
 
@@ -86,9 +86,9 @@ fn act(
                 let (outline, shown) =
                     (explanation.outline.clone(), open.panels.graph.shown(&explanation.outline));
                 let (colouring, look) = (open.panels.graph.colouring, open.viewer.look);
-                waker.send(Action::Export(Export::new("Export as .svg or .dot", "graph.svg", move |path| {
+                waker.send(Action::export("Export as .svg or .dot", "graph.svg", move |path| {
                     Ok(graph::save(path, &outline, &Diagram::new(&outline, &shown), colouring, look)?)
-                })));
+                }));
             }
             _ => {}
         }

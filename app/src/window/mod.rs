@@ -17,6 +17,7 @@ mod icon;
 mod keys;
 mod lettering;
 pub mod logical_time;
+mod measuring;
 pub mod notices;
 pub mod opening;
 pub mod picture;
@@ -46,6 +47,9 @@ use crate::scene::Origin;
 
 pub use testing::TestAids;
 
+/// A path that is no display.
+#[cfg(all(unix, not(target_os = "macos")))]
+pub const NO_WAYLAND: &str = "/dev/null";
 pub const TITLE: &str = "Tracescape";
 
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -100,7 +104,7 @@ pub fn run(
             caching::plugin,
             (watching::plugin, views::plugin),
             following::plugin,
-            (explaining::plugin, diagnosing::plugin, keys::plugin),
+            (explaining::plugin, diagnosing::plugin, measuring::plugin, keys::plugin),
             (viewing::plugin, comparing::plugin, workspaces::plugin, logical_time::plugin),
             (picture::plugin, blending::plugin, lettering::plugin, recovering::plugin),
             profiling::plugin,
@@ -124,7 +128,7 @@ pub fn run(
 #[cfg(all(unix, not(target_os = "macos")))]
 fn check_display() -> anyhow::Result<impl Sized> {
     use anyhow::Context;
-    let advice = match std::env::var_os("WAYLAND_DISPLAY") {
+    let advice = match std::env::var_os("WAYLAND_DISPLAY").filter(|display| display != NO_WAYLAND) {
         Some(_) => {
             "under Wayland the window needs XWayland: install it (on Debian and Ubuntu: apt install \
              xwayland), switch it on in the compositor, and log in again"

@@ -18,7 +18,7 @@ const MOST_NOTICES: usize = 4;
 impl Notices {
     pub fn post(&mut self, title: &'static str, text: &str) {
         let notice = Notice { title, text: text::printable(text) };
-        eprintln!("{title}: {}", notice.text);
+        crate::cli::terminal::tell(title, text);
         self.0.retain(|known| *known != notice);
         self.0.insert(0, notice);
         self.0.truncate(MOST_NOTICES);
@@ -26,5 +26,12 @@ impl Notices {
 }
 
 pub fn plugin(app: &mut App) {
-    app.init_resource::<Notices>();
+    app.init_resource::<Notices>().add_systems(Last, tell_failures.in_set(super::Step::Report));
+}
+
+fn tell_failures(mut notices: ResMut<Notices>, mut redraw: MessageWriter<bevy::window::RequestRedraw>) {
+    for failure in crate::scene::errand::take_failures() {
+        notices.post("A background job failed", &failure);
+        redraw.write(bevy::window::RequestRedraw);
+    }
 }

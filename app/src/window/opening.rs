@@ -1,19 +1,20 @@
 //! Loads a trace on a thread of its own. A slow import shows what it has so far, and the trace
 //! that was open comes back if it fails.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
-use std::time::SystemTime;
 
 use bevy::prelude::*;
 use tracescape_trace::Progress;
-use tracescape_trace::paging::Opener;
+use tracescape_trace::paging::{Opener, Stamp};
 
 use super::notices::Notices;
 use super::picture::Easel;
 use super::preferences::Preferences;
 use super::viewing::{DISK_TROUBLE, Open, OpenTrace, discard};
 use super::wake::Waker;
+use super::watching::stamps;
 use super::{Step, TITLE};
 use crate::actions::Action;
 use crate::scene::{Document, Origin, ViewAction, Viewer};
@@ -25,7 +26,7 @@ pub struct Load {
     pub is_reload: bool,
     /// The file changed again while it was being read.
     is_stale: bool,
-    stamps: Vec<Option<(u64, SystemTime)>>,
+    stamps: Vec<(PathBuf, Option<Stamp>)>,
     /// The newest that has not been shown.
     preview: Arc<Mutex<Option<Document>>>,
     thread: JoinHandle<anyhow::Result<Document>>,
@@ -90,7 +91,7 @@ fn start(
             let (progress, preview) = (Arc::<Progress>::default(), Arc::<Mutex<Option<Document>>>::default());
             let (gpu, look, opener) = (easel.gpu.clone(), preferences.settings.look, opening.0.clone());
             let (own_origin, own_progress, own_preview) = (origin.clone(), progress.clone(), preview.clone());
-            let stamps = stamps(&origin);
+            let stamps = stamps(origin.files());
             let thread = std::thread::spawn(move || {
                 let show =
                     |document: Document| drop(own_preview.lock().map(|mut newest| newest.replace(document)));
@@ -110,13 +111,6 @@ fn start(
             abandoned.progress.cancel();
         }
     }
-}
-
-fn stamps(origin: &Origin) -> Vec<Option<(u64, SystemTime)>> {
-    let stamp = |file: std::fs::Metadata| {
-        Some((file.len(), file.modified().ok()?)).filter(|_| file.is_file() || file.is_dir())
-    };
-    origin.files().iter().map(|file| file.metadata().ok().and_then(stamp)).collect()
 }
 
 pub fn absolute(origin: &Origin) -> Origin {
@@ -186,7 +180,7 @@ fn finish(
     }
     let Some(load) = loading.load.take_if(|load| load.thread.is_finished()) else { return };
     // A file is watched only once it is open.
-    if load.is_stale || (!load.is_reload && load.stamps != stamps(&load.origin)) {
+    if load.is_stale || (!load.is_reload && load.stamps != stamps(load.origin.files())) {
         actions.write(Action::FileChanged);
     }
     let document = match load

@@ -6,7 +6,10 @@ use bevy::prelude::*;
 use bevy_egui::{EguiContexts, egui};
 
 use super::Step;
+use super::comparing::SecondRun;
 use super::notices::Notices;
+use super::opening::Opening;
+use super::wake::Waker;
 use crate::actions::Action;
 use crate::fonts::Lettering;
 use crate::settings::Settings;
@@ -37,11 +40,31 @@ fn load(mut preferences: ResMut<Preferences>, mut notices: ResMut<Notices>) {
     }
 }
 
-fn act(mut actions: MessageReader<Action>, mut preferences: ResMut<Preferences>) {
+fn act(
+    mut actions: MessageReader<Action>,
+    mut preferences: ResMut<Preferences>,
+    (mut opening, second, waker): (ResMut<Opening>, Res<SecondRun>, Res<Waker>),
+) {
     for action in actions.read() {
         match action {
             Action::ToggleTheme => preferences.settings.look.light ^= true,
             Action::ToggleColourBlind => preferences.settings.look.colour_blind ^= true,
+            Action::AddRoleRule(text) => {
+                let Ok(rule) =
+                    text.parse().map_err(|cause| waker.send(Action::Notify("Cannot change the role", cause)))
+                else {
+                    continue;
+                };
+                opening.0.rules.push(rule);
+                let query = |rule: &str| rule.split_once(':').map(|(_, query)| query.to_owned());
+                preferences.settings.roles.retain(|old| query(old) != query(text));
+                preferences.settings.roles.push(text.clone());
+                waker.send(Action::Reload);
+                second
+                    .scene
+                    .iter()
+                    .for_each(|(open, _)| waker.send(Action::CompareWith(open.document.origin.clone())));
+            }
             _ => {}
         }
     }

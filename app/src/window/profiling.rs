@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use bevy::prelude::*;
 
 use super::Step;
-use super::notices::Notices;
 use super::opening::{Loading, Opening};
 use super::picture::Easel;
 use crate::actions::Action;
@@ -16,7 +15,7 @@ use crate::scene::timing::FrameTiming;
 
 pub const SHOWN_FRAMES: usize = 120;
 
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub struct Profiling {
     pub is_shown: bool,
     /// Newest last.
@@ -28,12 +27,13 @@ pub struct Profiling {
 
 impl Profiling {
     pub fn new(path: Option<PathBuf>) -> Self {
-        Self { recording: path.as_ref().map(|_| SelfTrace::start()), path, ..default() }
+        let recording = path.as_ref().map(|_| SelfTrace::start());
+        Self { is_shown: false, frames: VecDeque::new(), recording, path }
     }
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Last, (act.in_set(Step::Follow), (collect, save_at_exit).chain().in_set(Step::Report)));
+    app.add_systems(Last, (act.in_set(Step::Follow), collect.in_set(Step::Report)));
 }
 
 fn act(
@@ -47,13 +47,16 @@ fn act(
             (Action::ToggleFrameTimes, _) => profiling.is_shown ^= true,
             (Action::ToggleRecording, None) => profiling.recording = Some(SelfTrace::start()),
             (Action::ToggleRecording, Some(recording)) => {
-                let folder =
-                    opening.0.folder.clone().filter(|folder| std::fs::create_dir_all(folder).is_ok());
-                let path = profiling.path.take().unwrap_or_else(|| {
-                    folder.unwrap_or_else(std::env::temp_dir).join("tracescape-itself.tscape")
-                });
-                *action = match recording.save(&path) {
-                    Ok(()) => Action::Open(Origin::Files(vec![path])),
+                let saved = match profiling.path.take() {
+                    Some(path) => recording.save(&path).map(|()| path),
+                    None => opening
+                        .0
+                        .private_file("tracescape-itself.tscape")
+                        .map_err(Into::into)
+                        .and_then(|path| recording.save(&path).map(|()| path)),
+                };
+                *action = match saved {
+                    Ok(path) => Action::Open(Origin::Files(vec![path])),
                     Err(error) => Action::Notify("Cannot save the recording", format!("{error:#}")),
                 };
             }
@@ -86,15 +89,13 @@ fn collect(
     profiling.frames.drain(..extra);
 }
 
-fn save_at_exit(
-    mut exits: MessageReader<AppExit>,
-    mut profiling: ResMut<Profiling>,
-    mut notices: ResMut<Notices>,
-) {
-    if exits.read().next().is_some()
-        && let Some((recording, path)) = profiling.recording.take().zip(profiling.path.take())
-        && let Err(error) = recording.save(&path)
-    {
-        notices.post("Cannot save the recording", &format!("{error:#}"));
+/// Cmd+Q on macOS ends the program without a last frame, but Bevy still drops its resources.
+impl Drop for Profiling {
+    fn drop(&mut self) {
+        if let Some((recording, path)) = self.recording.take().zip(self.path.take())
+            && let Err(error) = recording.save(&path)
+        {
+            crate::cli::terminal::tell("Cannot save the recording", &format!("{error:#}"));
+        }
     }
 }

@@ -104,7 +104,7 @@ fn decide(error: &RenderError, main: &mut World, render: &mut World) -> RenderEr
 }
 
 fn give_up(main: &mut World, cause: &str) -> RenderErrorPolicy {
-    eprintln!("error: {cause}");
+    crate::cli::terminal::tell("error", cause);
     main.write_message(AppExit::error());
     RenderErrorPolicy::StopRendering
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 use bevy_egui::egui::Pos2;
+use tracescape_trace::analysis::Busy;
 use tracescape_trace::analysis::dataflow::Findings;
 use tracescape_trace::workbench::staging::Staging;
 use tracescape_trace::{Nanos, TrackId, paging};
@@ -44,6 +45,8 @@ pub struct Open {
     pub explanation: Errand<Nanos, Result<Explanation, String>>,
     /// Of the whole trace, likewise.
     pub findings: Errand<Nanos, Result<Findings, String>>,
+    /// Likewise, unless the overview came with it.
+    pub busy: Errand<Nanos, Option<Arc<Busy>>>,
     /// The scene is to mark the critical path of a trace without dataflow, once that is known.
     pub marks_trail: bool,
     pub panels: Panels,
@@ -84,6 +87,7 @@ impl Open {
             staging: None,
             explanation: Errand::default(),
             findings: Errand::default(),
+            busy: Errand::default(),
             marks_trail: false,
             censuses: Default::default(),
             told_faults: 0,
@@ -93,7 +97,7 @@ impl Open {
 
     /// For when the trace's ids have changed.
     pub fn forget_answers(&mut self) {
-        (self.censuses, self.panels, self.explanation, self.findings) = Default::default();
+        (self.censuses, self.panels, self.explanation, self.findings, self.busy) = Default::default();
     }
 
     pub fn census(&mut self, selection: &Selection) -> Result<&Census, Uncounted> {

@@ -32,7 +32,7 @@ pub enum ViewsAction {
 
 #[derive(Resource, Default)]
 pub struct Library {
-    users: Vec<(Source, Option<Watcher>)>,
+    users: Vec<(Source, Watcher)>,
     /// Counts the changes of `users`.
     revision: u64,
     chosen: Option<ViewName>,
@@ -98,11 +98,10 @@ fn act(
             ViewsAction::Use(path) | ViewsAction::Restore(path) => {
                 let path = std::path::absolute(path).unwrap_or(path.clone());
                 let change = Action::Views(ViewsAction::Changed(path.clone()));
-                let watcher = watcher(std::slice::from_ref(&path), change, waker.clone());
-                let watcher =
-                    watcher.inspect_err(|error| notices.post(super::watching::UNWATCHED, &error.to_string()));
+                let waker = waker.clone();
+                let watcher = watcher(std::slice::from_ref(&path), move || waker.send(change.clone()));
                 library.users.retain(|user| !is_of(user, &path));
-                library.users.insert(0, (Source::of_user(&path), watcher.ok()));
+                library.users.insert(0, (Source::of_user(&path), watcher));
                 library.chosen = Some(ViewName { provider: Provider::User(path), position: 0 });
                 if matches!(action, ViewsAction::Use(_)) {
                     dialogs.desk.show(Tab::Views);

@@ -9,7 +9,7 @@ use super::opening::Loading;
 use super::viewing::OpenTrace;
 use super::views::{Library, ViewsAction};
 use super::wake::Waker;
-use crate::actions::{Action, Export};
+use crate::actions::Action;
 use crate::panels::{Dialogs, Tab};
 use crate::scene::Origin;
 use crate::workspace::Workspace;
@@ -77,5 +77,5 @@ fn save(
     let workspace =
         Workspace::of(&open.document.origin, second, library.files(), &open.viewer, &dialogs.desk);
     let write = move |path: &std::path::Path| workspace.clone().save(path);
-    waker.send(Action::Export(Export::new("Save the workspace", "workspace.ron", write)));
+    waker.send(Action::export("Save the workspace", "workspace.ron", write));
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::panic::Location;
 
 use serde_json::{Value, json};
+use tracescape_trace::Role;
 use tracing_core::Metadata;
 
 use super::event::{Access, Call, ContainerEvent, Direction, Kind, Site, Subject};
@@ -28,6 +29,8 @@ pub(super) struct Label {
     pub category: &'static str,
     /// The arguments that all its events share.
     pub shared: Value,
+    /// Where the category does not tell it.
+    pub role: Option<Role>,
 }
 
 fn address<T: ?Sized>(part: &'static T) -> usize {
@@ -101,15 +104,10 @@ impl Origin {
                 )
             }
         };
-        Label { name, category, shared }
-    }
-}
-
-impl Label {
-    pub fn files(&self) -> impl Iterator<Item = &str> {
-        ["/file", "/function/file", "/combine/file"]
-            .into_iter()
-            .filter_map(|pointer| self.shared.pointer(pointer)?.as_str())
+        // On the GPU a call is only its submission.
+        let role =
+            matches!(self, Self::Call(site) if site.backend == crate::Backend::Wgpu).then_some(Role::Launch);
+        Label { name, category, shared, role }
     }
 }
 

@@ -82,8 +82,7 @@ struct Pen {
     clock: &'static Clock,
     labels: FxHashMap<Key, usize>,
     recent: [Option<Recent>; 64],
-    /// None when sources stay out of the trace.
-    seen_files: Option<FxHashSet<String>>,
+    sources: sources::Sources,
     counters: FxHashMap<&'static str, usize>,
     /// Calls that the GPU has not finished, by ticket.
     submitted: FxHashMap<u64, (Point, Site)>,
@@ -103,7 +102,7 @@ impl Scribe {
             clock,
             labels: FxHashMap::default(),
             recent: [None; 64],
-            seen_files: embeds_sources.then(FxHashSet::default),
+            sources: sources::Sources::new(embeds_sources),
             counters: FxHashMap::default(),
             submitted: FxHashMap::default(),
             gpu_free_at: None,
@@ -315,16 +314,16 @@ impl Pen {
 
     #[cold]
     fn define(&mut self, origin: Origin) -> io::Result<usize> {
-        let (id, label) = (self.labels.len(), origin.label());
+        let (id, mut label) = (self.labels.len(), origin.label());
         self.labels.insert(origin.key(), id);
-        self.writer.label(id, &label.name, label.category, label.shared.to_string().as_bytes())?;
-        for file in label.files() {
-            if self.seen_files.as_mut().is_some_and(|seen| seen.insert(file.to_owned()))
-                && let Some(text) = sources::read(file)
-            {
-                self.writer.source(file, &text)?;
-            }
-        }
+        self.sources.add(&mut label.shared, &mut self.writer)?;
+        self.writer.label(
+            id,
+            &label.name,
+            label.category,
+            label.shared.to_string().as_bytes(),
+            label.role,
+        )?;
         Ok(id)
     }
 }

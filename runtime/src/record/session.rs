@@ -1,7 +1,7 @@
 //! Starting and ending a recording, and the loop of its background thread.
 
 use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -27,7 +27,7 @@ static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 /// | variable | overrides |
 /// | --- | --- |
 /// | `TRACESCAPE_TRACE` | the path; `off` records nothing |
-/// | `TRACESCAPE_SOURCES` | `off` keeps source files out of the trace |
+/// | `TRACESCAPE_SOURCES` | [`sources`](Self::sources): `on` or `off` |
 #[derive(Clone, Debug)]
 pub struct Recorder {
     path: PathBuf,
@@ -44,10 +44,11 @@ pub struct Recording {
 
 impl Recorder {
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), embeds_sources: true, views: Vec::new() }
+        Self { path: path.into(), embeds_sources: false, views: Vec::new() }
     }
 
-    /// Whether the source files that events name go into the trace. They do by default.
+    /// Whether the text of the source files that events name goes into the trace, and so to whoever
+    /// gets it. By default only their paths and hashes do.
     pub fn sources(mut self, embeds: bool) -> Self {
         self.embeds_sources = embeds;
         self
@@ -68,8 +69,8 @@ impl Recorder {
         if path.as_os_str() == "off" {
             return Ok(Recording { running: None });
         }
-        let embeds_sources = self.embeds_sources
-            && setting("TRACESCAPE_SOURCES").is_none_or(|value| value != "off" && value != "0");
+        let embeds_sources =
+            setting("TRACESCAPE_SOURCES").map_or(self.embeds_sources, |value| value == "on" || value == "1");
         if IS_TAKEN.swap(true, Ordering::AcqRel) {
             return Err(io::Error::other("another recording is on"));
         }
@@ -92,7 +93,8 @@ fn begin(path: &Path, embeds_sources: bool, views: &[String]) -> io::Result<Reco
         let _ = opened.send(());
         if let Err(error) = write_until_stopped(scribe, &arrived, &own_stops) {
             ring::close();
-            eprintln!("warning: {}: the recording has stopped: {error}", own_path.display());
+            let _ =
+                writeln!(io::stderr(), "warning: {}: the recording has stopped: {error}", own_path.display());
         }
     })?;
     is_open.recv().map_err(io::Error::other)?;

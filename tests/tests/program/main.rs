@@ -1,12 +1,14 @@
 mod commands;
 mod explaining;
 mod importing;
+mod keeping;
 mod lateness;
 mod logical_time;
 mod messages;
 mod odd_input;
 mod otf2;
 mod overview;
+mod roles;
 mod scale;
 mod statistics;
 mod surviving;

@@ -1,9 +1,10 @@
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::totals::label_totals;
-use crate::{Layer, Nanos, Row, Trace, TrackId};
+use crate::{LabelId, Layer, Nanos, Row, Trace, TrackId};
 
 const TOP_NAMES: usize = 50;
 
@@ -27,6 +28,10 @@ pub struct Summary {
     /// The 50 names with the most time.
     pub top: Vec<NameTotal>,
     pub warnings: Vec<String>,
+    /// How many things of each kind are sound, but not shown.
+    pub left_out: BTreeMap<String, u64>,
+    /// The paths of the source files whose text it holds.
+    pub sources: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -44,18 +49,23 @@ pub struct NameTotal {
     pub total_ns: u128,
 }
 
-pub fn summarise(trace: &Trace) -> Summary {
-    let rows: Vec<&Row> = trace.tracks().iter().flat_map(|track| track.rows()).collect();
+/// The names with the most time, less echoes and scaffolding. A recursive call counts at each depth.
+pub fn top_functions(trace: &Trace) -> Vec<NameTotal> {
+    top(trace, |label| trace.role(label).is_summed().then(|| trace.function(label)))
+}
+
+/// `row_of` gives the label that another's slices count under, if they count.
+fn top(trace: &Trace, row_of: impl Fn(LabelId) -> Option<LabelId>) -> Vec<NameTotal> {
     let mut totals: Vec<(u64, u128)> = vec![(0, 0); trace.labels().len()];
-    for (label, more) in trace.labels().zip(label_totals(trace)) {
-        let total = &mut totals[trace.namesake(label).index()];
-        *total = (total.0.saturating_add(more.slices), total.1.saturating_add(more.time));
-    }
-    let total_duration_ns = totals.iter().fold(0, |all, total| total.1.saturating_add(all));
+    let of_slices =
+        trace.labels().zip(label_totals(trace)).map(|(label, more)| (label, more.slices, more.time));
     let measures = (0..trace.tracks().len()).flat_map(|track| trace.measures(TrackId::new(track)));
-    for measure in measures.filter(|measure| measure.path.len() == 1) {
-        let total = &mut totals[trace.namesake(measure.path[0]).index()];
-        *total = (total.0.saturating_add(measure.calls), total.1 + u128::from(measure.total));
+    let of_measures = (measures.filter(|measure| measure.path.len() == 1))
+        .map(|measure| (measure.path[0], measure.calls, measure.total.into()));
+    for (label, count, time) in of_slices.chain(of_measures) {
+        if let Some(total) = row_of(label).map(|row| &mut totals[row.index()]) {
+            *total = (total.0.saturating_add(count), total.1.saturating_add(time));
+        }
     }
     let used = trace.labels().zip(&totals).filter(|(_, total)| total.0 > 0);
     let mut names: Vec<_> =
@@ -65,6 +75,15 @@ pub fn summarise(trace: &Trace) -> Summary {
         names.truncate(TOP_NAMES);
     }
     names.sort_unstable();
+    let total =
+        |(Reverse(total_ns), name, count): (_, &str, _)| NameTotal { name: name.to_owned(), count, total_ns };
+    names.into_iter().map(total).collect()
+}
+
+/// Counts what the files hold, whatever its role.
+pub fn summarise(trace: &Trace) -> Summary {
+    let rows: Vec<&Row> = trace.tracks().iter().flat_map(|track| track.rows()).collect();
+    let total_duration_ns = label_totals(trace).iter().fold(0, |all, total| total.time.saturating_add(all));
     let track_summary = |index: usize| TrackSummary {
         path: trace.path(TrackId::new(index)).into_iter().map(str::to_owned).collect(),
         slices: trace.tracks()[index].slice_count(),
@@ -81,9 +100,9 @@ pub fn summarise(trace: &Trace) -> Summary {
         total_duration_ns,
         max_depth: trace.tracks().iter().map(|track| track.rows().len().saturating_sub(1)).max().unwrap_or(0),
         tracks: (0..trace.tracks().len()).map(track_summary).collect(),
-        top: (names.into_iter())
-            .map(|(Reverse(total_ns), name, count)| NameTotal { name: name.to_owned(), count, total_ns })
-            .collect(),
-        warnings: trace.warnings().to_vec(),
+        top: top(trace, |label| Some(trace.namesake(label))),
+        warnings: [trace.warnings(), &trace.memory.faults()].concat(),
+        left_out: trace.left_out().map(|(kind, count)| (kind.to_owned(), count)).collect(),
+        sources: trace.source_paths().map(str::to_owned).collect(),
     }
 }

@@ -98,7 +98,8 @@ impl Builder {
             left_out: self.left_out,
             memory: self.memory,
             filed: Default::default(),
-        })
+        }
+        .warning_of_strays())
     }
 
     /// Importers may have set them without [`rename`](Self::rename).

@@ -29,6 +29,7 @@ pub(crate) use nesting::MAX_DEPTH;
 pub(crate) use stack::{Spot, Stack};
 pub(crate) use warnings::Warnings;
 
+use crate::Role;
 use crate::memory::Memory;
 use crate::model::{
     Args, ArgsBatch, ArgsId, BatchIds, CLOCK_RANGE, LabelId, Labels, LeftOut, Measure, Nanos, OPEN, Row,
@@ -171,11 +172,16 @@ impl Builder {
 
     /// With arguments that all its events share.
     pub fn label_with(&mut self, name: &str, category: &str, args: &[u8]) -> LabelId {
+        self.label_as(name, category, args, None)
+    }
+
+    /// With the role that the format declares. Without one, category and name tell it.
+    pub fn label_as(&mut self, name: &str, category: &str, args: &[u8], role: Option<Role>) -> LabelId {
         let (name, category) = (self.shortened(Cow::from(name)), self.shortened(Cow::from(category)));
         if !self.allows_names() {
-            return self.labels.intern("", "", "");
+            return self.labels.intern("", "", "", None);
         }
-        self.labels.intern(&name, &category, &String::from_utf8_lossy(args))
+        self.labels.intern(&name, &category, &String::from_utf8_lossy(args), role)
     }
 
     pub fn name(&self, label: LabelId) -> &str {

@@ -7,22 +7,26 @@ mod chrome;
 mod parquet;
 mod replay;
 mod skepu;
+mod whole;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 #[cfg(feature = "importers")]
 pub(crate) use annex::{Annex, AnnexPlace};
+pub(crate) use replay::NOTE;
 pub(crate) use skepu::REGION_SUFFIX;
-pub use skepu::save_skepu;
+pub use skepu::{lost_in_skepu, save_skepu, skepu_files};
+pub(crate) use whole::Readers;
+pub use whole::write_whole;
 
 use crate::builder::PlaceKind;
 use crate::model::{Layer, LeftOut, Nanos};
 use crate::native::NativeSink;
-use crate::{Error, Progress, Trace};
+use crate::{Error, Progress, Role, Trace};
 
 const UNKNOWN_EXTENSION: &str = if cfg!(feature = "importers") {
     "its name must end in .tscape, .json or .parquet"
@@ -50,6 +54,8 @@ pub(crate) struct OutlineLabel {
     pub name: String,
     pub category: String,
     pub args: Vec<u8>,
+    /// Where name and category do not tell it.
+    pub role: Option<Role>,
 }
 
 pub(crate) struct OutlinePlace {
@@ -91,8 +97,10 @@ pub(crate) trait Sink {
     fn overhang(&mut self, _part: &Span) -> io::Result<()> {
         Ok(())
     }
-    /// After the queue's slices.
-    fn busy(&mut self, _queue: usize, _time: u64) {}
+    /// Of a trace that is written whole.
+    fn busy(&mut self, _trace: &Trace, _progress: &Progress) -> io::Result<()> {
+        Ok(())
+    }
     /// After each flow: the indices of its slices in their rows.
     fn flow_slices(&mut self, _indices: [u64; 2]) {}
 }
@@ -104,7 +112,9 @@ pub fn save(trace: &Trace, path: &Path, time: Range<Nanos>, progress: &Progress)
         let cause = "not written, because a profile has no events. `analyze profile --csv` exports its table";
         return Err(Error::unusable(&path.display().to_string(), cause));
     }
-    if !replay::has_events(trace, &time) {
+    let has_events = replay::has_events(trace, &time);
+    trace.memory.check().map_err(|cause| Error::Write { file: path.display().to_string(), cause })?;
+    if !has_events {
         return Err(Error::unusable(
             &path.display().to_string(),
             "not written, because no event lies in that range",
@@ -116,9 +126,17 @@ pub fn save(trace: &Trace, path: &Path, time: Range<Nanos>, progress: &Progress)
 
 /// So that it opens as the trace is now, with its format and its warnings.
 pub(crate) fn save_as_cache(trace: &Trace, path: &Path, progress: &Progress) -> Result<(), Error> {
-    let (outline, places) = replay::outline(trace, &(0..Nanos::MAX));
+    let (mut outline, places) = replay::outline(trace, &(0..Nanos::MAX));
+    // The user's rules may be others by the next time.
+    outline
+        .labels
+        .iter_mut()
+        .zip(trace.labels())
+        .for_each(|(label, id)| label.role = trace.labels.declared_role(id));
     let outline = Outline { notes: trace.warnings.clone(), imported_from: trace.format.clone(), ..outline };
-    stream_to(path, &outline, progress, |sink| replay::replay(trace, &places, 0..Nanos::MAX, sink, progress))
+    stream_for(Readers::Owner, path, &outline, progress, |sink| {
+        replay::replay(trace, &places, 0..Nanos::MAX, sink, progress)
+    })
 }
 
 pub(crate) fn stream_to(
@@ -127,8 +145,18 @@ pub(crate) fn stream_to(
     progress: &Progress,
     produce: impl FnOnce(&mut dyn Sink) -> io::Result<()>,
 ) -> Result<(), Error> {
+    stream_for(Readers::Usual, path, outline, progress, produce)
+}
+
+fn stream_for(
+    readers: Readers,
+    path: &Path,
+    outline: &Outline,
+    progress: &Progress,
+    produce: impl FnOnce(&mut dyn Sink) -> io::Result<()>,
+) -> Result<(), Error> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let written = write_whole(path, |out| {
+    let written = whole::write_for(readers, path, |out| {
         let mut sink: Box<dyn Sink> = match extension.to_str() {
             Some("tscape") => Box::new(NativeSink::new(out, outline)?),
             Some("json") => Box::new(chrome::ChromeSink::new(out, outline)?),
@@ -140,25 +168,4 @@ pub(crate) fn stream_to(
         sink.finish()
     });
     written.map_err(|error| if progress.is_cancelled() { Error::Cancelled } else { error })
-}
-
-/// Writes a file whole or not at all: beside its place first, then renamed into it.
-pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    let attempt = || {
-        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // `File::create` gives the user's usual permissions; a temporary file's own are private.
-        let prefix = format!(
-            ".{}.",
-            path.file_name().unwrap_or_default().to_string_lossy().chars().take(48).collect::<String>()
-        );
-        let mut file = tempfile::Builder::new()
-            .prefix(&prefix)
-            .make_in(folder, |path| std::fs::File::create_new(path))?;
-        let mut out = BufWriter::with_capacity(1 << 20, file.as_file_mut());
-        write(&mut out)?;
-        out.into_inner()?.sync_all()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    attempt().map_err(|cause| Error::Write { file: path.display().to_string(), cause })
 }

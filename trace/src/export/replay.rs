@@ -4,13 +4,12 @@ use std::io;
 use std::ops::Range;
 
 use super::{Outline, OutlineLabel, Point, Sink, Span};
-use crate::analysis::busy_times;
 use crate::builder::PlaceKind;
 use crate::model::{BLOCK_LEN, FlowEnd, Layer, Nanos, Row, Slice};
 use crate::{Progress, Trace};
 
 /// A warning that is passed on is not about the new file.
-const NOTE: &str = "In the original file: ";
+pub(crate) const NOTE: &str = "In the original file: ";
 
 pub(super) fn has_events(trace: &Trace, time: &Range<Nanos>) -> bool {
     let mut rows = trace.tracks.iter().flat_map(|track| track.rows.iter().chain([&track.instants]));
@@ -38,6 +37,7 @@ pub(super) fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
                 name: trace.name(label).to_owned(),
                 category: trace.category(label).to_owned(),
                 args: trace.labels.args(label).to_vec(),
+                role: trace.stated_role(label),
             })
             .collect(),
         places: Vec::new(),
@@ -79,7 +79,7 @@ pub(super) fn replay(
     let on_clock = |time: Nanos| trace.start_ns + time;
     progress.begin("Writing", trace.slice_count());
     let (is_whole, mut written) = (is_whole(trace, &time), 0);
-    for (index, (track, &place)) in trace.tracks.iter().zip(&places.tracks).enumerate() {
+    for (track, &place) in trace.tracks.iter().zip(&places.tracks) {
         let span = |layer: Layer, slice: &Slice| Span {
             start: Point { place, layer, time: on_clock(slice.start) },
             end: (!slice.unfinished).then_some(on_clock(slice.end)),
@@ -107,7 +107,6 @@ pub(super) fn replay(
             for (depth, parts) in track.known_overhangs() {
                 parts.iter().try_for_each(|part| sink.overhang(&span(Layer::Depth(*depth), &part)))?;
             }
-            sink.busy(place, busy_times(trace)[index]);
         }
     }
     for (counter, &place) in trace.counters.iter().zip(&places.counters) {
@@ -139,6 +138,9 @@ pub(super) fn replay(
     for flow in trace.flows().filter(|flow| is_written(flow.from) && is_written(flow.to)) {
         sink.flow(point(flow.from), point(flow.to), flow.label.index())?;
         sink.flow_slices([flow.from, flow.to].map(|end| end.slice.index as u64));
+    }
+    if is_whole {
+        sink.busy(trace, progress)?;
     }
     progress.advance(0).map_err(io::Error::other)?;
     trace.memory.check()

@@ -91,6 +91,7 @@ impl Halo {
             name: name.into(),
             category: category.into(),
             args: args.into(),
+            role: None,
         };
         let mut outline = Outline { labels: LABELS.map(label).into(), start: Some(0), ..Outline::default() };
         let mut host = None;

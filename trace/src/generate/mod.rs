@@ -48,7 +48,12 @@ impl Generator {
         let mut outline = Outline {
             labels: program::labels()
                 .into_iter()
-                .map(|(name, category)| OutlineLabel { name, category, args: Vec::new() })
+                .map(|(name, category)| OutlineLabel {
+                    role: program::role_of(&name),
+                    name,
+                    category,
+                    args: Vec::new(),
+                })
                 .collect(),
             start: Some(0),
             ..Outline::default()

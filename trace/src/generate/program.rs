@@ -104,6 +104,15 @@ pub(super) fn task_of(phase: Phase, role: Role) -> Option<&'static Task> {
     TASKS.iter().find(|entry| (entry.0, entry.1) == (phase, role)).map(|entry| &entry.2)
 }
 
+/// Where the category does not tell it.
+pub(super) fn role_of(name: &str) -> Option<crate::Role> {
+    match name {
+        "wait for gpu" => Some(crate::Role::Wait),
+        "launch kernels" => Some(crate::Role::Launch),
+        _ => None,
+    }
+}
+
 pub(super) fn labels() -> Vec<(String, String)> {
     let mut labels = vec![(FLOW.to_owned(), "flow".to_owned()), (BARRIER.to_owned(), "sync".to_owned())];
     for (.., task) in &TASKS {

@@ -2,6 +2,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::Role;
 use crate::numbering::Numbering;
 
 /// What events of one kind share: a name, a category, and arguments such as a source place.
@@ -21,6 +22,8 @@ struct Label {
     name: u32,
     category: u32,
     args: u32,
+    /// What the format declares, where name and category do not tell it.
+    role: Option<Role>,
 }
 
 #[derive(Clone, Debug)]
@@ -42,9 +45,9 @@ pub(crate) struct Labels {
 }
 
 impl Labels {
-    pub fn intern(&mut self, name: &str, category: &str, args: &str) -> LabelId {
+    pub fn intern(&mut self, name: &str, category: &str, args: &str, role: Option<Role>) -> LabelId {
         let [name, category, args] = [name, category, args].map(|text| self.number(text));
-        let (label, new) = (Label { name, category, args }, LabelId(self.labels.len() as u32));
+        let (label, new) = (Label { name, category, args, role }, LabelId(self.labels.len() as u32));
         let id = match *self.texts[name as usize].first_label.get_or_insert(new) {
             first if first == new || self.labels[first.index()] == label => first,
             _ => *self.later_labels.entry(label).or_insert(new),
@@ -90,6 +93,10 @@ impl Labels {
     /// The text of a JSON object, or nothing.
     pub fn args(&self, id: LabelId) -> &[u8] {
         self.text(self.labels[id.index()].args).as_bytes()
+    }
+
+    pub fn declared_role(&self, id: LabelId) -> Option<Role> {
+        self.labels[id.index()].role
     }
 
     pub fn namesake(&self, id: LabelId) -> LabelId {

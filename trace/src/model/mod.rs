@@ -11,6 +11,7 @@ mod left_out;
 mod packed;
 mod part;
 mod row;
+mod strays;
 mod tail;
 mod track;
 
@@ -19,6 +20,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::analysis::states::{Busy, Extent, FiledBusy};
+use crate::meaning::Meanings;
 use crate::memory::locked;
 
 pub(crate) use args::{Args, ArgsBatch, ArgsId, BatchIds, decode, has_members, joined};
@@ -37,7 +40,9 @@ pub(crate) use part::Clock;
 pub use part::{LoadedPart, Part};
 pub(crate) use row::Edge;
 pub use row::{Row, Slice};
+use strays::Strays;
 pub(crate) use tail::{OUTLIER_REACH, Tail};
+pub(crate) use track::rank_in;
 pub use track::{Device, Host, Layer, SliceId, Track, TrackId};
 
 /// Nanoseconds. Within a [`Trace`] they count from its start.
@@ -86,8 +91,11 @@ pub(crate) struct Measure {
 pub(crate) struct Filed {
     /// By label.
     pub totals: OnceLock<Vec<LabelTotal>>,
-    /// By track: the time during which it has any work.
-    pub busy: OnceLock<Vec<u64>>,
+    pub meanings: OnceLock<Meanings>,
+    pub strays: OnceLock<Strays>,
+    pub extent: OnceLock<Extent>,
+    pub busy: OnceLock<Busy>,
+    pub stored_busy: Option<FiledBusy>,
     /// Set when the arguments lie in the file's blocks.
     pub args: Option<crate::native::FiledArgs>,
     /// For whoever has none of their own.
@@ -144,6 +152,23 @@ impl Trace {
         self.duration
     }
 
+    /// All its time, but for that of a few events stamped at 0 or far in the future.
+    pub fn run(&self) -> Range<Nanos> {
+        self.strays().run.clone()
+    }
+
+    fn strays(&self) -> &Strays {
+        self.filed.strays.get_or_init(|| Strays::of(self))
+    }
+
+    /// A stored trace may have been warned of them before.
+    pub(crate) fn warning_of_strays(mut self) -> Self {
+        self.warnings.retain(|warning| !warning.contains(strays::WARNING));
+        let warning = self.strays().warning();
+        self.warnings.extend(warning);
+        self
+    }
+
     /// False for a profile, whose tracks have sums for each name and no events.
     #[doc(hidden)]
     pub fn has_timeline(&self) -> bool {
@@ -187,6 +212,13 @@ impl Trace {
     /// What was skipped or repaired while reading.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Whether a file of it, or the original of one, ends before its recording did or has lost a part.
+    pub fn is_cut_off(&self) -> bool {
+        // Warnings are what every export carries along.
+        const SIGNS: [&str; 3] = [" cut off", "The rest of the file cannot be read", crate::native::DAMAGED];
+        self.warnings.iter().any(|line| SIGNS.iter().any(|sign| line.contains(sign)))
     }
 
     /// How many things of each kind the files hold that are sound but not shown, sorted by kind.
@@ -236,6 +268,11 @@ impl Trace {
 
     pub(crate) fn own_args(&self, slice: &Slice) -> Cow<'_, [u8]> {
         locked(&self.filed.reader).own(self, slice)
+    }
+
+    /// The paths of the source files that the trace carries.
+    pub fn source_paths(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.sources.keys().map(String::as_str)
     }
 
     /// The text of a source file that the trace carries, by the path that its arguments give.

@@ -45,6 +45,11 @@ impl SliceId {
     }
 }
 
+/// The number of a host or device named `rank N` or `PE N`. What follows it may tell the rank from a namesake.
+pub(crate) fn rank_in(name: &str) -> Option<u32> {
+    name.strip_prefix("rank ").or_else(|| name.strip_prefix("PE "))?.split(' ').next()?.parse().ok()
+}
+
 /// A machine, or one rank's file.
 #[derive(Debug)]
 pub struct Host {

@@ -8,6 +8,7 @@ use super::read::{Known, Reader};
 use crate::builder::Builder;
 use crate::import::{Input, Source};
 use crate::memory::Memory;
+use crate::opener::Opener;
 use crate::{Error, Progress, Trace};
 
 const SOURCE: Source = Source { index: 0, name: "", path: None, fallback_host: "", previews: None };
@@ -28,6 +29,8 @@ pub enum Growth {
 pub struct Follower {
     path: PathBuf,
     builder: Builder,
+    /// For its rules.
+    opener: Option<Opener>,
     known: Known,
     /// The bytes before `known.whole_up_to`, which tell that the file is still the same.
     last_bytes: [u8; FILE_HEADER_LEN],
@@ -42,10 +45,10 @@ fn bytes_at<const LEN: usize>(file: &mut File, position: SeekFrom) -> io::Result
 impl Follower {
     /// None unless the path is a plain `.tscape` file that its writer has not ended.
     pub fn new(path: &Path) -> Option<Self> {
-        Self::within(path, Arc::default())
+        Self::within(path, Arc::default(), None)
     }
 
-    pub(crate) fn within(path: &Path, memory: Arc<Memory>) -> Option<Self> {
+    pub(crate) fn within(path: &Path, memory: Arc<Memory>, opener: Option<Opener>) -> Option<Self> {
         let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
         let header: [u8; FILE_HEADER_LEN] = bytes_at(&mut file, SeekFrom::Start(0)).ok()?;
         let tail = bytes_at::<TAIL_LEN>(&mut file, SeekFrom::End(-(TAIL_LEN as i64)));
@@ -54,6 +57,7 @@ impl Follower {
         (is_native && !is_ended).then(|| Self {
             path: path.to_owned(),
             builder: Builder::within(memory),
+            opener,
             known: Known::default(),
             last_bytes: header,
         })
@@ -98,6 +102,6 @@ impl Follower {
                 format!("no event yet in its {} whole bytes", self.known.whole_up_to),
             ));
         }
-        builder.finish(&name, progress)
+        Ok(self.opener.iter().fold(builder.finish(&name, progress)?, |trace, opener| opener.corrected(trace)))
     }
 }

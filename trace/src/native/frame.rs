@@ -27,6 +27,7 @@ pub(super) const LEFT_OUT: Kind = *b"LEFT";
 pub(super) const DERIVED: Kind = *b"DRVD";
 pub(super) const ROWS: Kind = *b"ROWS";
 pub(super) const TOTALS: Kind = *b"TOTL";
+pub(super) const BUSY: Kind = *b"BUSY";
 pub(super) const FLOW_SLICES: Kind = *b"FLIX";
 pub(super) const DIRECTORY: Kind = *b"PAGE";
 pub(super) const INDEX: Kind = *b"INDX";

@@ -11,7 +11,8 @@ mod tree;
 mod write;
 
 pub use follow::{Follower, Growth};
-pub(crate) use paged::{Role, open_paged};
+pub(crate) use paged::{Purpose, open_paged};
+pub(crate) use read::DAMAGED;
 pub(crate) use read::{import, recognises};
 pub(crate) use shelf::{BlockArgs, FiledArgs};
 pub(crate) use sink::NativeSink;

@@ -13,10 +13,11 @@ use rustc_hash::FxHashMap;
 
 use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAX_PAYLOAD_LEN, TAIL_LEN};
 use super::payload::{
-    Directory, FlowPoint, FlowRecord, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord, RowRecord, Samples,
-    decode,
+    BusyRecord, Directory, FlowPoint, FlowRecord, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord,
+    RowRecord, Samples, decode, decode_labels,
 };
 use super::shelf::{FiledArgs, PagedFile};
+use crate::analysis::states::{Busy, FiledBusy};
 use crate::builder::{MAX_DEPTH, PlaceKind, deep_rows, most_deep_rows};
 use crate::memory::Memory;
 use crate::model::{
@@ -30,12 +31,12 @@ const MOST_TIERS: usize = 24;
 
 /// Whether the trace is the file's own, or stands for the files that it was imported from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum Purpose {
     Itself,
     Cache,
 }
 
-pub(crate) fn open_paged(path: &Path, role: Role, memory: &Arc<Memory>) -> Option<Trace> {
+pub(crate) fn open_paged(path: &Path, purpose: Purpose, memory: &Arc<Memory>) -> Option<Trace> {
     let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
     let len = file.metadata().ok()?.len();
     let mut file = PagedFile {
@@ -58,7 +59,7 @@ pub(crate) fn open_paged(path: &Path, role: Role, memory: &Arc<Memory>) -> Optio
     }
     (file.labels, file.end) = (contents.labels.len(), directory.end);
     let mut trace = contents.into_trace(&directory, Arc::new(file))?;
-    if role == Role::Cache {
+    if purpose == Purpose::Cache {
         trace.format = directory.imported_from;
     }
     Some(trace)
@@ -91,6 +92,7 @@ struct Contents {
     flows: Vec<FlowRecord>,
     flow_slices: Vec<[u64; 2]>,
     totals: Vec<LabelTotal>,
+    busy: Option<BusyRecord>,
     sources: BTreeMap<String, Arc<str>>,
     views: BTreeSet<Arc<str>>,
     notes: Vec<String>,
@@ -101,8 +103,8 @@ impl Contents {
     fn add(&mut self, kind: frame::Kind, payload: &[u8]) -> Option<()> {
         match kind {
             frame::LABELS => {
-                for LabelRecord { id, name, category, args } in decode::<Vec<_>>(payload)? {
-                    let label = self.labels.intern(&name, &category, &String::from_utf8_lossy(&args));
+                for LabelRecord { id, name, category, args, role } in decode_labels(payload)? {
+                    let label = self.labels.intern(&name, &category, &String::from_utf8_lossy(&args), role);
                     (label == LabelId(id) && id <= PackedSlice::LABEL).then_some(())?;
                 }
             }
@@ -119,6 +121,7 @@ impl Contents {
             frame::FLOWS => self.flows.extend(decode::<Vec<_>>(payload)?),
             frame::FLOW_SLICES => self.flow_slices.extend(decode::<Vec<[u64; 2]>>(payload)?),
             frame::TOTALS => self.totals.extend(decode::<Vec<LabelTotal>>(payload)?),
+            frame::BUSY => self.busy = decode(payload),
             frame::SOURCE => decode(payload)
                 .map(|(path, text): (String, &str)| drop(self.sources.insert(path, text.into())))?,
             frame::VIEWS => drop(self.views.insert(decode::<&str>(payload)?.into())),
@@ -194,36 +197,41 @@ impl Contents {
             Some(Flow { from: end(&flow.from, from)?, to: end(&flow.to, to)?, label })
         };
         let flows = Flows::new(self.flows.par_iter().enumerate().map(flow).collect::<Option<_>>()?);
-        let mut busy = vec![0; tracks.len()];
-        for (track, time) in
-            directory.busy.iter().filter_map(|(queue, time)| Some((track_ids.get(queue)?, time)))
-        {
-            busy[track.index()] = *time;
-        }
-        Some(Trace {
-            measures: Vec::new(),
-            format: "tscape".to_owned(),
-            start_ns: clock.origin,
-            duration: clock.limit,
-            hosts,
-            devices,
-            tracks,
-            counters,
-            flows,
-            labels: self.labels,
-            args: Default::default(),
-            sources: self.sources,
-            views: self.views,
-            warnings: self.notes,
-            left_out: self.left_out,
-            memory: file.memory.clone(),
-            filed: Filed {
-                totals: self.totals.into(),
-                busy: busy.into(),
-                args: Some(FiledArgs { file, blocks: trees.args }),
-                reader: Mutex::default(),
-            },
-        })
+        let is_sound = |busy: &BusyRecord| {
+            busy.tracks.len() == tracks.len()
+                && 0 <= busy.start
+                && (busy.start..=clock.limit).contains(&busy.end)
+        };
+        let stored_busy = (self.busy.filter(is_sound)).map(|BusyRecord { key, start, end, tracks }| {
+            FiledBusy { key, busy: Busy { work: start..end, tracks } }
+        });
+        Some(
+            Trace {
+                measures: Vec::new(),
+                format: "tscape".to_owned(),
+                start_ns: clock.origin,
+                duration: clock.limit,
+                hosts,
+                devices,
+                tracks,
+                counters,
+                flows,
+                labels: self.labels,
+                args: Default::default(),
+                sources: self.sources,
+                views: self.views,
+                warnings: self.notes,
+                left_out: self.left_out,
+                memory: file.memory.clone(),
+                filed: Filed {
+                    totals: self.totals.into(),
+                    stored_busy,
+                    args: Some(FiledArgs { file, blocks: trees.args }),
+                    ..Filed::default()
+                },
+            }
+            .warning_of_strays(),
+        )
     }
 }
 

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::frame::{Kind, MAX_PAYLOAD_LEN};
+use crate::Role;
 use crate::builder::PlaceKind;
 use crate::model::{BLOCK_LEN, Layer, Nanos};
 
@@ -20,6 +21,33 @@ pub(super) struct LabelRecord {
     pub name: String,
     pub category: String,
     pub args: Vec<u8>,
+    /// The roles of a frame's labels follow them all.
+    #[serde(skip)]
+    pub role: Option<Role>,
+}
+
+pub(super) fn encode_labels(labels: &[LabelRecord]) -> io::Result<Vec<u8>> {
+    let roles: Vec<Option<u8>> = labels.iter().map(|label| label.role.map(|role| role as u8)).collect();
+    if roles.iter().all(Option::is_none) { encode(&labels) } else { encode(&(labels, roles)) }
+}
+
+/// A later release may know more roles. Name and category then tell this one's.
+pub(super) fn decode_labels(payload: &[u8]) -> Option<Vec<LabelRecord>> {
+    let (mut labels, rest): (Vec<LabelRecord>, _) = postcard::take_from_bytes(payload).ok()?;
+    for (label, role) in labels.iter_mut().zip(decode::<Vec<Option<u8>>>(rest).unwrap_or_default()) {
+        label.role = role.and_then(|role| Role::ALL.get(usize::from(role)).copied());
+    }
+    Some(labels)
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct BusyRecord {
+    pub key: u32,
+    /// The range of work.
+    pub start: Nanos,
+    pub end: Nanos,
+    /// By track, in display order.
+    pub tracks: Vec<Option<[u64; 2]>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -135,8 +163,8 @@ pub(super) struct Directory {
     pub end: Nanos,
     /// The format that a cached trace came in.
     pub imported_from: String,
-    /// By queue.
-    pub busy: Vec<(u32, u64)>,
+    /// Written empty and not read: it was by a rule that roles have replaced.
+    pub unused: Vec<(u32, u64)>,
     /// Where each frame lies that is no block.
     pub frames: Vec<u64>,
 }

@@ -4,13 +4,13 @@ use super::frame::{
     self, FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind, MAGIC, MARKER, MAX_PAYLOAD_LEN, VERSION,
 };
 use super::payload::{
-    FlowPoint, FlowRecord, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples, decode, decode_block,
+    FlowPoint, FlowRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples, decode, decode_block, decode_labels,
 };
 use crate::builder::{Anchor, Binding, Builder, Event, PlaceId, PlaceKind};
 use crate::import::{Input, Source};
 use crate::model::{CLOCK_RANGE, LabelId, Layer, Nanos};
 
-const DAMAGED: &str = "Damaged frames were skipped";
+pub(crate) const DAMAGED: &str = "Damaged frames were skipped";
 /// False frames may lie within one another, and each costs a checksum of its whole length.
 const MOST_CHECKED_IN_VAIN: u64 = 2 * MAX_PAYLOAD_LEN as u64;
 
@@ -143,10 +143,11 @@ impl Reader<'_> {
     fn frame(&mut self, kind: Kind, payload: &[u8]) -> Option<()> {
         match kind {
             frame::LABELS => {
-                for label in decode::<Vec<LabelRecord>>(payload)? {
-                    self.known
-                        .labels
-                        .insert(label.id, self.builder.label_with(&label.name, &label.category, &label.args));
+                for label in decode_labels(payload)? {
+                    self.known.labels.insert(
+                        label.id,
+                        self.builder.label_as(&label.name, &label.category, &label.args, label.role),
+                    );
                 }
             }
             frame::PLACES => {

@@ -5,10 +5,11 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex};
 
-use super::frame::{FRAME_HEADER_LEN, FrameHeader, Kind};
+use super::frame::{FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind};
 use super::payload::{decode_block, decode_without_args};
 use crate::memory::{Memory, locked};
 use crate::model::{Address, ArgsId, Entries, Head, Nanos, OPEN, PackedSlice, Shelf};
+use crate::{Error, Progress};
 
 #[derive(Debug)]
 pub(super) struct PagedFile {
@@ -60,6 +61,19 @@ impl PagedFile {
         let payload = bytes.get(FRAME_HEADER_LEN..).unwrap_or_default();
         let header = FrameHeader::parse(&bytes).filter(|header| header.vouches_for(payload));
         header.and_then(|header| parse(header.kind, payload)).ok_or_else(damaged)
+    }
+
+    /// Reads every frame and checks its sum. The first that fails is among the trace's faults.
+    pub fn verify(&self, progress: &Progress) -> Result<(), Error> {
+        progress.begin("Checking", self.len);
+        let mut offset = FILE_HEADER_LEN as u64;
+        while offset < self.len {
+            let len = self.frame(offset, None, |_, payload| Some((FRAME_HEADER_LEN + payload.len()) as u64));
+            let Ok(len) = len.inspect_err(|cause| self.memory.report_loss(&self.name, cause)) else { break };
+            offset += len;
+            progress.advance(len)?;
+        }
+        Ok(())
     }
 
     fn unpack(&self, head: &Head, payload: &[u8]) -> Option<Box<[PackedSlice]>> {
@@ -128,6 +142,10 @@ pub(crate) struct BlockArgs {
 }
 
 impl FiledArgs {
+    pub fn verify_file(&self, progress: &Progress) -> Result<(), Error> {
+        self.file.verify(progress)
+    }
+
     /// Nothing if the block cannot be read, which is reported.
     pub fn json(&self, id: ArgsId, last_read: &mut Option<BlockArgs>) -> Vec<u8> {
         let Some(block) = self.blocks[..self.blocks.partition_point(|block| block.args.0 <= id.0)].last()

@@ -1,14 +1,15 @@
 //! Writes a whole trace, with the digests and lists that let it open without being read.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::Writer;
 use super::frame;
-use super::payload::{Directory, RowRecord, depth_of};
+use super::payload::{BusyRecord, Directory, RowRecord, depth_of, encode};
 use super::tree::RowWriter;
+use crate::analysis::Busy;
 use crate::export::{Outline, Point, Sink, Span};
-use crate::model::{ArgsId, LabelId, LabelTotal, Layer, Nanos, OPEN, Slice};
+use crate::model::{ArgsId, LabelId, LabelTotal, Nanos, OPEN, Slice};
+use crate::{Progress, Trace};
 
 /// A frame of rows is written once they have this many nodes.
 const NODES_A_FRAME: usize = 1 << 14;
@@ -26,8 +27,6 @@ pub(crate) struct NativeSink<W> {
     closed_nodes: usize,
     span: (Nanos, Nanos),
     totals: Vec<LabelTotal>,
-    busy: BTreeMap<u32, u64>,
-    outermost_time: u64,
     flow_slices: Vec<[u64; 2]>,
 }
 
@@ -36,7 +35,7 @@ impl<W: Write> NativeSink<W> {
         let mut writer = Writer::new(out)?;
         writer.listed = outline.start.map(|_| Vec::new());
         for (id, label) in outline.labels.iter().enumerate() {
-            writer.label(id, &label.name, &label.category, &label.args)?;
+            writer.label(id, &label.name, &label.category, &label.args, label.role)?;
         }
         for (id, place) in outline.places.iter().enumerate() {
             writer.place(id, place.kind, place.parent, &place.name)?;
@@ -55,8 +54,6 @@ impl<W: Write> NativeSink<W> {
             closed_nodes: 0,
             span: (Nanos::MAX, Nanos::MIN),
             totals: vec![LabelTotal::default(); outline.labels.len()],
-            busy: BTreeMap::new(),
-            outermost_time: 0,
             flow_slices: Vec::new(),
         })
     }
@@ -81,7 +78,6 @@ impl<W: Write> NativeSink<W> {
     }
 
     fn close_queue(&mut self) -> io::Result<()> {
-        *self.busy.entry(self.queue as u32).or_default() += std::mem::take(&mut self.outermost_time);
         for row in std::mem::take(&mut self.rows).into_iter().flatten().flatten() {
             let record = row.finish(&mut self.writer)?;
             self.closed_nodes += record.nodes.len();
@@ -106,9 +102,6 @@ impl<W: Write> Sink for NativeSink<W> {
         let slice = self.push(span, false)?;
         self.widen(slice.start, span.end.unwrap_or(slice.start));
         self.totals[span.label].add(span.start.layer, &slice);
-        if span.start.layer == Layer::Depth(0) && !slice.unfinished {
-            self.outermost_time += slice.duration() as u64;
-        }
         Ok(())
     }
 
@@ -116,9 +109,10 @@ impl<W: Write> Sink for NativeSink<W> {
         self.push(span, true).map(drop)
     }
 
-    fn busy(&mut self, queue: usize, time: u64) {
-        self.outermost_time = 0;
-        self.busy.insert(queue as u32, time);
+    fn busy(&mut self, trace: &Trace, progress: &Progress) -> io::Result<()> {
+        let Busy { work, tracks } = Busy::of(trace, progress).map_err(io::Error::other)?.clone();
+        let record = BusyRecord { key: Busy::key(trace), start: work.start, end: work.end, tracks };
+        self.writer.frame(frame::BUSY, &encode(&record)?, None)
     }
 
     fn samples(&mut self, counter: usize, samples: &[(Nanos, f64)]) -> io::Result<()> {
@@ -147,7 +141,7 @@ impl<W: Write> Sink for NativeSink<W> {
                 start: self.span.0,
                 end: self.span.1,
                 imported_from: std::mem::take(&mut self.imported_from),
-                busy: std::mem::take(&mut self.busy).into_iter().collect(),
+                unused: Vec::new(),
                 frames: Vec::new(),
             })
         } else {

@@ -8,8 +8,9 @@ use serde::Serialize;
 use super::frame::{self, FILE_HEADER_LEN, Kind, MAGIC, VERSION, write_frame};
 use super::payload::{
     Columns, Directory, FlowPoint, FlowRecord, IndexEntry, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord,
-    Samples, Summary, depth_of, encode, encode_block,
+    Samples, Summary, depth_of, encode, encode_block, encode_labels,
 };
+use crate::Role;
 use crate::builder::PlaceKind;
 use crate::export::{Point, Span};
 use crate::model::{BLOCK_LEN, Nanos};
@@ -63,12 +64,20 @@ impl<W: Write> Writer<W> {
     }
 
     /// `args` is the text of a JSON object that all the label's events share, or nothing.
-    pub fn label(&mut self, id: usize, name: &str, category: &str, args: &[u8]) -> io::Result<()> {
+    pub fn label(
+        &mut self,
+        id: usize,
+        name: &str,
+        category: &str,
+        args: &[u8],
+        role: Option<Role>,
+    ) -> io::Result<()> {
         self.labels.push(LabelRecord {
             id: id as u32,
             name: name.to_owned(),
             category: category.to_owned(),
             args: args.to_vec(),
+            role,
         });
         if self.labels.len() == BLOCK_LEN { self.define() } else { Ok(()) }
     }
@@ -237,7 +246,9 @@ impl<W: Write> Writer<W> {
 
     fn define(&mut self) -> io::Result<()> {
         let (labels, places) = (std::mem::take(&mut self.labels), std::mem::take(&mut self.places));
-        self.records(frame::LABELS, &labels)?;
+        if !labels.is_empty() {
+            self.frame(frame::LABELS, &encode_labels(&labels)?, None)?;
+        }
         self.records(frame::PLACES, &places)
     }
 
@@ -245,7 +256,7 @@ impl<W: Write> Writer<W> {
         records.chunks(BLOCK_LEN).try_for_each(|chunk| self.frame(kind, &encode(&chunk)?, None))
     }
 
-    fn frame(&mut self, kind: Kind, payload: &[u8], summary: Option<Summary>) -> io::Result<()> {
+    pub(super) fn frame(&mut self, kind: Kind, payload: &[u8], summary: Option<Summary>) -> io::Result<()> {
         if !(self.labels.is_empty() && self.places.is_empty()) {
             self.define()?;
         }

@@ -14,7 +14,8 @@ pub use crate::cache::CacheEntry;
 pub use crate::import::TimeUnit;
 pub use crate::model::{BLOCK_LEN, LoadedPart, PackedSlice, Part};
 pub use crate::opener::{Opened, Opener};
-use crate::{LabelId, Row, Trace, Track};
+pub use crate::stamp::Stamp;
+use crate::{Error, LabelId, Progress, Row, Trace, Track};
 
 /// The label at a position that the GPU gives.
 pub fn label(trace: &Trace, index: usize) -> Option<LabelId> {
@@ -48,6 +49,25 @@ pub fn faults(trace: &Trace) -> Vec<String> {
 /// Fails if any part of the trace could not be read since it was opened.
 pub fn check(trace: &Trace) -> std::io::Result<()> {
     trace.memory.check()
+}
+
+/// [`check`], for after the trace has been handed on. It keeps none of the trace's blocks alive.
+pub fn checker(trace: &Trace) -> impl Fn() -> std::io::Result<()> + Send + use<> {
+    let faults = trace.memory.fault_log();
+    move || faults.check()
+}
+
+/// Checks all of a paged file, which opens without its blocks being read. Damage is then among its [`faults`].
+pub fn verify(trace: &Trace, progress: &Progress) -> Result<(), Error> {
+    trace.filed.args.iter().try_for_each(|filed| filed.verify_file(progress))
+}
+
+/// Whether the reader of a `.tscape` file went around damaged frames.
+pub fn has_skipped_damage(trace: &Trace) -> bool {
+    trace
+        .warnings()
+        .iter()
+        .any(|line| line.contains(crate::native::DAMAGED) && !line.contains(crate::export::NOTE))
 }
 
 /// The bytes of the blocks that are paged in.

@@ -1,38 +1,17 @@
 //! A query, worked out for one trace's labels and tracks.
 
 use super::query::{Field, Query, Term};
-use crate::model::{ArgsReader, decode};
-use crate::{LabelId, Layer, Slice, Trace, TrackId};
-
-/// Reads the arguments of slices, one thread's worth. Neighbours in a row are cheapest.
-#[derive(Debug, Default)]
-pub struct Arguments(ArgsReader);
-
-impl Arguments {
-    /// As [`Trace::arguments`].
-    pub fn all(&mut self, trace: &Trace, slice: &Slice) -> Vec<(String, String)> {
-        decode(&self.0.json(trace, slice))
-    }
-
-    pub fn get(&mut self, trace: &Trace, slice: &Slice, key: &str) -> Option<String> {
-        self.having(trace, slice, key).into_iter().find(|(own, _)| own == key).map(|(_, value)| value)
-    }
-
-    /// Nothing if the key is plainly not among them, which spares the parsing.
-    fn having(&mut self, trace: &Trace, slice: &Slice, key: &str) -> Vec<(String, String)> {
-        let (json, last) = (self.0.json(trace, slice), key.rsplit('.').next().unwrap_or(key));
-        let may_have = !json.is_empty()
-            && (memchr::memmem::find(&json, last.as_bytes()).is_some() || json.contains(&b'\\'));
-        if may_have { decode(&json) } else { Vec::new() }
-    }
-}
+use crate::analysis::Arguments;
+use crate::analysis::states::Filter;
+use crate::model::decode;
+use crate::{LabelId, Layer, Role, Slice, Trace, TrackId};
 
 /// One that all slices of the label have.
 pub fn shared_argument(trace: &Trace, label: LabelId, key: &str) -> Option<String> {
     decode(trace.labels.args(label)).into_iter().find(|(own, _)| own == key).map(|(_, value)| value)
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Matcher {
     /// Each is None if no term is about it.
     labels: Option<Vec<bool>>,
@@ -40,6 +19,8 @@ pub struct Matcher {
     of_depth: Vec<Term>,
     /// Those of durations come first, being the cheaper ones.
     of_slices: Vec<Term>,
+    /// A term asks for something that only a slice has.
+    needs_a_slice: bool,
 }
 
 impl Matcher {
@@ -49,10 +30,10 @@ impl Matcher {
         };
         let label_passes = |term: &Term, index: usize| {
             let label = LabelId(index as u32);
-            term.test.passes(if term.field == Field::Name {
-                trace.name(label)
-            } else {
-                trace.category(label)
+            term.test.passes(match term.field {
+                Field::Name => trace.name(label),
+                Field::Role => trace.role(label).name(),
+                _ => trace.category(label),
             })
         };
         let track_passes = |term: &Term, index: usize| {
@@ -64,11 +45,7 @@ impl Matcher {
         let mut of_slices = terms(|field| matches!(field, Field::Duration | Field::Argument(_)));
         of_slices.sort_by_key(|term| term.field != Field::Duration);
         Self {
-            labels: passing(
-                &terms(|field| matches!(field, Field::Name | Field::Category)),
-                trace.labels().len(),
-                label_passes,
-            ),
+            labels: passing(&terms(Field::is_of_label), trace.labels().len(), label_passes),
             tracks: passing(
                 &terms(|field| matches!(field, Field::Track | Field::Device)),
                 trace.tracks().len(),
@@ -76,7 +53,30 @@ impl Matcher {
             ),
             of_depth: terms(|field| *field == Field::Depth),
             of_slices,
+            needs_a_slice: query.terms.iter().any(|term| match term.field {
+                Field::Track | Field::Device => false,
+                Field::Role => term.test.passes(Role::Work.name()) == term.is_negated,
+                _ => !term.is_negated,
+            }),
         }
+    }
+
+    pub(super) fn of_labels(labels: Vec<bool>) -> Self {
+        Self { labels: Some(labels), ..Self::default() }
+    }
+
+    /// The same for a sum, which leaves out echoes and scaffolding unless they are all that is asked for,
+    /// by this query and the `other` together.
+    pub(super) fn for_sums(&self, trace: &Trace, other: &Self) -> Self {
+        let is_summed = |label: LabelId| trace.role(label).is_summed();
+        let mut kept =
+            trace.labels().filter(|&label| self.accepts_label(label) && other.accepts_label(label));
+        let is_narrowed = self.labels.is_some() || other.labels.is_some();
+        if trace.labels().all(is_summed) || is_narrowed && !kept.any(is_summed) {
+            return self.clone();
+        }
+        let labels = trace.labels().map(|label| self.accepts_label(label) && is_summed(label));
+        Self { labels: Some(labels.collect()), ..self.clone() }
     }
 
     pub fn is_everything(&self) -> bool {
@@ -93,7 +93,7 @@ impl Matcher {
         !self.of_slices.is_empty()
     }
 
-    /// By its name and category alone.
+    /// By its name, category and role alone.
     #[inline]
     pub fn accepts_label(&self, label: LabelId) -> bool {
         self.labels.as_ref().is_none_or(|labels| labels.get(label.index()) == Some(&true))
@@ -118,6 +118,20 @@ impl Matcher {
             _ => term.test.passes_whole(slice.duration()),
         };
         self.accepts_label(slice.label) && self.of_slices.iter().all(|term| passes(term) != term.is_negated)
+    }
+}
+
+impl Filter for Matcher {
+    fn accepts_row(&self, track: TrackId, layer: Layer) -> bool {
+        self.accepts_row(track, layer)
+    }
+
+    fn accepts(&self, trace: &Trace, slice: &Slice, arguments: &mut Arguments) -> bool {
+        self.accepts(trace, slice, arguments)
+    }
+
+    fn accepts_unrecorded_work(&self) -> bool {
+        !self.needs_a_slice
     }
 }
 

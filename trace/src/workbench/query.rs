@@ -10,7 +10,7 @@ use std::ops::Range;
 use regex::{Regex, RegexBuilder};
 
 use super::text;
-use crate::Nanos;
+use crate::{Nanos, Role};
 
 const LONGEST_QUERY: usize = 64 << 10;
 const PATTERN_ROOM: usize = 10 << 20;
@@ -40,6 +40,7 @@ pub(super) struct Term {
 pub(super) enum Field {
     Name,
     Category,
+    Role,
     /// Its host, its device or its queue.
     Track,
     Device,
@@ -47,6 +48,12 @@ pub(super) enum Field {
     Duration,
     /// Of that key, or of any.
     Argument(Option<String>),
+}
+
+impl Field {
+    pub fn is_of_label(&self) -> bool {
+        matches!(self, Self::Name | Self::Category | Self::Role)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -197,6 +204,7 @@ impl Reader<'_> {
             match key {
                 "name" => Field::Name,
                 "cat" | "category" => Field::Category,
+                "role" => Field::Role,
                 "track" => Field::Track,
                 "device" => Field::Device,
                 "depth" => Field::Depth,
@@ -248,6 +256,7 @@ fn test(field: &Field, operator: &str, value: String, pattern_room: usize) -> Re
         },
         _ if is_comparison => Err("text takes : (holds), = (is) or ~ (matches)".to_owned()),
         (Field::Argument(_), "=") => Ok(Test::SameValue(value)),
+        (Field::Role, "=") => Ok(Test::Equals(value.parse::<Role>()?.to_string())),
         (_, "=") => Ok(Test::Equals(value)),
         _ => {
             let pattern = if operator == "~" { value } else { regex::escape(&value) };

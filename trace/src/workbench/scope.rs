@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Arguments, Matcher, Query};
 use crate::analysis::Walk;
+use crate::analysis::states::{Filter, Roster};
 use crate::{Layer, Nanos, SliceId, Trace, TrackId};
 
 /// Cheap to clone and to compare: two are equal if they share their parts.
@@ -40,6 +41,22 @@ impl Scope {
 
     pub fn matching(self, query: &Query) -> Self {
         Self { matcher: Arc::new(Matcher::new(&self.trace, query)), ..self }
+    }
+
+    /// Without the time that only stray events reach.
+    pub fn within_run(self) -> Self {
+        let (run, time) = (self.trace.run(), self.time.clone());
+        self.within(time.start.max(run.start)..time.end.min(run.end + 1))
+    }
+
+    /// For a sum of time, which has no echoes and no scaffolding in it.
+    pub(super) fn for_sums(&self) -> Self {
+        Self { matcher: Arc::new(self.matcher.for_sums(&self.trace, &Matcher::default())), ..self.clone() }
+    }
+
+    pub(super) fn roster(&self) -> Roster<'_> {
+        let filter = (!self.matcher.is_everything()).then_some(&*self.matcher as &dyn Filter);
+        Roster::new(&self.trace, self.tracks.iter().copied(), filter)
     }
 
     pub fn has_all_tracks(&self) -> bool {

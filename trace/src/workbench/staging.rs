@@ -269,7 +269,8 @@ impl<'a> Stage<'a> {
                 let (name, category) = operation.map_or(("computation", "computation"), |own| {
                     (self.physical.name(own), self.physical.category(own))
                 });
-                self.builder.label_with(name, category, args.as_bytes())
+                let role = operation.map(|own| self.physical.role(own));
+                self.builder.label_as(name, category, args.as_bytes(), role)
             });
             self.add(place, label, step..step + 1, depth);
         }

@@ -1,5 +1,7 @@
 //! How times, counts and names read.
 
+use std::borrow::Cow;
+
 use crate::Nanos;
 pub use crate::natural::natural_key;
 
@@ -105,9 +107,36 @@ pub fn percent(share: f64) -> String {
     if share > 0.0 && share < 1e-4 { "under 0.01%".to_owned() } else { format!("{}%", number(share * 100.0)) }
 }
 
-/// Safe for one line of a label or a terminal.
+/// From one time to another: `+12%`, `-3.5%`, `new` or `gone`.
+pub fn growth(a_ns: u128, b_ns: u128) -> String {
+    match (a_ns, b_ns) {
+        _ if a_ns == b_ns => "same".to_owned(),
+        (0, _) => "new".to_owned(),
+        (_, 0) => "gone".to_owned(),
+        _ => {
+            let percent = a_ns.abs_diff(b_ns) as f64 / a_ns as f64 * 100.0;
+            format!("{}{}%", if b_ns > a_ns { '+' } else { '-' }, number((percent * 100.0).round() / 100.0))
+        }
+    }
+}
+
+/// Safe for one line of a label, a terminal or an SVG file.
 pub fn printable(text: &str) -> String {
-    text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
+    let shown = |letter: char| match letter {
+        // XML has no room for these two.
+        '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
+        _ if letter.is_control() => ' ',
+        _ => letter,
+    };
+    text.chars().map(shown).collect()
+}
+
+/// With each control character spelt out as JSON does: `\u001b`.
+pub fn escaped(text: &str) -> Cow<'_, str> {
+    let spelt = |letter: char| {
+        if letter.is_control() { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() }
+    };
+    if text.contains(char::is_control) { Cow::Owned(text.chars().map(spelt).collect()) } else { text.into() }
 }
 
 /// A name short enough for a label. A C++ signature loses its types and arguments.

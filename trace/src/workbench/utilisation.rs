@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Scope;
-use super::activity::{Roster, State, Worker};
+use crate::analysis::states::{Roster, State, Worker};
 use crate::{Error, Nanos, Progress, TrackId};
 
 /// Beyond this many devices, neighbours share a spoke.
@@ -80,9 +80,10 @@ struct Tally {
     edges: Vec<u64>,
 }
 
-/// In at most `bins` bins. Slices that the scope's query rejects count as absent.
+/// Over the part of the scope's time that lies in the range of work, in at most `bins` bins.
+/// Slices that the scope's query rejects count as absent.
 pub fn utilisation(scope: &Scope, bins: usize, progress: &Progress) -> Result<Utilisation, Error> {
-    measure(&Roster::of(scope), &scope.time, bins, progress)
+    measure(&scope.roster(), &scope.time, bins, progress)
 }
 
 pub(super) fn measure(
@@ -91,7 +92,7 @@ pub(super) fn measure(
     bins: usize,
     progress: &Progress,
 ) -> Result<Utilisation, Error> {
-    let [start_ns, end_ns] = [time.start, time.end].map(|edge| edge.min(roster.trace.duration()));
+    let Range { start: start_ns, end: end_ns } = roster.at_work(time);
     let (length, workers) = ((end_ns - start_ns) as u64, &roster.workers);
     let bin_ns = length.div_ceil(bins.max(1) as u64).max(1);
     let (bins, per_spoke) = (length.div_ceil(bin_ns) as usize, workers.len().div_ceil(MOST_SPOKES).max(1));

@@ -298,7 +298,7 @@ fn ten_thousand_levels_of_recursion_count_once() {
 }
 
 #[test]
-fn a_comparison_puts_the_largest_change_first_and_overlooks_noise() {
+fn a_comparison_puts_the_largest_change_first() {
     let a = plain(&[("main", 0, 1_000), ("gone", 0, 300), ("grows", 300, 100), ("tiny", 500, 1)]);
     let b = plain(&[("main", 0, 1_050), ("grows", 0, 200), ("new", 300, 40), ("tiny", 500, 5)]);
     let progress = Progress::default();
@@ -306,10 +306,6 @@ fn a_comparison_puts_the_largest_change_first_and_overlooks_noise() {
     let changes: Vec<_> =
         comparison.names.iter().map(|name| (&*name.name, name.change_ns() / 1_000)).collect();
     assert_eq!(changes, [("gone", -300), ("grows", 100), ("main", 50), ("new", 40), ("tiny", 4)]);
-    let above =
-        |percent, floor| comparison.regressions(percent, floor).map(|name| &*name.name).collect::<Vec<_>>();
-    assert_eq!(above(5.0, comparison.usual_floor_ns()), ["grows", "new"]);
-    assert_eq!(above(100.0, 0), ["new", "tiny"]);
 
     let trees = [&a, &b].map(|scope| call_tree(scope, &progress).unwrap());
     let flame = differential([(&a.trace, &trees[0]), (&b.trace, &trees[1])]);

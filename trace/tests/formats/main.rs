@@ -4,6 +4,8 @@ mod damage;
 mod dataflow;
 mod generator;
 mod hostile;
+#[cfg(unix)]
+mod keeping;
 mod logical;
 mod messages;
 mod native;
@@ -19,6 +21,7 @@ mod queries;
 mod skepu;
 mod tables;
 mod tau;
+mod verdicts;
 mod views;
 
 use std::fmt::Write;

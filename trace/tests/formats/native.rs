@@ -84,7 +84,7 @@ fn what_was_left_out_survives_and_adds_up_across_files() {
     let files = ["a.tscape", "b.tscape"].map(|name| folder.path().join(name));
     files.iter().for_each(|file| std::fs::write(file, saved(&trace, "a.tscape")).unwrap());
     // With no memory to spare, a single file is paged.
-    let opener = Opener { memory: Some(0), folder: None, uses_cache: false, time_unit: None };
+    let opener = Opener { memory: Some(0), folder: None, uses_cache: false, ..Opener::default() };
     let open = |files: &[_]| opener.open(files, None, &Progress::default()).unwrap().trace;
     assert_eq!(open(&files[..1]).left_out().collect::<Vec<_>>(), [("aa", 300), ("zz", 6)]);
     assert_eq!(open(&files).left_out().collect::<Vec<_>>(), [("aa", 600), ("zz", 12)]);

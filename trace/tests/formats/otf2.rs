@@ -3,7 +3,7 @@
 //!
 //! `mixed` has receives that complete out of order, cancelled requests, a reversed communicator, an
 //! inter-communicator, a second thread, metrics, id mappings and clock offsets. `posted` has no
-//! completion records, as from EZTrace.
+//! completion records, as from EZTrace. `offload.py` writes the archive of its name.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -202,7 +202,7 @@ fn the_cache_notices_a_change_to_one_rank() {
         memory: Some(1000),
         folder: Some(cache.path().to_owned()),
         uses_cache: true,
-        time_unit: None,
+        ..Opener::default()
     };
     let open = || opener.open(&[folder.path().join("mixed.otf2")], None, &progress).unwrap();
     let first = open();
@@ -332,4 +332,16 @@ fn no_damage_panics_or_leaves_a_flow_outside_its_slices() {
         fs::copy(golden().join(file), folder.path().join(file)).unwrap();
     }
     assert!(opened > 1000, "{opened}");
+}
+
+#[test]
+fn an_accelerator_is_a_gpu_and_regions_have_the_roles_that_they_declare() {
+    use tracescape_trace::workbench::{Scope, utilisation};
+    let trace = open(&golden().join("offload.otf2")).unwrap();
+    for trace in [read(saved(&trace, "a.tscape")), read(saved(&trace, "a.json")), trace] {
+        let devices = utilisation(&Scope::whole(trace.into()), 1, &Progress::default()).unwrap().devices;
+        let states: Vec<_> =
+            devices.iter().map(|one| (one.is_gpu, one.busy_ns, one.communicating_ns, one.idle_ns)).collect();
+        assert_eq!(states, [(false, 60, 10, 30), (true, 70, 0, 30)]);
+    }
 }

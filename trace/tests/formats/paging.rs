@@ -10,7 +10,7 @@ use crate::{SAMPLER, dump, read, saved, try_read};
 
 /// So small that every trace is paged.
 pub fn opener(folder: &Path) -> Opener {
-    Opener { memory: Some(0), folder: Some(folder.join("cache")), uses_cache: true, time_unit: None }
+    Opener { memory: Some(0), folder: Some(folder.join("cache")), uses_cache: true, ..Opener::default() }
 }
 
 fn open(opener: &Opener, path: &Path) -> Opened {

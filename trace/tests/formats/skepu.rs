@@ -330,6 +330,20 @@ fn an_imported_trace_comes_back_the_same() {
 }
 
 #[test]
+fn every_rank_of_an_mpi_run_comes_back() {
+    let trace = open(&[
+        ("t.json", rank_file(0, 7)),
+        ("t.rank1.json", rank_file(1, 7)),
+        ("t.rank2.json", rank_file(2, 7)),
+    ]);
+    let (folder, progress) = (tempfile::tempdir().unwrap(), &Progress::default());
+    tracescape_trace::save_skepu(&trace, &folder.path().join("out.json"), 0..i64::MAX, progress).unwrap();
+    let again = tracescape_trace::open(&[folder.path()], progress).unwrap();
+    assert_eq!((crate::dump(&again), again.warnings()), (crate::dump(&trace), &[][..]));
+    assert_eq!(tracescape_trace::lost_in_skepu(&trace), [""; 0]);
+}
+
+#[test]
 fn a_region_is_not_written_under_the_label_of_a_call() {
     let trace = read(program().replace("step", "norm"));
     let text = exported(&trace, 0..i64::MAX).unwrap();

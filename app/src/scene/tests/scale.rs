@@ -8,7 +8,7 @@ use crate::scene::aggregation::{Grouping, Stack};
 const HURRIED: Quality = Quality { budget: Budget::Interactive, captioned: false, ..Quality::STILL };
 
 fn opened(path: &std::path::Path, memory: Option<u64>) -> Studio {
-    let opener = Opener { memory, folder: None, uses_cache: false, time_unit: None };
+    let opener = Opener { memory, folder: None, uses_cache: false, ..Opener::default() };
     Studio::new(opener.open(&[path.to_owned()], None, &Progress::default()).unwrap().trace)
 }
 

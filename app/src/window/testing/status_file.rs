@@ -91,6 +91,9 @@ fn trace_status(open: &Open) -> Option<Value> {
         "paged_in": tracescape_trace::paging::resident_bytes(&viewer.trace),
         "findings": open.findings.latest().and_then(|(_, found)| Some(found.as_ref().ok()?.findings.len())),
         "utilised": open.panels.overview.devices(),
+        "busy": open.document.overview.busy.as_ref().map(|busy| {
+            viewer.shown_tracks().iter().take(64).filter_map(|&track| busy.of_device(track)).collect::<Vec<_>>()
+        }),
         "graph": open.panels.graph.diagram().map(|diagram| diagram.nodes.len()),
         "names": open.panels.statistics.name_count(),
         "call_graph": open.panels.call_graph.box_count(),

@@ -61,7 +61,8 @@ pub fn findings(
     transfers: &Transfers,
     time: &Range<Nanos>,
 ) -> Findings {
-    let run = (time.end.min(trace.duration()) - time.start.max(0)).max(1) as f64
+    let work = &crate::analysis::states::Extent::of(trace).work;
+    let run = (time.end.min(work.end) - time.start.max(work.start)).max(1) as f64
         * dataflow.programs.len().max(1) as f64;
     let mut findings = Vec::new();
     let mut add = |kind: &'static str,

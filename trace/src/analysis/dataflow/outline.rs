@@ -9,7 +9,7 @@ use super::Dataflow;
 use super::graph::Dependence;
 use super::steps::{Access, Function, Kind, Place, Site, Step};
 use crate::analysis::{Stretch, Walk};
-use crate::{Error, Nanos, Progress, Slice, SliceId, Trace, TrackId};
+use crate::{Error, Nanos, Progress, Slice, SliceId, Trace, TrackId, meaning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PartKind {
@@ -132,8 +132,10 @@ impl Outline {
 
 /// By track and start.
 fn regions(trace: &Trace, progress: &Progress) -> Result<Vec<Region>, Error> {
-    let is_region: Vec<bool> =
-        trace.labels().map(|label| matches!(trace.category(label), "region" | "iteration")).collect();
+    let is_region: Vec<bool> = trace
+        .labels()
+        .map(|label| matches!(trace.kind(label), meaning::Kind::Region | meaning::Kind::Iteration))
+        .collect();
     let visit = |found: &mut Vec<Region>, stretch: &Stretch| {
         let slices =
             stretch.indices().zip(stretch.slices()).filter(|(_, slice)| is_region[slice.label.index()]);

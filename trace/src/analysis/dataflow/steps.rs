@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::{Stretch, Walk, label_counts};
 use crate::model::ArgsReader;
-use crate::{Error, LabelId, Nanos, Progress, Slice, SliceId, Trace};
+use crate::{Error, LabelId, Nanos, Progress, Slice, SliceId, Trace, meaning};
 
 const GPU_BACKENDS: [&str; 3] = ["wgpu", "CUDA", "OpenCL"];
 
@@ -61,6 +61,8 @@ pub struct Function {
     pub name: String,
     pub file: String,
     pub line: u32,
+    /// Of its file.
+    pub sha256: String,
 }
 
 /// What a site needs of its first step alone.
@@ -153,14 +155,15 @@ struct Fields<'a> {
 
 /// A transfer's direction is among its arguments.
 fn kind_of(trace: &Trace, label: LabelId) -> Option<Kind> {
-    Some(match (trace.category(label), trace.name(label)) {
-        ("skeleton", _) => Kind::Call,
-        ("external" | "copy" | "host access", _) => Kind::Host,
-        ("transfer", _) => Kind::Upload,
-        ("allocation", "allocate") => Kind::Allocate,
-        ("allocation", "name") => Kind::Name,
-        ("allocation", "free") => Kind::Free,
-        ("scalar", _) => Kind::Deliver,
+    use meaning::Kind::{Allocation, Copy, External, HostAccess, Scalar, Skeleton, Transfer};
+    Some(match (trace.kind(label), trace.name(label)) {
+        (Skeleton, _) => Kind::Call,
+        (External | Copy | HostAccess, _) => Kind::Host,
+        (Transfer, _) => Kind::Upload,
+        (Allocation, "allocate") => Kind::Allocate,
+        (Allocation, "name") => Kind::Name,
+        (Allocation, "free") => Kind::Free,
+        (Scalar, _) => Kind::Deliver,
         _ => return None,
     })
 }
@@ -227,8 +230,9 @@ impl Found {
             .flows_of(id)
             .filter(|flow| kind == Kind::Call && flow.from.slice == id)
             .map(|flow| trace.slice(flow.to.slice));
-        let kernel_time =
-            kernels.filter(|kernel| trace.category(kernel.label) == "kernel").map(|kernel| kernel.duration());
+        let kernel_time = kernels
+            .filter(|kernel| trace.kind(kernel.label) == meaning::Kind::Kernel)
+            .map(|kernel| kernel.duration());
         Some(Step {
             slice: id,
             time: slice.start..slice.end,

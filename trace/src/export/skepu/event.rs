@@ -105,7 +105,19 @@ impl<'a> Translator<'a> {
 
     /// Gives the event's type, or none if SkePU would not record it.
     fn translate(&mut self, step: &Step, name: &str, event: &mut Object) -> Option<&'static str> {
+        let is_lean = !self.program.has_calls;
         Some(match step.kind {
+            Kind::Call | Kind::External if is_lean => {
+                // The rest came from the call of rank 0.
+                const JOINED: [&str; 6] =
+                    ["file", "line", "backend", "function", "combine", "further_functions"];
+                JOINED.iter().for_each(|key| _ = event.remove(*key));
+                if step.kind == Kind::External {
+                    set(event, "pattern", "external");
+                }
+                "rank_call"
+            }
+            Kind::Communication if is_lean => "rank_communication",
             Kind::Call => {
                 self.call(step.slice.label, event);
                 as_work(event, name);

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
 
 use crate::model::joined;
-use crate::{Error, Host, LabelId, Layer, Nanos, Progress, Slice, Trace, Track};
+use crate::{Error, Host, LabelId, Layer, Nanos, Progress, Slice, Trace, Track, meaning};
 
 pub(super) type Object = Map<String, Value>;
 
@@ -25,19 +25,20 @@ pub(super) enum Kind {
     VirtualContainer,
 }
 
-fn kind(category: &str) -> Option<Kind> {
-    Some(match category {
-        "skeleton" => Kind::Call,
-        "external" => Kind::External,
-        "transfer" => Kind::Transfer,
-        "allocation" => Kind::Allocation,
-        "region" | "iteration" => Kind::Region,
-        "copy" => Kind::Copy,
-        "scalar" => Kind::Scalar,
-        "host access" => Kind::HostAccess,
-        "compile" => Kind::Compile,
-        "communication" => Kind::Communication,
-        "virtual container" => Kind::VirtualContainer,
+pub(super) fn kind(trace: &Trace, label: LabelId) -> Option<Kind> {
+    use meaning::Kind as Of;
+    Some(match trace.kind(label) {
+        Of::Skeleton => Kind::Call,
+        Of::External => Kind::External,
+        Of::Transfer => Kind::Transfer,
+        Of::Allocation => Kind::Allocation,
+        Of::Region | Of::Iteration => Kind::Region,
+        Of::Copy => Kind::Copy,
+        Of::Scalar => Kind::Scalar,
+        Of::HostAccess => Kind::HostAccess,
+        Of::Compile => Kind::Compile,
+        Of::Exchange => Kind::Communication,
+        Of::VirtualContainer => Kind::VirtualContainer,
         _ => return None,
     })
 }
@@ -63,7 +64,8 @@ pub(super) struct Program {
     pub labels: FxHashSet<String>,
     pub greatest_id: i64,
     single_elements: FxHashSet<i64>,
-    has_calls: bool,
+    /// A call says what it writes, as none on the lean ranks of an MPI run does.
+    pub has_calls: bool,
 }
 
 /// The runtime's elements are all this long.
@@ -79,17 +81,11 @@ pub(super) fn first_written(arguments: &Object) -> Option<i64> {
 }
 
 impl Program {
-    /// None if no call in the range says what it writes, as on the lean ranks of an MPI run.
-    pub fn of(
-        trace: &Trace,
-        host: &Host,
-        time: &Range<Nanos>,
-        progress: &Progress,
-    ) -> Result<Option<Self>, Error> {
+    pub fn of(trace: &Trace, host: &Host, time: &Range<Nanos>, progress: &Progress) -> Result<Self, Error> {
         let mut program = Self::default();
-        let kinds: Vec<_> = trace.labels().map(|label| kind(trace.category(label))).collect();
+        let kinds: Vec<_> = trace.labels().map(|label| kind(trace, label)).collect();
         if !kinds.contains(&Some(Kind::Call)) {
-            return Ok(None);
+            return Ok(program);
         }
         for track in trace.devices()[host.devices()].iter().flat_map(|device| device.tracks()) {
             program.add(trace, &trace.tracks()[track], &kinds, time);
@@ -102,7 +98,7 @@ impl Program {
             _ if slice.duration() == 0 => (*order, slice.end, 2, 0),
             _ => (*order, slice.end, 0, slice.duration()),
         });
-        Ok(program.has_calls.then_some(program))
+        Ok(program)
     }
 
     fn add(&mut self, trace: &Trace, track: &Track, kinds: &[Option<Kind>], time: &Range<Nanos>) {

@@ -80,7 +80,7 @@ pub fn parts_of(path: &Path) -> Vec<PathBuf> {
 /// Of a folder's files, lets each archive's anchor stand for the rest of it.
 pub fn keep_anchors(folder: &Path, files: &mut Vec<PathBuf>) {
     if files.iter().any(|file| file.extension().is_some_and(|extension| extension == "evt")) {
-        let anchor = folder.canonicalize().map(|folder| folder.with_added_extension("otf2"));
+        let anchor = dunce::canonicalize(folder).map(|folder| folder.with_added_extension("otf2"));
         if let Some(anchor) = anchor.ok().filter(|anchor| is_anchor(anchor)) {
             return *files = vec![anchor];
         }

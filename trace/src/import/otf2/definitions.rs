@@ -22,6 +22,7 @@ const INTER_COMM: u8 = 43;
 const LAST_KNOWN: u8 = INTER_COMM;
 
 pub const MPI: u8 = 4;
+const ACCELERATOR_STREAM: u8 = 2;
 const COMM_LOCATIONS: u8 = 4;
 const COMM_GROUP: u8 = 5;
 const COMM_SELF: u8 = 6;
@@ -39,6 +40,7 @@ pub struct Node {
 pub struct Location {
     pub node: Node,
     pub has_events: bool,
+    pub is_accelerator: bool,
 }
 
 pub struct Region {
@@ -46,6 +48,7 @@ pub struct Region {
     pub file: u32,
     pub line: u32,
     pub paradigm: u8,
+    pub role: u8,
 }
 
 pub struct Metric {
@@ -68,6 +71,8 @@ pub struct Definitions {
     strings: FxHashMap<u32, String>,
     pub machines: FxHashMap<u32, Node>,
     pub processes: FxHashMap<u32, Node>,
+    /// The process that made each accelerator's context. Versions before 3.0 do not tell.
+    pub creators: FxHashMap<u32, u32>,
     pub locations: BTreeMap<u64, Location>,
     pub regions: BTreeMap<u32, Region>,
     pub context_regions: FxHashMap<u32, u32>,
@@ -94,19 +99,29 @@ impl Definitions {
             LOCATION_GROUP => {
                 let (id, name, _kind) = (fields.id()?, fields.id()?, fields.byte()?);
                 self.processes.insert(id, Node { name, parent: fields.id()? });
+                self.creators
+                    .extend(fields.id().filter(|&creator| creator != u32::MAX).map(|creator| (id, creator)));
             }
             LOCATION => {
-                let (id, name, _kind) = (fields.number()?, fields.id()?, fields.byte()?);
+                let (id, name, kind) = (fields.number()?, fields.id()?, fields.byte()?);
                 let (has_events, parent) = (fields.number()? > 0, fields.id()?);
-                self.locations.insert(id, Location { node: Node { name, parent }, has_events });
+                self.locations.insert(
+                    id,
+                    Location {
+                        node: Node { name, parent },
+                        has_events,
+                        is_accelerator: kind == ACCELERATOR_STREAM,
+                    },
+                );
             }
             REGION => {
                 let (id, name, _description, _kind) =
                     (fields.id()?, fields.id()?, fields.id()?, fields.byte()?);
                 let (file, line, _last_line) = (fields.id()?, fields.id()?, fields.id()?);
                 // The first version ends here.
-                let (_full_name, _role, paradigm) = (fields.id(), fields.byte(), fields.byte().unwrap_or(0));
-                self.regions.insert(id, Region { name, file, line, paradigm });
+                let (_full_name, role, paradigm) =
+                    (fields.id(), fields.byte().unwrap_or(0), fields.byte().unwrap_or(0));
+                self.regions.insert(id, Region { name, file, line, paradigm, role });
             }
             GROUP => self.add_group(fields)?,
             METRIC_MEMBER => {

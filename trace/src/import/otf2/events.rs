@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Shared;
 use super::definitions::Group;
-use super::labels::{Call, Collective, Name, Role};
+use super::labels::{Api, Call, Collective, Name};
 use super::local::{Local, Mapped};
 use super::mail::{Channel, Mail, Postbook};
 use super::places::Seat;
@@ -202,9 +202,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             true => definitions.context_regions.get(&self.local.global(Mapped::CallingContext, id)).copied(),
             false => Some(self.local.global(Mapped::Region, id)),
         };
-        let Some(call) = region.and_then(|region| labels.call(region)) else {
+        let Some(call) = region.and_then(|region| labels.call(region, self.seat.is_accelerator)) else {
             self.warn("Regions without a definition have no name");
-            return Call { label: labels.plain("undefined region", ""), role: Role::Other, name: u32::MAX };
+            return Call { label: labels.plain("undefined region", ""), api: Api::Other, name: u32::MAX };
         };
         if !is_context {
             self.calls.insert(id, call);
@@ -223,7 +223,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         if frame.region != region {
             self.warn("End events that name an outer region ended the innermost one");
         }
-        if frame.call.role == Role::WaitAll {
+        if frame.call.api == Api::WaitAll {
             self.postbook.wait_for_all(self.stack.next_at(self.open.len(), now));
         }
         self.stack.push(self.open.len(), frame.call.label, frame.start, Some(now));
@@ -265,7 +265,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         let (operation, communicator, root, sent) =
             (fields.byte()?, fields.id()?, fields.id()?, fields.number()?);
         let (communicator, group) = self.communicator(communicator);
-        let around = self.open.last().map(|frame| frame.call).filter(|call| call.role == Role::Mpi);
+        let around = self.open.last().map(|frame| frame.call).filter(|call| call.api == Api::Mpi);
         let mut collective = Collective {
             name: around.map_or(Name::Operation(operation), |call| Name::Text(call.name)),
             communicator,
@@ -283,7 +283,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             *self.collectives.entry(collective).or_insert_with(|| self.shared.labels.collective(collective));
         let (start, depth) = (self.collective_start.take().unwrap_or(now), self.open.len());
         match self.open.last_mut() {
-            Some(frame) if around.is_some() => frame.call = Call { label, role: Role::Other, ..frame.call },
+            Some(frame) if around.is_some() => frame.call = Call { label, api: Api::Other, ..frame.call },
             _ if depth == MAX_DEPTH => self.warn("Regions past the depth limit are not drawn"),
             frame => {
                 let earliest = frame.map(|frame| frame.start).max(self.stack.end_at(depth));

@@ -5,10 +5,27 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use super::definitions::{Definitions, MPI};
+use super::definitions::{Definitions, MPI, Region};
+use crate::Role;
 use crate::builder::Builder;
+use crate::meaning::Verb;
 use crate::memory::locked;
 use crate::model::LabelId;
+
+// The roles of regions that say more than "a function".
+const CRITICAL: u8 = 12;
+const CRITICAL_BLOCK: u8 = 13;
+const BARRIER: u8 = 15;
+const IMPLICIT_BARRIER: u8 = 16;
+const ORDERED: u8 = 18;
+const ORDERED_BLOCK: u8 = 19;
+const TASK_WAIT: u8 = 22;
+const COLLECTIVE_ONE_TO_ALL: u8 = 23;
+const COLLECTIVE_OTHER: u8 = 26;
+const POINT_TO_POINT: u8 = 28;
+const REMOTE_ACCESS: u8 = 29;
+const DATA_TRANSFER: u8 = 30;
+const THREAD_WAIT: u8 = 33;
 
 /// By the number of the paradigm.
 const CATEGORIES: [&str; 25] = [
@@ -60,7 +77,7 @@ const OPERATIONS: [&str; 17] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum Api {
     Other,
     Mpi,
     WaitAll,
@@ -69,7 +86,7 @@ pub enum Role {
 #[derive(Clone, Copy)]
 pub struct Call {
     pub label: LabelId,
-    pub role: Role,
+    pub api: Api,
     /// The string that names it.
     pub name: u32,
 }
@@ -93,34 +110,55 @@ pub struct Collective {
 pub struct Labels<'a> {
     builder: Mutex<&'a mut Builder>,
     definitions: &'a Definitions,
-    calls: FxHashMap<u32, Call>,
+    /// Of each region on a host, and on an accelerator.
+    calls: FxHashMap<u32, [Call; 2]>,
+}
+
+/// What a region's own role declares. One of MPI communicates, whatever it says.
+fn declared_role(region: &Region, has_blocks: bool) -> Option<Role> {
+    match region.role {
+        BARRIER | IMPLICIT_BARRIER | TASK_WAIT | THREAD_WAIT => Some(Role::Wait),
+        // The work is a region within it, and the rest is the wait to get there.
+        CRITICAL | ORDERED if has_blocks => Some(Role::Wait),
+        COLLECTIVE_ONE_TO_ALL..=COLLECTIVE_OTHER | POINT_TO_POINT | REMOTE_ACCESS => {
+            Some(Role::Communication)
+        }
+        DATA_TRANSFER => Some(Role::Transfer),
+        _ => None,
+    }
 }
 
 impl<'a> Labels<'a> {
     pub fn new(builder: &'a mut Builder, definitions: &'a Definitions) -> Self {
+        let has_blocks =
+            definitions.regions.values().any(|region| matches!(region.role, CRITICAL_BLOCK | ORDERED_BLOCK));
+        let has_accelerators = definitions.locations.values().any(|location| location.is_accelerator);
         let calls = definitions.regions.iter().map(|(&id, region)| {
             let name = definitions.text(region.name);
             // EZTrace calls every region the user's, and keeps Fortran's spelling.
-            let begins =
-                |start: &str| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
-            let role = match region.paradigm == MPI || begins("MPI_") {
-                true if begins("MPI_Waitall") => Role::WaitAll,
-                true => Role::Mpi,
-                false => Role::Other,
+            let api = match Verb::of(name) {
+                Some(verb) if verb.waits_for_all() => Api::WaitAll,
+                verb if verb.is_some() || region.paradigm == MPI => Api::Mpi,
+                _ => Api::Other,
             };
-            let paradigm = if role == Role::Other { region.paradigm } else { MPI };
+            let paradigm = if api == Api::Other { region.paradigm } else { MPI };
             let category = CATEGORIES.get(usize::from(paradigm)).unwrap_or(&"");
             let args = match (definitions.short_text(region.file), region.line) {
                 ("", _) | (_, 0 | u32::MAX) => String::new(),
                 (file, line) => json!({ "file": file, "line": line }).to_string(),
             };
-            (id, Call { label: builder.label_with(name, category, args.as_bytes()), role, name: region.name })
+            let role = declared_role(region, has_blocks).filter(|_| api == Api::Other);
+            let on_host = builder.label_as(name, category, args.as_bytes(), role);
+            // Score-P fills a stream's gaps with this.
+            let role = if name == "COMPUTE IDLE" { Some(Role::Wait) } else { role };
+            let on_gpu = has_accelerators.then(|| builder.label_as(name, "kernel", args.as_bytes(), role));
+            (id, [on_host, on_gpu.unwrap_or(on_host)].map(|label| Call { label, api, name: region.name }))
         });
         Self { calls: calls.collect(), builder: Mutex::new(builder), definitions }
     }
 
-    pub fn call(&self, region: u32) -> Option<Call> {
-        self.calls.get(&region).copied()
+    pub fn call(&self, region: u32, is_on_gpu: bool) -> Option<Call> {
+        Some(self.calls.get(&region)?[usize::from(is_on_gpu)])
     }
 
     pub fn plain(&self, name: &str, category: &str) -> LabelId {

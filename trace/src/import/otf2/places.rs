@@ -9,6 +9,7 @@ use crate::builder::{Builder, PlaceId, PlaceKind};
 pub struct Seat {
     pub location: u64,
     pub has_events: bool,
+    pub is_accelerator: bool,
     pub rank: Option<u32>,
     pub device: PlaceId,
     pub queue: PlaceId,
@@ -23,9 +24,10 @@ pub fn seats(definitions: &Definitions, fallback_host: &str, builder: &mut Build
             of_process.entry(location.node.parent).or_insert(rank);
         }
     }
+    let owner = |group: u32| definitions.creators.get(&group).copied().unwrap_or(group);
     let mut locations: Vec<_> = (definitions.locations.iter())
         .map(|(id, location)| {
-            let rank = of_location.get(id).or(of_process.get(&location.node.parent)).copied();
+            let rank = of_location.get(id).or(of_process.get(&owner(location.node.parent))).copied();
             (rank, *id, location)
         })
         .collect();
@@ -50,18 +52,37 @@ pub fn seats(definitions: &Definitions, fallback_host: &str, builder: &mut Build
             let qualifier = Some(fallback_host).filter(|file| !file.is_empty()).unwrap_or(above);
             add(PlaceKind::Host, None, or(name_of(machine), fallback_host.to_owned()), qualifier.to_owned())
         });
-        let device = *devices.entry(rank.ok_or(process_id)).or_insert_with(|| {
-            let name = match rank {
-                Some(rank) => format!("rank {rank}"),
-                None => or(name_of(process), format!("process {process_id}")),
-            };
-            add(PlaceKind::Device, Some(host), name, process_id.to_string())
-        });
+        let gpu = location.is_accelerator.then(|| gpu_in(name_of(Some(&location.node))));
+        let device = *devices
+            .entry((rank.ok_or(process_id), gpu.map(|number| (number, process_id))))
+            .or_insert_with(|| {
+                let name = match (gpu, rank) {
+                    (Some(number), _) => {
+                        let owner = rank.map(|rank| format!(" (rank {rank})"));
+                        format!("GPU {}{}", number.unwrap_or(0), owner.unwrap_or_default())
+                    }
+                    (None, Some(rank)) => format!("rank {rank}"),
+                    (None, None) => or(name_of(process), format!("process {process_id}")),
+                };
+                add(PlaceKind::Device, Some(host), name, process_id.to_string())
+            });
         let name = or(name_of(Some(&location.node)), format!("location {id}"));
         let queue = add(PlaceKind::Queue, Some(device), name, id.to_string());
-        seats.push(Seat { location: id, has_events: location.has_events, rank, device, queue });
+        seats.push(Seat {
+            location: id,
+            has_events: location.has_events,
+            is_accelerator: location.is_accelerator,
+            rank,
+            device,
+            queue,
+        });
     }
     seats
+}
+
+/// Score-P names a stream by its device's number and its own: `CUDA[0:7]`.
+fn gpu_in(stream: &str) -> Option<u32> {
+    stream.split_once('[')?.1.split_once(':')?.0.parse().ok()
 }
 
 /// A plot of one location's values of a metric, which must be defined.

@@ -6,8 +6,8 @@ use super::Fault;
 use super::header::{Field, Kind, Record};
 use crate::builder::Builder;
 use crate::import::lines;
+use crate::meaning::{Verb, role_of_state};
 use crate::model::LabelId;
-use crate::mpi::Verb;
 
 type ByBytes<T> = FxHashMap<Box<[u8]>, T>;
 
@@ -54,12 +54,13 @@ impl Type {
         }
         let name = self.value_names.get(value).cloned().unwrap_or_else(|| lines::name(value));
         // SimGrid names a call by the profiling interface that it implements.
-        let label = match name.strip_prefix("PMPI_").or_else(|| name.strip_prefix("MPI_")) {
+        let call = name.strip_prefix("PMPI_").or_else(|| name.strip_prefix("MPI_"));
+        let label = match call.filter(|_| Verb::of(&name).is_some() || self.name == "MPI_STATE") {
             Some(call) if Verb::of(&name).is_some_and(|verb| verb.is_collective()) => {
                 builder.label(&format!("MPI_{call}"), "collective")
             }
             Some(call) => builder.label(&format!("MPI_{call}"), "mpi"),
-            None => builder.label(&name, &self.name),
+            None => builder.label_as(&name, &self.name, &[], role_of_state(&name)),
         };
         self.labels.insert(value.into(), label);
         label

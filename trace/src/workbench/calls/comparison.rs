@@ -1,13 +1,14 @@
 //! What changed from one run to another, name by name.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Profile;
+use super::family::{family_of, query_for};
 use crate::SliceId;
-
-/// Growth by less than this part of the first run's work is taken for noise.
-const FLOOR_DIVISOR: u128 = 100;
+use crate::workbench::Query;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Comparison {
@@ -20,7 +21,9 @@ pub struct Comparison {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Change {
+    /// Where several are matched as one, their address is `0x…` and their step's number `N`.
     pub name: String,
+    pub is_gpu: bool,
     pub a_count: u64,
     pub b_count: u64,
     pub a_ns: u128,
@@ -30,6 +33,9 @@ pub struct Change {
     /// The longest call of each run.
     #[serde(skip)]
     pub examples: [Option<SliceId>; 2],
+    /// One of its names, if it has several.
+    #[serde(skip)]
+    member: Option<String>,
 }
 
 impl Change {
@@ -41,42 +47,35 @@ impl Change {
         self.b_self_ns as i128 - self.a_self_ns as i128
     }
 
-    /// The change as a share of the first run's time. Infinite for a name that is new.
-    pub fn growth(&self) -> f64 {
-        if self.a_ns == self.b_ns { 0.0 } else { self.change_ns() as f64 / self.a_ns as f64 }
-    }
-}
-
-impl Comparison {
-    pub fn usual_floor_ns(&self) -> u128 {
-        self.a_work_ns / FLOOR_DIVISOR
-    }
-
-    /// The names whose total grew by more than `percent`, and by at least the floor.
-    pub fn regressions(&self, percent: f64, floor_ns: u128) -> impl Iterator<Item = &Change> {
-        self.names.iter().filter(move |name| {
-            let grown = name.b_ns.saturating_sub(name.a_ns);
-            grown >= floor_ns && grown as f64 * 100.0 > name.a_ns as f64 * percent
-        })
+    /// Finds its calls.
+    pub fn query(&self) -> String {
+        self.member.as_deref().map_or_else(|| Query::exactly("name", &self.name), query_for)
     }
 }
 
 pub fn compare(a: &Profile, b: &Profile) -> Comparison {
-    let mut changes: FxHashMap<&str, Change> = FxHashMap::default();
+    let mut changes: FxHashMap<(Cow<str>, bool), Change> = FxHashMap::default();
     for (run, profile) in [a, b].into_iter().enumerate() {
         for row in &profile.names {
-            let change = changes.entry(&row.name).or_default();
-            let sums = (row.calls.count, row.calls.total_ns, row.calls.self_ns);
-            if run == 0 {
-                (change.a_count, change.a_ns, change.a_self_ns) = sums;
-            } else {
-                (change.b_count, change.b_ns, change.b_self_ns) = sums;
+            let (family, is_gpu) = (family_of(&row.name), row.is_gpu);
+            let new = || Change { name: row.name.clone(), is_gpu, ..Change::default() };
+            let change = changes.entry((family.clone(), is_gpu)).or_insert_with(new);
+            if change.member.is_none() && change.name != row.name {
+                change.member = Some(std::mem::replace(&mut change.name, family.into_owned()));
             }
-            change.examples[run] = row.calls.example();
+            let (count, total, own) = match run {
+                0 => (&mut change.a_count, &mut change.a_ns, &mut change.a_self_ns),
+                _ => (&mut change.b_count, &mut change.b_ns, &mut change.b_self_ns),
+            };
+            *count = count.saturating_add(row.calls.count);
+            (*total, *own) = (*total + row.calls.total_ns, *own + row.calls.self_ns);
+            // The names come with the most time first.
+            change.examples[run] = change.examples[run].or(row.calls.example());
         }
     }
-    let mut names: Vec<Change> =
-        changes.into_iter().map(|(name, change)| Change { name: name.to_owned(), ..change }).collect();
-    names.sort_unstable_by(|a, b| (b.change_ns().abs(), &a.name).cmp(&(a.change_ns().abs(), &b.name)));
+    let mut names: Vec<Change> = changes.into_values().collect();
+    names.sort_unstable_by(|a, b| {
+        (b.change_ns().abs(), &a.name, a.is_gpu).cmp(&(a.change_ns().abs(), &b.name, b.is_gpu))
+    });
     Comparison { names, a_work_ns: a.work_ns, b_work_ns: b.work_ns }
 }

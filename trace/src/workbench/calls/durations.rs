@@ -120,10 +120,11 @@ pub struct Bucket {
 
 /// Of the calls with that label's name, or of all.
 pub fn histogram(scope: &Scope, name: Option<LabelId>, progress: &Progress) -> Result<Histogram, Error> {
+    let scope = &scope.for_sums();
     let Scope { trace, matcher, .. } = scope;
-    let name = name.map(|label| trace.namesake(label));
+    let name = name.map(|label| trace.function(label));
     let is_named: Vec<bool> =
-        trace.labels().map(|label| name.is_none_or(|name| trace.namesake(label) == name)).collect();
+        trace.labels().map(|label| name.is_none_or(|name| trace.function(label) == name)).collect();
     let (counts, _) = scope.walk().fold(
         progress,
         || (vec![0_u64; 64 << HISTOGRAM_BITS], Arguments::default()),

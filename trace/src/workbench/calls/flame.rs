@@ -1,10 +1,12 @@
 //! Call trees, laid out as flame graphs.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use rustc_hash::FxHashMap;
 
+use super::family::family_of;
 use super::tree::weights;
 use super::{CallTree, Calls};
 use crate::{LabelId, Trace};
@@ -118,17 +120,22 @@ pub fn bottom_up(tree: &CallTree) -> Flame<Named> {
 /// a path which only one of them has is seen too.
 pub fn differential(runs: [(&Trace, &CallTree); 2]) -> Flame<[Option<Named>; 2]> {
     let mut nodes: Vec<(Option<usize>, u128, [Option<Named>; 2])> = Vec::new();
-    let mut places: FxHashMap<(Option<usize>, &str), usize> = FxHashMap::default();
+    let mut places: FxHashMap<(Option<usize>, Cow<str>, bool), usize> = FxHashMap::default();
     for (run, (trace, tree)) in runs.into_iter().enumerate() {
         let mut own_places = Vec::with_capacity(tree.nodes.len());
         for node in &tree.nodes {
             let parent = node.parent.map(|parent| own_places[parent]);
-            let place = *places.entry((parent, trace.name(node.name))).or_insert_with(|| {
-                nodes.push((parent, 0, [None; 2]));
-                nodes.len() - 1
-            });
+            let place = *places
+                .entry((parent, family_of(trace.name(node.name)), trace.is_on_gpu(node.name)))
+                .or_insert_with(|| {
+                    nodes.push((parent, 0, [None; 2]));
+                    nodes.len() - 1
+                });
             nodes[place].1 += node.calls.total_ns;
-            nodes[place].2[run] = Some(Named { name: node.name, calls: node.calls });
+            nodes[place].2[run]
+                .get_or_insert(Named { name: node.name, calls: Calls::default() })
+                .calls
+                .add(&node.calls);
             own_places.push(place);
         }
     }

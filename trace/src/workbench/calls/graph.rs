@@ -35,6 +35,7 @@ pub struct Node {
     pub name: String,
     #[serde(skip)]
     pub label: LabelId,
+    pub is_gpu: bool,
     /// The total is that of the outermost calls.
     #[serde(flatten)]
     pub calls: Calls,
@@ -120,10 +121,18 @@ pub fn call_graph_within(scope: &Scope, limits: Limits, progress: &Progress) -> 
     let name = |label: LabelId| scope.trace.name(label).to_owned();
     let node = |(label, mut sums): (LabelId, Sums)| {
         sums.close_track();
-        Node { name: name(label), label, calls: sums.tally.outermost(), spread: sums.spread }
+        Node {
+            name: name(label),
+            label,
+            is_gpu: scope.trace.is_on_gpu(label),
+            calls: sums.tally.outermost(),
+            spread: sums.spread,
+        }
     };
     let mut nodes: Vec<Node> = names.into_iter().map(node).collect();
-    nodes.par_sort_unstable_by(|a, b| (b.calls.total_ns, &a.name).cmp(&(a.calls.total_ns, &b.name)));
+    nodes.par_sort_unstable_by(|a, b| {
+        (b.calls.total_ns, &a.name, a.is_gpu).cmp(&(a.calls.total_ns, &b.name, b.is_gpu))
+    });
     let places: FxHashMap<LabelId, usize> = nodes.iter().map(|node| node.label).zip(0..).collect();
     let edge = |([caller, callee], tally): ([LabelId; 2], Tally)| {
         let ends = [*places.get(&caller)?, *places.get(&callee)?];
@@ -164,7 +173,7 @@ impl Ledger for [Tally; 2] {
 
 /// For each track that calls that label's name, in their order.
 pub fn shares(scope: &Scope, name: LabelId, progress: &Progress) -> Result<Vec<Share>, Error> {
-    let (name, pieces) = (scope.trace.namesake(name), pieces(scope, Limits::default().piece_len));
+    let (name, pieces) = (scope.trace.function(name), pieces(scope, Limits::default().piece_len));
     let names: Vec<_> = kept_names(scope).into_iter().map(|kept| kept.filter(|&kept| kept == name)).collect();
     progress.begin("Counting", pieces.iter().map(|piece| piece.slices).sum());
     let swept = pieces.par_iter().map_init(

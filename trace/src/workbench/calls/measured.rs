@@ -18,13 +18,14 @@ fn is_kept(scope: &Scope, track: TrackId, label: LabelId, measure: &Measure) -> 
     let end = (measure.total / measure.calls.max(1)) as Nanos;
     let call = Slice { start: 0, end, label, unfinished: false, args: ArgsId::NONE };
     scope.matcher.accepts_row(track, Layer::Depth(0))
+        && scope.trace.role(label).is_summed()
         && scope.matcher.accepts(&scope.trace, &call, &mut Arguments::default())
 }
 
 pub(super) fn names(scope: &Scope, track: TrackId) -> impl Iterator<Item = (LabelId, Tally)> {
     scope.trace.measures(track).iter().filter_map(move |measure| match *measure.path {
         [label] if is_kept(scope, track, label, measure) => {
-            Some((scope.trace.namesake(label), tally(measure)))
+            Some((scope.trace.function(label), tally(measure)))
         }
         _ => None,
     })
@@ -35,7 +36,7 @@ pub(super) fn edges(scope: &Scope, track: TrackId) -> impl Iterator<Item = ([Lab
     scope.trace.measures(track).iter().filter_map(move |measure| {
         let ends = *measure.path.last_chunk::<2>()?;
         is_kept(scope, track, ends[1], measure)
-            .then(|| (ends.map(|label| scope.trace.namesake(label)), tally(measure)))
+            .then(|| (ends.map(|label| scope.trace.function(label)), tally(measure)))
     })
 }
 
@@ -89,7 +90,7 @@ pub(super) fn paths(scope: &Scope, track: TrackId, most_nodes: usize) -> Paths {
         let scaled = |value: u64| if share == 1.0 { value } else { (value as f64 * share).round() as u64 };
         let (measure, label) = (steps[step], steps[step].path[steps[step].path.len() - 1]);
         if is_kept(scope, track, label, measure) {
-            caller = paths.number(caller, scope.trace.namesake(label));
+            caller = paths.number(caller, scope.trace.function(label));
             let [count, total, own] = [measure.calls, measure.total, measure.own].map(scaled);
             paths.tally(caller).add(&Tally::measured(count, total.into(), own.into()));
         }

@@ -8,6 +8,7 @@
 
 mod comparison;
 mod durations;
+mod family;
 mod flame;
 mod graph;
 mod measured;
@@ -16,6 +17,7 @@ mod profile;
 mod sweep;
 mod tally;
 mod tree;
+mod verdict;
 
 use serde::Serialize;
 
@@ -25,6 +27,7 @@ pub use flame::{Flame, Frame, Named, bottom_up, differential, top_down};
 pub use graph::{CallGraph, Edge, Node, Share, Spread, call_graph, call_graph_within, shares};
 pub use profile::{NameProfile, Profile, profile, profile_within};
 pub use tree::{CallTree, TreeNode, call_tree, call_tree_within};
+pub use verdict::{Run, failures};
 
 use crate::{Nanos, SliceId};
 

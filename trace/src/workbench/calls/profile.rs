@@ -31,6 +31,8 @@ pub struct NameProfile {
     pub name: String,
     #[serde(skip)]
     pub label: LabelId,
+    /// A host's function and a kernel of one name are two rows.
+    pub is_gpu: bool,
     /// The total is that of the outermost calls.
     #[serde(flatten)]
     pub calls: Calls,
@@ -119,6 +121,7 @@ fn of_pieces<D: Durations>(scope: &Scope, pieces: &[Piece], progress: &Progress)
         NameProfile {
             name: scope.trace.name(label).to_owned(),
             label,
+            is_gpu: scope.trace.is_on_gpu(label),
             calls,
             mean_ns: mean(tally.time + tally.outside, finished),
             p50_ns: percentile(50),
@@ -138,7 +141,8 @@ fn of_measures(scope: &Scope) -> Profile {
     let row = |(label, tally): (LabelId, Option<Tally>)| {
         let (name, calls) = (scope.trace.name(label).to_owned(), tally?.outermost());
         let mean_ns = mean(calls.total_ns, calls.count);
-        Some(NameProfile { name, label, calls, mean_ns, p50_ns: None, p99_ns: None, max_ns: None })
+        let is_gpu = scope.trace.is_on_gpu(label);
+        Some(NameProfile { name, label, is_gpu, calls, mean_ns, p50_ns: None, p99_ns: None, max_ns: None })
     };
     sorted(scope.trace.labels().zip(tallies).filter_map(row).collect(), 0.0)
 }
@@ -148,6 +152,8 @@ fn mean(time: u128, count: u64) -> Option<Nanos> {
 }
 
 fn sorted(mut names: Vec<NameProfile>, percentile_error: f64) -> Profile {
-    names.par_sort_unstable_by(|a, b| (b.calls.total_ns, &a.name).cmp(&(a.calls.total_ns, &b.name)));
+    names.par_sort_unstable_by(|a, b| {
+        (b.calls.total_ns, &a.name, a.is_gpu).cmp(&(a.calls.total_ns, &b.name, b.is_gpu))
+    });
     Profile { work_ns: names.iter().map(|name| name.calls.self_ns).sum(), names, percentile_error }
 }

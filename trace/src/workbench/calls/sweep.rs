@@ -9,11 +9,12 @@ use super::pieces::{Piece, blocks_touching};
 use super::tally::{Ledger, NOBODY};
 use crate::model::{Block, Clock, LoadedPart, PackedSlice};
 use crate::workbench::{Arguments, Scope};
-use crate::{Error, LabelId, Layer, Nanos, Progress, SliceId};
+use crate::{Error, LabelId, Layer, Nanos, Progress, Role, SliceId};
 
-/// For each label its name, unless the query refuses it.
+/// For each label its function, unless the query refuses it or sums leave it out.
 pub(super) fn kept_names(scope: &Scope) -> Vec<Option<LabelId>> {
-    let name = |label| scope.matcher.accepts_label(label).then(|| scope.trace.namesake(label));
+    let scope = scope.for_sums();
+    let name = |label| scope.matcher.accepts_label(label).then(|| scope.trace.function(label));
     scope.trace.labels().map(name).collect()
 }
 
@@ -33,6 +34,17 @@ struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
+    #[inline]
+    fn step(&mut self, time: &Range<Nanos>) {
+        self.within.start += 1;
+        match self.part.as_ref().filter(|_| !self.within.is_empty()) {
+            Some(part) => {
+                self.next = self.part_time.start + part.packed()[self.within.start].start_offset() as Nanos
+            }
+            None => self.next_block(time),
+        }
+    }
+
     #[cold]
     fn next_block(&mut self, time: &Range<Nanos>) {
         self.next = Nanos::MAX;
@@ -218,6 +230,19 @@ impl<'a> Sweeper<'a> {
 
     #[inline(never)]
     fn take(&mut self, piece: &Piece, outer: &mut [Level], level: &mut Level, ledger: &mut impl Ledger) {
+        let part = level.cursor.part.as_ref().expect("a cursor with a next slice has its block");
+        let label = part.get(level.cursor.within.start).label;
+        // An echo lies wherever its times put it, even within the kernel that it repeats.
+        if self.names[label.index()].is_none() && self.scope.trace.role(label) == Role::Echo {
+            level.end = -1;
+        } else {
+            self.count(piece, outer, level, ledger);
+        }
+        level.cursor.step(&piece.time);
+    }
+
+    #[inline]
+    fn count(&mut self, piece: &Piece, outer: &mut [Level], level: &mut Level, ledger: &mut impl Ledger) {
         let (Scope { trace, time, matcher, .. }, cursor) = (self.scope, &mut level.cursor);
         let part = cursor.part.as_ref().expect("a cursor with a next slice has its block");
         let (packed, at) = (part.packed(), cursor.within.start);
@@ -271,13 +296,6 @@ impl<'a> Sweeper<'a> {
                     ledger.finished(number, end - start);
                 }
             }
-        }
-
-        cursor.within.start += 1;
-        if cursor.within.is_empty() {
-            cursor.next_block(&piece.time);
-        } else {
-            cursor.next = cursor.part_time.start + packed[at + 1].start_offset() as Nanos;
         }
     }
 }

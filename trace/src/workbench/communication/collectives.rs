@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::Ranks;
 use crate::analysis::{Stretch, Walk};
-use crate::mpi::Verb;
+use crate::meaning::{Kind, Verb};
 use crate::workbench::{Arguments, Scope, shared_argument};
-use crate::{Error, LabelId, Nanos, Progress, SliceId, Trace};
+use crate::{Error, LabelId, Nanos, Progress, Role, SliceId, Trace};
 
 /// One rank's part in an operation.
 #[derive(Clone, Debug)]
@@ -31,16 +31,10 @@ enum Series {
 }
 
 /// PyTorch's `nccl:all_reduce` only launches the kernel, which is what waits for the others.
-fn is_named_as_one(name: &str, category: &str) -> bool {
-    let name = name.strip_prefix("void ").unwrap_or(name);
-    match category {
-        "kernel" | "Kernel" => name.starts_with("nccl") || name.starts_with("rccl"),
-        "gpu_user_annotation" => false,
-        _ => match name.strip_prefix("gloo:") {
-            Some(own) => !own.starts_with("send") && !own.starts_with("recv"),
-            None => Verb::of(name).is_some_and(|verb| verb.is_collective()),
-        },
-    }
+fn is_named_as_one(trace: &Trace, label: LabelId) -> bool {
+    trace.role(label) == Role::Communication
+        && (matches!(trace.kind(label), Kind::Nccl | Kind::GlooCollective)
+            || Verb::of(trace.name(label)).is_some_and(|verb| verb.is_collective()))
 }
 
 fn hash(is_name: bool, text: &str) -> u64 {
@@ -49,13 +43,13 @@ fn hash(is_name: bool, text: &str) -> u64 {
 
 /// By label. None for what is no collective.
 fn series(trace: &Trace) -> Vec<Option<Series>> {
-    let is_marked = trace.labels().any(|label| trace.category(label) == "collective");
+    let is_marked = trace.has_kind(|kind| kind == Kind::Collective);
     let of_label = |label: LabelId| {
-        let (name, category) = (trace.name(label), trace.category(label));
-        let is_one = if is_marked { category == "collective" } else { is_named_as_one(name, category) };
+        let is_one =
+            if is_marked { trace.kind(label) == Kind::Collective } else { is_named_as_one(trace, label) };
         is_one.then(|| match shared_argument(trace, label, "comm") {
             Some(comm) => Series::Known(hash(false, &comm)),
-            None => Series::Asked(hash(true, name)),
+            None => Series::Asked(hash(true, trace.name(label))),
         })
     };
     trace.labels().map(of_label).collect()

@@ -23,14 +23,11 @@ pub(crate) struct Account {
 pub(crate) struct Ledger {
     /// By a rank's position, then by cause.
     pub by_rank: Vec<[Account; 3]>,
-    /// From the first wait to the last. It runs backwards if there is none.
-    pub extent: Range<Nanos>,
 }
 
 impl Ledger {
     pub fn new(ranks: &Ranks) -> Self {
-        let extent = Range { start: Nanos::MAX, end: Nanos::MIN };
-        Self { by_rank: vec![Default::default(); ranks.numbers().len()], extent }
+        Self { by_rank: vec![Default::default(); ranks.numbers().len()] }
     }
 
     pub fn of(waits: &Waits, scope: &Scope, progress: &Progress) -> Result<Self, Error> {
@@ -41,7 +38,6 @@ impl Ledger {
     pub fn add(&mut self, ranks: &Ranks, wait: &Wait) {
         let [own, other] = [wait.call, wait.awaited].map(|id| ranks.position(ranks.of_track(id.track)?));
         let Some((own, other)) = own.zip(other) else { return };
-        self.extent = self.around(&wait.time);
         let length = wait.time.end - wait.time.start;
         let held = Some((length, Reverse(wait.time.start), other));
         let longest = Some((length, Reverse(wait.time.start), wait.call));
@@ -56,12 +52,7 @@ impl Ledger {
     pub fn join(mut self, other: Self) -> Self {
         let pairs = self.by_rank.iter_mut().flatten().zip(other.by_rank.iter().flatten());
         pairs.for_each(|(own, more)| own.add(more));
-        Self { extent: self.around(&other.extent), ..self }
-    }
-
-    /// The least that holds both `time` and every wait.
-    pub fn around(&self, time: &Range<Nanos>) -> Range<Nanos> {
-        self.extent.start.min(time.start)..self.extent.end.max(time.end)
+        self
     }
 
     /// By a rank's position.

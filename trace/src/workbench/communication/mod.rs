@@ -10,25 +10,21 @@ pub use collectives::collectives;
 pub(super) use collectives::has_collectives;
 pub(super) use ledger::{Account, Ledger};
 pub use ranks::Ranks;
-pub(super) use ranks::number_in as rank_in;
 pub use traffic::{Load, Pair, RankWaits, Traffic, traffic};
 pub(super) use waits::{Cause, Waits};
 
 use super::shared_argument;
+use crate::meaning::Kind;
 use crate::{Flow, LabelId, Trace};
 
 /// The size of the messages that have this label. None if it is no message's.
 pub fn message_bytes(trace: &Trace, label: LabelId) -> Option<u64> {
     let bytes = || shared_argument(trace, label, "bytes")?.parse().ok();
-    (trace.category(label) == "message").then(|| bytes().unwrap_or(0))
-}
-
-pub(super) fn is_mpi(trace: &Trace, label: LabelId) -> bool {
-    matches!(trace.category(label), "mpi" | "collective")
+    (trace.kind(label) == Kind::Message).then(|| bytes().unwrap_or(0))
 }
 
 pub fn has_messages(trace: &Trace) -> bool {
-    let is_message = |label: LabelId| trace.category(label) == "message";
+    let is_message = |label: LabelId| trace.kind(label) == Kind::Message;
     trace.labels().any(is_message) && trace.flows().any(|flow| is_message(flow.label))
 }
 

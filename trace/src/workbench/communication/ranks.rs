@@ -1,5 +1,7 @@
 //! Which rank a track belongs to.
 
+use crate::meaning::Kind;
+use crate::model::rank_in;
 use crate::{Trace, TrackId};
 
 /// A rank is a device named `rank N` or `PE N`, or a host named so. In a trace that passes messages
@@ -12,20 +14,15 @@ pub struct Ranks {
     names: Vec<String>,
 }
 
-/// What follows the number may tell the rank from a namesake.
-pub(crate) fn number_in(name: &str) -> Option<u32> {
-    name.strip_prefix("rank ").or_else(|| name.strip_prefix("PE "))?.split(' ').next()?.parse().ok()
-}
-
 impl Ranks {
     pub fn of(trace: &Trace) -> Self {
         let named = trace.devices().iter().map(|device| {
             let names = [device.name(), trace.hosts()[device.host()].name()];
-            names.into_iter().find_map(|name| Some((number_in(name)?, name)))
+            names.into_iter().find_map(|name| Some((rank_in(name)?, name)))
         });
         let mut by_device: Vec<Option<(u32, &str)>> = named.collect();
         if by_device.iter().all(Option::is_none)
-            && trace.labels().any(|label| matches!(trace.category(label), "message" | "collective"))
+            && trace.has_kind(|kind| matches!(kind, Kind::Message | Kind::Collective))
         {
             by_device =
                 (0..).zip(trace.devices()).map(|(rank, device)| Some((rank, device.name()))).collect();

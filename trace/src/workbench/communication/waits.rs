@@ -6,10 +6,9 @@ use rayon::prelude::*;
 
 use super::collectives::{Member, Operations};
 use super::{Ranks, sizes};
-use crate::mpi::Verb;
-use crate::workbench::activity::Role;
-use crate::workbench::{Arguments, Scope, shared_argument};
-use crate::{Error, Flow, LabelId, Layer, Nanos, Progress, SliceId, Trace};
+use crate::meaning::{Kind, Verb};
+use crate::workbench::{Arguments, Scope};
+use crate::{Error, Flow, LabelId, Layer, Nanos, Progress, Role, SliceId, Trace};
 
 /// Calls between two looks at whether the work is cancelled.
 const BATCH: usize = 4096;
@@ -56,13 +55,13 @@ pub(crate) struct Waits<'a> {
     members: Vec<SliceId>,
 }
 
-fn manner(name: &str, category: &str) -> Manner {
-    match Role::of(name, category, false) {
-        _ if matches!(category, "entry" | "runtime") => Manner::IsScheduled,
-        _ if (name, category) == ("unpack", "packing") => Manner::Unpacks,
-        _ if Verb::of(name).is_some_and(|verb| verb.sends_without_blocking()) => Manner::Works,
-        Role::Wait(_) if name.eq_ignore_ascii_case("idle") => Manner::Idles,
-        Role::Communication | Role::Wait(_) => Manner::Blocks,
+fn manner(trace: &Trace, label: LabelId) -> Manner {
+    match (trace.role(label), trace.kind(label)) {
+        (_, Kind::Entry | Kind::RuntimeEntry) => Manner::IsScheduled,
+        (_, Kind::Unpack) => Manner::Unpacks,
+        _ if Verb::of(trace.name(label)).is_some_and(|verb| verb.sends_without_blocking()) => Manner::Works,
+        (Role::Wait, Kind::Idle) => Manner::Idles,
+        (Role::Communication | Role::Transfer | Role::Wait, _) => Manner::Blocks,
         _ => Manner::Works,
     }
 }
@@ -71,7 +70,8 @@ fn manner(name: &str, category: &str) -> Manner {
 fn waits_at(trace: &Trace, members: &[Member]) -> Vec<Wait> {
     let label = members[0].label;
     let spreads = Verb::of(trace.name(label)).is_some_and(|verb| verb.spreads());
-    let root = shared_argument(trace, label, "root").filter(|_| spreads).and_then(|root| root.parse().ok());
+    let root = || Arguments::default().get(trace, &trace.slice(members[0].id), "root")?.parse().ok();
+    let root = spreads.then(root).flatten();
     let root = members.iter().find(|member| Some(member.rank) == root);
     let mut arrivals: Vec<&Member> = root.map_or_else(|| members.iter().collect(), |root| vec![root]);
     arrivals.sort_by_key(|member| member.time.start);
@@ -106,10 +106,7 @@ impl<'a> Waits<'a> {
         let mut members: Vec<SliceId> = shared.iter().copied().flatten().map(|member| member.id).collect();
         members.par_sort_unstable();
         let sizes = if super::has_messages(trace) { sizes(trace) } else { Vec::new() };
-        let of_label = |index: usize| {
-            let label = LabelId(index as u32);
-            manner(trace.name(label), trace.category(label))
-        };
+        let of_label = |index: usize| manner(trace, LabelId(index as u32));
         let manners = (0..sizes.len()).into_par_iter().map(of_label).collect();
         progress.advance(0).map(|()| Self { trace, ranks, sizes, manners, at_collectives, members })
     }

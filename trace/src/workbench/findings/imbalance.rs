@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Finding, Survey, duration, finding, percent, quoted};
-use crate::workbench::activity::{Call, State};
+use crate::analysis::states::{Call, State};
 use crate::workbench::text::count;
 use crate::{Error, LabelId, Nanos, SliceId};
 
@@ -142,7 +142,7 @@ fn tasks(survey: &Survey, worker: usize, least_call: f64) -> Result<FxHashMap<La
     let mut note = |ended: Option<(Call, Nanos)>| {
         let Some((call, busy)) = ended.filter(|(call, _)| !roster.is_of_dataflow(call.label)) else { return };
         let effort = Effort { worker, time: call.start..call.end, busy, longest: (busy, call.id) };
-        let task = tasks.entry(roster.trace.namesake(call.label)).or_default();
+        let task = tasks.entry(roster.trace.function(call.label)).or_default();
         task.long_calls.extend((survey.share(call.end - call.start) >= least_call).then(|| effort.clone()));
         match task.totals.first_mut() {
             Some(total) => total.add(&effort),
@@ -154,7 +154,7 @@ fn tasks(survey: &Survey, worker: usize, least_call: f64) -> Result<FxHashMap<La
         for window in roster.windows_of(track, &survey.run) {
             survey.progress.advance(0)?;
             roster.sweep(track, &window, |time, stack| {
-                if stack.state() == State::Busy {
+                if stack.state() == State::Busy && stack.has_state() {
                     note(current.take_if(|(call, _)| call.id != stack.task().id));
                     current.get_or_insert((*stack.task(), 0)).1 += time.end - time.start;
                 }

@@ -11,10 +11,10 @@ mod waiting;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::activity::Roster;
 use super::communication::{Ledger, Ranks, Waits};
 use super::{Arguments, Scope, Utilisation, text, utilisation};
 use crate::analysis::dataflow::{Finding, Findings, Place};
+use crate::analysis::states::Roster;
 use crate::{Error, LabelId, Nanos, Progress, SliceId};
 
 type Kind = fn(&Survey) -> Result<Vec<Finding>, Error>;
@@ -38,7 +38,7 @@ struct Survey<'a> {
     roster: Roster<'a>,
     /// Its devices are the roster's workers.
     usage: Utilisation,
-    /// From the first work to the last: a profiler may have been on for much longer.
+    /// The range of work: a profiler may have been on for much longer.
     run: Range<Nanos>,
     ranks: Ranks,
     ledger: Ledger,
@@ -97,15 +97,13 @@ fn repeats(survey: &Survey, later: &Finding, earlier: &Finding) -> bool {
 /// starve by being filtered. The scope's tracks and query then keep the findings that they point at.
 pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -> Result<Findings, Error> {
     let whole = Scope::whole(scope.trace.clone());
-    let roster = Roster::of(&whole);
+    let roster = whole.roster();
     let usage = utilisation::measure(&roster, &scope.time, BINS, progress)?;
-    let active = usage.devices.iter().filter_map(|device| device.active.clone());
+    let run = usage.start_ns..usage.end_ns;
     let mut findings: Vec<Finding> = Vec::new();
-    if let Some(run) = active.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end)) {
+    if usage.devices.iter().any(|device| device.active.is_some()) {
         let waits = Waits::of(&scope.trace, progress)?;
         let ledger = Ledger::of(&waits, &whole.clone().within(scope.time.clone()), progress)?;
-        // A run may begin or end at a barrier, which is no work.
-        let run = ledger.around(&run);
         let survey = Survey { roster, usage, run, ranks: waits.ranks, ledger, progress };
         for kind in KINDS {
             let mut found = kind(&survey)?;

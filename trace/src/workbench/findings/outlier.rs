@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::{Finding, Survey, duration, finding, percent};
+use crate::analysis::states::State;
 use crate::analysis::{Stretch, Walk};
-use crate::workbench::activity::{Role, State};
 use crate::workbench::text::{count, number};
-use crate::{Error, LabelId, Layer, Nanos, SliceId};
+use crate::{Error, LabelId, Layer, Nanos, Role, SliceId};
 
 const MOST_OUTLIERS: usize = 16;
 /// Outliers are at most one call in this many.
@@ -80,13 +80,13 @@ fn calls(survey: &Survey) -> Result<Vec<(LabelId, Calls)>, Error> {
             stretch
                 .slices()
                 .filter(|slice| slice.duration() > least)
-                .map(|slice| trace.namesake(slice.label)),
+                .map(|slice| trace.function(slice.label)),
         );
     };
     let names = walk.fold(survey.progress, BTreeSet::new, find_long, |a, b| &a | &b)?;
     let suspect = |label: LabelId| {
-        let can_be = matches!(roster.role(label), Role::Work | Role::Operator | Role::Annotation);
-        Some(trace.namesake(label))
+        let can_be = matches!(roster.role(label), Role::Work | Role::Launch | Role::Annotation);
+        Some(trace.function(label))
             .filter(|name| names.contains(name) && can_be && !roster.is_of_dataflow(label))
     };
     let suspects: Vec<Option<LabelId>> = trace.labels().map(suspect).collect();
@@ -129,7 +129,7 @@ fn judge(survey: &Survey, name: LabelId, calls: &Calls) -> Result<Option<Finding
     survey.roster.sweep(example.track, &(start..start + longest), |time, stack| {
         let inner = stack.innermost();
         let is_foreign = stack.state() == State::Communicating
-            || matches!(inner.role, Role::Wait(_))
+            || inner.role == Role::Wait
             || survey.roster.is_of_dataflow(inner.label);
         own_time -= if is_foreign { time.end - time.start } else { 0 };
     })?;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::tally::{Tally, listed};
 use super::{Finding, Survey, finding, quoted};
-use crate::workbench::activity::{State, Worker};
+use crate::analysis::states::{State, Worker};
 use crate::workbench::text::count;
 use crate::{Error, LabelId, Nanos};
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::tally::{Tally, listed};
 use super::{Finding, Survey, duration, finding, percent, quoted};
-use crate::workbench::activity::{Stack, State, Worker};
+use crate::analysis::states::{Stack, State, Worker};
 use crate::workbench::text::counted;
 use crate::{Error, Layer, Nanos, SliceId, TrackId};
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{percent, quoted};
 use crate::analysis::dataflow::Share;
-use crate::workbench::activity::Call;
+use crate::analysis::states::Call;
 use crate::{LabelId, Nanos, SliceId, Trace};
 
 const MOST_SHARES: usize = 6;
@@ -25,7 +25,7 @@ pub(super) struct Tally(FxHashMap<LabelId, Entry>);
 
 impl Tally {
     pub fn add(&mut self, trace: &Trace, call: &Call, time: Nanos) {
-        self.enter(trace.namesake(call.label), Entry { time, longest: time, example: call.id });
+        self.enter(trace.function(call.label), Entry { time, longest: time, example: call.id });
     }
 
     fn enter(&mut self, name: LabelId, more: Entry) {

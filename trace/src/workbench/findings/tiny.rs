@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::tally::Tally;
 use super::{Finding, Survey, duration, finding, percent, quoted};
-use crate::workbench::activity::{Call, State, Worker};
+use crate::analysis::states::{Call, State, Worker};
 use crate::workbench::text::{count, counted};
 use crate::{Error, Nanos, SliceId, TrackId};
 

@@ -10,10 +10,10 @@ use super::lists::NONE;
 use super::phases::Phases;
 use crate::natural::natural_key;
 use crate::workbench::Arguments;
-use crate::{Error, LabelId, Layer, Progress, Slice, Trace};
+use crate::{Error, LabelId, Layer, Progress, Slice, Trace, meaning};
 
 fn is_entry(trace: &Trace, label: LabelId) -> bool {
-    matches!(trace.category(label), "entry" | "runtime")
+    trace.kind(label).is_entry()
 }
 
 pub(super) fn are_among(trace: &Trace, messages: &Messages) -> bool {
@@ -52,7 +52,8 @@ pub(super) fn regroup(
         ends.sort_unstable();
         for ends in ends.chunk_by(|a, b| a.spot == b.spot) {
             let entry = entry_of(trace, &ends[0]);
-            let is_runtime = entry.is_none_or(|(_, slice)| trace.category(slice.label) == "runtime");
+            let is_runtime =
+                entry.is_none_or(|(_, slice)| trace.kind(slice.label) == meaning::Kind::RuntimeEntry);
             let name = entry.and_then(|(_, slice)| arguments.get(trace, &slice, "chare"));
             let processor = trace.devices()[trace.track(ends[0].spot.id().track).device()].name();
             let spot = entry.map_or(ends[0].spot, |(spot, _)| spot);

@@ -3,8 +3,8 @@
 use super::gather::{End, Strung};
 use super::graph::{Kind, Operation, Spot};
 use super::lists::NONE;
-use crate::mpi::Verb;
-use crate::{LabelId, Layer, Nanos, Slice, Trace};
+use crate::meaning::Verb;
+use crate::{LabelId, Layer, Nanos, Slice, Trace, meaning};
 
 /// No more slices than this are looked at between two operations.
 const MOST_BETWEEN: u32 = 16;
@@ -24,7 +24,7 @@ impl Call {
             Some(verb) if verb.sends_without_blocking() => Self::NonBlockingSend,
             Some(verb) if verb.waits_for_requests() => Self::Wait,
             Some(verb) if verb.blocks_on_a_message() => Self::Blocking,
-            None if trace.category(label) != "mpi" => Self::NotMpi,
+            None if trace.kind(label) != meaning::Kind::Mpi => Self::NotMpi,
             _ => Self::Other,
         }
     }

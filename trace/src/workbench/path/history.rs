@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::workbench::activity::{Call, Roster, State, Worker};
+use crate::analysis::states::{Call, Roster, State, Worker};
 use crate::{Error, Nanos, TrackId};
 
 /// How many slices of a row are read at once, at most. With many tracks it is fewer.

@@ -11,10 +11,11 @@ use rayon::prelude::*;
 use steps::{Doing, Steps};
 
 use super::Scope;
-use super::activity::{Awaited, Role, Roster, State, Worker};
-use super::communication::{Waits, is_mpi};
+use super::communication::Waits;
 use crate::analysis::dataflow::CriticalPath;
-use crate::{Error, Flow, LabelId, Nanos, Progress, SliceId, TrackId};
+use crate::analysis::states::{Call, Roster, State, Worker};
+use crate::meaning::{Kind, Verb};
+use crate::{Error, Flow, Nanos, Progress, Role, SliceId, TrackId};
 
 /// A kernel that starts later than this after its launch and its stream's last was held by another stream.
 const GPU_LATENCY: Nanos = 20_000;
@@ -32,16 +33,16 @@ struct Walker<'a> {
 /// Within the scope's time, up to the last work that its tracks and query keep. From there it leads
 /// through any slice.
 pub fn critical_path(scope: &Scope, progress: &Progress) -> Result<CriticalPath, Error> {
-    let (whole, time) = (Scope::whole(scope.trace.clone()), &scope.time);
-    let roster = &Roster::of(&whole);
-    let last = match scope.matcher.is_everything() && scope.tracks == whole.tracks {
+    let roster = &Roster::whole(&scope.trace);
+    let time = &roster.at_work(&scope.time);
+    let last = match scope.matcher.is_everything() && scope.has_all_tracks() {
         true => last_work(roster, time)?,
-        false => last_work(&Roster::of(scope), time)?,
+        false => last_work(&scope.roster(), time)?,
     };
     let waits = &Waits::of(roster.trace, progress)?;
     let mut walker = Walker { roster, waits, history: History::new(roster, time.start), start: time.start };
     let steps = last.map_or(Ok(Steps::default()), |last| walker.walk(last, progress))?;
-    Ok(steps.into_path(roster.trace, busy_time(roster, waits, time, progress)?))
+    Ok(steps.into_path(roster.trace, busy_time(roster, time, progress)?))
 }
 
 fn last_work(roster: &Roster, time: &Range<Nanos>) -> Result<Option<Place>, Error> {
@@ -61,32 +62,15 @@ fn last_work(roster: &Roster, time: &Range<Nanos>) -> Result<Option<Place>, Erro
     Ok(last.map(|(end, track)| (track, end)))
 }
 
-/// A tracer of MPI records only the calls, so a rank computes in the gap before one.
-fn follows_computation(waits: &Waits, call: SliceId, label: LabelId) -> bool {
-    waits.ranks.of_track(call.track).is_some() && is_mpi(waits.trace, label)
-}
-
 /// Summed over threads and streams.
-fn busy_time(
-    roster: &Roster,
-    waits: &Waits,
-    time: &Range<Nanos>,
-    progress: &Progress,
-) -> Result<Nanos, Error> {
+fn busy_time(roster: &Roster, time: &Range<Nanos>, progress: &Progress) -> Result<Nanos, Error> {
     let tracks = roster.workers.iter().flat_map(|worker| &worker.tracks);
     let windows = |&track| roster.windows_of(track, time).into_iter().map(move |window| (track, window));
     let windows: Vec<_> = tracks.flat_map(windows).collect();
     progress.begin("Adding up the work", windows.len() as u64);
     let of_window = |(track, window): &(TrackId, Range<Nanos>)| {
-        let (mut busy, mut last_end): (Nanos, _) = (0, (window.start > 0).then_some(window.start));
-        roster.sweep(*track, window, |time, stack| {
-            let gap = last_end.replace(time.end).map_or(0, |end| time.start - end);
-            if gap > 0 && follows_computation(waits, stack.innermost().id, stack.innermost().label) {
-                busy += gap;
-            }
-            busy += if stack.state() == State::Busy { time.end - time.start } else { 0 };
-        })?;
-        progress.advance(1).map(|()| busy)
+        let busy = roster.stints_of(*track, window)?.into_iter().filter(|stint| stint.state == State::Busy);
+        progress.advance(1).map(|()| busy.map(|stint| stint.time.end - stint.time.start).sum::<Nanos>())
     };
     windows.par_iter().map(of_window).try_reduce(|| 0, |a, b| Ok(a.saturating_add(b)))
 }
@@ -116,11 +100,10 @@ impl<'a> Walker<'a> {
                 (since + 1..=now - Nanos::from(crossed_at == Some(now))).contains(&wait.time.end)
                     && self.worker(wait.awaited.track).is_some()
             });
-            let computed = begun.last().map(|&id| (id, trace.slice(id).label)).filter(|&(id, label)| {
-                span.is_none()
-                    && (before.is_some() || self.start > 0)
-                    && follows_computation(self.waits, id, label)
-            });
+            let computed = begun
+                .last()
+                .map(|&id| (id, trace.slice(id).label))
+                .filter(|&(id, _)| span.is_none() && self.roster.between_calls(id.track).contains(&since));
             let cause = match &wait {
                 Some(wait) => Some((wait.awaited.track, wait.time.end)),
                 None if works || call.is_some() || computed.is_some() || crossed_at == Some(now) => None,
@@ -176,15 +159,17 @@ impl<'a> Walker<'a> {
         };
         let by_flow = sources.filter(is_in_pause).max_by_key(|&(track, time)| (time, track));
         let ready = by_flow.map_or(pause.start, |(_, time)| time);
-        let (circle, after) = match blocked.map(|call| call.role) {
+        let (circle, after) = match blocked {
             _ if worker.is_gpu && pause.end - ready > GPU_LATENCY => {
                 // Where no flow tells who launched a kernel, it may have been the host that was late.
                 let has_flow = self.roster.trace.flows().len() > 0;
                 (if has_flow { Circle::Device(worker.device) } else { Circle::Host(worker.host) }, ready)
             }
             _ if worker.is_gpu || by_flow.is_some() => return Ok(by_flow),
-            Some(Role::Wait(Awaited::Gpu)) => (Circle::GpusOfHost(worker.host), ready),
-            Some(Role::Wait(Awaited::Others)) => (Circle::Everyone, ready),
+            Some(Call { role: Role::Wait, kind: Kind::GpuCall | Kind::Runtime, .. }) => {
+                (Circle::GpusOfHost(worker.host), ready)
+            }
+            Some(call) if self.waits_for_anyone(&call) => (Circle::Everyone, ready),
             Some(_) => return Ok(None),
             // A thread that takes up work just as another of its process lays it down was waiting for that.
             None if pause.start == self.start => (Circle::Device(worker.device), ready),
@@ -194,12 +179,18 @@ impl<'a> Walker<'a> {
         Ok(stop.filter(|&(other, time)| other != track && time > after).or(by_flow))
     }
 
+    fn waits_for_anyone(&self, call: &Call) -> bool {
+        call.role == Role::Wait && call.kind != Kind::Sleep
+            || call.kind.is_mpi()
+                && Verb::of(self.roster.trace.name(call.label)).is_some_and(|verb| verb.is_barrier())
+    }
+
     /// A launch lets its kernel go when it returns, and anything else when it sends.
     fn source(&self, flow: &Flow, now: Nanos) -> Option<Place> {
         let (trace, from) = (self.roster.trace, flow.from.slice);
         self.worker(from.track)?;
         let slice = trace.slice(from);
-        let is_launch = matches!(trace.category(slice.label), "cuda_runtime" | "cuda_driver" | "Runtime");
+        let is_launch = trace.kind(slice.label) == Kind::GpuCall;
         // One that outlasts what it launched had let it go long before, and then waited.
         let is_launch = is_launch && slice.end < trace.slice(flow.to.slice).end;
         // A device's clock can put a kernel before its launch.

@@ -44,7 +44,7 @@ impl Steps {
         let length = time.end - time.start;
         self.not_busy += if is_busy { 0 } else { length };
         let new = Line { count: 0, time: 0, longest: (length, doing.slice), last: None };
-        let line = self.lines.entry((trace.namesake(doing.label), doing.is_before)).or_insert(new);
+        let line = self.lines.entry((trace.function(doing.label), doing.is_before)).or_insert(new);
         line.count += u64::from(line.last.replace(doing.slice) != Some(doing.slice));
         (line.time, line.longest) = (line.time + length, line.longest.max((length, doing.slice)));
         if let Some((next, ..)) =

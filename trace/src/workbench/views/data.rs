@@ -159,6 +159,7 @@ impl View {
         scope: &Scope,
         progress: &Progress,
     ) -> Result<ViewData, Error> {
+        let scope = &if self.group[0].bins().is_some() { scope.clone().within_run() } else { scope.clone() };
         let (tally, groups) = (Tally::new(self, scope, progress)?, self.group.len());
         let width = if self.is_relation() { 2 * groups } else { groups };
         let too_many = || {

@@ -59,6 +59,7 @@ pub(super) enum Subject {
 pub(super) enum Key {
     Name,
     Category,
+    Role,
     Host,
     Device,
     Track,

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::enclosing::{Enclosers, Found, Periods, depth_of, matches};
 use super::format::Key;
 use crate::memory::locked;
-use crate::workbench::communication::rank_in;
+use crate::model::rank_in;
 use crate::workbench::{Arguments, Matcher, Query, Scope};
-use crate::{Error, LabelId, Progress, SliceId, Trace, TrackId};
+use crate::{Error, LabelId, Progress, Role, SliceId, Trace, TrackId};
 
 pub(super) type Code = u32;
 
@@ -77,6 +77,7 @@ pub(super) enum Keyer {
     Name,
     /// By label.
     Category(Arc<[Code]>, SharedTexts),
+    Role,
     Host,
     Device,
     Track,
@@ -107,6 +108,7 @@ impl Keyer {
                 let code = |category: &str| if category.is_empty() { NONE } else { texts.code(category) };
                 Self::Category(trace.labels().map(|label| code(trace.category(label))).collect(), texts)
             }
+            Key::Role => Self::Role,
             Key::Host => Self::Host,
             Key::Device => Self::Device,
             Key::Track => Self::Track,
@@ -144,6 +146,7 @@ impl Keyer {
         match self {
             Self::Name => trace.namesake(slice.label).0,
             Self::Category(codes, _) => codes[slice.label.index()],
+            Self::Role => trace.role(slice.label) as Code,
             Self::Host => trace.devices()[trace.track(id.track).device()].host() as Code,
             Self::Device => trace.track(id.track).device() as Code,
             Self::Track => id.track.index() as Code,
@@ -225,6 +228,7 @@ impl Keyer {
                 let is_rank = path.get(1).is_some_and(|device| rank_in(device).is_some());
                 path[usize::from(is_rank && rank_in(path[0]).is_none())..].join(" / ")
             }
+            Self::Role => Role::ALL[code as usize].to_string(),
             Self::Depth | Self::Bins => code.to_string(),
             Self::Cases(cases) => cases[code as usize].0.clone(),
             Self::Around { key, .. } => key.text(trace, code),
@@ -243,6 +247,7 @@ impl Keyer {
                 .map(|part| Query::exactly("track", part))
                 .collect::<Vec<_>>()
                 .join(" "),
+            Self::Role => Query::exactly("role", &text),
             Self::Depth => format!("depth={code}"),
             Self::Text(Textual::Arg(key), _) => Query::exactly(&format!("arg.{key}"), &text),
             Self::Text(Textual::Place, _) => {

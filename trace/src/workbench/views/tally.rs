@@ -15,7 +15,7 @@ use crate::analysis::Stretch;
 use crate::analysis::dataflow::{Dataflow, call_count};
 use crate::model::decode;
 use crate::workbench::{Arguments, Matcher, Scope, text};
-use crate::{Error, FlowEnd, Nanos, Progress, Trace};
+use crate::{Error, FlowEnd, Nanos, Progress, Role, Trace};
 
 /// The dataflow is held in memory.
 const MOST_CALLS: u64 = 2_000_000;
@@ -57,6 +57,8 @@ pub(super) struct Tally<'a> {
     view: &'a View,
     scope: &'a Scope,
     select: Arc<Matcher>,
+    /// The slices that take from their parents' self time.
+    nesting: Arc<Matcher>,
     pub keyers: Vec<Keyer>,
     /// One, unless the first group is of time bins.
     pub bins: Bins,
@@ -79,7 +81,15 @@ struct Share {
 
 impl<'a> Tally<'a> {
     pub fn new(view: &'a View, scope: &'a Scope, progress: &Progress) -> Result<Self, Error> {
-        let select = Arc::new(Matcher::new(&scope.trace, &view.select.query));
+        let (trace, select) = (&*scope.trace, Matcher::new(&scope.trace, &view.select.query));
+        let select =
+            Arc::new(if view.is_relation() { select } else { select.for_sums(trace, &scope.matcher) });
+        // An echo takes no time from the slice that it happens to lie in, and is no parent.
+        let nests = |label| trace.role(label) != Role::Echo || select.accepts_label(label);
+        let nesting = Arc::new(match trace.labels().all(nests) {
+            true => Matcher::default(),
+            false => Matcher::of_labels(trace.labels().map(nests).collect()),
+        });
         let parents = |measure: Measure, matchers: Vec<Arc<Matcher>>| {
             view.measure.contains(&measure).then(|| Enclosers::new(scope, matchers, progress)).transpose()
         };
@@ -96,7 +106,7 @@ impl<'a> Tally<'a> {
                 .collect::<Result<_, _>>()?,
             bins: Bins::new(&scope.time, view.group[0].bins().unwrap_or(1)),
             parents: [
-                parents(Measure::SelfTime, Vec::new())?,
+                parents(Measure::SelfTime, vec![nesting.clone()])?,
                 parents(Measure::NetTime, vec![select.clone(), scope.matcher.clone()])?,
             ],
             argument_keys: view.measure.iter().filter(|_| has_keys).map(key_of).collect(),
@@ -112,6 +122,7 @@ impl<'a> Tally<'a> {
             view,
             scope,
             select,
+            nesting,
         })
     }
 
@@ -193,7 +204,9 @@ impl<'a> Tally<'a> {
                 }
             }
             for (kind, (enclosers, last)) in parents.iter_mut().zip(&mut *last_parents).enumerate() {
-                let counts = !slice.unfinished && !time.is_empty() && (kind == 0 || is_selected);
+                let counts = !slice.unfinished
+                    && !time.is_empty()
+                    && (is_selected || kind == 0 && self.nesting.accepts_label(slice.label));
                 let Some(enclosers) = enclosers.as_mut().filter(|_| counts) else { continue };
                 let Some(parent) = enclosers.around(trace, &found, false, arguments) else { continue };
                 last.take_if(|last| last.0.0 != parent.0);

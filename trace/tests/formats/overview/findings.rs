@@ -25,7 +25,7 @@ fn rounds(script: &mut Script, mut now: i64, mut work: impl FnMut(i64, i64) -> i
         for (thread, time) in times.into_iter().enumerate() {
             let place = format!("p/worker {thread}");
             script.slice(&place, "round", now..end + 1).slice(&place, "solve", now..now + time);
-            script.slice(&place, "barrier", now + time..end + 1);
+            script.slice(&place, "pthread_barrier_wait", now + time..end + 1);
         }
         now = end + 2;
     }

@@ -2,6 +2,7 @@
 
 mod findings;
 mod path;
+mod roles;
 mod utilisation;
 
 use std::ops::Range;

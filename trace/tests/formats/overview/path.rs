@@ -46,7 +46,7 @@ fn a_message_counts_only_if_it_was_waited_for() {
 fn a_barrier_leads_to_the_last_to_arrive_however_long_its_history() {
     let mut script = Script::default();
     (0..5000).for_each(|nth| _ = script.slice("p/slow", "step", 2 * nth..2 * nth + 2));
-    script.slice("p/quick", "little", 0..10).slice("p/quick", "barrier", 10..10_000);
+    script.slice("p/quick", "little", 0..10).slice("p/quick", "pthread_barrier_wait", 10..10_000);
     let path = of(&script.slice("p/quick", "finish", 10_000..10_005).scope());
     let lines: Vec<_> = path.lines.iter().map(|line| (line.name.as_str(), line.count)).collect();
     assert_eq!(

@@ -5,20 +5,18 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 
-use super::{Role, Roster};
+use super::{Filter, Roster, State};
+use crate::analysis::Arguments;
+use crate::meaning::{Kind, Meaning};
 use crate::model::{LoadedPart, Part};
 use crate::paging::RowView;
-use crate::workbench::Arguments;
-use crate::{Error, LabelId, Layer, Nanos, Slice, SliceId, TrackId};
+use crate::{Error, LabelId, Layer, Nanos, Role, Row, SliceId, TrackId};
 
-/// Work that lasts this much of the run, and has calls within it, only wraps them.
-const WRAPPING_SHARE: f64 = 0.9;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum State {
-    Idle,
-    Communicating,
-    Busy,
+#[derive(Clone, Copy)]
+pub(super) struct Pass<'a> {
+    pub filter: Option<&'a dyn Filter>,
+    /// Leaves out the blocks that lie within one outermost slice.
+    pub skips_enclosed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +24,7 @@ pub(crate) struct Call {
     pub id: SliceId,
     pub label: LabelId,
     pub role: Role,
+    pub kind: Kind,
     pub start: Nanos,
     pub end: Nanos,
 }
@@ -38,18 +37,21 @@ pub(crate) struct Stack {
     active: Vec<u32>,
     annotations: Vec<u32>,
     operators: Vec<u32>,
-    communications: u32,
+    /// The moment lies between a rank's first call and its last.
+    is_between_calls: bool,
 }
 
 impl Stack {
-    /// Work within a communication is part of it.
+    /// That of the innermost slice that has one.
     #[inline]
     pub fn state(&self) -> State {
-        match self.active.last().map(|&depth| self.calls[depth as usize].role) {
-            None | Some(Role::Wait(_)) => State::Idle,
-            _ if self.communications > 0 => State::Communicating,
-            _ => State::Busy,
-        }
+        let innermost = self.active.last().and_then(|&depth| self.calls[depth as usize].role.state());
+        innermost.unwrap_or(if self.is_between_calls { State::Busy } else { State::Idle })
+    }
+
+    /// False if only annotations are open.
+    pub fn has_state(&self) -> bool {
+        !self.active.is_empty()
     }
 
     /// An annotation only if nothing else is open.
@@ -75,13 +77,10 @@ impl Stack {
             (false, last) if last == Some(&depth) => _ = depths.pop(),
             (false, _) => _ = depths.remove(depths.partition_point(|&other| other < depth)),
         };
-        let role = self.calls[depth as usize].role;
+        let Call { role, kind, .. } = self.calls[depth as usize];
         change(if role == Role::Annotation { &mut self.annotations } else { &mut self.active });
-        match role {
-            Role::Operator => change(&mut self.operators),
-            Role::Communication if opens => self.communications += 1,
-            Role::Communication => self.communications -= 1,
-            _ => {}
+        if kind == Kind::Operator {
+            change(&mut self.operators);
         }
     }
 }
@@ -102,19 +101,33 @@ impl Roster<'_> {
         &self,
         track: TrackId,
         time: &Range<Nanos>,
+        visit: impl FnMut(Range<Nanos>, &Stack),
+    ) -> Result<(), Error> {
+        self.sweep_as(Pass { filter: self.filter, skips_enclosed: false }, track, time, visit)
+    }
+
+    pub(super) fn sweep_as(
+        &self,
+        Pass { filter, skips_enclosed }: Pass,
+        track: TrackId,
+        time: &Range<Nanos>,
         mut visit: impl FnMut(Range<Nanos>, &Stack),
     ) -> Result<(), Error> {
+        let rows = self.trace.track(track).rows();
+        let between = if filter.is_none() { self.between_calls(track) } else { 0..0 };
         let (mut stack, mut readers, mut edges) = (Stack::default(), Vec::new(), BinaryHeap::new());
-        for (depth, row) in (0_u32..).zip(self.trace.track(track).rows()) {
+        for (depth, row) in (0_u32..).zip(rows) {
             let (mut parts, id) = (Vec::new(), SliceId::new(track, Layer::Depth(depth), 0));
-            if self.matcher.accepts_row(track, id.layer) && !time.is_empty() {
+            if filter.is_none_or(|filter| filter.accepts_row(track, id.layer)) && !time.is_empty() {
                 RowView::new(row, 0).parts(time, |part| parts.push(part));
             }
+            parts.retain(|part| !(skips_enclosed && depth > 0 && is_enclosed(part, &rows[0])));
             parts.reverse();
             let mut reader =
                 Reader { parts, part: None, within: 0..0, is_open: false, arguments: Arguments::default() };
-            let mut call = Call { id, label: LabelId(0), role: Role::Nothing, start: 0, end: 0 };
-            if self.advance(&mut reader, &mut call, time)? {
+            let mut call =
+                Call { id, label: LabelId(0), role: Role::Work, kind: Kind::Code, start: 0, end: 0 };
+            if self.advance(filter, &mut reader, &mut call, time)? {
                 edges.push(Reverse((call.start.max(time.start), depth)));
             }
             stack.calls.push(call);
@@ -124,6 +137,7 @@ impl Roster<'_> {
         while let Some(mut edge) = edges.peek_mut() {
             let Reverse((at, depth)) = *edge;
             if at > now && !(stack.active.is_empty() && stack.annotations.is_empty()) {
+                stack.is_between_calls = between.contains(&now);
                 visit(now..at, &stack);
             }
             now = at;
@@ -133,7 +147,7 @@ impl Roster<'_> {
             let call = &mut stack.calls[depth as usize];
             if reader.is_open {
                 edge.0.0 = call.end.min(time.end);
-            } else if self.advance(reader, call, time)? {
+            } else if self.advance(filter, reader, call, time)? {
                 edge.0.0 = call.start;
             } else {
                 PeekMut::pop(edge);
@@ -144,18 +158,23 @@ impl Roster<'_> {
 
     /// Makes `call` the row's next slice that counts. False if there is none.
     #[inline]
-    fn advance(&self, reader: &mut Reader, call: &mut Call, time: &Range<Nanos>) -> Result<bool, Error> {
+    fn advance(
+        &self,
+        filter: Option<&dyn Filter>,
+        reader: &mut Reader,
+        call: &mut Call,
+        time: &Range<Nanos>,
+    ) -> Result<bool, Error> {
         loop {
             while let Some((part, at)) = reader.part.as_ref().zip(reader.within.next()) {
                 let slice = part.get(at);
-                let role = self.role(slice.label);
+                let Meaning { role, kind, .. } = self.meaning(slice.label);
                 if slice.end > slice.start
-                    && role != Role::Nothing
-                    && self.matcher.accepts(self.trace, &slice, &mut reader.arguments)
-                    && !self.wraps(call.id, &slice)
+                    && role.is_summed()
+                    && filter.is_none_or(|filter| filter.accepts(self.trace, &slice, &mut reader.arguments))
                 {
                     let id = SliceId { index: part.loaded.block.head.first + at, ..call.id };
-                    *call = Call { id, label: slice.label, role, start: slice.start, end: slice.end };
+                    *call = Call { id, label: slice.label, role, kind, start: slice.start, end: slice.end };
                     return Ok(true);
                 }
             }
@@ -166,13 +185,10 @@ impl Roster<'_> {
             (reader.within, reader.part) = (part.touching(time), Some(part));
         }
     }
+}
 
-    #[inline]
-    fn wraps(&self, id: SliceId, slice: &Slice) -> bool {
-        let Layer::Depth(depth) = id.layer else { return false };
-        let below = || self.trace.track(id.track).row(Layer::Depth(depth + 1));
-        slice.duration() as f64 >= WRAPPING_SHARE * self.trace.duration() as f64
-            && self.role(slice.label).is_work()
-            && !below().touching(slice.start..slice.end).is_empty()
-    }
+fn is_enclosed(part: &Part, outermost: &Row) -> bool {
+    let time = part.clock.time(&part.block);
+    let outer = outermost.touching(time.start..time.start + 1).next_back().map(|index| outermost.get(index));
+    outer.is_some_and(|outer| outer.start <= time.start && time.end <= outer.end)
 }

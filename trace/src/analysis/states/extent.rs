@@ -1,0 +1,72 @@
+//! When each track has a state. Digests tell which blocks to read, so this is quick at any size.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::meaning::Meaning;
+use crate::paging::find;
+use crate::{LabelId, Nanos, Role, Row, Trace, Track};
+
+#[derive(Clone, Debug)]
+pub(crate) struct TrackExtent {
+    /// From its first slice with a state to its last.
+    pub time: Range<Nanos>,
+    /// It records a rank's MPI calls and none of its code, so the time between them is work.
+    pub works_between_calls: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Extent {
+    /// The range of work, which all shares are of. A profiler's margins and stray events lie outside it.
+    pub work: Range<Nanos>,
+    /// None for a track that never has a state.
+    pub tracks: Vec<Option<TrackExtent>>,
+}
+
+impl Extent {
+    pub fn of(trace: &Trace) -> &Self {
+        // Not within `get_or_init`: a thread that waits in rayon may take up other work that asks too.
+        trace.filed.extent.get().unwrap_or_else(|| {
+            let (run, has_mpi) = (trace.run(), trace.has_kind(|kind| kind.is_mpi()));
+            let meanings = &trace.meanings().by_label;
+            let of_track = |track: &Track| extent(track, meanings, &run, has_mpi);
+            let tracks: Vec<_> = trace.tracks().par_iter().map(of_track).collect();
+            let work = tracks.iter().flatten().map(|track| track.time.clone()).reduce(around).unwrap_or(run);
+            trace.filed.extent.get_or_init(|| Self { work, tracks })
+        })
+    }
+}
+
+fn around(first: Range<Nanos>, second: Range<Nanos>) -> Range<Nanos> {
+    first.start.min(second.start)..first.end.max(second.end)
+}
+
+fn extent(track: &Track, meanings: &[Meaning], run: &Range<Nanos>, has_mpi: bool) -> Option<TrackExtent> {
+    let rows = if track.is_async { &[] } else { track.rows() };
+    let search = |row: &Row, first: bool, is_wanted: fn(Meaning) -> bool| {
+        let may_be = |label: LabelId| is_wanted(meanings[label.index()]);
+        find(row, &row.touching(run.start..run.end + 1), first, &may_be, &mut |_| true)
+    };
+    let mut time: Option<Range<Nanos>> = None;
+    for row in rows {
+        let whole = row.root.as_ref().map(|root| row.clock.time(root));
+        if time
+            .as_ref()
+            .zip(whole)
+            .is_some_and(|(known, own)| known.start <= own.start && own.end <= known.end)
+        {
+            continue;
+        }
+        let ends = [true, false].map(|first| search(row, first, |meaning| meaning.role.state().is_some()));
+        if let [Some(first), Some(last)] = ends {
+            let own = row.get(first).start.max(run.start)..row.get(last).end.min(run.end);
+            time = time.into_iter().chain([own]).reduce(around);
+        }
+    }
+    let has = |is_wanted: fn(Meaning) -> bool| rows.iter().any(|row| search(row, true, is_wanted).is_some());
+    let works_between_calls = has_mpi
+        && !has(|meaning| meaning.role == Role::Work && !meaning.kind.is_library_call())
+        && has(|meaning| meaning.kind.is_mpi());
+    Some(TrackExtent { time: time?, works_between_calls })
+}

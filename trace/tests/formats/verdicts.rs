@@ -1,0 +1,77 @@
+//! What fails a second run.
+
+use serde_json::{Value, json};
+use tracescape_trace::Progress;
+use tracescape_trace::workbench::calls::{Run, compare, failures};
+use tracescape_trace::workbench::{Query, Scope};
+
+use crate::{read, saved};
+
+/// One after another. A call without a length never ends.
+fn events(calls: &[(&str, Option<i64>)]) -> String {
+    let mut now = 0;
+    let event = |&(name, length): &(&str, Option<i64>)| {
+        now += length.unwrap_or(0);
+        json!({"ph": "X", "name": name, "ts": now - length.unwrap_or(0), "dur": length.unwrap_or(-1)})
+    };
+    Value::from_iter(calls.iter().map(event)).to_string()
+}
+
+fn run(file: impl AsRef<[u8]>) -> Run {
+    Run::of(&Scope::whole(read(file).into()), &Progress::default()).unwrap()
+}
+
+fn verdict(a: &Run, b: &Run, percent: f64, floor: Option<u128>) -> String {
+    failures([a, b], &compare(&a.profile, &b.profile), percent, floor).join(". ")
+}
+
+const STEP: (&str, Option<i64>) = ("step", Some(1_000));
+
+#[test]
+fn growth_fails_above_the_percentage_and_the_floor() {
+    let a = run(events(&[STEP, ("grows", Some(100)), ("tiny", Some(1))]));
+    let b = run(events(&[("step", Some(1_050)), ("grows", Some(200)), ("new", Some(40)), ("tiny", Some(5))]));
+    assert!(verdict(&a, &b, 5.0, None).ends_with(": grows (+100%), new (new)"));
+    assert!(verdict(&a, &b, 100.0, Some(0)).ends_with(": new (new), tiny (+400%)"));
+}
+
+#[test]
+fn a_run_that_hung_was_cut_off_or_stopped_early_fails_and_a_faster_one_passes() {
+    let whole = events(&[STEP, STEP, STEP, STEP, ("report", Some(100))]);
+    let of = |b: Run| verdict(&run(&whole), &b, 10.0, None);
+    assert!(of(run(events(&[STEP, STEP, STEP, ("step", None)]))).contains("never ended: step"));
+    assert!(of(run(events(&[STEP]))).contains("step (1 of 4 calls)"));
+    assert!(of(run(r#"[{"ph":"i","ts":0}]"#)).contains("lacks 100%"));
+    let cut = &whole[..whole.len() - 9];
+    assert!(of(run(cut)).contains("cut off"));
+    for name in ["a.tscape", "a.json", "a.parquet"] {
+        assert!(of(run(saved(&read(cut), name))).contains("cut off"), "{name}");
+    }
+    for faster in [&[("step", Some(10)); 4][..], &[("step", Some(3_000))]] {
+        assert_eq!(of(run(events(faster))), "");
+    }
+    let stopped = events(&[STEP, ("poll", None)]);
+    assert_eq!(verdict(&run(&stopped), &run(&stopped), 10.0, None), "");
+}
+
+#[test]
+fn names_that_differ_in_an_address_or_a_step_number_are_one() {
+    let named = |names: [&'static str; 5]| events(&names.map(|name| (name, Some(100))));
+    let a = named(["<to at 0x7f0000001000>", "ProfilerStep#4", "ProfilerStep#5", "train_step 1", "layer 1"]);
+    let b =
+        named(["<to at 0x7f00000aa000>", "ProfilerStep#14", "ProfilerStep#15", "train_step 2", "layer 2"]);
+    let comparison = compare(&run(&a).profile, &run(&b).profile);
+    let rows = comparison.names.iter().map(|row| format!("{} {} {}", row.name, row.a_count, row.b_count));
+    let expected =
+        ["layer 1 1 0", "layer 2 0 1", "<to at 0x…> 1 1", "ProfilerStep#N 2 2", "train_step N 1 1"];
+    assert_eq!(rows.collect::<Vec<_>>(), expected);
+    for row in &comparison.names {
+        let found = Scope::whole(read(&b).into()).matching(&Query::parse(&row.query()).unwrap());
+        assert_eq!(
+            Run::of(&found, &Progress::default()).unwrap().profile.work_ns,
+            row.b_ns,
+            "{}",
+            row.query()
+        );
+    }
+}
