@@ -73,12 +73,6 @@ impl Analyze {
         if !scope.trace.has_timeline() && !matches!(self.kind, Kind::Profile | Kind::Callgraph) {
             terminal::warn("The trace is a profile, and this analysis needs a timeline");
         }
-        let is_of_dataflow = matches!(self.kind, Kind::Fusion | Kind::Transfers | Kind::Ranks)
-            || matches!(self.kind, Kind::CriticalPath | Kind::Findings)
-                && dataflow::call_count(&scope.trace) > 0;
-        if is_of_dataflow && self.narrowing.filter.is_some() {
-            terminal::warn("--filter does not apply to the dataflow, which is followed through all calls");
-        }
         match self.kind {
             Kind::Profile => calls::profile(scope, self.json, self.csv),
             Kind::Callgraph => calls::call_graph(scope, self.json),
@@ -97,15 +91,14 @@ impl Analyze {
         if dataflow::call_count(trace) == 0 {
             terminal::warn("The trace has no skeleton calls, which this analysis is of");
         }
-        let (graph, time) =
-            (&terminal::with_progress(|progress| Dataflow::of(trace, progress))?, &scope.time);
+        let graph = &terminal::with_progress(|progress| Dataflow::of(trace, progress))?;
         graph.warnings().iter().for_each(|warning| terminal::warn(warning));
         match self.kind {
-            Kind::Fusion => terminal::report(&dataflow::fusion(trace, graph, time), self.json, fusion_table),
+            Kind::Fusion => terminal::report(&dataflow::fusion(trace, graph, scope), self.json, fusion_table),
             Kind::Transfers => {
-                terminal::report(&dataflow::transfers(graph, time), self.json, transfers_table)
+                terminal::report(&dataflow::transfers(graph, scope), self.json, transfers_table)
             }
-            _ => terminal::report(&dataflow::ranks(trace, graph, time), self.json, ranks_table),
+            _ => terminal::report(&dataflow::ranks(trace, graph, scope), self.json, ranks_table),
         }
     }
 }

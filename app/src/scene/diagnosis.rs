@@ -26,7 +26,7 @@ pub fn critical_path(
     progress: &Progress,
 ) -> Result<CriticalPath, Error> {
     match graph {
-        Some(graph) => Ok(dataflow::critical_path(&scope.trace, graph, &scope.time)),
+        Some(graph) => Ok(dataflow::critical_path(&scope.trace, graph, scope)),
         None => workbench::critical_path(scope, progress),
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Arguments, Matcher, Query};
 use crate::analysis::Walk;
+use crate::analysis::dataflow::Within;
 use crate::analysis::states::{Filter, Roster};
 use crate::{Layer, Nanos, SliceId, Trace, TrackId};
 
@@ -76,5 +77,15 @@ impl Scope {
     pub fn walk(&self) -> Walk<'_> {
         let keeps = |track, layer| layer != Layer::Instants && self.matcher.accepts_row(track, layer);
         Walk::of_some_rows(&self.trace, self.tracks.iter().copied(), keeps).within(self.time.clone())
+    }
+}
+
+impl Within for Scope {
+    fn time(&self) -> &Range<Nanos> {
+        &self.time
+    }
+
+    fn keeps(&self, slice: SliceId) -> bool {
+        self.keeps(slice, &mut Arguments::default())
     }
 }

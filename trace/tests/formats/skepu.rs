@@ -453,3 +453,17 @@ fn a_planted_slow_rank_is_told_by_its_work_and_not_by_its_waiting() {
     );
     assert_eq!((found.lines[0].factor(), found.lines[0].example.track.index()), (2.0, 1));
 }
+
+#[test]
+fn a_filter_narrows_the_dataflow_and_dependences_go_through_the_rest() {
+    use tracescape_trace::analysis::dataflow::{Dataflow, critical_path};
+    use tracescape_trace::workbench::{Query, Scope};
+    let step = |(label, nth): (&str, i64)| {
+        json!({"type": "skeleton_call", "label": label, "pattern": "Map", "elwise_inputs": [nth], "outputs": [nth + 1],
+            "start": 100 * nth, "end": 100 * nth + 10 * (nth + 1)})
+    };
+    let scope = Scope::whole(read(array(&[("a", 0), ("b", 1), ("c", 2)].map(step))).into());
+    let graph = Dataflow::of(&scope.trace, &Progress::default()).unwrap();
+    let without_b = scope.clone().matching(&Query::parse("-b").unwrap());
+    assert_eq!([&scope, &without_b].map(|own| critical_path(&own.trace, &graph, own).length_ns), [60_000, 40_000]);
+}

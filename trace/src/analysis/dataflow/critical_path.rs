@@ -1,12 +1,10 @@
 //! The longest chain of true dependences, a step weighing its duration.
 
-use std::ops::Range;
-
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Dataflow;
+use super::{Dataflow, Within};
 use super::steps::{Kind, Place, Site};
 use crate::{Nanos, SliceId, Trace};
 
@@ -48,11 +46,11 @@ pub struct PathLine {
     pub example: SliceId,
 }
 
-/// Only steps that touch `time` weigh anything.
-pub fn critical_path(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> CriticalPath {
+/// Only the steps `within` weigh anything.
+pub fn critical_path(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> CriticalPath {
     let weight = |node: NodeIndex| {
         let step = &dataflow.graph[node];
-        let counts = step.touches(time) && !dataflow.is_repeat(step);
+        let counts = step.touches(within) && !dataflow.is_repeat(step);
         if counts && matches!(step.site.kind, Kind::Call | Kind::Host) { step.weight } else { 0 }
     };
     // The longest chain that ends with each step, and the longest that follows it.

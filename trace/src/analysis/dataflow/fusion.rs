@@ -9,7 +9,7 @@ use petgraph::{Incoming, Outgoing};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Dataflow;
+use super::{Dataflow, Within};
 use super::graph::Version;
 use super::steps::{Access, Kind, Place, Site};
 use crate::{Nanos, SliceId, Trace};
@@ -71,14 +71,14 @@ struct Leeway {
     before: Vec<Option<NodeIndex>>,
 }
 
-pub fn fusion(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> Fusion {
+pub fn fusion(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Fusion {
     let (graph, nodes) = (&dataflow.graph, dataflow.graph.node_indices());
     let leeway = Leeway {
         after: nodes.clone().map(|node| graph.neighbors_directed(node, Incoming).max()).collect(),
         before: nodes.clone().map(|node| graph.neighbors_directed(node, Outgoing).min()).collect(),
     };
     let is_call = |node: NodeIndex| {
-        dataflow.kind(node) == Kind::Call && graph[node].touches(time) && !dataflow.is_repeat(&graph[node])
+        dataflow.kind(node) == Kind::Call && graph[node].touches(within) && !dataflow.is_repeat(&graph[node])
     };
     let name = |node: NodeIndex| trace.name(graph[node].site.label).to_owned();
     let (mut chains, mut factors) =

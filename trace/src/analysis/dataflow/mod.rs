@@ -21,3 +21,4 @@ pub use outline::{Link, LinkKind, Outline, Part, PartKind};
 pub use ranks::{Imbalance, RankWork, Ranks, ranks};
 pub use steps::{Function, Place, call_count};
 pub use transfers::{ContainerTransfers, Transfers, transfers};
+pub use steps::Within;

@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Dataflow;
+use super::{Dataflow, Within};
 use super::steps::{Kind, Place, Step};
 use crate::model::ArgsReader;
 use crate::{Nanos, SliceId, Trace};
@@ -75,7 +74,7 @@ impl Share {
 }
 
 /// Empty for a trace of one host.
-pub fn ranks(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> Ranks {
+pub fn ranks(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Ranks {
     if trace.hosts().len() < 2 {
         return Ranks::default();
     }
@@ -85,7 +84,7 @@ pub fn ranks(trace: &Trace, dataflow: &Dataflow, time: &Range<Nanos>) -> Ranks {
             serde_json::from_slice(&args.json(trace, &trace.slice(step.slice))).unwrap_or_default();
         share.seq.into_iter().for_each(|seq| calls.entry(seq).or_default().push((share.work(step), step)));
     }
-    calls.retain(|_, shares| shares.len() > 1 && shares.iter().any(|(_, step)| step.touches(time)));
+    calls.retain(|_, shares| shares.len() > 1 && shares.iter().any(|(_, step)| step.touches(within)));
 
     let (mut ranks, mut lines) = (BTreeMap::new(), FxHashMap::default());
     for shares in calls.values() {

@@ -121,8 +121,24 @@ pub(super) struct Step {
 }
 
 impl Step {
-    pub fn touches(&self, time: &Range<Nanos>) -> bool {
-        self.time.start < time.end && self.time.end.max(self.time.start + 1) > time.start
+    pub fn touches(&self, within: &impl Within) -> bool {
+        let time = within.time();
+        self.time.start < time.end && self.time.end.max(self.time.start + 1) > time.start && within.keeps(self.slice)
+    }
+}
+
+/// The steps that an analysis reports. Dependences are followed through all the others too.
+pub trait Within {
+    fn time(&self) -> &Range<Nanos>;
+
+    fn keeps(&self, _slice: SliceId) -> bool {
+        true
+    }
+}
+
+impl Within for Range<Nanos> {
+    fn time(&self) -> &Range<Nanos> {
+        self
     }
 }
 

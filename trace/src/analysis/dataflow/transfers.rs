@@ -7,7 +7,7 @@ use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Dataflow;
+use super::{Dataflow, Within};
 use super::steps::{Kind, Place};
 use crate::{Nanos, SliceId};
 
@@ -64,7 +64,7 @@ impl Occurrences {
     }
 }
 
-pub fn transfers(dataflow: &Dataflow, time: &Range<Nanos>) -> Transfers {
+pub fn transfers(dataflow: &Dataflow, within: &impl Within) -> Transfers {
     let (mut containers, mut by_name) = (Vec::<ContainerTransfers>::new(), FxHashMap::default());
     // By container: its entry, and whether it last went to the device.
     let mut seen: FxHashMap<usize, (usize, bool)> = FxHashMap::default();
@@ -83,7 +83,7 @@ pub fn transfers(dataflow: &Dataflow, time: &Range<Nanos>) -> Transfers {
             }
         }
         for (node, to_device, reader) in
-            moves.into_iter().rev().filter(|moved| dataflow.graph[moved.0].touches(time))
+            moves.into_iter().rev().filter(|moved| dataflow.graph[moved.0].touches(within))
         {
             let step = &dataflow.graph[node];
             slices.push(step.slice);
