@@ -36,11 +36,11 @@ pub fn run(format: &str, bytes: &[u8]) -> Corpus {
     judge(format, outcome)
 }
 
-/// An input that has turned into another format is left to that one's target.
+/// An input that has turned into another format is left to that one's target. An archive may hold any.
 pub fn judge(format: &str, outcome: Result<Trace, Error>) -> Corpus {
     let Ok(trace) = outcome else { return Corpus::Keep };
     walk(&trace, true);
-    if trace.format().contains(format) { Corpus::Keep } else { Corpus::Reject }
+    if format == "archive" || trace.format().contains(format) { Corpus::Keep } else { Corpus::Reject }
 }
 
 fn unpack(mut files: &[u8]) -> &'static Path {

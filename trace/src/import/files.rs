@@ -34,7 +34,7 @@ pub(crate) fn sources_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, boo
     Ok(files)
 }
 
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let entries = entries.map_err(|cause| Error::Read { file: folder.display().to_string(), cause })?;
     let mut files: Vec<PathBuf> = (entries.iter())

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::sync::Arc;
 
+use super::meter::{Expansion, Meter};
 use super::piece::{Piece, newlines};
 use super::unpack::unpacked;
 use crate::Progress;
@@ -15,7 +16,7 @@ const LEAD_DIVISOR: usize = 32;
 
 pub(crate) struct Input<'a> {
     stream: Box<dyn Read + 'a>,
-    progress: &'a Progress,
+    meter: Meter<'a>,
     /// The window is the piece if there is one, and otherwise the buffer.
     piece: Option<Arc<Piece>>,
     buffer: Vec<u8>,
@@ -38,9 +39,13 @@ impl<'a> Input<'a> {
 
     /// It ends early once the trace is refused.
     pub fn until(refusal: Refusal, stream: impl Read + 'a, progress: &'a Progress) -> io::Result<Self> {
+        Self::metered(stream, Meter { progress, refusal, expansion: Expansion::default() })
+    }
+
+    pub(super) fn metered(stream: impl Read + 'a, meter: Meter<'a>) -> io::Result<Self> {
         Ok(Self {
-            stream: unpacked(stream, progress, refusal)?,
-            progress,
+            stream: unpacked(stream, &meter)?,
+            meter,
             piece: None,
             buffer: Vec::new(),
             position: 0,
@@ -66,7 +71,12 @@ impl<'a> Input<'a> {
 
     #[cfg(feature = "importers")]
     pub fn progress(&self) -> &'a Progress {
-        self.progress
+        self.meter.progress
+    }
+
+    #[cfg(feature = "importers")]
+    pub(super) fn meter(&self) -> &Meter<'a> {
+        &self.meter
     }
 
     /// Whether [`bytes`](Self::bytes) reaches the file's end.
@@ -100,7 +110,7 @@ impl<'a> Input<'a> {
             self.move_to_buffer();
             let wanted = (len - self.buffer.len()).max(self.read_len);
             match self.stream.by_ref().take(wanted as u64).read_to_end(&mut self.buffer) {
-                Ok(got) => self.ended = got < wanted || self.progress.is_cancelled(),
+                Ok(got) => self.ended = got < wanted || self.meter.progress.is_cancelled(),
                 Err(fault) => (self.ended, self.fault) = (true, Some(fault)),
             }
         }
@@ -128,7 +138,7 @@ impl<'a> Input<'a> {
         let mut len = 0;
         while len < room.len() && !self.ended {
             match self.stream.read(&mut room[len..]) {
-                Ok(got) => (len, self.ended) = (len + got, got == 0 || self.progress.is_cancelled()),
+                Ok(got) => (len, self.ended) = (len + got, got == 0 || self.meter.progress.is_cancelled()),
                 Err(fault) if fault.kind() == io::ErrorKind::Interrupted => {}
                 Err(fault) => (self.ended, self.fault) = (true, Some(fault)),
             }
@@ -167,7 +177,7 @@ impl<'a> Input<'a> {
         self.fault.as_ref().filter(|_| self.is_whole()).map(|fault| format!("{fault}, after byte {end}"))
     }
 
-    fn line(&self) -> u64 {
+    pub fn line(&self) -> u64 {
         self.lines_before + 1 + newlines(&self.window()[..self.position])
     }
 

@@ -10,7 +10,7 @@ const MAX_LINE_LEN: usize = 64 << 20;
 pub(super) fn each_line(input: &mut Input, mut read: impl FnMut(&[u8], &Input)) -> Option<String> {
     loop {
         let held = input.bytes().len();
-        if let Some(end) = memchr::memchr(b'\n', input.bytes()) {
+        if let Some(end) = line_end(input.bytes()) {
             match input.bytes()[..end].trim_ascii() {
                 [] => {}
                 line => read(line, input),
@@ -20,9 +20,19 @@ pub(super) fn each_line(input: &mut Input, mut read: impl FnMut(&[u8], &Input)) 
             return Some(format!("Reading stopped at a line of over 64 MiB, at {}", input.place()));
         } else if !input.fill(2 * held + 1) && input.bytes().len() == held {
             let is_cut = !input.bytes().trim_ascii().is_empty();
-            return is_cut.then(|| format!("The file is cut off within its last line, at {}", input.place()));
+            return is_cut.then(|| format!("The file is cut off within its last line, at {}. That has no line break, and is not read", input.place()));
         }
     }
+}
+
+/// The line at whose start the input stands, with any spaces at its ends.
+pub(super) fn untrimmed<'i>(input: &'i Input) -> &'i [u8] {
+    let bytes = input.bytes();
+    &bytes[..line_end(bytes).unwrap_or(bytes.len())]
+}
+
+fn line_end(bytes: &[u8]) -> Option<usize> {
+    memchr::memchr2(b'\n', b'\r', bytes)
 }
 
 /// The words of a line. Those in double quotes may hold white space, and come without the quotes.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::{Input, Source};
+use super::Input;
 
 /// The file itself, or a plain copy if it is a pipe or compressed.
 pub(super) struct Seekable {
@@ -18,9 +18,9 @@ pub(super) struct Seekable {
 }
 
 impl Seekable {
-    /// A plain file begins with `magic`.
-    pub fn new(input: &mut Input, source: &Source, magic: &[u8]) -> Result<Self, String> {
-        match source.path.and_then(|path| Self::in_place(path, magic, input)) {
+    /// A plain file begins with `magic`. A stream has no `path`.
+    pub fn new(input: &mut Input, path: Option<&Path>, magic: &[u8]) -> Result<Self, String> {
+        match path.and_then(|path| Self::in_place(path, magic, input)) {
             Some(plain) => Ok(plain),
             None => {
                 Self::copy(input).map_err(|cause| format!("it cannot be copied to a temporary file: {cause}"))

@@ -80,7 +80,6 @@ fn thread_of(file: &str) -> Option<[i64; 3]> {
 pub(super) struct Profiles {
     metrics: BTreeSet<(usize, String)>,
     threads: Vec<([i64; 3], Vec<Measure>)>,
-    has_user_events: bool,
 }
 
 pub(super) fn import(
@@ -91,10 +90,10 @@ pub(super) fn import(
 ) -> Result<Nanos, String> {
     let first = next_line(input).unwrap_or_default().0;
     let (promised, metric) = header(&first).ok_or("its first line is not that of a TAU profile")?;
-    let (mut functions, mut are_over) = (Vec::new(), false);
+    let (mut functions, mut are_over, mut user_events) = (Vec::new(), false, 0_u64);
     while let Some((line, is_whole)) = next_line(input) {
         if line.ends_with(" aggregates") || line.ends_with(" userevents") {
-            profiles.has_user_events |= line.ends_with(" userevents") && !line.starts_with("0 ");
+            user_events = line.strip_suffix(" userevents").and_then(|count| count.parse().ok()).unwrap_or(0);
             are_over = true;
         } else if !are_over && !line.starts_with('#') && (is_whole || line.ends_with('"')) {
             match function(&line) {
@@ -108,6 +107,7 @@ pub(super) fn import(
     if functions.is_empty() {
         return Err(format!("no function in this TAU profile, up to {}", input.place()));
     }
+    builder.leave_out("user events, such as message sizes", user_events);
     if (functions.len() as u64) < promised {
         let read = functions.len();
         builder
@@ -162,9 +162,6 @@ impl Profiles {
         if !self.metrics.is_empty() {
             let others = self.metrics.into_iter().map(|(_, name)| name).collect::<Vec<_>>().join(", ");
             builder.warnings.note(format!("This is {metric}. For {others}, open that metric's own folder"));
-        }
-        if self.has_user_events {
-            builder.warnings.note("TAU's user events, such as message sizes, are not read");
         }
         self.threads.sort_by_key(|(thread, _)| *thread);
         let host = builder.add_place(PlaceKind::Host, None, String::new());

@@ -1,6 +1,7 @@
 //! Pieces, budgets and previews must not change what is read.
 
 use std::fmt::Write;
+use std::fs;
 use std::sync::Mutex;
 use std::time::Duration;
 

@@ -84,7 +84,7 @@ fn a_file_without_events_gets_one_sentence_with_its_name_cause_and_place() {
     for (bytes, cause) in [
         (&b""[..], "empty up to byte 0"),
         (b"\0\x01\x02", "byte 0 begins"),
-        (b"\n<!doctype html>", "byte 1 begins \"<!doctype html>\""),
+        (b"\nDear colleague", "byte 1 begins \"Dear colleague\""),
         (b"{\"name\": \"left-pad\"}", "line 1, byte 0"),
         (b"[]", "no usable event in its 2 bytes"),
         (b"[1, 2]", "line 1, byte 1"),

@@ -129,6 +129,26 @@ fn a_bomb_is_refused() {
 }
 
 #[test]
+fn json_of_events_may_unpack_to_any_multiple_but_not_of_endless_or_sparse_ones() {
+    let pack = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
+    let event = |ts: usize, padding: &str| {
+        format!("{{\"ph\":\"X\",\"ts\":{ts},\"dur\":1,\"name\":\"a\"}}{padding}\n")
+    };
+    let (near, far) = (pack(&event(0, &" ".repeat(1 << 19))), pack(&event(0, &" ".repeat(1 << 23))));
+    let bytes = near.repeat(600);
+    assert!(600 << 19 > 5_000 * bytes.len());
+    let trace = read(bytes);
+    assert_eq!((trace.slice_count(), trace.warnings()), (600, &[][..]));
+
+    let keys = pack(&format!("{}\n", "#\"ts\"".repeat(1 << 20)));
+    let paje = pack(PAJE);
+    for (first, further) in [(&far, &far), (&paje, &keys)] {
+        let message = refusal(|index| if index == 0 { first.clone() } else { further.clone() });
+        assert!(message.contains("the limit of 1000 times as many"), "{message}");
+    }
+}
+
+#[test]
 fn a_long_name_is_cut_between_its_letters() {
     let (fits, long) = ("x".repeat(64 << 10), "行".repeat(30_000));
     let trace = read(format!(

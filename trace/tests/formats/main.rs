@@ -1,13 +1,17 @@
+mod archives;
 mod calls;
 mod chrome;
 mod damage;
 mod dataflow;
+mod folders;
+mod foreign;
 mod generator;
 mod hostile;
 mod logical;
 mod messages;
 mod native;
 mod nesting;
+mod notations;
 mod nsight;
 mod otf2;
 mod overview;

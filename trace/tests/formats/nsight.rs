@@ -44,11 +44,28 @@ flow "launch" from "cudaGraphLaunch" at 15 to "void gemm<float>(int)" at 30
 flow "launch" from "cudaGraphLaunch" at 15 to "void gemm<float>(int)" at 40
 "#;
     assert_eq!((trace.format(), &*dump(&trace)), ("nsight", expected));
-    let warnings = [
-        "Rows of tables that are not drawn: 2 of SCHED_EVENTS",
-        "Kernels and copies have no launch in the file: 1, at correlation id 99",
-    ];
-    assert_eq!(trace.warnings(), warnings);
+    let left_out = [("links to launches that were not recorded", 1), ("rows of SCHED_EVENTS", 2)];
+    assert_eq!((Vec::from_iter(trace.left_out()), trace.warnings()), (left_out.into(), &[][..]));
+}
+
+#[test]
+fn the_rows_of_one_mpi_call_are_one_slice() {
+    let tables = "CREATE TABLE StringIds (id, value);
+        INSERT INTO StringIds VALUES (1, 'MPI_Waitall'), (2, 'MPI_Sendrecv');
+        CREATE TABLE MPI_START_WAIT_EVENTS (start, end, globalTid, textId, requestHandle);
+        INSERT INTO MPI_START_WAIT_EVENTS VALUES
+            (0, 5, 7, 1, 100), (0, 5, 8, 1, 100), (0, 5, 7, 1, 101), (5, 6, 7, 1, 100), (0, 5, 7, 1, 102);
+        CREATE TABLE MPI_P2P_EVENTS (start, end, globalTid, textId, remoteRank, tag, size);
+        INSERT INTO MPI_P2P_EVENTS VALUES (7, 9, 7, 2, 1, 4, 64), (7, 9, 7, 2, 3, 4, 64);";
+    let expected = r#"from 0 for 9
+track process 0 / thread 7
+  Depth(0) 0..5 "MPI_Waitall" "mpi" [("requests", "3")]
+  Depth(0) 5..6 "MPI_Waitall" "mpi" []
+  Depth(0) 7..9 "MPI_Sendrecv" "mpi" [("remoteRank", "[1,3]"), ("requests", "2"), ("size", "64"), ("tag", "4")]
+track process 0 / thread 8
+  Depth(0) 0..5 "MPI_Waitall" "mpi" []
+"#;
+    assert_eq!(dump(&read(database(&[tables]))), expected);
 }
 
 #[test]

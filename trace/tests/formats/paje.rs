@@ -7,7 +7,6 @@ use crate::{dump, paths, read, rows, saved, try_read};
 
 const SAMPLER: &str = include_str!("../golden/sampler.paje");
 const PJ_DUMP: &str = include_str!("../golden/sampler.paje.csv");
-const TOPOLOGY: &str = "Links of the network's topology are not drawn";
 
 /// Each flow with the positions of its slices, and its label's arguments.
 pub fn flows(trace: &Trace) -> Vec<String> {
@@ -107,7 +106,7 @@ fn containers_become_ranks_and_their_links_messages() {
     arguments.sort();
     assert_eq!(trace.category(collective.label), "collective");
     assert_eq!(format!("{arguments:?}"), r#"[("Size", "1")]"#);
-    assert!(matches!(trace.warnings(), [only] if only.starts_with(TOPOLOGY)), "{:?}", trace.warnings());
+    assert!(trace.left_out().eq([("links of the network's topology", 1)]) && trace.warnings().is_empty());
 }
 
 #[test]
@@ -121,17 +120,17 @@ fn messages_keep_their_bytes_when_converted() {
 
 #[test]
 fn the_time_unit_is_the_producers_or_the_users_and_the_cache_tells_them_apart() {
-    let unknown = SAMPLER.replace("MPI_STATE", "Calls");
-    assert!(read(&unknown).warnings().iter().any(|warning| warning.contains("--time-unit")));
+    let unknown = SAMPLER.replace("MPI_STATE", "Calls").replace("rank-", "task-");
+    assert!(try_read(&unknown).unwrap_err().to_string().contains("--time-unit"));
     let starpu = read(unknown.replace("Helper\n", "\"Worker\"\n").replace("HOST\n", "\"Memory Node\"\n"));
-    assert_eq!((starpu.duration(), starpu.warnings().len()), (12, 1));
+    assert_eq!((starpu.duration(), starpu.warnings().len()), (12, 0));
 
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("sample");
     std::fs::write(&path, unknown).unwrap();
     let milliseconds = Some(TimeUnit::Milliseconds);
     for (time_unit, duration, is_cached) in
-        [(None, 12_000, false), (milliseconds, 12, false), (milliseconds, 12, true)]
+        [(Some(TimeUnit::Seconds), 12_000, false), (milliseconds, 12, false), (milliseconds, 12, true)]
     {
         let opener = Opener { time_unit, ..crate::paging::opener(folder.path()) };
         let opened = opener.open(std::slice::from_ref(&path), None, &Progress::default()).unwrap();
@@ -146,6 +145,46 @@ fn encodings_and_names_for_aliases_change_nothing() {
     assert_eq!(dump(&read(format!("\u{feff}{}", SAMPLER.replace('\n', "\r\n")))), clean);
     assert_eq!(dump(&read(SAMPLER.replace(" S r1 ", " MPI_STATE \"rank-1\"\t"))), clean);
     assert_eq!(dump(&read(gzip(SAMPLER))), clean);
+    assert_eq!(dump(&read(SAMPLER.replace('\n', "\r"))), clean);
+    assert_eq!(dump(&read(SAMPLER.replace(" 0.0", " 0,0"))), clean);
+}
+
+#[test]
+fn a_last_line_without_a_break_is_read_unless_it_may_be_cut() {
+    let text = format!(
+        "{SAMPLER}6 0.000012 r10 R h rank-10\n9 0.000013 S r0 w 0\n9 0.000013 S r1 w 0\n10 0.000014 S "
+    );
+    let warnings = |last: &str| read(format!("{text}{last}")).warnings().join("\n");
+    assert_eq!(dump(&read(format!("{text}r0"))), dump(&read(format!("{text}r0\n"))));
+    assert!(!warnings("r0").contains("cut off") && warnings("r1").contains("cut off"));
+}
+
+#[test]
+fn the_messages_of_sendrecv_are_matched_though_simgrid_names_the_peer_by_its_rank() {
+    let header = &SAMPLER[..SAMPLER.find("\n6 ").unwrap()];
+    // Rank r is process r + 1, and sends to the rank after it and then to the one before.
+    for peer_offset in [0, 1] {
+        let (mut text, mut expected) = (format!("{header}\n6 0 h H 0 node\n"), Vec::new());
+        (0..3).for_each(|rank| text += &format!("6 0 r{rank} R h rank-{rank}\n"));
+        for (round, step) in [(0, 1), (1, 2)] {
+            for rank in 0..3 {
+                let (own, to, from) = (rank + 1, (rank + step) % 3, (rank + 3 - step) % 3);
+                let [to_key, from_key] = [to, from].map(|peer| peer + peer_offset);
+                text += &format!(
+                    "9 {round}.1 S r{rank} PMPI_Sendrecv 8\n16 {round}.1 M 0 PTP r{rank} {own}_{to_key}_5_1 8\n\
+                     17 {round}.2 M 0 PTP r{rank} {from_key}_{own}_5_1\n10 {round}.2 S r{rank}\n"
+                );
+                expected.push((round, rank, to, round));
+            }
+        }
+        let trace = read(text);
+        let ends = trace.flows().map(|flow| (flow.from.slice, flow.to.slice));
+        let mut found = Vec::from_iter(
+            ends.map(|(from, to)| (from.index, from.track.index(), to.track.index(), to.index)),
+        );
+        found.sort();
+        assert_eq!((found, trace.warnings()), (expected, &[][..]));
+    }
 }
 
 #[test]

@@ -101,6 +101,28 @@ fn entry_methods_have_their_chares_and_messages() {
 }
 
 #[test]
+fn a_note_is_read_with_or_without_a_space_after_its_length() {
+    for note in ["first step", "3 steps", "42", " 1", "x ", "", "två", "1234567890123"] {
+        for gap in ["", " "] {
+            let text = format!("{}{gap}{note}", note.len());
+            let log =
+                format!("PROJECTIONS-RECORD 4\n6 0\n28 20 {text}\n29 30 80 4 {text}\r\n10 0 90 1 0\n7 110\n");
+            let trace = open(run_of([SUMMARY, &log, "PROJECTIONS-RECORD 2\n6 0\n7 1\n"])).unwrap();
+            let note = note.trim();
+            let expected = format!(
+                "from 20000 for 60000
+track PE 0 / user events
+  Depth(0) 10000..60000 \"solve it\" \"user\" [(\"note\", {note:?})]
+  Instants 0..0 \"note\" \"user\" [(\"note\", {note:?})]
+"
+            );
+            assert_eq!((dump(&trace), trace.warnings()), (expected, &[][..]));
+            assert!(trace.left_out().eq([("records of other kinds", 1)]));
+        }
+    }
+}
+
+#[test]
 fn a_run_opens_alike_from_its_summary_in_any_encoding() {
     let clean = dump(&open(run_of([SUMMARY, FIRST, SECOND])).unwrap());
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
@@ -121,15 +143,10 @@ fn missing_and_cut_logs_are_counted_and_the_rest_is_shown() {
     };
     let folder = run_of([SUMMARY, FIRST, SECOND]);
     let alone = open(folder.path().join("a.b.0.log")).unwrap();
-    assert_eq!(
-        warns(alone, &["without a log: 1 of 2, the first a.b.1.log", "in no log are not drawn: 1"]),
-        2
-    );
+    assert!(alone.left_out().any(|left| left == ("messages whose sending is in no log", 1)));
+    assert_eq!(warns(alone, &["without a log: 1 of 2, the first a.b.1.log"]), 2);
     let cut = open(run_of([SUMMARY, &FIRST[..FIRST.len() - 20], SECOND])).unwrap();
-    assert_eq!(
-        warns(cut, &["a.b.0.log: The file is cut off within its last line, at line 13", "no logged entry"]),
-        4
-    );
+    assert_eq!(warns(cut, &["a.b.0.log: The file is cut off within its last line, at line 13"]), 4);
     let early = open(run_of([SUMMARY, FIRST, &SECOND.replace(" 110 ", " 102 ")])).unwrap();
     assert_eq!(warns(early, &["received before they were sent: 2"]), 5);
 

@@ -47,8 +47,10 @@ fn the_generator_streams_to_parquet() {
 fn what_each_engine_writes_opens_as_the_same_trace() {
     let expected = dump(&opened(table("expected.json")));
     let parquet =
-        ["duckdb", "duckdb-v2", "pandas", "polars", "pyarrow"].map(|name| format!("{name}.parquet"));
-    for name in parquet.iter().map(String::as_str).chain(["spark", "duckdb.csv", "pandas.csv"]) {
+        ["duckdb", "duckdb-v2", "pandas", "pandas-timedelta", "polars", "polars-duration", "pyarrow"];
+    let parquet = parquet.map(|name| format!("{name}.parquet"));
+    let others = ["spark", "duckdb.csv", "duckdb-interval.csv", "pandas.csv", "pandas-timedelta.csv"];
+    for name in parquet.iter().map(String::as_str).chain(others) {
         let trace = opened(table(name));
         assert_eq!(trace.warnings(), [""; 0], "{name}");
         // pandas makes floats of whole numbers with gaps.
@@ -184,22 +186,84 @@ flow "send" from "work" at 2 to "wait" at 7
 }
 
 #[test]
-fn bad_rows_are_counted_with_the_line_of_the_first() {
-    let wide = ",x".repeat(5_000);
-    let trace = read(format!(
-        "name,start_us,duration_us\r\n\"a\nb\",1,2\r\n\r\nc,x,2\r\nc,9e99,2\r\nd,1,-2\r\ne,1\r\ne{wide}\r\nf,5,1\r\n\"g,7,1\r\nh,8,1\r\n"
-    ));
-    assert_eq!(rows(&trace, 0), ["a\nb 0..2, f 4..5"]);
-    let expected = [
-        "never closed, at line 11,",
-        "start were skipped: 2, the first at line 5,",
-        "end were skipped: 1, at line 7,",
-        "header were skipped: 2, the first at line 8,",
-    ];
-    assert_eq!(trace.warnings().len(), expected.len(), "{:?}", trace.warnings());
-    for (warning, part) in trace.warnings().iter().zip(expected) {
-        assert!(warning.contains(part), "{warning}");
+fn a_row_that_cannot_be_used_refuses_the_table_with_its_line() {
+    let wide = format!("e{}", ",x".repeat(5_000));
+    for (row, cause) in [
+        ("c,x,2", r#""x" in column "start_us" (line 5, byte 40) is no number"#),
+        ("c,9e99,2", "(line 5, byte 40) is beyond the range"),
+        ("c,,2", "(line 5, byte 40) leaves its row without a start"),
+        ("d,1,-2", r#""-2" in column "duration_us" (line 5, byte 40) ends its slice before"#),
+        ("e,1", "line 5, byte 40 has 2 fields, and the header 3"),
+        ("e,1,000,2", "line 5, byte 40 has 4 fields"),
+        (&wide, "line 5, byte 40 has"),
+        ("\"g,7,1", "line 5, byte 40 has a quote that is never closed"),
+    ] {
+        let message = refusal(format!("name,start_us,duration_us\r\n\"a\nb\",1,2\r\n\r\n{row}\r\nh,8,1\r\n"));
+        assert!(message.contains(cause), "{message}");
     }
+    assert!(refusal("name,start_us,end_us,kind\na,1,2,kernel\n").contains("rename the column"));
+}
+
+#[test]
+fn a_bad_row_refuses_the_whole_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("0.csv"), "name,start_us,end_us\na,1,2\n").unwrap();
+    std::fs::write(folder.path().join("1.csv"), "name,start_us,end_us\nb,3,4\nb,soon,6\n").unwrap();
+    let message = open(&[&folder], &Progress::default()).unwrap_err().to_string();
+    assert!(message.contains("1.csv: \"soon\""), "{message}");
+}
+
+#[test]
+fn a_table_cut_anywhere_keeps_its_whole_rows() {
+    let header = "name,start,end,note\n";
+    let lines = Vec::from_iter(
+        (10..14)
+            .map(|day| format!("\"a, b\",2026-03-{day} 10:00:00,2026-03-{day} 11:00:00,\"two\nlines\"\n")),
+    );
+    let text = format!("{header}{}", lines.concat());
+    for len in header.len() + lines[0].len()..text.len() {
+        let (trace, body) = (read(&text[..len]), len - header.len());
+        let (whole, rest) = ((body + 1) / lines[0].len(), (body + 1) % lines[0].len());
+        // A row that ends with its last delimiter may be whole.
+        let seems_whole = text[..len].ends_with("11:00:00,");
+        assert_eq!(trace.slice_count() as usize, whole + usize::from(seems_whole), "cut at {len}");
+        assert_eq!(
+            has_warning(&trace, "cut off within its last row"),
+            rest > 1 && !seems_whole,
+            "cut at {len}"
+        );
+    }
+    let trace = read("name,start_us,end_us\na,10,20\nb,30,4");
+    assert!(trace.slice_count() == 1 && has_warning(&trace, "cut off within its last row, at line 3"));
+}
+
+#[test]
+fn rows_that_are_no_events_are_not_drawn() {
+    let body = "a,1,2\nb,4,3\n";
+    for (text, warning) in [
+        (format!("name,start,duration\n,us,[µs]\n{body}"), None),
+        (format!("```csv\nname,start_us,duration_us\n{body}```\n"), None),
+        ("name,start_us,duration_us\na,1,2,\nname,start_us,duration_us\nb,4,3\n".to_owned(), None),
+        (format!("name,start_us,duration_us\n{body}Total,5,5\n"), Some("totals were skipped: 1, at line 4")),
+        (format!("name,start_us,duration_us\n{body}Sum,,5\n"), Some("totals were skipped: 1, at line 4")),
+    ] {
+        let trace = read(&text);
+        assert_eq!(rows(&trace, 0), ["a 0..2, b 3..6"], "{text}");
+        assert!(warning.map_or(trace.warnings().is_empty(), |part| has_warning(&trace, part)), "{text}");
+    }
+    assert_eq!(read(format!("name,start_us,duration_us\n{body}total,1,5\n")).slice_count(), 3);
+}
+
+#[test]
+fn the_streams_and_threads_of_nsys_stats_are_tracks() {
+    let kernels = read(
+        "Start (ns),Duration (ns),Device,Strm,Name\n1000,9000,A100 (0),7,gemm\n2000,1000,A100 (0),8,copy\n",
+    );
+    assert_eq!(paths(&kernels), ["A100 (0) / stream 7", "A100 (0) / stream 8"]);
+    let calls = read("Start (ns),Duration (ns),Name,Pid,Tid\n1000,9000,cudaMalloc,41,42\n");
+    assert_eq!(paths(&calls), ["process 41 / thread 42"]);
+    assert!(dump(&calls).contains(r#"[("Pid", "41"), ("Tid", "42")]"#));
+    assert_eq!(paths(&read("name,start_ns,end_ns,tid,queue\na,1,2,3,q\n")), ["process / q"]);
 }
 
 #[test]
@@ -213,8 +277,8 @@ fn wild_depths_cost_no_memory() {
 #[test]
 fn spaces_around_a_field_and_the_point_of_a_whole_number_make_no_difference() {
     let [plain, typed] = [
-        "name,start,end,queue,bytes,v\na,1,2,q,8,1.10",
-        "name, start, end, queue, bytes, v\na, 1, 2, q, 8.0, 1.10 ",
+        "name,start_s,end_s,queue,bytes,v\na,1,2,q,8,1.10",
+        "name, start_s, end_s, queue, bytes, v\na, 1, 2, \"q\", 8.0, 1.10 ",
     ];
     assert_eq!(saved(&read(typed), "a.json"), saved(&read(plain), "a.json"));
     assert!(dump(&read(plain)).contains(r#"("v", "1.10")"#));
@@ -245,10 +309,12 @@ fn given_depths_hold_in_any_order_of_the_rows() {
 }
 
 #[test]
-fn a_unit_is_not_assumed_silently_and_a_timestamp_needs_none() {
-    assert!(has_warning(&read("name,start_s,end\na,0,1.5e9"), "The column \"end\" names no unit"));
+fn a_unit_is_never_assumed_and_a_timestamp_needs_none() {
+    assert!(refusal("name,start_s,end\na,0,1.5e9").contains("column \"end\" (line 2, byte 17) has no unit"));
+    assert!(refusal("name,start,end\na,0 ms,5 ms\nb,7,9 ms\n").contains("--time-unit"));
+    assert_eq!(rows(&read("name,start_us,end_us,duration\na,0,5,5\n"), 0), ["a 0..5"]);
     let trace = read(
-        "name,start,end\na,2024-01-01T10:00:00Z,2024-01-01 10:00:00.000002\nb,2024-01-01 12:00:01+02,2024-01-01T11:00:02+01:00",
+        "name,start,end\na,2024-01-01T10:00:00Z,2024-01-01 10:00:00.000002 UTC\nb,2024-01-01 12:00:01+02,2024-01-01T11:00:02+01:00",
     );
     assert_eq!((trace.start_ns(), trace.warnings()), (1_704_103_200_000_000_000, &[][..]));
     assert_eq!(rows(&trace, 0), ["a 0..2, b 1000000..2000000"]);

@@ -89,14 +89,10 @@ fn word(words: &[&'static str], number: Option<i64>) -> &'static str {
 }
 
 /// The table, the column with the id of the name, the category, and the arguments.
-const CALL_TABLES: [(&str, &str, &str, &[&str]); 9] = [
+const CALL_TABLES: [(&str, &str, &str, &[&str]); 5] = [
     ("CUPTI_ACTIVITY_KIND_RUNTIME", "nameId", "cuda_runtime", &["correlationId", "returnValue"]),
     ("CUBLAS_EVENTS", "nameId", "cublas", &[]),
     ("CUDNN_EVENTS", "nameId", "cudnn", &[]),
-    ("MPI_P2P_EVENTS", "textId", "mpi", &["remoteRank", "tag", "size"]),
-    ("MPI_COLLECTIVES_EVENTS", "textId", "mpi", &["rootRank", "size", "recvSize"]),
-    ("MPI_START_WAIT_EVENTS", "textId", "mpi", &[]),
-    ("MPI_OTHER_EVENTS", "textId", "mpi", &[]),
     ("OSRT_API", "nameId", "os_runtime", &["returnValue"]),
     ("PROFILER_OVERHEAD", "nameId", "tracing", &[]),
 ];
@@ -169,11 +165,7 @@ pub(super) fn read_calls(reader: &mut Reader, launched: &mut [Launched]) {
             Ok(())
         });
     }
-    let mut unlinked = launched.iter().filter(|work| work.anchor.is_some()).peekable();
-    if let Some(id) = unlinked.peek().map(|work| work.correlation.1) {
-        let count = unlinked.count() as u64;
-        reader.builder.warnings.count_many("Kernels and copies have no launch in the file", count, || {
-            format!("correlation id {id}")
-        });
-    }
+    // As when the recording began while the work was queued.
+    let unlinked = launched.iter().filter(|work| work.anchor.is_some()).count();
+    reader.builder.leave_out("links to launches that were not recorded", unlinked as u64);
 }

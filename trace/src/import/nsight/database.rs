@@ -10,8 +10,8 @@ use rusqlite::{Connection, OpenFlags, Result};
 
 use crate::Progress;
 use crate::builder::Refusal;
+use crate::import::meter::refuse_bomb;
 use crate::import::seekable::Seekable;
-use crate::import::unpack::refuse_bomb;
 
 const LONGEST_VALUE: i32 = 64 << 20;
 /// Damaged pages can form a ring. Sound ones take about one of SQLite's steps for each byte.

@@ -2,6 +2,7 @@
 
 mod cuda;
 mod database;
+mod mpi;
 mod nvtx;
 mod places;
 mod reader;
@@ -16,18 +17,14 @@ use reader::Reader;
 pub(super) const NAME: &str = "nsight";
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
-const REPORT: &[u8] = b"NVIDIA Tegra Profiler Report";
 
 pub(super) fn recognises(head: &[u8]) -> bool {
-    head.starts_with(MAGIC) || head.starts_with(REPORT)
+    head.starts_with(MAGIC)
 }
 
 pub(super) fn import(input: &mut Input, source: &Source, builder: &mut Builder) -> Result<Nanos, String> {
-    if input.bytes().starts_with(REPORT) {
-        return Err("byte 0 marks it as a report of Nsight Systems, whose format is closed. Open what `nsys export --type sqlite` makes of it".to_owned());
-    }
     let whole_len = promised_len(input.bytes());
-    let file = Seekable::new(input, source, MAGIC)?;
+    let file = Seekable::new(input, source.path, MAGIC)?;
     let database = Database::open(&file, input.progress(), builder.refusal().clone()).map_err(|cause| {
         format!("SQLite cannot read the list of tables in its {} bytes: {cause}", file.len)
     })?;
@@ -44,6 +41,7 @@ pub(super) fn import(input: &mut Input, source: &Source, builder: &mut Builder) 
     // Of two with the same times, the range is around the call.
     nvtx::read(&mut reader);
     file.advance(input, 3)?;
+    mpi::read(&mut reader);
     cuda::read_calls(&mut reader, &mut launched);
     file.advance(input, 3)?;
     Ok(reader.finish(source))

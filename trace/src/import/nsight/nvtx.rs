@@ -66,7 +66,10 @@ pub(super) fn read(reader: &mut Reader) {
     // By process, domain and category. A name comes before its uses.
     let mut names: FxHashMap<(i64, i64, Option<i64>), String> = FxHashMap::default();
     reader.each_event(TABLE, &[&COLUMNS[..], &PAYLOADS].concat(), |reader, row| {
-        let kind = kind(row).ok_or("NVTX rows of types that are not drawn were skipped")?;
+        let Some(kind) = kind(row) else {
+            reader.builder.leave_out("rows of other types in NVTX_EVENTS", 1);
+            return Ok(());
+        };
         let (thread, domain, category) = (row.whole(3).unwrap_or(0), row.whole(6).unwrap_or(0), row.whole(7));
         let (process, text) = (global_pid(thread), text(reader, row));
         match kind {

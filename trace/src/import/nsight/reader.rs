@@ -112,10 +112,8 @@ impl<'a> Reader<'a> {
         });
         // The profiler's own log.
         self.each_fact("DIAGNOSTIC_EVENT", &[""], |_, _| None);
-        let unread = self.database.unread_events();
-        if !unread.is_empty() {
-            let tables = Vec::from_iter(unread.iter().map(|(table, count)| format!("{count} of {table}")));
-            self.builder.warnings.note(format!("Rows of tables that are not drawn: {}", tables.join(", ")));
+        for (table, count) in self.database.unread_events() {
+            self.builder.leave_out(&format!("rows of {table}"), count);
         }
         start
     }

@@ -29,6 +29,8 @@ pub(super) struct Queue {
 pub(super) struct Container {
     name: String,
     pub rank: Option<u32>,
+    /// Its latest state is an `MPI_Sendrecv` that has not ended.
+    pub is_exchanging: bool,
     parent: usize,
     children: Vec<usize>,
     /// The container whose device it is shown in.
@@ -42,7 +44,7 @@ pub(super) struct Container {
 
 pub(super) struct Containers<'a> {
     source: &'a Source<'a>,
-    directory: Directory,
+    pub directory: Directory,
     pub all: Vec<Container>,
     /// By container and type, with the latest value.
     variables: FxHashMap<(usize, usize), (PlaceId, f64)>,

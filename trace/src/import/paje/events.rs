@@ -1,7 +1,7 @@
 //! What each kind of line means to the builder.
 
 use super::Fault;
-use super::containers::{Containers, Queue};
+use super::containers::{Container, Containers, Queue};
 use super::header::{Field, Kind, Record};
 use super::links::{End, Links};
 use super::types::Types;
@@ -54,9 +54,23 @@ impl<'b> Events<'b> {
         }
     }
 
-    /// Ends what is open. Tells whether any line had a time.
-    pub fn finish(mut self, input: &Input) -> bool {
-        let Some(latest) = self.latest else { return false };
+    /// Whether a line cannot have lost the end of its last field: that is a known word, and begins no other.
+    pub fn is_whole(&self, record: &Record) -> bool {
+        let Some(field) = record.last else { return false };
+        let words: Vec<&[u8]> = match (field, self.types.of(record)) {
+            (Field::Value, Ok(id)) => self.types.all[id].values().collect(),
+            (Field::Name, _) if record.kind != Kind::DestroyContainer => return false,
+            (Field::Name | Field::Container | Field::Peer, _) => self.containers.directory.words().collect(),
+            (Field::Key, _) => self.links.awaited_keys().collect(),
+            _ => return false,
+        };
+        let mut like_it = words.into_iter().filter(|word| word.starts_with(record.get(field))).peekable();
+        like_it.peek().is_some() && like_it.all(|word| word == record.get(field))
+    }
+
+    /// Ends what is open.
+    pub fn finish(mut self, input: &Input) {
+        let Some(latest) = self.latest else { return };
         let queues = self.containers.all.iter_mut().flat_map(|container| &mut container.queues);
         let mut unfinished = 0;
         for Queue { stack, is_set, .. } in queues {
@@ -77,11 +91,10 @@ impl<'b> Events<'b> {
                 .note(format!("States not popped when the file ends: {unfinished}, at {place}"));
         }
         self.links.finish(self.builder);
-        true
     }
 
     fn time(&mut self, record: &Record) -> Result<Nanos, Fault> {
-        let time = scaled(record.get(Field::Time), self.unit.exponent());
+        let time = scaled(&record.decimal(Field::Time), self.unit.exponent());
         let time = time.filter(|time| CLOCK_RANGE.contains(time));
         self.latest = self.latest.max(time);
         time.ok_or("Lines with a missing or unusable time were skipped")
@@ -107,10 +120,13 @@ impl<'b> Events<'b> {
         if kept == 0 {
             *is_set = record.kind == Kind::SetState;
         }
+        let mut is_exchanging = false;
         if matches!(record.kind, Kind::SetState | Kind::PushState) {
             let label = its_type.label(record.get(Field::Value), self.builder);
             stack.begin(label, self.builder.args(&record.arguments()));
+            is_exchanging = self.builder.name(label).starts_with("MPI_Sendrecv");
         }
+        self.containers.all[container].is_exchanging = is_exchanging;
         outcome
     }
 
@@ -131,7 +147,7 @@ impl<'b> Events<'b> {
     fn variable(&mut self, record: &Record) -> Result<(), Fault> {
         const UNUSABLE: Fault = "Values of variables that are not numbers were skipped";
         let Site { time, container, type_id } = self.site(record)?;
-        let operand: f64 = number(record.get(Field::Value)).ok_or(UNUSABLE)?;
+        let operand: f64 = number(&record.decimal(Field::Value)).ok_or(UNUSABLE)?;
         let name = &self.types.all[type_id].name;
         let (counter, value) = self.containers.variable(container, type_id, name, self.builder);
         let changed = match record.kind {
@@ -149,7 +165,8 @@ impl<'b> Events<'b> {
         let (peer, value) = (self.containers.find(record.get(Field::Peer))?, record.get(Field::Value));
         let (its_type, is_start) = (&mut self.types.all[type_id], record.kind == Kind::StartLink);
         if its_type.is_topology || value == b"topology" {
-            return if is_start { Err("Links of the network's topology are not drawn") } else { Ok(()) };
+            self.builder.leave_out("links of the network's topology", is_start.into());
+            return Ok(());
         }
         let is_message = self.containers.all[peer].rank.is_some() && its_type.name != "MIGRATE_LINK";
         let label = (!is_message).then(|| its_type.label(value, self.builder));
@@ -164,7 +181,9 @@ impl<'b> Events<'b> {
             let stack = self.containers.instants(peer, &its_type.name, self.builder);
             stack.instant(time, label, ArgsId::NONE, self.builder)
         });
-        let end = End { is_start, anchor, label, bytes: record.size(), offset };
+        let Container { rank, is_exchanging, .. } = self.containers.all[peer];
+        let is_of_exchange = is_message && is_exchanging;
+        let end = End { is_start, anchor, label, bytes: record.size(), rank, is_of_exchange, offset };
         self.links.add((type_id, container), record.get(Field::Key), end, self.builder)
     }
 }

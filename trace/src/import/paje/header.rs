@@ -1,5 +1,6 @@
 //! The `%EventDef` blocks, which say what each kind of line means and which fields it has.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use rustc_hash::FxHashMap;
@@ -142,7 +143,10 @@ impl Header {
         let mut words = words(line);
         let definition = words.next().and_then(|id| self.definitions.get(id));
         let definition = definition.ok_or("Lines of a kind that the header does not define were skipped")?;
-        let mut record = Record { kind: definition.kind, fields: [&[]; FIELD_COUNT], extras: Vec::new() };
+        let last =
+            if let Some(&Column::Known(field)) = definition.columns.last() { Some(field) } else { None };
+        let mut record =
+            Record { kind: definition.kind, last, fields: [&[]; FIELD_COUNT], extras: Vec::new() };
         for column in &definition.columns {
             match (column, words.next()) {
                 (Column::Known(field), Some(word)) => record.fields[*field as usize] = word,
@@ -158,6 +162,8 @@ impl Header {
 
 pub(super) struct Record<'a> {
     pub kind: Kind,
+    /// None if the line ends in a field of the producer's own.
+    pub last: Option<Field>,
     fields: [&'a [u8]; FIELD_COUNT],
     extras: Vec<(&'a str, &'a [u8])>,
 }
@@ -166,6 +172,15 @@ impl<'a> Record<'a> {
     /// Empty if the line has no such field.
     pub fn get(&self, field: Field) -> &'a [u8] {
         self.fields[field as usize]
+    }
+
+    /// With a point, where the writer's locale has a comma. `printf` parts no thousands.
+    pub fn decimal(&self, field: Field) -> Cow<'a, [u8]> {
+        let mut number = Cow::from(self.get(field));
+        if let Some(comma) = number.iter().position(|&byte| byte == b',') {
+            number.to_mut()[comma] = b'.';
+        }
+        number
     }
 
     pub fn size(&self) -> Option<u64> {

@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::Fault;
+use super::exchanges::mend_keys;
 use crate::builder::{Anchor, Builder};
 use crate::import::lines::number;
 use crate::model::LabelId;
@@ -19,17 +20,22 @@ pub(super) struct End {
     /// None if this end is that of a message.
     pub label: Option<LabelId>,
     pub bytes: Option<u64>,
+    pub rank: Option<u32>,
+    /// It lies in an `MPI_Sendrecv`.
+    pub is_of_exchange: bool,
     /// Where in the file it is.
     pub offset: u64,
 }
 
 /// A link's type, container and key.
-type Identity = (usize, usize, Box<[u8]>);
+pub(super) type Identity = (usize, usize, Box<[u8]>);
 
 #[derive(Default)]
 pub(super) struct Links {
     /// Those of one link are all starts, or all ends.
     waiting: FxHashMap<Identity, VecDeque<End>>,
+    /// Those of `MPI_Sendrecv`, whose keys may be wrong.
+    exchanges: Vec<(Identity, End)>,
     message_labels: FxHashMap<(Option<u64>, Option<i64>), LabelId>,
 }
 
@@ -42,6 +48,20 @@ fn tag_in(key: &[u8]) -> Option<i64> {
 
 impl Links {
     pub fn add(
+        &mut self,
+        scope: (usize, usize),
+        key: &[u8],
+        end: End,
+        builder: &mut Builder,
+    ) -> Result<(), Fault> {
+        if end.is_of_exchange {
+            self.exchanges.push(((scope.0, scope.1, key.into()), end));
+            return Ok(());
+        }
+        self.join(scope, key, end, builder)
+    }
+
+    fn join(
         &mut self,
         scope: (usize, usize),
         key: &[u8],
@@ -73,6 +93,13 @@ impl Links {
         }
     }
 
+    pub fn awaited_keys(&self) -> impl Iterator<Item = &[u8]> {
+        self.waiting
+            .keys()
+            .chain(self.exchanges.iter().map(|(identity, _)| identity))
+            .map(|(_, _, key)| &**key)
+    }
+
     fn message_label(&mut self, bytes: Option<u64>, tag: Option<i64>, builder: &mut Builder) -> LabelId {
         let labels = &mut self.message_labels;
         let tag = tag.filter(|_| labels.len() < MAX_TAGGED_LABELS || labels.contains_key(&(bytes, tag)));
@@ -83,7 +110,21 @@ impl Links {
         })
     }
 
-    pub fn finish(self, builder: &mut Builder) {
+    pub fn finish(mut self, builder: &mut Builder) {
+        if !self.exchanges.is_empty() {
+            let mut ends = std::mem::take(&mut self.exchanges);
+            for (identity, waiting) in self.waiting.drain() {
+                ends.extend(waiting.into_iter().map(|end| (identity.clone(), end)));
+            }
+            ends.sort_by_key(|(_, end)| end.offset);
+            mend_keys(&mut ends);
+            for ((link_type, container, key), end) in ends {
+                let offset = end.offset;
+                if let Err(fault) = self.join((link_type, container), &key, end, builder) {
+                    builder.warnings.count(fault, || format!("byte {offset}"));
+                }
+            }
+        }
         let mut unmatched: Vec<End> = self.waiting.into_values().flatten().collect();
         unmatched.sort_by_key(|end| end.offset);
         for end in unmatched {

@@ -3,6 +3,7 @@
 
 mod containers;
 mod events;
+mod exchanges;
 mod header;
 mod links;
 mod types;
@@ -17,20 +18,22 @@ use header::Header;
 pub(super) const NAME: &str = "paje";
 
 pub(super) fn recognises(head: &[u8]) -> bool {
-    let mut lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let mut lines = head.split(|&byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
     let first = lines.find(|line| !matches!(line, [] | [b'#', ..]));
     first
         .and_then(|line| line.strip_prefix(b"%"))
         .is_some_and(|line| line.trim_ascii().starts_with(b"EventDef"))
 }
 
-/// Tells the producer by its comment or by the types that it defines.
+/// Tells the producer by its comment, the types that it defines, or its names for ranks.
 fn unit_of_producer(head: &[u8]) -> Option<TimeUnit> {
     let head = &head[..head.len().min(HEAD_LEN)];
     let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
     if has("\"Memory Node\"") && has("\"Worker") {
         Some(TimeUnit::Milliseconds)
-    } else if has("SimGrid") || has("MPI_STATE") || (has(" HOST") && has(" LINK") && has(" bandwidth")) {
+    } else if ["SimGrid", "MPI_STATE", "\"rank-0\"", " rank-0"].into_iter().any(has)
+        || (has(" HOST") && has(" LINK") && has(" bandwidth"))
+    {
         Some(TimeUnit::Seconds)
     } else {
         None
@@ -43,9 +46,11 @@ pub(super) fn import(
     builder: &mut Builder,
     unit: Option<TimeUnit>,
 ) -> Result<Nanos, String> {
-    let unit = unit.or_else(|| unit_of_producer(input.bytes()));
+    let unit = unit.or_else(|| unit_of_producer(input.bytes())).ok_or(
+        "Paje's times have no unit, and the file is not one of SimGrid (seconds) or StarPU (milliseconds). Give --time-unit s, ms, us or ns",
+    )?;
     let mut header = Header::default();
-    let mut events = Events::new(builder, source, unit.unwrap_or(TimeUnit::Seconds));
+    let mut events = Events::new(builder, source, unit);
     let mut lines = 0;
     let cut = each_line(input, |line, input| {
         let outcome = match line {
@@ -61,12 +66,12 @@ pub(super) fn import(
             source.offer_preview(events.builder, NAME, |_| 0);
         }
     });
-    let has_times = events.finish(input);
+    // An editor may have left a whole line without its break.
+    let cut = cut.filter(|_| {
+        let last = header.record(input.bytes()).ok().filter(|_| input.is_whole() && input.fault().is_none());
+        !last.is_some_and(|last| events.is_whole(&last) && events.read(&last, input.offset()).is_ok())
+    });
+    events.finish(input);
     cut.into_iter().for_each(|warning| builder.warnings.note(warning));
-    if unit.is_none() && has_times {
-        builder
-            .warnings
-            .note("Paje's times have no unit, and were read as seconds. --time-unit sets another");
-    }
     Ok(0)
 }

@@ -31,6 +31,10 @@ impl Directory {
         }
     }
 
+    pub fn words(&self) -> impl Iterator<Item = &[u8]> {
+        self.aliases.keys().chain(self.names.keys()).map(|word| &**word)
+    }
+
     pub fn find(&self, word: &[u8]) -> Option<usize> {
         self.aliases.get(word).or_else(|| self.names.get(word)).copied()
     }
@@ -48,6 +52,10 @@ pub(super) struct Type {
 }
 
 impl Type {
+    pub fn values(&self) -> impl Iterator<Item = &[u8]> {
+        self.labels.keys().chain(self.value_names.keys()).map(|value| &**value)
+    }
+
     pub fn label(&mut self, value: &[u8], builder: &mut Builder) -> LabelId {
         if let Some(&label) = self.labels.get(value) {
             return label;

@@ -8,7 +8,7 @@ use super::user::UserEvents;
 use super::{Fault, Run};
 use crate::builder::{Builder, PlaceKind};
 use crate::import::Input;
-use crate::import::lines::{each_line, number, words};
+use crate::import::lines::{each_line, number, untrimmed, words};
 use crate::import::stack::Stack;
 use crate::model::{ArgsId, CLOCK_RANGE, LabelId, Nanos};
 
@@ -66,7 +66,7 @@ pub(super) fn read(input: &mut Input, processor: u32, run: &mut Run, builder: &m
         fields.clear();
         fields.extend(words(line).map_while(number::<i64>).take(MOST_FIELDS));
         if !line.starts_with(HEADER)
-            && let Err(fault) = log.record(&fields, line)
+            && let Err(fault) = log.record(&fields, untrimmed(input))
         {
             log.builder.warnings.count(fault, || input.place());
         }

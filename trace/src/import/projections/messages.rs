@@ -33,11 +33,10 @@ impl Messages {
             let Some(index) =
                 found.filter(|&index| !is_unnumbered || self.creations[index].entry == begin.entry)
             else {
-                if !is_unnumbered && begin.bytes > 0 {
-                    builder
-                        .warnings
-                        .count("Messages whose sending is in no log are not drawn", || place(begin));
-                }
+                builder.leave_out(
+                    "messages whose sending is in no log",
+                    u64::from(!is_unnumbered && begin.bytes > 0),
+                );
                 continue;
             };
             let End { bytes, anchor, .. } = self.creations[index];
@@ -50,10 +49,8 @@ impl Messages {
             builder.flow(anchor, begin.anchor, label);
             is_received[index] = true;
         }
-        for (creation, _) in self.creations.iter().zip(is_received).filter(|(_, is_received)| !is_received) {
-            builder
-                .warnings
-                .count("Messages that begin no logged entry method are not drawn", || place(creation));
-        }
+        // Charm++ does not log all of its own entry methods. A missing or cut log has its own warning.
+        let unreceived = is_received.iter().filter(|&&is_received| !is_received).count();
+        builder.leave_out("messages that begin no logged entry method", unreceived as u64);
     }
 }

@@ -12,6 +12,9 @@ use crate::builder::{Builder, Event, PlaceId, PlaceKind};
 use crate::import::lines::{number, text, words};
 use crate::model::Nanos;
 
+/// Of a note's length.
+const MOST_DIGITS: usize = 9;
+
 pub(super) struct UserEvents {
     device: PlaceId,
     queue: PlaceId,
@@ -49,12 +52,19 @@ struct Writer<'a> {
     builder: &'a mut Builder,
 }
 
-/// What follows so many words.
-fn note_in(line: &[u8], skipped: usize) -> String {
-    let rest = (0..skipped).fold(line, |rest, _| {
+/// The note that follows so many words: its length, and its text. Before Charm++ 6.11 a space parts the two.
+/// Since then nothing does, and the text may begin with digits too.
+fn note_in(line: &[u8], skipped: usize) -> Result<String, Fault> {
+    let rest = (0..skipped).fold(line.trim_ascii_start(), |rest, _| {
         rest[rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len())..].trim_ascii_start()
     });
-    text(rest)
+    let digits = rest.iter().take(MOST_DIGITS).take_while(|byte| byte.is_ascii_digit()).count();
+    let exact = (1..=digits).find_map(|at| {
+        let (len, note) = (number::<usize>(&rest[..at])?, &rest[at..]);
+        [Some(note), note.strip_prefix(b" ")].into_iter().flatten().find(|note| note.len() == len)
+    });
+    // An editor may have trimmed the line, or changed its encoding.
+    exact.or((digits > 0).then(|| &rest[digits..])).map(|note| text(note.trim_ascii())).ok_or(UNUSABLE)
 }
 
 impl Writer<'_> {
@@ -64,12 +74,14 @@ impl Writer<'_> {
             [26, value, time, ..] => {
                 self.instant("user value", nanos(time)?, json!({ "value": value }).to_string().as_bytes())
             }
-            [28, time, _, ..] => {
-                self.instant("note", nanos(time)?, json!({ "note": note_in(line, 3) }).to_string().as_bytes())
-            }
+            [28, time, ..] => self.instant(
+                "note",
+                nanos(time)?,
+                json!({ "note": note_in(line, 2)? }).to_string().as_bytes(),
+            ),
             [30, phase, time, ..] => self.instant(&format!("end of phase {phase}"), nanos(time)?, b""),
-            [29, start, end, id, _, ..] if start <= end => {
-                let note = json!({ "note": note_in(line, 5) }).to_string();
+            [29, start, end, id, ..] if start <= end => {
+                let note = json!({ "note": note_in(line, 4)? }).to_string();
                 self.slice(id, nanos(start)?, Some(nanos(end)?), note.as_bytes());
                 Ok(())
             }
@@ -86,7 +98,10 @@ impl Writer<'_> {
                 self.sample(name.unwrap_or_else(|| format!("statistic {id}")), nanos(time)?, value)
             }
             [13 | 26..=30 | 32 | 98..=100, ..] => Err(UNUSABLE),
-            _ => Err("Records of other kinds are not drawn"),
+            _ => {
+                self.builder.leave_out("records of other kinds", 1);
+                Ok(())
+            }
         }
     }
 

@@ -1,17 +1,55 @@
 //! One value of a table. Its column's type is the writer's choice, so any type serves anywhere.
 
 use std::borrow::Cow;
+use std::fmt;
 
-use chrono::{DateTime, NaiveDateTime};
+use serde::{Deserialize, Serialize};
 
 use super::layout::Role;
 use crate::import::json::scaled;
 use crate::import::lines::number;
 
 /// What programs write for a number that is not there.
-const NO_NUMBER: [&[u8]; 4] = [b"null", b"na", b"nan", b"\\n"];
+const NO_NUMBER: [&[u8]; 8] = [b"null", b"na", b"nan", b"\\n", b"nat", b"none", b"<na>", b"n/a"];
+/// Of a cell that a message quotes.
+const QUOTED_LEN: usize = 40;
 
-#[derive(Clone, Copy, PartialEq)]
+/// Where a row is.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(super) enum Place {
+    Line { line: u64, byte: u64 },
+    Row(u64),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Line { line, byte } => write!(out, "line {line}, byte {byte}"),
+            Self::Row(row) => write!(out, "row {row}"),
+        }
+    }
+}
+
+/// A cell, as a message names it.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    pub cell: Cell<'a>,
+    /// In quotes.
+    pub column: &'a str,
+    pub place: Place,
+}
+
+impl fmt::Display for Site<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.cell.text() {
+            Some(text) => write!(out, "{:?}", &text[..text.floor_char_boundary(QUOTED_LEN)])?,
+            None => write!(out, "the cell without a value")?,
+        }
+        write!(out, " in column {} ({})", self.column, self.place)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 pub(super) enum Cell<'a> {
     Null,
     Bool(bool),
@@ -72,28 +110,11 @@ impl<'a> Cell<'a> {
         })
     }
 
-    /// The number × 10^`shift`, rounded. `shift` is that of a time unit.
-    pub fn scaled(self, shift: i64) -> Option<i64> {
+    /// Rounded, since pandas makes floats of whole numbers with gaps.
+    pub fn whole(self) -> Option<i64> {
         match self {
-            Self::Time(_) => self.moment(),
-            Self::Whole(number) => i64::try_from(number).ok()?.checked_mul(10_i64.pow(shift as u32)),
-            Self::Text(text) => scaled(text, shift).or_else(|| self.moment()),
-            // By its digits, so that 0.1 s is 100 ms exactly.
-            _ => scaled(self.text()?.as_bytes(), shift),
-        }
-    }
-
-    /// The nanoseconds of a time that needs no unit. One in ISO 8601 without a zone is taken as UTC.
-    pub fn moment(self) -> Option<i64> {
-        match self {
-            Self::Time(nanos) => nanos.try_into().ok(),
-            Self::Text(text) => {
-                let text = str::from_utf8(text).ok()?.replacen('T', " ", 1);
-                let zoned = DateTime::parse_from_str(&text, "%F %T%.f%#z").map(|time| time.naive_utc());
-                let time = zoned.or_else(|_| NaiveDateTime::parse_from_str(&text, "%F %T%.f")).ok()?;
-                time.and_utc().timestamp_nanos_opt()
-            }
-            _ => None,
+            Self::Whole(number) => number.try_into().ok(),
+            _ => scaled(self.text()?.as_bytes(), 0),
         }
     }
 

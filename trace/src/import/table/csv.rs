@@ -2,18 +2,22 @@
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
-use super::cell::Cell;
+use super::cell::{Cell, Place};
+use super::heading::Heading;
 use super::layout::{Layout, Role};
+use super::reader::TableReader;
 use super::rows::Rows;
-use super::{MAX_COLUMNS, Tables};
+use super::{MAX_COLUMNS, Tables, refuse};
 use crate::builder::Builder;
 use crate::import::lines::text;
+use crate::import::piece::newlines;
 use crate::import::{HEAD_LEN, Input, Source, TimeUnit};
 use crate::model::Nanos;
 
 pub const NAME: &str = "csv";
 
 const DELIMITERS: [u8; 3] = *b"\t;,";
+const FENCE: &[u8] = b"```";
 const MAX_TITLE_LINES: usize = 100;
 const MAX_ROW_LEN: usize = 64 << 20;
 
@@ -43,17 +47,18 @@ fn known_columns(line: &[u8]) -> (u8, usize) {
     let known = |delimiter: u8| {
         let roles = line
             .split(|&byte| byte == delimiter)
-            .filter_map(|name| Role::of(text(name).trim().trim_matches('"')));
-        (delimiter, roles.filter(|(role, _)| role.is_time() || *role == Role::Name).count())
+            .filter_map(|name| Heading::of(text(name).trim().trim_matches('"')));
+        (delimiter, roles.filter(|Heading { role, .. }| role.is_time() || *role == Role::Name).count())
     };
     let delimiters = DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter));
     delimiters.map(known).max_by_key(|(_, count)| *count).unwrap_or_default()
 }
 
-/// An empty row, or the line from which Excel takes the delimiter.
+/// An empty row, the line from which Excel takes the delimiter, or Markdown's fence.
 fn is_filler(line: &[u8]) -> bool {
     let line = line.trim_ascii();
-    line.strip_prefix(b"sep=").unwrap_or(line).iter().all(|byte| DELIMITERS.contains(byte))
+    line.starts_with(FENCE)
+        || line.strip_prefix(b"sep=").unwrap_or(line).iter().all(|byte| DELIMITERS.contains(byte))
 }
 
 fn is_of_another_format(line: &[u8]) -> bool {
@@ -77,44 +82,99 @@ pub(in crate::import) fn import(
     if has_title {
         builder.warnings.note(format!("The text above the header, at {}, was skipped", input.place()));
     }
-    let mut record = Record::new(delimiter);
-    record.advance(input)?;
-    let names: Vec<String> = record.fields().map(text).collect();
-    let field_count = names.len();
-    let layout =
-        Layout::new(names, source, unit).map_err(|cause| format!("{cause}, at {}", input.place()))?;
-    let mut rows = Rows::new(builder, &mut tables.tracks, &layout, source, NAME);
+    let mut record = Record::new(delimiter, input.line());
+    record.advance(input).map_err(|stop| format!("its header at {} {}", input.place(), stop.describe()))?;
+    let header: Vec<Vec<u8>> = record.fields().map(Vec::from).collect();
+    let layout = Layout::new(header.iter().map(|name| text(name)).collect(), source, unit)
+        .map_err(|cause| format!("{cause}, at {}", input.place()))?;
+    let mut reader =
+        TableReader::of_text(Rows::new(builder, &mut tables.tracks, &layout, source, NAME), delimiter);
+    let outcome = read_rows(input, &mut record, &header, &mut reader);
+    let (count, kept) =
+        outcome.and_then(|count| Ok((count, reader.finish()?))).map_err(|cause| refuse(builder, cause))?;
+    tables.end_file(source, kept, count, input.offset())
+}
+
+/// Gives their number.
+fn read_rows(
+    input: &mut Input,
+    record: &mut Record,
+    header: &[Vec<u8>],
+    reader: &mut TableReader,
+) -> Result<u64, String> {
+    let layout = reader.rows.layout;
+    // A delimiter may follow the last field of the header, or of a row.
+    let named = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let mut count = 0;
-    loop {
-        match record.advance(input) {
-            Ok(true) if record.fields().all(|field| field.trim_ascii().is_empty()) => continue,
-            Ok(true) => count += 1,
-            Ok(false) => break,
-            Err(cause) => {
-                rows.builder.warnings.note(format!("Reading stopped at {cause}"));
-                count += 1;
-                break;
-            }
+    let cut_at = loop {
+        let outcome = record.advance(input);
+        let place = Place::Line { line: record.line, byte: input.offset() };
+        match outcome {
+            Ok(true) => {}
+            Ok(false) => return Ok(count),
+            Err(Stop::Cut) => break place,
+            Err(Stop::OpenQuote) if !record.has_swallowed_rows(named) => break place,
+            Err(stop) => return Err(format!("the row at {place} {}", stop.describe())),
         }
-        if record.field_count != field_count {
-            let fault = "Rows with more or fewer fields than the header were skipped";
-            rows.builder.warnings.count(fault, || input.place());
+        // Files that were joined with `cat` repeat their header.
+        if record.fields().all(<[u8]>::is_empty)
+            || record.fields().eq(header.iter().map(Vec::as_slice))
+            || record.field_count == 1 && record.text.starts_with(FENCE)
+        {
             continue;
         }
+        if record.field_count < named && record.is_unended {
+            break place;
+        }
+        let mut further = Record::spans(&record.ends[..record.field_count]).skip(header.len());
+        if record.field_count < named
+            || record.field_count > MAX_COLUMNS
+            || further.any(|span| !span.is_empty())
+        {
+            let hint = if record.field_count > named {
+                ". A field that holds the delimiter needs quotes"
+            } else {
+                ""
+            };
+            return Err(format!(
+                "the row at {place} has {} fields, and the header {named}{hint}",
+                record.field_count
+            ));
+        }
         if record.fields().any(|field| str::from_utf8(field).is_err()) {
-            rows.builder
-                .warnings
-                .count("Rows are not UTF-8, and lose the letters that are not", || input.place());
+            let fault = "Rows are not UTF-8, and lose the letters that are not";
+            reader.rows.builder.warnings.count(fault, || place.to_string());
         }
-        if delimiter == b';' {
-            record.replace_decimal_commas(&layout);
+        let fields = record.fields().chain(std::iter::repeat(&[][..])).take(header.len());
+        let cells = fields.zip(&layout.columns).map(|(field, column)| Cell::parse(field, column.role));
+        match reader.push(&mut Vec::from_iter(cells.chain(layout.constants())), place) {
+            Ok(()) => count += 1,
+            Err(refused) if record.is_unended && refused.column == Some(record.field_count - 1) => {
+                break place;
+            }
+            Err(refused) => return Err(refused.cause),
         }
-        let cells =
-            record.fields().zip(&layout.columns).map(|(field, column)| Cell::parse(field, column.role));
-        rows.read(&cells.chain(layout.constants()).collect::<Vec<_>>(), || input.place());
+    };
+    reader.rows.builder.warnings.note(format!("The file is cut off within its last row, at {cut_at}"));
+    Ok(count + 1)
+}
+
+/// Why there is no further row, though the file goes on.
+enum Stop {
+    TooLong,
+    /// By a fault of its compression.
+    Cut,
+    OpenQuote,
+}
+
+impl Stop {
+    fn describe(&self) -> &'static str {
+        match self {
+            Self::TooLong => "is longer than the limit of 64 MiB, or has a quote that is never closed",
+            Self::Cut => "is cut off",
+            Self::OpenQuote => "has a quote that is never closed",
+        }
     }
-    let kept = rows.kept;
-    tables.end_file(source, kept, count, input.offset())
 }
 
 /// The row at whose start the input stands.
@@ -125,19 +185,37 @@ struct Record {
     ends: Vec<usize>,
     field_count: usize,
     len_in_file: usize,
+    delimiter: u8,
+    line: u64,
+    /// It is the file's last and has no line break, so it may be cut.
+    is_unended: bool,
+    /// How much of `text` an open quote holds.
+    open: std::ops::Range<usize>,
 }
 
 impl Record {
-    fn new(delimiter: u8) -> Self {
-        let reader = ReaderBuilder::new().delimiter(delimiter).build();
-        Self { reader, text: vec![0; 1024], ends: vec![0; MAX_COLUMNS + 2], field_count: 0, len_in_file: 0 }
+    fn new(delimiter: u8, line: u64) -> Self {
+        Self {
+            reader: ReaderBuilder::new().delimiter(delimiter).build(),
+            text: vec![0; 1024],
+            ends: vec![0; MAX_COLUMNS + 2],
+            field_count: 0,
+            len_in_file: 0,
+            delimiter,
+            line,
+            is_unended: false,
+            open: 0..0,
+        }
     }
 
-    /// Goes to the next row, and tells whether there is one. Fails with what stops the reading.
-    fn advance(&mut self, input: &mut Input) -> Result<bool, String> {
-        input.consume(std::mem::take(&mut self.len_in_file));
+    /// Goes to the next row, and tells whether there is one.
+    fn advance(&mut self, input: &mut Input) -> Result<bool, Stop> {
+        let len = std::mem::take(&mut self.len_in_file);
+        self.line += newlines(&input.bytes()[..len]);
+        input.consume(len);
         self.field_count = 0;
         while input.fill(1) && is_line_end(&input.bytes()[0]) {
+            self.line += u64::from(input.bytes()[0] == b'\n');
             input.consume(1);
         }
         if input.bytes().is_empty() {
@@ -145,14 +223,14 @@ impl Record {
         }
         let mut text_len = 0;
         loop {
-            let stop = |cause: &str, input: &Input| Err(format!("{cause}, at {}", input.place()));
             if self.len_in_file > MAX_ROW_LEN {
-                return stop("a row of over 64 MiB", input);
+                return Err(Stop::TooLong);
             }
             let is_at_end = !input.fill(self.len_in_file + 1);
             if is_at_end && input.fault().is_some() {
-                return stop("a row that is cut off", input);
+                return Err(Stop::Cut);
             }
+            self.is_unended = is_at_end;
             // The last row needs no line break of its own.
             let rest = if is_at_end { b"\n" } else { &input.bytes()[self.len_in_file..] };
             let (outcome, read, written, ended) =
@@ -162,7 +240,8 @@ impl Record {
             match outcome {
                 ReadRecordResult::Record | ReadRecordResult::End => return Ok(true),
                 ReadRecordResult::InputEmpty if is_at_end => {
-                    return stop("a quote that is never closed", input);
+                    self.open = self.ends[..self.field_count].last().map_or(0, |&end| end)..text_len;
+                    return Err(Stop::OpenQuote);
                 }
                 ReadRecordResult::InputEmpty => {}
                 ReadRecordResult::OutputFull => self.text.resize(2 * self.text.len(), 0),
@@ -177,15 +256,16 @@ impl Record {
     }
 
     fn fields(&self) -> impl Iterator<Item = &[u8]> {
-        Self::spans(&self.ends[..self.field_count]).map(|span| &self.text[span])
+        Self::spans(&self.ends[..self.field_count]).map(|span| match &self.text[span] {
+            // After a space, the parser takes quotes for text.
+            [b' ', spaced @ ..] if let [b'"', text @ .., b'"'] = spaced.trim_ascii() => text,
+            field => field.trim_ascii(),
+        })
     }
 
-    /// A spreadsheet parts fields with semicolons where the comma is the decimal point.
-    fn replace_decimal_commas(&mut self, layout: &Layout) {
-        for (span, column) in Self::spans(&self.ends[..self.field_count]).zip(&layout.columns) {
-            if column.role.is_some_and(Role::is_number) {
-                self.text[span].iter_mut().filter(|byte| **byte == b',').for_each(|byte| *byte = b'.');
-            }
-        }
+    /// Whether the open quote is a stray one, and not that of a text in which the file was cut.
+    fn has_swallowed_rows(&self, field_count: usize) -> bool {
+        let mut lines = self.text[self.open.clone()].split(is_line_end).skip(1);
+        lines.any(|line| line.split(|&byte| byte == self.delimiter).count() >= field_count)
     }
 }

@@ -1,6 +1,10 @@
 //! Which column of a table is which.
 
-use super::cell::Cell;
+use std::borrow::Cow;
+
+use super::cell::{Cell, Place, Site};
+use super::heading::Heading;
+use super::unit::Unit;
 use super::{MAX_COLUMNS, partition};
 use crate::import::{Source, TimeUnit};
 
@@ -27,7 +31,7 @@ pub(super) enum Role {
     ToNth,
 }
 
-const ROLES: [(&str, Role); 19] = [
+pub(super) const ROLES: [(&str, Role); 19] = [
     ("name", Role::Name),
     ("start", Role::Start),
     ("duration", Role::Duration),
@@ -50,16 +54,6 @@ const ROLES: [(&str, Role); 19] = [
 ];
 
 impl Role {
-    /// With the unit, if the name of a time's column ends in one.
-    pub fn of(column: &str) -> Option<(Self, Option<TimeUnit>)> {
-        let column = column.trim().to_ascii_lowercase();
-        let named = |name: &str| ROLES.iter().find(|role| role.0 == name).map(|role| role.1);
-        named(&column).map(|role| (role, None)).or_else(|| {
-            let (name, unit) = column.rsplit_once('_')?;
-            Some((named(name).filter(|role| role.is_time())?, Some(unit.parse().ok()?)))
-        })
-    }
-
     pub fn is_time(self) -> bool {
         matches!(self, Self::Start | Self::Duration | Self::End)
     }
@@ -79,40 +73,43 @@ impl Role {
 pub(super) struct Column {
     /// Its name, as a key of a JSON object.
     pub key: String,
+    /// None for an argument, even if it names the track too.
     pub role: Option<Role>,
 }
 
 pub(super) struct Layout {
     pub columns: Vec<Column>,
-    /// For each role, its column and the power of ten that makes nanoseconds of a time.
-    by_role: [Option<(usize, i64)>; ROLES.len()],
-    /// The columns of times that neither their names nor the user give a unit.
-    unitless: Vec<usize>,
+    /// For each role, its column.
+    by_role: [Option<(usize, Heading)>; ROLES.len()],
+    /// The user's, for times whose column names none.
+    unit: Option<Unit>,
     /// The values that the file's folders give its last columns.
     constants: Vec<Vec<u8>>,
 }
 
 impl Layout {
-    /// `unit` is that of times whose column names none.
     pub fn new(mut names: Vec<String>, source: &Source, unit: Option<TimeUnit>) -> Result<Self, String> {
         let constants = partition::add_columns(source.path, &mut names);
         if names.len() > MAX_COLUMNS {
             return Err(format!("it has more than {MAX_COLUMNS} columns"));
         }
-        let mut layout =
-            Self { columns: Vec::new(), by_role: Default::default(), unitless: Vec::new(), constants };
-        for (index, name) in names.iter().enumerate() {
-            let role = Role::of(name).filter(|(role, _)| !layout.has(*role));
-            if let Some((role, own_unit)) = role {
-                let unit = own_unit.or(unit).filter(|_| role.is_time());
-                layout.unitless.extend((role.is_time() && unit.is_none()).then_some(index));
-                layout.by_role[role as usize] = Some((index, unit.map_or(0, TimeUnit::exponent)));
-            }
+        let column = |(index, name): (usize, &String)| {
             let key = match name.trim() {
                 "" => format!("\"column {}\"", index + 1),
                 name => serde_json::json!(name).to_string(),
             };
-            layout.columns.push(Column { key, role: role.map(|(role, _)| role) });
+            Column { key, role: None }
+        };
+        let columns = names.iter().enumerate().map(column).collect();
+        let mut layout = Self { columns, by_role: Default::default(), unit: unit.map(Unit::from), constants };
+        let headings = names.iter().enumerate().filter_map(|(index, name)| Some((index, Heading::of(name)?)));
+        let mut headings = Vec::from_iter(headings);
+        headings.sort_by_key(|(_, heading)| (!heading.is_exact, heading.unit.is_none()));
+        for (index, heading) in headings {
+            if !layout.has(heading.role) {
+                layout.by_role[heading.role as usize] = Some((index, heading));
+                layout.columns[index].role = heading.noun.is_none().then_some(heading.role);
+            }
         }
         let required = [
             (layout.has(Role::Name), "\"name\""),
@@ -141,20 +138,30 @@ impl Layout {
         self.constants.iter().zip(columns).map(|(value, column)| Cell::parse(value, column.role))
     }
 
-    /// The key of a column whose unit had to be assumed for this row.
-    pub fn without_unit(&self, row: &[Cell]) -> Option<&str> {
-        let bare =
-            self.unitless.iter().find(|&&index| !row[index].is_null() && row[index].moment().is_none());
-        bare.map(|&index| self.columns[index].key.as_str())
+    pub fn index(&self, role: Role) -> Option<usize> {
+        self.by_role[role as usize].map(|(index, _)| index)
+    }
+
+    /// That of the bare numbers in a time's column.
+    pub fn unit(&self, role: Role) -> Option<Unit> {
+        self.by_role[role as usize].and_then(|(_, heading)| heading.unit).or(self.unit)
     }
 
     pub fn cell<'a>(&self, row: &[Cell<'a>], role: Role) -> Cell<'a> {
-        self.by_role[role as usize].map_or(Cell::Null, |(index, _)| row[index])
+        self.index(role).map_or(Cell::Null, |index| row[index])
     }
 
-    /// A count, or a time in nanoseconds. Fails with `fault` on what is neither a number nor null.
-    pub fn number<E>(&self, row: &[Cell], role: Role, fault: E) -> Result<Option<i64>, E> {
-        let present = self.by_role[role as usize].filter(|(index, _)| !row[*index].is_null());
-        present.map(|(index, shift)| row[index].scaled(shift).ok_or(fault)).transpose()
+    pub fn site<'a>(&'a self, row: &[Cell<'a>], role: Role, place: Place) -> Site<'a> {
+        let column = self.index(role).map_or("\"\"", |index| &self.columns[index].key);
+        Site { cell: self.cell(row, role), column, place }
+    }
+
+    /// The name of a host, a device or a queue.
+    pub fn track<'a>(&self, row: &[Cell<'a>], role: Role) -> Option<Cow<'a, str>> {
+        let (index, heading) = self.by_role[role as usize]?;
+        match (heading.noun, row[index].text()?) {
+            (Some(noun), name) if row[index].whole().is_some() => Some(format!("{noun} {name}").into()),
+            (_, name) => Some(name),
+        }
     }
 }

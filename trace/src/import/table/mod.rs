@@ -2,11 +2,19 @@
 
 mod cell;
 pub mod csv;
+mod date;
+mod duration;
+mod heading;
+mod held;
 mod layout;
+mod notation;
+mod number;
 pub mod parquet;
 mod partition;
+mod reader;
 mod rows;
 mod tracks;
+mod unit;
 
 use std::path::Path;
 
@@ -24,6 +32,12 @@ pub(super) fn is_marker(file: &Path) -> bool {
     matches!(&*name, "_SUCCESS" | "_metadata" | "_common_metadata")
 }
 
+/// Refuses the whole trace, even for a file that merely lies in a folder: to go on would lose rows.
+fn refuse(builder: &Builder, cause: String) -> String {
+    builder.refusal().set(|| cause.clone());
+    cause
+}
+
 /// The tables of one trace. They share their tracks, since a query engine deals rows out to files
 /// as it likes.
 #[derive(Default)]
@@ -33,7 +47,7 @@ pub(super) struct Tables {
 }
 
 impl Tables {
-    /// Ends a file of `len` bytes, in which `kept` of `rows` were usable.
+    /// Ends a file of `len` bytes, of whose `rows` so many were `kept`.
     fn end_file(&mut self, source: &Source, kept: u64, rows: u64, len: u64) -> Result<Nanos, String> {
         // Spark writes a file even for a partition without rows.
         let is_empty_part = rows == 0 && !source.fallback_host.is_empty();

@@ -1,8 +1,8 @@
-//! What a row means to the builder.
+//! What a row means to the builder, once its times are nanoseconds.
 
 use std::borrow::Cow;
 
-use super::cell::Cell;
+use super::cell::{Cell, Place};
 use super::layout::{Layout, Role};
 use super::tracks::Tracks;
 use crate::builder::{Anchor, Binding, Builder, Event, PlaceKind};
@@ -12,17 +12,16 @@ use crate::model::{CLOCK_RANGE, LabelId, Layer, Nanos, joined};
 const DEFAULT_DEVICE: &str = "process";
 const DEFAULT_QUEUE: &str = "main";
 
-const BAD_NAME: Fault = "Rows without a name were skipped";
-const BAD_KIND: Fault = "Rows whose \"kind\" is not slice, instant, counter or flow were skipped";
-const BAD_START: Fault = "Rows without a number or an ISO 8601 time for their start were skipped";
-const BAD_END: Fault = "Rows with a negative or unusable duration or end were skipped";
-const BAD_DEPTH: Fault = "Rows with an unusable \"depth\" or \"nth\" were skipped";
-const BAD_VALUE: Fault = "Counter rows without a number for their \"value\" were skipped";
+/// The cell that makes a row unusable, and what is wrong with it.
+pub(super) type Flaw = (Role, &'static str);
+
+const OUT_OF_RANGE: &str = "is beyond the range of a clock";
+const NO_COUNT: &str = "is no whole number from 0 up";
 const COUNTER_ARGS: Fault = "Counter samples have no arguments, and those given were left out";
 const TOO_DEEP: Fault = "Slices with a \"depth\" far beyond the others were nested by their times";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub(super) enum Kind {
     Slice,
     Instant,
     Counter,
@@ -31,6 +30,19 @@ enum Kind {
 
 const KINDS: [(&str, Kind); 4] =
     [("slice", Kind::Slice), ("instant", Kind::Instant), ("counter", Kind::Counter), ("flow", Kind::Flow)];
+
+impl Kind {
+    pub fn of(cell: Cell) -> Option<Self> {
+        match cell {
+            Cell::Null => Some(Self::Slice),
+            Cell::Text(text) => {
+                let is_it = |name: &str| name.as_bytes().eq_ignore_ascii_case(text.trim_ascii());
+                KINDS.iter().find(|(name, _)| is_it(name)).map(|(_, kind)| *kind)
+            }
+            _ => None,
+        }
+    }
+}
 
 /// The columns that tell a queue, and a slice in it.
 struct Whereabouts {
@@ -59,13 +71,12 @@ const TO: Whereabouts = Whereabouts {
 pub(super) struct Rows<'a> {
     pub builder: &'a mut Builder,
     tracks: &'a mut Tracks,
-    layout: &'a Layout,
+    pub layout: &'a Layout,
     source: &'a Source<'a>,
     format: &'static str,
     /// For the rows that name none.
     pub default_host: &'a str,
     pub kept: u64,
-    has_assumed_unit: bool,
 }
 
 impl<'a> Rows<'a> {
@@ -76,47 +87,39 @@ impl<'a> Rows<'a> {
         source: &'a Source,
         format: &'static str,
     ) -> Self {
-        Self { builder, tracks, layout, source, format, default_host: "", kept: 0, has_assumed_unit: false }
+        Self { builder, tracks, layout, source, format, default_host: "", kept: 0 }
     }
 
-    /// `row` has a cell for each column. `place` says where it is, for a warning.
-    pub fn read(&mut self, row: &[Cell], place: impl FnOnce() -> String) {
-        let outcome = self.interpret(row);
-        if let Err(fault) | Ok(Some(fault)) = outcome {
-            self.builder.warnings.count(fault, place);
+    /// `row` has a cell for each column.
+    pub fn read(&mut self, row: &[Cell], place: Place) -> Result<(), Flaw> {
+        if let Some(fault) = self.interpret(row)? {
+            self.builder.warnings.count(fault, || place.to_string());
         }
-        if outcome.is_ok()
-            && !self.has_assumed_unit
-            && let Some(column) = self.layout.without_unit(row)
-        {
-            self.has_assumed_unit = true;
-            self.builder.warnings.note(format!(
-                "The column {column} names no unit, and is read as nanoseconds. End its name in _s, _ms, _us or _ns, or give --time-unit"
-            ));
-        }
-        self.kept += u64::from(outcome.is_ok());
+        self.kept += 1;
         if self.kept.is_multiple_of(EVENTS_BETWEEN_PREVIEWS) {
             self.source.offer_preview(self.builder, self.format, |_| 0);
         }
+        Ok(())
     }
 
-    /// Fails if the row is skipped. One that is kept may have a fault too.
-    fn interpret(&mut self, row: &[Cell]) -> Result<Option<Fault>, Fault> {
+    /// A row that is kept may have a fault too.
+    fn interpret(&mut self, row: &[Cell]) -> Result<Option<Fault>, Flaw> {
         let layout = self.layout;
-        let text = |role| layout.cell(row, role).text();
-        let kind = text(Role::Kind).map_or(Ok(Kind::Slice), |kind| {
-            let known = KINDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(kind.trim()));
-            known.map(|(_, kind)| *kind).ok_or(BAD_KIND)
-        })?;
-        let name = text(Role::Name).ok_or(BAD_NAME)?;
-        let time = layout.number(row, Role::Start, BAD_START)?;
-        let time = time.filter(|time| CLOCK_RANGE.contains(time)).ok_or(BAD_START)?;
-        let (category, args) = (text(Role::Category).unwrap_or_default(), self.arguments(row, kind));
+        let text = |role| layout.cell(row, role).text().unwrap_or_default();
+        let kind = Kind::of(layout.cell(row, Role::Kind)).ok_or((
+            Role::Kind,
+            "is not slice, instant, counter or flow. If it means something else, rename the column",
+        ))?;
+        let time = self.time(row, Role::Start).ok_or((Role::Start, "leaves its row without a start"))?;
+        if !CLOCK_RANGE.contains(&time) {
+            return Err((Role::Start, OUT_OF_RANGE));
+        }
+        let (name, category, args) = (text(Role::Name), text(Role::Category), self.arguments(row, kind));
         match kind {
             Kind::Slice => {
-                let end = self.end(row, time)?;
+                let (column, end) = self.end(row, time)?;
                 if end.is_some_and(|end| end < time) {
-                    return Err(BAD_END);
+                    return Err((column, "ends its slice before it starts"));
                 }
                 let label = self.builder.label(&name, &category);
                 return self.slice(row, time, end, label, &args);
@@ -125,16 +128,23 @@ impl<'a> Rows<'a> {
                 let (queue, label) = (self.own_queue(row), self.builder.label(&name, &category));
                 self.builder.instant(Event { place: self.tracks.place(queue), time, label, args: &args });
             }
+            Kind::Counter if layout.index(Role::Value).is_none() => {
+                return Err((Role::Kind, "needs a column \"value\""));
+            }
+            Kind::Counter if layout.cell(row, Role::Value).is_null() => {
+                self.builder.leave_out("counter samples without a value", 1);
+            }
             Kind::Counter => {
-                let value = layout.cell(row, Role::Value).float().ok_or(BAD_VALUE)?;
+                let value = layout.cell(row, Role::Value).float().ok_or((Role::Value, "is no number"))?;
                 let device = Some(self.device(row, &FROM));
-                let name = text(Role::Queue).map_or(name.clone(), |queue| format!("{queue}: {name}").into());
+                let queue = layout.track(row, Role::Queue);
+                let name = queue.map_or(name.clone(), |queue| format!("{queue}: {name}").into());
                 let counter = self.tracks.find(self.builder, device, PlaceKind::Counter, &name);
                 self.builder.sample(self.tracks.place(counter), time, value);
                 return Ok((!args.is_empty()).then_some(COUNTER_ARGS));
             }
             Kind::Flow => {
-                let end = self.end(row, time)?.ok_or(BAD_END)?;
+                let end = self.end(row, time)?.1.ok_or((Role::Kind, "needs a duration or an end"))?;
                 let (from, to) = (self.anchor(row, &FROM, time)?, self.anchor(row, &TO, end)?);
                 let label = self.builder.label_with(&name, &category, &args);
                 self.builder.flow(from, to, label);
@@ -150,9 +160,9 @@ impl<'a> Rows<'a> {
         end: Option<Nanos>,
         label: LabelId,
         args: &[u8],
-    ) -> Result<Option<Fault>, Fault> {
-        let depth = self.layout.number(row, Role::Depth, BAD_DEPTH)?;
-        let depth = depth.map(usize::try_from).transpose().or(Err(BAD_DEPTH))?;
+    ) -> Result<Option<Fault>, Flaw> {
+        let depth = self.whole(row, Role::Depth)?;
+        let depth = depth.map(usize::try_from).transpose().or(Err((Role::Depth, NO_COUNT)))?;
         let queue = self.own_queue(row);
         let event = Event { place: self.tracks.place(queue), time, label, args };
         let granted = self.tracks.grant_depth(queue, depth);
@@ -163,17 +173,34 @@ impl<'a> Rows<'a> {
         Ok((granted != depth).then_some(TOO_DEEP))
     }
 
-    fn end(&self, row: &[Cell], start: Nanos) -> Result<Option<Nanos>, Fault> {
-        let end = match self.layout.number(row, Role::Duration, BAD_END)? {
-            Some(duration) => Some(start.saturating_add(duration)),
-            None => self.layout.number(row, Role::End, BAD_END)?,
+    fn time(&self, row: &[Cell], role: Role) -> Option<Nanos> {
+        match self.layout.cell(row, role) {
+            Cell::Time(nanos) => nanos.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    fn whole(&self, row: &[Cell], role: Role) -> Result<Option<i64>, Flaw> {
+        let cell = Some(self.layout.cell(row, role)).filter(|cell| !cell.is_null());
+        cell.map(|cell| cell.whole().ok_or((role, NO_COUNT))).transpose()
+    }
+
+    /// With the column that gives it.
+    fn end(&self, row: &[Cell], start: Nanos) -> Result<(Role, Option<Nanos>), Flaw> {
+        let (column, end) = match self.time(row, Role::Duration) {
+            Some(duration) => (Role::Duration, Some(start.saturating_add(duration))),
+            None => (Role::End, self.time(row, Role::End)),
         };
-        if end.is_none_or(|end| CLOCK_RANGE.contains(&end)) { Ok(end) } else { Err(BAD_END) }
+        if end.is_none_or(|end| CLOCK_RANGE.contains(&end)) {
+            Ok((column, end))
+        } else {
+            Err((column, OUT_OF_RANGE))
+        }
     }
 
     /// What a flow does not say of where it goes is as where it comes from.
     fn name_of<'c>(&self, row: &[Cell<'c>], role: Role, fallback: Role) -> Option<Cow<'c, str>> {
-        self.layout.cell(row, role).text().or_else(|| self.layout.cell(row, fallback).text())
+        self.layout.track(row, role).or_else(|| self.layout.track(row, fallback))
     }
 
     fn device(&mut self, row: &[Cell], columns: &Whereabouts) -> usize {
@@ -207,14 +234,16 @@ impl<'a> Rows<'a> {
         queue
     }
 
-    fn anchor(&mut self, row: &[Cell], columns: &Whereabouts, time: Nanos) -> Result<Anchor, Fault> {
-        let nth = self.layout.number(row, columns.nth, BAD_DEPTH)?;
+    fn anchor(&mut self, row: &[Cell], columns: &Whereabouts, time: Nanos) -> Result<Anchor, Flaw> {
+        let nth = self.whole(row, columns.nth)?;
         // A position that no slice has leaves it to the depth, and then to the time.
         let nth = nth.and_then(|nth| u32::try_from(nth).ok()).unwrap_or(u32::MAX);
-        let binding = match self.layout.number(row, columns.depth, BAD_DEPTH)? {
+        let binding = match self.whole(row, columns.depth)? {
             None => Binding::Enclosing,
             Some(-1) => Binding::Nth(Layer::Instants, nth),
-            Some(depth) => Binding::Nth(Layer::Depth(depth.try_into().or(Err(BAD_DEPTH))?), nth),
+            Some(depth) => {
+                Binding::Nth(Layer::Depth(depth.try_into().or(Err((columns.depth, NO_COUNT)))?), nth)
+            }
         };
         let queue = self.queue(row, columns);
         Ok(Anchor { place: self.tracks.place(queue), time, binding })

@@ -80,10 +80,28 @@ def write_frames(rows: list[dict[str, Any]], table: pa.Table) -> None:
         use_dictionary=False,
         column_encoding={"name": "DELTA_BYTE_ARRAY", "device": "DELTA_LENGTH_BYTE_ARRAY"},
     )
-    nested = {"name": ["a"], "start": [1], "end": [3], "grid": [{"x": 4, "y": None}], "shape": [[1, 2]]}
+    nested = {"name": ["a"], "start_ns": [1], "end_ns": [3], "grid": [{"x": 4, "y": None}], "shape": [[1, 2]]}
     pq.write_table(pa.table(nested), "nested.parquet")
     pq.write_table(table.drop_columns("start_ms").slice(0, 2), "no-start.parquet")
     pq.write_table(table.slice(0, 0), "no-rows.parquet")
+
+
+def write_durations(rows: list[dict[str, Any]]) -> None:
+    """Times in the types that each engine has for them, under names that give no unit or a wrong one."""
+    frame = pd.DataFrame(rows)
+    lengths = pd.to_timedelta(frame.pop("duration_ms"), unit="ms")
+    frame["start"] = pd.to_timedelta(frame.pop("start_ms"), unit="ms")
+    frame.assign(duration=lengths).to_csv("pandas-timedelta.csv", index=False)
+    frame.assign(duration_s=lengths.astype("timedelta64[ms]")).to_parquet("pandas-timedelta.parquet")
+    typed = pl.DataFrame(rows).with_columns(
+        start=pl.duration(milliseconds="start_ms", time_unit="ns"),
+        duration=pl.duration(milliseconds="duration_ms", time_unit="us"),
+    )
+    typed.drop("start_ms", "duration_ms").write_parquet("polars-duration.parquet")
+    database = duckdb.connect()
+    database.register("slices", pa.Table.from_pylist(rows))
+    times = "make_timestamp(start_ms * 1000) AS start, to_milliseconds(duration_ms) duration"
+    database.execute(f"COPY (SELECT name, {times}, device, size FROM slices) TO 'duckdb-interval.csv'")
 
 
 def write_spark() -> None:
@@ -109,6 +127,7 @@ def main() -> None:
     write_chrome(rows)
     write_duckdb(table)
     write_frames(rows, table)
+    write_durations(rows)
     write_spark()
     write_bomb()
 

@@ -127,13 +127,15 @@ fn typed<T: DataType>(
 
 pub(super) struct Column {
     description: ColumnDescPtr,
+    meaning: Meaning,
     values: Box<dyn Values>,
     /// A row has a value if its level is the greatest. There are none if the column is required.
     levels: Vec<i16>,
 }
 
 impl Column {
-    pub fn new(description: ColumnDescPtr, pages: Box<dyn PageReader>) -> Self {
+    /// `unit` is in nanoseconds, for a duration: Parquet has no type for those.
+    pub fn new(description: ColumnDescPtr, unit: Option<i128>, pages: Box<dyn PageReader>) -> Self {
         let it = description.clone();
         let values = match it.physical_type() {
             Type::BOOLEAN => typed::<BoolType>(it, pages, |&truth, _| Cell::Bool(truth)),
@@ -156,7 +158,11 @@ impl Column {
                 typed::<FixedLenByteArrayType>(it, pages, |bytes, meaning| meaning.bytes(bytes.data()))
             }
         };
-        Self { description, values, levels: Vec::new() }
+        let meaning = match (Meaning::of(&description), unit) {
+            (Meaning::Plain, Some(unit)) => Meaning::Time(unit),
+            (meaning, _) => meaning,
+        };
+        Self { description, meaning, values, levels: Vec::new() }
     }
 
     pub fn name(&self) -> &str {
@@ -177,7 +183,7 @@ impl Column {
 
     /// Each call gives the cell of the batch's next row.
     pub fn cells<'a>(&'a self) -> impl FnMut() -> Cell<'a> {
-        let (meaning, greatest) = (Meaning::of(&self.description), self.description.max_def_level());
+        let (meaning, greatest) = (self.meaning, self.description.max_def_level());
         let (mut levels, mut taken) = (self.levels.iter(), 0);
         move || {
             if levels.next().is_some_and(|&level| level != greatest) {

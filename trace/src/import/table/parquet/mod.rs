@@ -1,25 +1,29 @@
 //! Parquet, a batch of rows at a time. The `parquet` crate trusts a file's sizes, so they are checked
 //! before it sees them.
 
+mod arrow;
 mod column;
 mod guard;
 mod pages;
 mod thrift;
 
 use std::fs::File;
+use std::path::Path;
 use std::sync::Arc;
 
 use parquet::basic::Compression;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 
+use super::cell::Place;
 use super::layout::Layout;
+use super::reader::TableReader;
 use super::rows::Rows;
-use super::{MAX_COLUMNS, Tables};
+use super::{MAX_COLUMNS, Tables, refuse};
 use crate::builder::Builder;
 use crate::export::Annex;
+use crate::import::meter::refuse_bomb;
 use crate::import::seekable::Seekable;
-use crate::import::unpack::refuse_bomb;
 use crate::import::{Input, Source, TimeUnit};
 use crate::model::Nanos;
 use column::Column;
@@ -55,7 +59,7 @@ pub(in crate::import) fn import(
     if input.bytes().starts_with(ENCRYPTED) {
         return Err("byte 0 marks it as encrypted Parquet, which is not read".to_owned());
     }
-    let seekable = Seekable::new(input, source, MAGIC)?;
+    let seekable = Seekable::new(input, source.path, MAGIC)?;
     let file = Arc::new(File::open(&seekable.path).map_err(|cause| cause.to_string())?);
     let footer = footer(&file)?;
 
@@ -63,6 +67,9 @@ pub(in crate::import) fn import(
     let (flat, lists): (Vec<usize>, Vec<usize>) =
         (0..schema.len()).partition(|&at| schema[at].max_rep_level() == 0);
     let names: Vec<String> = flat.iter().map(|&at| schema[at].path().string()).collect();
+    let durations = entry(&footer, arrow::KEY).and_then(arrow::durations).unwrap_or_default();
+    let flat =
+        Vec::from_iter(flat.into_iter().zip(&names).map(|(at, name)| (at, durations.get(name).copied())));
     let layout = Layout::new(names, source, unit)?;
     builder.warnings.count_many("Columns of lists or maps were left out", lists.len() as u64, || {
         format!("\"{}\"", schema[lists[0]].path().string())
@@ -71,27 +78,38 @@ pub(in crate::import) fn import(
 
     let mut rows = Rows::new(builder, &mut tables.tracks, &layout, source, NAME);
     rows.default_host = default_host;
-    let (mut first, mut weight) = (0, 0);
+    let mut reader = TableReader::of_types(rows);
+    let (mut first, mut weight, refusal) = (0, 0, reader.rows.builder.refusal().clone());
     for group in footer.row_groups() {
         let (len, mut done) = (group.num_rows() as u64, 0);
         let outcome = columns(&file, group, &flat).and_then(|mut columns| {
-            while done < len && !input.progress().is_cancelled() && !rows.builder.refusal().is_set() {
+            while done < len && !input.progress().is_cancelled() && !refusal.is_set() {
                 let batch_len = BATCH_LEN.min(len - done);
-                weight += read_batch(&mut columns, &layout, batch_len as usize, first + done, &mut rows)?;
-                refuse_bomb(rows.builder.refusal(), file.len(), weight, "");
+                weight += read_batch(&mut columns, batch_len as usize, first + done, &mut reader)?;
+                refuse_bomb(&refusal, file.len(), weight, "");
                 done += batch_len;
             }
             Ok(())
         });
         if let Err(cause) = outcome {
             let place = || format!("row {} ({cause})", first + done + 1);
-            rows.builder.warnings.count_many("Rows that cannot be decoded were skipped", len - done, place);
+            reader.rows.builder.warnings.count_many("Rows that are damaged were skipped", len - done, place);
         }
         first += len;
         seekable.advance(input, footer.num_row_groups())?;
     }
-    let kept = rows.kept;
+    let kept = reader.finish().map_err(|cause| refuse(builder, cause))?;
     tables.end_file(source, kept, first, file.len())
+}
+
+/// Whether Tracescape wrote the file.
+pub(in crate::import) fn is_export(path: &Path) -> bool {
+    let footer = File::open(path).ok().and_then(|file| footer(&file).ok());
+    footer.is_some_and(|footer| entry(&footer, Annex::KEY).is_some())
+}
+
+fn entry<'a>(footer: &'a ParquetMetaData, key: &str) -> Option<&'a str> {
+    footer.file_metadata().key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
 }
 
 fn footer(file: &File) -> Result<ParquetMetaData, String> {
@@ -139,11 +157,7 @@ fn read_annex<'a>(
     builder: &mut Builder,
     tables: &mut Tables,
 ) -> &'a str {
-    let mut entries = footer.file_metadata().key_value_metadata().into_iter().flatten();
-    let Some(text) = entries.find(|entry| entry.key == Annex::KEY).and_then(|entry| entry.value.as_ref())
-    else {
-        return "";
-    };
+    let Some(text) = entry(footer, Annex::KEY) else { return "" };
     let read = serde_json::from_str(text).ok().and_then(|annex: Annex| {
         annex.notes.into_iter().for_each(|note| builder.warnings.note(note));
         annex.sources.iter().for_each(|(path, text)| builder.source(path, text));
@@ -156,11 +170,20 @@ fn read_annex<'a>(
     source.fallback_host
 }
 
-fn columns(file: &Arc<File>, group: &RowGroupMetaData, wanted: &[usize]) -> Result<Vec<Column>, String> {
+/// Each that is `wanted` comes with the nanoseconds of its unit, if Arrow calls it a duration.
+fn columns(
+    file: &Arc<File>,
+    group: &RowGroupMetaData,
+    wanted: &[(usize, Option<i128>)],
+) -> Result<Vec<Column>, String> {
     let held = Arc::default();
-    let open = |&at: &usize| {
+    let open = |&(at, unit): &(usize, Option<i128>)| {
         let chunk = group.column(at);
-        Ok(Column::new(chunk.column_descr_ptr(), pages::open(file, chunk, group.num_rows() as u64, &held)?))
+        Ok(Column::new(
+            chunk.column_descr_ptr(),
+            unit,
+            pages::open(file, chunk, group.num_rows() as u64, &held)?,
+        ))
     };
     guarded(|| wanted.iter().map(open).collect())
 }
@@ -168,16 +191,15 @@ fn columns(file: &Arc<File>, group: &RowGroupMetaData, wanted: &[usize]) -> Resu
 /// `first` rows of the file come before it. Gives the bytes that it counts as.
 fn read_batch(
     columns: &mut [Column],
-    layout: &Layout,
     len: usize,
     first: u64,
-    rows: &mut Rows,
+    reader: &mut TableReader,
 ) -> Result<u64, String> {
     for column in columns.iter_mut() {
         guarded(|| column.read(len)).map_err(|cause| format!("column \"{}\": {cause}", column.name()))?;
     }
     let mut columns: Vec<_> = columns.iter().map(Column::cells).collect();
-    let (mut row, mut weight) = (Vec::new(), 0);
+    let (layout, mut row, mut weight) = (reader.rows.layout, Vec::new(), 0);
     for number in first + 1..=first + len as u64 {
         row.clear();
         row.extend(columns.iter_mut().map(|cells| cells()).chain(layout.constants()));
@@ -186,7 +208,9 @@ fn read_batch(
         if weight > LONGEST_BATCH {
             return Err("1,024 rows have over 2 GiB of text".to_owned());
         }
-        rows.read(&row, || format!("row {number}"));
+        if let Err(refused) = reader.push(&mut row, Place::Row(number)) {
+            return Err(refuse(reader.rows.builder, refused.cause));
+        }
     }
     Ok(weight)
 }
