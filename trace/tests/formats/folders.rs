@@ -105,7 +105,7 @@ fn an_export_of_which_some_sources_are_gone_doubles_none_of_the_others() {
 fn an_export_for_skevu_is_skipped_too() {
     // As the runtime records, on the clock of the epoch.
     let call = |step: usize| {
-        let args = r#""args":{"pattern":"Map","backend":"seq","elements":8}"#;
+        let args = r#""args":{"pattern":"Map","backend":"seq","elements":8,"writes":[1]}"#;
         format!(
             r#"{{"ph":"X","name":"square","cat":"skeleton","ts":17000000000000{step}0,"dur":2.00{step},{args}}}"#
         )

@@ -194,6 +194,7 @@ fn a_row_that_cannot_be_used_refuses_the_table_with_its_line() {
         ("c,,2", "(line 5, byte 40) leaves its row without a start"),
         ("d,1,-2", r#""-2" in column "duration_us" (line 5, byte 40) ends its slice before"#),
         ("e,1", "line 5, byte 40 has 2 fields, and the header 3"),
+        ("e,1,5,", "line 5, byte 40 has 4 fields"),
         ("e,1,000,2", "line 5, byte 40 has 4 fields"),
         (&wide, "line 5, byte 40 has"),
         ("\"g,7,1", "line 5, byte 40 has a quote that is never closed"),
@@ -243,7 +244,7 @@ fn rows_that_are_no_events_are_not_drawn() {
     for (text, warning) in [
         (format!("name,start,duration\n,us,[µs]\n{body}"), None),
         (format!("```csv\nname,start_us,duration_us\n{body}```\n"), None),
-        ("name,start_us,duration_us\na,1,2,\nname,start_us,duration_us\nb,4,3\n".to_owned(), None),
+        ("name,start_us,duration_us\na,1,2,\nname,start_us,duration_us\nb,4,3,\n".to_owned(), None),
         (format!("name,start_us,duration_us\n{body}Total,5,5\n"), Some("totals were skipped: 1, at line 4")),
         (format!("name,start_us,duration_us\n{body}Sum,,5\n"), Some("totals were skipped: 1, at line 4")),
     ] {

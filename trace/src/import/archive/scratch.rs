@@ -120,3 +120,22 @@ impl<'a> Scratch<'a> {
         Ok(files)
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn only_its_owner_can_enter_the_folder_and_it_goes_with_the_import() {
+        let progress = crate::Progress::default();
+        let meter = Meter { progress: &progress, refusal: Default::default(), expansion: Default::default() };
+        let mut scratch = Scratch::new(meter).unwrap();
+        scratch.add(b"run/a.json", &b"[]"[..]).unwrap().unwrap();
+        let root = scratch.root.path().to_owned();
+        assert_eq!(root.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+        drop(scratch);
+        assert!(!root.exists());
+    }
+}

@@ -103,9 +103,9 @@ fn read_rows(
     reader: &mut TableReader,
 ) -> Result<u64, String> {
     let layout = reader.rows.layout;
-    // A delimiter may follow the last field of the header, or of a row.
+    // A delimiter may follow the last field of the header, or that of every row.
     let named = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-    let mut count = 0;
+    let (mut count, mut first_len, mut flaw) = (0, None, String::new());
     let cut_at = loop {
         let outcome = record.advance(input);
         let place = Place::Line { line: record.line, byte: input.offset() };
@@ -126,11 +126,11 @@ fn read_rows(
         if record.field_count < named && record.is_unended {
             break place;
         }
-        let mut further = Record::spans(&record.ends[..record.field_count]).skip(header.len());
-        if record.field_count < named
-            || record.field_count > MAX_COLUMNS
-            || further.any(|span| !span.is_empty())
-        {
+        let is_padded = |record: &Record| record.fields().skip(header.len()).all(<[u8]>::is_empty);
+        let len = *first_len.get_or_insert(record.field_count.min(MAX_COLUMNS));
+        let has_further =
+            record.field_count > header.len() && !(record.field_count == len && is_padded(record));
+        if record.field_count < named || has_further {
             let hint = if record.field_count > named {
                 ". A field that holds the delimiter needs quotes"
             } else {
@@ -150,12 +150,13 @@ fn read_rows(
         match reader.push(&mut Vec::from_iter(cells.chain(layout.constants())), place) {
             Ok(()) => count += 1,
             Err(refused) if record.is_unended && refused.column == Some(record.field_count - 1) => {
+                flaw = format!(": {}", refused.cause);
                 break place;
             }
             Err(refused) => return Err(refused.cause),
         }
     };
-    reader.rows.builder.warnings.note(format!("The file is cut off within its last row, at {cut_at}"));
+    reader.rows.builder.warnings.note(format!("The file is cut off within its last row, at {cut_at}{flaw}"));
     Ok(count + 1)
 }
 
