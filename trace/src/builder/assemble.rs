@@ -1,18 +1,16 @@
 //! Turns the builder's places into the track tree.
 
 use std::io;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::binding::Destination;
-use super::given::GivenRows;
-use super::loose::{LooseReader, Shape};
-use super::nesting::{MAX_DEPTH, Nesting, Room};
-use super::{Builder, Place, PlaceId, PlaceKind, deep_rows};
-use crate::memory::Memory;
-use crate::model::{Counter, Device, Host, Nanos, Row, Trace, Track};
+use super::loose::Shape;
+use super::nesting::{MAX_DEPTH, Room};
+use super::parts::Parts;
+use super::{Builder, Place, PlaceId, deep_rows};
+use crate::model::{Counter, Device, Host, Row, Trace, Track};
 use crate::{Error, Progress};
 
 /// Each group of places looks into every sorted run, so a smaller one is not worth a thread.
@@ -35,6 +33,8 @@ impl Builder {
         let duration = end_ns - start_ns;
         let children = shown_children(&mut self.places);
 
+        let joined = self.flows.join_points(&self.places, &mut self.left_out, &self.memory);
+        joined.map_err(|cause| lost(name, cause))?;
         let mut queues = self.take_queues(name, progress)?;
 
         let (mut hosts, mut devices, mut tracks, mut counters) = (vec![], vec![], vec![], vec![]);
@@ -55,20 +55,20 @@ impl Builder {
                     if !place.measures.is_empty() {
                         measures.push(std::mem::take(&mut place.measures));
                     }
-                    if queues[leaf].len() > 1 && place.keeps_depths {
+                    let Parts { tracks: own, overflows } = std::mem::take(&mut queues[leaf]);
+                    if overflows && place.keeps_depths {
                         self.warnings
                             .count("Slices that overlap at their depth go on in further tracks", || {
                                 place.name.clone()
                             });
-                    } else if queues[leaf].len() > 1 {
+                    } else if overflows {
                         self.warnings.count("Stacks past the depth limit go on in further tracks", || {
                             format!("{} (over {MAX_DEPTH} deep)", place.name)
                         });
                     }
                     destinations[leaf] =
-                        Destination { tracks: tracks.len()..tracks.len() + queues[leaf].len(), origin };
-                    tracks
-                        .extend(queues[leaf].drain(..).map(|track| Track { device: devices.len(), ..track }));
+                        Destination { tracks: tracks.len()..tracks.len() + own.len(), origin };
+                    tracks.extend(own.into_iter().map(|track| Track { device: devices.len(), ..track }));
                 }
                 devices.push(Device {
                     name: self.places[device].name.clone(),
@@ -79,7 +79,7 @@ impl Builder {
             }
             hosts.push(Host { name: self.places[host].name.clone(), devices: first_device..devices.len() });
         }
-        let flows = self.flows.bind(&tracks, &destinations, &mut self.warnings);
+        let flows = self.flows.bind(&tracks, &destinations, &mut self.warnings, &mut self.left_out);
         Ok(Trace {
             format: self.formats.join("+"),
             start_ns,
@@ -110,25 +110,31 @@ impl Builder {
     }
 
     /// The tracks of each place.
-    fn take_queues(&mut self, name: &str, progress: &Progress) -> Result<Vec<Vec<Track>>, Error> {
+    fn take_queues(&mut self, name: &str, progress: &Progress) -> Result<Vec<Parts>, Error> {
         let (start_ns, end_ns) = self.span.unwrap_or_default();
         let total = self.places.iter().map(Place::event_count).sum();
         progress.begin("Sorting", total);
         (0..self.places.len() as u32).for_each(|place| self.loosen_rows(PlaceId(place)));
         let loose = std::mem::take(&mut self.loose).finish(&self.memory);
         let kept_rows = self.places.iter().map(|place| deep_rows(place.rows.len())).sum::<usize>();
-        let room = Room { memory: &self.memory, refusal: &self.refusal, deep_rows: kept_rows.into() };
+        let room = Room {
+            memory: &self.memory,
+            refusal: &self.refusal,
+            deep_rows: kept_rows.into(),
+            lanes: 0.into(),
+        };
         let group_len = LEAST_GROUP_LEN.max(total / (4 * rayon::current_num_threads() as u64));
         let groups = groups(&mut self.places, group_len).into_par_iter().map(|(first, places)| {
             let ids = PlaceId(first)..PlaceId(first + places.len() as u32);
             let mut loose = loose.of(ids).map_err(|cause| lost(name, cause))?;
             let take_tracks = |(id, place): (u32, &mut Place)| {
                 let events = place.event_count();
-                let stacks =
-                    place.take_stacks(PlaceId(id), &mut loose, &room).map_err(|cause| lost(name, cause))?;
+                let mut parts =
+                    place.take_parts(PlaceId(id), &mut loose, &room).map_err(|cause| lost(name, cause))?;
                 room.refusal.check(name)?;
                 progress.advance(events)?;
-                Ok(place.tracks(stacks, start_ns - place.clock_offset, end_ns - start_ns, &self.memory))
+                parts.rebase(start_ns - place.clock_offset, end_ns - start_ns);
+                Ok(parts)
             };
             (first..).zip(places).map(take_tracks).collect::<Result<Vec<_>, Error>>()
         });
@@ -207,64 +213,15 @@ impl Place {
             + self.loose_slices
             + self.loose_instants
     }
-
-    /// The rows of each of its tracks. Its loose instants go to their row.
-    fn take_stacks(
-        &mut self,
-        id: PlaceId,
-        loose: &mut LooseReader,
-        room: &Room,
-    ) -> io::Result<Vec<Vec<Row>>> {
-        let mut nesting = Nesting::new(self.kind == PlaceKind::AsyncQueue, room);
-        let mut given = GivenRows::default();
-        while let Some((slice, depth)) =
-            loose.next_of(id, Shape::Slice(0))?.filter(|_| !room.refusal.is_set())
-        {
-            if !(self.keeps_depths && given.push(slice, depth, room.memory)) {
-                nesting.push(slice);
-            }
-        }
-        while let Some((instant, _)) = loose.next_of(id, Shape::Instant)? {
-            self.instants.push(instant);
-        }
-        let is_empty = self.rows.is_empty() && self.instants.is_empty() && self.measures.is_empty();
-        let is_in_order = self.loose_slices == 0 && !is_empty;
-        let first = if is_in_order { Some(std::mem::take(&mut self.rows)) } else { given.into_rows() };
-        Ok(first.into_iter().chain(nesting.into_tracks()).collect())
-    }
-
-    fn tracks(
-        &mut self,
-        mut stacks: Vec<Vec<Row>>,
-        origin: Nanos,
-        duration: Nanos,
-        memory: &Arc<Memory>,
-    ) -> Vec<Track> {
-        let is_async = self.kind == PlaceKind::AsyncQueue;
-        let mut instants = std::mem::take(&mut self.instants);
-        stacks.iter_mut().flatten().chain([&mut instants]).for_each(|row| row.rebase(origin, duration));
-        (stacks.into_iter().enumerate())
-            .map(|(part, rows)| Track {
-                name: if part == 0 {
-                    self.name.clone()
-                } else {
-                    format!("{} (part {})", self.name, part + 1)
-                },
-                device: 0,
-                is_async,
-                overhangs: Default::default(),
-                memory: memory.clone(),
-                rows,
-                instants: std::mem::take(&mut instants),
-            })
-            .collect()
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use super::*;
-    use crate::builder::Event;
+    use crate::builder::{Event, PlaceKind};
+    use crate::memory::Memory;
 
     #[test]
     fn events_that_do_not_come_back_fail_the_load() {
@@ -273,7 +230,7 @@ mod tests {
             let (place, label) =
                 (builder.add_place(PlaceKind::Queue, None, String::new()), builder.label("a", ""));
             for event in (0..2_000).map(|time| Event { place, time, label, args: b"" }) {
-                if are_marks { builder.begin(event, 0) } else { builder.slice(event, None) }
+                if are_marks { builder.begin(event, place.into()) } else { builder.slice(event, None) }
             }
             builder.memory = Arc::default();
             builder.end_file("test", 0);

@@ -1,4 +1,4 @@
-//! Joins the points of a flow into links.
+//! Joins the points of a flow into links, once all files are read.
 
 use std::io;
 
@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use super::binding::{Anchor, Binding, Destination, bind_all};
 use super::run::Record;
 use super::sorter::Sorter;
-use super::{PlaceId, Warnings, at_time};
+use super::{Place, PlaceId, Warnings, at_time};
 use crate::memory::Memory;
-use crate::model::{Flow, Flows, LabelId, Layer, Track, TrackId};
+use crate::model::{Flow, Flows, LabelId, Layer, LeftOut, Track, TrackId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FlowPhase {
@@ -24,6 +24,7 @@ struct Point {
     phase: FlowPhase,
     anchor: Anchor,
     label: LabelId,
+    turn: i64,
     is_linked: bool,
 }
 
@@ -32,9 +33,15 @@ const WORDS: usize = 6;
 const PHASES: [FlowPhase; 4] = [FlowPhase::Start, FlowPhase::Step, FlowPhase::End, FlowPhase::Branch];
 
 impl Point {
-    fn from_record([_, time, _, place, label, manner]: Record<WORDS>) -> Self {
+    fn from_record([_, time, turn, place, label, manner]: Record<WORDS>) -> Self {
         let anchor = Anchor { place: PlaceId(place as u32), time, binding: binding_from_bits(manner >> 2) };
-        Self { phase: PHASES[manner as usize & 3], anchor, label: LabelId(label as u32), is_linked: false }
+        Self {
+            phase: PHASES[manner as usize & 3],
+            anchor,
+            label: LabelId(label as u32),
+            turn,
+            is_linked: false,
+        }
     }
 }
 
@@ -66,7 +73,11 @@ fn binding_from_bits(bits: i64) -> Binding {
 #[derive(Clone, Default)]
 pub(super) struct PendingFlows {
     points: Sorter<WORDS>,
+    /// The last turn of each file.
+    file_ends: Vec<i64>,
     links: Vec<([Anchor; 2], LabelId)>,
+    /// How many links were given whole. Those of points come after them.
+    given: usize,
     /// Those whose slices are known, but with places for tracks and on the producer's clock.
     pub bound: Vec<Flow>,
 }
@@ -87,7 +98,7 @@ impl PendingFlows {
 
     pub fn point(
         &mut self,
-        chain: usize,
+        chain: u64,
         phase: FlowPhase,
         anchor: Anchor,
         label: LabelId,
@@ -99,8 +110,23 @@ impl PendingFlows {
             .push([chain as i64, anchor.time, turn, anchor.place.0.into(), label.0.into(), manner], memory);
     }
 
-    pub fn join_points(&mut self, warnings: &mut Warnings, memory: &Memory) -> io::Result<()> {
-        let points = std::mem::take(&mut self.points).finish(memory);
+    pub fn end_file(&mut self, turn: i64) {
+        self.file_ends.push(turn);
+    }
+
+    pub fn join_points(
+        &mut self,
+        places: &[Place],
+        left_out: &mut LeftOut,
+        memory: &Memory,
+    ) -> io::Result<()> {
+        self.given = self.links.len();
+        let (points, file_ends) = (std::mem::take(&mut self.points), std::mem::take(&mut self.file_ends));
+        let file = |point: &Point| file_ends.partition_point(|&last| last < point.turn);
+        let moment = |point: &Point| {
+            (point.anchor.time.saturating_add(places[point.anchor.place.index()].clock_offset), point.turn)
+        };
+        let (points, mut single) = (points.finish(memory), 0);
         let (mut points, mut chain) = (points.all()?, Vec::new());
         while let Some(first) = points.next()? {
             chain.clear();
@@ -108,21 +134,30 @@ impl PendingFlows {
             while let Some(further) = points.next_of(first[0])? {
                 chain.push(Point::from_record(further));
             }
-            // A device's clock can put an end before its start. With one start there is no doubt.
-            if chain.iter().filter(|point| point.phase == FlowPhase::Start).count() == 1 {
-                chain.sort_by_key(|point| point.phase != FlowPhase::Start);
-                // One launch of a CUDA graph reaches many kernels.
-                chain
-                    .iter_mut()
-                    .filter(|point| point.phase == FlowPhase::End)
-                    .for_each(|point| point.phase = FlowPhase::Branch);
+            if file_ends.len() > 1 {
+                chain.sort_by_key(moment);
+                if !is_plain(&chain) {
+                    // The files use the number each for their own flows.
+                    chain.sort_by_key(file);
+                    chain.chunk_by_mut(|a, b| file(a) == file(b)).for_each(|own| self.join_chain(own));
+                    chain.retain(|point| !point.is_linked);
+                    chain.sort_by_key(moment);
+                }
             }
-            self.join_chain(&mut chain, warnings);
+            self.join_chain(&mut chain);
+            single += chain.iter().filter(|point| !point.is_linked).count() as u64;
         }
+        left_out.add("flow events whose other end is outside the recording", single);
         Ok(())
     }
 
-    fn join_chain(&mut self, chain: &mut [Point], warnings: &mut Warnings) {
+    fn join_chain(&mut self, chain: &mut [Point]) {
+        // A device's clock can put an end before its start, and one launch of a CUDA graph reaches
+        // many kernels. With one start there is no doubt.
+        let has_one_start = starts(chain) == 1;
+        if has_one_start {
+            chain.sort_by_key(|point| point.phase != FlowPhase::Start);
+        }
         let mut source: Option<usize> = None;
         for index in 0..chain.len() {
             let Point { phase, anchor, .. } = chain[index];
@@ -132,16 +167,19 @@ impl PendingFlows {
             }
             source = match phase {
                 FlowPhase::Start | FlowPhase::Step => Some(index),
-                FlowPhase::End => None,
-                FlowPhase::Branch => source,
+                FlowPhase::End if !has_one_start => None,
+                FlowPhase::End | FlowPhase::Branch => source,
             };
-        }
-        for point in chain.iter().filter(|point| !point.is_linked) {
-            warnings.count("Flow events with no other end are not drawn", || at_time(point.anchor.time));
         }
     }
 
-    pub fn bind(self, tracks: &[Track], destinations: &[Destination], warnings: &mut Warnings) -> Flows {
+    pub fn bind(
+        self,
+        tracks: &[Track],
+        destinations: &[Destination],
+        warnings: &mut Warnings,
+        left_out: &mut LeftOut,
+    ) -> Flows {
         let anchor = |index: usize| self.links[index / 2].0[index % 2];
         let ends = bind_all(2 * self.links.len(), anchor, tracks, destinations);
         let mut flows = self.bound;
@@ -151,9 +189,12 @@ impl PendingFlows {
             end.time -= destination.origin;
         });
         flows.reserve_exact(self.links.len());
-        for (([from, _], label), ends) in self.links.into_iter().zip(ends.as_chunks::<2>().0) {
+        let links = self.links.into_iter().zip(ends.as_chunks::<2>().0);
+        for (index, (([from, _], label), ends)) in links.enumerate() {
             match ends[0].zip(ends[1]) {
                 Some((from, to)) => flows.push(Flow { from, to, label }),
+                // A point's slice may be of a category that was not recorded.
+                None if index >= self.given => left_out.add("flows with an end outside every slice", 1),
                 None => warnings
                     .count("Flows with an end outside every slice are not drawn", || at_time(from.time)),
             }
@@ -161,4 +202,17 @@ impl PendingFlows {
         drop(ends);
         Flows::new(flows)
     }
+}
+
+fn starts(chain: &[Point]) -> usize {
+    chain.iter().filter(|point| point.phase == FlowPhase::Start).count()
+}
+
+/// Whether it has one start, or else each start is ended before the next.
+fn is_plain(chain: &[Point]) -> bool {
+    let follow = |is_open: bool, point: &Point| {
+        (is_open != (point.phase == FlowPhase::Start))
+            .then_some(matches!(point.phase, FlowPhase::Start | FlowPhase::Step))
+    };
+    starts(chain) == 1 || chain.iter().try_fold(false, follow) == Some(false)
 }

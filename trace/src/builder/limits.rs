@@ -12,7 +12,7 @@ pub(crate) const LONGEST_NAME: usize = 64 << 10;
 const MOST_LABELS: usize = 1 << 24;
 const MOST_NAME_BYTES: usize = 512 << 20;
 /// Of each kind.
-const MOST_PLACES: usize = 1 << 20;
+pub(super) const MOST_PLACES: usize = 1 << 20;
 /// Each track may have so many rows. Further ones are deep, and all tracks share a number of those.
 const SHALLOW_ROWS: usize = 16;
 const ALWAYS_ALLOWED_DEEP_ROWS: usize = 1 << 22;

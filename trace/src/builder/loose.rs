@@ -3,19 +3,39 @@
 use std::io;
 use std::ops::Range;
 
+use super::run::Record;
 use super::sorter::{Merge, Sorted, Sorter};
-use super::{OPEN, PlaceId};
+use super::{MAX_DEPTH, OPEN, PlaceId};
 use crate::memory::Memory;
 use crate::model::{ArgsId, LabelId, Slice};
 
 const WORDS: usize = 6;
 
+/// The async slices of one stack that overlap, one through another.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Family(u32);
+
+impl Family {
+    /// A number comes round again after a billion others.
+    pub fn advance(&mut self) -> Self {
+        self.0 = (self.0 + 1) % (1 << 30);
+        *self
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
     /// With the depth that it came with, if any.
     Slice(usize),
+    /// An unfinished slice whose caller has ended.
+    Lost,
+    Member(Family),
     Instant,
 }
+
+/// The numbers of shapes. Those below are depths.
+const LOST: usize = MAX_DEPTH;
+const FIRST_FAMILY: usize = LOST + 1;
 
 fn key(place: PlaceId, shape: Shape) -> i64 {
     2 * i64::from(place.0) + i64::from(matches!(shape, Shape::Instant))
@@ -28,9 +48,21 @@ impl Loose {
     /// Of two with the same times, the one with the lesser `turn` comes first.
     pub fn push(&mut self, place: PlaceId, shape: Shape, slice: Slice, turn: i64, memory: &Memory) {
         let Slice { start, end, label, args, .. } = slice;
-        let depth = if let Shape::Slice(depth) = shape { depth as i64 } else { 0 };
+        let number = match shape {
+            Shape::Slice(depth) => depth,
+            Shape::Lost => LOST,
+            Shape::Member(family) => FIRST_FAMILY + family.0 as usize,
+            Shape::Instant => 0,
+        };
         self.0.push(
-            [key(place, shape), start, !end, turn, depth << 32 | i64::from(label.0), args.to_bits()],
+            [
+                key(place, shape),
+                start,
+                !end,
+                turn,
+                (number as i64) << 32 | i64::from(label.0),
+                args.to_bits(),
+            ],
             memory,
         );
     }
@@ -52,14 +84,22 @@ impl SortedLoose<'_> {
 pub(super) struct LooseReader<'a>(Merge<'a, WORDS>);
 
 impl LooseReader<'_> {
-    /// With its depth.
-    pub fn next_of(&mut self, place: PlaceId, shape: Shape) -> io::Result<Option<(Slice, usize)>> {
-        Ok(self.0.next_of(key(place, shape))?.map(|[_, start, inverse_end, _, label, args]| {
-            let (end, args) = (!inverse_end, ArgsId::from_bits(args));
-            (
-                Slice { start, end, label: LabelId(label as u32), unfinished: end == OPEN, args },
-                (label >> 32) as usize,
-            )
-        }))
+    pub fn next_slice(&mut self, place: PlaceId) -> io::Result<Option<(Slice, Shape)>> {
+        let shape = |number: usize| match number {
+            ..LOST => Shape::Slice(number),
+            LOST => Shape::Lost,
+            _ => Shape::Member(Family((number - FIRST_FAMILY) as u32)),
+        };
+        let record = self.0.next_of(key(place, Shape::Slice(0)))?;
+        Ok(record.map(|record| (slice_of(record), shape((record[4] >> 32) as usize))))
     }
+
+    pub fn next_instant(&mut self, place: PlaceId) -> io::Result<Option<Slice>> {
+        Ok(self.0.next_of(key(place, Shape::Instant))?.map(slice_of))
+    }
+}
+
+fn slice_of([_, start, inverse_end, _, label, args]: Record<WORDS>) -> Slice {
+    let (end, args) = (!inverse_end, ArgsId::from_bits(args));
+    Slice { start, end, label: LabelId(label as u32), unfinished: end == OPEN, args }
 }

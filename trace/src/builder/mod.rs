@@ -5,10 +5,13 @@ mod assemble;
 mod binding;
 mod flows;
 mod given;
+mod lanes;
 mod limits;
 mod loose;
 mod marks;
 mod nesting;
+mod pairing;
+mod parts;
 mod run;
 mod sorter;
 #[cfg(feature = "importers")]
@@ -24,6 +27,7 @@ pub(crate) use flows::FlowPhase;
 #[cfg(feature = "importers")]
 pub(crate) use limits::LONGEST_NAME;
 pub(crate) use limits::{Refusal, deep_rows, most_deep_rows};
+pub(crate) use marks::{Closes, StackId};
 pub(crate) use nesting::MAX_DEPTH;
 #[cfg(feature = "importers")]
 pub(crate) use stack::{Spot, Stack};
@@ -51,7 +55,8 @@ pub enum PlaceKind {
     Device,
     /// Slices nest as a call stack.
     Queue,
-    /// Slices are independent, and packed into as few rows as possible.
+    /// Slices are independent, and packed into as few rows as possible. Those that nest by their
+    /// begins and ends go on in further tracks.
     AsyncQueue,
     Counter,
 }
@@ -72,6 +77,8 @@ pub(crate) struct Place {
     pub keeps_depths: bool,
     /// Added to the times of this place's events.
     clock_offset: Nanos,
+    /// A slice that passes another's end by no more than this is its child.
+    rounding: Nanos,
     /// The events that came in order, and how many others wait to be sorted.
     rows: Vec<Row>,
     instants: Row,
@@ -215,6 +222,7 @@ impl Builder {
             kind,
             keeps_depths: false,
             clock_offset: 0,
+            rounding: 0,
             rows: Vec::new(),
             instants: Row::within(&self.memory),
             loose_slices: 0,
@@ -297,10 +305,15 @@ impl Builder {
         self.flows.pin(number, positions);
     }
 
-    /// One point of the flow that the importer numbers `chain`.
-    pub fn flow_point(&mut self, chain: usize, phase: FlowPhase, anchor: Anchor, label: LabelId) {
+    /// One point of the flow that the importer numbers `chain`. The numbers hold across files.
+    pub fn flow_point(&mut self, chain: u64, phase: FlowPhase, anchor: Anchor, label: LabelId) {
         let turn = self.next_turn();
         self.flows.point(chain, phase, anchor, label, turn, &self.memory);
+    }
+
+    /// By how much the producer's rounding may move an end, in the file's queues so far.
+    pub fn allow_for_rounding(&mut self, rounding: Nanos) {
+        self.places[self.first_place..].iter_mut().for_each(|place| place.rounding = rounding);
     }
 
     /// Closes a file whose times count from `clock_offset`. Tells whether it held any event.
@@ -308,9 +321,8 @@ impl Builder {
         if self.refusal.is_set() {
             return true;
         }
-        let joined =
-            self.pair_marks().and_then(|()| self.flows.join_points(&mut self.warnings, &self.memory));
-        if let Err(cause) = joined {
+        self.flows.end_file(self.turn);
+        if let Err(cause) = self.pair_marks() {
             self.fault = Some(cause.to_string());
         }
         let first_place = std::mem::replace(&mut self.first_place, self.places.len());
@@ -345,8 +357,8 @@ impl Builder {
 
     fn push_loose(&mut self, place: PlaceId, shape: Shape, slice: Slice, turn: i64) {
         match shape {
-            Shape::Slice(_) => self.places[place.index()].loose_slices += 1,
             Shape::Instant => self.places[place.index()].loose_instants += 1,
+            _ => self.places[place.index()].loose_slices += 1,
         }
         self.loose.push(place, shape, slice, turn, &self.memory);
     }

@@ -15,23 +15,32 @@ pub(super) struct Room<'a> {
     pub memory: &'a Arc<Memory>,
     pub refusal: &'a Refusal,
     pub deep_rows: AtomicUsize,
+    pub lanes: AtomicUsize,
 }
 
 /// Takes slices by start, and of those with the same start the outer first.
 pub(super) struct Nesting<'a> {
     room: &'a Room<'a>,
     is_async: bool,
+    rounding: Nanos,
     tracks: Vec<Vec<Row>>,
     open: OpenRows,
 }
 
 impl<'a> Nesting<'a> {
-    pub fn new(is_async: bool, room: &'a Room) -> Self {
-        Self { room, is_async, tracks: Vec::new(), open: OpenRows::default() }
+    /// A slice that passes another's end by no more than `rounding` is cut to fit in it.
+    pub fn of_calls(rounding: Nanos, room: &'a Room) -> Self {
+        Self { room, is_async: false, rounding, tracks: Vec::new(), open: OpenRows::default() }
     }
 
-    pub fn push(&mut self, slice: Slice) {
-        let depth = self.open.place(&slice, self.is_async);
+    pub fn of_unrelated(room: &'a Room) -> Self {
+        Self { is_async: true, ..Self::of_calls(0, room) }
+    }
+
+    pub fn push(&mut self, mut slice: Slice) {
+        self.open.advance(slice.start);
+        let shallowest = if self.is_async { 0 } else { self.fit(&mut slice) };
+        let depth = self.open.place(&slice, shallowest);
         if depth / MAX_DEPTH == self.tracks.len() {
             self.tracks.push(Vec::with_capacity(1));
         }
@@ -44,6 +53,17 @@ impl<'a> Nesting<'a> {
             }
         }
         rows[depth].push(slice);
+    }
+
+    /// Gives the depth below its container.
+    fn fit(&self, slice: &mut Slice) -> usize {
+        // One that lies mostly past the other's end follows it.
+        let slack = if slice.unfinished { 0 } else { self.rounding.min((slice.duration() - 1).max(0) / 2) };
+        let depth = self.open.below_container((slice.end - slack).max(slice.start + 1));
+        if let Some(container) = depth.checked_sub(1) {
+            slice.end = slice.end.min(self.open.ends[container]);
+        }
+        depth
     }
 
     /// The rows of one track, or of several when the slices pile up past [`MAX_DEPTH`].
@@ -76,12 +96,14 @@ fn enclose(bounds: impl Iterator<Item = Bounds>) -> Bounds {
 }
 
 impl OpenRows {
-    fn place(&mut self, slice: &Slice, is_async: bool) -> usize {
-        while self.ends.pop_if(|end| *end <= slice.start).is_some() {}
+    fn advance(&mut self, now: Nanos) {
+        while self.ends.pop_if(|end| *end <= now).is_some() {}
         for (level, groups) in self.levels.iter_mut().enumerate() {
             groups.truncate(self.ends.len() / span(level));
         }
-        let shallowest = if is_async { 0 } else { self.below_container(slice) };
+    }
+
+    fn place(&mut self, slice: &Slice, shallowest: usize) -> usize {
         let depth = self.first_free(shallowest, slice.start);
         match self.ends.get_mut(depth) {
             Some(end) => *end = slice.end,
@@ -121,8 +143,8 @@ impl OpenRows {
         skippable.last().map_or(1, |(level, _)| span(level))
     }
 
-    fn below_container(&self, slice: &Slice) -> usize {
-        let contains = |end: Nanos| end >= slice.end && end > slice.start;
+    fn below_container(&self, until: Nanos) -> usize {
+        let contains = |end: Nanos| end >= until;
         let mut depth = self.ends.len();
         while depth > 0 && !contains(self.ends[depth - 1]) {
             depth -= self.stride(depth - 1, depth, |(_, greatest)| !contains(greatest));

@@ -130,7 +130,7 @@ const FORMATS: &[Format] = &[
         name: chrome::NAME,
         has_events: true,
         recognises: chrome::recognises,
-        import: |input, source, builder, _| chrome::import(input, source, builder),
+        import: |input, source, builder, kin| chrome::import(input, source, builder, kin.time_unit),
     },
 ];
 

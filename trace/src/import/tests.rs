@@ -101,6 +101,7 @@ fn read_in_pieces(bytes: &[u8], len: usize, memory: &Arc<Memory>, previews: Opti
         &mut input,
         &Source { index: 0, name: "", path: None, fallback_host: "", previews },
         &mut builder,
+        None,
     );
     builder.end_file(chrome::NAME, offset.unwrap());
     dump(&builder.finish("sample", &progress).unwrap())

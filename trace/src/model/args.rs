@@ -2,17 +2,19 @@
 
 mod chunk;
 mod recent;
+mod repair;
 
 use std::borrow::Cow;
 use std::io;
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::memory::{Memory, locked};
 use crate::stored::Stored;
 use chunk::{Entry, Packed, Plain};
 use recent::Recent;
+use repair::{repaired, valid};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ArgsId(pub u32);
@@ -120,7 +122,7 @@ impl Args {
         }
     }
 
-    /// Empty, and reported to the memory, if the scratch file fails.
+    /// Valid JSON, whatever was added. Empty, and reported to the memory, if the scratch file fails.
     pub fn json(&self, id: ArgsId) -> Cow<'_, [u8]> {
         let json = self.read(id).unwrap_or_else(|cause| {
             self.memory.report_loss("the scratch file", &cause);
@@ -146,10 +148,14 @@ impl Args {
             }
         };
         match entry.ok_or(io::ErrorKind::InvalidData)? {
-            Entry::Json(json) => Ok(json.to_vec()),
+            Entry::Json(json) => {
+                let json = json.to_vec();
+                drop(recent);
+                Ok(valid(json))
+            }
             Entry::Joined(first, second) => {
                 drop(recent);
-                Ok(joined(&self.read(first)?, &self.read(second)?).into_owned())
+                Ok(overridden(&self.read(first)?, &self.read(second)?))
             }
         }
     }
@@ -193,13 +199,25 @@ pub(crate) fn joined<'a>(first: &'a [u8], second: &'a [u8]) -> Cow<'a, [u8]> {
     }
 }
 
+/// As [`joined`], but a key that both have comes once, since parsers differ in which they would take.
+fn overridden(first: &[u8], second: &[u8]) -> Vec<u8> {
+    match [first, second].map(serde_json::from_slice::<Map<String, Value>>) {
+        [Ok(mut first), Ok(second)] if second.keys().any(|key| first.contains_key(key)) => {
+            first.extend(second);
+            Value::from(first).to_string().into_bytes()
+        }
+        _ => joined(first, second).into_owned(),
+    }
+}
+
 pub(crate) fn decode(json: &[u8]) -> Vec<(String, String)> {
     let text = String::from_utf8_lossy(json);
     let mut pairs = Vec::new();
-    match serde_json::from_str(&text) {
-        Ok(value) => flatten(String::new(), value, &mut pairs),
-        Err(_) if text.is_empty() => {}
-        Err(_) => pairs.push(("args".to_owned(), text.into_owned())),
+    if !text.is_empty() {
+        match serde_json::from_str(&text).or_else(|_| serde_json::from_str(&repaired(&text))) {
+            Ok(value) => flatten(String::new(), value, &mut pairs),
+            Err(_) => pairs.push(("args".to_owned(), text.into_owned())),
+        }
     }
     pairs
 }

@@ -1,8 +1,11 @@
+mod numbers;
+mod pairs;
+
 use std::io::Write;
 
 use tracescape_trace::{Progress, Trace, analysis::summarise};
 
-use crate::{SAMPLER, dump, paths, read, rows, saved};
+use crate::{SAMPLER, dump, has_warning, paths, read, rows, saved};
 
 fn links(trace: &Trace) -> Vec<String> {
     let name = |end: tracescape_trace::FlowEnd| trace.name(trace.slice(end.slice).label);
@@ -19,7 +22,7 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 fn every_phase_is_read() {
     let trace = read(SAMPLER);
     assert_eq!(dump(&trace), include_str!("../golden/sampler.txt"));
-    assert_eq!(trace.warnings(), ["Events of phases that are not drawn: 1 'O'"]);
+    assert_eq!((trace.warnings(), Vec::from_iter(trace.left_out())), (&[][..], vec![("object events", 1)]));
     let summary = summarise(&trace);
     assert_eq!((summary.slices, summary.unfinished, summary.instants, summary.counter_samples), (6, 1, 1, 3));
     assert_eq!((summary.total_duration_ns, summary.max_depth), (65_000, 1));
@@ -43,7 +46,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
         zstd::encode_all(bytes, 3).unwrap(),
     ] {
         let trace = read(variant);
-        assert_eq!((dump(&trace), trace.warnings().len()), (dump(&read(SAMPLER)), 1));
+        assert_eq!((dump(&trace), trace.warnings().len()), (dump(&read(SAMPLER)), 0));
     }
 }
 
@@ -61,13 +64,22 @@ fn an_open_array_and_one_event_a_line_need_no_warning() {
 }
 
 #[test]
-fn an_end_closes_the_innermost_begin_in_time_order_whatever_its_name() {
+fn only_a_phase_that_the_format_does_not_know_is_a_warning() {
+    let with = |phase: &str| read(format!(r#"[{{"ph":"i","ts":0}},{{"ph":"{phase}","ts":1}}]"#));
+    for phase in ["N", "O", "D", "P", "v", "V", "c", "(", ")", "="] {
+        assert_eq!((with(phase).warnings().len(), with(phase).left_out().len()), (0, 1), "{phase}");
+    }
+    assert!(["Z", "Complete", ""].iter().all(|phase| has_warning(&with(phase), "does not know")));
+}
+
+#[test]
+fn a_threads_scheduling_states_have_a_track_beside_it() {
     let trace = read(
-        r#"[{"ph":"E","name":"x","ts":9},{"ph":"E","ts":10},{"ph":"E","ts":11},
-            {"ph":"B","name":"outer","ts":0},{"ph":"B","name":"inner","ts":0}]"#,
+        r#"[{"ph":"T","cat":"thread_state","name":"Running","tid":1,"ts":0,"dur":5},{"ph":"X","tid":1,"ts":1,"dur":9},
+            {"ph":"M","name":"thread_name","tid":1,"args":{"name":"main"}}]"#,
     );
-    assert_eq!(rows(&trace, 0), ["outer 0..10", "inner 0..9"]);
-    assert_eq!(trace.warnings(), ["End events with nothing open were skipped: 1, at timestamp 11.000 µs"]);
+    assert_eq!(paths(&trace), ["process / main", "process / main: state"]);
+    assert_eq!(rows(&trace, 1), ["Running 0..5"]);
 }
 
 #[test]
@@ -101,8 +113,40 @@ fn flows_bind_to_the_enclosing_or_the_next_slice() {
     ] {
         let trace = read(format!("[{slices},{start},{rest}]"));
         assert_eq!(links(&trace), expected, "{rest}");
-        assert_eq!(trace.warnings().is_empty(), !expected.is_empty());
+        assert_eq!((trace.warnings().len(), trace.left_out().len()), (0, expected.is_empty().into()));
     }
+}
+
+#[test]
+fn flows_cross_the_files_of_a_run_unless_each_has_its_own() {
+    // Each point is its phase, id and time, and lies in a slice that is named by its file and that time.
+    let links_of = |category: &str, files: [&[(char, &str, i64)]; 2]| {
+        let folder = tempfile::tempdir().unwrap();
+        for ((file, base), points) in [("a", 0), ("b", -100)].into_iter().zip(files) {
+            let events = points.iter().map(|(phase, id, time)| {
+                let ts = time - base;
+                format!(
+                    r#"{{"ph":"X","name":"{file}{time}","ts":{ts},"dur":0.5}},
+                       {{"ph":"{phase}","cat":"{category}","id":{id},"ts":{ts},"bp":"e"}}"#
+                )
+            });
+            let events = Vec::from_iter(events).join(",");
+            let text = format!(r#"{{"traceEvents":[{events}],"baseTimeNanoseconds":{}}}"#, 1000 * base);
+            std::fs::write(folder.path().join(file), text).unwrap();
+        }
+        links(&tracescape_trace::open(&[folder.path()], &Progress::default()).unwrap()).join(" ")
+    };
+    assert_eq!(links_of("c", [&[('s', r#""0x1f""#, 1)], &[('f', "31", 2)]]), "a1>b2");
+    assert_eq!(links_of("c", [&[('s', "1", 1), ('f', "1", 3)], &[('t', "1", 2)]]), "a1>b2 b2>a3");
+    assert_eq!(
+        links_of("c", [&[('s', "1", 1), ('f', "1", 4)], &[('f', "1", 2), ('s', "1", 3)]]),
+        "a1>b2 b3>a4"
+    );
+    assert_eq!(
+        links_of("c", [&[('s', "1", 1), ('f', "1", 3)], &[('s', "1", 2), ('f', "1", 4)]]),
+        "a1>a3 b2>b4"
+    );
+    assert_eq!(links_of("ac2g", [&[('s', "1", 1)], &[('f', "1", 2)]]), "");
 }
 
 #[test]
@@ -142,10 +186,8 @@ fn exported_json_is_valid_and_reads_back_the_same() {
     let exported: serde_json::Value = serde_json::from_slice(&saved(&odd, "out.json")).unwrap();
     let event = exported["traceEvents"].as_array().unwrap().last().unwrap();
     assert_eq!(event["name"], odd.name(odd.labels().next().unwrap()));
-    assert_eq!(
-        (event["ts"].as_f64(), event["args"]["args"].as_str()),
-        (Some(-1.5), Some(r#"{"path":"C:\cuda","loss":NaN}"#))
-    );
+    assert_eq!(event["ts"], -1.5);
+    assert_eq!(event["args"], serde_json::json!({"path": r"C:\cuda", "loss": "NaN"}));
 }
 
 #[test]

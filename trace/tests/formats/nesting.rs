@@ -8,7 +8,9 @@ fn trace_of(spans: impl IntoIterator<Item = (i64, i64)>) -> Trace {
     let event = |(start, end): (i64, i64)| {
         format!(r#"{{"ph":"X","name":"s","ts":{start}e-3,"dur":{}e-3}}"#, end - start)
     };
-    read(spans.into_iter().map(event).collect::<Vec<_>>().join("\n"))
+    // As in an export, whose times are exact.
+    let exact = r#"{"ph":"M","name":"process_name","args":{"host":""}}"#.to_owned();
+    read(spans.into_iter().map(event).chain([exact]).collect::<Vec<_>>().join("\n"))
 }
 
 fn random_spans(rng: &mut fastrand::Rng, count: usize, longest: i64) -> Vec<(i64, i64)> {

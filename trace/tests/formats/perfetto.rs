@@ -6,7 +6,7 @@ use prost::encoding::{bytes, uint64};
 use tracescape_trace::Trace;
 
 use crate::chrome::gzip;
-use crate::{dump, golden, has_warning, read, rows, try_read};
+use crate::{dump, golden, has_warning, paths, read, rows, try_read};
 
 fn sample(name: &str) -> Vec<u8> {
     std::fs::read(golden("perfetto").join(name)).unwrap()
@@ -88,8 +88,8 @@ flow "gemm" from "gemm" at 60 to "stall" at 70
 flow "up" from "up" at 50 to "gemm" at 60
 "#;
     assert_eq!(dump(&trace), expected);
-    assert!(has_warning(&trace, "not drawn: 2 ftrace_events, 1 of field 40"), "{:?}", trace.warnings());
-    assert!(has_warning(&trace, "types that are not drawn were skipped: 1,") && trace.warnings().len() == 2);
+    assert_eq!(Vec::from_iter(trace.left_out()), [("packets of field 40", 1), ("sample events", 1)]);
+    assert!(trace.warnings().is_empty(), "{:?}", trace.warnings());
 }
 
 #[test]
@@ -222,4 +222,101 @@ fn a_damaged_length_costs_only_the_packets_up_to_the_marker() {
         let trace = read([&instant(1, &[], &[])[..], damage, &marker, &instant(2, &[], &[])].concat());
         assert!(instants(&trace).len() == 2 && has_warning(&trace, "marker"), "{:?}", trace.warnings());
     }
+}
+
+/// A track's descriptor, with further fields.
+fn track(uuid: u64, fields: &[&[u8]]) -> Vec<u8> {
+    field(1, &[&field(60, &[&number(1, uuid), &fields.concat()])])
+}
+
+fn event(micros: u64, fields: &[&[u8]]) -> Vec<u8> {
+    field(1, &[&number(8, 1_000 * micros), &field(11, fields)])
+}
+
+#[test]
+fn the_process_tree_names_what_no_descriptor_does() {
+    let listed = |tid, name: &[u8]| field(2, &[&number(1, tid), &field(2, &[name]), &number(3, 10)]);
+    let process = field(1, &[&number(1, 10), &field(3, &[b"solver"]), &field(3, &[b"-v"])]);
+    let tree = field(1, &[&field(2, &[&process, &listed(11, b"worker"), &listed(12, b"cut sho")])]);
+    let thread = |tid, name: &[u8]| {
+        let descriptor = field(4, &[&number(1, 10), &number(2, tid), &field(5, &[name])]);
+        [track(tid, &[&descriptor]), instant(1, &number(11, tid), &[])].concat()
+    };
+    let threads = [thread(11, b""), thread(12, b"cut short"), thread(13, b"")].concat();
+    for file in [[&tree[..], &threads], [&threads, &tree]] {
+        assert_eq!(
+            paths(&read(file.concat())),
+            ["solver / worker", "solver / cut short", "solver / thread 13"]
+        );
+    }
+}
+
+#[test]
+fn a_parent_orders_its_children() {
+    for (ordering, expected) in [(1, "a b c"), (2, "c a b"), (3, "b c a")] {
+        let mut file =
+            [track(1, &[&field(2, &[b"root"])]), track(2, &[&number(5, 1), &number(11, ordering)])].concat();
+        for (uuid, name, rank, time) in [(3, b"c", 2, 10), (4, b"b", 1, 30), (5, b"a", 3, 20)] {
+            file.extend(track(uuid, &[&number(5, 2), &field(2, &[name]), &number(12, rank)]));
+            file.extend(
+                [instant(90 - time, &number(11, uuid), &[]), instant(time, &number(11, uuid), &[])].concat(),
+            );
+        }
+        assert_eq!(Vec::from_iter(read(file).tracks().iter().map(|track| track.name())).join(" "), expected);
+    }
+}
+
+#[test]
+fn legacy_events_pair_as_in_json() {
+    let marks = [
+        (b'B', "a", 1),
+        (b'B', "b", 1),
+        (b'E', "a", 1),
+        (b'E', "b", 1),
+        (b'b', "run", 1),
+        (b'b', "hash", 1),
+        (b'T', "step", 1),
+        (b'e', "", 1),
+        (b'e', "run", 2),
+    ];
+    let (mut packets, mut json) = (Vec::new(), String::new());
+    for (time, (phase, name, pid)) in (1..).zip(marks) {
+        let legacy = [number(2, phase.into()), number(6, 7), number(18, pid), number(19, 1)].concat();
+        packets.extend(event(time, &[&field(23, &[name.as_bytes()]), &field(6, &[&legacy])]));
+        let phase = char::from(phase);
+        json += &format!(r#"{{"ph":"{phase}","name":"{name}","id":7,"pid":{pid},"tid":1,"ts":{time}}}"#);
+    }
+    let trace = read(packets);
+    assert_eq!([rows(&trace, 0), rows(&trace, 1)], [["a 0..2", "b 1..3"], ["run 4..8", "hash 5..7"]]);
+    assert_eq!(dump(&trace), dump(&read(json)));
+}
+
+#[test]
+fn an_end_of_another_name_and_a_state_on_a_track_of_slices_make_nothing() {
+    let typed =
+        |time, kind, name: &[u8]| event(time, &[&number(9, kind), &number(11, 1), &field(23, &[name])]);
+    let trace = read(
+        [track(1, &[]), typed(0, 1, b"a"), typed(1, 2, b"b"), typed(2, 5, b"c"), typed(3, 2, b"a")].concat(),
+    );
+    assert_eq!((rows(&trace, 0), trace.warnings().len()), (vec!["a 0..3".to_owned()], 2));
+}
+
+#[test]
+fn atrace_marks_are_drawn_and_other_kernel_events_counted() {
+    let texts = ["B|5|a|b\n", "S|5|load|1", "C|5|heap|7", "E\n", "F|5|load|1", "hello"];
+    let print = |(time, text): (u64, &str)| {
+        field(2, &[&number(1, 1_000 * time), &number(2, 6), &field(3, &[&field(2, &[text.as_bytes()])])])
+    };
+    let trace = read(field(1, &[&field(1, &[&Vec::from_iter((0..).zip(texts).flat_map(print))])]));
+    assert_eq!(paths(&trace), ["process 5 / thread 6", "process 5 / async"]);
+    assert_eq!([rows(&trace, 0), rows(&trace, 1)], [["a|b 0..3"], ["load 1..4"]]);
+    assert_eq!(Vec::from_iter(trace.counters()[0].samples()), [(2_000, 7.0)]);
+    assert_eq!(Vec::from_iter(trace.left_out()), [("ftrace events", 1)]);
+}
+
+#[test]
+fn obfuscated_names_are_translated() {
+    let entry = field(1, &[&field(1, &[b"a"]), &field(2, &[b"draw"])]);
+    let table = field(1, &[&field(82, &[&field(4, &[&entry])])]);
+    assert_eq!(instants(&read([table, instant(1, &field(23, &[b"a"]), &[])].concat())), [("draw", 1)]);
 }

@@ -4,10 +4,11 @@ use super::events::Events;
 use super::pieces::Pieces;
 use super::record::{EVENTS_KEY, Field, Layout};
 use crate::builder::Warnings;
-use crate::import::Input;
 use crate::import::json::{self, Document, Scanner, Stop};
+use crate::import::{Input, TimeUnit};
 
-const HEADER_KEYS: [&[u8]; 3] = [EVENTS_KEY, b"baseTimeNanoseconds", b"distributedInfo"];
+const HEADER_KEYS: [&[u8]; 5] =
+    [EVENTS_KEY, b"baseTimeNanoseconds", b"beginningOfTime", b"distributedInfo", b"viztracer_metadata"];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Within {
@@ -41,7 +42,7 @@ impl Document for Chrome<'_, '_> {
     }
 
     fn take_scanned(&mut self, within: Within, input: &mut Input) -> bool {
-        if self.pieces.advance(input) {
+        if self.pieces.advance(input, self.events.unit) {
             self.events.offer_preview();
         }
         within != Within::Wrapper && self.pieces.report(input, self.events)
@@ -72,7 +73,7 @@ impl Document for Chrome<'_, '_> {
             }
             _ => {
                 let mut layout = Layout::default();
-                if !layout.scan(scanner, None)? {
+                if !layout.scan(scanner, None, self.events.unit)? {
                     scanner.position = 1;
                     return Ok(Wrapper);
                 }
@@ -90,8 +91,8 @@ impl Document for Chrome<'_, '_> {
 
     fn resume_at_object(within: Within, scanner: &mut Scanner) -> Result<Option<Within>, Stop> {
         let mut layout = Layout::default();
-        let is_event_or_wrapper =
-            !layout.scan(scanner, None)? || !layout.of(scanner.bytes).get(Field::Phase).is_absent();
+        let is_event_or_wrapper = !layout.scan(scanner, None, TimeUnit::Microseconds)?
+            || !layout.of(scanner.bytes).get(Field::Phase).is_absent();
         Ok(is_event_or_wrapper.then_some(if within == Within::Wrapper {
             Within::WrappedArray
         } else {

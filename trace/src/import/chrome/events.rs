@@ -1,41 +1,34 @@
 //! What each phase of event means to the builder.
 
-use std::collections::BTreeMap;
-
-use super::keys::{Keys, Meanings};
+use super::keys::Meanings;
 use super::processes::Processes;
 use super::record::Field::{
-    Args, BindId, BindingPoint, Category, Dur, FlowIn, FlowOut, Id, Id2, Name, Pid, Scope, Tid,
+    Args, BindId, BindingPoint, Category, Dur, FlowIn, FlowOut, Name, Phase, Pid, Scope, Ts,
 };
-use super::record::Record;
-use crate::builder::{Anchor, Binding, Builder, Event, FlowPhase, PlaceId, Warnings};
+use super::record::{Field, Record};
+use super::rules::{Id, Reach, number_of, numbered, undrawn};
+use super::times::Precision;
+use crate::builder::{Anchor, Binding, Builder, Closes, Event, FlowPhase, PlaceId, StackId, Warnings};
 use crate::import::json::{Raw, scaled};
-use crate::import::{Fault, Input, Source};
+use crate::import::{Fault, Input, Source, TimeUnit};
 use crate::model::{ArgsId, CLOCK_RANGE, LabelId, Nanos};
+
+const UNKNOWN_PHASE: Fault = "Events with a \"ph\" that the format does not know were skipped";
 
 pub(super) struct Events<'b> {
     pub builder: &'b mut Builder,
+    pub unit: TimeUnit,
     source: &'b Source<'b>,
     processes: Processes,
-    stacks: Keys,
-    chains: Keys,
     piece_labels: Meanings<LabelId>,
-    undrawn: BTreeMap<char, u64>,
+    precision: Precision,
     base_time: Nanos,
 }
 
 impl<'b> Events<'b> {
-    pub fn new(builder: &'b mut Builder, source: &'b Source) -> Self {
-        Self {
-            builder,
-            source,
-            processes: Processes::default(),
-            stacks: Keys::default(),
-            chains: Keys::default(),
-            piece_labels: Meanings::default(),
-            undrawn: BTreeMap::new(),
-            base_time: 0,
-        }
+    pub fn new(builder: &'b mut Builder, source: &'b Source, unit: TimeUnit) -> Self {
+        let (processes, piece_labels, precision) = Default::default();
+        Self { builder, unit, source, processes, piece_labels, precision, base_time: 0 }
     }
 
     pub fn warnings(&mut self) -> &mut Warnings {
@@ -45,17 +38,25 @@ impl<'b> Events<'b> {
     /// A member of the object around the events.
     pub fn header(&mut self, key: Raw, value: Raw) {
         match key.bare() {
-            b"baseTimeNanoseconds" => match scaled(value.bare(), 0) {
-                Some(base) => self.base_time = base,
-                None => self.warnings().note("baseTimeNanoseconds is not a time, and was not applied"),
-            },
+            b"baseTimeNanoseconds" => self.set_base_time(value, TimeUnit::Nanoseconds),
+            b"viztracer_metadata" => {
+                self.set_base_time(value.member("baseTimeNanoseconds"), TimeUnit::Nanoseconds)
+            }
+            b"beginningOfTime" => self.set_base_time(value, TimeUnit::Microseconds),
             b"distributedInfo" => self.processes.rank = scaled(value.member("rank").bare(), 0),
-            b"samples" | b"systemTraceEvents" | b"powerTraceAsString"
-                if !matches!(value.bare(), b"" | b"[]") =>
-            {
-                self.warnings().note(format!("The file's \"{}\" are not drawn", key.text()));
+            b"samples" => value.items(|_| self.builder.leave_out("stack samples", 1)),
+            b"systemTraceEvents" | b"powerTraceAsString" if !matches!(value.bare(), b"" | b"[]") => {
+                self.builder.leave_out("embedded system and power traces", 1);
             }
             _ => {}
+        }
+    }
+
+    fn set_base_time(&mut self, value: Raw, unit: TimeUnit) {
+        match scaled(value.bare(), unit.exponent()) {
+            Some(base) => self.base_time = base,
+            None if value.is_absent() => {}
+            None => self.warnings().note("The file's base time is not a number, and was not applied"),
         }
     }
 
@@ -67,6 +68,9 @@ impl<'b> Events<'b> {
 
     /// `args` is the id of the record's kept arguments.
     pub fn event(&mut self, record: &Record, args: ArgsId, input: &Input) {
+        if args == ArgsId::NONE && record.has_args_that_are_no_object() {
+            self.builder.leave_out("arguments that are no object", 1);
+        }
         if let Err(skipped) = self.interpret(record, args) {
             self.warnings().count(skipped, || input.place());
         }
@@ -80,15 +84,8 @@ impl<'b> Events<'b> {
     }
 
     /// Returns the clock reading that the file's times count from.
-    pub fn finish(mut self) -> Nanos {
-        if !self.undrawn.is_empty() {
-            let kinds: Vec<String> = self
-                .undrawn
-                .iter()
-                .map(|(phase, count)| format!("{count} '{}'", phase.escape_default()))
-                .collect();
-            self.warnings().note(format!("Events of phases that are not drawn: {}", kinds.join(", ")));
-        }
+    pub fn finish(self) -> Nanos {
+        self.precision.finish(self.unit, self.builder);
         self.processes.finish(self.builder, self.source);
         self.base_time
     }
@@ -98,31 +95,49 @@ impl<'b> Events<'b> {
             Some(phase) => phase,
             // JAX ends its array with `{}`.
             _ if !record.layout.has_fields => return Ok(()),
-            _ => return Err("Objects without an event's \"ph\" were skipped"),
+            _ if record.get(Phase).is_absent() => {
+                return Err("Objects without an event's \"ph\" were skipped");
+            }
+            _ => return Err(UNKNOWN_PHASE),
         };
+        self.precision.observe(&record.layout.times);
         match phase {
-            b'M' => self.processes.metadata(self.builder, record),
-            b'X' => self.complete(record, args)?,
-            b'B' | b'E' => {
-                let stack = self.stacks.number(&[record.get(Pid).bare(), record.get(Tid).bare()]);
+            b'M' => self.metadata(record),
+            b'X' => {
                 let place = self.processes.thread(self.builder, record);
-                self.edge(record, args, place, stack, phase == b'B')?;
+                self.complete(record, args, place)?;
+            }
+            b'B' | b'E' => {
+                let place = self.processes.thread(self.builder, record);
+                let event = self.placed(record, args, place)?;
+                self.edge(
+                    record,
+                    event,
+                    place.into(),
+                    (phase == b'E').then_some(Closes::NamedOrEndless(event.label)),
+                );
             }
             b'b' | b'e' | b'S' | b'F' => {
-                let (process, id) = identity(record, record.get(Pid));
-                let stack = self.stacks.number(&[
-                    process,
-                    id,
-                    record.get(Scope).bare(),
-                    record.get(Category).bare(),
-                    record.get(Name).bare(),
-                ]);
                 let place = self.processes.async_queue(self.builder, record);
-                self.edge(record, args, place, stack, matches!(phase, b'b' | b'S'))?;
+                let event = self.placed(record, args, place)?;
+                // Without an id, only slices of one name belong together.
+                let id = id_of(record, || record.get(Name))?;
+                let stack = id.stack(self.builder.category(event.label), record.get(Scope).bare(), place);
+                self.edge(
+                    record,
+                    event,
+                    stack,
+                    matches!(phase, b'e' | b'F').then_some(Closes::Named(event.label)),
+                );
             }
-            b'i' | b'I' | b'n' | b'R' => {
+            // Perfetto's exports use the letter of an async step for a thread's scheduling state.
+            b'T' if record.get(Category).bare() == b"thread_state" && !record.get(Dur).is_absent() => {
+                let place = self.processes.states(self.builder, record);
+                self.complete(record, args, place)?;
+            }
+            b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => {
                 let place = match phase {
-                    b'n' => self.processes.async_queue(self.builder, record),
+                    b'n' | b'T' | b'p' => self.processes.async_queue(self.builder, record),
                     _ => self.processes.thread(self.builder, record),
                 };
                 let event = self.placed(record, args, place)?;
@@ -136,18 +151,27 @@ impl<'b> Events<'b> {
                 self.flow_point(record, FlowPhase::End, Binding::Enclosing)?
             }
             b'f' => self.flow_point(record, FlowPhase::End, Binding::Next)?,
-            _ => *self.undrawn.entry(phase.into()).or_default() += 1,
+            _ => self.builder.leave_out(undrawn(phase).ok_or(UNKNOWN_PHASE)?, 1),
         }
         Ok(())
     }
 
-    fn complete(&mut self, record: &Record, args: ArgsId) -> Result<(), Fault> {
-        let place = self.processes.thread(self.builder, record);
+    fn metadata(&mut self, record: &Record) {
+        // Chromium and the programs that use its library.
+        if record.get(Category).bare() == b"__metadata" {
+            self.builder.starts_midway();
+        }
+        self.precision.is_exact |=
+            record.get(Name).bare() == b"process_name" && !record.get(Args).member("host").is_absent();
+        self.processes.metadata(self.builder, record);
+    }
+
+    fn complete(&mut self, record: &Record, args: ArgsId, place: PlaceId) -> Result<(), Fault> {
         let event = self.placed(record, args, place)?;
         // Chrome and Perfetto write -1 for a slice that never ended.
-        let end = match record.layout.dur {
+        let end = match record.layout.times.dur {
             None if record.get(Dur).is_absent() => None,
-            Some(-1_000) => None,
+            Some(length @ ..0) if length == -(10_i64.pow(self.unit.exponent() as u32)) => None,
             Some(length @ 0..) if CLOCK_RANGE.contains(&event.time.saturating_add(length)) => {
                 Some(event.time + length)
             }
@@ -158,34 +182,21 @@ impl<'b> Events<'b> {
         Ok(())
     }
 
-    fn edge(
-        &mut self,
-        record: &Record,
-        args: ArgsId,
-        place: PlaceId,
-        stack: usize,
-        begins: bool,
-    ) -> Result<(), Fault> {
-        if begins {
-            let event = self.placed(record, args, place)?;
-            self.builder.begin(event, stack);
-            self.bound_flow(record, event, Binding::Labelled(event.label));
-        } else {
-            self.builder.end(time(record)?, args, stack);
-            if !record.get(BindId).is_absent() {
-                let event = self.placed(record, args, place)?;
-                self.bound_flow(record, event, Binding::Ending);
-            }
+    /// A begin, unless it `closes` a slice.
+    fn edge(&mut self, record: &Record, event: Event, stack: StackId, closes: Option<Closes>) {
+        match closes {
+            Some(closes) => self.builder.end(event.time, event.args, stack, closes),
+            None => self.builder.begin(event, stack),
         }
-        Ok(())
+        self.bound_flow(record, event, closes.map_or(Binding::Labelled(event.label), |_| Binding::Ending));
     }
 
     fn counter(&mut self, record: &Record) -> Result<(), Fault> {
-        let time = time(record)?;
-        let name = format!("{} {}", record.get(Name).text(), record.get(Id).text());
-        let (mut any, mut all) = (false, true);
-        record.get(Args).members(|key, value| match value.text().parse::<f64>() {
-            Ok(value) if value.is_finite() => {
+        let time = self.time(record)?;
+        let name = format!("{} {}", record.get(Name).text(), record.get(Field::Id).text());
+        let (mut numbers, mut others) = (0, 0);
+        record.get(Args).members(|key, value| match value.number() {
+            Some(value) => {
                 let series = if key.bare() == b"value" {
                     name.clone()
                 } else {
@@ -193,28 +204,45 @@ impl<'b> Events<'b> {
                 };
                 let counter = self.processes.counter(self.builder, record.get(Pid), series.trim().to_owned());
                 self.builder.sample(counter, time, value);
-                any = true;
+                numbers += 1;
             }
-            _ => all = false,
+            None => others += 1,
         });
-        if any && all { Ok(()) } else { Err("Counter values that are not numbers were skipped") }
+        if numbers == 0 {
+            return Err("Counter events without a number were skipped");
+        }
+        self.builder.leave_out("counter values that are not numbers", others);
+        Ok(())
     }
 
     fn flow_point(&mut self, record: &Record, phase: FlowPhase, binding: Binding) -> Result<(), Fault> {
         let place = self.processes.thread(self.builder, record);
         let Event { time, label, .. } = self.placed(record, ArgsId::NONE, place)?;
-        let (process, id) = identity(record, Raw::default());
-        let chain = self.chains.number(&[process, id, &label.0.to_le_bytes()]);
-        let label = self.message_label(record).unwrap_or(label);
+        let (category, scope) = (self.builder.category(label), record.get(Scope).bare());
+        let chain = id_of(record, Raw::default)?.chain(
+            label,
+            category,
+            scope,
+            self.source.index,
+            record.get(Pid).bare(),
+        );
+        let label = if category == "message" { self.message_label(record) } else { label };
         self.builder.flow_point(chain, phase, Anchor { place, time, binding }, label);
         Ok(())
     }
 
-    /// A flow has no arguments of its own, so a message's size goes into its label.
-    fn message_label(&mut self, record: &Record) -> Option<LabelId> {
-        let args = (record.get(Category).bare() == b"message").then(|| record.get(Args))?;
-        let shared = format!(r#"{{"bytes":{}}}"#, scaled(args.member("bytes").bare(), 0)?);
-        Some(self.builder.label_with(&record.get(Name).text(), "message", shared.as_bytes()))
+    /// A flow has no arguments of its own, so what a message is matched by goes into its label.
+    fn message_label(&mut self, record: &Record) -> LabelId {
+        let members = ["bytes", "tag", "comm"].into_iter().filter_map(|key| {
+            let value = Some(record.get(Args).member(key)).filter(|value| !value.is_absent())?;
+            Some(match scaled(value.bare(), 0).filter(|_| key != "comm") {
+                Some(number) => format!(r#""{key}":{number}"#),
+                None => format!(r#""{key}":{}"#, serde_json::Value::from(value.text())),
+            })
+        });
+        let members = Vec::from_iter(members).join(",");
+        let shared = if members.is_empty() { members } else { format!("{{{members}}}") };
+        self.builder.label_with(&record.get(Name).text(), "message", shared.as_bytes())
     }
 
     /// The newer kind of flow, which a slice carries itself.
@@ -225,13 +253,14 @@ impl<'b> Events<'b> {
             (true, true) => FlowPhase::Step,
             (true, false) => FlowPhase::Branch,
         };
-        let chain = self.chains.number(&[record.get(BindId).bare()]);
+        let id = record.get(if record.get(BindId).is_absent() { Field::Id } else { BindId });
+        let chain = numbered(number_of(id.bare()), ());
         let anchor = Anchor { place: event.place, time: event.time, binding };
         self.builder.flow_point(chain, phase, anchor, event.label);
     }
 
     fn placed(&mut self, record: &Record, args: ArgsId, place: PlaceId) -> Result<Event, Fault> {
-        let time = time(record)?;
+        let time = self.time(record)?;
         let label = self.piece_labels.get(record.layout.label_number).unwrap_or_else(|| self.label(record));
         Ok(Event { place, time, label, args })
     }
@@ -240,20 +269,29 @@ impl<'b> Events<'b> {
         let label = self.builder.label(&record.get(Name).text(), &record.get(Category).text());
         self.piece_labels.set(record.layout.label_number, label)
     }
-}
 
-fn time(record: &Record) -> Result<Nanos, Fault> {
-    (record.layout.ts.filter(|time| CLOCK_RANGE.contains(time)))
-        .ok_or("Events with a missing or unusable \"ts\" were skipped")
-}
-
-/// The process within which an event's id holds, and the id. A plain `id` holds in `plain_scope`.
-fn identity<'r>(record: &Record<'r>, plain_scope: Raw<'r>) -> (&'r [u8], &'r [u8]) {
-    let member =
-        |name| if record.get(Id2).is_absent() { Raw::default() } else { record.get(Id2).member(name) };
-    match (member("local"), member("global")) {
-        (local, _) if !local.is_absent() => (record.get(Pid).bare(), local.bare()),
-        (_, global) if !global.is_absent() => (b"", global.bare()),
-        _ => (plain_scope.bare(), record.get(Id).bare()),
+    fn time(&self, record: &Record) -> Result<Nanos, Fault> {
+        let is_in_range = |time: &Nanos| CLOCK_RANGE.contains(time);
+        record.layout.times.ts.filter(is_in_range).ok_or_else(|| {
+            match scaled(record.get(Ts).bare(), 0).filter(is_in_range) {
+                Some(_) if self.unit == TimeUnit::Microseconds => {
+                    "Events whose \"ts\" is too large to be microseconds were skipped (for nanoseconds, give --time-unit ns)"
+                }
+                Some(_) => "Events whose \"ts\" is too large for the given --time-unit were skipped",
+                None => "Events with a missing or unusable \"ts\" were skipped",
+            }
+        })
     }
+}
+
+fn id_of<'r>(record: &Record<'r>, stand_in: impl FnOnce() -> Raw<'r>) -> Result<Id, Fault> {
+    let (plain, scoped) = (record.get(Field::Id), record.get(Field::Id2));
+    let member = |name| if scoped.is_absent() { scoped } else { scoped.member(name) };
+    let given = [(Reach::Local, member("local")), (Reach::Global, member("global")), (Reach::Plain, plain)];
+    let (reach, id) = match given.into_iter().find(|(_, id)| !id.is_absent()) {
+        Some(found) => found,
+        None if scoped.is_absent() => (Reach::Plain, stand_in()),
+        None => return Err("Events whose \"id2\" is neither local nor global were skipped"),
+    };
+    Ok(Id { number: number_of(id.bare()), reach })
 }

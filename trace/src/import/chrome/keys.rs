@@ -4,7 +4,7 @@ use rustc_hash::FxHasher;
 
 use crate::numbering::Numbering;
 
-/// Numbers each distinct combination of fields. A file may have one for every other event, so they
+/// Numbers each distinct combination of fields. A piece may have one for every event, so they
 /// lie end to end in one buffer.
 #[derive(Default)]
 pub(super) struct Keys {

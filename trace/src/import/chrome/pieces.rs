@@ -12,8 +12,8 @@ use super::events::Events;
 use super::keys::Keys;
 use super::record::{Field, Layout};
 use crate::background::Background;
-use crate::import::Input;
 use crate::import::json::{Joints, Scanner, Stop, scaled};
+use crate::import::{Input, TimeUnit};
 use crate::model::{ArgsBatch, ArgsId, BatchIds, has_members};
 
 /// The walker cannot keep more threads busy than this, and each piece takes memory.
@@ -54,7 +54,7 @@ pub(super) struct Pieces(VecDeque<Pending>);
 
 impl Pieces {
     /// Drops the pieces behind the input's position and starts new ones. Tells whether it dropped any.
-    pub fn advance(&mut self, input: &mut Input) -> bool {
+    pub fn advance(&mut self, input: &mut Input, unit: TimeUnit) -> bool {
         let mut has_dropped = false;
         while self.0.pop_front_if(|piece| piece.end <= input.offset()).is_some() {
             has_dropped = true;
@@ -64,7 +64,7 @@ impl Pieces {
             && let Some(piece) = input.read_ahead()
         {
             let Range { start, end } = piece.span();
-            let scanned = Background::start(move || scan(piece.text()));
+            let scanned = Background::start(move || scan(piece.text(), unit));
             self.0.push_back(Pending { start, end, scanned, is_begun: false, passed: 0, args: None });
         }
         has_dropped
@@ -98,7 +98,7 @@ impl Pieces {
     }
 }
 
-fn scan(text: &[u8]) -> Scanned {
+fn scan(text: &[u8], unit: TimeUnit) -> Scanned {
     let mut guesses = Vec::with_capacity(text.len() / SHORT_EVENT_LEN);
     // Each event's thread, its position in `guesses`, and its arguments.
     let mut args: Vec<(u32, usize, &[u8])> = Vec::new();
@@ -111,7 +111,7 @@ fn scan(text: &[u8]) -> Scanned {
         let (text, index) = (&text[at..], guesses.len());
         let mut scanner = Scanner::new(text).remembering(&inner_joints);
         let guess = guesses.push_mut(Guess::default());
-        match guess.layout.scan(&mut scanner, Some(&event_joints)) {
+        match guess.layout.scan(&mut scanner, Some(&event_joints), unit) {
             Ok(true) if guess.layout.phase.is_some() => {
                 let _ = scanner.take(b',').and_then(|_| scanner.peek());
                 (guess.at, guess.len) = (at as u32, scanner.position as u32);

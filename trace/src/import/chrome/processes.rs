@@ -22,6 +22,8 @@ struct Process {
     async_queue: Option<PlaceId>,
     /// Tracescape's own files may have further ones, each with a name and a tid.
     named_async_queues: ByBytes<PlaceId>,
+    /// By thread, the queue of its scheduling states.
+    states: FxHashMap<PlaceId, PlaceId>,
 }
 
 #[derive(Default)]
@@ -30,6 +32,11 @@ pub(super) struct Processes {
     processes: Vec<Process>,
     pub piece_threads: Meanings<PlaceId>,
     pub rank: Option<i64>,
+}
+
+/// A table's column of numbers may have turned 7 into 7.0.
+fn plain(id: Raw) -> Raw {
+    Raw(id.0.strip_suffix(b".0").unwrap_or(id.0))
 }
 
 /// A place named and ordered by its id, until metadata says better.
@@ -50,6 +57,7 @@ fn place_for(
 
 impl Processes {
     fn process(&mut self, builder: &mut Builder, pid: Raw) -> &mut Process {
+        let pid = plain(pid);
         let index = self.indices.get(pid.bare()).copied().unwrap_or_else(|| {
             self.indices.insert(pid.bare().into(), self.processes.len());
             self.processes.push(Process {
@@ -61,6 +69,7 @@ impl Processes {
                 counters: FxHashMap::default(),
                 async_queue: None,
                 named_async_queues: ByBytes::default(),
+                states: FxHashMap::default(),
             });
             self.processes.len() - 1
         });
@@ -77,16 +86,17 @@ impl Processes {
 
     fn look_up_thread(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
         let process = self.process(builder, record.get(Pid));
-        process.threads.get(record.get(Tid).bare()).copied().unwrap_or_else(|| {
-            let place = place_for(builder, PlaceKind::Queue, Some(process.place), "thread", record.get(Tid));
-            process.threads.insert(record.get(Tid).bare().into(), place);
+        process.threads.get(plain(record.get(Tid)).bare()).copied().unwrap_or_else(|| {
+            let place =
+                place_for(builder, PlaceKind::Queue, Some(process.place), "thread", plain(record.get(Tid)));
+            process.threads.insert(plain(record.get(Tid)).bare().into(), place);
             place
         })
     }
 
     pub fn async_queue(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
         let process = self.process(builder, record.get(Pid));
-        if let Some(&named) = process.named_async_queues.get(record.get(Tid).bare()) {
+        if let Some(&named) = process.named_async_queues.get(plain(record.get(Tid)).bare()) {
             return named;
         }
         *process.async_queue.get_or_insert_with(|| {
@@ -94,6 +104,13 @@ impl Processes {
             builder.place(place).order = (i64::MAX, i64::MAX);
             place
         })
+    }
+
+    pub fn states(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
+        let thread = self.thread(builder, record);
+        let process = self.process(builder, record.get(Pid));
+        let add = || builder.add_place(PlaceKind::AsyncQueue, Some(process.place), String::new());
+        *process.states.entry(thread).or_insert_with(add)
     }
 
     pub fn counter(&mut self, builder: &mut Builder, pid: Raw, name: String) -> PlaceId {
@@ -122,7 +139,7 @@ impl Processes {
                     (PlaceKind::AsyncQueue, text("name"));
                 self.process(builder, record.get(Pid))
                     .named_async_queues
-                    .insert(record.get(Tid).bare().into(), place);
+                    .insert(plain(record.get(Tid)).bare().into(), place);
             }
             b"thread_name" if !text("name").is_empty() => {
                 let place = self.thread(builder, record);
@@ -140,6 +157,12 @@ impl Processes {
         let own_host = self.rank.map_or(source.fallback_host.to_owned(), |rank| format!("rank {rank}"));
         let mut hosts: FxHashMap<String, PlaceId> = FxHashMap::default();
         for process in &self.processes {
+            for (&thread, &states) in &process.states {
+                let thread = builder.place(thread);
+                let known = (format!("{}: state", thread.name), thread.qualifier.clone(), thread.order);
+                let states = builder.place(states);
+                (states.name, states.qualifier, states.order) = known;
+            }
             let position = hosts.len() as i64;
             let host = if process.host.is_empty() { own_host.clone() } else { process.host.clone() };
             let host = *hosts.entry(host).or_insert_with_key(|name| {

@@ -1,8 +1,8 @@
-use crate::import::json::{After, Joints, Raw, Scanner, Stop, scaled};
-use crate::model::Nanos;
+use super::times::Times;
+use crate::import::TimeUnit;
+use crate::import::json::{After, Joints, Raw, Scanner, Stop};
 
 pub(super) const EVENTS_KEY: &[u8] = b"traceEvents";
-const MICROS_TO_NANOS: i64 = 3;
 
 #[derive(Clone, Copy)]
 pub(super) enum Field {
@@ -61,22 +61,26 @@ impl Key {
 pub(super) struct Layout {
     spans: [(u32, u32); FIELD_COUNT],
     pub has_fields: bool,
-    /// None unless it is one byte.
+    /// None unless it is one letter, perhaps repeated.
     pub phase: Option<u8>,
     /// Within a scanned piece, events with the same pid and tid have the same number, and so have
     /// those with the same name and category. This spares the one thread that takes all events
     /// their text, which is no longer in its cache.
     pub thread_number: Option<u32>,
     pub label_number: Option<u32>,
-    pub ts: Option<Nanos>,
-    pub dur: Option<Nanos>,
+    pub times: Times,
 }
 
 impl Layout {
     /// Scans an object into an empty layout. Gives `false` as soon as it proves to be the one that
     /// holds `traceEvents`.
     #[inline(always)]
-    pub fn scan(&mut self, scanner: &mut Scanner, joints: Option<&Joints<Key>>) -> Result<bool, Stop> {
+    pub fn scan(
+        &mut self,
+        scanner: &mut Scanner,
+        joints: Option<&Joints<Key>>,
+        unit: TimeUnit,
+    ) -> Result<bool, Stop> {
         let mut after = After::START;
         while let Some(key) = scanner.member(&mut after, joints, Key::of)? {
             if let Key::Events = key {
@@ -88,10 +92,13 @@ impl Layout {
                 self.spans[field as usize] = ((scanner.position - len) as u32, scanner.position as u32);
             }
         }
-        let nanos = |field| scaled(self.of(scanner.bytes).get(field).bare(), MICROS_TO_NANOS);
-        (self.ts, self.dur) = (nanos(Field::Ts), nanos(Field::Dur));
-        if let [phase] = *self.of(scanner.bytes).get(Field::Phase).bare() {
-            self.phase = Some(phase);
+        let [ts, dur, phase] =
+            [Field::Ts, Field::Dur, Field::Phase].map(|field| Raw(&scanner.bytes[self.span(field)]).bare());
+        self.times = Times::read(ts, dur, unit);
+        self.phase = phase.first().copied().filter(|first| phase[1..].iter().all(|other| other == first));
+        if self.span(Field::Tid).is_empty() {
+            // A process's main thread has its id.
+            self.spans[Field::Tid as usize] = self.spans[Field::Pid as usize];
         }
         Ok(true)
     }
@@ -119,14 +126,21 @@ impl<'a> Record<'a> {
         Raw(&self.text[self.layout.span(field)])
     }
 
-    /// The arguments of a slice's or an instant's event, which the trace keeps. Otherwise nothing.
+    /// Only slices and instants have any in a trace.
+    fn args(&self) -> &'a [u8] {
+        let has_args = matches!(
+            self.layout.phase,
+            Some(b'X' | b'B' | b'E' | b'b' | b'e' | b'S' | b'F' | b'i' | b'I' | b'R' | b'n' | b'T' | b'p')
+        );
+        if has_args { self.get(Field::Args).0 } else { &[] }
+    }
+
+    /// The arguments that the trace keeps, or nothing.
     pub fn kept_args(&self) -> &'a [u8] {
-        match (self.layout.phase, self.get(Field::Args).0) {
-            (
-                Some(b'X' | b'B' | b'E' | b'b' | b'e' | b'S' | b'F' | b'i' | b'I' | b'n' | b'R'),
-                args @ [b'{', ..],
-            ) => args,
-            _ => &[],
-        }
+        Some(self.args()).filter(|args| args.starts_with(b"{")).unwrap_or_default()
+    }
+
+    pub fn has_args_that_are_no_object(&self) -> bool {
+        self.args().len() > 2 && !self.args().starts_with(b"{") && self.args() != b"null"
     }
 }

@@ -1,13 +1,27 @@
 //! Exact decimal numbers: an epoch timestamp has more digits than an `f64`.
 
+use std::iter::{repeat, repeat_n};
+
 /// `text` × 10^`shift`, rounded to the nearest integer (halves away from zero).
 pub(crate) fn scaled(text: &[u8], shift: i64) -> Option<i64> {
-    plain(text, shift).or_else(|| any(text, shift))
+    plainly_scaled(text, shift).or_else(|| {
+        let (sign, whole, mut fraction) = split(text, shift)?;
+        Some(sign * whole.checked_add(i64::from(fraction.next()? >= 5))?)
+    })
+}
+
+pub(crate) const FINE_DIGITS: u32 = 9;
+
+/// As [`scaled`], with so many further digits, for a sum that is rounded later.
+pub(crate) fn finely_scaled(text: &[u8], shift: i64) -> Option<i128> {
+    let (sign, whole, fraction) = split(text, shift)?;
+    let fraction = fraction.take(FINE_DIGITS as usize).fold(0, |value, digit| 10 * value + digit);
+    Some(i128::from(sign) * (i128::from(whole) * 10_i128.pow(FINE_DIGITS) + i128::from(fraction)))
 }
 
 /// The usual case: digits, and perhaps a point, with nothing to round.
 #[inline]
-fn plain(text: &[u8], shift: i64) -> Option<i64> {
+pub(crate) fn plainly_scaled(text: &[u8], shift: i64) -> Option<i64> {
     /// So many fit in a `u64`.
     const MOST_DIGITS: usize = 19;
     let (whole, rest) = append_digits(0, text);
@@ -47,7 +61,8 @@ fn eight_digits(text: [u8; 8]) -> Option<u64> {
     Some((fours * 10_000 + (fours >> 32)) & 0xffff_ffff)
 }
 
-fn any(text: &[u8], shift: i64) -> Option<i64> {
+/// The sign, the whole part, and the digits after it without end.
+fn split(text: &[u8], shift: i64) -> Option<(i64, i64, impl Iterator<Item = i64>)> {
     let (negative, text) = match text.trim_ascii() {
         [b'-', rest @ ..] => (true, rest),
         [b'+', rest @ ..] | rest => (false, rest),
@@ -63,19 +78,18 @@ fn any(text: &[u8], shift: i64) -> Option<i64> {
         return None;
     }
     let mut places = whole.len() as i64 + i64::from(exponent) + shift;
-    let mut value: i64 = 0;
-    for digit in whole.iter().chain(fraction).map(|digit| i64::from(digit - b'0')) {
-        if places <= 0 {
-            value = value.checked_add(i64::from(places == 0 && digit >= 5))?;
-            break;
-        }
+    let (mut value, mut digits) = (0_i64, whole.iter().chain(fraction).map(|digit| i64::from(digit - b'0')));
+    while places > 0
+        && let Some(digit) = digits.next()
+    {
         value = value.checked_mul(10)?.checked_add(digit)?;
         places -= 1;
     }
     if value != 0 && places > 0 {
         value = value.checked_mul(10_i64.checked_pow(places.try_into().ok()?)?)?;
     }
-    Some(if negative { -value } else { value })
+    let zeros = repeat_n(0, (-places).clamp(0, FINE_DIGITS.into()) as usize);
+    Some((if negative { -1 } else { 1 }, value, zeros.chain(digits).chain(repeat(0))))
 }
 
 fn leading_digits(text: &[u8]) -> (&[u8], &[u8]) {

@@ -5,7 +5,7 @@ mod joints;
 mod scanner;
 mod walk;
 
-pub(super) use decimal::scaled;
+pub(super) use decimal::{FINE_DIGITS, finely_scaled, plainly_scaled, scaled};
 pub(super) use joints::{After, Joints};
 pub(super) use scanner::{Raw, Scanner, Stop};
 pub(super) use walk::{Document, walk};

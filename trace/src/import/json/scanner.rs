@@ -1,7 +1,8 @@
 //! A JSON scanner for what producers really write.
 //!
 //! Structure is checked strictly, so that a stray quote is caught within its own event. The
-//! inside of a string may be any bytes, and a bare word (`NaN`) passes as a number would.
+//! inside of a string may be any bytes, and a bare word (`NaN`) passes as a number would. So does a
+//! number with a decimal comma, except in an array.
 
 use std::borrow::Cow;
 
@@ -51,6 +52,13 @@ impl<'a> Raw<'a> {
         String::from_utf8_lossy(self.bare())
     }
 
+    /// Also one that is quoted, or has a decimal comma.
+    pub fn number(self) -> Option<f64> {
+        let text = self.text();
+        let number = text.parse().or_else(|_| text.trim().replacen(',', ".", 1).parse());
+        number.ok().filter(|number: &f64| number.is_finite())
+    }
+
     /// Calls `visit` with each member, if this is an object.
     pub fn members(self, mut visit: impl FnMut(Raw<'a>, Raw<'a>)) {
         // The scan that found this value has checked it, so only a non-object stops this one.
@@ -69,7 +77,7 @@ impl<'a> Raw<'a> {
         }
         let (mut scanner, mut is_first) = (Scanner::new(self.0), true);
         while scanner.next_item(std::mem::take(&mut is_first), b'[', b']') == Ok(true)
-            && let Ok(item) = scanner.value()
+            && let Ok(item) = scanner.item()
         {
             visit(item);
         }
@@ -141,8 +149,19 @@ impl<'a> Scanner<'a> {
         self.expect(b':').map(|()| key)
     }
 
+    /// That of an object's member.
     #[inline(always)]
     pub fn value(&mut self) -> Result<Raw<'a>, Stop> {
+        self.any_value(true)
+    }
+
+    #[inline(always)]
+    fn item(&mut self) -> Result<Raw<'a>, Stop> {
+        self.any_value(false)
+    }
+
+    #[inline(always)]
+    fn any_value(&mut self, is_member: bool) -> Result<Raw<'a>, Stop> {
         let first = self.peek()?;
         let start = self.position;
         match first {
@@ -152,7 +171,15 @@ impl<'a> Scanner<'a> {
             }
             b'{' => self.position = end_of_object(self.bytes, start, self.nesting, self.joints)?,
             b'[' => self.position = end_of_array(self.bytes, start, self.nesting, self.joints)?,
-            _ => self.word()?,
+            _ => {
+                self.word()?;
+                // Only a key may follow a member's comma.
+                while is_member && let [b'0'..=b'9', b',', b'0'..=b'9', ..] = self.bytes[self.position - 1..]
+                {
+                    self.position += 1;
+                    self.word()?;
+                }
+            }
         }
         Ok(Raw(&self.bytes[start..self.position]))
     }
@@ -300,7 +327,7 @@ fn end_of_array(
     scanner.descend()?;
     let mut has_item = scanner.next_item(true, b'[', b']')?;
     while has_item {
-        scanner.value()?;
+        scanner.item()?;
         has_item = scanner.next_item(false, b'[', b']')?;
     }
     Ok(scanner.position)

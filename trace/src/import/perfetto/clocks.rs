@@ -11,7 +11,7 @@ use super::messages::Snapshot;
 use crate::model::{CLOCK_RANGE, Nanos};
 
 pub(super) const MONOTONIC: u32 = 3;
-const BOOTTIME: u32 = 6;
+pub(super) const BOOTTIME: u32 = 6;
 /// Each sequence has its own clocks of these ids.
 const SCOPED: Range<u32> = 64..128;
 const MOST_HOPS: usize = 16;

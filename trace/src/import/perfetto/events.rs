@@ -1,10 +1,13 @@
 //! What a track event means to the builder.
 
+use rustc_hash::FxHashMap;
+
 use super::annotations::{Json, site_json};
-use super::messages::TrackEvent;
+use super::messages::{Glossary, TrackEvent};
 use super::sequence::{Sequence, Texts};
 use super::tracks::{TrackNumber, Tracks};
-use crate::builder::{Anchor, Binding, Builder, Event, FlowPhase, LONGEST_NAME};
+use crate::builder::{Anchor, Binding, Builder, Closes, Event, FlowPhase, LONGEST_NAME, StackId};
+use crate::import::chrome::rules::numbered;
 use crate::import::lines::name as name_of;
 use crate::import::unpack::refuse_bomb;
 use crate::import::{Fault, Source};
@@ -13,12 +16,13 @@ use crate::model::{ArgsId, LabelId, Nanos};
 const UNKNOWN_ID: Fault = "Names or categories were never interned, and are shown by their ids";
 const BAD_ARGUMENTS: Fault = "Arguments that are damaged, nest over 64 deep or pass 16 MiB were left out";
 const BAD_VALUE: Fault = "Counter values that are not numbers, or have no track, were skipped";
-const THREAD_CLOCKS: Fault = "Readings of threads' CPU time and instructions are not drawn";
-pub(super) const UNKNOWN_TYPE: Fault = "Events of types that are not drawn were skipped";
+pub(super) const UNKNOWN_TYPE: Fault = "Events of unknown types were skipped";
 
 pub(super) struct Events<'a> {
     pub builder: &'a mut Builder,
     pub tracks: Tracks,
+    /// Its position among the trace's files.
+    pub file: usize,
     /// The position in the file of the packet that is being read.
     pub at: u64,
     /// The arguments of its event.
@@ -27,11 +31,25 @@ pub(super) struct Events<'a> {
     expanded: u64,
     /// Each lasts until its track's next. One without a name only ends the one before.
     states: Vec<(TrackNumber, Event, bool)>,
+    /// The true names of slices, by their obfuscated ones.
+    glossary: FxHashMap<String, String>,
+    has_named: bool,
 }
 
 impl<'a> Events<'a> {
-    pub fn new(builder: &'a mut Builder) -> Self {
-        Self { builder, tracks: Tracks::default(), json: Vec::new(), at: 0, expanded: 0, states: Vec::new() }
+    pub fn new(builder: &'a mut Builder, file: usize) -> Self {
+        let (tracks, json, states, glossary) = Default::default();
+        Self { builder, tracks, file, json, at: 0, expanded: 0, states, glossary, has_named: false }
+    }
+
+    pub fn translate(&mut self, glossary: Glossary) {
+        if self.has_named {
+            self.builder
+                .leave_out("translations of names that come after events", glossary.entries.len() as u64);
+        } else {
+            self.glossary
+                .extend(glossary.entries.iter().map(|entry| (name_of(&entry.from), name_of(&entry.to))));
+        }
     }
 
     pub fn expand(&mut self, len: usize) {
@@ -57,11 +75,8 @@ impl<'a> Events<'a> {
         self.extra_samples(event, time, sequence);
         if event.kind == TrackEvent::COUNTER {
             self.sample(track, time, event.real_value.unwrap_or(event.whole_value as f64), sequence);
-            return if event.annotations.is_empty() {
-                Ok(())
-            } else {
-                Err("Counter samples have no arguments, and those given were left out")
-            };
+            self.builder.leave_out("arguments of counter samples", event.annotations.len() as u64);
+            return Ok(());
         }
         let written = Json::write(&mut self.json, event, sequence);
         self.expand(self.json.len());
@@ -70,10 +85,14 @@ impl<'a> Events<'a> {
             self.json.clear();
         }
         // Most ends have no name, and need none.
-        let is_bare_end =
-            event.kind == TrackEvent::END && event.legacy.is_none() && flows(event).next().is_none();
+        let (stack, is_named) =
+            (StackId::Thread(track as u64), event.name.is_some() || event.name_id.is_some());
+        let is_bare_end = event.kind == TrackEvent::END
+            && !is_named
+            && event.legacy.is_none()
+            && flows(event).next().is_none();
         if is_bare_end {
-            self.builder.end(time, &self.json, track);
+            self.builder.end(time, &self.json, stack, Closes::Innermost);
             return Ok(());
         }
         let label = self.label(event, sequence);
@@ -82,13 +101,16 @@ impl<'a> Events<'a> {
         }
         let placed = self.placed(track, time, label);
         match event.kind {
-            TrackEvent::BEGIN => self.builder.begin(placed, track),
-            TrackEvent::END => self.builder.end(time, placed.args, track),
+            TrackEvent::BEGIN => self.builder.begin(placed, stack),
+            TrackEvent::END => self.builder.end(time, placed.args, stack, Closes::Named(label)),
             TrackEvent::INSTANT => self.builder.instant(placed),
+            TrackEvent::STATE if !self.tracks.may_have_states(track) => {
+                return Err("States on tracks that are described as of another kind were skipped");
+            }
             TrackEvent::STATE => {
                 self.builder.promise(time);
                 self.tracks.make_async(track);
-                self.states.push((track, placed, event.name.is_some() || event.name_id.is_some()));
+                self.states.push((track, placed, is_named));
             }
             _ => return Err(UNKNOWN_TYPE),
         }
@@ -98,7 +120,7 @@ impl<'a> Events<'a> {
 
     pub fn placed(&mut self, track: TrackNumber, time: Nanos, label: LabelId) -> Event {
         let args = if self.json.is_empty() { ArgsId::NONE } else { self.builder.args(&self.json) };
-        Event { place: self.tracks.queue(self.builder, track), time, label, args }
+        Event { place: self.tracks.queue(self.builder, track, time), time, label, args }
     }
 
     pub fn flow_points(
@@ -109,8 +131,9 @@ impl<'a> Events<'a> {
     ) {
         let binding = if is_end { Binding::Ending } else { Binding::Labelled(event.label) };
         for (id, phase) in points {
+            // Each recording numbers its flows anew.
             let anchor = Anchor { place: event.place, time: event.time, binding };
-            self.builder.flow_point(id as usize, phase, anchor, event.label);
+            self.builder.flow_point(numbered(id, self.file), phase, anchor, event.label);
         }
     }
 
@@ -139,6 +162,8 @@ impl<'a> Events<'a> {
             }
         }
         let site = event.site.as_deref().or_else(|| sequence.sites.get(&event.site_id?));
+        let name = name.map(|name| self.glossary.get(&name).cloned().unwrap_or(name));
+        self.has_named = true;
         let (name, shared) = (name.unwrap_or_default(), site.map(site_json).unwrap_or_default());
         self.expand(name.len() + category.len() + shared.len());
         let label = self.builder.label_with(&name, &category, shared.as_bytes());
@@ -173,7 +198,7 @@ impl<'a> Events<'a> {
     fn sample(&mut self, track: TrackNumber, time: Nanos, mut value: f64, sequence: &mut Sequence) {
         if let Some(counter) = self.tracks.counter_descriptor(track) {
             if counter.built_in != 0 {
-                return self.warn(THREAD_CLOCKS);
+                return self.builder.leave_out("readings of threads' CPU time and instructions", 1);
             }
             value *= counter.multiplier.max(1) as f64;
             if counter.is_incremental {
@@ -187,7 +212,7 @@ impl<'a> Events<'a> {
         if !value.is_finite() {
             return self.warn(BAD_VALUE);
         }
-        let counter = self.tracks.counter(self.builder, track);
+        let counter = self.tracks.counter(self.builder, track, time);
         self.builder.sample(counter, time, value);
     }
 

@@ -1,19 +1,13 @@
 //! Track events that have a phase of Chrome's JSON, and perhaps ids in place of a track.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-
 use super::events::{Events, UNKNOWN_TYPE, flows};
 use super::messages::{Legacy, TrackEvent};
 use super::tracks::TrackNumber;
-use crate::builder::{Anchor, Binding, FlowPhase};
+use crate::builder::{Anchor, Binding, Closes, FlowPhase, StackId};
 use crate::import::Fault;
+use crate::import::chrome::rules::{Id, Reach, undrawn};
 use crate::import::json::Raw;
 use crate::model::{CLOCK_RANGE, LabelId, Nanos};
-
-/// Of a stack or a flow. Its top bit keeps it apart from the numbers of tracks.
-fn number(identity: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(identity) | 1 << 63
-}
 
 impl Events<'_> {
     pub fn read_legacy(
@@ -38,32 +32,34 @@ impl Events<'_> {
         {
             track = self.tracks.of_thread(self.builder, pid, tid);
         }
-        let id = legacy.id.or(legacy.local_id).or(legacy.global_id);
-        let identity = (id, &legacy.scope, pid.filter(|_| legacy.local_id.is_some()));
-        let mut stack = track;
-        if matches!(phase, b'b' | b'e' | b'n' | b'S' | b'F') && id.is_some() {
-            stack =
-                number((identity, pid.filter(|_| legacy.global_id.is_none()), self.builder.category(label)))
-                    as usize;
+        let ids =
+            [(legacy.id, Reach::Plain), (legacy.local_id, Reach::Local), (legacy.global_id, Reach::Global)];
+        let id = ids.into_iter().find_map(|(number, reach)| Some(Id { number: number?, reach }));
+        let async_id = id.filter(|_| matches!(phase, b'b' | b'e' | b'n' | b'S' | b'F' | b'T' | b'p'));
+        if async_id.is_some() {
             track = self.tracks.below_process(self.builder, pid, "");
         }
         if phase == b'C' {
             let (name, json) = (self.builder.name(label), std::mem::take(&mut self.json));
-            let name = id.map_or_else(|| name.to_owned(), |id| format!("{name} {id:#x}"));
+            let name = id.map_or_else(|| name.to_owned(), |id| format!("{name} {:#x}", id.number));
             Raw(&json).members(|key, value| {
                 let key = if key.bare() == b"value" { "".into() } else { key.text() };
                 self.expand(name.len());
                 if !self.builder.refusal().is_set() {
                     let series = self.tracks.below_process(self.builder, pid, format!("{name} {key}").trim());
-                    self.plain_sample(series, time, value.text().parse().unwrap_or(f64::NAN));
+                    self.plain_sample(series, time, value.number().unwrap_or(f64::NAN));
                 }
             });
             return Ok(());
         }
         let placed = self.placed(track, time, label);
+        let stack = async_id.map_or(StackId::Thread(track as u64), |id| {
+            id.stack(self.builder.category(label), &legacy.scope, placed.place)
+        });
         let mut flow_point = |phase: FlowPhase, binding: Binding| {
-            let anchor = Anchor { place: placed.place, time, binding };
-            self.builder.flow_point(number((identity, label)) as usize, phase, anchor, label);
+            let id = id.unwrap_or(Id { number: 0, reach: Reach::Plain });
+            let chain = id.chain(label, self.builder.category(label), &legacy.scope, self.file, pid);
+            self.builder.flow_point(chain, phase, Anchor { place: placed.place, time, binding }, label);
         };
         match phase {
             b's' => flow_point(FlowPhase::Start, Binding::Enclosing),
@@ -71,8 +67,9 @@ impl Events<'_> {
             b'f' if legacy.binds_to_enclosing => flow_point(FlowPhase::End, Binding::Enclosing),
             b'f' => flow_point(FlowPhase::End, Binding::Next),
             b'B' | b'b' | b'S' => self.builder.begin(placed, stack),
-            b'E' | b'e' | b'F' => self.builder.end(time, placed.args, stack),
-            b'i' | b'I' | b'n' | b'R' => self.builder.instant(placed),
+            b'E' => self.builder.end(time, placed.args, stack, Closes::NamedOrEndless(label)),
+            b'e' | b'F' => self.builder.end(time, placed.args, stack, Closes::Named(label)),
+            b'i' | b'I' | b'R' | b'n' | b'T' | b'p' => self.builder.instant(placed),
             b'X' => {
                 let end = legacy.duration_us.filter(|&micros| micros >= 0);
                 let end = end.map(|micros| time.saturating_add(micros.saturating_mul(1_000)));
@@ -81,7 +78,8 @@ impl Events<'_> {
                 }
                 self.builder.slice(placed, end);
             }
-            _ => return Err(UNKNOWN_TYPE),
+            b'M' => self.builder.leave_out("metadata events", 1),
+            _ => self.builder.leave_out(undrawn(phase).ok_or(UNKNOWN_TYPE)?, 1),
         }
         let bound = match legacy.flow_direction {
             1 => Some(FlowPhase::Branch),

@@ -17,6 +17,10 @@ pub(super) fn fields(mut message: &[u8]) -> impl Iterator<Item = u32> {
 
 #[derive(Message)]
 pub(super) struct Packet {
+    #[prost(message, optional, boxed, tag = "1")]
+    pub kernel_events: Option<Box<KernelEvents>>,
+    #[prost(message, optional, boxed, tag = "2")]
+    pub tree: Option<Box<ProcessTree>>,
     #[prost(message, optional, tag = "6")]
     pub snapshot: Option<Snapshot>,
     #[prost(uint64, optional, tag = "8")]
@@ -45,6 +49,8 @@ pub(super) struct Packet {
     pub defaults: Option<Defaults>,
     #[prost(message, optional, boxed, tag = "60")]
     pub descriptor: Option<Box<Descriptor>>,
+    #[prost(message, optional, boxed, tag = "82")]
+    pub translations: Option<Box<Translations>>,
     #[prost(uint32, tag = "98")]
     pub machine: u32,
     #[prost(bytes = "vec", optional, tag = "133")]
@@ -57,7 +63,7 @@ impl Packet {
 
     /// Whether a field is read, or only says where the packet is from.
     pub fn knows(field: u32) -> bool {
-        matches!(field, 3 | 6 | 8 | 10..=13 | 36 | 41..=44 | 50 | 58..=60 | 79 | 87 | 98 | 133)
+        matches!(field, 1..=3 | 6 | 8 | 10..=13 | 36 | 41..=44 | 50 | 58..=60 | 79 | 82 | 87 | 98 | 133)
     }
 }
 
@@ -152,6 +158,8 @@ pub(super) struct Descriptor {
     pub counter: Option<Counter>,
     #[prost(bytes = "vec", optional, tag = "10")]
     pub static_name: Option<Vec<u8>>,
+    #[prost(int32, tag = "11")]
+    pub ordering: i32,
     #[prost(int32, tag = "12")]
     pub rank: i32,
     #[prost(bytes = "vec", optional, tag = "13")]
@@ -162,9 +170,14 @@ pub(super) struct Descriptor {
     pub merge_key: Vec<u8>,
     #[prost(uint64, tag = "17")]
     pub merge_number: u64,
+    /// Present if its events are states.
+    #[prost(bytes = "vec", optional, tag = "18")]
+    pub states: Option<Vec<u8>>,
 }
 
 impl Descriptor {
+    pub const BY_NAME: i32 = 1;
+    pub const BY_TIME: i32 = 2;
     pub const NEVER_MERGES: i32 = 2;
     pub const MERGES_BY_KEY: i32 = 3;
 }
@@ -193,6 +206,83 @@ pub(super) struct Thread {
     pub name: Vec<u8>,
     #[prost(int64, tag = "6")]
     pub reference_us: i64,
+}
+
+#[derive(Message)]
+pub(super) struct ProcessTree {
+    #[prost(bytes = "bytes", repeated, tag = "1")]
+    pub processes: Vec<Bytes>,
+    #[prost(bytes = "bytes", repeated, tag = "2")]
+    pub threads: Vec<Bytes>,
+}
+
+#[derive(Message)]
+pub(super) struct ListedProcess {
+    #[prost(int32, tag = "1")]
+    pub pid: i32,
+    #[prost(bytes = "vec", repeated, tag = "3")]
+    pub command: Vec<Vec<u8>>,
+}
+
+#[derive(Message)]
+pub(super) struct ListedThread {
+    #[prost(int32, tag = "1")]
+    pub tid: i32,
+    #[prost(bytes = "vec", tag = "2")]
+    pub name: Vec<u8>,
+    #[prost(int32, tag = "3")]
+    pub pid: i32,
+}
+
+/// A `TranslationTable`.
+#[derive(Message)]
+pub(super) struct Translations {
+    #[prost(message, optional, tag = "4")]
+    pub slice_names: Option<Glossary>,
+}
+
+#[derive(Message)]
+pub(super) struct Glossary {
+    #[prost(message, repeated, tag = "1")]
+    pub entries: Vec<Translation>,
+}
+
+#[derive(Message)]
+pub(super) struct Translation {
+    #[prost(bytes = "vec", tag = "1")]
+    pub from: Vec<u8>,
+    #[prost(bytes = "vec", tag = "2")]
+    pub to: Vec<u8>,
+}
+
+/// An `FtraceEventBundle`.
+#[derive(Message)]
+pub(super) struct KernelEvents {
+    #[prost(bytes = "bytes", repeated, tag = "2")]
+    pub events: Vec<Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "4")]
+    pub scheduling: Option<Bytes>,
+    /// One moment on both clocks, if the kernel's trace does not use the boot clock.
+    #[prost(int64, tag = "6")]
+    pub own_time: i64,
+    #[prost(int64, tag = "7")]
+    pub boot_time: i64,
+}
+
+#[derive(Message)]
+pub(super) struct KernelEvent {
+    #[prost(uint64, tag = "1")]
+    pub timestamp: u64,
+    #[prost(uint32, tag = "2")]
+    pub tid: u32,
+    #[prost(message, optional, tag = "3")]
+    pub print: Option<Print>,
+}
+
+#[derive(Message)]
+pub(super) struct Print {
+    #[prost(bytes = "vec", tag = "2")]
+    pub text: Vec<u8>,
 }
 
 #[derive(Message)]

@@ -1,10 +1,12 @@
 //! Perfetto's protobuf traces: one packet after another, each framed as field 1 of a `Trace`.
 
 mod annotations;
+mod atrace;
 mod clocks;
 mod events;
 mod legacy;
 mod messages;
+mod order;
 mod packets;
 mod sequence;
 mod tracks;

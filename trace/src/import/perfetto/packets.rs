@@ -16,22 +16,19 @@ use crate::builder::{Builder, Warnings};
 use crate::import::{EVENTS_BETWEEN_PREVIEWS, Fault, Input, Source};
 
 const MOST_SEQUENCES: usize = 1 << 20;
-/// In the warning about packets that are not drawn.
+/// Of packets that are not drawn.
 const MOST_KINDS: usize = 32;
 /// What one compressed packet costs to open, in bytes that could be unpacked in that time.
 const OPENING_COST: usize = 8 << 10;
 
-const DAMAGED: Fault = "Packets that cannot be decoded were skipped";
+pub(super) const DAMAGED: Fault = "Packets that cannot be decoded were skipped";
 const DAMAGED_WITHIN: Fault = "Compressed packets are damaged, and their rest was skipped";
 const LOST: Fault = "Gaps where the recorder lost packets, as it does when its buffer is full";
 const STATELESS: Fault = "Events were skipped, since the packets that define their names and times are lost";
-const TIMELESS: Fault = "Events with a missing or unusable timestamp were skipped";
-const TYPED: Fault = "Events have arguments in their producer's own schema, which are left out";
+pub(super) const TIMELESS: Fault = "Events with a missing or unusable timestamp were skipped";
 
 fn kind_name(field: u32) -> String {
     let name = match field {
-        1 => "ftrace_events",
-        2 => "process_tree",
         5 => "chrome_events",
         7 => "sys_stats",
         9 => "process_stats",
@@ -51,10 +48,10 @@ fn kind_name(field: u32) -> String {
         89 => "trace_uuid",
         107 => "remote_clock_sync",
         124 => "trace_provenance",
-        u32::MAX => "of further kinds",
-        _ => return format!("of field {field}"),
+        u32::MAX => return "packets of further kinds".to_owned(),
+        _ => return format!("packets of field {field}"),
     };
-    name.to_owned()
+    format!("{name} packets")
 }
 
 pub(super) struct Packets<'a> {
@@ -71,8 +68,9 @@ pub(super) struct Packets<'a> {
 
 impl<'a> Packets<'a> {
     pub fn new(builder: &'a mut Builder, source: &'a Source) -> Self {
+        builder.starts_midway();
         Self {
-            events: Events::new(builder),
+            events: Events::new(builder, source.index),
             source,
             clocks: Clocks::default(),
             sequences: FxHashMap::default(),
@@ -174,6 +172,15 @@ impl<'a> Packets<'a> {
             sequence.thread = Some(events.tracks.describe_thread(events.builder, thread, packet.machine));
             sequence.reference_us = thread.reference_us;
         }
+        if let Some(tree) = packet.tree.take() {
+            events.tracks.list(*tree, packet.machine).ok_or(DAMAGED)?;
+        }
+        if let Some(glossary) = packet.translations.take().and_then(|tables| tables.slice_names) {
+            events.translate(glossary);
+        }
+        if let Some(bundle) = packet.kernel_events.take() {
+            events.read_kernel_events(*bundle, &mut self.clocks, packet.machine);
+        }
         if let Some(snapshot) = &packet.snapshot {
             self.clocks.synchronise(snapshot, writer);
         }
@@ -191,15 +198,25 @@ impl<'a> Packets<'a> {
             Some(micros) => self.clocks.time(Some(MONOTONIC), (micros as u64).saturating_mul(1_000), writer),
             None => time.flatten(),
         };
+        // Only defaults that never came could say what its track and its values are of.
+        let has_bare_values = !event.whole_values.is_empty() && event.whole_counters.is_empty();
+        if has_bare_values
+            && event.track.is_none()
+            && sequence.defaults.event.is_none()
+            && sequence.thread.is_none()
+        {
+            return Err(STATELESS);
+        }
         events.read(&event, time.ok_or(TIMELESS)?, sequence, packet.machine)?;
-        if has_typed_arguments { Err(TYPED) } else { Ok(()) }
+        if has_typed_arguments {
+            events.builder.leave_out("sets of arguments in their producer's own schema", 1);
+        }
+        Ok(())
     }
 
     pub fn finish(mut self) {
-        if !self.undrawn.is_empty() {
-            let kinds = self.undrawn.iter().map(|(&kind, count)| format!("{count} {}", kind_name(kind)));
-            let line = format!("Packets of kinds that are not drawn: {}", Vec::from_iter(kinds).join(", "));
-            self.warnings().note(line);
+        for (&kind, &count) in &self.undrawn {
+            self.events.builder.leave_out(&kind_name(kind), count);
         }
         if self.clocks.are_unrelated() {
             self.warnings().note("No snapshot relates some of the clocks, whose times are drawn as they are");

@@ -2,12 +2,14 @@
 //!
 //! A descriptor may come after its children or its events, so names and parents are given at the end.
 
+use prost::Message;
 use rustc_hash::FxHashMap;
 
-use super::messages::{Counter, Descriptor, Process, Thread};
+use super::messages::{Counter, Descriptor, ListedProcess, ListedThread, Process, ProcessTree, Thread};
 use crate::builder::{Builder, PlaceId, PlaceKind};
 use crate::import::Source;
 use crate::import::lines::name as name_of;
+use crate::model::Nanos;
 
 const MOST_TRACKS: usize = 1 << 22;
 /// Parents may form a ring.
@@ -29,15 +31,19 @@ enum Key {
 
 /// One track, or several that are drawn as one.
 #[derive(Default)]
-struct Node {
-    parent: Option<usize>,
+pub(super) struct Node {
+    pub parent: Option<usize>,
     name: String,
-    rank: i32,
+    pub rank: i32,
+    /// That of its children.
+    pub ordering: i32,
+    /// The time of its earliest event.
+    pub start: Option<Nanos>,
     process: Option<Pid>,
-    tid: Option<i64>,
+    pub tid: Option<i64>,
     /// The first of its tracks.
     track: TrackNumber,
-    /// Its slices are no stack of calls: they are of several tracks, or states.
+    /// Its slices are no one stack of calls: they are of several tracks, or states.
     is_async: bool,
     queue: Option<PlaceId>,
     counter: Option<PlaceId>,
@@ -46,21 +52,24 @@ struct Node {
 struct Track {
     node: usize,
     is_described: bool,
+    may_have_states: bool,
     counter: Option<Counter>,
 }
 
 #[derive(Default)]
 pub(super) struct Tracks {
-    nodes: Vec<Node>,
+    pub nodes: Vec<Node>,
     tracks: Vec<Track>,
     by_key: FxHashMap<Key, usize>,
     by_uuid: FxHashMap<u64, TrackNumber>,
+    /// The names that the system gives to processes, and to threads. A descriptor's come first.
+    listed: FxHashMap<(Pid, Option<i64>), String>,
 }
 
 impl Tracks {
     fn add(&mut self, builder: &Builder, node: usize) -> TrackNumber {
         builder.refusal().allows(self.tracks.len(), MOST_TRACKS, "described tracks");
-        self.tracks.push(Track { node, is_described: false, counter: None });
+        self.tracks.push(Track { node, is_described: false, may_have_states: true, counter: None });
         self.tracks.len() - 1
     }
 
@@ -118,7 +127,7 @@ impl Tracks {
         {
             node.name = name_of(name);
         }
-        node.rank = process.rank;
+        self.set_order(track, process.rank, 0);
         track
     }
 
@@ -128,8 +137,22 @@ impl Tracks {
         if !thread.name.is_empty() {
             node.name = name_of(&thread.name);
         }
-        node.rank = thread.rank;
+        self.set_order(track, thread.rank, 0);
         track
+    }
+
+    /// None if it is damaged.
+    pub fn list(&mut self, tree: ProcessTree, machine: u32) -> Option<()> {
+        for bytes in tree.processes {
+            let ListedProcess { pid, command } = ListedProcess::decode(bytes).ok()?;
+            self.listed.extend(command.first().map(|name| (((machine, pid), None), name_of(name))));
+        }
+        for bytes in tree.threads {
+            let ListedThread { tid, name, pid } = ListedThread::decode(bytes).ok()?;
+            self.listed
+                .extend((!name.is_empty()).then(|| (((machine, pid), Some(tid.into())), name_of(&name))));
+        }
+        Some(())
     }
 
     pub fn describe(&mut self, builder: &mut Builder, descriptor: Descriptor, machine: u32) {
@@ -145,8 +168,8 @@ impl Tracks {
         {
             node.name = name_of(&given);
         }
-        if described.is_some() {
-            return;
+        if let Some(track) = described {
+            return self.set_order(track, descriptor.rank, descriptor.ordering);
         }
         let is_scaled =
             descriptor.counter.as_ref().is_some_and(|own| own.is_incremental || own.multiplier > 1);
@@ -158,7 +181,7 @@ impl Tracks {
         let parent =
             Some(descriptor.parent).filter(|&uuid| uuid != 0 && uuid != descriptor.uuid && owner.is_none());
         let parent = parent.map(|uuid| self.of_uuid(builder, uuid)).map(|track| self.tracks[track].node);
-        let node = Node { parent, name: name_of(&given), rank: descriptor.rank, ..Node::default() };
+        let node = Node { parent, name: name_of(&given), ..Node::default() };
         let key = match descriptor.merging {
             _ if descriptor.counter.is_some() => None,
             Descriptor::NEVER_MERGES => None,
@@ -180,7 +203,7 @@ impl Tracks {
             }
             (Some(track), None, _) => {
                 let stand_in = self.node(track);
-                *stand_in = Node { parent, name: node.name, rank: node.rank, ..std::mem::take(stand_in) };
+                *stand_in = Node { parent, name: node.name, ..std::mem::take(stand_in) };
                 track
             }
             (None, Some(owner), _) => owner,
@@ -195,6 +218,20 @@ impl Tracks {
         };
         self.by_uuid.insert(descriptor.uuid, track);
         (self.tracks[track].is_described, self.tracks[track].counter) = (true, descriptor.counter);
+        self.tracks[track].may_have_states = descriptor.states.is_some();
+        self.set_order(track, descriptor.rank, descriptor.ordering);
+    }
+
+    /// Zero says nothing.
+    fn set_order(&mut self, track: TrackNumber, rank: i32, ordering: i32) {
+        let node = self.node(track);
+        for (known, given) in [(&mut node.rank, rank), (&mut node.ordering, ordering)] {
+            *known = if given == 0 { *known } else { given };
+        }
+    }
+
+    pub fn may_have_states(&self, track: TrackNumber) -> bool {
+        self.tracks[track].may_have_states
     }
 
     pub fn make_async(&mut self, track: TrackNumber) {
@@ -205,22 +242,29 @@ impl Tracks {
         self.tracks[track].counter.as_ref()
     }
 
-    pub fn queue(&mut self, builder: &mut Builder, track: TrackNumber) -> PlaceId {
+    fn node_at(&mut self, track: TrackNumber, time: Nanos) -> &mut Node {
+        let node = self.node(track);
+        node.start = Some(node.start.map_or(time, |start| start.min(time)));
+        node
+    }
+
+    /// For an event at `time`.
+    pub fn queue(&mut self, builder: &mut Builder, track: TrackNumber, time: Nanos) -> PlaceId {
         *self
-            .node(track)
+            .node_at(track, time)
             .queue
             .get_or_insert_with(|| builder.add_place(PlaceKind::Queue, None, String::new()))
     }
 
-    pub fn counter(&mut self, builder: &mut Builder, track: TrackNumber) -> PlaceId {
+    pub fn counter(&mut self, builder: &mut Builder, track: TrackNumber, time: Nanos) -> PlaceId {
         *self
-            .node(track)
+            .node_at(track, time)
             .counter
             .get_or_insert_with(|| builder.add_place(PlaceKind::Counter, None, String::new()))
     }
 
     /// The node itself comes first.
-    fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
+    pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent).take(MOST_ANCESTORS)
     }
 
@@ -233,6 +277,7 @@ impl Tracks {
     /// A process is a device, and so is any other root that has children.
     pub fn finish(&self, builder: &mut Builder, source: &Source) {
         let (mut hosts, mut devices) = (FxHashMap::default(), FxHashMap::default());
+        let positions = self.positions();
         for (index, node) in self.nodes.iter().enumerate() {
             if builder.refusal().is_set() || node.queue.or(node.counter).is_none() {
                 continue;
@@ -245,15 +290,14 @@ impl Tracks {
                 self.add_device(builder, host, root)
             });
             let names =
-                path.iter().rev().map(|&node| self.nodes[node].title()).filter(|name| !name.is_empty());
+                path.iter().rev().map(|&node| self.title(&self.nodes[node])).filter(|name| !name.is_empty());
             let mut names: Vec<String> = names.collect();
-            let is_nameless = node.title().is_empty() || node.process.is_some();
+            let is_nameless = self.title(node).is_empty() || node.process.is_some();
             if is_nameless {
                 names.push(if node.queue.is_some() { "async" } else { "counter" }.to_owned());
             }
-            // Threads come first, each with its children.
-            let top = path.last().map_or(node, |&top| &self.nodes[top]);
-            let order = (top.rank.into(), top.tid.map_or(i64::MAX, i64::saturating_abs));
+            // A process's own events come after its children's.
+            let order = (node.process.is_some().into(), positions[index]);
             for id in node.queue.into_iter().chain(node.counter) {
                 builder.rename(id, names.join(": "));
                 let place = builder.place(id);
@@ -268,7 +312,7 @@ impl Tracks {
 
     fn add_device(&self, builder: &mut Builder, host: PlaceId, root: Option<usize>) -> PlaceId {
         let node = root.map(|root| &self.nodes[root]);
-        let name = node.map(Node::title).filter(|name| !name.is_empty());
+        let name = node.map(|node| self.title(node)).filter(|name| !name.is_empty());
         let device = builder.add_place(PlaceKind::Device, Some(host), name.unwrap_or("global".to_owned()));
         let pid = node.and_then(|node| node.process).map(|pid| i64::from(pid.1));
         let place = builder.place(device);
@@ -276,14 +320,19 @@ impl Tracks {
         place.qualifier = pid.map_or_else(|| format!("#{}", root.unwrap_or_default()), |pid| pid.to_string());
         device
     }
-}
 
-impl Node {
-    fn title(&self) -> String {
-        match (self.process, self.tid) {
-            (Some((_, pid)), _) if self.name.is_empty() => format!("process {pid}"),
-            (_, Some(tid)) if self.name.is_empty() => format!("thread {tid}"),
-            _ => self.name.clone(),
+    pub fn title(&self, node: &Node) -> String {
+        let listed = |key| self.listed.get(&key).filter(|name| !name.is_empty()).cloned();
+        let parent = node.parent.and_then(|parent| self.nodes[parent].process);
+        match (node.process.or(parent), node.tid) {
+            _ if !node.name.is_empty() => node.name.clone(),
+            (Some(pid), tid @ Some(number)) => {
+                listed((pid, tid)).unwrap_or_else(|| format!("thread {number}"))
+            }
+            (Some(pid), None) if node.process.is_some() => {
+                listed((pid, None)).unwrap_or_else(|| format!("process {}", pid.1))
+            }
+            _ => String::new(),
         }
     }
 }
