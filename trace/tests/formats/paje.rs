@@ -115,7 +115,7 @@ fn messages_keep_their_bytes_when_converted() {
     assert_eq!(flows(&read(saved(&trace, "copy.tscape"))), flows(&trace));
     let copy = read(saved(&trace, "copy.json"));
     let sizes: Vec<String> = copy.flows().map(|flow| arguments(&copy, flow)).collect();
-    assert_eq!(sizes, [" bytes=1024", " bytes=16", ""]);
+    assert_eq!(sizes, [" bytes=1024 tag=7", " bytes=16 tag=8", ""]);
 }
 
 #[test]
