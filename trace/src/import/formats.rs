@@ -130,11 +130,20 @@ const FORMATS: &[Format] = &[
         name: chrome::NAME,
         has_events: true,
         recognises: chrome::recognises,
-        import: |input, source, builder, _| chrome::import(input, source, builder),
+        import: |input, source, builder, kin| chrome::import(input, source, builder, kin.time_unit),
     },
 ];
 
+#[cfg(feature = "importers")]
+pub(super) fn is_known(head: &[u8]) -> bool {
+    FORMATS.iter().any(|format| (format.recognises)(head))
+}
+
 pub(super) fn format_of(input: &Input) -> Result<&'static Format, String> {
+    #[cfg(feature = "importers")]
+    if super::archive::recognises(input.bytes()) {
+        return Err("it is an archive among other files. Open it by itself".to_owned());
+    }
     FORMATS.iter().find(|format| (format.recognises)(input.bytes())).ok_or_else(|| why_unknown(input))
 }
 

@@ -1,7 +1,10 @@
+mod archives;
 mod calls;
 mod chrome;
 mod damage;
 mod dataflow;
+mod folders;
+mod foreign;
 mod generator;
 mod hostile;
 #[cfg(unix)]
@@ -10,6 +13,7 @@ mod logical;
 mod messages;
 mod native;
 mod nesting;
+mod notations;
 mod nsight;
 mod otf2;
 mod overview;
