@@ -28,7 +28,7 @@ pub struct Opener {
     /// Applied to each trace that it opens.
     #[cfg(feature = "workbench")]
     pub rules: Vec<RoleRule>,
-    /// That of a Paje file's times. Without it, the file's producer decides.
+    /// That of times in Chrome JSON, Paje and tables. Without it, the format or the producer decides.
     pub time_unit: Option<TimeUnit>,
 }
 

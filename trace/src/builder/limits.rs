@@ -108,7 +108,7 @@ impl Builder {
         let (index, what) = match kind {
             PlaceKind::Host => (0, "hosts"),
             PlaceKind::Device => (1, "devices"),
-            PlaceKind::Queue | PlaceKind::AsyncQueue => (2, "tracks"),
+            PlaceKind::Queue | PlaceKind::AsyncQueue | PlaceKind::AsyncStack => (2, "tracks"),
             PlaceKind::Counter => (3, "counters"),
         };
         self.usage.places[index] += 1;

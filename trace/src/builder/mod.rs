@@ -60,6 +60,14 @@ pub enum PlaceKind {
     /// begins and ends go on in further tracks.
     AsyncQueue,
     Counter,
+    /// Async slices that nest as calls do.
+    AsyncStack,
+}
+
+impl PlaceKind {
+    pub(crate) fn is_async(self) -> bool {
+        matches!(self, Self::AsyncQueue | Self::AsyncStack)
+    }
 }
 
 /// A node of the track tree. Importers may name and parent it after its events have come.

@@ -26,7 +26,8 @@ impl Parts {
                     before => format!("{name} (part {})", before + 1),
                 },
                 device: 0,
-                is_async: kind == PlaceKind::AsyncQueue,
+                is_async: kind.is_async(),
+                nests: kind != PlaceKind::AsyncQueue,
                 overhangs: Default::default(),
                 memory: room.memory.clone(),
                 rows,
@@ -74,7 +75,7 @@ impl Place {
         let mut parts = Parts::default();
         parts.add(first.into_iter().chain(nesting.into_tracks()).collect(), &self.name, self.kind, room);
         for lane in lanes.into_nestings() {
-            parts.add(lane.into_tracks(), &self.name, PlaceKind::Queue, room);
+            parts.add(lane.into_tracks(), &self.name, PlaceKind::AsyncStack, room);
         }
         let first_lost = parts.tracks.len();
         parts.add(lost.into_tracks(), &self.name, PlaceKind::AsyncQueue, room);

@@ -13,6 +13,8 @@ use crate::builder::PlaceKind;
 pub(crate) struct Annex {
     /// In display order, each after its parent.
     pub places: Vec<AnnexPlace>,
+    /// The positions of the async queues whose slices nest.
+    pub async_stacks: Vec<usize>,
     pub notes: Vec<String>,
     pub sources: BTreeMap<String, String>,
     pub views: Vec<String>,
@@ -37,6 +39,9 @@ impl Annex {
         });
         Self {
             places: places.collect(),
+            async_stacks: (0..outline.places.len())
+                .filter(|&id| outline.places[id].kind == PlaceKind::AsyncStack)
+                .collect(),
             notes: outline.notes.clone(),
             sources: outline.sources.iter().map(|(path, text)| (path.clone(), text.to_string())).collect(),
             views: outline.views.iter().map(ToString::to_string).collect(),

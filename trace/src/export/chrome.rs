@@ -43,6 +43,9 @@ impl<'a, W: Write> ChromeSink<'a, W> {
                 }
                 PlaceKind::Queue => ("thread", parent, json!({ "name": place.name })),
                 PlaceKind::AsyncQueue => ("thread", parent, json!({ "name": place.name, "async": true })),
+                PlaceKind::AsyncStack => {
+                    ("thread", parent, json!({ "name": place.name, "async_stack": true }))
+                }
                 _ => continue,
             };
             for (what, args) in [("name", args), ("sort_index", json!({ "sort_index": id }))] {

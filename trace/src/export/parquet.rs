@@ -205,7 +205,7 @@ impl<W: Write> Sink for ParquetSink<'_, W> {
         let row = self.begin_row(if layer == Layer::Instants { "instant" } else { "slice" }, place, time)?;
         self.set_label(row, span.label, span.args);
         self.group.duration.set(row, span.end.map(|end| end - time));
-        self.group.is_async.set(row, self.outline.places[place].kind == PlaceKind::AsyncQueue);
+        self.group.is_async.set(row, self.outline.places[place].kind.is_async());
         if let Layer::Depth(depth) = layer {
             self.group.ends[0].depth.set(row, depth as i32);
         }

@@ -58,7 +58,11 @@ pub(super) fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
         for device in &trace.devices[host.devices()] {
             let parent = Some(outline.add(PlaceKind::Device, parent, device.name()));
             for track in &trace.tracks[device.tracks()] {
-                let kind = if track.is_async { PlaceKind::AsyncQueue } else { PlaceKind::Queue };
+                let kind = match (track.is_async, track.nests) {
+                    (false, _) => PlaceKind::Queue,
+                    (true, false) => PlaceKind::AsyncQueue,
+                    (true, true) => PlaceKind::AsyncStack,
+                };
                 places.tracks.push(outline.add(kind, parent, track.name()));
             }
             for counter in &trace.counters[device.counters()] {

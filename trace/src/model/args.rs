@@ -14,7 +14,8 @@ use crate::memory::{Memory, locked};
 use crate::stored::Stored;
 use chunk::{Entry, Packed, Plain};
 use recent::Recent;
-use repair::{repaired, valid};
+use repair::repaired;
+pub(super) use repair::valid;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ArgsId(pub u32);

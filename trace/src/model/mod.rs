@@ -267,7 +267,9 @@ impl Trace {
     }
 
     pub(crate) fn own_args(&self, slice: &Slice) -> Cow<'_, [u8]> {
-        locked(&self.filed.reader).own(self, slice)
+        let json = locked(&self.filed.reader).own(self, slice);
+        // A stored file may have them as their producer wrote them.
+        if self.filed.args.is_some() { args::valid(json.into_owned()).into() } else { json }
     }
 
     /// The paths of the source files that the trace carries.

@@ -100,7 +100,10 @@ impl Device {
 pub struct Track {
     pub(crate) name: String,
     pub(crate) device: usize,
+    /// Its slices are under way, and are no thread's work.
     pub(crate) is_async: bool,
+    /// Its rows are a stack of calls. Otherwise its slices only share them.
+    pub(crate) nests: bool,
     pub(crate) rows: Vec<Row>,
     pub(crate) instants: Row,
     pub(crate) overhangs: OnceLock<Vec<(u32, Row)>>,

@@ -160,7 +160,7 @@ impl Contents {
                     let device = devices.len().checked_sub(1)?;
                     if let Some(rows) = rows {
                         track_ids.insert(id, TrackId::new(tracks.len()));
-                        tracks.push(trees.track(name, device, kind == PlaceKind::AsyncQueue, rows)?);
+                        tracks.push(trees.track(name, device, kind, rows)?);
                     } else {
                         let is_sound = |&(at, value): &(Nanos, f64)| {
                             (directory.start..=directory.end).contains(&at) && value.is_finite()
@@ -249,7 +249,7 @@ impl Trees {
         &mut self,
         name: String,
         device: usize,
-        is_async: bool,
+        kind: PlaceKind,
         records: Vec<RowRecord>,
     ) -> Option<Track> {
         let (mut rows, mut instants, mut overhangs) =
@@ -276,7 +276,8 @@ impl Trees {
         (self.deep_rows <= most_deep_rows(self.file.len)).then(|| Track {
             name,
             device,
-            is_async,
+            is_async: kind.is_async(),
+            nests: kind != PlaceKind::AsyncQueue,
             rows,
             instants,
             overhangs: overhangs.into(),

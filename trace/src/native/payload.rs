@@ -12,8 +12,14 @@ use crate::builder::PlaceKind;
 use crate::model::{BLOCK_LEN, Layer, Nanos};
 
 /// A place's kind is stored as its position here.
-pub(super) const PLACE_KINDS: [PlaceKind; 5] =
-    [PlaceKind::Host, PlaceKind::Device, PlaceKind::Queue, PlaceKind::AsyncQueue, PlaceKind::Counter];
+pub(super) const PLACE_KINDS: [PlaceKind; 6] = [
+    PlaceKind::Host,
+    PlaceKind::Device,
+    PlaceKind::Queue,
+    PlaceKind::AsyncQueue,
+    PlaceKind::Counter,
+    PlaceKind::AsyncStack,
+];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct LabelRecord {

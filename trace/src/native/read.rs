@@ -260,7 +260,7 @@ fn tier(kind: PlaceKind) -> Tier {
     match kind {
         PlaceKind::Host => Tier::Host,
         PlaceKind::Device => Tier::Device,
-        PlaceKind::Queue | PlaceKind::AsyncQueue | PlaceKind::Counter => Tier::Leaf,
+        PlaceKind::Queue | PlaceKind::AsyncQueue | PlaceKind::AsyncStack | PlaceKind::Counter => Tier::Leaf,
     }
 }
 

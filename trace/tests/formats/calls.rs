@@ -9,18 +9,18 @@ use tracescape_trace::{Error, Generator, Layer, Progress, Slice, SliceId, Trace}
 
 /// Name, thread, start and duration in microseconds.
 fn scope_of(events: impl IntoIterator<Item = (String, u64, u64, Option<u64>)>) -> Scope {
-    let event = |(name, thread, start, duration): (String, u64, u64, Option<u64>)| {
+    let event = |(id, (name, thread, start, duration)): (usize, (String, u64, u64, Option<u64>))| {
         let shared = format!(r#""name":"{name}","cat":"c{}","pid":1,"tid":{thread},"ts":{start}"#, start % 2);
         match (thread, duration) {
             (ASYNC, Some(duration)) => format!(
-                r#"{{"ph":"b","id":{start},{shared}}},{{"ph":"e","id":{start},{}}}"#,
+                r#"{{"ph":"b","id":{id},{shared}}},{{"ph":"e","id":{id},{}}}"#,
                 shared.replace(&format!("\"ts\":{start}"), &format!("\"ts\":{}", start + duration))
             ),
             (_, Some(duration)) => format!(r#"{{"ph":"X",{shared},"dur":{duration}}}"#),
             (_, None) => format!(r#"{{"ph":"B",{shared}}}"#),
         }
     };
-    let events: Vec<String> = events.into_iter().map(event).collect();
+    let events: Vec<String> = events.into_iter().enumerate().map(event).collect();
     Scope::whole(Arc::new(crate::read(format!("[{}]", events.join(",")))))
 }
 

@@ -187,8 +187,10 @@ fn blank_lines_after_damage_are_passed_once() {
 
 #[test]
 fn a_repeated_fault_is_not_listed_for_ever() {
-    let trace =
-        read(format!(r#"{{"traceEvents":[{{"ph":"i","ts":0}}]{}}}"#, r#","samples":1"#.repeat(5_000)));
+    let trace = read(format!(
+        r#"{{"traceEvents":[{{"ph":"i","ts":0}}]{}}}"#,
+        r#","baseTimeNanoseconds":"x""#.repeat(5_000)
+    ));
     assert!(trace.warnings().len() == 1_001 && has_warning(&trace, "are not listed: 4000,"));
 }
 

@@ -20,7 +20,7 @@ fn the_golden_file_of_version_1_opens_whole() {
     assert_eq!(dump(&trace), include_str!("../golden/sampler.txt"));
     assert_eq!(
         (trace.format(), trace.warnings()),
-        ("tscape", &[format!("In the original file: {}", read(SAMPLER).warnings()[0])][..])
+        ("tscape", &["In the original file: Events of phases that are not drawn: 1 'O'".to_owned()][..])
     );
 }
 

@@ -144,6 +144,9 @@ impl Processes {
             b"thread_name" if !text("name").is_empty() => {
                 let place = self.thread(builder, record);
                 builder.place(place).name = text("name");
+                if record.get(Args).member("async_stack").is_true() {
+                    builder.place(place).kind = PlaceKind::AsyncStack;
+                }
             }
             b"thread_sort_index" => {
                 let place = self.thread(builder, record);

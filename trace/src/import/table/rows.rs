@@ -229,7 +229,8 @@ impl<'a> Rows<'a> {
     fn own_queue(&mut self, row: &[Cell]) -> usize {
         let queue = self.queue(row, &FROM);
         if self.layout.cell(row, Role::Async).is_true() {
-            self.builder.place(self.tracks.place(queue)).kind = PlaceKind::AsyncQueue;
+            let kind = &mut self.builder.place(self.tracks.place(queue)).kind;
+            *kind = if kind.is_async() { *kind } else { PlaceKind::AsyncQueue };
         }
         queue
     }

@@ -71,7 +71,13 @@ impl Tracks {
     }
 
     /// Keeps the order in which a file lists its places.
-    pub fn list(&mut self, builder: &mut Builder, places: &[AnnexPlace], fallback_host: &str) -> Option<()> {
+    pub fn list(
+        &mut self,
+        builder: &mut Builder,
+        places: &[AnnexPlace],
+        async_stacks: &[usize],
+        fallback_host: &str,
+    ) -> Option<()> {
         let mut listed: Vec<usize> = Vec::new();
         for AnnexPlace(parent, name, is_counter) in places {
             let parent = parent.map_or(Some(None), |parent| listed.get(parent).copied().map(Some))?;
@@ -87,6 +93,10 @@ impl Tracks {
             self.nodes[node].is_listed = true;
             builder.place(self.place(node)).order = (0, node as i64);
             listed.push(node);
+        }
+        for &position in async_stacks {
+            let node = self.nodes.get(*listed.get(position)?).filter(|node| node.kind == PlaceKind::Queue)?;
+            builder.place(node.place).kind = PlaceKind::AsyncStack;
         }
         Some(())
     }

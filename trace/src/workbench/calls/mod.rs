@@ -1,7 +1,7 @@
 //! Where the time goes: by name, by call path, and between two runs.
 //!
 //! A *call* is a slice that touches the scope's time and that its query keeps. Its *caller* is the
-//! deepest slice above it that holds it whole. Async slices have none.
+//! deepest slice above it that holds it whole. An async slice has only those of its id.
 //!
 //! Total and self time count only what lies within the scope's time. Durations are those of whole
 //! calls. An unfinished call is counted, and has neither time nor a duration.

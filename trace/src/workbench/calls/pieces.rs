@@ -47,7 +47,7 @@ pub(super) fn pieces(scope: &Scope, piece_len: usize) -> Vec<Piece> {
                 slices += more;
             }
         };
-        if scope.trace.track(track).is_async {
+        if !scope.trace.track(track).nests {
             (0..rows.len()).filter(is_wanted).for_each(|depth| cut(depth..depth + 1));
         } else if (0..rows.len()).any(|depth| is_wanted(&depth)) {
             cut(0..rows.len());

@@ -57,8 +57,7 @@ impl Enclosers {
         let trace = &*scope.trace;
         let rows_of = |index: usize| {
             let (id, track) = (TrackId::new(index), &trace.tracks()[index]);
-            // Slices of an async track share its rows without nesting.
-            let rows = if track.is_async { &[] } else { track.rows() };
+            let rows = if track.nests { track.rows() } else { &[] };
             (0..).zip(rows).map(move |(depth, row)| (id, Layer::Depth(depth), row))
         };
         let rows = (0..trace.tracks().len())

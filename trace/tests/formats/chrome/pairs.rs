@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tracescape_trace::workbench::{Scope, calls};
+use tracescape_trace::workbench::{Scope, calls, utilisation};
 use tracescape_trace::{Layer, Progress, Trace};
 
 use crate::{dump, has_warning, paths, read, rows, saved};
@@ -195,5 +195,16 @@ fn async_slices_are_called_by_those_of_their_id_alone() {
             assert_eq!(edges(copy), expected, "seed {seed}");
         }
         assert_eq!((trace.warnings().len(), edges(trace)), (0, expected), "seed {seed}");
+    }
+}
+
+#[test]
+fn nested_async_slices_are_no_threads_work() {
+    let trace = trace_of("Ba@0 Ea@1 brun@0 bhash@1 e@8 e@9");
+    for copy in
+        ["a.json", "a.tscape", "a.parquet"].map(|name| read(saved(&trace, name))).into_iter().chain([trace])
+    {
+        let usage = utilisation(&Scope::whole(Arc::new(copy)), 1, &Progress::default()).unwrap();
+        assert_eq!(Vec::from_iter(usage.devices.iter().map(|device| device.busy_ns)), [1_000]);
     }
 }

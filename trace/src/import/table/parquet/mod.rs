@@ -162,7 +162,7 @@ fn read_annex<'a>(
         annex.notes.into_iter().for_each(|note| builder.warnings.note(note));
         annex.sources.iter().for_each(|(path, text)| builder.source(path, text));
         annex.views.iter().for_each(|text| builder.views(text));
-        tables.tracks.list(builder, &annex.places, source.fallback_host)
+        tables.tracks.list(builder, &annex.places, &annex.async_stacks, source.fallback_host)
     });
     if read.is_none() {
         builder.warnings.note("The footer's order of tracks, source files and views are damaged");
