@@ -45,28 +45,33 @@ impl Point {
     }
 }
 
+const LAYER_BITS: u32 = 20;
+const LAYER_MASK: i64 = (1 << LAYER_BITS) - 1;
+
 fn binding_to_bits(binding: Binding) -> i64 {
+    let layer_bits = |layer: Layer| match layer {
+        Layer::Instants => 0,
+        Layer::Depth(depth) => (i64::from(depth) + 1).min(LAYER_MASK),
+    };
     match binding {
         Binding::Enclosing => 0,
         Binding::Next => 1,
         Binding::Ending => 2,
-        // Only whole flows know positions.
-        Binding::Layer(Layer::Instants) | Binding::Nth(Layer::Instants, _) => 3,
-        Binding::Layer(Layer::Depth(depth)) | Binding::Nth(Layer::Depth(depth), _) => {
-            4 | i64::from(depth) << 3
-        }
-        Binding::Labelled(label) => 5 | i64::from(label.0) << 3,
+        Binding::Labelled(label) => 3 | i64::from(label.0) << 3,
+        Binding::Layer(layer) => 4 | layer_bits(layer) << 3,
+        Binding::Nth(layer, nth) => 5 | layer_bits(layer) << 3 | i64::from(nth) << (3 + LAYER_BITS),
     }
 }
 
 fn binding_from_bits(bits: i64) -> Binding {
+    let layer = ((bits >> 3 & LAYER_MASK) as u32).checked_sub(1).map_or(Layer::Instants, Layer::Depth);
     match bits & 7 {
         0 => Binding::Enclosing,
         1 => Binding::Next,
         2 => Binding::Ending,
-        3 => Binding::Layer(Layer::Instants),
-        4 => Binding::Layer(Layer::Depth((bits >> 3) as u32)),
-        _ => Binding::Labelled(LabelId((bits >> 3) as u32)),
+        3 => Binding::Labelled(LabelId((bits >> 3) as u32)),
+        4 => Binding::Layer(layer),
+        _ => Binding::Nth(layer, (bits >> (3 + LAYER_BITS)) as u32),
     }
 }
 

@@ -1,4 +1,5 @@
-//! Chrome Trace Event JSON, one event a line. A place's id serves as its pid or tid.
+//! Chrome Trace Event JSON, one event a line. A place's id serves as its pid or tid. What the format
+//! has no word for is in an event's `tscape` and the file's `tracescape`, which other viewers ignore.
 
 use std::fmt;
 use std::io::{self, Write};
@@ -6,7 +7,8 @@ use std::io::{self, Write};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Outline, OutlineLabel, Point, Sink, Span};
+use super::{Annex, Outline, OutlineLabel, Point, Sink, Span};
+use crate::Role;
 use crate::builder::PlaceKind;
 use crate::model::{Layer, Nanos, joined};
 
@@ -88,6 +90,22 @@ impl<'a, W: Write> ChromeSink<'a, W> {
         }
     }
 
+    /// `row` is -1 for the instants.
+    fn write_own(&mut self, layer: Option<Layer>, nth: Option<u64>, role: Option<Role>) -> io::Result<()> {
+        const OPENING: &str = r#","tscape":{"#;
+        let row = layer.map(|layer| if let Layer::Depth(depth) = layer { depth.into() } else { -1 });
+        let mut lead = OPENING;
+        for (key, number) in [("row", row), ("nth", nth.map(|nth| nth as i64))] {
+            if let Some(number) = number {
+                write!(self.out, r#"{}"{key}":{number}"#, std::mem::replace(&mut lead, ","))?;
+            }
+        }
+        if let Some(role) = role {
+            write!(self.out, r#"{}"role":"{role}""#, std::mem::replace(&mut lead, ","))?;
+        }
+        if lead == OPENING { Ok(()) } else { write!(self.out, "}}") }
+    }
+
     fn write_id(&mut self) -> io::Result<()> {
         write!(self.out, r#","id":{}"#, self.last_id)
     }
@@ -111,10 +129,14 @@ impl<W: Write> Sink for ChromeSink<'_, W> {
         if let ('X', Some(end)) = (phase, span.end) {
             write!(self.out, r#","dur":{}"#, Micros(end - span.start.time))?;
         }
+        let role = self.outline.labels[span.label].role;
+        let has_row = self.outline.has_own_depths && matches!(phase, 'X' | 'B');
+        self.write_own(has_row.then_some(span.start.layer), None, role)?;
         self.close(&joined(&self.outline.labels[span.label].args, span.args))?;
         if let ('b', Some(time)) = (phase, span.end) {
             self.open('e', Point { time, ..span.start }, span.label)?;
             self.write_id()?;
+            self.write_own(None, None, role)?;
             self.close(&[])?;
         }
         Ok(())
@@ -134,18 +156,26 @@ impl<W: Write> Sink for ChromeSink<'_, W> {
         })
     }
 
-    fn flow(&mut self, from: Point, to: Point, label: usize) -> io::Result<()> {
+    fn flow(&mut self, ends: [Point; 2], label: usize, positions: Option<[u64; 2]>) -> io::Result<()> {
         self.last_id += 1;
-        for (phase, point) in [('s', from), ('f', to)] {
-            self.open(phase, point, label)?;
+        for (end, phase) in ['s', 'f'].into_iter().enumerate() {
+            self.open(phase, ends[end], label)?;
             self.write_id()?;
             self.out.write_all(br#","bp":"e""#)?;
+            if let Some(positions) = positions {
+                self.write_own(Some(ends[end].layer), Some(positions[end]), None)?;
+            }
             self.close(if phase == 's' { &self.outline.labels[label].args } else { &[] })?;
         }
         Ok(())
     }
 
     fn finish(&mut self) -> io::Result<()> {
-        self.out.write_all(b"\n]}\n")
+        self.out.write_all(b"\n]")?;
+        let annex = Annex::of(self.outline);
+        if annex != Annex::default() {
+            write!(self.out, ",\n\"{}\":{}", Annex::KEY, json!(annex))?;
+        }
+        self.out.write_all(b"}\n")
     }
 }

@@ -1,6 +1,5 @@
 //! Writing traces. Whatever produces events streams them into a [`Sink`], one per format.
 
-#[cfg(feature = "importers")]
 mod annex;
 mod chrome;
 #[cfg(feature = "importers")]
@@ -15,8 +14,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use annex::Annex;
 #[cfg(feature = "importers")]
-pub(crate) use annex::{Annex, AnnexPlace};
+pub(crate) use annex::AnnexPlace;
 pub(crate) use replay::NOTE;
 pub(crate) use skepu::REGION_SUFFIX;
 pub use skepu::{lost_in_skepu, save_skepu, skepu_files};
@@ -46,6 +46,8 @@ pub(crate) struct Outline {
     pub views: BTreeSet<Arc<str>>,
     /// The clock reading of the first event, if it is known.
     pub start: Option<Nanos>,
+    /// The depths may be other than nesting by time would give.
+    pub has_own_depths: bool,
     /// For a cached copy, the format of its source.
     pub imported_from: String,
 }
@@ -90,7 +92,8 @@ pub(crate) trait Sink {
     /// The slices of a row come in order, and a parent before a child with the same times.
     fn slice(&mut self, span: &Span) -> io::Result<()>;
     fn samples(&mut self, counter: usize, samples: &[(Nanos, f64)]) -> io::Result<()>;
-    fn flow(&mut self, from: Point, to: Point, label: usize) -> io::Result<()>;
+    /// `positions` are those of its slices in their rows, known for all flows or for none.
+    fn flow(&mut self, ends: [Point; 2], label: usize, positions: Option<[u64; 2]>) -> io::Result<()>;
     fn finish(&mut self) -> io::Result<()>;
 
     // What spares a reader the work of finding it out. A queue whose slices all nest needs none.
@@ -101,8 +104,6 @@ pub(crate) trait Sink {
     fn busy(&mut self, _trace: &Trace, _progress: &Progress) -> io::Result<()> {
         Ok(())
     }
-    /// After each flow: the indices of its slices in their rows.
-    fn flow_slices(&mut self, _indices: [u64; 2]) {}
 }
 
 /// Writes the events that touch `time`, whole, as `.tscape`, Chrome `.json` or `.parquet` by the

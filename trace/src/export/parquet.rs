@@ -35,6 +35,7 @@ const SCHEMA: &str = "message event {
     optional boolean async;
     optional double value;
     optional binary args (STRING);
+    optional binary role (STRING);
 }";
 
 /// A row group ends at whichever comes first.
@@ -92,6 +93,7 @@ struct Group {
     is_async: Column<BoolType>,
     value: Column<DoubleType>,
     args: Column<ByteArrayType>,
+    role: Column<ByteArrayType>,
 }
 
 impl Group {
@@ -107,6 +109,7 @@ impl Group {
         self.is_async.write(rows, &mut out)?;
         self.value.write(rows, &mut out)?;
         self.args.write(rows, &mut out)?;
+        self.role.write(rows, &mut out)?;
         out.close().map(drop)
     }
 }
@@ -128,7 +131,7 @@ pub(super) struct ParquetSink<'a, W> {
 
 impl<'a, W: Write> ParquetSink<'a, W> {
     pub fn new(out: W, outline: &'a Outline) -> io::Result<Self> {
-        let annex = Annex::of(outline);
+        let annex = Annex::with_places(outline);
         let entry = KeyValue::new(Annex::KEY.to_owned(), serde_json::to_string(&annex)?);
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
@@ -182,6 +185,7 @@ impl<'a, W: Write> ParquetSink<'a, W> {
         let (name, category) = self.labels[label].clone();
         self.group.name.set(row, name);
         self.group.category.set(row, category);
+        self.group.role.set(row, self.outline.labels[label].role.map(|role| fixed(role.name())));
         let args = joined(&self.outline.labels[label].args, own_args);
         if !args.is_empty() {
             self.group.args_len += args.len();
@@ -221,7 +225,7 @@ impl<W: Write> Sink for ParquetSink<'_, W> {
         Ok(())
     }
 
-    fn flow(&mut self, from: Point, to: Point, label: usize) -> io::Result<()> {
+    fn flow(&mut self, [from, to]: [Point; 2], label: usize, positions: Option<[u64; 2]>) -> io::Result<()> {
         let row = self.begin_row("flow", from.place, from.time)?;
         self.set_label(row, label, &[]);
         self.set_path(row, 1, to.place);
@@ -229,13 +233,10 @@ impl<W: Write> Sink for ParquetSink<'_, W> {
         for (end, point) in self.group.ends.iter_mut().zip([from, to]) {
             end.depth.set(row, if let Layer::Depth(depth) = point.layer { depth as i32 } else { -1 });
         }
-        Ok(())
-    }
-
-    fn flow_slices(&mut self, indices: [u64; 2]) {
-        for (end, index) in self.group.ends.iter_mut().zip(indices) {
-            end.nth.set(self.group.rows - 1, index as i64);
+        for (end, position) in self.group.ends.iter_mut().zip(positions.into_iter().flatten()) {
+            end.nth.set(row, position as i64);
         }
+        Ok(())
     }
 
     fn finish(&mut self) -> io::Result<()> {

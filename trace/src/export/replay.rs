@@ -50,6 +50,7 @@ pub(super) fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
         sources: trace.sources.clone(),
         views: trace.views.clone(),
         start: is_whole(trace, time).then_some(trace.start_ns),
+        has_own_depths: true,
         imported_from: String::new(),
     };
     let mut places = Places::default();
@@ -140,8 +141,8 @@ pub(super) fn replay(
         time: on_clock(end.time),
     };
     for flow in trace.flows().filter(|flow| is_written(flow.from) && is_written(flow.to)) {
-        sink.flow(point(flow.from), point(flow.to), flow.label.index())?;
-        sink.flow_slices([flow.from, flow.to].map(|end| end.slice.index as u64));
+        let ends = [flow.from, flow.to];
+        sink.flow(ends.map(point), flow.label.index(), Some(ends.map(|end| end.slice.index as u64)))?;
     }
     if is_whole {
         sink.busy(trace, progress)?;

@@ -170,8 +170,12 @@ impl Halo {
                 for (side, other) in self.neighbours(rank).into_iter().enumerate() {
                     let (sent, received) =
                         (rounds[rank].sent(side) + CALL / 2, rounds[other].received - CALL / 2);
-                    sink.flow(point(rank, sent), point(other, received), Label::Message as usize)?;
-                    sink.flow_slices([first + 2 + side as u64, first + Self::SLICES - 1]);
+                    let positions = [first + 2 + side as u64, first + Self::SLICES - 1];
+                    sink.flow(
+                        [point(rank, sent), point(other, received)],
+                        Label::Message as usize,
+                        Some(positions),
+                    )?;
                 }
             }
         }

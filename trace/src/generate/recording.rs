@@ -239,11 +239,8 @@ impl Recorder<'_> {
                 _ => (None, 0.0),
             };
             if let Some(source) = source {
-                self.sink.flow(
-                    source.point(source.time.start),
-                    stint.point(target_time),
-                    self.labels[FLOW],
-                )?;
+                let ends = [source.point(source.time.start), stint.point(target_time)];
+                self.sink.flow(ends, self.labels[FLOW], None)?;
             }
             if is_main {
                 let start = Point { layer: Layer::Instants, ..stint.point(stint.time.end) };

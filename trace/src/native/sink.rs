@@ -122,13 +122,10 @@ impl<W: Write> Sink for NativeSink<W> {
         })
     }
 
-    fn flow(&mut self, from: Point, to: Point, label: usize) -> io::Result<()> {
+    fn flow(&mut self, [from, to]: [Point; 2], label: usize, positions: Option<[u64; 2]>) -> io::Result<()> {
         self.writer.flow(from, to, label);
+        self.flow_slices.extend(positions);
         Ok(())
-    }
-
-    fn flow_slices(&mut self, indices: [u64; 2]) {
-        self.flow_slices.push(indices);
     }
 
     fn finish(&mut self) -> io::Result<()> {

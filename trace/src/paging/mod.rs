@@ -60,7 +60,12 @@ pub fn checker(trace: &Trace) -> impl Fn() -> std::io::Result<()> + Send + use<>
 /// Checks all of a paged file, which opens without its blocks being read. Damage is then among its [`faults`].
 pub fn verify(trace: &Trace, progress: &Progress) -> Result<(), Error> {
     // A cached copy is not the user's file, and goes once it proves damaged.
-    trace.filed.args.iter().filter(|_| trace.format == "tscape").try_for_each(|filed| filed.verify_file(progress))
+    trace
+        .filed
+        .args
+        .iter()
+        .filter(|_| trace.format == "tscape")
+        .try_for_each(|filed| filed.verify_file(progress))
 }
 
 /// Whether the reader of a `.tscape` file went around damaged frames.

@@ -218,7 +218,8 @@ fn flows_reach_many_ends_leave_from_an_end_event_and_survive_export_from_an_asyn
 fn an_annotation_does_not_make_a_gpu_busy() {
     let trace = read(
         r#"[{"ph":"X","name":"forward","cat":"gpu_user_annotation","ts":0,"dur":100},
-            {"ph":"X","name":"a","cat":"kernel","ts":10,"dur":15},{"ph":"X","name":"b","cat":"kernel","ts":20,"dur":15}]"#,
+            {"ph":"X","name":"a","cat":"kernel","ts":10,"dur":15},{"ph":"X","name":"b","cat":"kernel","ts":20,"dur":15},
+            {"ph":"X","name":"c","cat":"kernel","ts":50,"dur":10}]"#,
     );
-    assert_eq!(tracescape_trace::analysis::busy_shares(&trace), [0.25]);
+    assert_eq!(tracescape_trace::analysis::busy_shares(&trace), [0.7]);
 }

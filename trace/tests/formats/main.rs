@@ -22,6 +22,7 @@ mod paje;
 mod perfetto;
 mod projections;
 mod queries;
+mod round_trips;
 mod skepu;
 mod tables;
 mod tau;

@@ -266,7 +266,7 @@ fn a_wrong_byte_among_the_events_costs_little() {
 fn rank_file(rank: i64, signature: u64) -> String {
     let data = if rank == 0 {
         json!([{"type": "communication", "operation": "gather", "object_ids": [], "start": 0, "end": 10},
-            {"type": "skeleton_call", "label": "dot", "pattern": "Map", "file": "a.cpp", "line": 9, "outputs": [],
+            {"type": "skeleton_call", "label": "dot", "object_id": 1, "pattern": "Map", "file": "a.cpp", "line": 9, "outputs": [],
              "seq": 1, "mpi": {"signature": signature}, "start": 600, "end": 700}])
     } else {
         json!([{"type": "rank_communication", "operation": "gather", "start": 0, "end": 10},
@@ -465,5 +465,8 @@ fn a_filter_narrows_the_dataflow_and_dependences_go_through_the_rest() {
     let scope = Scope::whole(read(array(&[("a", 0), ("b", 1), ("c", 2)].map(step))).into());
     let graph = Dataflow::of(&scope.trace, &Progress::default()).unwrap();
     let without_b = scope.clone().matching(&Query::parse("-b").unwrap());
-    assert_eq!([&scope, &without_b].map(|own| critical_path(&own.trace, &graph, own).length_ns), [60_000, 40_000]);
+    assert_eq!(
+        [&scope, &without_b].map(|own| critical_path(&own.trace, &graph, own).length_ns),
+        [60_000, 40_000]
+    );
 }

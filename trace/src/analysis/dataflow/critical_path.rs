@@ -4,8 +4,8 @@ use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Dataflow, Within};
 use super::steps::{Kind, Place, Site};
+use super::{Dataflow, Within};
 use crate::{Nanos, SliceId, Trace};
 
 #[derive(Clone, Debug, Serialize)]

@@ -9,9 +9,9 @@ use petgraph::{Incoming, Outgoing};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Dataflow, Within};
 use super::graph::Version;
 use super::steps::{Access, Kind, Place, Site};
+use super::{Dataflow, Within};
 use crate::{Nanos, SliceId, Trace};
 
 const PRODUCERS: [&str; 2] = ["Map", "MapPairs"];

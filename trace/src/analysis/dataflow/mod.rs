@@ -19,6 +19,6 @@ pub use graph::Dataflow;
 pub use lifelines::{LifeEvent, Lifeline, MemoryPlots, Touch};
 pub use outline::{Link, LinkKind, Outline, Part, PartKind};
 pub use ranks::{Imbalance, RankWork, Ranks, ranks};
+pub use steps::Within;
 pub use steps::{Function, Place, call_count};
 pub use transfers::{ContainerTransfers, Transfers, transfers};
-pub use steps::Within;

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Dataflow, Within};
 use super::steps::{Kind, Place, Step};
+use super::{Dataflow, Within};
 use crate::model::ArgsReader;
 use crate::{Nanos, SliceId, Trace};
 

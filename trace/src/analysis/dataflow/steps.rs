@@ -123,7 +123,9 @@ pub(super) struct Step {
 impl Step {
     pub fn touches(&self, within: &impl Within) -> bool {
         let time = within.time();
-        self.time.start < time.end && self.time.end.max(self.time.start + 1) > time.start && within.keeps(self.slice)
+        self.time.start < time.end
+            && self.time.end.max(self.time.start + 1) > time.start
+            && within.keeps(self.slice)
     }
 }
 

@@ -7,8 +7,8 @@ use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Dataflow, Within};
 use super::steps::{Kind, Place};
+use super::{Dataflow, Within};
 use crate::{Nanos, SliceId};
 
 #[derive(Clone, Debug, Serialize)]

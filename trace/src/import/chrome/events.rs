@@ -1,6 +1,7 @@
 //! What each phase of event means to the builder.
 
 use super::keys::Meanings;
+use super::own::Depths;
 use super::processes::Processes;
 use super::record::Field::{
     Args, BindId, BindingPoint, Category, Dur, FlowIn, FlowOut, Name, Phase, Pid, Scope, Ts,
@@ -9,6 +10,7 @@ use super::record::{Field, Record};
 use super::rules::{Id, Reach, number_of, numbered, undrawn};
 use super::times::Precision;
 use crate::builder::{Anchor, Binding, Builder, Closes, Event, FlowPhase, PlaceId, StackId, Warnings};
+use crate::export::Annex;
 use crate::import::json::{Raw, scaled};
 use crate::import::{Fault, Input, Source, TimeUnit};
 use crate::model::{ArgsId, CLOCK_RANGE, LabelId, Nanos};
@@ -22,13 +24,14 @@ pub(super) struct Events<'b> {
     processes: Processes,
     piece_labels: Meanings<LabelId>,
     precision: Precision,
+    depths: Depths,
     base_time: Nanos,
 }
 
 impl<'b> Events<'b> {
     pub fn new(builder: &'b mut Builder, source: &'b Source, unit: TimeUnit) -> Self {
-        let (processes, piece_labels, precision) = Default::default();
-        Self { builder, unit, source, processes, piece_labels, precision, base_time: 0 }
+        let (processes, piece_labels, precision, depths) = Default::default();
+        Self { builder, unit, source, processes, piece_labels, precision, depths, base_time: 0 }
     }
 
     pub fn warnings(&mut self) -> &mut Warnings {
@@ -48,6 +51,10 @@ impl<'b> Events<'b> {
             b"systemTraceEvents" | b"powerTraceAsString" if !matches!(value.bare(), b"" | b"[]") => {
                 self.builder.leave_out("embedded system and power traces", 1);
             }
+            key if key == Annex::KEY.as_bytes() => match serde_json::from_slice::<Annex>(value.0) {
+                Ok(annex) => annex.restore(self.builder),
+                Err(_) => self.warnings().note("The file's notes, source files and views are damaged"),
+            },
             _ => {}
         }
     }
@@ -86,6 +93,7 @@ impl<'b> Events<'b> {
     /// Returns the clock reading that the file's times count from.
     pub fn finish(self) -> Nanos {
         self.precision.finish(self.unit, self.builder);
+        self.depths.finish(self.builder);
         self.processes.finish(self.builder, self.source);
         self.base_time
     }
@@ -103,13 +111,15 @@ impl<'b> Events<'b> {
         self.precision.observe(&record.layout.times);
         match phase {
             b'M' => self.metadata(record),
-            b'X' => {
+            // An export has a `B` only for a slice that never ended.
+            b'X' | b'B' if phase == b'X' || record.depth().is_some() => {
                 let place = self.processes.thread(self.builder, record);
                 self.complete(record, args, place)?;
             }
             b'B' | b'E' => {
                 let place = self.processes.thread(self.builder, record);
                 let event = self.placed(record, args, place)?;
+                self.depths.is_any_missing = true;
                 self.edge(
                     record,
                     event,
@@ -177,7 +187,13 @@ impl<'b> Events<'b> {
             }
             _ => return Err("Events with a negative or unusable \"dur\" were skipped"),
         };
-        self.builder.slice(event, end);
+        if let Some(depth) = record.depth() {
+            self.depths.given_on(place);
+            self.builder.slice_at_depth(event, end, depth);
+        } else {
+            self.depths.is_any_missing = true;
+            self.builder.slice(event, end);
+        }
         self.bound_flow(record, event, Binding::Labelled(event.label));
         Ok(())
     }
@@ -226,7 +242,15 @@ impl<'b> Events<'b> {
             self.source.index,
             record.get(Pid).bare(),
         );
-        let label = if category == "message" { self.message_label(record) } else { label };
+        let (label, binding) = match record.pin() {
+            Some(pin) => {
+                let [name, category] = [Name, Category].map(|field| record.get(field).text());
+                let args = Some(record.get(Args).0).filter(|args| args.starts_with(b"{"));
+                (self.builder.label_with(&name, &category, args.unwrap_or_default()), pin)
+            }
+            None if category == "message" => (self.message_label(record), binding),
+            None => (label, binding),
+        };
         self.builder.flow_point(chain, phase, Anchor { place, time, binding }, label);
         Ok(())
     }
@@ -261,7 +285,10 @@ impl<'b> Events<'b> {
 
     fn placed(&mut self, record: &Record, args: ArgsId, place: PlaceId) -> Result<Event, Fault> {
         let time = self.time(record)?;
-        let label = self.piece_labels.get(record.layout.label_number).unwrap_or_else(|| self.label(record));
+        let label = match record.role() {
+            None => self.piece_labels.get(record.layout.label_number).unwrap_or_else(|| self.label(record)),
+            role => self.builder.label_as(&record.get(Name).text(), &record.get(Category).text(), &[], role),
+        };
         Ok(Event { place, time, label, args })
     }
 

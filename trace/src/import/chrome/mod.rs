@@ -3,6 +3,7 @@
 mod document;
 mod events;
 mod keys;
+mod own;
 mod pieces;
 mod processes;
 mod record;

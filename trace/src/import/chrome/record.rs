@@ -21,9 +21,10 @@ pub(super) enum Field {
     BindId,
     FlowIn,
     FlowOut,
+    Own,
 }
 
-const FIELD_COUNT: usize = Field::FlowOut as usize + 1;
+const FIELD_COUNT: usize = Field::Own as usize + 1;
 
 #[derive(Clone, Copy)]
 pub(super) enum Key {
@@ -50,6 +51,7 @@ impl Key {
             b"bind_id" => Field::BindId,
             b"flow_in" => Field::FlowIn,
             b"flow_out" => Field::FlowOut,
+            b"tscape" => Field::Own,
             EVENTS_KEY => return Self::Events,
             _ => return Self::Other,
         })

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::Role;
+use super::layout::Purpose;
 use crate::import::json::scaled;
 use crate::import::lines::number;
 
@@ -65,16 +65,16 @@ pub(super) enum Cell<'a> {
 
 impl<'a> Cell<'a> {
     /// From text without a type.
-    pub fn parse(field: &'a [u8], role: Option<Role>) -> Self {
+    pub fn parse(field: &'a [u8], purpose: Option<Purpose>) -> Self {
         let field = field.trim_ascii();
         let is_no_number = || NO_NUMBER.iter().any(|word| word.eq_ignore_ascii_case(field));
         // Only what reads back the same is a number: `007` and `1.10` stay text.
         let fraction = || {
-            number::<f64>(field).filter(|float| role.is_none() && format!("{float:?}").as_bytes() == field)
+            number::<f64>(field).filter(|float| purpose.is_none() && format!("{float:?}").as_bytes() == field)
         };
         match field {
             [] => Self::Null,
-            _ if role.is_some_and(Role::is_number) && is_no_number() => Self::Null,
+            _ if purpose.is_some_and(Purpose::is_number) && is_no_number() => Self::Null,
             [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]
                 if let Some(whole) = number::<i64>(field) =>
             {

@@ -4,7 +4,7 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 use super::cell::{Cell, Place};
 use super::heading::Heading;
-use super::layout::{Layout, Role};
+use super::layout::{Layout, Purpose};
 use super::reader::TableReader;
 use super::rows::Rows;
 use super::{MAX_COLUMNS, Tables, refuse};
@@ -45,10 +45,13 @@ fn dialect(head: &[u8]) -> Option<(usize, u8)> {
 /// The delimiter that finds the most columns of names and times in `line`, and how many it finds.
 fn known_columns(line: &[u8]) -> (u8, usize) {
     let known = |delimiter: u8| {
-        let roles = line
+        let purposes = line
             .split(|&byte| byte == delimiter)
             .filter_map(|name| Heading::of(text(name).trim().trim_matches('"')));
-        (delimiter, roles.filter(|Heading { role, .. }| role.is_time() || *role == Role::Name).count())
+        (
+            delimiter,
+            purposes.filter(|Heading { purpose, .. }| purpose.is_time() || *purpose == Purpose::Name).count(),
+        )
     };
     let delimiters = DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter));
     delimiters.map(known).max_by_key(|(_, count)| *count).unwrap_or_default()
@@ -146,7 +149,7 @@ fn read_rows(
             reader.rows.builder.warnings.count(fault, || place.to_string());
         }
         let fields = record.fields().chain(std::iter::repeat(&[][..])).take(header.len());
-        let cells = fields.zip(&layout.columns).map(|(field, column)| Cell::parse(field, column.role));
+        let cells = fields.zip(&layout.columns).map(|(field, column)| Cell::parse(field, column.purpose));
         match reader.push(&mut Vec::from_iter(cells.chain(layout.constants())), place) {
             Ok(()) => count += 1,
             Err(refused) if record.is_unended && refused.column == Some(record.field_count - 1) => {

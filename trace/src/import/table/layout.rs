@@ -9,7 +9,7 @@ use super::{MAX_COLUMNS, partition};
 use crate::import::{Source, TimeUnit};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(super) enum Purpose {
     Name,
     Start,
     Duration,
@@ -17,6 +17,7 @@ pub(super) enum Role {
     Kind,
     Category,
     Args,
+    Role,
     Async,
     Host,
     Device,
@@ -31,29 +32,30 @@ pub(super) enum Role {
     ToNth,
 }
 
-pub(super) const ROLES: [(&str, Role); 19] = [
-    ("name", Role::Name),
-    ("start", Role::Start),
-    ("duration", Role::Duration),
-    ("end", Role::End),
-    ("kind", Role::Kind),
-    ("category", Role::Category),
-    ("args", Role::Args),
-    ("async", Role::Async),
-    ("host", Role::Host),
-    ("device", Role::Device),
-    ("queue", Role::Queue),
-    ("depth", Role::Depth),
-    ("value", Role::Value),
-    ("nth", Role::Nth),
-    ("to_host", Role::ToHost),
-    ("to_device", Role::ToDevice),
-    ("to_queue", Role::ToQueue),
-    ("to_depth", Role::ToDepth),
-    ("to_nth", Role::ToNth),
+pub(super) const PURPOSES: [(&str, Purpose); 20] = [
+    ("name", Purpose::Name),
+    ("start", Purpose::Start),
+    ("duration", Purpose::Duration),
+    ("end", Purpose::End),
+    ("kind", Purpose::Kind),
+    ("category", Purpose::Category),
+    ("args", Purpose::Args),
+    ("role", Purpose::Role),
+    ("async", Purpose::Async),
+    ("host", Purpose::Host),
+    ("device", Purpose::Device),
+    ("queue", Purpose::Queue),
+    ("depth", Purpose::Depth),
+    ("value", Purpose::Value),
+    ("nth", Purpose::Nth),
+    ("to_host", Purpose::ToHost),
+    ("to_device", Purpose::ToDevice),
+    ("to_queue", Purpose::ToQueue),
+    ("to_depth", Purpose::ToDepth),
+    ("to_nth", Purpose::ToNth),
 ];
 
-impl Role {
+impl Purpose {
     pub fn is_time(self) -> bool {
         matches!(self, Self::Start | Self::Duration | Self::End)
     }
@@ -74,13 +76,13 @@ pub(super) struct Column {
     /// Its name, as a key of a JSON object.
     pub key: String,
     /// None for an argument, even if it names the track too.
-    pub role: Option<Role>,
+    pub purpose: Option<Purpose>,
 }
 
 pub(super) struct Layout {
     pub columns: Vec<Column>,
-    /// For each role, its column.
-    by_role: [Option<(usize, Heading)>; ROLES.len()],
+    /// For each purpose, its column.
+    by_purpose: [Option<(usize, Heading)>; PURPOSES.len()],
     /// The user's, for times whose column names none.
     unit: Option<Unit>,
     /// The values that the file's folders give its last columns.
@@ -98,24 +100,25 @@ impl Layout {
                 "" => format!("\"column {}\"", index + 1),
                 name => serde_json::json!(name).to_string(),
             };
-            Column { key, role: None }
+            Column { key, purpose: None }
         };
         let columns = names.iter().enumerate().map(column).collect();
-        let mut layout = Self { columns, by_role: Default::default(), unit: unit.map(Unit::from), constants };
+        let mut layout =
+            Self { columns, by_purpose: Default::default(), unit: unit.map(Unit::from), constants };
         let headings = names.iter().enumerate().filter_map(|(index, name)| Some((index, Heading::of(name)?)));
         let mut headings = Vec::from_iter(headings);
         headings.sort_by_key(|(_, heading)| (!heading.is_exact, heading.unit.is_none()));
         for (index, heading) in headings {
-            if !layout.has(heading.role) {
-                layout.by_role[heading.role as usize] = Some((index, heading));
-                layout.columns[index].role = heading.noun.is_none().then_some(heading.role);
+            if !layout.has(heading.purpose) {
+                layout.by_purpose[heading.purpose as usize] = Some((index, heading));
+                layout.columns[index].purpose = heading.noun.is_none().then_some(heading.purpose);
             }
         }
         let required = [
-            (layout.has(Role::Name), "\"name\""),
-            (layout.has(Role::Start), "\"start_ns\""),
+            (layout.has(Purpose::Name), "\"name\""),
+            (layout.has(Purpose::Start), "\"start_ns\""),
             (
-                [Role::Duration, Role::End, Role::Kind].iter().any(|&role| layout.has(role)),
+                [Purpose::Duration, Purpose::End, Purpose::Kind].iter().any(|&purpose| layout.has(purpose)),
                 "\"duration_ns\" or \"end_ns\"",
             ),
         ];
@@ -128,37 +131,37 @@ impl Layout {
         Err(format!("the table has no column {}. It has {found}", missing.join(", and no column ")))
     }
 
-    fn has(&self, role: Role) -> bool {
-        self.by_role[role as usize].is_some()
+    fn has(&self, purpose: Purpose) -> bool {
+        self.by_purpose[purpose as usize].is_some()
     }
 
     /// The cells that follow the file's own in each row.
     pub fn constants(&self) -> impl Iterator<Item = Cell<'_>> {
         let columns = &self.columns[self.columns.len() - self.constants.len()..];
-        self.constants.iter().zip(columns).map(|(value, column)| Cell::parse(value, column.role))
+        self.constants.iter().zip(columns).map(|(value, column)| Cell::parse(value, column.purpose))
     }
 
-    pub fn index(&self, role: Role) -> Option<usize> {
-        self.by_role[role as usize].map(|(index, _)| index)
+    pub fn index(&self, purpose: Purpose) -> Option<usize> {
+        self.by_purpose[purpose as usize].map(|(index, _)| index)
     }
 
     /// That of the bare numbers in a time's column.
-    pub fn unit(&self, role: Role) -> Option<Unit> {
-        self.by_role[role as usize].and_then(|(_, heading)| heading.unit).or(self.unit)
+    pub fn unit(&self, purpose: Purpose) -> Option<Unit> {
+        self.by_purpose[purpose as usize].and_then(|(_, heading)| heading.unit).or(self.unit)
     }
 
-    pub fn cell<'a>(&self, row: &[Cell<'a>], role: Role) -> Cell<'a> {
-        self.index(role).map_or(Cell::Null, |index| row[index])
+    pub fn cell<'a>(&self, row: &[Cell<'a>], purpose: Purpose) -> Cell<'a> {
+        self.index(purpose).map_or(Cell::Null, |index| row[index])
     }
 
-    pub fn site<'a>(&'a self, row: &[Cell<'a>], role: Role, place: Place) -> Site<'a> {
-        let column = self.index(role).map_or("\"\"", |index| &self.columns[index].key);
-        Site { cell: self.cell(row, role), column, place }
+    pub fn site<'a>(&'a self, row: &[Cell<'a>], purpose: Purpose, place: Place) -> Site<'a> {
+        let column = self.index(purpose).map_or("\"\"", |index| &self.columns[index].key);
+        Site { cell: self.cell(row, purpose), column, place }
     }
 
     /// The name of a host, a device or a queue.
-    pub fn track<'a>(&self, row: &[Cell<'a>], role: Role) -> Option<Cow<'a, str>> {
-        let (index, heading) = self.by_role[role as usize]?;
+    pub fn track<'a>(&self, row: &[Cell<'a>], purpose: Purpose) -> Option<Cow<'a, str>> {
+        let (index, heading) = self.by_purpose[purpose as usize]?;
         match (heading.noun, row[index].text()?) {
             (Some(noun), name) if row[index].whole().is_some() => Some(format!("{noun} {name}").into()),
             (_, name) => Some(name),

@@ -4,12 +4,12 @@
 use super::cell::{Cell, Place, Site};
 use super::heading::is_separator;
 use super::held::Held;
-use super::layout::Role;
+use super::layout::Purpose;
 use super::notation::{Notation, Trouble};
 use super::rows::{Kind, Rows};
 use super::unit::Unit;
 
-const TIMES: [Role; 3] = [Role::Start, Role::Duration, Role::End];
+const TIMES: [Purpose; 3] = [Purpose::Start, Purpose::Duration, Purpose::End];
 /// How a spreadsheet's last row begins.
 const TOTALS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "summa", "gesamt"];
 
@@ -44,7 +44,7 @@ pub(super) struct TableReader<'a> {
 
 impl<'a> TableReader<'a> {
     pub fn of_types(rows: Rows<'a>) -> Self {
-        let (notation, units) = (Notation::new('.'), TIMES.map(|role| rows.layout.unit(role)));
+        let (notation, units) = (Notation::new('.'), TIMES.map(|purpose| rows.layout.unit(purpose)));
         Self { rows, notation, is_text: false, units, sums: [0; 3], held: None, values: Vec::new() }
     }
 
@@ -59,7 +59,7 @@ impl<'a> TableReader<'a> {
         if self.rows.kept == 0 && self.held.is_none() && self.take_units(row) {
             return Ok(());
         }
-        let start = self.rows.layout.cell(row, Role::Start);
+        let start = self.rows.layout.cell(row, Purpose::Start);
         if self.is_text && is_total(row[0]) && (start.is_null() || is_total(start)) {
             self.skip_totals(place);
             return Ok(());
@@ -88,11 +88,12 @@ impl<'a> TableReader<'a> {
 
     /// Tells whether it is a row of units below the header.
     fn take_units(&mut self, row: &[Cell]) -> bool {
-        let unit = |role| Unit::named(self.rows.layout.cell(row, role).text()?.trim_matches(is_separator));
+        let unit =
+            |purpose| Unit::named(self.rows.layout.cell(row, purpose).text()?.trim_matches(is_separator));
         let units = TIMES.map(unit);
-        let is_blank = |role| self.rows.layout.cell(row, role).text().is_none_or(|text| text == "-");
-        let are_units = (units.iter().any(Option::is_some) || is_blank(Role::Name))
-            && TIMES.into_iter().zip(units).all(|(role, unit)| unit.is_some() || is_blank(role));
+        let is_blank = |purpose| self.rows.layout.cell(row, purpose).text().is_none_or(|text| text == "-");
+        let are_units = (units.iter().any(Option::is_some) || is_blank(Purpose::Name))
+            && TIMES.into_iter().zip(units).all(|(purpose, unit)| unit.is_some() || is_blank(purpose));
         if are_units {
             self.units = std::array::from_fn(|index| units[index].or(self.units[index]));
         }
@@ -129,20 +130,20 @@ impl<'a> TableReader<'a> {
             };
             Err(Refused { column: Some(column), cause })
         };
-        let given = |role| {
-            let column = layout.index(role).filter(|&column| !row[column].is_null())?;
-            Some((column, layout.site(row, role, place)))
+        let given = |purpose| {
+            let column = layout.index(purpose).filter(|&column| !row[column].is_null())?;
+            Some((column, layout.site(row, purpose, place)))
         };
         let time = |nanos: i64| Cell::Time(nanos.into());
-        let kind = Kind::of(layout.cell(row, Role::Kind));
+        let kind = Kind::of(layout.cell(row, Purpose::Kind));
 
-        if let Some((column, start)) = given(Role::Start) {
+        if let Some((column, start)) = given(Purpose::Start) {
             take(column, notation.moment(start, *start_unit).map(time))?;
         }
         if matches!(kind, Some(Kind::Slice | Kind::Flow)) {
-            let duration =
-                given(Role::Duration).map(|(column, site)| (column, notation.length(site, *duration_unit)));
-            match (duration, given(Role::End)) {
+            let duration = given(Purpose::Duration)
+                .map(|(column, site)| (column, notation.length(site, *duration_unit)));
+            match (duration, given(Purpose::End)) {
                 (Some((column, Err(Trouble::NoUnit))), Some((end_column, end))) => {
                     take(column, Ok(Cell::Null))?;
                     take(end_column, notation.moment(end, *end_unit).map(time))?;
@@ -157,15 +158,16 @@ impl<'a> TableReader<'a> {
                 (None, None) => {}
             }
         }
-        let sample = given(Role::Value).filter(|_| kind == Some(Kind::Counter));
+        let sample = given(Purpose::Value).filter(|_| kind == Some(Kind::Counter));
         if let Some((column, site)) = sample
             && let Some(value) = notation.value(site).transpose()
         {
             take(column, value.map(Cell::Float))?;
         }
         for (index, column) in layout.columns.iter().enumerate().filter(|_| self.is_text) {
-            let is_other_number = |role: Role| role.is_number() && !role.is_time() && sample.is_none();
-            if column.role.is_none_or(is_other_number)
+            let is_other_number =
+                |purpose: Purpose| purpose.is_number() && !purpose.is_time() && sample.is_none();
+            if column.purpose.is_none_or(is_other_number)
                 && let Some(number) = notation.argument(row[index]).transpose()
             {
                 take(index, number)?;
@@ -176,9 +178,10 @@ impl<'a> TableReader<'a> {
 
     fn report(&mut self, row: &mut [Cell], place: Place) -> Result<(), Refused> {
         let layout = self.rows.layout;
-        let as_written = TIMES.map(|role| layout.cell(row, role));
+        let as_written = TIMES.map(|purpose| layout.cell(row, purpose));
         self.values.iter().for_each(|&(column, value)| row[column] = value);
-        let times = TIMES.map(|role| if let Cell::Time(nanos) = layout.cell(row, role) { nanos } else { 0 });
+        let times =
+            TIMES.map(|purpose| if let Cell::Time(nanos) = layout.cell(row, purpose) { nanos } else { 0 });
         // A slice may be named so too, but does not start at the sum of all starts.
         let is_sum = |(time, sum): (&i128, &i128)| (time - sum).abs() <= sum.abs() / 1_000_000;
         if self.is_text
@@ -191,11 +194,11 @@ impl<'a> TableReader<'a> {
             return Ok(());
         }
         self.sums.iter_mut().zip(times).for_each(|(sum, time)| *sum += time);
-        self.rows.read(row, place).map_err(|(role, flaw)| {
-            let mut site = layout.site(row, role, place);
+        self.rows.read(row, place).map_err(|(purpose, flaw)| {
+            let mut site = layout.site(row, purpose, place);
             site.cell =
-                TIMES.iter().position(|&time| time == role).map_or(site.cell, |index| as_written[index]);
-            Refused { column: layout.index(role), cause: format!("{site} {flaw}") }
+                TIMES.iter().position(|&time| time == purpose).map_or(site.cell, |index| as_written[index]);
+            Refused { column: layout.index(purpose), cause: format!("{site} {flaw}") }
         })
     }
 }

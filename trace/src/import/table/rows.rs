@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::cell::{Cell, Place};
-use super::layout::{Layout, Role};
+use super::layout::{Layout, Purpose};
 use super::tracks::Tracks;
+use crate::Role;
 use crate::builder::{Anchor, Binding, Builder, Event, PlaceKind};
 use crate::import::{EVENTS_BETWEEN_PREVIEWS, Fault, Source};
 use crate::model::{CLOCK_RANGE, LabelId, Layer, Nanos, joined};
@@ -13,7 +14,7 @@ const DEFAULT_DEVICE: &str = "process";
 const DEFAULT_QUEUE: &str = "main";
 
 /// The cell that makes a row unusable, and what is wrong with it.
-pub(super) type Flaw = (Role, &'static str);
+pub(super) type Flaw = (Purpose, &'static str);
 
 const OUT_OF_RANGE: &str = "is beyond the range of a clock";
 const NO_COUNT: &str = "is no whole number from 0 up";
@@ -44,28 +45,33 @@ impl Kind {
     }
 }
 
+/// Anything else in that column is an argument.
+fn role_in(cell: Cell) -> Option<Role> {
+    cell.text()?.parse().ok()
+}
+
 /// The columns that tell a queue, and a slice in it.
 struct Whereabouts {
-    host: Role,
-    device: Role,
-    queue: Role,
-    depth: Role,
-    nth: Role,
+    host: Purpose,
+    device: Purpose,
+    queue: Purpose,
+    depth: Purpose,
+    nth: Purpose,
 }
 
 const FROM: Whereabouts = Whereabouts {
-    host: Role::Host,
-    device: Role::Device,
-    queue: Role::Queue,
-    depth: Role::Depth,
-    nth: Role::Nth,
+    host: Purpose::Host,
+    device: Purpose::Device,
+    queue: Purpose::Queue,
+    depth: Purpose::Depth,
+    nth: Purpose::Nth,
 };
 const TO: Whereabouts = Whereabouts {
-    host: Role::ToHost,
-    device: Role::ToDevice,
-    queue: Role::ToQueue,
-    depth: Role::ToDepth,
-    nth: Role::ToNth,
+    host: Purpose::ToHost,
+    device: Purpose::ToDevice,
+    queue: Purpose::ToQueue,
+    depth: Purpose::ToDepth,
+    nth: Purpose::ToNth,
 };
 
 pub(super) struct Rows<'a> {
@@ -105,46 +111,51 @@ impl<'a> Rows<'a> {
     /// A row that is kept may have a fault too.
     fn interpret(&mut self, row: &[Cell]) -> Result<Option<Fault>, Flaw> {
         let layout = self.layout;
-        let text = |role| layout.cell(row, role).text().unwrap_or_default();
-        let kind = Kind::of(layout.cell(row, Role::Kind)).ok_or((
-            Role::Kind,
+        let text = |purpose| layout.cell(row, purpose).text().unwrap_or_default();
+        let kind = Kind::of(layout.cell(row, Purpose::Kind)).ok_or((
+            Purpose::Kind,
             "is not slice, instant, counter or flow. If it means something else, rename the column",
         ))?;
-        let time = self.time(row, Role::Start).ok_or((Role::Start, "leaves its row without a start"))?;
+        let time =
+            self.time(row, Purpose::Start).ok_or((Purpose::Start, "leaves its row without a start"))?;
         if !CLOCK_RANGE.contains(&time) {
-            return Err((Role::Start, OUT_OF_RANGE));
+            return Err((Purpose::Start, OUT_OF_RANGE));
         }
-        let (name, category, args) = (text(Role::Name), text(Role::Category), self.arguments(row, kind));
+        let (name, category, args) =
+            (text(Purpose::Name), text(Purpose::Category), self.arguments(row, kind));
+        let role = role_in(layout.cell(row, Purpose::Role));
         match kind {
             Kind::Slice => {
                 let (column, end) = self.end(row, time)?;
                 if end.is_some_and(|end| end < time) {
                     return Err((column, "ends its slice before it starts"));
                 }
-                let label = self.builder.label(&name, &category);
+                let label = self.builder.label_as(&name, &category, &[], role);
                 return self.slice(row, time, end, label, &args);
             }
             Kind::Instant => {
-                let (queue, label) = (self.own_queue(row), self.builder.label(&name, &category));
+                let (queue, label) =
+                    (self.own_queue(row), self.builder.label_as(&name, &category, &[], role));
                 self.builder.instant(Event { place: self.tracks.place(queue), time, label, args: &args });
             }
-            Kind::Counter if layout.index(Role::Value).is_none() => {
-                return Err((Role::Kind, "needs a column \"value\""));
+            Kind::Counter if layout.index(Purpose::Value).is_none() => {
+                return Err((Purpose::Kind, "needs a column \"value\""));
             }
-            Kind::Counter if layout.cell(row, Role::Value).is_null() => {
+            Kind::Counter if layout.cell(row, Purpose::Value).is_null() => {
                 self.builder.leave_out("counter samples without a value", 1);
             }
             Kind::Counter => {
-                let value = layout.cell(row, Role::Value).float().ok_or((Role::Value, "is no number"))?;
+                let value =
+                    layout.cell(row, Purpose::Value).float().ok_or((Purpose::Value, "is no number"))?;
                 let device = Some(self.device(row, &FROM));
-                let queue = layout.track(row, Role::Queue);
+                let queue = layout.track(row, Purpose::Queue);
                 let name = queue.map_or(name.clone(), |queue| format!("{queue}: {name}").into());
                 let counter = self.tracks.find(self.builder, device, PlaceKind::Counter, &name);
                 self.builder.sample(self.tracks.place(counter), time, value);
                 return Ok((!args.is_empty()).then_some(COUNTER_ARGS));
             }
             Kind::Flow => {
-                let end = self.end(row, time)?.1.ok_or((Role::Kind, "needs a duration or an end"))?;
+                let end = self.end(row, time)?.1.ok_or((Purpose::Kind, "needs a duration or an end"))?;
                 let (from, to) = (self.anchor(row, &FROM, time)?, self.anchor(row, &TO, end)?);
                 let label = self.builder.label_with(&name, &category, &args);
                 self.builder.flow(from, to, label);
@@ -161,8 +172,8 @@ impl<'a> Rows<'a> {
         label: LabelId,
         args: &[u8],
     ) -> Result<Option<Fault>, Flaw> {
-        let depth = self.whole(row, Role::Depth)?;
-        let depth = depth.map(usize::try_from).transpose().or(Err((Role::Depth, NO_COUNT)))?;
+        let depth = self.whole(row, Purpose::Depth)?;
+        let depth = depth.map(usize::try_from).transpose().or(Err((Purpose::Depth, NO_COUNT)))?;
         let queue = self.own_queue(row);
         let event = Event { place: self.tracks.place(queue), time, label, args };
         let granted = self.tracks.grant_depth(queue, depth);
@@ -173,23 +184,23 @@ impl<'a> Rows<'a> {
         Ok((granted != depth).then_some(TOO_DEEP))
     }
 
-    fn time(&self, row: &[Cell], role: Role) -> Option<Nanos> {
-        match self.layout.cell(row, role) {
+    fn time(&self, row: &[Cell], purpose: Purpose) -> Option<Nanos> {
+        match self.layout.cell(row, purpose) {
             Cell::Time(nanos) => nanos.try_into().ok(),
             _ => None,
         }
     }
 
-    fn whole(&self, row: &[Cell], role: Role) -> Result<Option<i64>, Flaw> {
-        let cell = Some(self.layout.cell(row, role)).filter(|cell| !cell.is_null());
-        cell.map(|cell| cell.whole().ok_or((role, NO_COUNT))).transpose()
+    fn whole(&self, row: &[Cell], purpose: Purpose) -> Result<Option<i64>, Flaw> {
+        let cell = Some(self.layout.cell(row, purpose)).filter(|cell| !cell.is_null());
+        cell.map(|cell| cell.whole().ok_or((purpose, NO_COUNT))).transpose()
     }
 
     /// With the column that gives it.
-    fn end(&self, row: &[Cell], start: Nanos) -> Result<(Role, Option<Nanos>), Flaw> {
-        let (column, end) = match self.time(row, Role::Duration) {
-            Some(duration) => (Role::Duration, Some(start.saturating_add(duration))),
-            None => (Role::End, self.time(row, Role::End)),
+    fn end(&self, row: &[Cell], start: Nanos) -> Result<(Purpose, Option<Nanos>), Flaw> {
+        let (column, end) = match self.time(row, Purpose::Duration) {
+            Some(duration) => (Purpose::Duration, Some(start.saturating_add(duration))),
+            None => (Purpose::End, self.time(row, Purpose::End)),
         };
         if end.is_none_or(|end| CLOCK_RANGE.contains(&end)) {
             Ok((column, end))
@@ -199,15 +210,15 @@ impl<'a> Rows<'a> {
     }
 
     /// What a flow does not say of where it goes is as where it comes from.
-    fn name_of<'c>(&self, row: &[Cell<'c>], role: Role, fallback: Role) -> Option<Cow<'c, str>> {
-        self.layout.track(row, role).or_else(|| self.layout.track(row, fallback))
+    fn name_of<'c>(&self, row: &[Cell<'c>], purpose: Purpose, fallback: Purpose) -> Option<Cow<'c, str>> {
+        self.layout.track(row, purpose).or_else(|| self.layout.track(row, fallback))
     }
 
     fn device(&mut self, row: &[Cell], columns: &Whereabouts) -> usize {
-        let host = self.name_of(row, columns.host, Role::Host);
+        let host = self.name_of(row, columns.host, Purpose::Host);
         let host = host.as_deref().filter(|host| !host.is_empty()).unwrap_or(self.default_host);
         let host = self.tracks.find(self.builder, None, PlaceKind::Host, host);
-        let name = self.name_of(row, columns.device, Role::Device);
+        let name = self.name_of(row, columns.device, Purpose::Device);
         self.tracks.find(
             self.builder,
             Some(host),
@@ -217,7 +228,7 @@ impl<'a> Rows<'a> {
     }
 
     fn queue(&mut self, row: &[Cell], columns: &Whereabouts) -> usize {
-        let (device, name) = (self.device(row, columns), self.name_of(row, columns.queue, Role::Queue));
+        let (device, name) = (self.device(row, columns), self.name_of(row, columns.queue, Purpose::Queue));
         self.tracks.find(
             self.builder,
             Some(device),
@@ -228,7 +239,7 @@ impl<'a> Rows<'a> {
 
     fn own_queue(&mut self, row: &[Cell]) -> usize {
         let queue = self.queue(row, &FROM);
-        if self.layout.cell(row, Role::Async).is_true() {
+        if self.layout.cell(row, Purpose::Async).is_true() {
             let kind = &mut self.builder.place(self.tracks.place(queue)).kind;
             *kind = if kind.is_async() { *kind } else { PlaceKind::AsyncQueue };
         }
@@ -254,16 +265,17 @@ impl<'a> Rows<'a> {
     fn arguments(&self, row: &[Cell], kind: Kind) -> Vec<u8> {
         let (mut given, mut others): (&[u8], Vec<u8>) = (&[], Vec::new());
         for (column, &cell) in self.layout.columns.iter().zip(row).filter(|(_, cell)| !cell.is_null()) {
-            let is_argument = match (column.role, cell) {
-                (Some(Role::Args), Cell::Text(text))
+            let is_argument = match (column.purpose, cell) {
+                (Some(Purpose::Args), Cell::Text(text))
                     if matches!(text.trim_ascii(), [] | [b'{', .., b'}']) =>
                 {
                     given = text.trim_ascii();
                     false
                 }
-                (None | Some(Role::Args), _) => true,
-                (Some(Role::Value), _) => kind != Kind::Counter,
-                (Some(role), _) => role.is_of_flows() && kind != Kind::Flow,
+                (None | Some(Purpose::Args), _) => true,
+                (Some(Purpose::Role), _) => role_in(cell).is_none(),
+                (Some(Purpose::Value), _) => kind != Kind::Counter,
+                (Some(purpose), _) => purpose.is_of_flows() && kind != Kind::Flow,
             };
             if is_argument {
                 let opening = if others.is_empty() { "{" } else { "," };

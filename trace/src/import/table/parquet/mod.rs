@@ -159,9 +159,7 @@ fn read_annex<'a>(
 ) -> &'a str {
     let Some(text) = entry(footer, Annex::KEY) else { return "" };
     let read = serde_json::from_str(text).ok().and_then(|annex: Annex| {
-        annex.notes.into_iter().for_each(|note| builder.warnings.note(note));
-        annex.sources.iter().for_each(|(path, text)| builder.source(path, text));
-        annex.views.iter().for_each(|text| builder.views(text));
+        annex.restore(builder);
         tables.tracks.list(builder, &annex.places, &annex.async_stacks, source.fallback_host)
     });
     if read.is_none() {
