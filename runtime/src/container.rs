@@ -114,17 +114,40 @@ impl Storage {
         gpu: &'static Gpu,
         keeps: bool,
         at: &'static Location<'static>,
-        write: impl FnOnce(&DeviceBuffer) -> Result<(), ErrorKind>,
+        write: impl FnOnce(&mut DeviceBuffer) -> Result<(), ErrorKind>,
     ) -> Result<(), ErrorKind> {
-        if keeps || self.device.get().is_some() {
-            write(self.on_device(gpu, at)?)?;
+        if keeps {
+            self.on_device(gpu, at)?;
+        }
+        if let Some(buffer) = self.device.get_mut() {
+            write(buffer)?;
         } else {
-            let buffer = gpu.buffer(self.len)?;
-            write(&buffer)?;
+            let mut buffer = gpu.buffer(self.len)?;
+            write(&mut buffer)?;
             self.device = buffer.into();
         }
         self.host.take();
         Ok(())
+    }
+
+    /// Runs `write` on a copy, and waits. Only if it had no fault does that become the container's.
+    pub(crate) fn try_on_device(
+        &mut self,
+        gpu: &'static Gpu,
+        keeps: bool,
+        at: &'static Location<'static>,
+        write: impl FnOnce(&mut DeviceBuffer) -> Result<(), ErrorKind>,
+    ) -> Result<bool, ErrorKind> {
+        let mut buffer = gpu.buffer(self.len)?;
+        if keeps {
+            buffer.copy_from(self.on_device(gpu, at)?);
+        }
+        write(&mut buffer)?;
+        let is_sound = !buffer.has_fault(at);
+        if is_sound {
+            (self.host, self.device) = (OnceLock::new(), buffer.into());
+        }
+        Ok(is_sound)
     }
 }
 
@@ -204,7 +227,7 @@ impl<T: Element, const RANK: usize> Container<T, RANK> {
     /// Waits for the GPU and fetches the elements, if the host lacks them.
     ///
     /// # Panics
-    /// If they were on a GPU that has been lost.
+    /// If a GPU call that led to them did what panics in Rust, or their GPU has been lost.
     #[track_caller]
     pub fn as_slice(&self) -> &[T] {
         let words = self.storage.on_host(Location::caller());
@@ -223,6 +246,9 @@ impl<T: Element, const RANK: usize> Container<T, RANK> {
 
 impl<T: Element> Scalar<T> {
     /// The value, which a trace plots under the scalar's name: that of its call, at first.
+    ///
+    /// # Panics
+    /// As [`as_slice`](Container::as_slice) does.
     #[track_caller]
     pub fn get(&self) -> T {
         let value: T = bytemuck::cast(self.storage.on_host(Location::caller())[0]);

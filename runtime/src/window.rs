@@ -26,9 +26,11 @@ impl<T: Element> Window<'_, T> {
     /// The element so many rows down and columns right of the window's place.
     #[inline(always)]
     pub fn at(self, down: i32, right: i32) -> T {
-        let ([rows, columns], row, column) = (self.size, self.origin[0] + down, self.origin[1] + right);
+        let (rows, columns) = (i64::from(self.size[0]), i64::from(self.size[1]));
+        let [row, column] =
+            [i64::from(self.origin[0]) + i64::from(down), i64::from(self.origin[1]) + i64::from(right)];
         let (row, column) = match self.edge {
-            _ if (row as u32) < rows as u32 && (column as u32) < columns as u32 => (row, column),
+            _ if (row as u64) < rows as u64 && (column as u64) < columns as u64 => (row, column),
             Edge::Pad(pad) => return pad,
             Edge::Duplicate => (row.clamp(0, rows - 1), column.clamp(0, columns - 1)),
             Edge::Cyclic => (row.rem_euclid(rows), column.rem_euclid(columns)),

@@ -1,12 +1,17 @@
-// Goes before every kernel. The call's own part defines `load`, `value`, `Element` and, for a
-// reduction or a scan, `combine`.
+// Goes before every kernel. The call's own part defines `load`, `value`, `Element`, the constants
+// `RUNS_LONG` and `KEEPS_SUBNORMALS` and, for a reduction or a scan, `combine`.
 
-// Sizes, uniform arguments and the like, in the order that the kernel's builder chose.
+// Six words for the pass, three for every kernel, then the arguments' sizes and uniform values.
 @group(0) @binding(0) var<uniform> words: array<vec4<u32>, 32>;
-@group(0) @binding(1) var<storage, read_write> output: array<u32>;
+@group(0) @binding(2) var<storage, read_write> output: array<u32>;
 
 fn word(index: u32) -> u32 {
     return words[index / 4u][index % 4u];
+}
+
+// No compiler can know that this is 0.
+fn hidden_zero() -> u32 {
+    return words[1].z;
 }
 
 // A dispatch has at most 65,535 workgroups a side, so a large one is a rectangle.
@@ -20,6 +25,11 @@ struct Slice {
     len: u32,
 }
 
+fn slice_at(slice: Slice, index: usize) -> u32 {
+    fail_if(index.y != 0u || index.x >= slice.len, OUT_OF_BOUNDS);
+    return load(slice.source, index.x);
+}
+
 const PAD = 0u;
 const DUPLICATE = 1u;
 
@@ -27,8 +37,8 @@ struct Window {
     source: u32,
     plane: u32,
     // Row and column.
-    size: vec2<i32>,
-    origin: vec2<i32>,
+    size: vec2<u32>,
+    origin: vec2<u32>,
     edge: u32,
     pad: u32,
 }
@@ -38,44 +48,21 @@ fn window_for(index: u32, source: u32, first: u32) -> Window {
     let out = vec2(word(first), word(first + 1u));
     let size = vec2(word(first + 2u), word(first + 3u));
     let origin = vec2(index / out.y % out.x, index % out.y) * vec2(word(first + 4u), word(first + 5u));
-    return Window(source, index / (out.x * out.y) * size.x * size.y, vec2<i32>(size), vec2<i32>(origin), word(first + 6u), word(first + 7u));
+    return Window(source, index / (out.x * out.y) * size.x * size.y, size, origin, word(first + 6u), word(first + 7u));
 }
 
 fn window_at(window: Window, down: i32, right: i32) -> u32 {
-    var at = window.origin + vec2(down, right);
-    if any(vec2<u32>(at) >= vec2<u32>(window.size)) {
+    var at = window.origin + bitcast<vec2<u32>>(vec2(down, right));
+    let is_outside = at >= window.size;
+    if any(is_outside) {
         if window.edge == PAD {
             return window.pad;
         }
-        let wrapped = select(at % window.size, window.size - 1 - (-1 - at) % window.size, at < vec2(0));
-        at = select(wrapped, clamp(at, vec2(0), window.size - 1), window.edge == DUPLICATE);
+        let is_before = is_outside & (vec2(down, right) < vec2(0));
+        let last = window.size - 1u;
+        let past = select(at, ~at, is_before) % window.size;
+        let nearest = select(min(at, last), vec2(0u), is_before);
+        at = select(select(past, last - past, is_before), nearest, window.edge == DUPLICATE);
     }
-    return load(window.source, window.plane + u32(at.x) * u32(window.size.y) + u32(at.y));
-}
-
-// A function, because WGSL refuses an infinite constant.
-fn from_bits(bits: u32) -> f32 {
-    return bitcast<f32>(bits);
-}
-
-fn round_away(x: f32) -> f32 {
-    return trunc(x) + select(0.0, sign(x), abs(x - trunc(x)) >= 0.5);
-}
-
-fn whole_power(base: f32, exponent: i32) -> f32 {
-    var result = 1.0;
-    var square = base;
-    for (var left = u32(abs(exponent)); left != 0u; left >>= 1u) {
-        result *= select(1.0, square, (left & 1u) != 0u);
-        square *= square;
-    }
-    return select(result, 1.0 / result, exponent < 0);
-}
-
-// WGSL's `pow` is undefined for a negative base, even with a whole exponent.
-fn power(base: f32, exponent: f32) -> f32 {
-    if base <= 0.0 && exponent == trunc(exponent) {
-        return whole_power(base, i32(exponent));
-    }
-    return pow(base, exponent);
+    return load(window.source, window.plane + at.x * window.size.y + at.y);
 }

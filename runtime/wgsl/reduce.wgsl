@@ -4,11 +4,12 @@ var<workgroup> totals: array<Element, THREADS>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let blocks = (word(1u) + BLOCK - 1u) / BLOCK;
+    let blocks = (word(1u) - 1u) / BLOCK + 1u;
     let index = group_index(group, groups);
     if index >= word(0u) * blocks {
         return;
     }
+    begin_thread();
     totals[thread] = fold(index / blocks, index % blocks * BLOCK + thread * ITEMS, ITEMS);
     for (var distance = 1u; distance < THREADS; distance *= 2u) {
         workgroupBarrier();
@@ -20,4 +21,5 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups
     if thread == 0u {
         output[index] = bitcast<u32>(totals[0]);
     }
+    end_thread();
 }

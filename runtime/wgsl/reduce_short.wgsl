@@ -4,6 +4,8 @@
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let segment = group_index(group, groups) * 256u + thread;
     if segment < word(0u) {
+        begin_thread();
         output[segment] = bitcast<u32>(fold(segment, 0u, word(1u)));
+        end_thread();
     }
 }

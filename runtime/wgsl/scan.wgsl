@@ -7,12 +7,13 @@ var<workgroup> totals: array<Element, THREADS>;
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
     let block = group_index(group, groups);
     let first = block * BLOCK + thread * ITEMS;
+    begin_thread();
     totals[thread] = fold(0u, first, ITEMS);
     // Hillis and Steele's scan of the threads' totals.
     for (var distance = 1u; distance < THREADS; distance *= 2u) {
         workgroupBarrier();
         var total = totals[thread];
-        if thread >= distance {
+        if thread >= distance && first < word(1u) {
             total = combine(totals[thread - distance], total);
         }
         workgroupBarrier();
@@ -24,7 +25,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups
     if block > 0u && first < word(1u) {
         running = bitcast<Element>(load(1u, block));
     }
-    if thread > 0u {
+    if thread > 0u && first < word(1u) {
         running = combine(running, totals[thread - 1u]);
     }
     for (var index = first; index < min(first + ITEMS, word(1u)); index++) {
@@ -32,4 +33,5 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups
         output[index] = bitcast<u32>(select(running, next, word(5u) == 1u));
         running = next;
     }
+    end_thread();
 }

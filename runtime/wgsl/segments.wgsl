@@ -1,8 +1,8 @@
 // What the reductions and the scan share. Values are combined in order, so `combine` need not commute.
 // Words: segments, their length, the step between segments, that between values, and the identity.
+// The pass defines `ITEMS`, the values for each thread. `cpu.rs` groups them in the same way.
 
 const THREADS = 128u;
-const ITEMS = 32u;
 const BLOCK = THREADS * ITEMS;
 
 fn identity() -> Element {
@@ -11,7 +11,7 @@ fn identity() -> Element {
 
 fn fold(segment: u32, first: u32, count: u32) -> Element {
     var total = identity();
-    let end = min(first + count, word(1u));
+    let end = first + min(count, word(1u) - min(first, word(1u)));
     let base = segment * word(2u);
     let step = word(3u);
     for (var next = first; next < end; next++) {

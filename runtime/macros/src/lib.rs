@@ -37,7 +37,7 @@ fn expand(item: ItemFn) -> syn::Result<TokenStream> {
         (lowered.map(|()| body), lowering)
     });
     let (body, probed_body) = (body?, probed_body?);
-    let (template, holes) = (lowering.template, lowering.holes);
+    let Lowering { template, holes, turns, .. } = lowering;
     let probes = (0..lowering.probes).map(lowering::probe_name);
 
     let kinds = parameters.iter().map(|parameter| &parameter.kind);
@@ -73,11 +73,13 @@ fn expand(item: ItemFn) -> syn::Result<TokenStream> {
             type Parameters = (#(#kinds,)*);
             type Output = #output;
 
+            #[allow(clippy::all)]
             const DEFINITION: ::tracescape_runtime::internal::Definition = ::tracescape_runtime::internal::Definition {
                 name: ::core::stringify!(#name),
                 file: ::core::file!(),
                 line: #line,
                 identity: ::core::any::TypeId::of::<#name>(),
+                turns: 0.0 #(+ #turns)*,
                 template: #template,
                 #[allow(warnings, clippy::all)]
                 holes: |linker| {

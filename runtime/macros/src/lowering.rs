@@ -1,11 +1,11 @@
 //! The state of one function's translation.
 //!
 //! Every Rust expression becomes a WGSL `let` of its own. That keeps Rust's order of evaluation and
-//! its precedence, and lets an `if` be a value. What only rustc knows (a type, a constant, another
-//! function's name) is a hole `$n$` in the template, filled when a kernel is first built.
+//! its precedence, and lets an `if` be a value. What only rustc knows (an operation's types, a constant,
+//! another function's name) is a hole `$n$` in the template, filled when a kernel is first built.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Expr, Ident, parse_quote_spanned};
 
@@ -25,6 +25,8 @@ pub struct Lowering {
     pub template: String,
     /// Rust expressions that give each hole's text.
     pub holes: Vec<TokenStream>,
+    /// Constant `f64`s, whose sum bounds the turns that the loops so far take.
+    pub turns: Vec<TokenStream>,
     pub probes: usize,
     inserts_probes: bool,
     /// Rust's names and WGSL's, innermost last.
@@ -38,6 +40,7 @@ impl Lowering {
             own_name,
             template: String::new(),
             holes: Vec::new(),
+            turns: Vec::new(),
             probes: 0,
             inserts_probes,
             locals: Vec::new(),
@@ -99,25 +102,49 @@ impl Lowering {
         format!("${}$", self.holes.len() - 1)
     }
 
-    /// A hole for a property of the expression's type, such as `wgsl_type`.
-    pub fn reserve_probe(&mut self, property: &str, span: Span) -> (usize, String) {
-        let (probe, property) = (probe_name(self.probes), Ident::new(property, span));
+    /// A hole that the function of this name in the runtime's `support.rs` fills.
+    pub fn ask(&mut self, function: &str, span: Span, arguments: TokenStream) -> String {
+        let function = Ident::new(function, span);
+        self.hole(quote_spanned!(span=> ::tracescape_runtime::internal::#function(#arguments)))
+    }
+
+    /// The operator or method of this name, on operands of which the first has the probe's type.
+    pub fn operation(&mut self, probe: &Ident, name: &str, operands: &[&str], span: Span) -> String {
+        // Its WGSL loops over an exponent's bits, or over a long quotient's.
+        match name {
+            "powi" => self.turns.push(quote!(33.0)),
+            "div" | "rem" | "is_multiple_of" => self.turns.push(quote!(8.0)),
+            _ => {}
+        }
+        self.ask("operation", span, quote!(#probe, #name, &[#(#operands),*], ::core::cfg!(debug_assertions)))
+    }
+
+    pub fn reserve_probe(&mut self) -> Ident {
         self.probes += 1;
-        (self.probes - 1, self.hole(quote_spanned!(span=> ::tracescape_runtime::internal::#property(#probe))))
+        probe_name(self.probes - 1)
     }
 
     /// Ties a `PhantomData` to the expression, in a copy of the body that never runs. Rust's own
     /// inference then gives the `PhantomData` the expression's type.
-    pub fn probe(&mut self, expression: &mut Expr, property: &str) -> String {
-        let (probe, hole) = self.reserve_probe(property, expression.span());
-        self.tie(probe, expression);
-        hole
+    pub fn probe(&mut self, expression: &mut Expr) -> Ident {
+        let probe = self.reserve_probe();
+        self.tie(&probe, expression);
+        probe
     }
 
-    pub fn tie(&self, probe: usize, expression: &mut Expr) {
+    pub fn tie(&self, probe: &Ident, expression: &mut Expr) {
         if self.inserts_probes {
-            let probe = probe_name(probe);
             *expression = parse_quote_spanned!(expression.span()=> ::tracescape_runtime::internal::tie(#probe, #expression));
         }
+    }
+
+    /// A variable that is assigned to cannot be wrapped, so its probe goes beside the value.
+    pub fn probe_beside(&mut self, variable: &Expr, value: &mut Expr) -> Ident {
+        let mut variable = variable.clone();
+        let probe = self.probe(&mut variable);
+        if self.inserts_probes {
+            *value = parse_quote_spanned!(value.span()=> { #variable; #value });
+        }
+        probe
     }
 }

@@ -23,10 +23,9 @@ fn element(rust_type: &Type) -> Option<&'static str> {
     named(rust_type, &["f32", "i32", "u32"])
 }
 
-/// The WGSL type of a local or a cast.
+/// The type of a local or a cast.
 pub fn scalar(rust_type: &Type) -> syn::Result<&'static str> {
     match named(rust_type, &["f32", "i32", "u32", "bool", "usize"]) {
-        Some("usize") => Ok("u32"),
         Some(name) => Ok(name),
         None => refuse(rust_type, "this type", "use f32, i32, u32, usize or bool"),
     }

@@ -1,7 +1,11 @@
 //! Blocks, `let`, assignment and control flow.
 
-use quote::ToTokens;
-use syn::{Block, Expr, ExprForLoop, ExprIf, ExprReturn, Label, Local, Pat, RangeLimits, Stmt};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{
+    Block, Expr, ExprForLoop, ExprIf, ExprLit, ExprReturn, Label, Lit, Local, Pat, RangeLimits, Stmt, UnOp,
+};
 
 use crate::expressions::compound_operator;
 use crate::lowering::{Lowering, refuse};
@@ -75,7 +79,8 @@ impl Lowering {
             }
             Expr::Binary(update) if let Some(operator) = compound_operator(update.op) => {
                 let (variable, value) = (self.assignable(&update.left)?, self.expression(&mut update.right)?);
-                let result = self.operation(&variable, operator, &value, &mut update.right);
+                let probe = self.probe_beside(&update.left, &mut update.right);
+                let result = self.operator(&probe, operator, [&variable, &value], &mut update.right);
                 self.emit(format!("{variable} = {result};"));
             }
             _ => match (self.expression(expression)?, destination) {
@@ -113,7 +118,8 @@ impl Lowering {
         body: &mut Block,
     ) -> syn::Result<()> {
         unlabelled(label)?;
-        self.emit("loop {");
+        self.turns.push(quote!(::core::primitive::f64::INFINITY));
+        self.emit("loop {\nif must_stop() { break; }");
         if let Some(condition) = condition {
             let condition = self.expression(condition)?;
             self.emit(format!("if !{condition} {{ break; }}"));
@@ -131,17 +137,49 @@ impl Lowering {
         else {
             return refuse(source, "a loop over this", "loop over `a..b` or `a..=b`");
         };
-        let (start, end) = (self.expression(start)?, self.expression(end)?);
-        let counter = self.variable(&start);
+        let span = source.span();
+        let count = match (self.constant_bound(start), self.constant_bound(end)) {
+            (Some(start), Some(end)) => quote!(::core::primitive::f64::max(#end - #start, 0.0)),
+            _ => quote!(::core::primitive::f64::INFINITY),
+        };
+        let (first, last) = (self.expression(start)?, self.expression(end)?);
+        let (probe, counter) = (self.probe(start), self.variable(&first));
         let is_closed = matches!(limits, RangeLimits::Closed(_));
-        self.emit(format!("loop {{\nif {counter} {} {end} {{ break; }}", if is_closed { ">" } else { ">=" }));
-        let outer_locals = self.locals.len();
+        let is_past = self.operation(&probe, if is_closed { "gt" } else { "ge" }, &[&counter, &last], span);
+        self.emit(format!("loop {{\nif must_stop() || {is_past} {{ break; }}"));
+        // A closed range may end at the type's greatest value, where the counter wraps.
+        let stop = if is_closed {
+            let is_last = self.operation(&probe, "eq", &[&counter, &last], span);
+            format!("break if {};", self.value(is_last))
+        } else {
+            String::new()
+        };
+        let one = self.ask("integer", span, quote!(#probe, 1));
+        let one = self.value(one);
+
+        let (outer_locals, outer_turns) = (self.locals.len(), self.turns.len());
         self.declare(binding(&counted.pat)?, &counter);
         self.block(&mut counted.body, &Destination::Nowhere)?;
         self.locals.truncate(outer_locals);
-        // A closed range may end at the type's greatest value, where the counter wraps.
-        let stop = if is_closed { format!("break if {counter} - 1 == {end};") } else { String::new() };
-        self.emit(format!("continuing {{ {counter} += 1; {stop} }}\n}}"));
+        let inner_turns = self.turns.split_off(outer_turns);
+        self.turns.push(quote!((#count + 2.0) * (1.0 #(+ #inner_turns)*)));
+
+        let next = self.operation(&probe, "wrapping_add", &[&counter, &one], span);
+        self.emit(format!("continuing {{ {counter} = {next}; {stop} }}\n}}"));
         Ok(())
+    }
+
+    /// The end of a range as an `f64`, if it is a literal or a constant.
+    fn constant_bound(&self, bound: &Expr) -> Option<TokenStream> {
+        match bound {
+            Expr::Lit(ExprLit { lit: Lit::Int(integer), .. }) => {
+                integer.base10_parse::<f64>().ok().map(|value| quote!(#value))
+            }
+            Expr::Path(constant) if self.local(bound).is_none() => Some(quote!((#constant as f64))),
+            Expr::Unary(negated) if matches!(negated.op, UnOp::Neg(_)) => {
+                self.constant_bound(&negated.expr).map(|value| quote!((-#value)))
+            }
+            _ => None,
+        }
     }
 }

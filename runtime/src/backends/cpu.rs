@@ -1,16 +1,19 @@
-//! The sequential and rayon back ends: the same loops, in one chunk or in many.
+//! The sequential and rayon back ends: the same loops, in one chunk or in many. They group
+//! values as the GPU does, so that no result depends on the back end or the number of workers.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Segments;
+use super::{BLOCK, RUN, RUNS_PER_BLOCK, SHORT_SEGMENT, Segments};
 use crate::arguments::{Arguments, Run};
 use crate::record::Site;
 use crate::{Backend, Element, Function, record};
 
 /// Spare chunks let an idle worker take over from a slow one.
 const CHUNKS_PER_WORKER: usize = 4;
+/// A subtree's length is a power of two, so it takes several to a chunk to share them out evenly.
+const SUBTREES_PER_CHUNK: usize = 8;
 
 fn chunk_count(site: &Site) -> usize {
     if site.backend == Backend::Rayon { CHUNKS_PER_WORKER * rayon::current_num_threads() } else { 1 }
@@ -75,6 +78,43 @@ pub(crate) fn map<F: Function, A: Arguments<F::Parameters>>(
     });
 }
 
+/// Where a tree over so many values splits: its left half is full.
+fn left_len(len: usize) -> usize {
+    len.next_power_of_two() / 2
+}
+
+/// Folds runs of `range`, and combines their totals in a tree.
+fn tree<T>(
+    range: Range<usize>,
+    run: usize,
+    fold: &impl Fn(Range<usize>) -> T,
+    combine: &impl Fn(T, T) -> T,
+) -> T {
+    if range.len() <= run {
+        return fold(range);
+    }
+    let middle = range.start + left_len(range.len());
+    combine(tree(range.start..middle, run, fold, combine), tree(middle..range.end, run, fold, combine))
+}
+
+/// A [`tree`] for each of several columns, a row at a time. Their totals are the first `width` of
+/// `room`, which has as many again for each level.
+fn trees<T: Copy>(
+    (rows, run): (Range<usize>, usize),
+    (room, width): (&mut [T], usize),
+    fold: &impl Fn(Range<usize>, &mut [T]),
+    combine: &impl Fn(T, T) -> T,
+) {
+    if rows.len() <= run {
+        return fold(rows, &mut room[..width]);
+    }
+    let middle = rows.start + left_len(rows.len());
+    trees((rows.start..middle, run), (room, width), fold, combine);
+    let (left, right) = room.split_at_mut(width);
+    trees((middle..rows.end, run), (right, width), fold, combine);
+    left.iter_mut().zip(right).for_each(|(left, right)| *left = combine(*left, *right));
+}
+
 pub(crate) fn reduce<F: Function, A: Arguments<F::Parameters>>(
     site: &Site,
     shape: &[usize],
@@ -83,58 +123,94 @@ pub(crate) fn reduce<F: Function, A: Arguments<F::Parameters>>(
     (combine, identity): (impl Fn(F::Output, F::Output) -> F::Output + Sync, F::Output),
     out: &mut [F::Output],
 ) {
-    // With fewer segments than chunks, each is cut into parts. Partial results lie part by part.
+    // With fewer segments than chunks, each is cut into whole subtrees. Partial results lie part by part.
     let Segments { count, len, are_columns } = segments;
-    let parts = chunk_count(site).div_ceil(count).min(len.max(1));
-    let part_range = |part: usize| part * len / parts..(part + 1) * len / parts;
+    let run = if len <= SHORT_SEGMENT { SHORT_SEGMENT } else { RUN };
+    let part_len = match chunk_count(site).div_ceil(count) {
+        1 => len.next_power_of_two(),
+        chunks => len.div_ceil(SUBTREES_PER_CHUNK * chunks).next_power_of_two(),
+    };
+    let (part_len, chunks) = (part_len.max(run), chunk_count(site));
+    let parts = len.div_ceil(part_len).max(1);
+    let fold = |range: Range<usize>| {
+        runs::<F, A>(shape, range).fold(identity, |total, run| {
+            let read = arguments.reader(run);
+            (0..run.len).fold(total, |total, offset| combine(total, F::apply(read(offset, 0))))
+        })
+    };
     let mut partials = vec![identity; parts * count];
-    for_chunks(site, &mut partials, (parts * count).div_ceil(chunk_count(site)), |start, chunk| {
+    for_chunks(site, &mut partials, (parts * count).div_ceil(chunks), |start, chunk| {
         for cells in split(start..start + chunk.len(), count) {
-            let (along, first_segment) = (part_range(cells.start / count), cells.start % count);
+            let (part, first_segment) = (cells.start / count, cells.start % count);
+            let along = part * part_len..len.min((part + 1) * part_len);
             let totals = &mut chunk[cells.start - start..cells.end - start];
             if are_columns {
-                along.for_each(|row| {
-                    update::<F, A>(shape, arguments, row * count + first_segment, totals, &combine)
-                });
+                let fold_rows = |rows: Range<usize>, totals: &mut [F::Output]| {
+                    totals.fill(identity);
+                    rows.for_each(|row| {
+                        update::<F, A>(shape, arguments, row * count + first_segment, totals, &combine)
+                    });
+                };
+                let mut room = vec![identity; totals.len() * (1 + (part_len / run).ilog2() as usize)];
+                trees((along, run), (&mut room, totals.len()), &fold_rows, &combine);
+                totals.copy_from_slice(&room[..totals.len()]);
                 continue;
             }
             for (segment, total) in (first_segment..).zip(totals) {
-                for run in runs::<F, A>(shape, segment * len + along.start..segment * len + along.end) {
-                    let read = arguments.reader(run);
-                    *total =
-                        (0..run.len).fold(*total, |total, offset| combine(total, F::apply(read(offset, 0))));
-                }
+                *total = tree(segment * len + along.start..segment * len + along.end, run, &fold, &combine);
             }
         }
     });
-    out.copy_from_slice(&partials[..count]);
-    for part in partials.chunks(count).skip(1) {
-        out.iter_mut().zip(part).for_each(|(total, &partial)| *total = combine(*total, partial));
+    for (segment, total) in out.iter_mut().enumerate() {
+        *total = tree(0..parts, 1, &|part| partials[part.start * count + segment], &combine);
     }
 }
 
-/// Reduces each chunk, scans those totals, then scans each chunk from its own.
+/// The twin of `scan.wgsl`. Each block starts from the scan of the blocks' totals.
 pub(crate) fn scan<T: Element>(
     site: &Site,
     input: &[T],
     inclusive: bool,
-    (combine, identity): (impl Fn(T, T) -> T + Sync, T),
+    (combine, identity): (&(impl Fn(T, T) -> T + Sync), T),
     out: &mut [T],
 ) {
-    let chunk_len = input.len().div_ceil(chunk_count(site));
-    let mut offsets = vec![identity; input.len().div_ceil(chunk_len)];
-    if offsets.len() > 1 {
-        for_chunks(site, &mut offsets[1..], 1, |chunk, total| {
-            total[0] = input[chunk * chunk_len..][..chunk_len].iter().copied().fold(identity, &combine)
-        });
-        (1..offsets.len()).for_each(|chunk| offsets[chunk] = combine(offsets[chunk - 1], offsets[chunk]));
+    let (blocks, mut totals) = (input.len().div_ceil(BLOCK), vec![identity; input.len().div_ceil(RUN)]);
+    let blocks_per_chunk = blocks.div_ceil(chunk_count(site));
+    for_chunks(site, &mut totals, blocks_per_chunk * RUNS_PER_BLOCK, |start, chunk| {
+        for (total, run) in chunk.iter_mut().zip(input[start * RUN..].chunks(RUN)) {
+            *total = run.iter().copied().fold(identity, combine);
+        }
+    });
+    let mut offsets = vec![identity; blocks];
+    if blocks > 1 {
+        let total_of = |block: &[T]| tree(0..block.len(), 1, &|run| block[run.start], combine);
+        let of_blocks: Vec<T> = totals.chunks(RUNS_PER_BLOCK).map(total_of).collect();
+        scan(
+            &Site { backend: Backend::Sequential, ..*site },
+            &of_blocks,
+            false,
+            (combine, identity),
+            &mut offsets,
+        );
     }
-    for_chunks(site, out, chunk_len, |start, chunk| {
-        let mut running = offsets[start / chunk_len];
-        for (out, &value) in chunk.iter_mut().zip(&input[start..]) {
-            let next = combine(running, value);
-            *out = if inclusive { next } else { running };
-            running = next;
+    for_chunks(site, out, blocks_per_chunk * BLOCK, |start, chunk| {
+        for (block, out) in (start / BLOCK..).zip(chunk.chunks_mut(BLOCK)) {
+            let before = &mut [identity; RUNS_PER_BLOCK][..out.len().div_ceil(RUN)];
+            before.copy_from_slice(&totals[block * RUNS_PER_BLOCK..][..before.len()]);
+            for distance in (0..RUNS_PER_BLOCK.ilog2()).map(|level| 1 << level) {
+                (distance..before.len())
+                    .rev()
+                    .for_each(|run| before[run] = combine(before[run - distance], before[run]));
+            }
+            for (run, out) in out.chunks_mut(RUN).enumerate() {
+                let mut running =
+                    if run == 0 { offsets[block] } else { combine(offsets[block], before[run - 1]) };
+                for (out, &value) in out.iter_mut().zip(&input[block * BLOCK + run * RUN..]) {
+                    let next = combine(running, value);
+                    *out = if inclusive { next } else { running };
+                    running = next;
+                }
+            }
         }
     });
 }

@@ -1,5 +1,6 @@
 //! User functions, as the skeletons see them.
 
+mod operations;
 pub(crate) mod support;
 
 use std::any::TypeId;
@@ -48,6 +49,8 @@ pub struct Definition {
     pub file: &'static str,
     pub line: u32,
     pub identity: TypeId,
+    /// At most so many turns of loops run in one call of it, on a GPU. It may be infinite.
+    pub turns: f64,
     /// The WGSL after the function's name, with holes `$0$`, `$1$` and so on.
     pub template: &'static str,
     pub holes: fn(&mut Linker) -> Vec<String>,
@@ -92,6 +95,7 @@ impl<T: Element> Function for Unchanged<T> {
         file: "",
         line: 0,
         identity: TypeId::of::<Self>(),
+        turns: 0.0,
         template: "(x: $0$) -> $0$ { return x; }\n",
         holes: |_| vec![T::WGSL.to_owned()],
     };

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Definition, Function};
+use super::{Definition, Function, operations};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a user function: use f32, i32, u32, usize or bool"
@@ -14,18 +14,19 @@ pub trait Value: Copy {
 }
 
 macro_rules! values {
-    ($($rust:ty => $wgsl:literal),*) => {$(
+    ($($rust:ty => $wgsl:expr),*) => {$(
         impl Value for $rust {
             const WGSL: &'static str = $wgsl;
 
             fn literal(self) -> String {
-                format!("{}({self})", $wgsl)
+                operations::integer($wgsl, self as i128)
             }
         }
     )*};
 }
 
-values!(i32 => "i32", u32 => "u32", usize => "u32", bool => "bool");
+values!(i32 => "i32", u32 => "u32", bool => "bool");
+values!(usize => if usize::BITS == 32 { "u32" } else { "usize" });
 
 impl Value for f32 {
     const WGSL: &'static str = "f32";
@@ -58,6 +59,12 @@ pub fn at<T: Copy>(slice: &[T], index: impl Integer) -> T {
     slice[index.index()]
 }
 
+/// The standard library's overflows past half of `f32::MAX`.
+#[inline(always)]
+pub fn asinh(x: f32) -> f32 {
+    if x.abs() < 1e38 { x.asinh() } else { f64::from(x).asinh() as f32 }
+}
+
 pub fn tie<T>(_: PhantomData<T>, value: T) -> T {
     value
 }
@@ -66,7 +73,7 @@ pub fn constant(value: impl Value) -> String {
     value.literal()
 }
 
-pub fn definition_of<F: Function>(_: F) -> Definition {
+pub const fn definition_of<F: Function>(_: F) -> Definition {
     F::DEFINITION
 }
 
@@ -74,10 +81,25 @@ pub fn wgsl_type<T: Value>(_: PhantomData<T>) -> String {
     T::WGSL.to_owned()
 }
 
-pub fn not_operator<T: Value>(_: PhantomData<T>) -> String {
-    (if T::WGSL == "bool" { "!" } else { "~" }).to_owned()
+pub fn integer<T: Value>(_: PhantomData<T>, value: i128) -> String {
+    operations::integer(T::WGSL, value)
 }
 
-pub fn xor_operator<T: Value>(_: PhantomData<T>) -> String {
-    (if T::WGSL == "bool" { "!=" } else { "^" }).to_owned()
+pub fn operation<T: Value>(_: PhantomData<T>, name: &str, operands: &[&str], checks: bool) -> String {
+    operations::operation(T::WGSL, name, operands, checks)
+}
+
+pub fn cast<A: Value, B: Value>(_: PhantomData<A>, _: PhantomData<B>, value: &str) -> String {
+    operations::cast(A::WGSL, B::WGSL, value)
+}
+
+/// An integer of any type in 64 bits.
+pub fn widened<T: Value>(_: PhantomData<T>, value: &str) -> String {
+    operations::cast(T::WGSL, "usize", value)
+}
+
+/// How far a `T` is shifted by this count.
+pub fn places<T, C: Value>(_: PhantomData<T>, of_count: PhantomData<C>, count: &str, checks: bool) -> String {
+    let function = if checks { "places" } else { "wrapping_places" };
+    format!("{function}({}, {}u)", widened(of_count, count), 8 * size_of::<T>())
 }

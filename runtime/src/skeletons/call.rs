@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use super::Options;
 use crate::arguments::{Arguments, Operand, Role};
-use crate::backends::gpu::{Combiner, Gpu, Job};
+use crate::backends::gpu::{Combiner, DeviceBuffer, Gpu, Job};
 use crate::backends::{Segments, cpu};
 use crate::container::Storage;
 use crate::function::{Definition, Unchanged};
@@ -76,6 +76,9 @@ impl Call {
                 {
                     format!("has {} elements along axis {axis}", storage.len)
                 }
+                Role::Window { size, .. } if size.iter().any(|&extent| extent > i32::MAX as usize) => {
+                    "is past the limit of 2^31 - 1 elements on one axis".to_owned()
+                }
                 Role::InPlace if own_type != Some(operand.wgsl_type) => {
                     format!("is InPlace, with no output of {} to read", operand.wgsl_type)
                 }
@@ -89,12 +92,14 @@ impl Call {
     }
 
     /// Runs one of the two, with the operands where it needs them. An empty output runs neither.
+    /// What a software adapter cannot finish runs again on rayon.
     fn run<F: Function>(
         &self,
         (shape, operands): (&[usize], &[Operand]),
+        combine: Option<&Definition>,
         out: &mut Storage,
-        on_cpu: impl FnOnce(&mut [F::Output]),
-        on_gpu: impl FnOnce(Job, &crate::backends::gpu::DeviceBuffer) -> Result<(), ErrorKind>,
+        on_cpu: impl FnOnce(&Site, &mut [F::Output]),
+        on_gpu: impl FnOnce(Job, &mut DeviceBuffer) -> Result<(), ErrorKind>,
     ) -> Result<(), Error> {
         let (site, keeps) =
             (&self.site, operands.iter().any(|operand| matches!(operand.role, Role::InPlace)));
@@ -102,19 +107,34 @@ impl Call {
         if out.len == 0 {
             return Ok(());
         }
-        if site.backend != Backend::Wgpu {
-            operands
-                .iter()
-                .filter_map(|operand| operand.storage)
-                .for_each(|storage| _ = storage.on_host(site.at));
-            on_cpu(bytemuck::cast_slice_mut(out.write_on_host(keeps, site.at)));
-            return Ok(());
-        }
         let submit = |gpu: &'static Gpu| {
-            let job = Job::new::<F>(gpu, site, shape, operands)?;
-            out.write_on_device(gpu, keeps, site.at, |buffer| on_gpu(job, buffer))
+            let mut job = Job::new::<F>(gpu, site, shape, operands)?;
+            if keeps {
+                job.depend_on(out.on_device(gpu, site.at)?);
+            }
+            if gpu.may_cut_short(&F::DEFINITION, combine) {
+                return out.try_on_device(gpu, keeps, site.at, |buffer| on_gpu(job, buffer));
+            }
+            out.write_on_device(gpu, keeps, site.at, |buffer| on_gpu(job, buffer)).map(|()| true)
         };
-        Gpu::get(site.at).and_then(submit).map_err(|kind| self.error(kind))
+        let (site, _again) = match site.backend {
+            Backend::Wgpu => {
+                if Gpu::get(site.at).and_then(submit).map_err(|kind| self.error(kind))? {
+                    return Ok(());
+                }
+                (
+                    &Site { backend: Backend::Rayon, ..*site },
+                    Some(record::runtime_work("run again on rayon", site.at)),
+                )
+            }
+            _ => (site, None),
+        };
+        operands
+            .iter()
+            .filter_map(|operand| operand.storage)
+            .for_each(|storage| _ = storage.on_host(site.at));
+        on_cpu(site, bytemuck::cast_slice_mut(out.write_on_host(keeps, site.at)));
+        Ok(())
     }
 
     pub fn map<F: Function, const RANK: usize>(
@@ -126,8 +146,9 @@ impl Call {
         self.check(&shape, operands.as_ref(), Some(F::Output::WGSL))?;
         self.run::<F>(
             (&shape, operands.as_ref()),
+            None,
             &mut out.storage,
-            |out| cpu::map::<F, _>(&self.site, &shape, &arguments, out),
+            |site, out| cpu::map::<F, _>(site, &shape, &arguments, out),
             |job, out| job.map(out),
         )
     }
@@ -143,10 +164,11 @@ impl Call {
         self.check(shape, operands.as_ref(), None)?;
         self.run::<F>(
             (shape, operands.as_ref()),
+            Some(&R::DEFINITION),
             out,
-            |out| {
+            |site, out| {
                 cpu::reduce::<F, _>(
-                    &self.site,
+                    site,
                     shape,
                     &arguments,
                     segments,
@@ -174,15 +196,10 @@ impl Call {
         self.check(input.extents(), &operands, None)?;
         self.run::<Unchanged<T>>(
             (input.extents(), &operands),
+            Some(&R::DEFINITION),
             &mut out.storage,
-            |out| {
-                cpu::scan(
-                    &self.site,
-                    input.storage.fetched(),
-                    inclusive,
-                    (|a, b| R::apply((a, b)), identity),
-                    out,
-                )
+            |site, out| {
+                cpu::scan(site, input.storage.fetched(), inclusive, (&|a, b| R::apply((a, b)), identity), out)
             },
             |job, out| job.scan(inclusive, Combiner::new(R::DEFINITION, identity), out),
         )

@@ -10,7 +10,7 @@ use crate::{Arguments, Container, Element, Error, ErrorKind, Function, Matrix, S
 /// Combines elements with an associative function, which need not commute.
 ///
 /// `identity` must change nothing that it is combined with; it is the result for no elements.
-/// Back ends group the elements differently, so sums of floats differ in their last digits.
+/// Every back end groups the elements in the same way, so sums of floats are equal to the bit.
 #[derive(Clone, Copy, Debug)]
 pub struct Reduce<R: Function> {
     options: Options,

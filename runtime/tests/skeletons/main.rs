@@ -1,8 +1,15 @@
 //! Every skeleton on every back end, against a plain loop. They need an adapter, and fail without one.
 
+mod differential;
 mod errors;
+mod faults;
+mod loops;
 mod patterns;
 mod subset;
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 use tracescape_runtime::{Backend, Container, function};
 
@@ -22,6 +29,28 @@ const UNCHANGED: u32 = 1 << 16;
 /// Odd multipliers, which forget nothing.
 fn random<const RANK: usize>(rng: &mut fastrand::Rng, shape: [usize; RANK]) -> Container<u32, RANK> {
     Container::from_fn(shape, |_| rng.u32(..) | UNCHANGED)
+}
+
+/// Prints nothing for a panic on this thread: thousands of backtraces would take minutes.
+fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    thread_local!(static IS_EXPECTED: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let print = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_EXPECTED.get() {
+                print(info)
+            }
+        }));
+    });
+    IS_EXPECTED.set(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    IS_EXPECTED.set(false);
+    result.map_err(|payload| payload.downcast::<String>().map_or_else(|_| String::new(), |message| *message))
+}
+
+fn panic_message<T>(work: impl FnOnce() -> T) -> Option<String> {
+    caught(work).err()
 }
 
 fn composed(values: impl IntoIterator<Item = u32>) -> u32 {

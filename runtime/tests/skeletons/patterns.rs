@@ -123,6 +123,50 @@ fn floats_and_signed_integers_reduce_and_scan_too() {
 }
 
 #[test]
+fn sums_of_floats_are_the_same_to_the_bit_on_every_back_end() {
+    #[function]
+    fn add(a: f32, b: f32) -> f32 {
+        a + b
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
+    for [rows, columns] in [[1, 100], [129, 3], [2, 4_097], [9_001, 3], [1, 530_001]] {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let input = Matrix::from_fn([rows, columns], |_| rng.f32() - 0.4);
+        let results = BACKENDS.map(|backend| {
+            let (sum, mut totals) = (Reduce::new(add, 0.0).backend(backend), Matrix::zeros([rows, columns]));
+            let [mut of_rows, mut of_columns] = [rows, columns].map(|len| Vector::zeros([len]));
+            pool.install(|| {
+                sum.rows(&mut of_rows, &input).unwrap();
+                sum.columns(&mut of_columns, &input).unwrap();
+                Scan::new(add, 0.0).backend(backend).inclusive(&mut totals, &input).unwrap();
+                let whole = sum.run(&input).unwrap();
+                [whole.as_slice(), of_rows.as_slice(), of_columns.as_slice(), totals.as_slice()]
+                    .map(<[f32]>::to_vec)
+            })
+        });
+        assert!(results[0] == results[1] && results[0] == results[2], "{rows}×{columns}");
+        let exact: f64 = input.as_slice().iter().map(|&value| f64::from(value)).sum();
+        assert!((f64::from(results[0][0][0]) / exact - 1.0).abs() < 1e-6, "{rows}×{columns}");
+    }
+}
+
+#[test]
+fn a_window_looks_as_far_as_an_i32_goes() {
+    #[function]
+    fn far(near: Window<u32>, right: i32) -> u32 {
+        near.beside(right)
+    }
+    let (input, mut out) = (Vector::from_fn([7], |index| index as u32), Vector::zeros([7]));
+    for (backend, right, _) in cases(&[i32::MAX, i32::MAX - 3, i32::MIN]) {
+        let places = || (0..7).map(|index| index + i64::from(right));
+        MapOverlap::new(far, Edge::Cyclic).backend(backend).run(&mut out, &input, (right,)).unwrap();
+        assert!(places().map(|place| place.rem_euclid(7) as u32).eq(out.as_slice().to_vec()), "{backend}");
+        MapOverlap::new(far, Edge::Duplicate).backend(backend).run(&mut out, &input, (right,)).unwrap();
+        assert!(places().map(|place| place.clamp(0, 6) as u32).eq(out.as_slice().to_vec()), "{backend}");
+    }
+}
+
+#[test]
 fn rows_columns_and_pairs_equal_nested_loops() {
     for (backend, [rows, columns], mut rng) in cases(&MATRICES) {
         let (down, across) = (random(&mut rng, [rows]), random(&mut rng, [columns]));

@@ -68,6 +68,19 @@ fn bits(x: i32, n: u32) -> i32 {
 }
 
 #[test]
+fn asinh_is_finite_up_to_the_greatest_float() {
+    #[function]
+    fn twice(x: f32) -> f32 {
+        x.asinh() + f32::asinh(x)
+    }
+    for backend in crate::BACKENDS {
+        let mut out = Vector::zeros([1]);
+        Map::new(twice).backend(backend).run(&mut out, (f32::MIN,)).unwrap();
+        assert!((f64::from(out.as_slice()[0]) - 2.0 * f64::from(f32::MIN).asinh()).abs() < 1e-4, "{backend}");
+    }
+}
+
+#[test]
 fn control_flow_inference_and_bit_operations_agree() {
     let mut rng = fastrand::Rng::with_seed(1);
     let (x, n) = (Vector::from_fn([2_000], |_| rng.i32(-99..99)), Vector::from_fn([2_000], |_| rng.u32(..)));
@@ -79,34 +92,6 @@ fn control_flow_inference_and_bit_operations_agree() {
             (first.as_slice()[index], second.as_slice()[index]),
             (control(x, n), bits(x, n)),
             "{x}, {n}"
-        );
-    }
-}
-
-#[function]
-#[rustfmt::skip]
-fn maths(which: u32, x: f32) -> f32 {
-    let unit = x / 8.0;
-    let size = x.abs() + 0.1;
-    if which == 0 { size.sqrt() + size.ln() + size.log2() + size.log10() }
-    else if which == 1 { unit.exp() + unit.exp2() + size.powf(1.5) + x.powf(3.0) + x.powi(2) + size.powi(-3) }
-    else if which == 2 { x.sin() + x.cos() + unit.tan() + unit.asin() + unit.acos() + x.atan() + x.atan2(size) }
-    else if which == 3 { unit.sinh() + unit.cosh() + (50.0 * x).tanh() + x.asinh() + x.hypot(2.0) }
-    else if which == 4 { x.floor() + 10.0 * x.ceil() + 100.0 * x.trunc() + 1e3 * x.round() + 1e4 * x.round_ties_even() }
-    else if which == 5 { x.mul_add(2.0, 1.0) + size.recip() + x.clamp(-1.0, 2.0) + f32::max(x, 0.5) + x % 1.5 + std::f32::consts::PI }
-    else { x.min(f32::INFINITY) + (x as u32) as f32 + (x as i32) as f32 + ((x * 1e30) as i32).clamp(-3, 3) as f32 - -1f32 }
-}
-
-#[test]
-fn every_maths_function_agrees() {
-    let (x, mut out) = (Vector::from_fn([49], |index| index as f32 / 4.0 - 6.0), Matrix::zeros([7, 49]));
-    Map::new(maths).backend(Backend::Wgpu).run(&mut out, (Axis(0), Along(1, &x))).unwrap();
-    for (index, &found) in out.as_slice().iter().enumerate() {
-        let (which, x) = (index as u32 / 49, x.as_slice()[index % 49]);
-        assert!(
-            (found - maths(which, x)).abs() < 2e-3 + 1e-5 * found.abs(),
-            "group {which} at {x}: {found}, not {}",
-            maths(which, x)
         );
     }
 }

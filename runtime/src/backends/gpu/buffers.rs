@@ -3,11 +3,15 @@
 //! A buffer may go back to the pool while work that uses it is still queued: its next user's
 //! work is queued after that.
 
+use std::ops::Range;
 use std::panic::Location;
 
 use wgpu::BufferUsages;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
+use super::courier::Errand;
+use super::faults::Slot;
+use super::kernel::WORDS;
 use super::{Gpu, lock};
 use crate::ErrorKind;
 use crate::record::{self, Direction, Subject};
@@ -19,16 +23,28 @@ const MOST_POOLED: usize = 256;
 #[derive(Default)]
 pub(super) struct Pool(Vec<wgpu::Buffer>);
 
-pub(crate) struct DeviceBuffer {
+pub(super) struct Pooled {
     gpu: &'static Gpu,
-    pub(super) buffer: wgpu::Buffer,
+    pub buffer: wgpu::Buffer,
+}
+
+/// A container's elements.
+pub(crate) struct DeviceBuffer {
+    pub(super) memory: Pooled,
+    /// Set if a call made them.
+    pub(super) slot: Option<Slot>,
 }
 
 impl Gpu {
     /// Room for `len` elements, holding anything.
     pub fn buffer(&'static self, len: usize) -> Result<DeviceBuffer, ErrorKind> {
-        let (bytes, limit) =
-            (4 * len as u64, self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size));
+        Ok(DeviceBuffer { memory: self.storage(len)?, slot: None })
+    }
+
+    pub(super) fn storage(&'static self, len: usize) -> Result<Pooled, ErrorKind> {
+        // A shader counts bytes in 32 bits.
+        let limit = self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size);
+        let (bytes, limit) = (4 * len as u64, limit.min(u32::MAX.into()) & !3);
         if bytes > limit {
             return Err(ErrorKind::TooLarge { bytes, limit });
         }
@@ -38,7 +54,42 @@ impl Gpu {
         )
     }
 
-    pub(super) fn pooled(&'static self, size: u64, usage: BufferUsages) -> Result<DeviceBuffer, ErrorKind> {
+    pub(super) fn words(&'static self, words: Vec<u32>) -> Result<Pooled, ErrorKind> {
+        let uniforms = self.pooled(4 * WORDS as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?;
+        self.send(Errand::Write(uniforms.buffer.clone(), words));
+        Ok(uniforms)
+    }
+
+    /// These words of these buffers, in one round trip.
+    pub(super) fn read<'a>(
+        &'static self,
+        parts: impl IntoIterator<Item = (&'a wgpu::Buffer, Range<u64>)>,
+    ) -> Vec<Vec<u32>> {
+        let mut staged = Vec::new();
+        self.submit(|encoder| {
+            for (buffer, words) in parts {
+                let bytes = 4 * (words.end - words.start);
+                let staging = self
+                    .pooled(
+                        bytes.next_multiple_of(256).min(buffer.size()),
+                        BufferUsages::MAP_READ | BufferUsages::COPY_DST,
+                    )
+                    .expect("the host has room for a download");
+                encoder.copy_buffer_to_buffer(buffer, 4 * words.start, &staging.buffer, 0, bytes);
+                encoder.map_buffer_on_submit(&staging.buffer, wgpu::MapMode::Read, .., drop);
+                staged.push((staging, bytes as usize));
+            }
+        });
+        self.finish();
+        let take = |(staging, bytes): (Pooled, usize)| {
+            let words = bytemuck::cast_slice(&staging.buffer.get_mapped_range(..)[..bytes]).to_vec();
+            staging.buffer.unmap();
+            words
+        };
+        staged.into_iter().map(take).collect()
+    }
+
+    fn pooled(&'static self, size: u64, usage: BufferUsages) -> Result<Pooled, ErrorKind> {
         let mut pool = lock(&self.pool);
         let buffer = match pool.0.iter().rposition(|buffer| buffer.size() == size && buffer.usage() == usage)
         {
@@ -49,45 +100,65 @@ impl Gpu {
                 self.checked(wgpu::ErrorFilter::OutOfMemory, || self.device.create_buffer(&descriptor))?
             }
         };
-        Ok(DeviceBuffer { gpu: self, buffer })
+        Ok(Pooled { gpu: self, buffer })
     }
 }
 
 impl DeviceBuffer {
     pub fn clear(&self) {
-        self.gpu.submit(|encoder| encoder.clear_buffer(&self.buffer, 0, None));
+        self.memory.gpu.submit(|encoder| encoder.clear_buffer(&self.memory.buffer, 0, None));
+    }
+
+    /// The other must have been made for as many elements.
+    pub fn copy_from(&self, other: &Self) {
+        self.memory.copy_from(&other.memory.buffer);
     }
 
     pub fn upload(&self, words: &[u32], subject: Subject, at: &'static Location<'static>) {
+        if words.is_empty() {
+            return;
+        }
         let _transfer = record::transfer(Direction::ToDevice, subject, at);
         let (contents, usage) =
             (bytemuck::cast_slice(words), BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
-        let staging =
-            self.gpu.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage });
-        self.gpu.submit(|encoder| encoder.copy_buffer_to_buffer(&staging, 0, &self.buffer, 0, None));
+        let staging = BufferInitDescriptor { label: None, contents, usage };
+        self.memory.copy_from(&self.memory.gpu.device.create_buffer_init(&staging));
     }
 
+    /// # Panics
+    /// If a call that led to the elements met a fault.
     pub fn download(&self, subject: Subject, at: &'static Location<'static>) -> Vec<u32> {
-        let gpu = self.gpu;
+        let gpu = self.memory.gpu;
         // Waiting first keeps the kernels' time out of the transfer's.
         gpu.wait(at);
         let _transfer = record::transfer(Direction::ToHost, subject, at);
-        let staging = gpu
-            .pooled(self.buffer.size(), BufferUsages::MAP_READ | BufferUsages::COPY_DST)
-            .expect("the host has room for a download");
-        gpu.submit(|encoder| {
-            encoder.copy_buffer_to_buffer(&self.buffer, 0, &staging.buffer, 0, None);
-            encoder.map_buffer_on_submit(&staging.buffer, wgpu::MapMode::Read, .., drop);
-        });
-        gpu.finish();
-        let words =
-            bytemuck::cast_slice(&staging.buffer.get_mapped_range(..)[..subject.bytes as usize]).to_vec();
-        staging.buffer.unmap();
-        words
+        let mut parts =
+            gpu.read([(&self.memory.buffer, 0..subject.bytes / 4)].into_iter().chain(self.fault_word()));
+        if let Some(&fault) = parts[1..].iter().flatten().find(|&&fault| fault != 0) {
+            panic!("{}, so what {}:{} reads has no value", gpu.describe_fault(fault), at.file(), at.line());
+        }
+        parts.swap_remove(0)
+    }
+
+    /// Waits for the calls that make the elements.
+    pub fn has_fault(&self, at: &'static Location<'static>) -> bool {
+        self.memory.gpu.wait(at);
+        self.memory.gpu.read(self.fault_word()).iter().flatten().any(|&fault| fault != 0)
+    }
+
+    fn fault_word(&self) -> Option<(&wgpu::Buffer, Range<u64>)> {
+        let index = u64::from(self.slot.as_ref()?.index);
+        Some((&self.memory.gpu.fault_buffer, index..index + 1))
     }
 }
 
-impl Drop for DeviceBuffer {
+impl Pooled {
+    fn copy_from(&self, source: &wgpu::Buffer) {
+        self.gpu.submit(|encoder| encoder.copy_buffer_to_buffer(source, 0, &self.buffer, 0, None));
+    }
+}
+
+impl Drop for Pooled {
     fn drop(&mut self) {
         let pool = &mut lock(&self.gpu.pool).0;
         pool.push(self.buffer.clone());

@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use super::{Gpu, lock};
 use crate::arguments::{Operand, Role, plane_of};
+use crate::backends::{RUN, SHORT_SEGMENT};
 use crate::function::{Definition, Linker};
 use crate::{ErrorKind, record};
 
@@ -13,21 +14,56 @@ use crate::{ErrorKind, record};
 pub(super) const WORDS: usize = 128;
 /// The first words belong to the pass.
 pub(super) const PASS_WORDS: usize = 6;
+/// After them come a zero, the result's slot and the call's number.
+const FIRST_OPERAND_WORD: usize = PASS_WORDS + 3;
+
+/// llvmpipe ends all loops of a thread once they have taken this many turns together: see
+/// `LP_MAX_TGSI_LOOP_ITERATIONS` in Mesa.
+const MOST_TURNS: f64 = 65_535.0;
+
+const LIBRARY: [&str; 9] = [
+    include_str!("../../../wgsl/prelude.wgsl"),
+    include_str!("../../../wgsl/faults.wgsl"),
+    include_str!("../../../wgsl/rust/integers.wgsl"),
+    include_str!("../../../wgsl/rust/usize.wgsl"),
+    include_str!("../../../wgsl/rust/float_bits.wgsl"),
+    include_str!("../../../wgsl/rust/float_arithmetic.wgsl"),
+    include_str!("../../../wgsl/rust/pairs.wgsl"),
+    include_str!("../../../wgsl/rust/exponentials.wgsl"),
+    include_str!("../../../wgsl/rust/trigonometry.wgsl"),
+];
+
+pub(super) type Pipeline = (wgpu::ComputePipeline, wgpu::BindGroupLayout);
+
+/// Whether a thread's loops may take [`MOST_TURNS`]. In no pass has it more values than a short segment.
+pub(super) fn runs_long(function: &Definition, combine: Option<&Definition>) -> bool {
+    let turns = combine.map_or(function.turns, |combine| {
+        (SHORT_SEGMENT + 1) as f64 * (function.turns + combine.turns + 2.0)
+    });
+    turns >= MOST_TURNS
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Pass {
     Map,
     Reduce,
+    /// Goes on with the tree, from the totals of blocks.
+    ReduceTotals,
     ReduceShort,
     Scan,
 }
 
 impl Pass {
+    /// The values for each thread.
+    pub fn items(self) -> usize {
+        if self == Self::ReduceTotals { 1 } else { RUN }
+    }
+
     fn source(self) -> [&'static str; 2] {
         const SEGMENTS: &str = include_str!("../../../wgsl/segments.wgsl");
         match self {
             Self::Map => ["", include_str!("../../../wgsl/map.wgsl")],
-            Self::Reduce => [SEGMENTS, include_str!("../../../wgsl/reduce.wgsl")],
+            Self::Reduce | Self::ReduceTotals => [SEGMENTS, include_str!("../../../wgsl/reduce.wgsl")],
             Self::ReduceShort => [SEGMENTS, include_str!("../../../wgsl/reduce_short.wgsl")],
             Self::Scan => [SEGMENTS, include_str!("../../../wgsl/scan.wgsl")],
         }
@@ -87,8 +123,8 @@ impl Kernel<'_> {
         }
     }
 
-    fn source(&self, shape: &[usize], inputs: usize) -> String {
-        let (mut word, mut input) = (PASS_WORDS, 0);
+    fn source(&self, shape: &[usize], inputs: usize, keeps_subnormals: bool) -> String {
+        let (mut word, mut input) = (FIRST_OPERAND_WORD, 0);
         let argument = |operand: &Operand| {
             let coordinate = format!("index / word({word}u) % word({word}u + 1u)");
             let loaded = |at: &str| format!("bitcast<{}>(input{input}[{at}])", operand.wgsl_type);
@@ -110,7 +146,9 @@ impl Kernel<'_> {
         let arguments = self.operands.iter().map(argument).collect::<Vec<_>>().join(", ");
 
         let mut linker = Linker::default();
-        let mut own = format!("alias Element = {};\n", self.element);
+        let mut own = format!("alias Element = {};\nconst ITEMS = {}u;\n", self.element, self.pass.items());
+        let _ = writeln!(own, "const RUNS_LONG = {};", runs_long(self.function, self.combine));
+        let _ = writeln!(own, "const KEEPS_SUBNORMALS = {keeps_subnormals};");
         let _ = writeln!(
             own,
             "fn value(index: u32) -> Element {{ return {}({arguments}); }}",
@@ -124,58 +162,51 @@ impl Kernel<'_> {
             );
         }
         own.extend((0..inputs).map(|input| {
-            format!("@group(0) @binding({}) var<storage> input{input}: array<u32>;\n", input + 2)
+            format!("@group(0) @binding({}) var<storage> input{input}: array<u32>;\n", input + 3)
         }));
         // The source is a constant wherever this is inlined, so the branches cost nothing.
         let branches: String = (0..inputs)
             .map(|input| format!("if source == {input}u {{ return input{input}[index]; }}\n"))
             .collect();
         let _ = writeln!(own, "fn load(source: u32, index: u32) -> u32 {{\n{branches}return 0u;\n}}");
-        [include_str!("../../../wgsl/prelude.wgsl"), &own, &linker.source]
-            .into_iter()
-            .chain(self.pass.source())
-            .collect()
+        LIBRARY.into_iter().chain([&*own, &linker.source]).chain(self.pass.source()).collect()
     }
 }
 
 impl Gpu {
     pub(super) fn pipeline(
-        &self,
+        &'static self,
         kernel: &Kernel,
         shape: &[usize],
         inputs: usize,
         site: &record::Site,
-    ) -> Result<(wgpu::ComputePipeline, wgpu::BindGroupLayout), ErrorKind> {
+    ) -> Result<Pipeline, ErrorKind> {
         let key = kernel.key();
         if let Some(known) = lock(&self.pipelines).get(&key) {
             return Ok(known.clone());
         }
         let _compiling = record::compile(site);
-        let built = self.checked(wgpu::ErrorFilter::Validation, || {
-            self.compile(site.label, kernel.source(shape, inputs), inputs)
-        })?;
+        let source = kernel.source(shape, inputs, self.keeps_subnormals()?);
+        let built =
+            self.checked(wgpu::ErrorFilter::Validation, || self.compile(site.label, source, 2, inputs))?;
         lock(&self.pipelines).insert(key, built.clone());
         Ok(built)
     }
 
-    /// The layout is explicit, because a derived one would lack what the function leaves unused.
-    fn compile(
-        &self,
-        label: &str,
-        source: String,
-        inputs: usize,
-    ) -> (wgpu::ComputePipeline, wgpu::BindGroupLayout) {
+    /// It binds the words, then the buffers that it writes, then those that it reads. The layout is
+    /// explicit, because a derived one would lack what the function leaves unused.
+    pub(super) fn compile(&self, label: &str, source: String, outputs: u32, inputs: usize) -> Pipeline {
         let entry = |binding: u32| {
             let ty = if binding == 0 {
                 wgpu::BufferBindingType::Uniform
             } else {
-                wgpu::BufferBindingType::Storage { read_only: binding > 1 }
+                wgpu::BufferBindingType::Storage { read_only: binding > outputs }
             };
             let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
             wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
         };
         let (device, label, entries) =
-            (&self.device, Some(label), (0..inputs as u32 + 2).map(entry).collect::<Vec<_>>());
+            (&self.device, Some(label), (0..=outputs + inputs as u32).map(entry).collect::<Vec<_>>());
         let bindings =
             device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {

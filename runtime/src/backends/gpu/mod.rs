@@ -1,7 +1,11 @@
-//! The wgpu back end. A call is submitted and left to run: only a download waits.
+//! The wgpu back end. A call is submitted and left to run: only a download waits, and a call
+//! whose loops the driver may cut short.
 
 mod buffers;
+mod chores;
+mod clock;
 mod courier;
+mod faults;
 mod kernel;
 mod passes;
 mod timing;
@@ -15,6 +19,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use buffers::DeviceBuffer;
 pub(crate) use passes::{Combiner, Job};
 
+use crate::function::Definition;
 use crate::{ErrorKind, record};
 use courier::Errand;
 
@@ -23,8 +28,13 @@ pub(crate) struct Gpu {
     errands: SyncSender<Errand>,
     /// Nanoseconds for each tick of a timestamp.
     tick: f64,
+    adapter: wgpu::AdapterInfo,
     limits: wgpu::Limits,
-    pipelines: Mutex<FxHashMap<kernel::Key, (wgpu::ComputePipeline, wgpu::BindGroupLayout)>>,
+    pipelines: Mutex<FxHashMap<kernel::Key, kernel::Pipeline>>,
+    inheritance: OnceLock<kernel::Pipeline>,
+    subnormals: OnceLock<Result<bool, ErrorKind>>,
+    faults: Mutex<faults::Faults>,
+    fault_buffer: wgpu::Buffer,
     pool: Mutex<buffers::Pool>,
     timer: Mutex<timing::Timer>,
 }
@@ -73,15 +83,30 @@ impl Gpu {
             limits: device.limits(),
             tick: queue.get_timestamp_period().into(),
             errands: courier::start(device.clone(), queue)?,
+            adapter: adapter.get_info(),
+            fault_buffer: device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size: 4 * u64::from(faults::SLOTS),
+                usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
+                mapped_at_creation: false,
+            }),
             device,
             pipelines: Mutex::default(),
+            inheritance: OnceLock::new(),
+            subnormals: OnceLock::new(),
+            faults: Mutex::default(),
             pool: Mutex::default(),
             timer: Mutex::default(),
         })
     }
 
     pub fn name(&self) -> String {
-        self.device.adapter_info().name
+        self.adapter.name.clone()
+    }
+
+    /// Whether the driver may end these functions' loops early, as Mesa's software one does.
+    pub fn may_cut_short(&self, function: &Definition, combine: Option<&Definition>) -> bool {
+        self.adapter.device_type == wgpu::DeviceType::Cpu && kernel::runs_long(function, combine)
     }
 
     pub fn wait(&self, at: &'static Location<'static>) {

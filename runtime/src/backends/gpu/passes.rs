@@ -1,21 +1,17 @@
 //! The dispatches that make up a map, a reduction or a scan.
 
-use wgpu::BufferUsages;
-
-use super::courier::Errand;
-use super::kernel::{Kernel, PASS_WORDS, Pass, WORDS, words_of};
+use super::buffers::Pooled;
+use super::faults::Slot;
+use super::kernel::{Kernel, PASS_WORDS, Pass, Pipeline, words_of};
 use super::{DeviceBuffer, Gpu};
 use crate::arguments::{Operand, Role};
-use crate::backends::Segments;
+use crate::backends::{BLOCK, RUNS_PER_BLOCK, SHORT_SEGMENT, Segments};
 use crate::function::{Definition, Unchanged};
 use crate::record::Site;
 use crate::{Element, ErrorKind, Function};
 
 /// As in the WGSL.
 const MAP_THREADS: usize = 256;
-const BLOCK: usize = 128 * 32;
-/// A segment up to this long is one thread's work.
-const SHORT_SEGMENT: usize = 128;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Combiner {
@@ -30,10 +26,39 @@ impl Combiner {
     }
 }
 
-struct Dispatch {
+pub(super) struct Dispatch {
     pipeline: wgpu::ComputePipeline,
     bindings: wgpu::BindGroup,
-    groups: usize,
+    groups: [u32; 2],
+}
+
+impl Dispatch {
+    pub fn encode(&self, pass: &mut wgpu::ComputePass) {
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &self.bindings, &[]);
+        pass.dispatch_workgroups(self.groups[0], self.groups[1], 1);
+    }
+}
+
+impl Gpu {
+    pub(super) fn dispatch<'a>(
+        &self,
+        (pipeline, layout): Pipeline,
+        buffers: impl IntoIterator<Item = &'a wgpu::Buffer>,
+        groups: usize,
+    ) -> Dispatch {
+        let entries: Vec<_> = (0..)
+            .zip(buffers)
+            .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() })
+            .collect();
+        let bindings = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &layout,
+            entries: &entries,
+        });
+        let rows = groups.div_ceil(self.limits.max_compute_workgroups_per_dimension.min(65_535) as usize);
+        Dispatch { pipeline, bindings, groups: [groups.div_ceil(rows) as u32, rows as u32] }
+    }
 }
 
 /// One call. Its dispatches are gathered, and then submitted together.
@@ -48,7 +73,10 @@ pub(crate) struct Job<'a> {
     inputs: Vec<wgpu::Buffer>,
     dispatches: Vec<Dispatch>,
     /// Kept from the pool until the submission.
-    held: Vec<DeviceBuffer>,
+    held: Vec<Pooled>,
+    /// For the result's fault.
+    slot: Slot,
+    input_slots: Vec<u32>,
 }
 
 impl<'a> Job<'a> {
@@ -58,58 +86,67 @@ impl<'a> Job<'a> {
         shape: &'a [usize],
         operands: &[Operand<'a>],
     ) -> Result<Self, ErrorKind> {
-        let inputs = operands
-            .iter()
-            .filter_map(|operand| operand.storage)
-            .map(|storage| Ok(storage.on_device(gpu, site.at)?.buffer.clone()));
-        let (inputs, element) =
-            (inputs.collect::<Result<_, _>>()?, <F::Output as crate::internal::Value>::WGSL);
-        Ok(Self {
+        let mut job = Self {
             gpu,
             site,
-            element,
+            element: <F::Output as crate::internal::Value>::WGSL,
             shape,
             function: F::DEFINITION,
             operands: operands.to_vec(),
-            inputs,
+            inputs: Vec::new(),
             dispatches: Vec::new(),
             held: Vec::new(),
-        })
+            slot: gpu.slot()?,
+            input_slots: Vec::new(),
+        };
+        for storage in operands.iter().filter_map(|operand| operand.storage) {
+            let input = storage.on_device(gpu, site.at)?;
+            job.inputs.push(input.memory.buffer.clone());
+            job.depend_on(input);
+        }
+        Ok(job)
     }
 
-    pub fn map(mut self, out: &DeviceBuffer) -> Result<(), ErrorKind> {
+    /// If the input has a fault, the result has it too.
+    pub fn depend_on(&mut self, input: &DeviceBuffer) {
+        self.input_slots.extend(input.slot.as_ref().map(|slot| slot.index));
+    }
+
+    pub fn map(mut self, out: &mut DeviceBuffer) -> Result<(), ErrorKind> {
         let len: usize = self.shape.iter().product();
-        self.add(Pass::Map, None, &[len], &out.buffer, len.div_ceil(MAP_THREADS))?;
-        self.submit();
-        Ok(())
+        self.add(Pass::Map, None, &[len], &out.memory.buffer, len.div_ceil(MAP_THREADS))?;
+        self.submit(out)
     }
 
     pub fn reduce(
         mut self,
         mut segments: Segments,
         combiner: Combiner,
-        out: &DeviceBuffer,
+        out: &mut DeviceBuffer,
     ) -> Result<(), ErrorKind> {
-        while segments.len > BLOCK {
-            let partials = self.reduce_blocks(segments, combiner)?;
-            self.read_next_from(partials, combiner);
-            segments = Segments { len: segments.len.div_ceil(BLOCK), are_columns: false, ..segments };
-        }
-        let (pass, groups) = if segments.len <= SHORT_SEGMENT {
+        let (mut pass, groups) = if segments.len <= SHORT_SEGMENT {
             (Pass::ReduceShort, segments.count.div_ceil(MAP_THREADS))
         } else {
             (Pass::Reduce, segments.count)
         };
-        self.add(pass, Some(combiner), &segment_words(segments, combiner), &out.buffer, groups)?;
-        self.submit();
-        Ok(())
+        while let blocks @ 2.. = segments.len.div_ceil(RUNS_PER_BLOCK * pass.items()) {
+            let partials = self.reduce_blocks(pass, segments, combiner)?;
+            self.read_next_from(partials, combiner);
+            (pass, segments) = (Pass::ReduceTotals, Segments { len: blocks, are_columns: false, ..segments });
+        }
+        self.add(pass, Some(combiner), &segment_words(segments, combiner), &out.memory.buffer, groups)?;
+        self.submit(out)
     }
 
-    pub fn scan(mut self, inclusive: bool, combiner: Combiner, out: &DeviceBuffer) -> Result<(), ErrorKind> {
+    pub fn scan(
+        mut self,
+        inclusive: bool,
+        combiner: Combiner,
+        out: &mut DeviceBuffer,
+    ) -> Result<(), ErrorKind> {
         let input = self.inputs[0].clone();
-        self.scan_level(input, self.shape.iter().product(), inclusive, combiner, &out.buffer)?;
-        self.submit();
-        Ok(())
+        self.scan_level(input, self.shape.iter().product(), inclusive, combiner, &out.memory.buffer)?;
+        self.submit(out)
     }
 
     /// Each block starts from the exclusive scan of the blocks' totals, which is the next level.
@@ -125,7 +162,7 @@ impl<'a> Job<'a> {
         let offsets = self.scratch(blocks)?;
         if blocks > 1 {
             self.read_next_from(input.clone(), combiner);
-            let totals = self.reduce_blocks(whole, combiner)?;
+            let totals = self.reduce_blocks(Pass::Reduce, whole, combiner)?;
             self.scan_level(totals, blocks, false, combiner, &offsets)?;
         }
         self.read_next_from(input, combiner);
@@ -134,10 +171,15 @@ impl<'a> Job<'a> {
         self.add(Pass::Scan, Some(combiner), &words, out, blocks)
     }
 
-    fn reduce_blocks(&mut self, segments: Segments, combiner: Combiner) -> Result<wgpu::Buffer, ErrorKind> {
-        let groups = segments.count * segments.len.div_ceil(BLOCK);
+    fn reduce_blocks(
+        &mut self,
+        pass: Pass,
+        segments: Segments,
+        combiner: Combiner,
+    ) -> Result<wgpu::Buffer, ErrorKind> {
+        let groups = segments.count * segments.len.div_ceil(RUNS_PER_BLOCK * pass.items());
         let partials = self.scratch(groups)?;
-        self.add(Pass::Reduce, Some(combiner), &segment_words(segments, combiner), &partials, groups)
+        self.add(pass, Some(combiner), &segment_words(segments, combiner), &partials, groups)
             .map(|()| partials)
     }
 
@@ -148,7 +190,7 @@ impl<'a> Job<'a> {
     }
 
     fn scratch(&mut self, len: usize) -> Result<wgpu::Buffer, ErrorKind> {
-        Ok(self.held.push_mut(self.gpu.buffer(len)?).buffer.clone())
+        Ok(self.held.push_mut(self.gpu.storage(len)?).buffer.clone())
     }
 
     fn add(
@@ -167,41 +209,25 @@ impl<'a> Job<'a> {
             element: self.element,
             operands: &self.operands,
         };
-        let (pipeline, layout) = self.gpu.pipeline(&kernel, self.shape, self.inputs.len(), self.site)?;
+        let pipeline = self.gpu.pipeline(&kernel, self.shape, self.inputs.len(), self.site)?;
 
         let mut words: Vec<u32> = pass_words.iter().map(|&word| word as u32).collect();
         words.resize(PASS_WORDS, 0);
+        words.extend([0, self.slot.index, self.gpu.caller_word(self.site)]);
         words.extend(self.operands.iter().flat_map(|operand| words_of(operand, self.shape)));
-        let uniforms = &self
-            .held
-            .push_mut(self.gpu.pooled(4 * WORDS as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?)
-            .buffer;
-        self.gpu.send(Errand::Write(uniforms.clone(), words));
-
-        let buffers = [uniforms, out].into_iter().chain(&self.inputs);
-        let entries: Vec<_> = (0..)
-            .zip(buffers)
-            .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() })
-            .collect();
-        let bindings = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &layout,
-            entries: &entries,
-        });
-        self.dispatches.push(Dispatch { pipeline, bindings, groups });
+        let words = &self.held.push_mut(self.gpu.words(words)?).buffer;
+        let buffers = [words, &self.gpu.fault_buffer, out].into_iter().chain(&self.inputs);
+        self.dispatches.push(self.gpu.dispatch(pipeline, buffers, groups));
         Ok(())
     }
 
-    fn submit(self) {
-        let widest = self.gpu.limits.max_compute_workgroups_per_dimension.min(65_535) as usize;
+    fn submit(self, out: &mut DeviceBuffer) -> Result<(), ErrorKind> {
+        let (inherit, _words) = self.gpu.inherit(self.slot.index, &self.input_slots)?;
         self.gpu.submit_timed(|pass| {
-            for Dispatch { pipeline, bindings, groups } in &self.dispatches {
-                let rows = groups.div_ceil(widest);
-                pass.set_pipeline(pipeline);
-                pass.set_bind_group(0, bindings, &[]);
-                pass.dispatch_workgroups(groups.div_ceil(rows) as u32, rows as u32, 1);
-            }
+            [&inherit].into_iter().chain(&self.dispatches).for_each(|dispatch| dispatch.encode(pass))
         });
+        out.slot = Some(self.slot);
+        Ok(())
     }
 }
 

@@ -2,10 +2,12 @@
 //!
 //! Queries are read back in batches by the recorder's thread, so a call never waits for its own.
 
+use std::sync::Once;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
 use wgpu::{BufferUsages, ComputePass, QuerySet};
 
+use super::clock::{Clock, Timed, is_taken};
 use super::courier::Errand;
 use super::{Gpu, lock};
 use crate::record::{self, DeviceSpan};
@@ -15,6 +17,8 @@ const CALIBRATIONS: usize = 5;
 
 struct Batch {
     queries: QuerySet,
+    /// What the queries held when they were last read.
+    ticks: Vec<[u64; 2]>,
     /// Each call's ticket, and when it was submitted.
     calls: Vec<(u64, i64)>,
 }
@@ -30,27 +34,21 @@ pub(super) struct Timer {
     /// The last one takes the next call.
     filling: Vec<Batch>,
     reading: Vec<Reading>,
-    spare: Vec<QuerySet>,
-    /// A reading of the GPU's clock, and the host's time at that moment.
-    anchor: Option<(u64, i64)>,
+    spare: Vec<Batch>,
+    clock: Option<Clock>,
     tickets: u64,
 }
 
 impl Gpu {
-    pub(super) fn submit_timed(&self, encode: impl FnOnce(&mut ComputePass)) {
+    pub(super) fn submit_timed(&'static self, encode: impl FnOnce(&mut ComputePass)) {
         if !record::is_on() || !self.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return self.submit(|encoder| encode(&mut encoder.begin_compute_pass(&Default::default())));
         }
         // Held over the submission, so that no batch is read before its last query is queued.
         let timer = &mut *lock(&self.timer);
-        if timer.anchor.is_none() {
-            timer.anchor = self.calibrate();
-        }
+        timer.clock.get_or_insert_with(|| Clock::new(self.tick, self.calibrate()));
         if timer.filling.last().is_none_or(|batch| batch.calls.len() == CALLS_PER_BATCH) {
-            timer.filling.push(Batch {
-                queries: timer.spare.pop().unwrap_or_else(|| self.query_set()),
-                calls: Vec::new(),
-            });
+            timer.filling.push(timer.spare.pop().unwrap_or_else(|| self.batch()));
         }
         timer.tickets += 1;
         if let Some(batch) = timer.filling.last_mut() {
@@ -70,14 +68,14 @@ impl Gpu {
             self.send(if waits { Errand::Finish(mpsc::channel().0) } else { Errand::Poll });
         }
         let (timer, mut spans) = (&mut *lock(&self.timer), Vec::new());
-        for next in reading {
+        for mut next in reading {
             let mapped =
                 if waits { next.mapped.recv().map_err(TryRecvError::from) } else { next.mapped.try_recv() };
             match mapped {
                 Err(TryRecvError::Empty) => timer.reading.push(next),
                 Ok(Ok(())) => {
-                    spans.extend(self.align(&next, &mut timer.anchor));
-                    timer.spare.push(next.batch.queries);
+                    spans.extend(timer.clock.iter_mut().flat_map(|clock| next.take_spans(clock)));
+                    timer.spare.push(next.batch);
                 }
                 // The device is lost, which the program's next download reports.
                 _ => {}
@@ -86,47 +84,31 @@ impl Gpu {
         spans
     }
 
-    /// Clocks drift. No call starts before its submission or ends in the future, and the anchor
-    /// moves as far as that demands.
-    fn align(&self, reading: &Reading, anchor: &mut Option<(u64, i64)>) -> Vec<DeviceSpan> {
-        let (ticks, calls) = (timestamps(&reading.results), &reading.batch.calls);
-        let (anchor_ticks, anchor_time) = anchor.get_or_insert((ticks[0][0], calls[0].1));
-        let since_anchor = |ticks: u64| (ticks.wrapping_sub(*anchor_ticks) as i64 as f64 * self.tick) as i64;
-        let earliest = calls
-            .iter()
-            .zip(&ticks)
-            .map(|(call, ticks)| call.1 - since_anchor(ticks[0]))
-            .max()
-            .unwrap_or(i64::MIN);
-        *anchor_time =
-            (*anchor_time).min(record::now() - since_anchor(ticks[ticks.len() - 1][1])).max(earliest);
-        let span = |(call, ticks): (&(u64, i64), &[u64; 2])| DeviceSpan {
-            ticket: call.0,
-            time: ticks.map(|ticks| *anchor_time + since_anchor(ticks)),
-        };
-        calls.iter().zip(&ticks).map(span).collect()
-    }
-
     /// The middle of the quickest of a few round trips.
-    fn calibrate(&self) -> Option<(u64, i64)> {
+    fn calibrate(&'static self) -> Option<(u64, i64)> {
+        // Metal does not time an empty pass.
+        let slot = self.slot().ok()?;
+        let (least_work, _words) = self.inherit(slot.index, &[]).ok()?;
         let round_trip = |_| {
-            let mut batch = Batch { queries: self.query_set(), calls: Vec::new() };
-            self.time_into(&mut batch, 0, |_| {});
+            let mut batch = self.batch();
+            self.time_into(&mut batch, 0, |pass| least_work.encode(pass));
             self.finish();
             let (before, after, reading) = (batch.calls[0].1, record::now(), self.start_reading(batch));
             self.finish();
             reading.mapped.recv().ok()?.ok()?;
-            Some((after - before, timestamps(&reading.results)[0][0], before.midpoint(after)))
+            let ticks = reading.timestamps()[0];
+            is_taken(ticks).then(|| (after - before, ticks[0], before.midpoint(after)))
         };
         (0..CALIBRATIONS).filter_map(round_trip).min().map(|(_, ticks, time)| (ticks, time))
     }
 
-    fn query_set(&self) -> QuerySet {
-        self.device.create_query_set(&wgpu::QuerySetDescriptor {
+    fn batch(&self) -> Batch {
+        let queries = self.device.create_query_set(&wgpu::QuerySetDescriptor {
             label: None,
             ty: wgpu::QueryType::Timestamp,
             count: 2 * CALLS_PER_BATCH as u32,
-        })
+        });
+        Batch { queries, ticks: vec![[0; 2]; CALLS_PER_BATCH], calls: Vec::new() }
     }
 
     fn time_into(&self, batch: &mut Batch, ticket: u64, encode: impl FnOnce(&mut ComputePass)) {
@@ -159,6 +141,10 @@ impl Gpu {
                 mapped_at_creation: false,
             })
         });
+        // Metal resolves queries without waiting for the passes that write them.
+        if self.adapter.backend == wgpu::Backend::Metal {
+            self.send(Errand::Finish(mpsc::channel().0));
+        }
         let (sender, mapped) = mpsc::channel();
         self.submit(|encoder| {
             encoder.resolve_query_set(&batch.queries, 0..count, &resolved, 0);
@@ -171,6 +157,32 @@ impl Gpu {
     }
 }
 
-fn timestamps(results: &wgpu::Buffer) -> Vec<[u64; 2]> {
-    bytemuck::pod_collect_to_vec(&results.get_mapped_range(..))
+impl Reading {
+    fn timestamps(&self) -> Vec<[u64; 2]> {
+        bytemuck::pod_collect_to_vec(&self.results.get_mapped_range(..))
+    }
+
+    /// Leaves the batch ready for further calls.
+    fn take_spans(&mut self, clock: &mut Clock) -> Vec<DeviceSpan> {
+        let (fresh, calls) = (self.timestamps(), std::mem::take(&mut self.batch.calls));
+        let timed: Vec<_> = (calls.iter().zip(fresh).zip(&mut self.batch.ticks))
+            .map(|((call, ticks), held)| Timed {
+                submitted: call.1,
+                ticks,
+                former_ticks: std::mem::replace(held, ticks),
+            })
+            .collect();
+        let times = clock.times(&timed, record::now());
+        if times.contains(&None) {
+            static WARNING: Once = Once::new();
+            WARNING.call_once(|| {
+                eprintln!(
+                    "warning: the GPU's driver did not time some calls, so the trace lacks their kernels"
+                )
+            });
+        }
+        (calls.iter().zip(times))
+            .filter_map(|(call, time)| Some(DeviceSpan { ticket: call.0, time: time? }))
+            .collect()
+    }
 }
