@@ -22,6 +22,10 @@
 //! A skeleton takes a [`function`] and a tuple with one [`Argument`] for each of its parameters.
 //! [`Backend`] says where it runs, and [`Recorder`] writes the trace.
 
+// For `#[function]` in unit tests.
+#[cfg(test)]
+extern crate self as tracescape_runtime;
+
 mod arguments;
 mod backends;
 mod container;
@@ -47,13 +51,17 @@ pub use skeletons::{Map, MapOverlap, MapPairs, MapPairsReduce, MapPool, MapReduc
 /// | --- | --- |
 /// | parameters, up to 10 | `f32`, `i32`, `u32`; `&[T]` or [`Window<T>`] of one of those |
 /// | result | `f32`, `i32`, `u32` |
-/// | locals and casts | those, `usize` (32 bits on a GPU) and `bool` |
+/// | locals and casts | those, `usize` and `bool` |
 /// | statements | `let` with a value, assignment to a local, `if`, `while`, `loop`, `for` over `a..b` or `a..=b`, `break`, `continue`, `return` |
 /// | expressions | literals, constants, all arithmetic, bit, comparison and logic operators, `as`, `if` and blocks, `slice[i]` with any integer, calls of other user functions |
 /// | methods | `abs` `min` `max` `clamp` `sqrt` `exp` `exp2` `ln` `log2` `log10` `powf` `powi` `sin` `cos` `tan` `asin` `acos` `atan` `atan2` `sinh` `cosh` `tanh` `asinh` `hypot` `floor` `ceil` `trunc` `round` `round_ties_even` `mul_add` `recip` `wrapping_add` `wrapping_sub` `wrapping_mul` `count_ones` `is_multiple_of`; a slice's `len`; a window's `at` and `beside` |
 ///
-/// Where Rust panics (an index out of bounds, a division by zero), a GPU gives some value. Its
-/// maths functions are less exact, and it need not keep NaNs.
+/// Every back end gives Rust's own result, to the bit. Only where Rust leaves it open may they
+/// differ: in the last digits of `exp`, `sin` and their like, in a NaN's bits, and in which of 0.0
+/// and -0.0 is the lesser.
+///
+/// What panics in Rust (an index out of bounds, a division by zero, and with debug assertions an
+/// overflow) panics after a GPU call too: when its result is read, or one made from it.
 ///
 /// The name becomes that of a unit struct, so no variable in its scope can share it.
 pub use tracescape_runtime_macros::function;

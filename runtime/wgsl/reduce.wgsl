@@ -10,11 +10,12 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups
         return;
     }
     begin_thread();
-    totals[thread] = fold(index / blocks, index % blocks * BLOCK + thread * ITEMS, ITEMS);
+    let first = index % blocks * BLOCK;
+    totals[thread] = fold(index / blocks, first + thread * ITEMS, ITEMS);
     for (var distance = 1u; distance < THREADS; distance *= 2u) {
         workgroupBarrier();
         let left = thread * 2u * distance;
-        if left < THREADS {
+        if left < THREADS && (left + distance) * ITEMS < word(1u) - first {
             totals[left] = combine(totals[left], totals[left + distance]);
         }
     }

@@ -15,6 +15,10 @@ fn fold(segment: u32, first: u32, count: u32) -> Element {
     let base = segment * word(2u);
     let step = word(3u);
     for (var next = first; next < end; next++) {
+        // Lone values are totals, which began with the identity already.
+        if ITEMS == 1u {
+            return value(base + next * step);
+        }
         total = combine(total, value(base + next * step));
     }
     return total;

@@ -59,7 +59,7 @@ impl Lowering {
             Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr, .. }) if matches!(**expr, Expr::Lit(_)) => {
                 self.literal(expression)?
             }
-            Expr::Path(_) if let Some(variable) = self.local(expression) => variable,
+            Expr::Path(_) if self.is_local(expression) => self.local(expression),
             Expr::Path(constant) => self.ask("constant", span, constant.to_token_stream()),
             Expr::Unary(unary) => match unary.op {
                 UnOp::Neg(_) => self.method("neg", [&mut *unary.expr], span)?,
@@ -194,7 +194,9 @@ impl Lowering {
         }
         let result = self.variable(&left);
         self.emit(format!("if {}{left} {{", if matches!(binary.op, BinOp::Or(_)) { "!" } else { "" }));
+        let outer = self.nesting.enter(1);
         let right = self.expression(&mut binary.right)?;
+        self.nesting.leave(outer);
         self.emit(format!("{result} = {right};\n}}"));
         Ok(result)
     }
@@ -239,6 +241,7 @@ impl Lowering {
         let definition = quote_spanned!(span=> ::tracescape_runtime::internal::definition_of(#path));
         let name = self.hole(quote_spanned!(span=> linker.link(&#definition)));
         self.turns.push(quote!(#definition.turns));
+        self.nesting.callees.push(definition);
         *call.func = parse_quote_spanned!(span=> #path::call);
         Ok(format!("{name}({})", operands.join(", ")))
     }

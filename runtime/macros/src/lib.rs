@@ -7,6 +7,7 @@
 mod expressions;
 mod lowering;
 mod methods;
+mod nesting;
 mod signature;
 mod statements;
 
@@ -37,7 +38,8 @@ fn expand(item: ItemFn) -> syn::Result<TokenStream> {
         (lowered.map(|()| body), lowering)
     });
     let (body, probed_body) = (body?, probed_body?);
-    let Lowering { template, holes, turns, .. } = lowering;
+    let Lowering { template, holes, turns, nesting, .. } = lowering;
+    let nesting = nesting.bound();
     let probes = (0..lowering.probes).map(lowering::probe_name);
 
     let kinds = parameters.iter().map(|parameter| &parameter.kind);
@@ -80,6 +82,7 @@ fn expand(item: ItemFn) -> syn::Result<TokenStream> {
                 line: #line,
                 identity: ::core::any::TypeId::of::<#name>(),
                 turns: 0.0 #(+ #turns)*,
+                nesting: #nesting,
                 template: #template,
                 #[allow(warnings, clippy::all)]
                 holes: |linker| {

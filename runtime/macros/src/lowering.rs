@@ -9,6 +9,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Expr, Ident, parse_quote_spanned};
 
+use crate::nesting::Nesting;
 use crate::signature::Parameter;
 use crate::statements::Destination;
 
@@ -27,6 +28,7 @@ pub struct Lowering {
     pub holes: Vec<TokenStream>,
     /// Constant `f64`s, whose sum bounds the turns that the loops so far take.
     pub turns: Vec<TokenStream>,
+    pub nesting: Nesting,
     pub probes: usize,
     inserts_probes: bool,
     /// Rust's names and WGSL's, innermost last.
@@ -41,6 +43,7 @@ impl Lowering {
             template: String::new(),
             holes: Vec::new(),
             turns: Vec::new(),
+            nesting: Nesting::default(),
             probes: 0,
             inserts_probes,
             locals: Vec::new(),
@@ -92,9 +95,24 @@ impl Lowering {
         self.locals.extend(name.map(|name| (name, variable)));
     }
 
-    pub fn local(&self, expression: &Expr) -> Option<String> {
-        let Expr::Path(path) = expression else { return None };
-        self.locals.iter().rfind(|(name, _)| path.path.is_ident(name)).map(|(_, variable)| variable.clone())
+    fn locals_named<'a>(&'a self, expression: &'a Expr) -> impl Iterator<Item = &'a (Ident, String)> {
+        self.locals
+            .iter()
+            .filter(move |(name, _)| matches!(expression, Expr::Path(path) if path.path.is_ident(name)))
+    }
+
+    pub fn is_local(&self, expression: &Expr) -> bool {
+        self.locals_named(expression).next().is_some()
+    }
+
+    /// The variable that a local's name stands for. Of several, rustc chooses: one that a
+    /// `macro_rules!` declares does not hide its caller's.
+    pub fn local(&mut self, expression: &Expr) -> String {
+        let (names, variables): (Vec<_>, Vec<_>) = self.locals_named(expression).cloned().unzip();
+        match &variables[..] {
+            [only] => only.clone(),
+            _ => self.hole(quote!({ #(let #names = #variables;)* ::std::string::String::from(#expression) })),
+        }
     }
 
     pub fn hole(&mut self, text: TokenStream) -> String {

@@ -64,13 +64,14 @@ impl Lowering {
                 self.plain_loop(looping.label.as_ref(), Some(&mut looping.cond), &mut looping.body)?
             }
             Expr::Loop(looping) => self.plain_loop(looping.label.as_ref(), None, &mut looping.body)?,
-            Expr::Break(jump) if jump.label.is_none() && jump.expr.is_none() => self.emit("break;"),
-            Expr::Continue(jump) if jump.label.is_none() => self.emit("continue;"),
+            Expr::Break(jump) if jump.label.is_none() && jump.expr.is_none() => self.jump("break;"),
+            Expr::Continue(jump) if jump.label.is_none() => self.jump("continue;"),
             Expr::Break(_) | Expr::Continue(_) => {
                 return refuse(expression, "a jump with a label or a value", "use a variable, or `return`");
             }
             Expr::Return(ExprReturn { expr: Some(value), .. }) => {
-                self.statement(value, &Destination::Return)?
+                self.statement(value, &Destination::Return)?;
+                self.nesting.level.returns = true;
             }
             Expr::Assign(assignment) => {
                 let (variable, value) =
@@ -79,8 +80,9 @@ impl Lowering {
             }
             Expr::Binary(update) if let Some(operator) = compound_operator(update.op) => {
                 let (variable, value) = (self.assignable(&update.left)?, self.expression(&mut update.right)?);
+                let former = self.value(&variable);
                 let probe = self.probe_beside(&update.left, &mut update.right);
-                let result = self.operator(&probe, operator, [&variable, &value], &mut update.right);
+                let result = self.operator(&probe, operator, [&former, &value], &mut update.right);
                 self.emit(format!("{variable} = {result};"));
             }
             _ => match (self.expression(expression)?, destination) {
@@ -92,21 +94,37 @@ impl Lowering {
         Ok(())
     }
 
-    fn assignable(&self, target: &Expr) -> syn::Result<String> {
-        self.local(target).map_or_else(
-            || refuse(target, "an assignment to this", "assign to locals, and return the result"),
-            Ok,
-        )
+    fn jump(&mut self, wgsl: &str) {
+        self.emit(wgsl);
+        self.nesting.level.jumps = true;
+    }
+
+    /// The tests at a loop's head are jumps too.
+    fn loop_body(&mut self, lower: impl FnOnce(&mut Self) -> syn::Result<()>) -> syn::Result<()> {
+        let outer = self.nesting.enter(3);
+        lower(self)?;
+        self.nesting.level.jumps = false;
+        self.nesting.leave(outer);
+        Ok(())
+    }
+
+    fn assignable(&mut self, target: &Expr) -> syn::Result<String> {
+        if !self.is_local(target) {
+            return refuse(target, "an assignment to this", "assign to locals, and return the result");
+        }
+        Ok(self.local(target))
     }
 
     fn branches(&mut self, branches: &mut ExprIf, destination: &Destination) -> syn::Result<()> {
         let condition = self.expression(&mut branches.cond)?;
         self.emit(format!("if {condition} {{"));
+        let outer = self.nesting.enter(1);
         self.block(&mut branches.then_branch, destination)?;
         if let Some((_, otherwise)) = &mut branches.else_branch {
             self.emit("} else {");
             self.statement(otherwise, destination)?;
         }
+        self.nesting.leave(outer);
         self.emit("}");
         Ok(())
     }
@@ -120,11 +138,13 @@ impl Lowering {
         unlabelled(label)?;
         self.turns.push(quote!(::core::primitive::f64::INFINITY));
         self.emit("loop {\nif must_stop() { break; }");
-        if let Some(condition) = condition {
-            let condition = self.expression(condition)?;
-            self.emit(format!("if !{condition} {{ break; }}"));
-        }
-        self.block(body, &Destination::Nowhere)?;
+        self.loop_body(|this| {
+            if let Some(condition) = condition {
+                let condition = this.expression(condition)?;
+                this.emit(format!("if !{condition} {{ break; }}"));
+            }
+            this.block(body, &Destination::Nowhere)
+        })?;
         self.emit("}");
         Ok(())
     }
@@ -159,7 +179,7 @@ impl Lowering {
 
         let (outer_locals, outer_turns) = (self.locals.len(), self.turns.len());
         self.declare(binding(&counted.pat)?, &counter);
-        self.block(&mut counted.body, &Destination::Nowhere)?;
+        self.loop_body(|this| this.block(&mut counted.body, &Destination::Nowhere))?;
         self.locals.truncate(outer_locals);
         let inner_turns = self.turns.split_off(outer_turns);
         self.turns.push(quote!((#count + 2.0) * (1.0 #(+ #inner_turns)*)));
@@ -175,7 +195,7 @@ impl Lowering {
             Expr::Lit(ExprLit { lit: Lit::Int(integer), .. }) => {
                 integer.base10_parse::<f64>().ok().map(|value| quote!(#value))
             }
-            Expr::Path(constant) if self.local(bound).is_none() => Some(quote!((#constant as f64))),
+            Expr::Path(constant) if !self.is_local(bound) => Some(quote!((#constant as f64))),
             Expr::Unary(negated) if matches!(negated.op, UnOp::Neg(_)) => {
                 self.constant_bound(&negated.expr).map(|value| quote!((-#value)))
             }

@@ -51,6 +51,8 @@ pub struct Definition {
     pub identity: TypeId,
     /// At most so many turns of loops run in one call of it, on a GPU. It may be infinite.
     pub turns: f64,
+    /// Its branches nest at most so deep there.
+    pub nesting: u32,
     /// The WGSL after the function's name, with holes `$0$`, `$1$` and so on.
     pub template: &'static str,
     pub holes: fn(&mut Linker) -> Vec<String>,
@@ -96,6 +98,7 @@ impl<T: Element> Function for Unchanged<T> {
         line: 0,
         identity: TypeId::of::<Self>(),
         turns: 0.0,
+        nesting: 0,
         template: "(x: $0$) -> $0$ { return x; }\n",
         holes: |_| vec![T::WGSL.to_owned()],
     };

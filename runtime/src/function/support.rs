@@ -77,6 +77,14 @@ pub const fn definition_of<F: Function>(_: F) -> Definition {
     F::DEFINITION
 }
 
+pub const fn greatest(mut values: &[u32]) -> u32 {
+    let mut greatest = 0;
+    while let [first, rest @ ..] = values {
+        (greatest, values) = (if *first > greatest { *first } else { greatest }, rest);
+    }
+    greatest
+}
+
 pub fn wgsl_type<T: Value>(_: PhantomData<T>) -> String {
     T::WGSL.to_owned()
 }

@@ -92,7 +92,7 @@ impl Call {
     }
 
     /// Runs one of the two, with the operands where it needs them. An empty output runs neither.
-    /// What a software adapter cannot finish runs again on rayon.
+    /// What a software adapter would get wrong runs on rayon.
     fn run<F: Function>(
         &self,
         (shape, operands): (&[usize], &[Operand]),
@@ -108,6 +108,9 @@ impl Call {
             return Ok(());
         }
         let submit = |gpu: &'static Gpu| {
+            if gpu.cannot_nest(&F::DEFINITION, combine) {
+                return Ok(false);
+            }
             let mut job = Job::new::<F>(gpu, site, shape, operands)?;
             if keeps {
                 job.depend_on(out.on_device(gpu, site.at)?);
@@ -117,14 +120,14 @@ impl Call {
             }
             out.write_on_device(gpu, keeps, site.at, |buffer| on_gpu(job, buffer)).map(|()| true)
         };
-        let (site, _again) = match site.backend {
+        let (site, _instead) = match site.backend {
             Backend::Wgpu => {
                 if Gpu::get(site.at).and_then(submit).map_err(|kind| self.error(kind))? {
                     return Ok(());
                 }
                 (
                     &Site { backend: Backend::Rayon, ..*site },
-                    Some(record::runtime_work("run again on rayon", site.at)),
+                    Some(record::runtime_work("run on rayon instead", site.at)),
                 )
             }
             _ => (site, None),

@@ -3,8 +3,8 @@
 mod differential;
 mod errors;
 mod faults;
-mod loops;
 mod patterns;
+mod software;
 mod subset;
 
 use std::cell::Cell;

@@ -151,6 +151,23 @@ fn sums_of_floats_are_the_same_to_the_bit_on_every_back_end() {
 }
 
 #[test]
+fn back_ends_agree_even_on_a_function_that_is_not_associative_and_has_no_identity() {
+    #[function]
+    fn scramble(a: u32, b: u32) -> u32 {
+        a.wrapping_mul(31).wrapping_add(b.wrapping_mul(17)) ^ a >> 7
+    }
+    for len in LENS {
+        let input = random(&mut fastrand::Rng::with_seed(5), [len]);
+        let results = BACKENDS.map(|backend| {
+            let mut totals = Vector::zeros([len]);
+            Scan::new(scramble, 9).backend(backend).exclusive(&mut totals, &input).unwrap();
+            (Reduce::new(scramble, 9).backend(backend).run(&input).unwrap().get(), totals.as_slice().to_vec())
+        });
+        assert!(results[0] == results[1] && results[0] == results[2], "{len}");
+    }
+}
+
+#[test]
 fn a_window_looks_as_far_as_an_i32_goes() {
     #[function]
     fn far(near: Window<u32>, right: i32) -> u32 {

@@ -68,6 +68,24 @@ fn bits(x: i32, n: u32) -> i32 {
 }
 
 #[test]
+fn a_local_of_a_macro_does_not_hide_that_of_its_caller() {
+    macro_rules! define {
+        ($x:ident) => {
+            #[function]
+            fn both(mut $x: u32) -> u32 {
+                let x = 100;
+                $x += 1;
+                x + $x
+            }
+        };
+    }
+    define!(x);
+    let mut out = Vector::zeros([1]);
+    Map::new(both).backend(Backend::Wgpu).run(&mut out, (5,)).unwrap();
+    assert_eq!(out.as_slice(), [106]);
+}
+
+#[test]
 fn asinh_is_finite_up_to_the_greatest_float() {
     #[function]
     fn twice(x: f32) -> f32 {

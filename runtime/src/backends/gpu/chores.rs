@@ -27,3 +27,47 @@ impl Gpu {
         self.subnormals.get_or_init(ask).clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::panic::Location;
+
+    use super::*;
+    use crate::backends::gpu::Job;
+    use crate::record::Site;
+    use crate::{Arguments, Backend, Function, Vector, function};
+
+    #[function]
+    fn sum_or_product(which: u32, a: f32, b: f32) -> f32 {
+        if which == 0 { a + b } else { a * b }
+    }
+
+    #[test]
+    fn a_device_without_subnormal_numbers_gets_them_from_integers() {
+        let gpu = Box::leak(Box::new(Gpu { subnormals: Ok(false).into(), ..Gpu::start().unwrap() }));
+        let mut rng = fastrand::Rng::with_seed(4);
+        let edges = [0.0, -0.0, 1e-45, -f32::MIN_POSITIVE, 0.5, f32::MAX, f32::INFINITY, f32::NAN];
+        let masks = [0x807f_ffff, 0x81ff_ffff, 0x8fff_ffff, 0xbfff_ffff, u32::MAX];
+        let [a, b] = [(); 2].map(|()| {
+            Vector::from_fn([20_000], |_| match masks.get(rng.usize(..=masks.len())) {
+                Some(mask) => f32::from_bits(rng.u32(..) & mask),
+                None => edges[rng.usize(..edges.len())],
+            })
+        });
+        let (at, function) = (Location::caller(), const { &sum_or_product::DEFINITION });
+        let site = Site { pattern: "Map", label: "", backend: Backend::Wgpu, at, function, combine: None };
+        for which in 0..2 {
+            let (arguments, mut out) = ((which, &a, &b), Vector::<f32>::zeros(a.shape()));
+            let (shape, operands) = (a.shape(), Arguments::<(u32, f32, f32)>::operands(&arguments));
+            let job = Job::new::<sum_or_product>(gpu, &site, &shape, operands.as_ref()).unwrap();
+            out.storage.write_on_device(gpu, false, at, |buffer| job.map(buffer)).unwrap();
+            for ((&a, &b), found) in a.as_slice().iter().zip(b.as_slice()).zip(out.as_slice()) {
+                let expected = sum_or_product(which, a, b);
+                assert!(
+                    found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan(),
+                    "{which} of {a:e} and {b:e} is {expected:e}, not {found:e}"
+                );
+            }
+        }
+    }
+}

@@ -4,9 +4,10 @@
 use std::any::TypeId;
 use std::fmt::Write;
 
+use super::software::runs_long;
 use super::{Gpu, lock};
 use crate::arguments::{Operand, Role, plane_of};
-use crate::backends::{RUN, SHORT_SEGMENT};
+use crate::backends::RUN;
 use crate::function::{Definition, Linker};
 use crate::{ErrorKind, record};
 
@@ -16,10 +17,6 @@ pub(super) const WORDS: usize = 128;
 pub(super) const PASS_WORDS: usize = 6;
 /// After them come a zero, the result's slot and the call's number.
 const FIRST_OPERAND_WORD: usize = PASS_WORDS + 3;
-
-/// llvmpipe ends all loops of a thread once they have taken this many turns together: see
-/// `LP_MAX_TGSI_LOOP_ITERATIONS` in Mesa.
-const MOST_TURNS: f64 = 65_535.0;
 
 const LIBRARY: [&str; 9] = [
     include_str!("../../../wgsl/prelude.wgsl"),
@@ -34,14 +31,6 @@ const LIBRARY: [&str; 9] = [
 ];
 
 pub(super) type Pipeline = (wgpu::ComputePipeline, wgpu::BindGroupLayout);
-
-/// Whether a thread's loops may take [`MOST_TURNS`]. In no pass has it more values than a short segment.
-pub(super) fn runs_long(function: &Definition, combine: Option<&Definition>) -> bool {
-    let turns = combine.map_or(function.turns, |combine| {
-        (SHORT_SEGMENT + 1) as f64 * (function.turns + combine.turns + 2.0)
-    });
-    turns >= MOST_TURNS
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Pass {

@@ -8,6 +8,7 @@ mod courier;
 mod faults;
 mod kernel;
 mod passes;
+mod software;
 mod timing;
 
 use std::panic::Location;
@@ -19,7 +20,6 @@ use rustc_hash::FxHashMap;
 pub(crate) use buffers::DeviceBuffer;
 pub(crate) use passes::{Combiner, Job};
 
-use crate::function::Definition;
 use crate::{ErrorKind, record};
 use courier::Errand;
 
@@ -102,11 +102,6 @@ impl Gpu {
 
     pub fn name(&self) -> String {
         self.adapter.name.clone()
-    }
-
-    /// Whether the driver may end these functions' loops early, as Mesa's software one does.
-    pub fn may_cut_short(&self, function: &Definition, combine: Option<&Definition>) -> bool {
-        self.adapter.device_type == wgpu::DeviceType::Cpu && kernel::runs_long(function, combine)
     }
 
     pub fn wait(&self, at: &'static Location<'static>) {

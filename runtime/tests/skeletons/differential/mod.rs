@@ -67,7 +67,11 @@ impl Output for u32 {
     }
 }
 
-fn run<F: Function<Parameters = Parameters>>(map: Map<F>, which: u32, inputs: &[Inputs]) -> Vec<F::Output> {
+fn run<F: Function<Parameters = Parameters>>(
+    (function, backend): (F, Backend),
+    which: u32,
+    inputs: &[Inputs],
+) -> Vec<F::Output> {
     fn column<T: Element>(inputs: &[Inputs], field: fn(&Inputs) -> T) -> Vector<T> {
         inputs.iter().map(field).collect::<Vec<_>>().into()
     }
@@ -75,8 +79,14 @@ fn run<F: Function<Parameters = Parameters>>(map: Map<F>, which: u32, inputs: &[
     let (i, j) = (column(inputs, |all| all.3), column(inputs, |all| all.4));
     let (m, n) = (column(inputs, |all| all.5), column(inputs, |all| all.6));
     let mut out = Vector::zeros([inputs.len()]);
-    map.run(&mut out, (which, &x, &y, &z, &i, &j, &m, &n, &Vector::from(TABLE.to_vec()))).unwrap();
-    out.as_slice().to_vec()
+    Map::new(function)
+        .backend(backend)
+        .run(&mut out, (which, &x, &y, &z, &i, &j, &m, &n, &Vector::from(TABLE.to_vec())))
+        .unwrap();
+    let place = format!("{out:?}");
+    let values = out.as_slice().to_vec();
+    assert_eq!(place.contains("on_device: true"), backend == Backend::Wgpu, "it ran elsewhere");
+    values
 }
 
 fn check<F: Function<Parameters = Parameters, Output: Output>>(
@@ -96,13 +106,13 @@ fn check<F: Function<Parameters = Parameters, Output: Output>>(
         assert!(!sound.is_empty(), "{text} always panics");
         let panicking = rng.choose_multiple(panicking, PANICS_TRIED);
         for backend in BACKENDS {
-            let map = Map::new(function).backend(backend);
-            let found = run(map, which, &sound);
+            let found = run((function, backend), which, &sound);
             if let Some(at) = (0..sound.len()).find(|&at| !found[at].is_within(ulps, expected[at])) {
                 let (inputs, found, expected) = (sound[at], found[at], expected[at]);
                 wrong.push(format!("{backend}: {text} of {inputs:?} is {expected:?}, not {found:?}"));
             }
-            let gives_value = |inputs: &&Inputs| panic_message(|| run(map, which, &[**inputs])).is_none();
+            let gives_value =
+                |inputs: &&Inputs| panic_message(|| run((function, backend), which, &[**inputs])).is_none();
             if let Some(inputs) = panicking.iter().find(gives_value) {
                 wrong.push(format!("{backend}: {text} of {inputs:?} should have no value"));
             }

@@ -1,4 +1,5 @@
-//! Mesa's software adapter ends a thread's loops after 65,535 turns in all.
+//! Mesa's software adapter ends a thread's loops after 65,535 turns in all, and loses track
+//! of branches that nest over 80 deep.
 
 use tracescape_runtime::*;
 
@@ -99,4 +100,54 @@ fn a_combining_function_may_loop_too() {
         Scan::new(add_by_ones, 0).backend(backend).inclusive(&mut out, &input).unwrap();
         assert!((1..).zip(out.as_slice()).all(|(count, &total)| total == 2_500 * count), "{backend}");
     }
+}
+
+macro_rules! with_many_exits {
+    ($($exit:literal)*) => {
+        #[function]
+        fn by_returns(index: u32, table: &[u32]) -> u32 {
+            $(if index == $exit { return table[$exit % 5] ^ $exit; })*
+            1
+        }
+
+        #[function]
+        fn by_continues(index: u32, table: &[u32]) -> u32 {
+            let mut state = 0_u32;
+            for turn in 0..table[0] {
+                $(
+                    if index == $exit + turn { continue; }
+                    state = state.wrapping_mul(3) ^ table[$exit % 5];
+                    if index == $exit + 50 + turn { continue; }
+                    state = state.wrapping_mul(5) ^ table[$exit % 3];
+                )*
+            }
+            state
+        }
+
+        /// Only with its callee's are they too many.
+        #[function]
+        fn by_calls(index: u32, table: &[u32]) -> u32 {
+            $(if index == $exit + 50 { return table[$exit % 3]; })*
+            by_returns(index, table)
+        }
+    };
+}
+
+with_many_exits!(
+    0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39
+    40 41 42 43 44 45 46 47 48 49
+);
+
+#[test]
+fn branches_may_nest_deep() {
+    let (table, mut out) = (Vector::from(vec![3, 4, 5, 6, 7]), Vector::zeros([128]));
+    let expected = |plain: fn(u32, &[u32]) -> u32| {
+        (0..128).map(|index| plain(index, table.as_slice())).collect::<Vec<_>>()
+    };
+    Map::new(by_returns).backend(Backend::Wgpu).run(&mut out, (Index, &table)).unwrap();
+    assert_eq!(out.as_slice(), expected(*by_returns));
+    Map::new(by_continues).backend(Backend::Wgpu).run(&mut out, (Index, &table)).unwrap();
+    assert_eq!(out.as_slice(), expected(*by_continues));
+    Map::new(by_calls).backend(Backend::Wgpu).run(&mut out, (Index, &table)).unwrap();
+    assert_eq!(out.as_slice(), expected(*by_calls));
 }

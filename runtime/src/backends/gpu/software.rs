@@ -1,0 +1,32 @@
+//! What Mesa's software adapter gets wrong without a word. Both limits are in its `lp_bld_limits.h`.
+
+use super::Gpu;
+use crate::backends::SHORT_SEGMENT;
+use crate::function::Definition;
+
+/// It ends all loops of a thread once they have taken this many turns together.
+const MOST_TURNS: f64 = 65_535.0;
+/// It loses track of branches past a depth of 80. The rest is for the passes and `wgsl/rust/`.
+const MOST_NESTING: u32 = 60;
+
+/// Whether a thread's loops may take [`MOST_TURNS`]. In no pass has it more values than a short segment.
+pub(super) fn runs_long(function: &Definition, combine: Option<&Definition>) -> bool {
+    let per_thread =
+        |combine: &Definition| (SHORT_SEGMENT + 1) as f64 * (function.turns + combine.turns + 2.0);
+    combine.map_or(function.turns, per_thread) >= MOST_TURNS
+}
+
+impl Gpu {
+    fn is_software(&self) -> bool {
+        self.adapter.device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// If it does, the kernel notes a fault.
+    pub fn may_cut_short(&self, function: &Definition, combine: Option<&Definition>) -> bool {
+        self.is_software() && runs_long(function, combine)
+    }
+
+    pub fn cannot_nest(&self, function: &Definition, combine: Option<&Definition>) -> bool {
+        self.is_software() && combine.into_iter().chain([function]).any(|each| each.nesting > MOST_NESTING)
+    }
+}
