@@ -88,7 +88,10 @@ fn expand(item: ItemFn) -> syn::Result<TokenStream> {
                 holes: |linker| {
                     #(let #probes = ::core::marker::PhantomData;)*
                     let _ = |#inputs| -> #output #probed_body;
-                    ::std::vec![#(#holes),*]
+                    // One at a time: hundreds in one `vec!` take long to optimise.
+                    let mut holes = ::std::vec::Vec::new();
+                    #(::tracescape_runtime::internal::push(&mut holes, #holes);)*
+                    holes
                 },
             };
 

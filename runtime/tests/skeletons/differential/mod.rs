@@ -31,7 +31,7 @@ macro_rules! agree {
             }
             let cases: &[super::Case<$output>] =
                 &[$((stringify!($case), |($x, $y, $z, $i, $j, $m, $n), $table| $case)),*];
-            super::check(chosen, cases, $ulps);
+            super::check(&|backend, which, inputs| super::run(chosen, backend, which, inputs), cases, $ulps);
         }
     )*};
 }
@@ -43,6 +43,7 @@ mod inputs;
 mod operations;
 
 type Case<T> = (&'static str, fn(Inputs, &[i32]) -> T);
+type Run<T> = dyn Fn(Backend, u32, &[Inputs]) -> Vec<T>;
 type Parameters = (u32, f32, f32, f32, i32, i32, u32, u32, SliceOf<i32>);
 
 /// Each takes a call of its own.
@@ -68,7 +69,8 @@ impl Output for u32 {
 }
 
 fn run<F: Function<Parameters = Parameters>>(
-    (function, backend): (F, Backend),
+    function: F,
+    backend: Backend,
     which: u32,
     inputs: &[Inputs],
 ) -> Vec<F::Output> {
@@ -89,11 +91,7 @@ fn run<F: Function<Parameters = Parameters>>(
     values
 }
 
-fn check<F: Function<Parameters = Parameters, Output: Output>>(
-    function: F,
-    cases: &[Case<F::Output>],
-    ulps: u32,
-) {
+fn check<T: Output>(run: &Run<T>, cases: &[Case<T>], ulps: u32) {
     let (all, mut rng, mut wrong) = (inputs::all(), fastrand::Rng::with_seed(3), Vec::new());
     for (which, &(text, plain)) in (0..).zip(cases) {
         let (mut sound, mut expected, mut panicking) = (Vec::new(), Vec::new(), Vec::new());
@@ -106,13 +104,12 @@ fn check<F: Function<Parameters = Parameters, Output: Output>>(
         assert!(!sound.is_empty(), "{text} always panics");
         let panicking = rng.choose_multiple(panicking, PANICS_TRIED);
         for backend in BACKENDS {
-            let found = run((function, backend), which, &sound);
+            let found = run(backend, which, &sound);
             if let Some(at) = (0..sound.len()).find(|&at| !found[at].is_within(ulps, expected[at])) {
                 let (inputs, found, expected) = (sound[at], found[at], expected[at]);
                 wrong.push(format!("{backend}: {text} of {inputs:?} is {expected:?}, not {found:?}"));
             }
-            let gives_value =
-                |inputs: &&Inputs| panic_message(|| run((function, backend), which, &[**inputs])).is_none();
+            let gives_value = |inputs: &&Inputs| panic_message(|| run(backend, which, &[**inputs])).is_none();
             if let Some(inputs) = panicking.iter().find(gives_value) {
                 wrong.push(format!("{backend}: {text} of {inputs:?} should have no value"));
             }
