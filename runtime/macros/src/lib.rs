@@ -7,6 +7,7 @@
 mod expressions;
 mod lowering;
 mod methods;
+mod nesting;
 mod signature;
 mod statements;
 
@@ -37,7 +38,8 @@ fn expand(item: ItemFn) -> syn::Result<TokenStream> {
         (lowered.map(|()| body), lowering)
     });
     let (body, probed_body) = (body?, probed_body?);
-    let (template, holes) = (lowering.template, lowering.holes);
+    let Lowering { template, holes, turns, nesting, .. } = lowering;
+    let nesting = nesting.bound();
     let probes = (0..lowering.probes).map(lowering::probe_name);
 
     let kinds = parameters.iter().map(|parameter| &parameter.kind);
@@ -73,17 +75,23 @@ fn expand(item: ItemFn) -> syn::Result<TokenStream> {
             type Parameters = (#(#kinds,)*);
             type Output = #output;
 
+            #[allow(clippy::all)]
             const DEFINITION: ::tracescape_runtime::internal::Definition = ::tracescape_runtime::internal::Definition {
                 name: ::core::stringify!(#name),
                 file: ::core::file!(),
                 line: #line,
                 identity: ::core::any::TypeId::of::<#name>(),
+                turns: 0.0 #(+ #turns)*,
+                nesting: #nesting,
                 template: #template,
                 #[allow(warnings, clippy::all)]
                 holes: |linker| {
                     #(let #probes = ::core::marker::PhantomData;)*
                     let _ = |#inputs| -> #output #probed_body;
-                    ::std::vec![#(#holes),*]
+                    // One at a time: hundreds in one `vec!` take long to optimise.
+                    let mut holes = ::std::vec::Vec::new();
+                    #(::tracescape_runtime::internal::push(&mut holes, #holes);)*
+                    holes
                 },
             };
 

@@ -1,0 +1,73 @@
+//! Kernels of one thread that the back end runs for itself.
+
+use super::passes::Dispatch;
+use super::{Gpu, buffers::Pooled};
+use crate::ErrorKind;
+
+impl Gpu {
+    /// Sets `slot` to the fault of any of the others. The buffer must be held until the submission.
+    pub(super) fn inherit(&'static self, slot: u32, from: &[u32]) -> Result<(Dispatch, Pooled), ErrorKind> {
+        let source = include_str!("../../../wgsl/inherit.wgsl");
+        let pipeline = self.inheritance.get_or_init(|| self.compile("inherit", source.to_owned(), 1, 0));
+        let words = self.words([&[slot, from.len() as u32], from].concat())?;
+        Ok((self.dispatch(pipeline.clone(), [&words.buffer, &self.fault_buffer], 1), words))
+    }
+
+    /// WGSL lets a device take subnormal numbers for zero, and wgpu does not tell which do.
+    pub(super) fn keeps_subnormals(&'static self) -> Result<bool, ErrorKind> {
+        let ask = || {
+            let source = include_str!("../../../wgsl/subnormals.wgsl");
+            let operands = [f32::from_bits(1), f32::MIN_POSITIVE, 0.5, 16_777_216.0].map(f32::to_bits);
+            let (words, answer) = (self.words(operands.to_vec())?, self.storage(1)?);
+            let pipeline = self.compile("subnormals", source.to_owned(), 1, 0);
+            let dispatch = self.dispatch(pipeline, [&words.buffer, &answer.buffer], 1);
+            self.submit(|encoder| dispatch.encode(&mut encoder.begin_compute_pass(&Default::default())));
+            Ok(self.read([(&answer.buffer, 0..1)])[0] == [1])
+        };
+        self.subnormals.get_or_init(ask).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::Location;
+
+    use super::*;
+    use crate::backends::gpu::Job;
+    use crate::record::Site;
+    use crate::{Arguments, Backend, Function, Vector, function};
+
+    #[function]
+    fn sum_or_product(which: u32, a: f32, b: f32) -> f32 {
+        if which == 0 { a + b } else { a * b }
+    }
+
+    #[test]
+    fn a_device_without_subnormal_numbers_gets_them_from_integers() {
+        let gpu = Box::leak(Box::new(Gpu { subnormals: Ok(false).into(), ..Gpu::start().unwrap() }));
+        let mut rng = fastrand::Rng::with_seed(4);
+        let edges = [0.0, -0.0, 1e-45, -f32::MIN_POSITIVE, 0.5, f32::MAX, f32::INFINITY, f32::NAN];
+        let masks = [0x807f_ffff, 0x81ff_ffff, 0x8fff_ffff, 0xbfff_ffff, u32::MAX];
+        let [a, b] = [(); 2].map(|()| {
+            Vector::from_fn([20_000], |_| match masks.get(rng.usize(..=masks.len())) {
+                Some(mask) => f32::from_bits(rng.u32(..) & mask),
+                None => edges[rng.usize(..edges.len())],
+            })
+        });
+        let (at, function) = (Location::caller(), const { &sum_or_product::DEFINITION });
+        let site = Site { pattern: "Map", label: "", backend: Backend::Wgpu, at, function, combine: None };
+        for which in 0..2 {
+            let (arguments, mut out) = ((which, &a, &b), Vector::<f32>::zeros(a.shape()));
+            let (shape, operands) = (a.shape(), Arguments::<(u32, f32, f32)>::operands(&arguments));
+            let job = Job::new::<sum_or_product>(gpu, &site, &shape, operands.as_ref()).unwrap();
+            out.storage.write_on_device(gpu, false, at, |buffer| job.map(buffer)).unwrap();
+            for ((&a, &b), found) in a.as_slice().iter().zip(b.as_slice()).zip(out.as_slice()) {
+                let expected = sum_or_product(which, a, b);
+                assert!(
+                    found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan(),
+                    "{which} of {a:e} and {b:e} is {expected:e}, not {found:e}"
+                );
+            }
+        }
+    }
+}
