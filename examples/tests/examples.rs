@@ -206,10 +206,10 @@ fn a_missing_adapter_or_an_unknown_back_end_names_the_call_and_its_line() {
 }
 
 #[test]
-fn the_environment_can_switch_off_the_sources_or_the_whole_recording() {
+fn the_environment_can_ask_for_the_sources_or_switch_off_the_recording() {
     let _sharing = CORES.read();
     let folder = tempfile::tempdir().unwrap();
-    for (setting, is_kept) in [("", true), ("off", false)] {
+    for (setting, is_kept) in [("", false), ("on", true), ("off", false)] {
         example(DOT_PRODUCT, folder.path(), "seq").env("TRACESCAPE_SOURCES", setting).output().unwrap();
         let source = trace_in(folder.path()).source("examples/src/bin/dot_product.rs").map(str::to_owned);
         assert_eq!(source.as_deref(), is_kept.then_some(include_str!("../src/bin/dot_product.rs")));

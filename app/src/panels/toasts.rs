@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Align, Align2, Frame, Layout, ProgressBar, RichText, Ui};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
+use tracescape_trace::TimeUnit;
 
 use super::{Dialogs, Layer};
 use crate::actions::Action;
@@ -35,9 +36,19 @@ fn toast(ui: &mut Ui, title: RichText, button: &str, body: impl FnOnce(&mut Ui))
     card.inner
 }
 
+fn ask_unit(ui: &mut Ui) -> Option<TimeUnit> {
+    use TimeUnit::{Microseconds, Milliseconds, Nanoseconds, Seconds};
+    let units = [("s", Seconds), ("ms", Milliseconds), ("µs", Microseconds), ("ns", Nanoseconds)];
+    let row = ui.horizontal(|ui| {
+        ui.weak("Open it with times in");
+        units.map(|(name, unit)| ui.button(name).clicked().then_some(unit))
+    });
+    row.inner.into_iter().flatten().next()
+}
+
 fn show_toasts(
     mut contexts: EguiContexts,
-    loading: Res<Loading>,
+    mut loading: ResMut<Loading>,
     mut notices: ResMut<Notices>,
     mut actions: MessageWriter<Action>,
 ) -> Result {
@@ -50,7 +61,18 @@ fn show_toasts(
     area.show(contexts.ctx_mut()?, |ui| {
         notices.0.retain(|notice| {
             let title = RichText::new(notice.title).color(ui.visuals().warn_fg_color);
-            !toast(ui, title, "Dismiss", |ui| drop(ui.label(&notice.text)))
+            let mut is_answered = false;
+            let is_dismissed = toast(ui, title, "Dismiss", |ui| {
+                ui.label(&notice.text);
+                if let Some(origin) = &notice.needs_unit
+                    && let Some(unit) = ask_unit(ui)
+                {
+                    loading.units.push((origin.clone(), unit));
+                    actions.write(Action::Open(origin.clone()));
+                    is_answered = true;
+                }
+            });
+            !(is_dismissed || is_answered)
         });
         let Some(load) = &loading.load else { return };
         let title = RichText::new(format!(

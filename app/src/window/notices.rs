@@ -2,12 +2,15 @@
 
 use bevy::prelude::*;
 
+use crate::scene::Origin;
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
     pub title: &'static str,
     pub text: String,
+    /// What would open if the unit of its times were given.
+    pub needs_unit: Option<Origin>,
 }
 
 #[derive(Resource, Default)]
@@ -17,7 +20,13 @@ const MOST_NOTICES: usize = 4;
 
 impl Notices {
     pub fn post(&mut self, title: &'static str, text: &str) {
-        let notice = Notice { title, text: text::printable(text) };
+        self.post_for(None, title, text);
+    }
+
+    /// `origin` is what could not be opened.
+    pub fn post_for(&mut self, origin: Option<Origin>, title: &'static str, text: &str) {
+        let needs_unit = origin.filter(|_| text.contains("--time-unit"));
+        let notice = Notice { title, text: text::printable(text), needs_unit };
         crate::cli::terminal::tell(title, text);
         self.0.retain(|known| *known != notice);
         self.0.insert(0, notice);

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use bevy::prelude::*;
-use tracescape_trace::Progress;
 use tracescape_trace::paging::{Opener, Stamp};
+use tracescape_trace::{Progress, TimeUnit};
 
 use super::notices::Notices;
 use super::picture::Easel;
@@ -38,6 +38,8 @@ pub struct Opening(pub Opener);
 #[derive(Resource, Default)]
 pub struct Loading {
     pub load: Option<Load>,
+    /// The units of time that the user gave, the latest last.
+    pub units: Vec<(Origin, TimeUnit)>,
     /// Set while a preview is shown: what was open before it.
     displaced: Option<Option<Open>>,
 }
@@ -89,7 +91,9 @@ fn start(
         loading.end_preview(&mut open, &mut easel);
         let load = origin.map(|origin| {
             let (progress, preview) = (Arc::<Progress>::default(), Arc::<Mutex<Option<Document>>>::default());
-            let (gpu, look, opener) = (easel.gpu.clone(), preferences.settings.look, opening.0.clone());
+            let (gpu, look, mut opener) = (easel.gpu.clone(), preferences.settings.look, opening.0.clone());
+            let given = loading.units.iter().rfind(|(known, _)| *known == origin);
+            opener.time_unit = given.map(|(_, unit)| *unit).or(opener.time_unit);
             let (own_origin, own_progress, own_preview) = (origin.clone(), progress.clone(), preview.clone());
             let stamps = stamps(origin.files());
             let thread = std::thread::spawn(move || {
@@ -191,8 +195,8 @@ fn finish(
         Ok(document) => document,
         Err(error) => {
             loading.end_preview(&mut open, &mut easel);
-            return notices
-                .post(if load.is_reload { "Cannot reload" } else { "Cannot open" }, &format!("{error:#}"));
+            let title = if load.is_reload { "Cannot reload" } else { "Cannot open" };
+            return notices.post_for(Some(load.origin), title, &format!("{error:#}"));
         }
     };
     notices.0.retain(|notice| !(notice.title.starts_with("Cannot") || notice.title == DISK_TROUBLE));

@@ -1,5 +1,6 @@
 //! Turns the threads' events into the frames of a `.tscape` file.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::panic::Location;
@@ -85,7 +86,7 @@ struct Pen {
     sources: sources::Sources,
     counters: FxHashMap<&'static str, usize>,
     /// Calls that the GPU has not finished, by ticket.
-    submitted: FxHashMap<u64, (Point, Site)>,
+    submitted: BTreeMap<u64, (Point, Site)>,
     /// When the last kernel ended; none before the first.
     gpu_free_at: Option<i64>,
     places: usize,
@@ -104,7 +105,7 @@ impl Scribe {
             recent: [None; 64],
             sources: sources::Sources::new(embeds_sources),
             counters: FxHashMap::default(),
-            submitted: FxHashMap::default(),
+            submitted: BTreeMap::new(),
             gpu_free_at: None,
             places: FIRST_FREE,
         };
@@ -157,6 +158,8 @@ impl Scribe {
 
     pub fn device_span(&mut self, gpu: &Gpu, span: &DeviceSpan) -> io::Result<()> {
         let pen = &mut self.pen;
+        // Spans come in order, and a call that the driver did not time has none.
+        pen.submitted = pen.submitted.split_off(&span.ticket);
         // It may be a call from before this recording.
         let Some((from, site)) = pen.submitted.remove(&span.ticket) else { return Ok(()) };
         if pen.gpu_free_at.is_none() {

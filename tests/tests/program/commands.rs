@@ -98,7 +98,7 @@ fn a_failure_exits_with_1_says_what_to_do_and_writes_nothing() {
         .output()
         .unwrap();
     for (output, expected) in [
-        (run(folder, "convert page.json -o out.json"), "page.json: not a trace of any known format: byte 0"),
+        (run(folder, "convert page.json -o out.json"), "page.json: it is an HTML page"),
         (run(folder, "info missing.json"), "missing.json: cannot be read"),
         (run(folder, "generate --events 5 -o nowhere/a.json"), "nowhere/a.json: cannot be written"),
         (run(folder, "--demo"), "needs an X11 or XWayland display"),

@@ -23,7 +23,10 @@ fn a_csv_file_has_the_time_unit_that_is_given_unless_its_columns_name_one() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     std::fs::write(folder.join("a.csv"), "name,start,duration_us\nwork,2,3\n").unwrap();
-    assert_eq!(ask(folder, "info a.csv")["end_ns"], 3_002);
+    let refusal = run(folder, "info a.csv");
+    assert!(
+        refusal.status.code() == Some(1) && String::from_utf8_lossy(&refusal.stderr).contains("--time-unit")
+    );
     assert_eq!(ask(folder, "info a.csv --time-unit ms")["end_ns"], 2_003_000);
 
     std::fs::write(folder.join("b.csv"), "name,duration\nwork,3\n").unwrap();

@@ -24,6 +24,7 @@ pub(super) struct Kin {
 
 impl Kin {
     pub fn new(time_unit: Option<TimeUnit>) -> Self {
+        #[cfg_attr(not(feature = "importers"), allow(clippy::needless_update))]
         Self { time_unit, ..Self::default() }
     }
 
@@ -34,7 +35,10 @@ impl Kin {
         #[cfg(feature = "importers")]
         let builder = self.tables.finish(builder).map_err(|cause| Error::unusable(name, cause))?;
         #[cfg(feature = "importers")]
-        let builder = self.tau.finish(self.skepu.finish(builder));
+        let builder = self
+            .tau
+            .finish(self.skepu.finish(builder), self.time_unit)
+            .map_err(|cause| Error::unusable(name, cause))?;
         builder.finish(name, progress)
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::{Input, Source};
+use super::{Input, Source, TimeUnit};
 use crate::builder::{Builder, MAX_DEPTH, PlaceKind};
 use crate::model::{LabelId, Measure, Nanos};
 
@@ -150,14 +150,26 @@ fn measures(functions: &[Function], builder: &mut Builder) -> Vec<Measure> {
 }
 
 impl Profiles {
-    pub fn finish(mut self, mut builder: Builder) -> Builder {
-        let Some((rank, metric)) = self.metrics.pop_first() else { return builder };
+    pub fn finish(mut self, mut builder: Builder, unit: Option<TimeUnit>) -> Result<Builder, String> {
+        let Some((rank, metric)) = self.metrics.pop_first() else { return Ok(builder) };
         if builder.has_events() {
             builder.warnings.note("TAU profiles were left out, having no timeline: open them by themselves");
-            return builder;
+            return Ok(builder);
         }
         if rank > CLOCKS.len() {
-            builder.warnings.note(format!("{metric} is no time: each unit of it is shown as a microsecond"));
+            let Some(unit) = unit else {
+                return Err(format!(
+                    "its metric {metric} is no time, and would be shown as one. To see it so, give --time-unit"
+                ));
+            };
+            builder.warnings.note(format!("{metric} is no time, and is shown in the unit that was given"));
+            // It was read as microseconds.
+            let scaled = |sum: u64| u128::from(sum) * 10_u128.pow(unit.exponent() as u32) / 1000;
+            for measure in self.threads.iter_mut().flat_map(|(_, measures)| measures) {
+                for sum in [&mut measure.own, &mut measure.total] {
+                    *sum = scaled(*sum).min(Nanos::MAX as u128) as u64;
+                }
+            }
         }
         if !self.metrics.is_empty() {
             let others = self.metrics.into_iter().map(|(_, name)| name).collect::<Vec<_>>().join(", ");
@@ -179,6 +191,6 @@ impl Profiles {
         }
         builder.promise(0);
         builder.end_file(NAME, 0);
-        builder
+        Ok(builder)
     }
 }

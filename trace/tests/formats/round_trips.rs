@@ -4,6 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use tracescape_trace::workbench::calls::{call_graph, profile};
 use tracescape_trace::workbench::communication::traffic;
+use tracescape_trace::workbench::views::embedded;
 use tracescape_trace::workbench::{RoleRule, Scope, critical_path, findings, utilisation};
 use tracescape_trace::{Progress, Role, Slice, Trace};
 
@@ -107,7 +108,10 @@ fn sources_views_and_warnings_come_back() {
     );
     for name in FORMATS {
         let copy = read(saved(&trace, name));
-        assert_eq!((copy.source("a.rs"), Vec::from_iter(copy.views())), (Some("fn a() {}"), vec!["Views()"]));
+        assert_eq!(
+            (copy.source("a.rs"), Vec::from_iter(embedded(&copy))),
+            (Some("fn a() {}"), vec!["Views()"])
+        );
         assert!(copy.is_cut_off() && has_warning(&copy, "at byte 9"), "{name}");
     }
 }

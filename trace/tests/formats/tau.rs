@@ -3,6 +3,8 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use tracescape_trace::TimeUnit;
+use tracescape_trace::paging::Opener;
 use tracescape_trace::workbench::calls::{call_graph, call_tree, profile, top_down};
 use tracescape_trace::workbench::{Query, Scope};
 use tracescape_trace::{Progress, Trace, analysis::summarise};
@@ -53,6 +55,15 @@ fn a_folder_of_metrics_gives_the_time_of_every_rank() {
     assert!(!trace.has_timeline() && trace.format() == "tau");
     assert!(matches!(trace.warnings(), [only] if only.contains("PAPI_OPS")), "{:?}", trace.warnings());
     assert_eq!(summarise(&trace).top[0].total_ns, 200_000);
+    let counts = [folder.path().join("MULTI__PAPI_OPS")];
+    let with_unit = |time_unit| {
+        let opener = Opener { time_unit, uses_cache: false, ..Opener::default() };
+        opener
+            .open(&counts, None, &Progress::default())
+            .map(|opened| summarise(&opened.trace).top[0].total_ns)
+    };
+    assert!(with_unit(None).unwrap_err().to_string().contains("PAPI_OPS is no time"));
+    assert_eq!(with_unit(Some(TimeUnit::Nanoseconds)).unwrap(), 2 * 999);
     let out = folder.path().join("out.tscape");
     assert!(tracescape_trace::save(&trace, &out, 0..1, &Progress::default()).is_err() && !out.exists());
     assert_eq!(
