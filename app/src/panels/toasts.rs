@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Align, Align2, Frame, Layout, ProgressBar, RichText, Ui};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
-use tracescape_trace::TimeUnit;
+use tracescape_trace::paging::TimeUnit;
 
 use super::{Dialogs, Layer};
 use crate::actions::Action;

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use bevy::prelude::*;
-use tracescape_trace::paging::{Opener, Stamp};
-use tracescape_trace::{Progress, TimeUnit};
+use tracescape_trace::Progress;
+use tracescape_trace::paging::{Opener, Stamp, TimeUnit};
 
 use super::notices::Notices;
 use super::picture::Easel;

@@ -8,7 +8,6 @@ use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 
 use super::Step;
-use super::notices::Notices;
 use super::viewing::OpenTrace;
 use super::wake::Waker;
 use super::watching::{Watcher, watcher};
@@ -83,7 +82,6 @@ fn act(
     mut actions: MessageReader<Action>,
     mut library: ResMut<Library>,
     mut dialogs: ResMut<Dialogs>,
-    mut notices: ResMut<Notices>,
     waker: Res<Waker>,
 ) {
     let is_of = |(source, _): &(Source, _), path: &Path| matches!(&source.provider, Provider::User(own) if own == path);

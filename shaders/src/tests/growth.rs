@@ -21,7 +21,7 @@ fn recording(rng: &mut fastrand::Rng) -> Vec<u8> {
         args: &[],
     };
     for flush in 0..30 {
-        writer.label(flush, &format!("other{flush}"), "", &[]).unwrap();
+        writer.label(flush, &format!("other{flush}"), "", &[], None).unwrap();
         for _ in 0..rng.usize(..9_000) * usize::from(flush > 0) {
             now += rng.i64(1..50) * if rng.u8(..) == 0 { 200 } else { 1 };
             if stack.len() == 1 || (stack.len() < 2 + flush / 10 && rng.bool()) {

@@ -3,8 +3,9 @@
 use std::fs::{self, File};
 use std::path::Path;
 
+use crate::window::ONE_AT_A_TIME;
 use serde_json::{Value, json};
-use tracescape_tests::window::{ONE_AT_A_TIME, Window};
+use tracescape_tests::window::Window;
 use tracescape_tests::{ask, example, program, run, succeed};
 
 fn write_program(path: &Path, name: &str, calls: i64) {

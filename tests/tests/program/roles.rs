@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use crate::window::ONE_AT_A_TIME;
 use serde_json::{Value, json};
-use tracescape_tests::window::{ONE_AT_A_TIME, Window};
+use tracescape_tests::window::Window;
 use tracescape_tests::{Image, ask, run, succeed};
 
 /// A thread that spins for 30% of its time, and a GPU whose two streams overlap.

@@ -3,8 +3,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use tracescape_trace::TimeUnit;
-use tracescape_trace::paging::Opener;
+use tracescape_trace::paging::{Opener, TimeUnit};
 use tracescape_trace::workbench::calls::{call_graph, call_tree, profile, top_down};
 use tracescape_trace::workbench::{Query, Scope};
 use tracescape_trace::{Progress, Trace, analysis::summarise};

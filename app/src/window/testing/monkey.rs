@@ -12,7 +12,7 @@ use bevy_egui::{EguiInput, EguiPreUpdateSet};
 use fastrand::Rng;
 
 use super::whims::{self, Whims, pick};
-use crate::actions::Action;
+use crate::actions::{Action, Wanted};
 use crate::panels::Dialogs;
 use crate::window::Step;
 use crate::window::comparing::SecondRun;
@@ -146,7 +146,9 @@ fn stand_in(mut actions: MessageMutator<Action>, monkey: Res<Monkey>) {
     for action in actions.read() {
         match action {
             Action::Quit => *action = Action::Escape,
-            Action::Export(export) => drop((export.write)(&monkey.folder.join(&export.file_name))),
+            Action::Choose(Wanted::Export(export)) => {
+                drop((export.write)(&monkey.folder.join(&export.file_name)))
+            }
             _ => {}
         }
     }

@@ -68,7 +68,7 @@ fn the_time_unit_can_be_given_and_a_file_that_needs_it_says_so() {
     let open = |text: &str, unit: &str| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        let opener = Opener { memory: None, folder: None, uses_cache: false, time_unit: unit.parse().ok() };
+        let opener = Opener { uses_cache: false, time_unit: unit.parse().ok(), ..Opener::default() };
         opener.open(&[file.path().to_owned()], None, &Progress::default()).unwrap().trace
     };
     let trace = open(&text, "ns");
