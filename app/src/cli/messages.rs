@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use tracescape_trace::workbench::Scope;
-use tracescape_trace::workbench::communication::{Pair, RankWaits, Traffic, traffic};
+use tracescape_trace::workbench::communication::{ClockError, Pair, RankWaits, Traffic, traffic};
 
 use super::terminal;
 use crate::text::time;
@@ -18,6 +18,12 @@ pub fn report(scope: &Scope, as_json: bool) -> anyhow::Result<()> {
         terminal::warn(&format!(
             "An end lies on no rank, so the pairs leave out {}",
             counted(traffic.unranked, "message")
+        ));
+    }
+    if traffic.clock_error_ns > 0 {
+        terminal::warn(&format!(
+            "{}. Each wait may be off by as much",
+            ClockError(traffic.clock_error_ns).text()
         ));
     }
     terminal::report(&traffic, as_json, table)

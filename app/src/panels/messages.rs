@@ -101,7 +101,12 @@ impl Answer {
         match waits.map(|&(time, what)| format!("{} {what}", text::duration(time as f64))).collect::<Vec<_>>()
         {
             waits if waits.is_empty() => words,
-            waits => format!("{words}. Ranks waited {}", waits.join(", ")),
+            waits if traffic.clock_error_ns == 0 => format!("{words}. Ranks waited {}", waits.join(", ")),
+            waits => format!(
+                "{words}. Ranks waited {}, by clocks that disagree by {}",
+                waits.join(", "),
+                text::duration(traffic.clock_error_ns as f64)
+            ),
         }
     }
 }

@@ -110,7 +110,9 @@ fn no_control_character_of_a_trace_is_printed_or_spoils_an_svg() {
 #[test]
 fn a_recording_holds_no_source_unless_that_is_asked_for_and_info_lists_it() {
     let folder = tempfile::tempdir().unwrap();
-    for (setting, sources) in [("", json!([])), ("on", json!(["examples/src/bin/dot_product.rs"]))] {
+    for (setting, sources) in
+        [("", json!([])), ("on", json!(["examples/src/bin/dot_product.rs", "examples/src/lib.rs"]))]
+    {
         let mut recording = example(folder.path(), "dot_product");
         assert!(
             recording

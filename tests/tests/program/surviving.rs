@@ -61,10 +61,10 @@ fn a_window_comes_back_from_one_pixel_and_from_being_minimised() {
 fn a_new_window_is_no_larger_than_its_screen() {
     let _turn = ONE_AT_A_TIME.lock();
     let folder = tempfile::tempdir().unwrap();
-    // At this scale, the screen of 2200×1300 has room for 1100×650 points.
+    // At this scale, the screen of 2200×1300 has room for 1100×650 points, of which 100 are left for its bars.
     let window = Window::open(folder.path(), &[], &[("WINIT_X11_SCALE_FACTOR", "2")]);
     let picture = window.screenshot();
-    assert_eq!((picture.width, picture.pixels.len()), (2200, 2200 * 1300));
+    assert_eq!((picture.width, picture.pixels.len()), (2200, 2200 * 1100));
 }
 
 #[test]

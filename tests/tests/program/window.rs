@@ -139,7 +139,10 @@ fn the_open_trace_outlasts_a_bad_file_a_cancelled_load_and_its_own_change() {
 
     window.drop_files(&["bad.json"]);
     let status = window.wait_for("a notice", |status| status["notices"][0].is_string());
-    assert!(status["notices"][0].as_str().unwrap().contains("bad.json: not a") && status["trace"] == zoomed);
+    assert!(
+        status["notices"][0].as_str().unwrap().contains("bad.json: it is an HTML page")
+            && status["trace"] == zoomed
+    );
 
     // A pipe that never ends is a load that lasts for as long as the test needs.
     assert!(std::process::Command::new("mkfifo").arg(path("endless")).status().unwrap().success());
@@ -187,7 +190,7 @@ fn the_theme_and_recent_files_outlast_the_window_and_hidpi_scales_it() {
     let mut window = Window::open(folder.path(), &[], &[("WINIT_X11_SCALE_FACTOR", "1.5")]);
     assert!(window.screenshot().width == 2160 && is_light(window.screenshot()));
     // The one recent file stands centred below the drop target.
-    window.input("mousemove 1080 950");
+    window.input("mousemove 1080 880");
     window.xdotool("click 1");
     window.wait_for("the recent file", |status| status["trace"]["slices"] == 13);
     window.settle();

@@ -106,6 +106,11 @@ impl Verb {
         self.0 == "barrier"
     }
 
+    /// A collective that no member can finish before all have begun it.
+    pub fn holds_everyone(&self) -> bool {
+        matches!(&*self.0, "barrier" | "allreduce" | "allgather" | "alltoall")
+    }
+
     /// A collective in which the root gives and the others take.
     pub fn spreads(&self) -> bool {
         self.0 == "bcast" || self.0.starts_with("scatter")

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tracescape_trace::Progress;
 use tracescape_trace::workbench::communication::{Traffic, collectives, messages, traffic};
 use tracescape_trace::workbench::views::ViewData;
-use tracescape_trace::workbench::{Query, Scope, critical_path, findings};
+use tracescape_trace::workbench::{Query, Scope, critical_path, findings, logical};
 
 /// A run in the making, in microseconds.
 #[derive(Default)]
@@ -105,6 +105,41 @@ fn halo(stall: i64) -> Run {
         }
     }
     run
+}
+
+#[test]
+fn a_clock_that_is_ahead_blames_no_rank_and_hides_no_greater_delay() {
+    let with_stall = |stall: i64| {
+        let (mut run, mut now) = (Run::default(), 0);
+        for round in 0..20 {
+            let stall = if round == 7 { stall } else { 0 };
+            for (rank, ahead) in [0, 0, 300, 0].into_iter().enumerate() {
+                let arrival = now + 100 + if rank == 1 { stall } else { 0 };
+                run.call(rank, "app|solve", now + ahead..arrival + ahead);
+                run.call(rank, "MPI_Allreduce", arrival + ahead..now + stall + 200 + ahead);
+            }
+            // Rank 2 seems to send after this receive has ended.
+            run.call(0, "MPI_Recv", now + stall + 200..now + stall + 300);
+            run.call(2, "MPI_Send", now + stall + 500..now + stall + 501);
+            run.message((2, now + stall + 500), (0, now + stall + 300), 8);
+            now += stall + 310;
+        }
+        run
+    };
+    let blamed = |run: &Run| {
+        let kinds = ["clocks", "collective-wait", "late-sender", "late-receiver"];
+        Vec::from_iter(found(run).into_iter().filter(|one| kinds.contains(&one.0)))
+    };
+    let late = |run: &Run| {
+        let scope = run.scope();
+        let structure = logical::structure(&scope, &Progress::default()).unwrap();
+        Vec::from_iter(structure.report(&scope.trace, 9).worst.iter().map(|late| late.rank))
+    };
+    let (even, stalled) = (with_stall(0), with_stall(50_000));
+    assert_eq!(of(&even.scope()).clock_error_ns, 200_000);
+    assert!(matches!(blamed(&even)[..], [("clocks", ..)]) && late(&even).is_empty(), "{:?}", blamed(&even));
+    assert!(matches!(&blamed(&stalled)[..], [(_, _, text)] if text.contains("`rank 1` was waited for")));
+    assert_eq!(late(&stalled), [Some(1)]);
 }
 
 #[test]

@@ -30,9 +30,16 @@ impl Ledger {
         Self { by_rank: vec![Default::default(); ranks.numbers().len()] }
     }
 
-    pub fn of(waits: &Waits, scope: &Scope, progress: &Progress) -> Result<Self, Error> {
-        let ranks = &waits.ranks;
-        waits.fold(scope, progress, || Self::new(ranks), |ledger, wait| ledger.add(ranks, wait), Self::join)
+    /// Of the waits that are certain, and of those that the clocks' error may have made.
+    pub fn of(waits: &Waits, scope: &Scope, progress: &Progress) -> Result<[Self; 2], Error> {
+        let (ranks, doubt) = (&waits.ranks, waits.clock_error.doubt());
+        waits.fold(
+            scope,
+            progress,
+            || [Self::new(ranks), Self::new(ranks)],
+            |ledgers, wait| ledgers[usize::from(wait.time.end - wait.time.start <= doubt)].add(ranks, wait),
+            |[a, b], [c, d]| [a.join(c), b.join(d)],
+        )
     }
 
     pub fn add(&mut self, ranks: &Ranks, wait: &Wait) {

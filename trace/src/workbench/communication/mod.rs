@@ -1,11 +1,13 @@
 //! Message passing: who the ranks are, what they send, and who waits for whom.
 
+mod clocks;
 mod collectives;
 mod ledger;
 mod ranks;
 mod traffic;
 mod waits;
 
+pub use clocks::ClockError;
 pub use collectives::collectives;
 pub(super) use collectives::has_collectives;
 pub(super) use ledger::{Account, Ledger};

@@ -19,6 +19,8 @@ pub struct Traffic {
     pub late_sender_ns: Nanos,
     pub late_receiver_ns: Nanos,
     pub collective_wait_ns: Nanos,
+    /// Any wait may be off by this much, or more.
+    pub clock_error_ns: Nanos,
     /// By sender, then by receiver.
     pub pairs: Vec<Pair>,
     /// Those that wait or are waited for, in order.
@@ -170,6 +172,7 @@ pub fn traffic(scope: &Scope, progress: &Progress) -> Result<Traffic, Error> {
         late_sender_ns: ledger.total(Cause::LateSender),
         late_receiver_ns: ledger.total(Cause::LateReceiver),
         collective_wait_ns: ledger.total(Cause::Collective),
+        clock_error_ns: waits.clock_error.0,
         pairs,
         ranks: ranks.numbers().iter().zip(&ledger.by_rank).filter_map(of_rank).collect(),
         all_ranks: waits.ranks,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::collectives::{Member, Operations};
-use super::{Ranks, sizes};
+use super::{ClockError, Ranks, sizes};
 use crate::meaning::{Kind, Verb};
 use crate::workbench::{Arguments, Scope};
 use crate::{Error, Flow, LabelId, Layer, Nanos, Progress, Role, SliceId, Trace};
@@ -46,6 +46,7 @@ enum Manner {
 pub(crate) struct Waits<'a> {
     pub trace: &'a Trace,
     pub ranks: Ranks,
+    pub clock_error: ClockError,
     /// Both by label, and empty for a trace without messages.
     pub sizes: Vec<Option<u64>>,
     manners: Vec<Manner>,
@@ -108,7 +109,24 @@ impl<'a> Waits<'a> {
         let sizes = if super::has_messages(trace) { sizes(trace) } else { Vec::new() };
         let of_label = |index: usize| manner(trace, LabelId(index as u32));
         let manners = (0..sizes.len()).into_par_iter().map(of_label).collect();
-        progress.advance(0).map(|()| Self { trace, ranks, sizes, manners, at_collectives, members })
+        let of_operation = |members: &&[Member]| {
+            ClockError::of_collective(trace, members.iter().map(|one| one.time.clone()), || members[0].label)
+        };
+        let flows = if sizes.is_empty() { &[] } else { trace.flows.sorted().0 };
+        let early = flows
+            .par_iter()
+            .filter(|flow| flow.to.time < flow.from.time && sizes[flow.label.index()].is_some());
+        let errors = early.map(|flow| ClockError::of_message(flow.from.time, flow.to.time));
+        let clock_error = errors.chain(shared.par_iter().map(of_operation)).max().unwrap_or_default();
+        progress.advance(0).map(|()| Self {
+            trace,
+            ranks,
+            clock_error,
+            sizes,
+            manners,
+            at_collectives,
+            members,
+        })
     }
 
     #[inline]

@@ -11,7 +11,7 @@ mod waiting;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::communication::{Ledger, Ranks, Waits};
+use super::communication::{ClockError, Ledger, Ranks, Waits};
 use super::{Arguments, Scope, Utilisation, text, utilisation};
 use crate::analysis::dataflow::{Finding, Findings, Place};
 use crate::analysis::states::Roster;
@@ -20,7 +20,7 @@ use crate::{Error, LabelId, Nanos, Progress, SliceId};
 type Kind = fn(&Survey) -> Result<Vec<Finding>, Error>;
 
 /// Causes come before their symptoms, which [`repeats`] drops.
-const KINDS: [Kind; 8] = [
+const KINDS: [Kind; 9] = [
     outlier::find,
     imbalance::find,
     serial::find,
@@ -29,6 +29,7 @@ const KINDS: [Kind; 8] = [
     waiting::late_senders,
     waiting::late_receivers,
     waiting::at_collectives,
+    waiting::in_doubt,
 ];
 const MOST_OF_A_KIND: usize = 3;
 const BINS: usize = 2048;
@@ -42,6 +43,9 @@ struct Survey<'a> {
     run: Range<Nanos>,
     ranks: Ranks,
     ledger: Ledger,
+    /// The waits that the clocks' error may have made.
+    doubtful: Ledger,
+    clock_error: ClockError,
     progress: &'a Progress,
 }
 
@@ -103,8 +107,17 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
     let mut findings: Vec<Finding> = Vec::new();
     if usage.devices.iter().any(|device| device.active.is_some()) {
         let waits = Waits::of(&scope.trace, progress)?;
-        let ledger = Ledger::of(&waits, &whole.clone().within(scope.time.clone()), progress)?;
-        let survey = Survey { roster, usage, run, ranks: waits.ranks, ledger, progress };
+        let [ledger, doubtful] = Ledger::of(&waits, &whole.clone().within(scope.time.clone()), progress)?;
+        let survey = Survey {
+            roster,
+            usage,
+            run,
+            ranks: waits.ranks,
+            ledger,
+            doubtful,
+            clock_error: waits.clock_error,
+            progress,
+        };
         for kind in KINDS {
             let mut found = kind(&survey)?;
             found.retain(|later| !findings.iter().any(|earlier| repeats(&survey, later, earlier)));

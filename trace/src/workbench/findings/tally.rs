@@ -45,10 +45,10 @@ impl Tally {
         self.0.values().fold(0, |total, entry| entry.time.saturating_add(total))
     }
 
-    /// Most time first.
+    /// Most time first. No tie goes by the labels' numbers, which differ between formats.
     pub fn ranked(&self) -> Vec<(LabelId, Entry)> {
         let mut entries: Vec<_> = self.0.iter().map(|(&name, &entry)| (name, entry)).collect();
-        entries.sort_by_key(|&(name, entry)| (Reverse(entry.time), name));
+        entries.sort_by_key(|(_, entry)| (Reverse(entry.time), entry.example));
         entries
     }
 

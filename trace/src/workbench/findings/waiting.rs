@@ -35,6 +35,24 @@ pub(super) fn at_collectives(survey: &Survey) -> Result<Vec<Finding>, Error> {
         .collect())
 }
 
+/// Tells why no rank is blamed for waits that would be a finding.
+pub(super) fn in_doubt(survey: &Survey) -> Result<Vec<Finding>, Error> {
+    let accounts = survey.doubtful.by_rank.iter();
+    let waited = |own: &[Account; 3]| own.iter().fold(0, |sum: Nanos, one| sum.saturating_add(one.waited));
+    let cost = accounts.clone().map(waited).max().filter(|&most| survey.share(most) >= LEAST_SHARE);
+    let longest = accounts.flatten().filter_map(|own| own.longest).max();
+    let found = cost.zip(longest).map(|(cost, (length, Reverse(start), example))| {
+        let text = format!(
+            "{}. So no rank is blamed for waits of up to {}, which come to {}",
+            survey.clock_error.text(),
+            duration(survey.clock_error.doubt()),
+            survey.cost(cost)
+        );
+        finding("clocks", text, cost, start..start + length, example)
+    });
+    Ok(found.into_iter().collect())
+}
+
 fn judge(survey: &Survey, cause: Cause, kind: &'static str, how: &str) -> Option<Finding> {
     let (ranks, ledger, trace) = (&survey.ranks, &survey.ledger, survey.roster.trace);
     let accounts = ledger.accounts(cause);

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::lists::{Lists, NONE};
-use crate::{Layer, Nanos, SliceId, TrackId};
+use crate::workbench::communication::ClockError;
+use crate::{Layer, Nanos, SliceId, Trace, TrackId};
 
 /// A [`SliceId`] in half the room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,6 +105,17 @@ impl Graph {
         self.senders = Lists::new(self.operations.len(), self.messages.iter().map(|&[from, to]| (to, from)));
         let members = self.collective_of.iter().copied().zip(0..).filter(|&(of, _)| of != NONE);
         self.members = Lists::new(self.collective_count, members);
+    }
+
+    pub fn clock_error(&self, trace: &Trace) -> ClockError {
+        let at = |operation: u32| &self.operations[operation as usize];
+        let of_message = |&[from, to]: &[u32; 2]| ClockError::of_message(at(from).start, at(to).end);
+        let of_collective = |members: &[u32]| {
+            let times = members.iter().map(|&member| at(member).start..at(member).end);
+            ClockError::of_collective(trace, times, || trace.slice(at(members[0]).spot.id()).label)
+        };
+        let of_messages = self.messages.par_iter().map(of_message).max();
+        self.members.iter().map(of_collective).chain(of_messages).max().unwrap_or_default()
     }
 
     pub fn has_chares(&self) -> bool {

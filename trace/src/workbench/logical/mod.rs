@@ -22,7 +22,8 @@ use rayon::prelude::*;
 pub use clusters::Cluster;
 pub use report::{Late, Report};
 
-use super::{Scope, communication};
+use super::Scope;
+use super::communication::{self, ClockError};
 use crate::{Error, Nanos, Progress, SliceId, Trace, TrackId};
 use graph::{Line, Spot};
 use phases::Phases;
@@ -40,6 +41,7 @@ pub struct Structure {
     pub phases: usize,
     /// How many messages, and members of collectives, were set loose because they close a circle.
     pub cuts: usize,
+    pub clock_error: ClockError,
     /// By operation.
     spots: Vec<Spot>,
     /// Empty for chares, which share tracks and move between them.
@@ -90,6 +92,7 @@ pub fn structure(scope: &Scope, progress: &Progress) -> Result<Structure, Error>
 
 pub fn structure_with(scope: &Scope, options: Options, progress: &Progress) -> Result<Structure, Error> {
     let (mut graph, timeline_of_track) = gather::gather(scope, progress)?;
+    let clock_error = graph.clock_error(&scope.trace);
     let (mut order, cuts) = order::untangle(&mut graph, progress)?;
     let mut phases = Phases::new(&graph);
     progress.advance(0)?;
@@ -129,6 +132,7 @@ pub fn structure_with(scope: &Scope, options: Options, progress: &Progress) -> R
         messages: graph.messages,
         phases: phase_count,
         cuts,
+        clock_error,
         spots,
         timeline_of_track,
         by_track,
@@ -141,11 +145,17 @@ impl Structure {
     }
 
     pub fn warning(&self) -> Option<String> {
-        let cuts = super::text::count(self.cuts as u64);
-        (self.cuts > 0).then(|| {
+        let circles = (self.cuts > 0).then(|| {
+            let cuts = super::text::count(self.cuts as u64);
             format!(
                 "Messages and collective calls that wait for each other in a circle are not followed: {cuts}"
             )
+        });
+        circles.or_else(|| {
+            let doubt = super::text::duration(self.clock_error.doubt() as f64);
+            let text =
+                || format!("{}. No event is blamed for lateness of up to {doubt}", self.clock_error.text());
+            (self.clock_error.0 > 0).then(text)
         })
     }
 
@@ -191,10 +201,13 @@ impl Structure {
         }
     }
 
-    /// The events that add most lateness, the worst first. Those that add none are left out.
+    /// The events that add most lateness, the worst first. Those that add none, or no more than the clocks'
+    /// error may, are left out.
     pub fn worst(&self, most: usize) -> Vec<usize> {
         let mut kept = BinaryHeap::new();
-        for (index, event) in self.events.iter().enumerate().filter(|(_, event)| event.differential > 0) {
+        for (index, event) in
+            self.events.iter().enumerate().filter(|(_, event)| event.differential > self.clock_error.doubt())
+        {
             let entry = (Reverse(event.differential), index);
             if kept.len() < most {
                 kept.push(entry);
