@@ -11,6 +11,8 @@ def with_duckdb(ranks: str, query: str, output: str) -> None:
 
     events = duckdb.read_parquet(f"{ranks}/*.parquet", filename=True)
     events = events.select(f"*, regexp_extract(filename, '{STEM}', 1) AS rank")
+    if "role" not in events.columns:
+        events = events.select("*, NULL::VARCHAR AS role")
     reduced = events.query("events", query)
     if reduced is None:
         raise SystemExit("reduce.sql must end in a SELECT")
@@ -23,7 +25,10 @@ def with_spark(ranks: str, query: str, output: str) -> None:
     # Local mode, unless spark-submit names a cluster.
     spark = SparkSession.builder.appName("reduce").getOrCreate()
     rank = functions.regexp_extract(functions.input_file_name(), STEM, 1)
-    spark.read.parquet(ranks).withColumn("rank", rank).createTempView("events")
+    events = spark.read.parquet(ranks).withColumn("rank", rank)
+    if "role" not in events.columns:
+        events = events.withColumn("role", functions.lit(None).cast("string"))
+    events.createTempView("events")
     spark.sql(query).write.parquet(output)
 
 

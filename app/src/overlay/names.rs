@@ -158,8 +158,7 @@ fn busiest(trace: &Trace, strip: &Strip, busy: Option<&Busy>) -> Option<f64> {
     }
 }
 
-/// It is a figure for the whole run, so only an
-/// overview has it.
+/// It is a figure for the whole run, so only an overview has it.
 fn load(canvas: &Canvas, strip: &Strip, busy: Option<&Busy>) -> Option<(Arc<Galley>, Color32)> {
     let (trace, time) = (canvas.trace, canvas.projection.time());
     let (share, run) = (busiest(trace, strip, busy)?, trace.run());
@@ -225,7 +224,10 @@ fn draw_in_gutter(canvas: &mut Canvas, busy: Option<&Busy>) {
     let mut last_y = f32::MIN;
     for (first, group) in groups(&canvas.sight.strips) {
         for (index, seen) in (first..).zip(group) {
-            let is_nameable = seen.strip.devices.count == 1 || extent(group).1 >= THIN_HEIGHT;
+            // Without its device's name, that of a queue says nothing.
+            let is_named =
+                || seen.strip.devices.count == 1 && name_y(group).is_some_and(|y| named.contains(&y));
+            let is_nameable = extent(group).1 >= THIN_HEIGHT || is_named();
             let Some(y) = name_y(std::slice::from_ref(seen)).filter(|_| is_nameable) else { continue };
             if is_thin(std::slice::from_ref(seen)) && y - last_y < 1.5 * LINE_HEIGHT {
                 continue;

@@ -51,7 +51,7 @@ pub(super) fn show(ui: &mut Ui, settings: &Settings, file_hovers: bool, asked: &
         ui.label(RichText::new("Drop a trace here").font(medium(24.0)));
         ui.add_space(4.0);
         ui.weak("Chrome JSON, Perfetto, Nsight SQLite, OTF2, Paje, Projections, TAU, SkePU, Parquet, CSV.");
-        ui.weak("Plain, gzip or zstd. Several files, or a folder of ranks, open as one.");
+        ui.weak("Plain, gzip or zstd. Several files, a folder of ranks, zip or tar open as one.");
         ui.add_space(20.0);
         ui.allocate_ui_with_layout(vec2(306.0, 32.0), Layout::left_to_right(Align::Center), |ui| {
             let button = |title: &str| {

@@ -145,7 +145,8 @@ impl ShadeBy {
 fn by_role(trace: &Trace, look: Look) -> ShadeBy {
     let theme = look.theme();
     let grey = |share: f32| theme.line.0.lerp_to_gamma(theme.faint_text.0, share);
-    let is_used = |role: Role| trace.labels().any(|label| trace.role(label) == role);
+    let is_drawn = |label: &LabelId| workbench::communication::message_bytes(trace, *label).is_none();
+    let is_used = |role: Role| trace.labels().filter(is_drawn).any(|label| trace.role(label) == role);
     let shade = |role: Role| Shade {
         colour: match role {
             Role::Launch => theme.magnitude(1.0),

@@ -22,6 +22,7 @@ pub mod notices;
 pub mod opening;
 pub mod picture;
 pub mod preferences;
+mod presenting;
 pub mod profiling;
 mod recovering;
 mod testing;
@@ -98,7 +99,7 @@ pub fn run(
             egui_input::plugin,
             notices::plugin,
             preferences::plugin,
-            (icon::plugin, fitting::plugin),
+            (icon::plugin, fitting::plugin, presenting::plugin),
             drops::plugin,
             opening::plugin,
             caching::plugin,

@@ -58,6 +58,27 @@ fn a_window_comes_back_from_one_pixel_and_from_being_minimised() {
 }
 
 #[test]
+fn vulkans_validation_layers_find_no_fault_in_2d_or_3d() {
+    const SETTINGS: &str = "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
+khronos_validation.log_filename = layers.log
+khronos_validation.report_flags = error
+khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT,\
+VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT
+";
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("vk_layer_settings.txt"), SETTINGS).unwrap();
+    let layers = [("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")];
+    let mut window = Window::open(folder.path(), &["--demo"], &layers);
+    for input in ["mousemove 700 400 key w w", "key v", "key w 2", "key v"] {
+        window.input(input);
+    }
+    assert!(window.quit());
+    let log = std::fs::read_to_string(folder.path().join("layers.log")).expect("the layers are installed");
+    assert_eq!(log, "");
+}
+
+#[test]
 fn a_new_window_is_no_larger_than_its_screen() {
     let _turn = ONE_AT_A_TIME.lock();
     let folder = tempfile::tempdir().unwrap();
