@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use tracescape_trace::paging::Opener;
+use tracescape_trace::paging::{self, Opener};
 
 /// Fails if `output` is one of the `inputs`, under whatever name or link.
 pub fn spare_named(inputs: &[PathBuf], output: &Path) -> anyhow::Result<()> {
@@ -24,4 +24,25 @@ pub fn spare_named(inputs: &[PathBuf], output: &Path) -> anyhow::Result<()> {
 /// The same for a trace, which may also be among the files of a folder.
 pub fn spare_all(inputs: &[PathBuf], output: &Path) -> anyhow::Result<()> {
     spare_named(&Opener::sources(inputs)?, output)
+}
+
+/// A folder skips a copy of its own files. Fails where it would not know `output` for one, because of
+/// its name, or since it `is_altered` beyond recognition.
+pub fn spare_folder(inputs: &[PathBuf], output: &Path, is_altered: bool) -> anyhow::Result<()> {
+    let beside = std::path::absolute(output)?.with_file_name("");
+    for folder in inputs
+        .iter()
+        .filter(|input| input.is_dir() && same_file::is_same_file(input, &beside).unwrap_or(false))
+    {
+        anyhow::ensure!(
+            !is_altered
+                && !Opener::sources(std::slice::from_ref(folder))?
+                    .iter()
+                    .any(|file| paging::are_ranks(file, output)),
+            "{}: not written, because {} would then open with it as a further rank. Choose another folder",
+            output.display(),
+            folder.display()
+        );
+    }
+    Ok(())
 }

@@ -41,6 +41,9 @@ impl Convert {
             "{}: not written, because its input is damaged. --in-core writes the parts that are whole",
             self.output.display()
         );
+        let is_split = self.format.is_some() && skepu_files(&trace, &self.output).len() > 1;
+        let is_altered = is_split || opener.time_unit.is_some() || trace.tracks().is_empty();
+        outputs::spare_folder(inputs, &self.output, is_altered)?;
         let time = self.range.within(trace.duration());
         let Some(Format::Skepu) = self.format else {
             return Ok(terminal::with_progress(|progress| save(&trace, &self.output, time, progress))?);

@@ -43,6 +43,13 @@ fn an_output_that_is_an_input_is_refused_under_any_name() {
         );
         assert!(fs::read(folder.join("run/a.tscape")).unwrap() == whole, "{arguments}");
     }
+    fs::create_dir(folder.join("numbered")).unwrap();
+    fs::copy(folder.join("run/a.tscape"), folder.join("numbered/run1.tscape")).unwrap();
+    for arguments in ["convert numbered -o numbered/run2.json", "convert run --time-unit ms -o run/b.json"] {
+        assert!(String::from_utf8_lossy(&run(folder, arguments).stderr).contains("as a further rank"));
+    }
+    std::os::unix::fs::symlink("run1.tscape", folder.join("numbered/latest.tscape")).unwrap();
+    assert_eq!(ask(folder, "info numbered numbered/run1.tscape")["slices"], 5000);
     succeed(folder, "convert run -o run/all.json");
     assert_eq!(ask(folder, "info run")["slices"], 5000);
 }
@@ -81,13 +88,15 @@ fn every_command_tells_of_damage_and_no_export_hides_it() {
 
 #[test]
 fn no_control_character_of_a_trace_is_printed_or_spoils_an_svg() {
-    const NAME: &str = "a\u{1b}[2J\u{9b}\u{7}\u{7f}\r\u{ffff}b";
+    const NAME: &str = "a\u{1b}[2J\u{9b}\u{7}\u{7f}\r\u{202e}\u{ffff}b";
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     write_program(&folder.join("a.json"), NAME, 3);
     let events = json!([{"ph": "X", "name": NAME, "cat": NAME, "pid": NAME, "tid": NAME, "ts": 0, "dur": 9}, {"ph": NAME}]);
     fs::write(folder.join("b.json"), events.to_string()).unwrap();
-    let is_clean = |text: &str| text.chars().all(|letter| letter == '\n' || !letter.is_control());
+    let is_clean = |text: &str| {
+        text.chars().all(|letter| letter == '\n' || !(letter.is_control() || letter == '\u{202e}'))
+    };
     let kinds =
         ["profile", "callgraph", "utilisation", "findings", "critical-path", "fusion", "transfers", "views"];
     let commands = kinds

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 #[cfg(feature = "importers")]
 use super::{otf2, projections, table, tau};
 use crate::Error;
@@ -18,6 +20,11 @@ pub(super) fn files_of(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)
             files.push((path.to_owned(), true));
         }
     }
+    // A link such as `latest.json`, or a path that is given twice, is no further rank.
+    let mut seen = FxHashSet::default();
+    files.retain(|(file, _)| {
+        !file.is_file() || fs::canonicalize(file).ok().is_none_or(|real| seen.insert(real))
+    });
     #[cfg(feature = "importers")]
     let files = projections::with_companions(files);
     Ok(files)

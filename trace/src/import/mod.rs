@@ -54,6 +54,8 @@ pub(crate) use input::Input;
 use listing::Listing;
 use previews::{Pace, Previews};
 use reading::Reading;
+#[cfg(feature = "importers")]
+pub use repeats::are_ranks;
 pub use time_unit::TimeUnit;
 
 use crate::builder::Builder;

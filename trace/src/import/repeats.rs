@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::path::Path;
 
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -114,7 +115,7 @@ fn copies(
     if parts.len() < 2 || exports.iter().all(Option::is_none) || !(shares_rows || has_twins(whole)) {
         return Vec::new();
     }
-    let stems = Vec::from_iter(parts.iter().map(stem));
+    let stems = Vec::from_iter(parts.iter().map(|part| stem(&part.name)));
     let series = Vec::from_iter(stems.iter().map(|stem| series(stem)));
     let with_exports = FxHashSet::from_iter(
         series.iter().zip(exports).filter_map(|(series, export)| export.and(Some(series))),
@@ -161,18 +162,26 @@ fn copies(
 }
 
 /// `run/rank-3` for `run/rank-3.json.gz`.
-fn stem(part: &Part) -> String {
-    let mut name = part.name.clone();
+fn stem(name: &Path) -> String {
+    let mut name = name.to_owned();
     while name.extension().is_some_and(|end| end.as_encoded_bytes().iter().all(u8::is_ascii_alphabetic)) {
         name.set_extension("");
     }
     name.to_string_lossy().into_owned()
 }
 
-/// The same for stems that differ only in their numbers.
+/// The same for stems that differ only in their numbers, and for SkePU's `run` and `run.rank1`.
 fn series(stem: &str) -> String {
     let runs = stem.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-    runs.map(|run| if run[0].is_ascii_digit() { '#' } else { char::from(run[0]) }).collect()
+    let series: String =
+        runs.map(|run| if run[0].is_ascii_digit() { '#' } else { char::from(run[0]) }).collect();
+    series.trim_end_matches(".rank#").to_owned()
+}
+
+/// Whether files of these names in one folder count as two ranks, whatever they hold.
+pub fn are_ranks(a: &Path, b: &Path) -> bool {
+    let [a, b] = [a, b].map(|path| stem(Path::new(path.file_name().unwrap_or_default())));
+    a != b && series(&a) == series(&b)
 }
 
 /// How often each probe is found: in all files that are kept, and in those of each stem and series.

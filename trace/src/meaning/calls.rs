@@ -6,6 +6,8 @@ pub(super) fn meaning(name: &str) -> Option<(Role, Kind)> {
     let name = name.strip_prefix("void ").unwrap_or(name);
     Some(match plain(name) {
         _ if Verb::of(name).is_some() => (Role::Communication, Kind::Mpi),
+        // The standard reserves these for its tools and for extensions.
+        _ if name.starts_with("MPI_T_") || name.starts_with("MPIX_") => (Role::Communication, Kind::Mpi),
         _ if name.starts_with("ncclKernel_") || name.starts_with("ncclDevKernel_") => {
             (Role::Communication, Kind::Nccl)
         }
@@ -35,7 +37,18 @@ pub(super) fn meaning(name: &str) -> Option<(Role, Kind)> {
         "sleep" | "usleep" | "nanosleep" | "clock_nanosleep" | "time.sleep" | "<built-in function sleep>" => {
             (Role::Wait, Kind::Sleep)
         }
+        "pthread_create"
+        | "pthread_detach"
+        | "pthread_mutex_trylock"
+        | "pthread_mutex_unlock"
+        | "pthread_rwlock_unlock"
+        | "pthread_cond_signal"
+        | "pthread_cond_broadcast"
+        | "sem_post" => (Role::Work, Kind::SystemCall),
         "pthread_join"
+        | "pthread_mutex_lock"
+        | "pthread_rwlock_rdlock"
+        | "pthread_rwlock_wrlock"
         | "pthread_cond_wait"
         | "pthread_cond_timedwait"
         | "pthread_cond_clockwait"
@@ -78,6 +91,11 @@ fn is_numbered(name: &str, before: &str, after: &str) -> bool {
 }
 
 fn role_of_gpu_call(call: &str) -> Option<Role> {
+    const HOUSEKEEPING: &str = "DeviceGetAttribute DeviceReset EventCreate EventCreateWithFlags EventDestroy \
+        EventElapsedTime EventQuery EventRecord Free FreeHost FuncGetAttributes GetDevice GetDeviceCount \
+        GetDeviceProperties GetLastError HostAlloc HostFree HostMalloc HostRegister HostUnregister Malloc \
+        MallocHost MallocManaged MemAlloc MemFree MemGetInfo PeekAtLastError PointerGetAttributes SetDevice \
+        StreamCreate StreamCreateWithFlags StreamDestroy StreamIsCapturing StreamQuery StreamWaitEvent";
     // CUDA's runtime, its driver and HIP name their calls alike.
     let Some(own) = ["cuda", "cu", "hip"].iter().find_map(|api| call.strip_prefix(api)) else {
         return match call {
@@ -122,7 +140,7 @@ fn role_of_gpu_call(call: &str) -> Option<Role> {
         // Even an asynchronous one holds its thread, if the host's memory is not pinned.
         "Memcpy" | "Memcpy2D" | "Memcpy3D" | "MemcpyHtoD" | "MemcpyDtoH" | "MemcpyPeer"
         | "MemcpyToSymbol" | "MemcpyFromSymbol" | "MemcpyWithStream" => Some(Role::Transfer),
-        _ => None,
+        own => HOUSEKEEPING.split(' ').any(|call| call == own).then_some(Role::Work),
     }
 }
 
@@ -150,8 +168,7 @@ pub(super) fn role_of_copy(name: &str) -> Role {
 /// Of a call that is known to be the system's, since a program may have a `poll` or a `read` of its own.
 pub(super) fn blocks_in_the_system(name: &str) -> bool {
     const CALLS: &str = "accept accept4 connect fgets flock getc getchar lockf msgrcv pause poll ppoll pselect \
-        pthread_mutex_lock pthread_mutex_timedlock pthread_rwlock_rdlock pthread_rwlock_wrlock \
-        pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock pthread_spin_lock pthread_timedjoin_np read recv \
+        pthread_mutex_timedlock pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock pthread_spin_lock pthread_timedjoin_np read recv \
         recvfrom recvmsg sched_yield select sem_clockwait semop sigsuspend sigtimedwait sigwait sigwaitinfo \
         system wait wait3 wait4 waitid";
     CALLS.split(' ').any(|call| call == name) || meaning(name).is_some_and(|known| known.0 == Role::Wait)

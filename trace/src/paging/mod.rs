@@ -12,6 +12,8 @@ pub use view::{RowView, find};
 pub use crate::analysis::{Bundle, BundleEnd, Bundler, skyline};
 pub use crate::cache::CacheEntry;
 pub use crate::import::TimeUnit;
+#[cfg(feature = "importers")]
+pub use crate::import::are_ranks;
 pub use crate::model::{BLOCK_LEN, LoadedPart, PackedSlice, Part};
 pub use crate::opener::{Opened, Opener};
 pub use crate::stamp::Stamp;

@@ -120,12 +120,17 @@ pub fn growth(a_ns: u128, b_ns: u128) -> String {
     }
 }
 
+/// With those that turn the direction of writing, which would reverse the figures that follow.
+fn is_control(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Safe for one line of a label, a terminal or an SVG file.
 pub fn printable(text: &str) -> String {
     let shown = |letter: char| match letter {
         // XML has no room for these two.
         '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
-        _ if letter.is_control() => ' ',
+        _ if is_control(letter) => ' ',
         _ => letter,
     };
     text.chars().map(shown).collect()
@@ -134,9 +139,9 @@ pub fn printable(text: &str) -> String {
 /// With each control character spelt out as JSON does: `\u001b`.
 pub fn escaped(text: &str) -> Cow<'_, str> {
     let spelt = |letter: char| {
-        if letter.is_control() { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() }
+        if is_control(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() }
     };
-    if text.contains(char::is_control) { Cow::Owned(text.chars().map(spelt).collect()) } else { text.into() }
+    if text.contains(is_control) { Cow::Owned(text.chars().map(spelt).collect()) } else { text.into() }
 }
 
 /// A name short enough for a label. A C++ signature loses its types and arguments.

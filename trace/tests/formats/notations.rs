@@ -232,3 +232,13 @@ fn no_cell_panics() {
     }
     assert!(opened > 100, "{opened}");
 }
+
+#[test]
+fn names_in_another_encoding_stay_apart_and_columns_that_disagree_are_told() {
+    let trace = crate::read(b"name,start_ms,duration_ms\nGr\xf6\xdfe,0,1\nGr\xfc\xdfe,1,1\n");
+    assert_eq!(crate::rows(&trace, 0), [r"Gr\xf6\xdfe 0..1000, Gr\xfc\xdfe 1000..2000"]);
+    let ending = |end: &str| crate::read(format!("name,start_ms,duration_ms,end_ms\na,0,1.4,{end}\n"));
+    assert!(ending("1").warnings().is_empty() && crate::has_warning(&ending("5"), "given their duration"));
+    let twice = crate::try_read("name,start_ms,duration_ms,duration_ms\na,0,1,2\n");
+    assert!(twice.unwrap_err().to_string().contains("two columns"));
+}

@@ -344,6 +344,16 @@ fn every_rank_of_an_mpi_run_comes_back() {
 }
 
 #[test]
+fn rank_0_is_no_copy_of_a_rank_that_keeps_its_very_times() {
+    let on_time =
+        |rank| rank_file(rank, 7).replace("600", "500").replace("700", "500").replace("clock", "none");
+    let trace = open(&[("t.json", on_time(0)), ("t.rank1.json", on_time(1)), ("t.rank2.json", on_time(2))]);
+    let (folder, progress) = (tempfile::tempdir().unwrap(), &Progress::default());
+    tracescape_trace::save_skepu(&trace, &folder.path().join("out.json"), 0..i64::MAX, progress).unwrap();
+    assert_eq!(tracescape_trace::open(&[folder.path()], progress).unwrap().hosts().len(), 3);
+}
+
+#[test]
 fn a_region_is_not_written_under_the_label_of_a_call() {
     let trace = read(program().replace("step", "norm"));
     let text = exported(&trace, 0..i64::MAX).unwrap();

@@ -75,7 +75,11 @@ fn a_part_without_rows_is_no_fault_unless_all_are() {
     let trace = open(&[&empty, &full], &Progress::default()).unwrap();
     assert_eq!((trace.slice_count(), trace.warnings().len()), (150, 0));
     assert!(open(&[&empty], &Progress::default()).unwrap_err().to_string().contains("no usable row"));
-    assert!(open(&[&empty, &empty], &Progress::default()).unwrap_err().to_string().contains("no rows"));
+    let another = tempfile::NamedTempFile::new().unwrap();
+    std::fs::copy(&empty, &another).unwrap();
+    assert!(
+        open(&[&*empty, another.path()], &Progress::default()).unwrap_err().to_string().contains("no rows")
+    );
 }
 
 #[test]

@@ -64,9 +64,15 @@ fn extent(track: &Track, meanings: &[Meaning], run: &Range<Nanos>, has_mpi: bool
             time = time.into_iter().chain([own]).reduce(around);
         }
     }
-    let has = |is_wanted: fn(Meaning) -> bool| rows.iter().any(|row| search(row, true, is_wanted).is_some());
+    let is_own_code = |label: LabelId| {
+        let Meaning { role, kind, .. } = meanings[label.index()];
+        role == Role::Work && !kind.is_library_call()
+    };
+    let has_own_code = |row: &Row| {
+        find(row, &(0..row.len()), true, &is_own_code, &mut |slice| slice.duration() > 0).is_some()
+    };
     let works_between_calls = has_mpi
-        && !has(|meaning| meaning.role == Role::Work && !meaning.kind.is_library_call())
-        && has(|meaning| meaning.kind.is_mpi());
+        && !rows.iter().any(has_own_code)
+        && rows.iter().any(|row| search(row, true, |meaning| meaning.kind.is_mpi()).is_some());
     Some(TrackExtent { time: time?, works_between_calls })
 }

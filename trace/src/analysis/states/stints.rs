@@ -27,15 +27,22 @@ impl Roster<'_> {
 
     /// Of one queue.
     pub fn stints_of(&self, track: TrackId, time: &Range<Nanos>) -> Result<Vec<Stint>, Error> {
-        let Some(filter) = self.filter else { return self.unfiltered(track, time, Stack::state) };
+        if self.filter.is_none() {
+            return self.unfiltered(track, time, Stack::state);
+        }
         let mut kept = Vec::new();
         self.sweep(track, time, |time, stack| extend(&mut kept, time, stack.state()))?;
-        if self.between_calls(track).is_empty() || !filter.accepts_unrecorded_work() {
-            return Ok(kept);
+        Ok(overlaid(kept, self.unrecorded_work(track, time)?))
+    }
+
+    /// The work between a rank's MPI calls. A call that the filter rejects is still no gap.
+    pub fn unrecorded_work(&self, track: TrackId, time: &Range<Nanos>) -> Result<Vec<Stint>, Error> {
+        if self.between_calls(track).is_empty()
+            || self.filter.is_some_and(|filter| !filter.accepts_unrecorded_work())
+        {
+            return Ok(Vec::new());
         }
-        // A call that the filter rejects is still no gap.
-        let of_gap = |stack: &Stack| if stack.has_state() { State::Idle } else { stack.state() };
-        Ok(overlaid(kept, self.unfiltered(track, time, of_gap)?))
+        self.unfiltered(track, time, |stack| if stack.has_state() { State::Idle } else { stack.state() })
     }
 
     fn unfiltered(

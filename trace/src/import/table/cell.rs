@@ -96,7 +96,7 @@ impl<'a> Cell<'a> {
     pub fn text(self) -> Option<Cow<'a, str>> {
         Some(match self {
             Self::Null => return None,
-            Self::Text(text) => String::from_utf8_lossy(text),
+            Self::Text(text) => str::from_utf8(text).map_or_else(|_| spelt_out(text).into(), Cow::from),
             Self::Bool(truth) => truth.to_string().into(),
             Self::Uuid(bits) => format!("{bits:032x}").into(),
             Self::Whole(number) | Self::Time(number) | Self::Decimal(number, 0) => number.to_string().into(),
@@ -143,4 +143,9 @@ impl<'a> Cell<'a> {
             _ => text,
         }
     }
+}
+
+/// `Gr\xf6\xdfe`, so that names in another encoding stay apart.
+fn spelt_out(text: &[u8]) -> String {
+    text.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }

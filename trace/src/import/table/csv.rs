@@ -145,7 +145,7 @@ fn read_rows(
             ));
         }
         if record.fields().any(|field| str::from_utf8(field).is_err()) {
-            let fault = "Rows are not UTF-8, and lose the letters that are not";
+            let fault = "Rows are not UTF-8, and show the letters that are not by their codes";
             reader.rows.builder.warnings.count(fault, || place.to_string());
         }
         let fields = record.fields().chain(std::iter::repeat(&[][..])).take(header.len());

@@ -109,6 +109,14 @@ impl Layout {
         let mut headings = Vec::from_iter(headings);
         headings.sort_by_key(|(_, heading)| (!heading.is_exact, heading.unit.is_none()));
         for (index, heading) in headings {
+            let earlier = layout.index(heading.purpose).filter(|_| heading.purpose.is_time());
+            if earlier.is_some_and(|earlier| names[earlier].trim().eq_ignore_ascii_case(names[index].trim()))
+            {
+                return Err(format!(
+                    "it has two columns {}. Rename the one that is not meant",
+                    layout.columns[index].key
+                ));
+            }
             if !layout.has(heading.purpose) {
                 layout.by_purpose[heading.purpose as usize] = Some((index, heading));
                 layout.columns[index].purpose = heading.noun.is_none().then_some(heading.purpose);

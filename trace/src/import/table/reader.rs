@@ -150,8 +150,10 @@ impl<'a> TableReader<'a> {
                 }
                 (Some((column, duration)), end) => {
                     take(column, duration.map(time))?;
-                    if let Some((_, end)) = end.filter(|_| notation.is_awaited()) {
-                        _ = notation.moment(end, *end_unit);
+                    if let Some((column, end)) = end
+                        && let Ok(end) = notation.moment(end, *end_unit)
+                    {
+                        take(column, Ok(time(end)))?;
                     }
                 }
                 (None, Some((column, end))) => take(column, notation.moment(end, *end_unit).map(time))?,

@@ -19,6 +19,7 @@ pub(super) type Flaw = (Purpose, &'static str);
 const OUT_OF_RANGE: &str = "is beyond the range of a clock";
 const NO_COUNT: &str = "is no whole number from 0 up";
 const COUNTER_ARGS: Fault = "Counter samples have no arguments, and those given were left out";
+const TWO_ENDS: Fault = "Slices whose end is not their start plus their duration were given their duration";
 const TOO_DEEP: Fault = "Slices with a \"depth\" far beyond the others were nested by their times";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -131,7 +132,8 @@ impl<'a> Rows<'a> {
                     return Err((column, "ends its slice before it starts"));
                 }
                 let label = self.builder.label_as(&name, &category, &[], role);
-                return self.slice(row, time, end, label, &args);
+                let fault = self.slice(row, time, end, label, &args)?;
+                return Ok(fault.or(self.has_two_ends(row, time).then_some(TWO_ENDS)));
             }
             Kind::Instant => {
                 let (queue, label) =
@@ -207,6 +209,15 @@ impl<'a> Rows<'a> {
         } else {
             Err((column, OUT_OF_RANGE))
         }
+    }
+
+    /// Beyond what rounding each column to its unit explains.
+    fn has_two_ends(&self, row: &[Cell], start: Nanos) -> bool {
+        let columns = [Purpose::Duration, Purpose::End];
+        let [Some(duration), Some(end)] = columns.map(|column| self.time(row, column)) else { return false };
+        let units = columns.into_iter().filter_map(|column| self.layout.unit(column));
+        let rounding = units.filter_map(|unit| unit.times_whole(1)).max().unwrap_or(1_000).unsigned_abs();
+        start.saturating_add(duration).abs_diff(end) > (2 * rounding).max(duration.unsigned_abs() / 100)
     }
 
     /// What a flow does not say of where it goes is as where it comes from.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Profile;
@@ -55,9 +55,14 @@ impl Change {
 
 pub fn compare(a: &Profile, b: &Profile) -> Comparison {
     let mut changes: FxHashMap<(Cow<str>, bool), Change> = FxHashMap::default();
+    let known =
+        [b, a].map(|other| FxHashSet::from_iter(other.names.iter().map(|row| (&*row.name, row.is_gpu))));
     for (run, profile) in [a, b].into_iter().enumerate() {
         for row in &profile.names {
-            let (family, is_gpu) = (family_of(&row.name), row.is_gpu);
+            // `gemm batch=1` and `gemm batch=64` stay apart where both runs have them.
+            let is_in_both = known[run].contains(&(&*row.name, row.is_gpu));
+            let (family, is_gpu) =
+                (if is_in_both { Cow::from(&row.name) } else { family_of(&row.name) }, row.is_gpu);
             let new = || Change { name: row.name.clone(), is_gpu, ..Change::default() };
             let change = changes.entry((family.clone(), is_gpu)).or_insert_with(new);
             if change.member.is_none() && change.name != row.name {

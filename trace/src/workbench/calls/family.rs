@@ -7,12 +7,11 @@ use regex::{Captures, Regex};
 
 use crate::workbench::Query;
 
-/// Shorter hexadecimal numbers are flags and codes.
-const ADDRESS: &str = r"0[xX][0-9a-fA-F]{6,}\b";
+/// Java and Windows write no `0x`. Shorter hexadecimal numbers are flags and codes.
+const ADDRESS: &str = r"(?:0[xX]|@)[0-9a-fA-F]{6,}\b";
 
 static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-    let counted =
-        r"(?:(?:\b|_)(?i:step|iter|iteration|epoch|batch)|Step|Iteration|Epoch|Batch)[ _#:=\[(-]{0,2}";
+    let counted = r"(?:(?:\b|_)(?i:(?:time|sub)?step|iter|iteration|epoch|batch)|Step|Iteration|Epoch|Batch)[ _#:=\[(-]{0,2}";
     Regex::new(&format!(r"{ADDRESS}|({counted})[0-9]+\b")).expect("the pattern is sound")
 });
 
@@ -20,6 +19,7 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn family_of(name: &str) -> Cow<'_, str> {
     VARYING.replace_all(name, |found: &Captures| match found.get(1) {
         Some(word) => format!("{}N", word.as_str()),
+        None if found[0].starts_with('@') => "@…".to_owned(),
         None => "0x…".to_owned(),
     })
 }

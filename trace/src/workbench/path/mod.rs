@@ -49,8 +49,8 @@ fn last_work(roster: &Roster, time: &Range<Nanos>) -> Result<Option<Place>, Erro
     let of_track = |&track: &TrackId| {
         let (mut history, mut end) = (History::new(roster, time.start), time.end);
         while let Some(span) = history.span_before(track, end)? {
-            // A thread that waits at the very end may be waiting for nothing.
-            if span.state != State::Idle {
+            // A thread that waits at the very end may be waiting for nothing. A rank has worked until it did.
+            if span.state != State::Idle || !roster.between_calls(track).is_empty() {
                 return Ok(Some((span.time.end, track)));
             }
             end = span.time.start;
@@ -85,7 +85,7 @@ impl<'a> Walker<'a> {
     fn walk(&mut self, (mut track, mut now): Place, progress: &Progress) -> Result<Steps, Error> {
         progress.begin("Following the path", (now - self.start) as u64);
         let (mut steps, mut begun, mut crossed_at) = (Steps::default(), Vec::<SliceId>::new(), None);
-        let trace = self.roster.trace;
+        let (trace, mut following) = (self.roster.trace, None);
         while let Some(worker) = self.worker(track).filter(|_| now > self.start) {
             let before = self.history.span_before(track, now)?;
             let span = before.as_ref().filter(|span| span.time.end == now);
@@ -100,9 +100,9 @@ impl<'a> Walker<'a> {
                 (since + 1..=now - Nanos::from(crossed_at == Some(now))).contains(&wait.time.end)
                     && self.worker(wait.awaited.track).is_some()
             });
-            let computed = begun
-                .last()
-                .map(|&id| (id, trace.slice(id).label))
+            let computed = (begun.last().copied())
+                .or(following.filter(|id: &SliceId| id.track == track))
+                .map(|id| (id, trace.slice(id).label))
                 .filter(|&(id, _)| span.is_none() && self.roster.between_calls(id.track).contains(&since));
             let cause = match &wait {
                 Some(wait) => Some((wait.awaited.track, wait.time.end)),
@@ -127,6 +127,7 @@ impl<'a> Walker<'a> {
             );
             begun.dedup();
             begun.drain(..begun.len().saturating_sub(2));
+            following = span.map(|span| span.innermost.id);
             progress.advance((now - then) as u64)?;
             (track, now, crossed_at) = (next, then, cause.map(|_| then));
         }

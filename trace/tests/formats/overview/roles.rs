@@ -93,8 +93,15 @@ fn a_rank_that_records_only_its_mpi_calls_works_between_them() {
     assert_eq!(states(&script.scope()), [("rank 6".to_owned(), [85, 15, 0])]);
     let filtered = |query: &str| only(&script.scope().matching(&Query::parse(query).unwrap()));
     assert_eq!(["-MPI_Send", "role=work", "MPI_Send"].map(filtered), [[85, 5, 10], [85, 0, 15], [0, 10, 90]]);
+    for call in ["cudaMalloc", "pthread_create", "mark"] {
+        script.slice("rank 6/t", call, 40..if call == "mark" { 40 } else { 41 });
+    }
+    assert_eq!(only(&script.scope()), [85, 15, 0]);
+    let mut trace = Arc::into_inner(script.scope().trace).unwrap();
+    RoleRule::apply(&["wait:MPI_Finalize".parse().unwrap()], &mut trace);
+    assert_eq!(critical_path(&Scope::whole(trace.into()), &Progress::default()).unwrap().length_ns, 100_000);
     // Its own code is traced too, so a gap is one.
-    assert_eq!(only(&script.slice("rank 6/t", "solve", 20..30).scope()), [10, 15, 75]);
+    assert_eq!(only(&script.slice("rank 6/t", "solve", 20..30).scope()), [11, 15, 74]);
 }
 
 #[test]
