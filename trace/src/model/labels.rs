@@ -60,7 +60,9 @@ impl Labels {
 
     fn number(&mut self, text: &str) -> u32 {
         let hash = FxBuildHasher.hash_one(text);
-        let known = self.text_numbers.find(hash, |number| self.text(number as u32) == text);
+        // Most labels have an empty text, and `memcmp` is slow on the dangling pointer of one.
+        let is_it = |own: &str| if text.is_empty() { own.is_empty() } else { own == text };
+        let known = self.text_numbers.find(hash, |number| is_it(self.text(number as u32)));
         known.unwrap_or_else(|| {
             self.buffer.push_str(text);
             self.texts.push(Text { end: self.buffer.len(), first_label: None });

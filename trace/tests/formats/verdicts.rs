@@ -104,7 +104,7 @@ fn growth_is_hidden_neither_among_many_names_nor_by_a_sibling() {
     assert!(verdict(&each(10), &each(30), 10.0, None).contains("All work together"));
     let batches = |small| [(0, "gemm batch=64", 0, 1_000), (0, "gemm batch=1", 1_000, small)];
     assert!(judged(&batches(10), &batches(50)).contains("gemm batch=1 (+400%)"));
-    for [a, b] in [["timestep 4", "timestep 5"], ["Object@1b6d3586", "Object@4554617c"]] {
+    for [a, b] in [["timestep 900", "timestep 1,000"], ["Object@1b6d3586", "Object@4554617c"]] {
         assert_eq!(judged(&[(0, a, 0, 9)], &[(0, b, 0, 9)]), "");
     }
 }

@@ -144,7 +144,7 @@ fn read_rows(
                 record.field_count
             ));
         }
-        if record.fields().any(|field| str::from_utf8(field).is_err()) {
+        if record.fields().any(|field| !field.is_ascii() && str::from_utf8(field).is_err()) {
             let fault = "Rows are not UTF-8, and show the letters that are not by their codes";
             reader.rows.builder.warnings.count(fault, || place.to_string());
         }

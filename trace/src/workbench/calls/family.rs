@@ -9,10 +9,11 @@ use crate::workbench::Query;
 
 /// Java and Windows write no `0x`. Shorter hexadecimal numbers are flags and codes.
 const ADDRESS: &str = r"(?:0[xX]|@)[0-9a-fA-F]{6,}\b";
+const NUMBER: &str = "[0-9]+(?:,[0-9]{3})*";
 
 static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     let counted = r"(?:(?:\b|_)(?i:(?:time|sub)?step|iter|iteration|epoch|batch)|Step|Iteration|Epoch|Batch)[ _#:=\[(-]{0,2}";
-    Regex::new(&format!(r"{ADDRESS}|({counted})[0-9]+\b")).expect("the pattern is sound")
+    Regex::new(&format!(r"{ADDRESS}|({counted}){NUMBER}\b")).expect("the pattern is sound")
 });
 
 /// `ProfilerStep#N` for `ProfilerStep#12`.
@@ -29,7 +30,7 @@ pub(super) fn query_for(name: &str) -> String {
     let (mut pattern, mut done) = (String::new(), 0);
     for found in VARYING.captures_iter(name) {
         let whole = found.get_match();
-        let (fixed, varying) = found.get(1).map_or((whole.start(), ADDRESS), |word| (word.end(), "[0-9]+"));
+        let (fixed, varying) = found.get(1).map_or((whole.start(), ADDRESS), |word| (word.end(), NUMBER));
         pattern += &(regex::escape(&name[done..fixed]) + varying);
         done = whole.end();
     }
