@@ -15,11 +15,13 @@ pub struct Sheet {
 pub struct Column {
     pub title: String,
     pub tooltip: String,
+    /// Its words are as short as figures.
+    pub is_narrow: bool,
 }
 
 impl Column {
     pub fn new(title: impl Into<String>, tooltip: impl Into<String>) -> Self {
-        Self { title: title.into(), tooltip: tooltip.into() }
+        Self { title: title.into(), tooltip: tooltip.into(), is_narrow: false }
     }
 }
 

@@ -68,7 +68,9 @@ pub fn of_comparison(comparison: &Comparison) -> Sheet {
 /// An operator and its kernel may have one name.
 fn with_sides(mut sheet: Sheet, are_on_gpu: impl Iterator<Item = bool> + Clone) -> Sheet {
     if are_on_gpu.clone().any(|is_gpu| is_gpu) {
-        sheet.columns.push(Column::new("On", "Whether it runs on a GPU or on the host"));
+        sheet
+            .columns
+            .push(Column { is_narrow: true, ..Column::new("On", "Whether it runs on a GPU or on the host") });
         let side = |is_gpu: bool| Value::Text(if is_gpu { "GPU" } else { "host" }.to_owned());
         sheet.rows.iter_mut().zip(are_on_gpu).for_each(|(row, is_gpu)| row.push(side(is_gpu)));
     }

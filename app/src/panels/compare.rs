@@ -6,7 +6,7 @@ use bevy_egui::egui::{Align, Button, Color32, Label, Layout, RichText, Ui};
 use rustc_hash::FxHashMap;
 use tracescape_trace::workbench::Scope;
 use tracescape_trace::workbench::calls::{self, Comparison, Flame, Frame, Named};
-use tracescape_trace::{Error, Progress, SliceId, Trace};
+use tracescape_trace::{Error, LabelId, Progress, SliceId, Trace};
 
 use super::calls::{Chosen, RowKey, say_empty, split};
 use super::describe::{fact, swatch};
@@ -28,6 +28,7 @@ struct Changes {
     sheet: Arc<Sheet>,
     rows: FxHashMap<RowKey, usize>,
     flame: Flame<Pair>,
+    families: [FxHashMap<LabelId, String>; 2],
 }
 
 impl Changes {
@@ -44,6 +45,7 @@ impl Changes {
                 .zip(0..)
                 .collect(),
             flame: calls::differential([(&a.trace, &trees[0]), (&b.trace, &trees[1])]),
+            families: calls::families([(&a.trace, &trees[0]), (&b.trace, &trees[1])]),
             comparison,
         }))
     }
@@ -67,10 +69,11 @@ impl Flaming for Changes {
     }
 
     fn name(&self, pair: &Pair) -> &str {
-        pair.iter()
-            .zip(&self.traces)
-            .find_map(|(run, trace)| Some(trace.name(run.as_ref()?.name)))
-            .unwrap_or_default()
+        let in_run = |run: usize| {
+            let label = pair[run]?.name;
+            Some(self.families[run].get(&label).map_or(self.traces[run].name(label), String::as_str))
+        };
+        in_run(0).or_else(|| in_run(1)).unwrap_or_default()
     }
 
     fn colour(&self, pair: &Pair, look: Look) -> Color32 {

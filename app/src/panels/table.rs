@@ -82,7 +82,10 @@ impl Table {
         shared: &mut Shared,
     ) -> RowInput {
         let (order, look, mut input) = (self.order(sheet, shared), shared.viewer.look, RowInput::default());
-        let has_words = |column: usize| sheet.rows.first().is_some_and(|row| row[column].words().is_some());
+        let has_words = |column: usize| {
+            !sheet.columns[column].is_narrow
+                && sheet.rows.first().is_some_and(|row| row[column].words().is_some())
+        };
         let columns = 0..sheet.columns.len();
         let worded = columns.clone().filter(|&column| has_words(column)).count();
         let gap = ui.spacing().item_spacing.x;

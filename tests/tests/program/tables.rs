@@ -1,4 +1,7 @@
+use tracescape_tests::window::Window;
 use tracescape_tests::{ask, run, succeed};
+
+use crate::window::ONE_AT_A_TIME;
 
 #[test]
 fn parquet_gives_the_answers_of_the_trace_that_it_was_converted_from() {
@@ -16,6 +19,22 @@ fn parquet_gives_the_answers_of_the_trace_that_it_was_converted_from() {
             assert_eq!(answer(file), answer("a.tscape"), "{analysis} of {file}");
         }
     }
+}
+
+#[test]
+fn the_window_asks_for_a_missing_unit_and_keeps_it_for_a_reload() {
+    let _turn = ONE_AT_A_TIME.lock();
+    let folder = tempfile::tempdir().unwrap();
+    let write =
+        |rows: &str| std::fs::write(folder.path().join("a.csv"), format!("name,start,duration\n{rows}"));
+    write("work,2,3\n").unwrap();
+    let mut window = Window::open(folder.path(), &["a.csv"], &[]);
+    window.wait_for("the question", |status| status["notices"][0].is_string());
+    window.input("mousemove 674 751");
+    window.xdotool("click 1");
+    window.wait_for("the trace", |status| status["trace"]["slices"] == 1);
+    write("work,2,3\nmore,5,1\n").unwrap();
+    window.wait_for("the reload", |status| status["trace"]["slices"] == 2);
 }
 
 #[test]

@@ -1,10 +1,9 @@
 //! Call trees, laid out as flame graphs.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::family::family_of;
 use super::tree::weights;
@@ -120,13 +119,18 @@ pub fn bottom_up(tree: &CallTree) -> Flame<Named> {
 /// a path which only one of them has is seen too.
 pub fn differential(runs: [(&Trace, &CallTree); 2]) -> Flame<[Option<Named>; 2]> {
     let mut nodes: Vec<(Option<usize>, u128, [Option<Named>; 2])> = Vec::new();
-    let mut places: FxHashMap<(Option<usize>, Cow<str>, bool), usize> = FxHashMap::default();
+    let families = families(runs);
+    let mut places: FxHashMap<(Option<usize>, &str, bool), usize> = FxHashMap::default();
     for (run, (trace, tree)) in runs.into_iter().enumerate() {
         let mut own_places = Vec::with_capacity(tree.nodes.len());
         for node in &tree.nodes {
             let parent = node.parent.map(|parent| own_places[parent]);
             let place = *places
-                .entry((parent, family_of(trace.name(node.name)), trace.is_on_gpu(node.name)))
+                .entry((
+                    parent,
+                    families[run].get(&node.name).map_or(trace.name(node.name), String::as_str),
+                    trace.is_on_gpu(node.name),
+                ))
                 .or_insert_with(|| {
                     nodes.push((parent, 0, [None; 2]));
                     nodes.len() - 1
@@ -140,4 +144,19 @@ pub fn differential(runs: [(&Trace, &CallTree); 2]) -> Flame<[Option<Named>; 2]>
         }
     }
     lay_out(&nodes, &runs.map(|(_, tree)| tree))
+}
+
+/// For each run, what its names are matched as, where that is not their text. Those that both have stay as they are.
+pub fn families(runs: [(&Trace, &CallTree); 2]) -> [FxHashMap<LabelId, String>; 2] {
+    let names = runs.map(|(trace, tree)| {
+        FxHashSet::from_iter(tree.nodes.iter().map(|node| (node.name, trace.name(node.name))))
+    });
+    [0, 1].map(|run| {
+        let others = FxHashSet::from_iter(names[1 - run].iter().map(|&(_, name)| name));
+        let own = names[run].iter().filter(|(_, name)| !others.contains(name));
+        own.filter_map(|&(label, name)| {
+            Some((label, Some(family_of(name)).filter(|family| family != name)?.into_owned()))
+        })
+        .collect()
+    })
 }
