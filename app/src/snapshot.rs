@@ -9,7 +9,7 @@ use crate::sources;
 
 const LARGEST_FILE: u64 = 256 << 20;
 /// Along each side.
-const MOST_CELLS: usize = 128;
+const MAX_CELLS: usize = 128;
 
 #[derive(Debug, PartialEq)]
 pub struct Snapshot {
@@ -41,7 +41,7 @@ impl Snapshot {
         ensure!(found == len, "Line 1 promises {len} elements, and {found} follow");
 
         let height = len / width;
-        let (columns, rows) = (width.min(MOST_CELLS), height.min(MOST_CELLS));
+        let (columns, rows) = (width.min(MAX_CELLS), height.min(MAX_CELLS));
         let (mut sums, mut bounds) = (vec![(0.0, 0.0); columns * rows], [f64::INFINITY, f64::NEG_INFINITY]);
         let mut not_finite = 0;
         for (nth, word) in body.split_whitespace().enumerate() {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tracescape_shaders::MAX_LEVEL;
 use tracescape_trace::{Nanos, TrackId};
 
-use crate::panels::{Desk, Docked};
+use crate::panels::{DockLayout, Docked};
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
 use crate::scene::camera::{Camera, Moment};
 use crate::scene::colouring::Colouring;
@@ -122,7 +122,7 @@ impl Workspace {
         second: Option<&Origin>,
         views: Vec<PathBuf>,
         viewer: &Viewer,
-        desk: &Desk,
+        dock_layout: &DockLayout,
     ) -> Self {
         let (trace, arrangement) = (&viewer.trace, &viewer.layout().arrangement);
         let path = |&track: &TrackId| trace.path(track).into_iter().map(str::to_owned).collect();
@@ -159,7 +159,7 @@ impl Workspace {
                 .map(path)
                 .collect(),
             bookmarks: viewer.places.bookmarks.iter().map(mark).collect(),
-            panels: Some(desk.docked()),
+            panels: Some(dock_layout.docked()),
         }
     }
 
@@ -168,7 +168,7 @@ impl Workspace {
     }
 
     /// Gives a warning if the trace lacks any of its tracks.
-    pub fn apply(&self, viewer: &mut Viewer, desk: &mut Desk) -> Option<String> {
+    pub fn apply(&self, viewer: &mut Viewer, dock_layout: &mut DockLayout) -> Option<String> {
         let (trace, mut missing) = (viewer.trace.clone(), 0);
         let [pinned, hidden, isolated] = [&self.pinned, &self.hidden, &self.isolated].map(|paths| {
             let paths: Vec<Vec<&str>> =
@@ -203,7 +203,7 @@ impl Workspace {
         viewer.places = Places::with(self.bookmarks.iter().map(bookmark).collect());
         self.camera.into_iter().for_each(|camera| viewer.stand_at(camera.into()));
         viewer.arrive();
-        *desk = self.panels.as_ref().map(Desk::from).unwrap_or_default();
+        *dock_layout = self.panels.as_ref().map(DockLayout::from).unwrap_or_default();
         (missing > 0)
             .then(|| format!("The trace lacks {} that it names.", text::counted(missing as u64, "track")))
     }

@@ -11,7 +11,7 @@ use tracescape_trace::{Error, Progress, Trace};
 use crate::walk::walk;
 
 const SEPARATOR: &[u8] = b"\n>>>";
-const MOST_FILES: usize = 24;
+const MAX_FILES: usize = 24;
 /// Chrome's JSON is scanned ahead only from here on.
 const FIRST_PIECE: u64 = 1 << 20;
 
@@ -45,7 +45,7 @@ pub fn judge(format: &str, outcome: Result<Trace, Error>) -> Corpus {
 
 fn unpack(mut files: &[u8]) -> &'static Path {
     let folder = folder();
-    for _ in 0..MOST_FILES {
+    for _ in 0..MAX_FILES {
         let Some(name_len) = files.iter().position(|&byte| byte == b'\n') else { break };
         let (name, rest) = (&files[..name_len], &files[name_len + 1..]);
         let end = memchr::memmem::find(rest, SEPARATOR);

@@ -7,7 +7,7 @@ use tracescape_trace::paging::{self, RowView};
 use tracescape_trace::{Row, Trace, TrackId};
 
 /// A paged file can promise thousands of slices in a few bytes.
-const MOST_SLICES: usize = 256;
+const MAX_SLICES: usize = 256;
 
 /// `is_whole` unless it may be paged: then a block that cannot be read has slices without times.
 pub fn walk(trace: &Trace, is_whole: bool) {
@@ -26,7 +26,7 @@ pub fn walk(trace: &Trace, is_whole: bool) {
         );
         black_box((counter.range(0..trace.duration()), counter.mean(0..trace.duration())));
     }
-    for flow in trace.flows().take(MOST_SLICES) {
+    for flow in trace.flows().take(MAX_SLICES) {
         black_box(trace.name(flow.label));
         for end in [flow.from, flow.to] {
             assert!((0..=trace.duration()).contains(&end.time));
@@ -38,7 +38,7 @@ pub fn walk(trace: &Trace, is_whole: bool) {
 
 fn walk_row(trace: &Trace, row: &Row, is_whole: bool) {
     let mut end_before = 0;
-    for slice in row.iter().take(MOST_SLICES) {
+    for slice in row.iter().take(MAX_SLICES) {
         assert!(0 <= slice.start && slice.start <= slice.end && slice.end <= trace.duration(), "{slice:?}");
         assert!(end_before <= slice.start || !is_whole, "{slice:?} after {end_before}");
         end_before = slice.end;

@@ -37,7 +37,7 @@ impl Shape {
     /// The runs that each cell searches, and those of each tree.
     pub fn divide(self, runs: &[Run]) -> (Vec<&Run>, Vec<Vec<&Run>>) {
         let is_searched =
-            |run: &&Run| run.slices.len() > merge::MOST_IN_RUN || !(self.merges || run.only_marks);
+            |run: &&Run| run.slices.len() > merge::MAX_IN_RUN || !(self.merges || run.only_marks);
         let (searched, sparse): (Vec<_>, Vec<_>) = runs.iter().partition(is_searched);
         let (mut trees, mut slices) = (Vec::<Vec<&Run>>::new(), 0);
         for run in sparse {

@@ -14,7 +14,7 @@ use crate::{Lane, Source};
 
 /// A step ends once its blocks have this many slices. A short block counts as longer.
 pub const STEP_SLICES: usize = 32 << 10;
-const LEAST_WEIGHT: usize = 64;
+const MIN_WEIGHT: usize = 64;
 const STEP_TRACKS: usize = 2048;
 
 /// The slices of one block that touch the tile.
@@ -37,7 +37,7 @@ pub struct Feed {
 }
 
 fn weight(part: &Part) -> usize {
-    part.entries().max(LEAST_WEIGHT)
+    part.entries().max(MIN_WEIGHT)
 }
 
 impl Feed {

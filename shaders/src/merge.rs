@@ -15,7 +15,7 @@ use crate::pyramid::{is_shown, key_of, merge};
 use crate::{Gpu, Store, TILE_CELLS, Tile};
 
 /// A run of more slices is cheaper to search from each cell.
-pub const MOST_IN_RUN: usize = 256;
+pub const MAX_IN_RUN: usize = 256;
 /// A tree takes runs until it has this many slices.
 pub const TREE_SLICES: usize = 512;
 /// Node 1 is the root, and the cells are the second half.

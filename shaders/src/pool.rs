@@ -18,7 +18,7 @@ use crate::{Gpu, Store};
 /// The most room that one step's blocks take, with their alignment and a wrap.
 const STEP_ROOM: u64 = 2 * (STEP_SLICES + 2 * BLOCK_LEN) as u64;
 const SMALL_SHARE: usize = 8;
-pub const LEAST_POOL_LEN: usize = 512 << 10;
+pub const MIN_POOL_LEN: usize = 512 << 10;
 
 struct Placed {
     /// Positions count on, and wrap only when they become indices.
@@ -41,7 +41,7 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(gpu: &Gpu, len: usize) -> Self {
-        let len = len.clamp(LEAST_POOL_LEN, gpu.max_binding_len::<PackedSlice>()) / BLOCK_LEN * BLOCK_LEN;
+        let len = len.clamp(MIN_POOL_LEN, gpu.max_binding_len::<PackedSlice>()) / BLOCK_LEN * BLOCK_LEN;
         Self {
             slices: gpu.storage::<PackedSlice>("pool", len, BufferUsages::empty()),
             nodes: gpu.storage::<Node>("pyramid", pyramid::node_count(len), BufferUsages::empty()),

@@ -10,7 +10,7 @@ use crate::cells::{self, Shape};
 use crate::feed::{Feed, Run};
 use crate::filler::Filler;
 use crate::layout::{Cell, FOUND_SPANS, KEY, Span, Style};
-use crate::pool::LEAST_POOL_LEN;
+use crate::pool::MIN_POOL_LEN;
 use crate::{Gpu, GpuError, Lane, Paint, Source, Store, TILE_CELLS, Tile, store};
 
 const BATCH_TILES: usize = 1024;
@@ -39,7 +39,7 @@ pub struct BinReader<'a> {
 
 impl<'a> BinReader<'a> {
     pub fn on_gpu(gpu: &'a Gpu, store: &'a Store) -> Self {
-        let filler = Box::new(Filler::new(gpu, BATCH_TILES, LEAST_POOL_LEN));
+        let filler = Box::new(Filler::new(gpu, BATCH_TILES, MIN_POOL_LEN));
         Self { source: &store.source, engine: Engine::Gpu { gpu, store, filler }, uses_digests: false }
     }
 

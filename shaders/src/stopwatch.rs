@@ -11,7 +11,7 @@ use wgpu::{BufferUsages, CommandEncoder, QuerySet};
 use crate::Gpu;
 
 /// Further passes of a frame go untimed.
-const MOST_PASSES: usize = 256;
+const MAX_PASSES: usize = 256;
 
 /// An empty pass that begins each submission, and ends the wait for it.
 pub(crate) const SUBMISSION: &str = "submission";
@@ -34,7 +34,7 @@ impl Stopwatch {
         let descriptor = wgpu::QuerySetDescriptor {
             label: None,
             ty: wgpu::QueryType::Timestamp,
-            count: MOST_PASSES as u32,
+            count: MAX_PASSES as u32,
         };
         let (sender, frames) = mpsc::channel();
         let has_timestamps = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
@@ -48,7 +48,7 @@ impl Stopwatch {
 
     /// The query for the pass's end.
     pub fn time(&mut self, pass: &'static str) -> Option<(QuerySet, u32)> {
-        (self.passes.len() < MOST_PASSES).then(|| {
+        (self.passes.len() < MAX_PASSES).then(|| {
             self.passes.push(pass);
             (self.queries.clone(), self.passes.len() as u32 - 1)
         })

@@ -16,7 +16,7 @@ use crate::native::{Purpose, open_paged};
 use crate::stamp::Stamp;
 use crate::{Error, Progress, Trace, export, private};
 
-const MOST_BYTES: u64 = 16 << 30;
+const MAX_BYTES: u64 = 16 << 30;
 /// Of each end of a source. They are for file systems that keep no time of the last change.
 const SAMPLED_LEN: u64 = 4 << 10;
 /// A half-written entry this old has lost its writer.
@@ -75,9 +75,9 @@ impl CacheEntry {
     pub fn write(&self, trace: &Trace, progress: &Progress) -> Result<(), Error> {
         let failed = |cause: io::Error| Error::Write { file: self.folder.display().to_string(), cause };
         // Also before: what earlier writers left may be what fills the disk.
-        private::create_folder(&self.folder).and_then(|()| self.trim(MOST_BYTES)).map_err(failed)?;
+        private::create_folder(&self.folder).and_then(|()| self.trim(MAX_BYTES)).map_err(failed)?;
         export::save_as_cache(trace, &self.folder.join(&self.name), progress)?;
-        self.trim(MOST_BYTES).map_err(failed)
+        self.trim(MAX_BYTES).map_err(failed)
     }
 
     /// Removes the source's older entries, and those used longest ago that are past the bound.

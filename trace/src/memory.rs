@@ -17,11 +17,11 @@ use crate::private;
 const BLOCK_OVERHEAD: u64 = 128;
 const READ_OVERHEAD: u64 = 2 << 10;
 /// Few enough that a moving camera leaves no long queue of reads behind.
-const MOST_READING: u64 = 16 << 20;
+const MAX_READING: u64 = 16 << 20;
 /// Whatever the budget. Past it, rows are cut into shorter blocks.
-const LEAST_TAILS: u64 = 64 << 20;
+const MIN_TAILS: u64 = 64 << 20;
 /// Whatever the budget. A picture needs some blocks at once.
-const LEAST_RESIDENT: u64 = 4 << 20;
+const MIN_RESIDENT: u64 = 4 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Memory {
@@ -108,7 +108,7 @@ impl Memory {
     }
 
     pub fn has_room_for_tails(&self) -> bool {
-        self.tails.load(Relaxed) <= self.quarter().max(LEAST_TAILS)
+        self.tails.load(Relaxed) <= self.quarter().max(MIN_TAILS)
     }
 
     pub fn resize_tail(&self, old_bytes: usize, new_bytes: usize) {
@@ -136,13 +136,13 @@ impl Memory {
     }
 
     fn resident_room(&self) -> u64 {
-        self.quarter().max(LEAST_RESIDENT)
+        self.quarter().max(MIN_RESIDENT)
     }
 
     /// False if one asker has `asked` for so much that more would push it out before it is used.
     pub fn begins_read(&self, bytes: usize, asked: &AtomicU64) -> bool {
         let has_room =
-            self.reading.load(Relaxed) <= MOST_READING && asked.load(Relaxed) <= self.resident_room() / 4;
+            self.reading.load(Relaxed) <= MAX_READING && asked.load(Relaxed) <= self.resident_room() / 4;
         if has_room {
             self.reading.fetch_add(bytes as u64 + READ_OVERHEAD, Relaxed);
             asked.fetch_add(bytes as u64 + BLOCK_OVERHEAD, Relaxed);
@@ -183,9 +183,9 @@ impl Memory {
 
     /// Notes a fault that has no caller to go to. Repeats count once.
     pub fn report(&self, fault: String) {
-        const MOST_FAULTS: usize = 16;
+        const MAX_FAULTS: usize = 16;
         let mut faults = locked(&self.faults.lines);
-        if faults.len() < MOST_FAULTS && !faults.contains(&fault) {
+        if faults.len() < MAX_FAULTS && !faults.contains(&fault) {
             faults.push(fault);
         }
     }

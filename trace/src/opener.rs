@@ -12,11 +12,11 @@ use crate::workbench::RoleRule;
 use crate::{Error, Follower, Progress, Trace, import, private};
 
 /// A file of fewer slices is read whole, if they fit: that checks every frame, and takes no time.
-const LEAST_PAGED: u64 = 2_000_000;
+const MIN_PAGED: u64 = 2_000_000;
 const BYTES_A_SLICE: u64 = 24;
 /// An import of either size is worth caching.
-const LEAST_CACHED_BYTES: u64 = 64 << 20;
-const LEAST_CACHED_SLICES: u64 = 500_000;
+const MIN_CACHED_BYTES: u64 = 64 << 20;
+const MIN_CACHED_SLICES: u64 = 500_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Opener {
@@ -76,8 +76,7 @@ impl Opener {
     ) -> Result<Opened, Error> {
         progress.begin("Opening", 0);
         let memory = self.budget();
-        let is_large =
-            |trace: &Trace| trace.slice_count() >= LEAST_PAGED.min(memory.quarter() / BYTES_A_SLICE);
+        let is_large = |trace: &Trace| trace.slice_count() >= MIN_PAGED.min(memory.quarter() / BYTES_A_SLICE);
         if let ([path], Some(_)) = (paths, self.memory)
             && let Some(trace) = open_paged(path, Purpose::Itself, &memory).filter(is_large)
         {
@@ -94,8 +93,8 @@ impl Opener {
         let is_slow = |entry: &CacheEntry| match (paths, trace.format()) {
             ([_], "tscape") => is_large(&trace),
             _ => {
-                entry.source_bytes() >= LEAST_CACHED_BYTES
-                    || trace.slice_count() >= LEAST_CACHED_SLICES
+                entry.source_bytes() >= MIN_CACHED_BYTES
+                    || trace.slice_count() >= MIN_CACHED_SLICES
                     || is_large(&trace)
             }
         };

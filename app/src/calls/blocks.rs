@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tracescape_trace::workbench::calls::Flame;
 
-const LEAST_WIDTH: f32 = 2.0;
+const MIN_WIDTH: f32 = 2.0;
 
 #[derive(Debug, PartialEq)]
 pub struct Block {
@@ -28,7 +28,7 @@ pub fn blocks<T>(flame: &Flame<T>, zoom: Option<usize>, width: f32) -> Vec<Block
     while at < end {
         let frame = &frames[at];
         let across = x(frame.left)..x(frame.left + frame.width);
-        if across.end - across.start >= LEAST_WIDTH {
+        if across.end - across.start >= MIN_WIDTH {
             blocks.push(Block { frame: Some(at), depth: frame.depth, across });
             at += 1;
             continue;

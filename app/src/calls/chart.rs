@@ -84,7 +84,7 @@ impl Scale {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Wishes {
+pub struct GraphOptions {
     /// How many nodes. The one that is `kept` comes on top, if it is not among them.
     pub hottest: usize,
     pub kept: Option<usize>,
@@ -184,9 +184,9 @@ fn pack(sizes: &[Vec2], width: f32) -> Vec<Rect> {
 }
 
 impl Chart {
-    pub fn new(graph: &CallGraph, wishes: Wishes) -> Self {
-        let mut shown = hottest(graph, wishes.hottest);
-        shown.extend(wishes.kept.filter(|kept| !shown.contains(kept)));
+    pub fn new(graph: &CallGraph, options: GraphOptions) -> Self {
+        let mut shown = hottest(graph, options.hottest);
+        shown.extend(options.kept.filter(|kept| !shown.contains(kept)));
         let mut places = vec![None; graph.nodes.len()];
         shown.iter().enumerate().for_each(|(place, &node)| places[node] = Some(place));
         let between = graph.edges.iter().enumerate();
@@ -200,8 +200,8 @@ impl Chart {
         let (links, reaches) =
             without_cycles(shown.len(), edges.into_iter().take(EDGES_A_NODE * shown.len()));
 
-        let value = |node: &usize| wishes.size.of(&graph.nodes[*node]);
-        let (scale, [least, most]) = (Scale::new(shown.iter().map(value), wishes.is_log), BOX_HEIGHTS);
+        let value = |node: &usize| options.size.of(&graph.nodes[*node]);
+        let (scale, [least, most]) = (Scale::new(shown.iter().map(value), options.is_log), BOX_HEIGHTS);
         let heights: Vec<f32> =
             shown.iter().map(|node| least + (most - least) * scale.share(value(node))).collect();
         let groups = groups(shown.len(), &links);
@@ -215,7 +215,7 @@ impl Chart {
 
         let sizes: Vec<Vec2> = parts.iter().map(|part| part.size).collect();
         let area: f32 = sizes.iter().map(|size| (size.x + GROUP_GAP) * (size.y + GROUP_GAP)).sum();
-        let width = sizes.iter().map(|size| size.x).fold((area * wishes.aspect).sqrt(), f32::max);
+        let width = sizes.iter().map(|size| size.x).fold((area * options.aspect).sqrt(), f32::max);
         let recursive = loops.into_iter().map(|(_, ends)| shown[ends[0]]).collect();
         let mut chart = Self { recursive, omitted_edges, ..Self::default() };
         for (part, room) in parts.into_iter().zip(pack(&sizes, width)) {

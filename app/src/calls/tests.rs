@@ -4,7 +4,7 @@ use tracescape_trace::Progress;
 use tracescape_trace::workbench::{Scope, calls};
 
 use super::blocks::{blocks, follow};
-use super::chart::{Chart, Metric, Scale, Wishes};
+use super::chart::{Chart, GraphOptions, Metric, Scale};
 
 /// Name, start and duration in microseconds, on one thread.
 fn scope_of(events: impl IntoIterator<Item = (String, u64, u64)>) -> Scope {
@@ -47,14 +47,14 @@ fn no_box_of_a_call_graph_hides_another_and_no_arrow_runs_through_one() {
         };
         let graph = calls::call_graph(&scope_of((0..30).flat_map(stack)), &Progress::default()).unwrap();
         let coldest = graph.nodes.len() - 1;
-        let wishes = Wishes {
+        let options = GraphOptions {
             hottest: 20,
             kept: Some(coldest),
             size: Metric::Total,
             is_log: seed % 2 == 0,
             aspect: 3.0,
         };
-        let chart = Chart::new(&graph, wishes);
+        let chart = Chart::new(&graph, options);
         assert_eq!(chart.boxes.len(), graph.nodes.len().min(21));
         let rect = |node: usize| chart.boxes.iter().find(|own| own.0 == node).unwrap().1;
         for &(node, own) in &chart.boxes {

@@ -10,7 +10,7 @@ use tracescape_trace::analysis::{Stretch, Walk};
 use tracescape_trace::workbench::{self, Query, Scope};
 
 use super::bench::milliseconds_since;
-use crate::scene::errand::PROGRESS_PAUSE;
+use crate::scene::job::PROGRESS_PAUSE;
 use crate::scene::{Document, Move, Quality, ScenePainter, ViewAction, Viewer};
 
 /// Each figure is the median of this many.
@@ -52,7 +52,7 @@ impl Stage<'_> {
         let (start, quality) = (Instant::now(), Quality { budget, ..Quality::interactive(self.gpu, false) });
         let painted = self.painter.paint(self.document, &mut self.viewer, quality)?;
         self.gpu.wait()?;
-        let is_styled = self.document.stylist.styling.wish == self.viewer.wish();
+        let is_styled = self.document.styling_job.styling.request == self.viewer.request();
         Ok((milliseconds_since(start), is_styled && painted.pending_tiles == 0))
     }
 
@@ -67,7 +67,7 @@ impl Stage<'_> {
             longest_frame_ms = longest_frame_ms.max(ms);
             if is_complete {
                 return Ok(Repaint { ms: milliseconds_since(start), longest_frame_ms });
-            } else if self.document.stylist.progress.is_some() && !self.viewer.wish().is_by_label() {
+            } else if self.document.styling_job.progress.is_some() && !self.viewer.request().is_by_label() {
                 std::thread::sleep(PROGRESS_PAUSE);
             }
         }

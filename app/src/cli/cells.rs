@@ -11,7 +11,7 @@ use super::{Input, TimeRange, bad_usage, terminal};
 use crate::text;
 
 /// Of all rows together.
-const MOST_CELLS: u64 = 50_000_000;
+const MAX_CELLS: u64 = 50_000_000;
 
 #[derive(clap::Args)]
 pub struct Cells {
@@ -75,11 +75,11 @@ impl Cells {
         let rows: u64 = trace.tracks().iter().map(|track| track.rows().len() as u64).sum();
         let up_to = |end: Nanos| time.start as u64 >> self.level..(end as u64).div_ceil(1 << self.level);
         let candidates = [up_to(time.end), up_to(time.end.min(trace.duration() + 1).max(time.start))];
-        let fits = |bins: &Range<u64>| (bins.end - bins.start).saturating_mul(rows) <= MOST_CELLS;
+        let fits = |bins: &Range<u64>| (bins.end - bins.start).saturating_mul(rows) <= MAX_CELLS;
         candidates.into_iter().find(fits).unwrap_or_else(|| {
             bad_usage(&format!(
                 "that is more than {}: raise --level, or narrow --from and --to",
-                text::counted(MOST_CELLS, "cell")
+                text::counted(MAX_CELLS, "cell")
             ))
         })
     }

@@ -6,7 +6,7 @@ use tracescape_trace::{Generator, Halo};
 use super::{TRACE_EXTENSIONS, bad_usage, path_ending_in, terminal};
 
 /// Of a halo exchange, which is simulated in memory.
-const MOST_MESSAGES: u64 = 200_000_000;
+const MAX_MESSAGES: u64 = 200_000_000;
 
 #[derive(clap::Args)]
 pub struct Generate {
@@ -19,7 +19,7 @@ pub struct Generate {
     #[arg(conflicts_with = "tracks")]
     halo: Option<u32>,
     /// With --halo, in place of --events: whole iterations of at least this many messages
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MOST_MESSAGES))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_MESSAGES))]
     #[arg(requires = "halo", conflicts_with = "events")]
     messages: Option<u64>,
     /// The file to write: .tscape, .json or .parquet
@@ -39,7 +39,7 @@ impl Generate {
         if let Some(ranks) = self.halo {
             let rounds =
                 self.messages.map_or(events.div_ceil(Halo::SLICES), |it| it.div_ceil(Halo::MESSAGES));
-            if rounds * Halo::MESSAGES > MOST_MESSAGES {
+            if rounds * Halo::MESSAGES > MAX_MESSAGES {
                 bad_usage("--halo makes at most 350,000,000 events");
             }
             let halo = Halo::new(ranks, rounds.div_ceil(ranks.into()) as u32, self.seed);

@@ -9,13 +9,13 @@ use tracescape_trace::workbench::logical::{self, Options, Report};
 use super::terminal;
 use crate::text::{count, duration, printable};
 
-const MOST_LINES: usize = 20;
+const MAX_LINES: usize = 20;
 
 pub fn report(scope: &Scope, merges_phases: bool, as_json: bool) -> anyhow::Result<()> {
     let options = Options { merges_phases };
     let structure = terminal::with_progress(|progress| logical::structure_with(scope, options, progress))?;
     structure.warning().iter().for_each(|warning| terminal::warn(warning));
-    terminal::report(&structure.report(&scope.trace, MOST_LINES), as_json, table)
+    terminal::report(&structure.report(&scope.trace, MAX_LINES), as_json, table)
 }
 
 fn table(report: &Report, out: &mut dyn Write) -> io::Result<()> {

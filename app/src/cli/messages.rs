@@ -10,7 +10,7 @@ use super::terminal;
 use crate::text::time;
 use crate::text::{bytes, count, counted};
 
-const MOST_LINES: usize = 40;
+const MAX_LINES: usize = 40;
 
 pub fn report(scope: &Scope, as_json: bool) -> anyhow::Result<()> {
     let traffic = terminal::with_progress(|progress| traffic(scope, progress))?;
@@ -68,12 +68,12 @@ fn lines(
     }
     writeln!(out)?;
     for row in
-        [titles.iter().map(|&title| title.to_owned()).collect()].into_iter().chain(rows.take(MOST_LINES))
+        [titles.iter().map(|&title| title.to_owned()).collect()].into_iter().chain(rows.take(MAX_LINES))
     {
         let cell = |(cell, title): (&String, &&str)| format!("{cell:>width$}", width = title.len().max(9));
         writeln!(out, "{}", row.iter().zip(titles).map(cell).collect::<Vec<_>>().join("  "))?;
     }
-    match total.saturating_sub(MOST_LINES) {
+    match total.saturating_sub(MAX_LINES) {
         0 => Ok(()),
         more => writeln!(out, "and {} more, which --json lists", count(more as u64)),
     }

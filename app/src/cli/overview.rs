@@ -12,7 +12,7 @@ use crate::text::time;
 use crate::text::{count, percent, printable, short_name};
 
 const BINS: usize = 100;
-const MOST_LINES: usize = 40;
+const MAX_LINES: usize = 40;
 
 /// None if the trace has no skeleton calls.
 fn dataflow_of(trace: &Trace) -> Result<Option<Dataflow>, Error> {
@@ -56,12 +56,12 @@ fn path_table(path: &CriticalPath, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "work      {}", time(path.work_ns))?;
     path.speed_up_bound.iter().try_for_each(|bound| writeln!(out, "speed-up  {bound:.2}× at most"))?;
     writeln!(out, "\n{:>9}  {:>9}  {:>9}  name", "on path", "slack", "calls")?;
-    for line in path.lines.iter().take(MOST_LINES) {
+    for line in path.lines.iter().take(MAX_LINES) {
         let (on_path, slack, calls) = (time(line.on_path_ns), time(line.slack_ns), count(line.count));
         let name = format!("{}  {}", short_name(&line.name), printable(&line.place.to_string()));
         writeln!(out, "{on_path:>9}  {slack:>9}  {calls:>9}  {}", name.trim_end())?;
     }
-    match path.lines.len().saturating_sub(MOST_LINES) {
+    match path.lines.len().saturating_sub(MAX_LINES) {
         0 => Ok(()),
         more => writeln!(out, "and {} more, which --json lists", count(more as u64)),
     }

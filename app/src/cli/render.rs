@@ -133,7 +133,7 @@ impl Render {
             terminal::warn(&caveat);
         }
         crate::fonts::take_advice().iter().for_each(|advice| terminal::warn(advice));
-        if document.stylist.hits().is_some_and(|hits| hits.count == 0) {
+        if document.styling_job.hits().is_some_and(|hits| hits.count == 0) {
             terminal::warn("--filter keeps no slice");
         }
         paging::check(&document.trace)?;

@@ -13,7 +13,7 @@ use crate::text;
 use crate::views::{Catalogue, Offer, Source, sheet};
 
 /// Of a view that the user did not ask for by its file.
-const MOST_LINES: usize = 15;
+const MAX_LINES: usize = 15;
 const WIDEST_TEXT: usize = 70;
 
 #[derive(Serialize)]
@@ -70,7 +70,7 @@ pub fn report(scope: &Scope, users: &[Source], as_json: bool) -> anyhow::Result<
             Err(error) => anyhow::bail!("\"{}\": {error}", view.title),
         }
     }
-    let most_lines = if users.is_empty() { MOST_LINES } else { usize::MAX };
+    let most_lines = if users.is_empty() { MAX_LINES } else { usize::MAX };
     terminal::report(&Report { views }, as_json, |report, out| {
         if report.views.is_empty() {
             writeln!(out, "No view applies.")?;

@@ -11,7 +11,7 @@ use super::layers::{self, Layers, Leg};
 use super::{Shown, captions};
 
 /// Of a region's children, those with the most time.
-const MOST_CHILDREN: usize = 200;
+const MAX_CHILDREN: usize = 200;
 const BOX_HEIGHT: f32 = 36.0;
 /// An open region's title bar, and the room around its children.
 pub const HEAD: f32 = 22.0;
@@ -116,8 +116,8 @@ fn visible_children(outline: &Outline, shown: &Shown) -> (FxHashMap<Level, Vec<u
     while let Some(level) = levels.pop() {
         let Some(mut children) = all.remove(&level) else { continue };
         children.sort_by_key(|&child| -outline.parts[child].total_ns);
-        omitted += children.len().saturating_sub(MOST_CHILDREN);
-        children.truncate(MOST_CHILDREN);
+        omitted += children.len().saturating_sub(MAX_CHILDREN);
+        children.truncate(MAX_CHILDREN);
         children.sort_unstable();
         levels.extend(children.iter().filter(|child| shown.open.contains(child)).map(|&child| Some(child)));
         visible.insert(level, children);

@@ -6,7 +6,7 @@ use tracescape_trace::Trace;
 
 use super::Drawing;
 use crate::scene::projection::Projection;
-use crate::scene::{Sight, Viewer};
+use crate::scene::{Viewer, VisibleSet};
 use crate::theme::Theme;
 use crate::{fonts, text};
 
@@ -15,7 +15,7 @@ pub(super) struct Canvas<'a> {
     fonts: &'a Context,
     pub viewer: &'a Viewer,
     pub trace: &'a Trace,
-    pub sight: &'a Sight,
+    pub visible: &'a VisibleSet,
     pub projection: &'a Projection,
     pub theme: &'static Theme,
     pub drawing: Drawing,
@@ -26,14 +26,14 @@ pub(super) struct Canvas<'a> {
 }
 
 impl<'a> Canvas<'a> {
-    pub fn new(fonts: &'a Context, viewer: &'a Viewer, sight: &'a Sight) -> Self {
+    pub fn new(fonts: &'a Context, viewer: &'a Viewer, visible: &'a VisibleSet) -> Self {
         let (trace, theme) = (&*viewer.trace, viewer.look.theme());
         Self {
             fonts,
             viewer,
             trace,
-            sight,
-            projection: &sight.projection,
+            visible,
+            projection: &visible.projection,
             theme,
             drawing: Drawing::default(),
             texts: Vec::new(),

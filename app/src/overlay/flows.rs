@@ -20,7 +20,7 @@ const FARTHEST: f64 = 3_000.0;
 fn arc(canvas: &Canvas, ends: [(FlowEnd, Nanos); 2], segments: u32) -> Option<Vec<Pos2>> {
     let (projection, stage) = (canvas.projection, &canvas.projection.axis.stage);
     let [from, to] = ends.map(|(end, time)| {
-        let lane = canvas.sight.lane_of(end.slice.track, end.slice.layer)?;
+        let lane = canvas.visible.lane_of(end.slice.track, end.slice.layer)?;
         let x = projection.axis.x(time).clamp(stage.start - FARTHEST, stage.end + FARTHEST);
         Some(dvec3(x, lane.max.y, lane.centre().z))
     });

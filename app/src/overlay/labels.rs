@@ -14,20 +14,20 @@ use super::Canvas;
 use crate::scene::aggregation::TimeLevel;
 use crate::scene::picking::{self, Met};
 use crate::scene::projection::Bounds;
-use crate::scene::sight::SeenStrip;
 use crate::scene::styling::Standing;
+use crate::scene::visible::SeenStrip;
 use crate::text;
 use crate::theme::{ink_on, regular};
 
-const LEAST_WIDTH: f64 = 30.0;
-const LEAST_HEIGHT: f64 = 9.5;
+const MIN_WIDTH: f64 = 30.0;
+const MIN_HEIGHT: f64 = 9.5;
 const PADDING: f32 = 4.0;
 /// In 3D, a face seen more aslant than this (in radians) is not written on.
 const STEEPEST: f32 = 0.8;
-const MOST_LABELS: usize = 1_500;
+const MAX_LABELS: usize = 1_500;
 const DIAMOND_SPACING: f64 = 9.0;
 /// In a lane of more tracks, instants are only its ticks.
-const MOST_DIAMOND_TRACKS: usize = 64;
+const MAX_DIAMOND_TRACKS: usize = 64;
 
 /// Tells a slice from all others: its track, layer and start.
 type Identity = (TrackId, Layer, Nanos);
@@ -37,7 +37,7 @@ pub(super) fn draw(canvas: &mut Canvas) {
     if canvas.presence() < 0.5 {
         return;
     }
-    for seen in canvas.sight.back_to_front().into_iter().rev() {
+    for seen in canvas.visible.back_to_front().into_iter().rev() {
         for (lane, bounds) in
             seen.lanes.iter().filter_map(|lane| Some((lane.slices()?, lane.bounds.with_x(seen.x()))))
         {
@@ -50,11 +50,11 @@ pub(super) fn draw(canvas: &mut Canvas) {
             if lane.layer == Layer::Instants
                 && projection.is_flat()
                 && height >= 5.0
-                && lane.tracks.len() <= MOST_DIAMOND_TRACKS
+                && lane.tracks.len() <= MAX_DIAMOND_TRACKS
             {
                 diamonds(canvas, (lane, seen.level_at(0)), bounds);
-            } else if height >= LEAST_HEIGHT && !lane.is_merged() && canvas.texts.len() < MOST_LABELS {
-                label_lane(canvas, seen, lane, bounds, LEAST_WIDTH / most(DVec3::X).min(4.0));
+            } else if height >= MIN_HEIGHT && !lane.is_merged() && canvas.texts.len() < MAX_LABELS {
+                label_lane(canvas, seen, lane, bounds, MIN_WIDTH / most(DVec3::X).min(4.0));
             }
         }
     }
@@ -68,13 +68,13 @@ fn label_lane(canvas: &mut Canvas, seen: &SeenStrip, lane: &Lane, bounds: Bounds
     while x < bounds.max.x {
         let time = axis.time(x);
         let level = seen.level_at(time);
-        let found = canvas.sight.fetcher.outermost(RowView::new(row, level), &(time..time + 1), false);
+        let found = canvas.visible.fetcher.outermost(RowView::new(row, level), &(time..time + 1), false);
         if let Some(slice) = found.filter(|slice| last.replace(slice.start) != Some(slice.start)) {
             let shown = axis.x(slice.start).max(bounds.min.x)..axis.x(slice.end).min(bounds.max.x);
             x = x.max(shown.end - step / 2.0);
             if shown.end - shown.start >= step
                 && slice.duration() as u64 >= box_length(level)
-                && let Some((fill, standing)) = canvas.sight.look_of((track, lane.layer, level), &slice)
+                && let Some((fill, standing)) = canvas.visible.look_of((track, lane.layer, level), &slice)
                 && standing != Standing::Hidden
             {
                 let ink = ink_on(fill).gamma_multiply(if standing == Standing::Dimmed { 0.5 } else { 1.0 });
@@ -107,7 +107,7 @@ fn baseline(canvas: &Canvas, bounds: Bounds) -> Option<([Pos2; 2], f32)> {
 fn label(canvas: &mut Canvas, id: Identity, slice: Slice, ink: Color32, bounds: Bounds) {
     let Some(([left, right], height)) = baseline(canvas, bounds) else { return };
     let (along, mut room) = ((right - left).normalized(), left.distance(right) - 1.5 * PADDING);
-    if f64::from(height) < LEAST_HEIGHT || along.angle().abs() > STEEPEST {
+    if f64::from(height) < MIN_HEIGHT || along.angle().abs() > STEEPEST {
         return;
     }
     let font = regular((height * 0.88).floor().clamp(9.0, 12.0));
@@ -168,7 +168,7 @@ fn clear_stretch(
     let is_clear = |distance: f32| {
         let at = start + along * distance;
         // Towers rise from below, so the text's foot is what they hide first.
-        picking::nearest(canvas.sight, canvas.trace, at + vec2(0.0, 3.5), is_raw, 0.0)
+        picking::nearest(canvas.visible, canvas.trace, at + vec2(0.0, 3.5), is_raw, 0.0)
             .is_some_and(|hit| is_own(hit.met))
             && !canvas.drawing.hotspots.names.iter().any(|(name, _)| name.expand(7.0).contains(at))
     };
@@ -190,10 +190,12 @@ fn diamonds(canvas: &mut Canvas, drawn: (&Lane, u32), bounds: Bounds) {
     let mut from = axis.time(bounds.min.x);
     loop {
         let rest = from..axis.time(bounds.max.x).saturating_add(1);
-        let firsts = picking::outermost(canvas.sight, canvas.trace, drawn, rest, true);
+        let firsts = picking::outermost(canvas.visible, canvas.trace, drawn, rest, true);
         let Some((track, layer, instant)) = firsts.min_by_key(|(.., instant)| instant.start) else { return };
-        let look =
-            canvas.sight.look_of((track, layer, drawn.1), &instant).filter(|look| look.1 != Standing::Hidden);
+        let look = canvas
+            .visible
+            .look_of((track, layer, drawn.1), &instant)
+            .filter(|look| look.1 != Standing::Hidden);
         let centre = plot.center() + vec2(axis.x(instant.start) as f32 + 0.5, bounds.centre().z as f32);
         let corners =
             [Vec2::UP, Vec2::RIGHT, Vec2::DOWN, Vec2::LEFT].map(|direction| centre + direction * radius);

@@ -18,21 +18,21 @@ use crate::text;
 use crate::theme::regular;
 
 const PROBES_A_LANE: u64 = 24;
-const MOST_LANES: usize = 96;
-const MOST_NAMES: usize = 24;
+const MAX_LANES: usize = 96;
+const MAX_NAMES: usize = 24;
 const SWATCH: f32 = 9.0;
 const GAP: f32 = 14.0;
 
 /// Most area first, by a grid of probes. The grid is fixed to the trace, so a pan leaves it be.
 fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
     let lanes: Vec<_> = canvas
-        .sight
+        .visible
         .strips
         .iter()
         .flat_map(|seen| seen.lanes.iter().filter_map(move |lane| Some((seen, lane.slices()?))))
         .collect();
     let mut probes: FxHashMap<LabelId, u32> = FxHashMap::default();
-    for (seen, lane) in lanes.iter().step_by(lanes.len().div_ceil(MOST_LANES).max(1)) {
+    for (seen, lane) in lanes.iter().step_by(lanes.len().div_ceil(MAX_LANES).max(1)) {
         let time = canvas.projection.time_of(&seen.x());
         let step = (time.end.abs_diff(time.start) / PROBES_A_LANE).next_power_of_two() as Nanos;
         for probe in time.start / step..=time.end / step {
@@ -42,7 +42,7 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
                 + ((probe as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32) as Nanos & (step - 1)))
                 .clamp(time.start, time.end);
             if let Some(slice) =
-                canvas.sight.fetcher.outermost(RowView::new(row, seen.level_at(at)), &(at..at + 1), true)
+                canvas.visible.fetcher.outermost(RowView::new(row, seen.level_at(at)), &(at..at + 1), true)
             {
                 *probes.entry(canvas.trace.namesake(slice.label)).or_default() += 1;
             }
@@ -51,7 +51,7 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
     let kept = canvas.viewer.search.hiding().unwrap_or_default();
     let mut names: Vec<_> = probes.into_iter().filter(|&(label, _)| kept.accepts_label(label)).collect();
     names.sort_by_key(|&(label, probes)| (Reverse(probes), label));
-    names.into_iter().take(MOST_NAMES).map(|(label, _)| label).collect()
+    names.into_iter().take(MAX_NAMES).map(|(label, _)| label).collect()
 }
 
 /// Instances of one template have the same short name. Each of those gets the words at which it
@@ -85,7 +85,8 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
             .map_or(right, |rect| rect.left() - 2.0 * GAP);
     }
     let hits = canvas.viewer.search.is_on().then_some(("found", theme.accent.0));
-    let has_stragglers = canvas.sight.strips.iter().any(|seen| seen.strip.places().len() >= STRAGGLER_TRACKS);
+    let has_stragglers =
+        canvas.visible.strips.iter().any(|seen| seen.strip.places().len() >= STRAGGLER_TRACKS);
     let marked = if has_stragglers { "outlier or straggler" } else { "outlier" };
     for (meaning, colour) in [(marked, theme.outlier.0)].into_iter().chain(hits) {
         let line = canvas.line(meaning, regular(11.5), 140.0);
@@ -102,7 +103,7 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
     }
 
     let mut room = right - 12.0;
-    let listed = canvas.sight.styling.as_ref().map_or(&[][..], |styling| &styling.legend);
+    let listed = canvas.visible.styling.as_ref().map_or(&[][..], |styling| &styling.legend);
     let of_name = |name: &str| Shade {
         colour: canvas.viewer.look.colour_of(name),
         title: name.to_owned(),
@@ -110,7 +111,7 @@ pub(super) fn draw(canvas: &mut Canvas, caption: Option<&Readout>) {
     };
     let shades: Vec<Shade> = match listed {
         [] => leading_names(canvas).into_iter().map(|label| of_name(canvas.trace.name(label))).collect(),
-        listed => listed.iter().take(MOST_NAMES).cloned().collect(),
+        listed => listed.iter().take(MAX_NAMES).cloned().collect(),
     };
     let titles = told_apart(&Vec::from_iter(shades.iter().map(|shade| shade.title.as_str())));
     let lines = shades.into_iter().zip(titles).map(|(shade, title)| {

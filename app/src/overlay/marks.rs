@@ -5,25 +5,25 @@ use glam::dvec3;
 use tracescape_trace::Trace;
 
 use super::Canvas;
-use crate::scene::Sight;
 use crate::scene::Unit;
+use crate::scene::VisibleSet;
 use crate::scene::projection::Bounds;
 use crate::scene::selection::Selection;
 use crate::theme::medium;
 
-const LEAST_WIDTH: f64 = 3.0;
+const MIN_WIDTH: f64 = 3.0;
 /// A selection narrower than this on the screen gets a pointer as well.
 const POINTED_BELOW: f32 = 14.0;
 
-fn bounds_of(sight: &Sight, trace: &Trace, selection: &Selection) -> Option<Bounds> {
-    let (axis, time) = (&sight.projection.axis, selection.time(trace));
+fn bounds_of(visible: &VisibleSet, trace: &Trace, selection: &Selection) -> Option<Bounds> {
+    let (axis, time) = (&visible.projection.axis, selection.time(trace));
     let (start, end) = (axis.x(time.start), axis.x(time.end));
-    let spare = (LEAST_WIDTH - (end - start)).max(0.0) / 2.0;
+    let spare = (MIN_WIDTH - (end - start)).max(0.0) / 2.0;
     let x = (start - spare).max(axis.stage.start)..(end + spare).min(axis.stage.end);
     let lane = match selection.row() {
-        Some((track, layer)) => sight.lane_of(track, layer)?,
+        Some((track, layer)) => visible.lane_of(track, layer)?,
         None => {
-            let (first, last) = (sight.strips.first()?.bounds, sight.strips.last()?.bounds);
+            let (first, last) = (visible.strips.first()?.bounds, visible.strips.last()?.bounds);
             Bounds { min: first.min, max: last.max.with_y(first.min.y) }
         }
     };
@@ -31,9 +31,9 @@ fn bounds_of(sight: &Sight, trace: &Trace, selection: &Selection) -> Option<Boun
 }
 
 /// The edges of the selection's box.
-pub fn outline(sight: &Sight, trace: &Trace, selection: &Selection, stroke: Stroke) -> Vec<Shape> {
-    let projection = &sight.projection;
-    let Some(bounds) = bounds_of(sight, trace, selection) else { return Vec::new() };
+pub fn outline(visible: &VisibleSet, trace: &Trace, selection: &Selection, stroke: Stroke) -> Vec<Shape> {
+    let projection = &visible.projection;
+    let Some(bounds) = bounds_of(visible, trace, selection) else { return Vec::new() };
     let corners = bounds.corners();
     if projection.is_flat() {
         let rect = Rect::from_points(&corners.map(|corner| projection.project(corner).unwrap_or_default()));
@@ -67,9 +67,9 @@ pub(super) fn draw_marked(canvas: &mut Canvas) {
         .get(marks.slices.partition_point(|(time, _)| time.end < from))
         .filter(|(time, _)| time.start < end)
     {
-        let x = [axis.x(time.start), axis.x(time.end).max(axis.x(time.start) + LEAST_WIDTH)]
+        let x = [axis.x(time.start), axis.x(time.end).max(axis.x(time.start) + MIN_WIDTH)]
             .map(|x| x.clamp(axis.stage.start, axis.stage.end));
-        let edge = canvas.sight.lane_of(id.track, id.layer).map(|lane| x.map(|x| lane.max.with_x(x)));
+        let edge = canvas.visible.lane_of(id.track, id.layer).map(|lane| x.map(|x| lane.max.with_x(x)));
         if let Some(edge) = edge.and_then(|edge| projection.clip_line(edge, projection.plot)) {
             canvas.over_plot(Shape::line_segment(edge, stroke));
         }
@@ -82,7 +82,7 @@ pub(super) fn draw_callout(canvas: &mut Canvas) {
     else {
         return;
     };
-    let bounds = bounds_of(canvas.sight, canvas.trace, &Selection::Slice(*id));
+    let bounds = bounds_of(canvas.visible, canvas.trace, &Selection::Slice(*id));
     let Some(at) =
         bounds.and_then(|bounds| canvas.projection.project(bounds.centre())).filter(|at| plot.contains(*at))
     else {
@@ -103,9 +103,9 @@ pub(super) fn draw_callout(canvas: &mut Canvas) {
 }
 
 pub(super) fn draw(canvas: &mut Canvas) {
-    let (sight, projection, theme) = (canvas.sight, canvas.projection, canvas.theme);
+    let (visible, projection, theme) = (canvas.visible, canvas.projection, canvas.theme);
     let Some(selection) = canvas.viewer.selection() else { return };
-    let Some(bounds) = bounds_of(sight, canvas.trace, selection) else { return };
+    let Some(bounds) = bounds_of(visible, canvas.trace, selection) else { return };
     if let Selection::Range(time) = selection {
         let (min, max) = (bounds.min, bounds.max);
         let floor =
@@ -129,7 +129,9 @@ pub(super) fn draw(canvas: &mut Canvas) {
         return;
     }
     for stroke in [Stroke::new(4.0, theme.ground.0), Stroke::new(2.0, theme.accent.0)] {
-        outline(sight, canvas.trace, selection, stroke).into_iter().for_each(|shape| canvas.over_plot(shape));
+        outline(visible, canvas.trace, selection, stroke)
+            .into_iter()
+            .for_each(|shape| canvas.over_plot(shape));
     }
     let [left, right] =
         [bounds.min.x, bounds.max.x].map(|x| projection.project(dvec3(x, bounds.max.y, bounds.min.z)));

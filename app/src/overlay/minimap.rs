@@ -62,9 +62,9 @@ pub(super) fn draw(canvas: &mut Canvas, document: &Document, texture: TextureId)
     canvas.drawing.hotspots.minimap = Some(map);
 
     let (time, tracks) = (
-        canvas.sight.time(),
+        canvas.visible.time(),
         canvas
-            .sight
+            .visible
             .tracks()
             .filter(|_| canvas.viewer.layout().is_in_order())
             .unwrap_or(0..trace.tracks().len()),

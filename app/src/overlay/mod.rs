@@ -19,7 +19,7 @@ pub use minimap::image as minimap_image;
 pub use names::{gutter_width, strip_title};
 pub use ruler::{Ticks, ticks};
 
-use crate::scene::{Document, Readout, Sight, Viewer};
+use crate::scene::{Document, Readout, Viewer, VisibleSet};
 use canvas::Canvas;
 
 /// The parts of the picture that answer to the pointer.
@@ -29,7 +29,7 @@ pub struct Hotspots {
     pub legend: Vec<(Rect, Shade)>,
     /// Their flags on the ruler, each with its position among them.
     pub bookmarks: Vec<(Rect, usize)>,
-    /// Names, each with its strip's position in the sight.
+    /// Names, each with its strip's position among the visible ones.
     pub names: Vec<(Rect, usize)>,
 }
 
@@ -45,12 +45,12 @@ pub fn draw(
     fonts: &Context,
     document: &Document,
     viewer: &Viewer,
-    sight: &Sight,
+    visible: &VisibleSet,
     minimap: TextureId,
     bundles: &[Bundle],
     caption: Option<&Readout>,
 ) -> Drawing {
-    let mut canvas = Canvas::new(fonts, viewer, sight);
+    let mut canvas = Canvas::new(fonts, viewer, visible);
     minimap::draw(&mut canvas, document, minimap);
     legend::draw(&mut canvas, caption);
     names::draw_ground(&mut canvas);

@@ -12,7 +12,7 @@ use crate::theme::medium;
 
 /// Draws a line across the ground, and gives its far end. None if it is out of view.
 fn across(canvas: &mut Canvas, time: Nanos, colour: Color32) -> Option<Pos2> {
-    let (projection, strips) = (canvas.projection, &canvas.sight.strips);
+    let (projection, strips) = (canvas.projection, &canvas.visible.strips);
     let x = Some(projection.axis.x(time))
         .filter(|x| (projection.axis.stage.start..=projection.axis.stage.end).contains(x))?;
     let ends =

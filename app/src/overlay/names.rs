@@ -11,7 +11,7 @@ use tracescape_trace::{Nanos, Trace};
 use super::Canvas;
 use crate::scene::Unit;
 use crate::scene::layout::{Devices, Layout, Strip, Subject};
-use crate::scene::sight::SeenStrip;
+use crate::scene::visible::SeenStrip;
 use crate::text;
 use crate::theme::{medium, regular};
 
@@ -80,7 +80,7 @@ pub fn gutter_width(trace: &Trace, layout: &Layout) -> f32 {
     column_widths(trace, layout).iter().sum::<f32>() + 2.5 * MARGIN
 }
 
-/// Runs of strips on the same devices, each strip with its position in the sight.
+/// Runs of strips on the same devices, each strip with its position among the visible ones.
 fn groups(strips: &[SeenStrip]) -> impl Iterator<Item = (usize, &[SeenStrip])> {
     strips.chunk_by(|a, b| (a.strip.devices, a.strip.is_pinned) == (b.strip.devices, b.strip.is_pinned)).scan(
         0,
@@ -97,7 +97,7 @@ fn is_thin(strips: &[SeenStrip]) -> bool {
 
 /// Where names crowd each other out, those of idle devices stay, and then those with rows to show.
 fn idlest_first<'a>(canvas: &Canvas<'a>, busy: Option<&Busy>) -> Vec<(usize, &'a [SeenStrip])> {
-    let mut groups: Vec<_> = groups(&canvas.sight.strips).collect();
+    let mut groups: Vec<_> = groups(&canvas.visible.strips).collect();
     groups.sort_by_cached_key(|(_, group)| {
         let is_busy = busiest(canvas.trace, &group[0].strip, busy).is_none_or(|share| share >= MOSTLY_IDLE);
         (is_busy, !canvas.is_3d() && is_thin(group))
@@ -110,7 +110,7 @@ pub(super) fn draw_ground(canvas: &mut Canvas) {
     let (projection, theme, presence) = (canvas.projection, canvas.theme, canvas.presence());
     let (plot, stage) = (projection.plot, &projection.axis.stage);
     if let Some(last) =
-        canvas.sight.strips.iter().rfind(|seen| seen.strip.is_pinned).filter(|_| projection.is_flat())
+        canvas.visible.strips.iter().rfind(|seen| seen.strip.is_pinned).filter(|_| projection.is_flat())
     {
         let bottom = plot.center().y
             + projection.z(canvas.viewer.layout().pinned_rows, 0.0).max(last.bounds.max.z) as f32;
@@ -118,7 +118,7 @@ pub(super) fn draw_ground(canvas: &mut Canvas) {
         canvas.under(band, Shape::rect_filled(band, 0.0, theme.floor.0));
         canvas.over(Shape::hline(band.x_range(), bottom, Stroke::new(1.0, theme.faint_text.0)));
     }
-    for (_, group) in groups(&canvas.sight.strips) {
+    for (_, group) in groups(&canvas.visible.strips) {
         let (back, front) = (group[0].bounds.min.z, group[group.len() - 1].bounds.max.z);
         if canvas.is_3d() {
             let corners = [(stage.start, back), (stage.end, back), (stage.end, front), (stage.start, front)];
@@ -222,7 +222,7 @@ fn draw_in_gutter(canvas: &mut Canvas, busy: Option<&Busy>) {
         }
     }
     let mut last_y = f32::MIN;
-    for (first, group) in groups(&canvas.sight.strips) {
+    for (first, group) in groups(&canvas.visible.strips) {
         for (index, seen) in (first..).zip(group) {
             // Without its device's name, that of a queue says nothing.
             let is_named =

@@ -14,9 +14,9 @@ use crate::scene::projection::{HEADER, RULER};
 use crate::text;
 use crate::theme::{medium, regular};
 
-const LEAST_SPACING: f64 = 96.0;
+const MIN_SPACING: f64 = 96.0;
 /// Past this many steps from zero, labels count from a base that is written once.
-const MOST_STEPS: Nanos = 20_000;
+const MAX_STEPS: Nanos = 20_000;
 
 #[derive(Debug, PartialEq)]
 pub struct Ticks {
@@ -33,7 +33,7 @@ pub fn ticks(time: Range<Nanos>, least_step: f64) -> Ticks {
         .find(|&step| step as f64 >= least_step)
         .unwrap_or(10 * power);
     let round = power.saturating_mul(100);
-    let base = if time.end / step > MOST_STEPS { time.start / round * round } else { 0 };
+    let base = if time.end / step > MAX_STEPS { time.start / round * round } else { 0 };
     let label = |at: Nanos| {
         format!(
             "{}{}",
@@ -64,7 +64,7 @@ pub(super) fn draw(canvas: &mut Canvas) {
         true => (-half..half, 1.0),
         false => (axis.stage.clone(), projection.scale(dvec3(0.0, ground, 0.0), DVec3::X).clamp(0.3, 3.0)),
     };
-    let (time, least_step) = (projection.time_of(&x), LEAST_SPACING / scale / axis.x_per_nano);
+    let (time, least_step) = (projection.time_of(&x), MIN_SPACING / scale / axis.x_per_nano);
     let Ticks { base, labelled } = if Unit::of(canvas.trace) == Unit::Steps {
         step_ticks(time, least_step)
     } else {

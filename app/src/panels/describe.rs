@@ -58,8 +58,9 @@ pub(super) fn summary(ui: &mut Ui, open: &mut Open, selection: &Selection, most_
     let (trace, look) = (open.viewer.trace.clone(), open.viewer.look);
     let time = selection.time(&trace);
     let nanos = time.end.abs_diff(time.start) as f64;
-    let (census, length) = (open.census(selection), text::duration(nanos));
-    let events = census.map_or("Events".to_owned(), |census| text::counted(census.events, "event"));
+    let (range_summary, length) = (open.range_summary(selection), text::duration(nanos));
+    let events = range_summary
+        .map_or("Events".to_owned(), |range_summary| text::counted(range_summary.events, "event"));
     heading(ui, None, &format!("{events} in {length}"));
     fact(ui, "From", text::exact(time.start, 1));
     if let Selection::Cell(Cell { lane, .. }) = selection {
@@ -69,14 +70,14 @@ pub(super) fn summary(ui: &mut Ui, open: &mut Open, selection: &Selection, most_
             path(&trace, lane.tracks.get(0))
         };
         fact(ui, "Track", place + &depth(lane.layer));
-        if let Ok(census) = census {
-            fact(ui, "Filled", text::percent(census.time() / nanos / lane.tracks.len() as f64));
-            fact(ui, "Longest", text::duration(census.longest as f64));
+        if let Ok(range_summary) = range_summary {
+            fact(ui, "Filled", text::percent(range_summary.time() / nanos / lane.tracks.len() as f64));
+            fact(ui, "Longest", text::duration(range_summary.longest as f64));
         }
     }
     ui.add_space(3.0);
-    let names = match census {
-        Ok(census) => &census.names,
+    let names = match range_summary {
+        Ok(range_summary) => &range_summary.names,
         Err(Uncounted::Unreadable) => {
             return drop(ui.weak("A part of the trace here can no longer be read."));
         }

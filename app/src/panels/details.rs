@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::scene::diagnosis::MOST_SLICES;
+use crate::scene::diagnosis::MAX_SLICES;
 use bevy_egui::egui::{CursorIcon, Response, RichText, ScrollArea, Sense, Ui};
 use tracescape_trace::workbench::communication::message_bytes;
 use tracescape_trace::workbench::{Query, RoleRule, Scope, calls};
@@ -18,8 +18,8 @@ use crate::text;
 use crate::theme::medium;
 use crate::window::viewing::Open;
 
-const MOST_NAMES: usize = 40;
-const MOST_ARGUMENTS: usize = 300;
+const MAX_NAMES: usize = 40;
+const MAX_ARGUMENTS: usize = 300;
 const LONGEST_VALUE: usize = 4_000;
 
 pub(super) fn show(ui: &mut Ui, open: &mut Open, folder: Option<&Path>, asked: &mut Asked) {
@@ -29,7 +29,7 @@ pub(super) fn show(ui: &mut Ui, open: &mut Open, folder: Option<&Path>, asked: &
         match open.viewer.selection().cloned() {
             None => whole_trace(ui, open, asked),
             Some(selection) => {
-                describe::summary(ui, open, &selection, MOST_NAMES);
+                describe::summary(ui, open, &selection, MAX_NAMES);
                 if let Selection::Slice(id) = selection {
                     role_menu(ui, &open.viewer, id, asked);
                     open.panels.snapshot.show(ui, &open.viewer, id, folder, asked);
@@ -111,7 +111,7 @@ fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
         if !flows.is_empty() {
             section(ui, title);
         }
-        for (nth, flow) in flows.iter().enumerate().take(MOST_NAMES) {
+        for (nth, flow) in flows.iter().enumerate().take(MAX_NAMES) {
             let other = if leaves { flow.to.slice } else { flow.from.slice };
             let (label, delay) =
                 (trace.slice(other).label, text::duration((flow.to.time - flow.from.time) as f64));
@@ -133,8 +133,8 @@ fn flows(ui: &mut Ui, viewer: &Viewer, id: SliceId, asked: &mut Asked) {
                 ui.indent("launchers", |ui| stack(ui, viewer, &around(trace, other), asked));
             }
         }
-        if flows.len() > MOST_NAMES {
-            ui.weak(format!("and {} more", flows.len() - MOST_NAMES));
+        if flows.len() > MAX_NAMES {
+            ui.weak(format!("and {} more", flows.len() - MAX_NAMES));
         }
     }
     if viewer.hides_flows {
@@ -187,11 +187,11 @@ fn arguments(
         section(ui, "Arguments");
     }
     let key_width = ui.available_width() * 0.45;
-    for (key, value) in arguments.iter().take(MOST_ARGUMENTS) {
+    for (key, value) in arguments.iter().take(MAX_ARGUMENTS) {
         fact_with(ui, key_width, &clipped(key), clipped(value));
     }
-    if arguments.len() > MOST_ARGUMENTS {
-        ui.weak(format!("and {} more", arguments.len() - MOST_ARGUMENTS));
+    if arguments.len() > MAX_ARGUMENTS {
+        ui.weak(format!("and {} more", arguments.len() - MAX_ARGUMENTS));
     }
     if !name.is_empty() && text::short_name(name) != name {
         section(ui, "Full name");
@@ -227,7 +227,7 @@ fn whole_trace(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
     if !summary.left_out.is_empty() {
         section(ui, "Not shown");
     }
-    for (kind, &count) in summary.left_out.iter().take(MOST_NAMES) {
+    for (kind, &count) in summary.left_out.iter().take(MAX_NAMES) {
         fact(ui, &text::count(count), clipped(kind));
     }
     if !summary.warnings.is_empty() {
@@ -245,13 +245,13 @@ pub(super) type TopName = (String, u64, u128);
 /// As the statistics have it. A trace too large to go through unasked has only its ready sums.
 fn most_time(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
     let summary = &open.document.overview.summary;
-    let (title, names) = if summary.slices > MOST_SLICES || open.document.is_preview || open.is_followed() {
+    let (title, names) = if summary.slices > MAX_SLICES || open.document.is_preview || open.is_followed() {
         let names = open
             .document
             .overview
             .top
             .iter()
-            .take(MOST_NAMES)
+            .take(MAX_NAMES)
             .map(|top| (top.name.clone(), top.count, top.total_ns));
         ("Most time, recursion included", names.collect())
     } else {
@@ -261,7 +261,7 @@ fn most_time(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
             ..open.viewer.scope()
         };
         let top = |scope: &Scope, progress: &Progress| {
-            let names = calls::profile(scope, progress)?.names.into_iter().take(MOST_NAMES);
+            let names = calls::profile(scope, progress)?.names.into_iter().take(MAX_NAMES);
             Ok(names.map(|own| (own.name, own.calls.count, own.calls.total_ns)).collect())
         };
         open.is_waiting |= !inquire(&mut open.panels.top, (scope.within(0..Nanos::MAX), ()), top);

@@ -5,7 +5,7 @@ use bevy_egui::egui::{self, Button, Grid, Key, RichText, ScrollArea, TextEdit, U
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 
 use super::Layer;
-use super::desk::{Desk, Tab};
+use super::dock_layout::{DockLayout, Tab};
 use super::file_dialog::FileDialog;
 use crate::actions::{Action, COMMANDS, ZOOM_WHEEL};
 use crate::scene::ViewAction;
@@ -41,7 +41,7 @@ pub enum Dialog {
 #[derive(Resource, Default)]
 pub struct Dialogs {
     pub foremost: Option<Dialog>,
-    pub desk: Desk,
+    pub dock_layout: DockLayout,
     pub focuses_find: bool,
     /// A file is being dragged over the window.
     pub file_hovers: bool,
@@ -71,10 +71,10 @@ fn act(
                 dialogs.foremost = Some(Dialog::File(FileDialog::new(wanted.clone())))
             }
             Action::Find => dialogs.focuses_find = viewer.is_some(),
-            Action::Toggle(tab) => dialogs.desk.toggle(*tab),
-            Action::Show(tab) => dialogs.desk.show(*tab),
-            Action::UseSources(_) => dialogs.desk.show(Tab::Source),
-            Action::ResetPanels => dialogs.desk = Desk::default(),
+            Action::Toggle(tab) => dialogs.dock_layout.toggle(*tab),
+            Action::Show(tab) => dialogs.dock_layout.show(*tab),
+            Action::UseSources(_) => dialogs.dock_layout.show(Tab::Source),
+            Action::ResetPanels => dialogs.dock_layout = DockLayout::default(),
             Action::Escape if dialogs.foremost.is_some() => dialogs.foremost = None,
             Action::Escape if loading.load.is_some() || second.wanted.is_some() => {
                 *action = Action::CancelLoad

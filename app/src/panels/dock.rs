@@ -10,7 +10,7 @@ use egui_dock::{DockArea, Style, TabInteractionStyle, TabStyle, TabViewer};
 
 use tracescape_trace::workbench::Matcher;
 
-use super::desk::{Desk, Tab};
+use super::dock_layout::{DockLayout, Tab};
 use super::shared::Inquiry;
 use super::{
     Asked, GraphView, Shared, SnapshotView, SourceView, command_button, details, lateness, viewport,
@@ -22,7 +22,7 @@ use crate::text;
 use crate::theme::Theme;
 use crate::window::comparing::SecondRun;
 use crate::window::logical_time::LogicalTime;
-use crate::window::picture::Easel;
+use crate::window::picture::Viewport;
 use crate::window::viewing::Open;
 
 const BAR_HEIGHT: f32 = 26.0;
@@ -49,7 +49,7 @@ pub struct Panels {
 
 pub(super) struct Tabs<'a> {
     pub open: &'a mut Open,
-    pub easel: &'a mut Easel,
+    pub viewport: &'a mut Viewport,
     pub second: &'a mut SecondRun,
     pub logical: &'a mut LogicalTime,
     pub sources: Option<&'a Path>,
@@ -57,15 +57,15 @@ pub(super) struct Tabs<'a> {
 }
 
 impl Tabs<'_> {
-    pub(super) fn show(mut self, ui: &mut Ui, desk: &mut Desk) {
-        let is_beside_second = desk.shows(Tab::SecondScene);
-        for (_, leaf) in desk.dock.iter_leaves_mut() {
+    pub(super) fn show(mut self, ui: &mut Ui, dock_layout: &mut DockLayout) {
+        let is_beside_second = dock_layout.shows(Tab::SecondScene);
+        for (_, leaf) in dock_layout.dock.iter_leaves_mut() {
             leaf.tab_bar_hidden = leaf.tabs == [Tab::Scene] && !is_beside_second;
         }
         (self.open.pointer, self.open.is_waiting) = (None, false);
         self.second.scene.iter_mut().for_each(|(open, _)| (open.pointer, open.is_waiting) = (None, false));
         self.logical.is_watched = false;
-        DockArea::new(&mut desk.dock)
+        DockArea::new(&mut dock_layout.dock)
             .style(style(ui, self.open.viewer.look.theme()))
             .hidable_tab_bars(true)
             .tab_context_menus(false)
@@ -73,7 +73,7 @@ impl Tabs<'_> {
             .show_leaf_collapse_buttons(false)
             .show_inside(ui, &mut self);
         self.open.is_waiting |= self.second.scene.iter().any(|(open, _)| open.is_waiting);
-        for (_, leaf) in desk.dock.iter_leaves() {
+        for (_, leaf) in dock_layout.dock.iter_leaves() {
             if leaf.tabs.get(leaf.active.0).is_some_and(|tab| tab.follows_scope()) {
                 let bar = leaf.rect.with_max_y(leaf.rect.top() + BAR_HEIGHT);
                 let free =
@@ -139,13 +139,13 @@ impl TabViewer for Tabs<'_> {
 
     fn ui(&mut self, ui: &mut Ui, tab: &mut Tab) {
         let (open, asked) = (&mut *self.open, &mut *self.asked);
-        let has_selection = |(own, _): &(Open, Easel)| own.viewer.selection().is_some();
+        let has_selection = |(own, _): &(Open, Viewport)| own.viewer.selection().is_some();
         let details_second = self.second.leads && self.second.scene.as_ref().is_some_and(has_selection);
         if *tab == Tab::SecondScene || *tab == Tab::Details && details_second {
             return second_run(ui, *tab, self.second, asked);
         }
         match tab {
-            Tab::Scene => return lateness::scene(ui, open, self.easel, self.logical, asked),
+            Tab::Scene => return lateness::scene(ui, open, self.viewport, self.logical, asked),
             Tab::Lateness => return lateness::show(ui, open, self.logical, asked),
             Tab::Details => {
                 let of_second = self.second.scene.iter().flat_map(|(own, _)| own.document.trace.warnings());
@@ -242,7 +242,7 @@ fn second_run(ui: &mut Ui, tab: Tab, second: &mut SecondRun, asked: &mut Asked) 
             ui.weak("In the second run");
             details::show(ui, open, None, &mut own);
         }
-        (None, Some((open, easel))) => viewport::show(ui, open, easel, &mut own),
+        (None, Some((open, viewport))) => viewport::show(ui, open, viewport, &mut own),
         (wanted, _) => {
             let loading = |origin: &Origin| {
                 format!("Opening {}, {:.0}%", origin.name(), 100.0 * second.load.progress())

@@ -9,13 +9,13 @@ use super::describe::{fact, named_row};
 use super::details::{is_clicked, section};
 use super::{Asked, Tab, command_button, lifelines};
 use crate::actions::Action;
-use crate::scene::explanation::{Analysis, Explanation, MOST_CALLS};
+use crate::scene::explanation::{Analysis, Explanation, MAX_CALLS};
 use crate::text;
 use crate::theme::{Look, medium};
 use crate::window::viewing::Open;
 
-const MOST_CARDS: usize = 3;
-const MOST_ROWS: usize = 12;
+const MAX_CARDS: usize = 3;
+const MAX_ROWS: usize = 12;
 
 /// The most costly few, of the whole trace.
 pub(super) fn findings(ui: &mut Ui, open: &Open, asked: &mut Asked) {
@@ -32,11 +32,8 @@ pub(super) fn findings(ui: &mut Ui, open: &Open, asked: &mut Asked) {
             if findings.is_empty() {
                 ui.weak("Nothing stands out.");
             }
-            findings
-                .iter()
-                .take(MOST_CARDS)
-                .for_each(|finding| card(ui, finding, 0, open.viewer.look, asked));
-            if findings.len() > MOST_CARDS {
+            findings.iter().take(MAX_CARDS).for_each(|finding| card(ui, finding, 0, open.viewer.look, asked));
+            if findings.len() > MAX_CARDS {
                 more = format!("Show all {}", findings.len());
             }
         }
@@ -49,8 +46,8 @@ pub(super) fn findings(ui: &mut Ui, open: &Open, asked: &mut Asked) {
     match open.explanation.latest().map(|(_, explanation)| explanation) {
         Some(Ok(known)) => known.dataflow.warnings().iter().for_each(|warning| warn(ui, warning)),
         Some(Err(error)) => warn(ui, error),
-        None if calls > MOST_CALLS => {
-            let most = text::counted(MOST_CALLS, "call");
+        None if calls > MAX_CALLS => {
+            let most = text::counted(MAX_CALLS, "call");
             ui.weak(format!("For the dataflow of over {most}, run `tracescape analyze`."));
         }
         None => {}
@@ -66,7 +63,7 @@ type Row = (String, String, String, SliceId);
 
 fn rows(ui: &mut Ui, look: Look, rows: impl ExactSizeIterator<Item = Row>, if_none: &str, asked: &mut Asked) {
     let count = rows.len();
-    for (name, figures, tooltip, example) in rows.take(MOST_ROWS) {
+    for (name, figures, tooltip, example) in rows.take(MAX_ROWS) {
         let row = named_row(ui, look.colour_of(name.split(" + ").next().unwrap_or_default()), &name, figures);
         asked.extend(
             is_clicked(row, format!("{}\nClick to go there.", text::printable(&tooltip)))
@@ -75,8 +72,8 @@ fn rows(ui: &mut Ui, look: Look, rows: impl ExactSizeIterator<Item = Row>, if_no
     }
     match count {
         0 => drop(ui.weak(if_none)),
-        1..=MOST_ROWS => {}
-        _ => drop(ui.weak(format!("and {} more, which `analyze` lists", count - MOST_ROWS))),
+        1..=MAX_ROWS => {}
+        _ => drop(ui.weak(format!("and {} more, which `analyze` lists", count - MAX_ROWS))),
     }
 }
 
@@ -133,7 +130,7 @@ pub(super) fn analyses(ui: &mut Ui, open: &Open, asked: &mut Asked) {
                 ),
                 _ => "They are independent, and of one extent.".to_owned(),
             };
-            let calls = group.calls[..group.calls.len().min(MOST_ROWS)].join(" + ");
+            let calls = group.calls[..group.calls.len().min(MAX_ROWS)].join(" + ");
             let tooltip = format!("{calls}, {} {}. {gain}", text::counted(group.count, "time"), group.place);
             (calls, format!("{}, {}", group.kind, time(group.total_ns)), tooltip, group.example)
         });

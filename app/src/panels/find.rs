@@ -81,15 +81,17 @@ pub(super) fn show(
     }
     command_button(ui, Button::new("›"), Action::View(ViewAction::NextHit), asked);
     command_button(ui, Button::new("‹"), Action::View(ViewAction::PreviousHit), asked);
-    let stylist = &open.document.stylist;
-    ui.weak(match (open.viewer.seek_progress(), stylist.hits().filter(|_| stylist.progress.is_none())) {
-        (Some(share), _) => format!("Looking, {:.0}%", 100.0 * share),
-        (None, Some(hits)) => match second.and_then(|second| second.document.stylist.hits()) {
-            Some(more) => format!("{} in A, {} in B", text::count(hits.count), text::count(more.count)),
-            None => format!("{} found", text::count(hits.count)),
+    let styling_job = &open.document.styling_job;
+    ui.weak(
+        match (open.viewer.seek_progress(), styling_job.hits().filter(|_| styling_job.progress.is_none())) {
+            (Some(share), _) => format!("Looking, {:.0}%", 100.0 * share),
+            (None, Some(hits)) => match second.and_then(|second| second.document.styling_job.hits()) {
+                Some(more) => format!("{} in A, {} in B", text::count(hits.count), text::count(more.count)),
+                None => format!("{} found", text::count(hits.count)),
+            },
+            (None, None) => "Counting".to_owned(),
         },
-        (None, None) => "Counting".to_owned(),
-    });
+    );
     if !search.spotlight.is_empty() {
         let words = text::printable(&search.spotlight[..search.spotlight.floor_char_boundary(400)]);
         let width = (ui.available_width() - 110.0).clamp(30.0, 260.0);

@@ -13,8 +13,8 @@ use crate::scene::explanation::Analysis;
 use crate::text;
 use crate::theme::medium;
 
-const MOST_LINES: usize = 40;
-const LEAST_CARD_WIDTH: f32 = 330.0;
+const MAX_LINES: usize = 40;
+const MIN_CARD_WIDTH: f32 = 330.0;
 const GAP: f32 = 18.0;
 
 /// Each key tells whether the answer knew the dataflow.
@@ -29,7 +29,7 @@ impl FindingsView {
     pub(super) fn show(&mut self, ui: &mut Ui, shared: &mut Shared) {
         let room = ui.available_rect_before_wrap();
         ui.spacing_mut().scroll.floating_allocated_width = 8.0;
-        if room.width() < 2.0 * LEAST_CARD_WIDTH {
+        if room.width() < 2.0 * MIN_CARD_WIDTH {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 self.cards(ui, shared);
                 ui.add_space(10.0);
@@ -62,7 +62,7 @@ impl FindingsView {
                  would show here, if it took a few percent of this time.",
             );
         }
-        let columns = ((ui.available_width() / LEAST_CARD_WIDTH) as usize).min(findings.len()).max(1);
+        let columns = ((ui.available_width() / MIN_CARD_WIDTH) as usize).min(findings.len()).max(1);
         ui.columns(columns, |uis| {
             for (nth, finding) in findings.iter().enumerate() {
                 uis[nth % columns].with_layout(Layout::top_down(Align::Min), |ui| {
@@ -105,7 +105,7 @@ fn lines(ui: &mut Ui, path: &CriticalPath, shared: &mut Shared) {
         .on_hover_text(format!("All the work takes {bound:.2}× as long as the path."));
     ui.spacing_mut().item_spacing.y = 3.0;
     let on_path = &path.lines[..path.lines.partition_point(|line| line.on_path_ns > 0)];
-    for line in on_path.iter().take(MOST_LINES) {
+    for line in on_path.iter().take(MAX_LINES) {
         let share = line.on_path_ns as f64 / path.length_ns as f64;
         let figures = format!("{}, {:.0}%", time(line.on_path_ns), 100.0 * share);
         let row = bar_row(ui, shared.viewer.look.colour_of(&line.name), &line.name, figures, share);
@@ -114,10 +114,10 @@ fn lines(ui: &mut Ui, path: &CriticalPath, shared: &mut Shared) {
             format!("{name}\n{calls} {}\nClick to go there.", text::printable(&line.place.to_string()));
         shared.asked.extend(is_clicked(row, tooltip).then(|| Action::go_to(line.example)));
     }
-    if on_path.len() > MOST_LINES {
+    if on_path.len() > MAX_LINES {
         ui.weak(format!(
             "and {} more, which `analyze critical-path --json` lists",
-            on_path.len() - MOST_LINES
+            on_path.len() - MAX_LINES
         ));
     }
 }

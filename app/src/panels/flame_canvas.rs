@@ -15,7 +15,7 @@ use crate::text;
 use crate::theme::{Look, ink_on, regular};
 
 const ROW_HEIGHT: f32 = 18.0;
-const LEAST_LABELLED: f32 = 30.0;
+const MIN_LABELLED: f32 = 30.0;
 
 /// A flame graph, with what its frames mean.
 pub(super) trait Flaming {
@@ -75,7 +75,7 @@ impl<F: Flaming> FlameCanvas<F> {
                 let rect =
                     Rect::from_min_max(rect.min, (rect.max - vec2(1.0, 1.0)).max(rect.min + vec2(0.5, 0.0)));
                 painter.rect_filled(rect, if rect.width() > 6.0 { 2.0 } else { 0.0 }, fill);
-                if rect.width() >= LEAST_LABELLED && !name.is_empty() {
+                if rect.width() >= MIN_LABELLED && !name.is_empty() {
                     write_name(
                         &painter,
                         rect.left_center() + vec2(4.0, 0.0),

@@ -12,7 +12,7 @@ use crate::actions::Action;
 use crate::scene::timing::{FrameTiming, PHASES, mean_milliseconds};
 use crate::text;
 use crate::theme::{Look, medium, regular};
-use crate::window::picture::Easel;
+use crate::window::picture::Viewport;
 use crate::window::preferences::Preferences;
 use crate::window::profiling::{Profiling, SHOWN_FRAMES};
 
@@ -27,7 +27,7 @@ pub(super) fn plugin(app: &mut App) {
 fn show(
     mut contexts: EguiContexts,
     profiling: Res<Profiling>,
-    easel: Res<Easel>,
+    viewport: Res<Viewport>,
     preferences: Res<Preferences>,
     mut actions: MessageWriter<Action>,
 ) -> Result {
@@ -54,7 +54,7 @@ fn show(
                 });
             });
             if profiling.is_shown {
-                times(ui, &profiling, &easel, preferences.settings.look);
+                times(ui, &profiling, &viewport, preferences.settings.look);
             }
         });
     });
@@ -62,7 +62,7 @@ fn show(
     Ok(())
 }
 
-fn times(ui: &mut Ui, profiling: &Profiling, easel: &Easel, look: Look) {
+fn times(ui: &mut Ui, profiling: &Profiling, viewport: &Viewport, look: Look) {
     let Some(last) = profiling.frames.back() else {
         return drop(ui.weak("Open a trace and move, to see its frames here."));
     };
@@ -78,7 +78,7 @@ fn times(ui: &mut Ui, profiling: &Profiling, easel: &Easel, look: Look) {
             ui.add_space(4.0);
             ui.weak(if part == 0 { "Main thread, mean" } else { "GPU, mean" });
         }
-        if part >= PHASES.len() && !easel.gpu.has_timestamps() {
+        if part >= PHASES.len() && !viewport.gpu.has_timestamps() {
             ui.label("This adapter has no timestamps.");
             break;
         }
@@ -87,7 +87,7 @@ fn times(ui: &mut Ui, profiling: &Profiling, easel: &Easel, look: Look) {
     ui.separator();
     fact_with(ui, KEY_WIDTH, "Pending tiles", text::count(last.pending_tiles as u64));
     fact_with(ui, KEY_WIDTH, "Paged in", format!("{} MiB", text::count(last.paged_in_bytes >> 20)));
-    ui.add(egui::Label::new(RichText::new(easel.gpu.name()).weak().small()).truncate());
+    ui.add(egui::Label::new(RichText::new(viewport.gpu.name()).weak().small()).truncate());
 }
 
 fn chart(ui: &mut Ui, profiling: &Profiling, colours: &[Color32]) {

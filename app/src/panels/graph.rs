@@ -15,13 +15,13 @@ use super::{Asked, command_button};
 use crate::actions::Action;
 use crate::graph::{self, Colouring, Diagram, HEAD, Node, Shown, Wire, captions};
 use crate::scene::Viewer;
-use crate::scene::errand::{Errand, MOMENT};
 use crate::scene::explanation::Explanation;
+use crate::scene::job::{Job, MOMENT};
 use crate::text;
 use crate::theme::{Look, ink_on, medium, regular};
 
 /// Words smaller than this are left out.
-pub(super) const LEAST_TEXT_ZOOM: f32 = 0.4;
+pub(super) const MIN_TEXT_ZOOM: f32 = 0.4;
 const NOTE_HEIGHT: f32 = 14.0;
 const ZOOMS: std::ops::RangeInclusive<f32> = 0.03..=2.5;
 
@@ -31,7 +31,7 @@ pub struct GraphView {
     outline: Option<Arc<Outline>>,
     shown: Shown,
     pub colouring: Colouring,
-    diagram: Errand<Shown, Diagram>,
+    diagram: Job<Shown, Diagram>,
     /// From the diagram to the panel. None until the user has moved it: it is fitted till then.
     transform: Option<TSTransform>,
     /// A box that is to stay where it is on the panel through the next layout.
@@ -267,7 +267,7 @@ impl Canvas<'_> {
             if self.painter.clip_rect().intersects(Rect::from_points(&points)) {
                 let line = CubicBezierShape::from_points_stroke(points, false, Color32::TRANSPARENT, stroke)
                     .flatten(Some(0.15));
-                match dashes.filter(|_| zoom >= LEAST_TEXT_ZOOM) {
+                match dashes.filter(|_| zoom >= MIN_TEXT_ZOOM) {
                     Some([dash, gap]) => {
                         self.painter.extend(Shape::dashed_line(&line, stroke, dash * zoom, gap * zoom))
                     }
@@ -298,7 +298,7 @@ impl Canvas<'_> {
             let stroke = Stroke::new(if is_selected { 2.5 } else { 1.5 }, theme.accent.0);
             self.painter.rect_stroke(rect.expand(1.5), 6.0 * zoom, stroke, StrokeKind::Outside);
         }
-        if zoom < LEAST_TEXT_ZOOM {
+        if zoom < MIN_TEXT_ZOOM {
             return;
         }
         // Half points keep the number of font sizes small while zooming.

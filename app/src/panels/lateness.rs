@@ -19,7 +19,7 @@ use crate::text;
 use crate::text::time;
 use crate::theme::{medium, regular};
 use crate::window::logical_time::{LogicalAction, LogicalTime};
-use crate::window::picture::Easel;
+use crate::window::picture::Viewport;
 use crate::window::viewing::Open;
 
 /// The share of the switch in which a picture fades.
@@ -29,26 +29,27 @@ const FADE: f32 = 0.2;
 pub(super) fn scene(
     ui: &mut Ui,
     open: &mut Open,
-    easel: &mut Easel,
+    viewport: &mut Viewport,
     logical: &mut LogicalTime,
     asked: &mut Asked,
 ) {
     let (room, progress, blend) = (ui.available_rect_before_wrap(), logical.progress(), logical.blend);
     match &mut logical.scene {
-        Some((own, own_easel)) if blend == 1.0 => {
+        Some((own, own_viewport)) if blend == 1.0 => {
             let mut own_asked = Asked::new();
-            viewport::show(ui, own, own_easel, &mut own_asked);
-            (easel.pixels, easel.pixels_per_point) = (own_easel.pixels, own_easel.pixels_per_point);
+            viewport::show(ui, own, own_viewport, &mut own_asked);
+            (viewport.pixels, viewport.pixels_per_point) =
+                (own_viewport.pixels, own_viewport.pixels_per_point);
             asked.extend(own_asked.into_iter().map(|action| match action {
                 Action::View(action) => Action::Logical(LogicalAction::View(action)),
                 other => other,
             }));
         }
-        Some((_, own_easel)) if blend > 0.0 => {
+        Some((_, own_viewport)) if blend > 0.0 => {
             let painter = ui.painter_at(room);
             painter.rect_filled(room, 0.0, open.viewer.look.theme().ground.0);
             let shares = [1.0 - blend / FADE, (blend - 1.0) / FADE + 1.0].map(|share| share.clamp(0.0, 1.0));
-            for (texture, share) in [easel.texture, own_easel.texture].into_iter().zip(shares) {
+            for (texture, share) in [viewport.texture, own_viewport.texture].into_iter().zip(shares) {
                 painter.image(
                     texture,
                     room,
@@ -71,9 +72,9 @@ pub(super) fn scene(
             painter.add(mesh);
         }
         other => {
-            viewport::show(ui, open, easel, asked);
+            viewport::show(ui, open, viewport, asked);
             other.iter_mut().for_each(|(_, own)| {
-                (own.pixels, own.pixels_per_point) = (easel.pixels, easel.pixels_per_point)
+                (own.pixels, own.pixels_per_point) = (viewport.pixels, viewport.pixels_per_point)
             });
         }
     }

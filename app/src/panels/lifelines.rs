@@ -20,9 +20,9 @@ const SIDES: [&str; 2] = ["host", "GPU"];
 const NAME_WIDTH: f32 = 30.0;
 const SIDE_HEIGHT: f32 = 12.0;
 const PLOT_HEIGHT: f32 = 34.0;
-const MOST_LIFELINES: usize = 12;
+const MAX_LIFELINES: usize = 12;
 /// A column that holds more events is taken to have both reads and writes among these.
-const MOST_IN_COLUMN: usize = 64;
+const MAX_IN_COLUMN: usize = 64;
 
 /// Each point of the width, with its time.
 fn columns(rect: Rect, time: &Range<Nanos>) -> impl Iterator<Item = (Rect, Range<Nanos>)> {
@@ -43,10 +43,10 @@ pub(super) fn of_step(ui: &mut Ui, open: &Open, id: SliceId, asked: &mut Asked) 
             RichText::new("A bar is a valid copy, a tall tick a write, a short one a read.").small().weak(),
         );
     }
-    for line in lifelines.iter().take(MOST_LIFELINES) {
+    for line in lifelines.iter().take(MAX_LIFELINES) {
         ui.label(text::short_name(&line.name));
         asked.extend(
-            lifeline(ui, open, line, &painted.sight.time())
+            lifeline(ui, open, line, &painted.visible.time())
                 .map(|slice| Action::View(ViewAction::Select(Some(Selection::Slice(slice))))),
         );
     }
@@ -82,7 +82,7 @@ fn lifeline(
     let mut pointed = None;
     for (column, time) in columns(chart, time) {
         let [first, end] = [time.start, time.end].map(|at| events.partition_point(|event| event.time < at));
-        let within = &events[first..end.min(first + MOST_IN_COLUMN)];
+        let within = &events[first..end.min(first + MAX_IN_COLUMN)];
         for side in (0..2).filter(|&side| {
             events[..first].last().into_iter().chain(within).any(|event| event.is_valid[side])
         }) {
@@ -112,7 +112,7 @@ fn lifeline(
 }
 
 pub(super) fn memory(ui: &mut Ui, open: &Open, plots: &MemoryPlots) {
-    let Some(time) = open.painted.as_ref().map(|painted| painted.sight.time()) else { return };
+    let Some(time) = open.painted.as_ref().map(|painted| painted.visible.time()) else { return };
     let (theme, top) = (open.viewer.look.theme(), |side: usize, time: Range<Nanos>| {
         plots.sides[side].range(time).map_or(0.0, |range| range.1)
     });

@@ -56,7 +56,8 @@ pub(super) fn show(
         }
         let Some(open) = open else { return };
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let analysing = dialogs.desk.shown().find(|tab| tab.follows_scope()).unwrap_or(Tab::Statistics);
+            let analysing =
+                dialogs.dock_layout.shown().find(|tab| tab.follows_scope()).unwrap_or(Tab::Statistics);
             let program = [("Source", Tab::Source), ("Graph", Tab::Graph)];
             let program = program.into_iter().filter(|_| open.document.overview.calls > 0);
             for (title, tab) in
@@ -64,7 +65,7 @@ pub(super) fn show(
             {
                 command_button(
                     ui,
-                    Button::selectable(dialogs.desk.shows(tab), title),
+                    Button::selectable(dialogs.dock_layout.shows(tab), title),
                     Action::Toggle(tab),
                     asked,
                 );
@@ -106,7 +107,7 @@ fn is_on(action: &Action, open: Option<&Open>, settings: &Settings, dialogs: &Di
     match (action, open.map(|open| &open.viewer)) {
         (Action::ToggleTheme, _) => settings.look.light,
         (Action::ToggleColourBlind, _) => settings.look.colour_blind,
-        (Action::Toggle(tab), Some(_)) => dialogs.desk.shows(*tab),
+        (Action::Toggle(tab), Some(_)) => dialogs.dock_layout.shows(*tab),
         (Action::View(ViewAction::Analyse(extent)), Some(viewer)) => viewer.focus.extent() == *extent,
         (Action::View(ViewAction::ToggleRaw), Some(viewer)) => viewer.time_level == TimeLevel::Raw,
         (Action::View(ViewAction::ToggleIsolation), Some(viewer)) => {

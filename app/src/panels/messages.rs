@@ -14,16 +14,16 @@ use super::shared::Inquiry;
 use super::table::Table;
 use super::views::picture;
 use crate::actions::Action;
-use crate::scene::errand::{Errand, MOMENT, Same};
+use crate::scene::job::{Job, MOMENT, Same};
 use crate::sheet::{Column, Sheet, Value};
 use crate::text;
 use crate::views::bundle::Ring;
 
 /// A panel this wide has both pictures.
 const WIDE: f32 = 720.0;
-const MOST_ROWS: usize = 250_000;
-const MOST_BLOCKS: usize = 256;
-const MOST_LEAVES: usize = 64;
+const MAX_ROWS: usize = 250_000;
+const MAX_BLOCKS: usize = 256;
+const MAX_LEAVES: usize = 64;
 const WAIT: usize = 2;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -38,7 +38,7 @@ enum Shown {
 pub struct MessagesView {
     inquiry: Inquiry<(), Answer>,
     /// For a measure, and the most blocks that there is room for.
-    pictures: Errand<(Same<Traffic>, usize, usize), Pictures>,
+    pictures: Job<(Same<Traffic>, usize, usize), Pictures>,
     table: Table,
     shown: Shown,
     measure: usize,
@@ -62,7 +62,7 @@ impl Answer {
         let traffic = Arc::new(traffic(scope, progress)?);
         let mut pairs: Vec<&Pair> = traffic.pairs.iter().collect();
         pairs.sort_by_key(|pair| Reverse((pair.load.wait_ns, pair.load.bytes)));
-        pairs.truncate(MOST_ROWS);
+        pairs.truncate(MAX_ROWS);
         let row = |&&Pair { from, to, load }: &&Pair| {
             let counts = [from.into(), to.into(), load.count].map(Value::Count);
             let waits = [load.wait_ns, load.late_sender_ns, load.late_receiver_ns]
@@ -88,7 +88,7 @@ impl Answer {
         if sheet.rows.len() < traffic.pairs.len() {
             words += &format!(
                 ". The table has {} of {} pairs",
-                text::count(MOST_ROWS as u64),
+                text::count(MAX_ROWS as u64),
                 text::count(traffic.pairs.len() as u64)
             );
         }
@@ -147,10 +147,10 @@ impl MessagesView {
         let room = ui.available_rect_before_wrap();
         // In steps, so that dragging the panel's edge does not ask again in each frame.
         let blocks =
-            ((room.height().min(room.width() - 120.0) - 40.0) as usize / 32 * 32).clamp(16, MOST_BLOCKS);
+            ((room.height().min(room.width() - 120.0) - 40.0) as usize / 32 * 32).clamp(16, MAX_BLOCKS);
         let (traffic, trace, drawn) = (answer.traffic.clone(), shared.scope.trace.clone(), *measure);
         shared.is_waiting |= !pictures.ask(&(Same(traffic.clone()), drawn, blocks), MOMENT, move |_| {
-            let bundle = ViewData::bundle(&traffic, &trace, MOST_LEAVES, drawn);
+            let bundle = ViewData::bundle(&traffic, &trace, MAX_LEAVES, drawn);
             let ring = Ring::new(&bundle.cells.iter().map(|cell| &cell.at[..]).collect::<Vec<_>>());
             Pictures { matrix: ViewData::matrix(&traffic, blocks), bundle, ring }
         });

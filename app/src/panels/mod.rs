@@ -6,10 +6,10 @@ mod calls;
 mod cards;
 mod compare;
 mod describe;
-mod desk;
 mod details;
 mod dialogs;
 mod dock;
+mod dock_layout;
 mod explanation;
 mod file_dialog;
 mod find;
@@ -41,9 +41,9 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Frame, LayerId, Panel, Ui, UiBuilder};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 
-pub use desk::{Desk, Docked, Tab};
 pub use dialogs::Dialogs;
 pub use dock::Panels;
+pub use dock_layout::{DockLayout, Docked, Tab};
 pub use graph::GraphView;
 use shared::Shared;
 pub use shared::inquire;
@@ -54,7 +54,7 @@ use crate::actions::Action;
 use crate::window::comparing::SecondRun;
 use crate::window::explaining::SourceFolder;
 use crate::window::logical_time::LogicalTime;
-use crate::window::picture::Easel;
+use crate::window::picture::Viewport;
 use crate::window::preferences::Preferences;
 use crate::window::viewing::OpenTrace;
 
@@ -76,7 +76,7 @@ pub fn plugin(app: &mut App) {
 fn lay_out(
     mut contexts: EguiContexts,
     mut open: ResMut<OpenTrace>,
-    (mut easel, mut second, mut logical): (ResMut<Easel>, ResMut<SecondRun>, ResMut<LogicalTime>),
+    (mut viewport, mut second, mut logical): (ResMut<Viewport>, ResMut<SecondRun>, ResMut<LogicalTime>),
     mut dialogs: ResMut<Dialogs>,
     preferences: Res<Preferences>,
     sources: Res<SourceFolder>,
@@ -97,8 +97,8 @@ fn lay_out(
         .show(&mut root, |ui| menu::show(ui, (open.0.as_ref(), &second), settings, &mut dialogs, &mut asked));
     match &mut open.0 {
         Some(open) => {
-            dialogs.desk.suit(open.viewer.trace.has_timeline());
-            dialogs.desk.offer_messages(open.document.overview.has_messages);
+            dialogs.dock_layout.suit(open.viewer.trace.has_timeline());
+            dialogs.dock_layout.offer_messages(open.document.overview.has_messages);
             if open.viewer.trace.has_timeline() {
                 Panel::top("toolbar")
                     .frame(bar)
@@ -106,13 +106,13 @@ fn lay_out(
             }
             dock::Tabs {
                 open,
-                easel: &mut easel,
+                viewport: &mut viewport,
                 second: &mut second,
                 logical: &mut logical,
                 sources: sources.0.as_deref(),
                 asked: &mut asked,
             }
-            .show(&mut root, &mut dialogs.desk);
+            .show(&mut root, &mut dialogs.dock_layout);
         }
         None => welcome::show(&mut root, settings, dialogs.file_hovers, &mut asked),
     }

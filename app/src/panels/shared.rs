@@ -5,12 +5,12 @@ use tracescape_trace::workbench::Scope;
 use tracescape_trace::{Error, Progress};
 
 use super::Asked;
-use crate::scene::errand::{Errand, FAILED, MOMENT};
+use crate::scene::job::{FAILED, Job, MOMENT};
 use crate::scene::{Document, Viewer};
 use crate::text;
 
 /// An analysis of the shared scope. The key holds whatever else it depends on.
-pub type Inquiry<Key, Answer> = Errand<(Scope, Key), Result<Answer, String>>;
+pub type Inquiry<Key, Answer> = Job<(Scope, Key), Result<Answer, String>>;
 
 /// Tells whether its latest answer is to this question.
 pub fn inquire<Key: Clone + PartialEq, Answer: Send + 'static>(

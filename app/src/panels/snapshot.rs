@@ -10,7 +10,7 @@ use super::details::section;
 use super::{Asked, command_button};
 use crate::actions::{Action, Wanted};
 use crate::scene::Viewer;
-use crate::scene::errand::{Errand, MOMENT};
+use crate::scene::job::{Job, MOMENT};
 use crate::snapshot::Snapshot;
 use crate::text;
 use crate::theme::Theme;
@@ -18,7 +18,7 @@ use crate::theme::Theme;
 const HEIGHTS: [f32; 2] = [24.0, 320.0];
 
 #[derive(Default)]
-pub struct SnapshotView(Errand<(PathBuf, String), anyhow::Result<Snapshot>>);
+pub struct SnapshotView(Job<(PathBuf, String), anyhow::Result<Snapshot>>);
 
 impl SnapshotView {
     pub(super) fn show(

@@ -20,7 +20,7 @@ use crate::sheet::Sheet;
 use crate::text;
 use crate::theme::medium;
 
-const MOST_CATEGORIES: usize = 60;
+const MAX_CATEGORIES: usize = 60;
 
 struct Statistics {
     profile: Profile,
@@ -53,7 +53,7 @@ fn categories(trace: &Trace) -> Vec<String> {
     }
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    let mut names: Vec<String> = counts.iter().take(MOST_CATEGORIES).map(|own| own.0.to_owned()).collect();
+    let mut names: Vec<String> = counts.iter().take(MAX_CATEGORIES).map(|own| own.0.to_owned()).collect();
     names.sort_by_key(|name| name.to_lowercase());
     names
 }

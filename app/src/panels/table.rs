@@ -8,14 +8,14 @@ use egui_extras::TableBuilder;
 use super::Shared;
 use super::describe::swatch;
 use crate::actions::Action;
-use crate::scene::errand::{Errand, MOMENT, Same};
+use crate::scene::job::{Job, MOMENT, Same};
 use crate::sheet::{Sheet, Value};
 use crate::text;
 use crate::theme::medium;
 
 const ROW_HEIGHT: f32 = 19.0;
 const FIGURE_WIDTH: f32 = 62.0;
-const LEAST_WORDS_WIDTH: f32 = 110.0;
+const MIN_WORDS_WIDTH: f32 = 110.0;
 
 /// A column, and whether its greatest value comes first.
 type Sorting = Option<(usize, bool)>;
@@ -24,7 +24,7 @@ type Sorting = Option<(usize, bool)>;
 pub struct Table {
     /// None leaves the rows as the sheet has them.
     sorting: Sorting,
-    order: Errand<(Same<Sheet>, Sorting), Arc<[usize]>>,
+    order: Job<(Same<Sheet>, Sorting), Arc<[usize]>>,
 }
 
 /// Positions among the sheet's rows.
@@ -90,7 +90,7 @@ impl Table {
         let worded = columns.clone().filter(|&column| has_words(column)).count();
         let gap = ui.spacing().item_spacing.x;
         let spare = ui.available_width() - 12.0 - (columns.len() - worded) as f32 * (FIGURE_WIDTH + gap);
-        let words_width = (spare / worded.max(1) as f32 - gap).max(LEAST_WORDS_WIDTH);
+        let words_width = (spare / worded.max(1) as f32 - gap).max(MIN_WORDS_WIDTH);
         let bars = self.sorting.filter(|&(column, _)| columns.contains(&column)).and_then(|(column, _)| {
             let ends = [order.first()?, order.last()?].map(|&row| sheet.rows[row][column].size());
             Some((column, ends.into_iter().flatten().reduce(f64::max).filter(|&most| most > 0.0)?))

@@ -17,7 +17,7 @@ use crate::scene::projection::FOOTER;
 use crate::scene::selection::Selection;
 use crate::scene::{Move, Painted, ViewAction};
 use crate::text;
-use crate::window::picture::Easel;
+use crate::window::picture::Viewport;
 use crate::window::viewing::Open;
 
 const POINTS_PER_NOTCH: f32 = 60.0;
@@ -31,13 +31,18 @@ enum Grip {
     Time(i64),
 }
 
-pub(super) fn show(ui: &mut Ui, open: &mut Open, easel: &mut Easel, asked: &mut Asked) {
+pub(super) fn show(ui: &mut Ui, open: &mut Open, viewport: &mut Viewport, asked: &mut Asked) {
     let scale = ui.pixels_per_point();
     let room = ui.available_rect_before_wrap();
     let rect = Rect::from_min_max(((room.min * scale).round()) / scale, ((room.max * scale).round()) / scale);
-    (easel.pixels, easel.pixels_per_point) =
+    (viewport.pixels, viewport.pixels_per_point) =
         ([rect.width(), rect.height()].map(|side| (side * scale).round() as u32), scale);
-    ui.painter().image(easel.texture, rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
+    ui.painter().image(
+        viewport.texture,
+        rect,
+        Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)),
+        Color32::WHITE,
+    );
     let response = ui.allocate_rect(rect, Sense::CLICK | Sense::DRAG);
     let origin = rect.min.to_vec2();
     open.pointer = response.hover_pos().map(|at| at - origin);
@@ -81,7 +86,7 @@ pub(super) fn banner(ui: &Ui, rect: Rect, caveat: String) {
 }
 
 fn drags(response: &Response, origin: Vec2, painted: &Painted, in_3d: bool) -> Vec<ViewAction> {
-    let (context, projection) = (&response.ctx, &painted.sight.projection);
+    let (context, projection) = (&response.ctx, &painted.visible.projection);
     let time_at = |at: Pos2| {
         projection.axis.time(
             f64::from(at.x - projection.plot.center().x)
@@ -130,7 +135,7 @@ fn jump(map: Rect, at: Pos2) -> Move {
 
 /// Takes the wheel's own steps, not egui's smoothed ones: the camera does its own easing.
 fn wheel(ui: &Ui, at: Pos2, painted: &Painted, in_3d: bool) -> Vec<Move> {
-    let plot = painted.sight.projection.plot;
+    let plot = painted.visible.projection.plot;
     let at = plot.clamp(at);
     let movement = |event: &Event| match *event {
         Event::Zoom(factor) if in_3d => Some(Move::Approach { at, factor: factor.into() }),
@@ -173,7 +178,8 @@ fn hotspot(response: &Response, at: Pos2, open: &Open, painted: &Painted) -> Opt
     } else if let Some(&(_, index)) = hotspots.bookmarks.iter().find(|(rect, _)| rect.contains(at)) {
         ("A bookmark. Click to return to its view.".to_owned(), ViewAction::Places(PlaceAction::Visit(index)))
     } else {
-        let strip = &painted.sight.strips[hotspots.names.iter().find(|(rect, _)| rect.contains(at))?.1].strip;
+        let strip =
+            &painted.visible.strips[hotspots.names.iter().find(|(rect, _)| rect.contains(at))?.1].strip;
         let devices = viewer.layout().arrangement.isolated.is_none().then(|| strip.devices.range());
         let hint = if devices.is_some() { "isolate the device" } else { "show all devices" };
         if response.secondary_clicked() {
@@ -193,19 +199,19 @@ fn hotspot(response: &Response, at: Pos2, open: &Open, painted: &Painted) -> Opt
 }
 
 fn point_at_lanes(ui: &Ui, response: &Response, at: Pos2, open: &mut Open) -> Option<ViewAction> {
-    let (sight, trace) = (&open.painted.as_ref()?.sight, open.viewer.trace.clone());
-    let target = picking::pick(sight, &trace, at, open.viewer.time_level == TimeLevel::Raw);
-    if sight.fetcher.has_missed() {
+    let (visible, trace) = (&open.painted.as_ref()?.visible, open.viewer.trace.clone());
+    let target = picking::pick(visible, &trace, at, open.viewer.time_level == TimeLevel::Raw);
+    if visible.fetcher.has_missed() {
         ui.ctx().request_repaint();
     }
     let selection =
         if let Some(Target::Selectable(selection)) = &target { Some(selection.clone()) } else { None };
     // A tooltip that changes with every frame of a move cannot be read.
     if let Some(target) = target.filter(|_| open.viewer.is_still()) {
-        let painter = ui.painter_at(sight.projection.plot.translate(response.rect.min.to_vec2()));
+        let painter = ui.painter_at(visible.projection.plot.translate(response.rect.min.to_vec2()));
         let stroke = Stroke::new(1.0, open.viewer.look.theme().text.0);
         for mut shape in
-            selection.iter().flat_map(|selection| overlay::outline(sight, &trace, selection, stroke))
+            selection.iter().flat_map(|selection| overlay::outline(visible, &trace, selection, stroke))
         {
             shape.translate(response.rect.min.to_vec2());
             painter.add(shape);

@@ -17,7 +17,7 @@ const SHORTEST_SHADE: Nanos = 100;
 const DURATION_SHADES: u32 = 9;
 const BACKEND: &str = "backend";
 /// Further ones count as none.
-const MOST_BACKENDS: usize = 64;
+const MAX_BACKENDS: usize = 64;
 
 /// Workspaces store these names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -119,7 +119,7 @@ impl ShadeBy {
             Self::OwnBackend(met) => {
                 let Some(backend) = arguments.get(trace, slice, BACKEND) else { return 0 };
                 let Ok(mut met) = met.lock() else { return 0 };
-                if met.len() < MOST_BACKENDS && !met.contains(&backend) {
+                if met.len() < MAX_BACKENDS && !met.contains(&backend) {
                     met.push(backend.clone());
                 }
                 met.iter().position(|known| *known == backend).unwrap_or(0) as u32

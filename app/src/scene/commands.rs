@@ -9,8 +9,8 @@ use tracescape_trace::{Nanos, Progress, TrackId};
 use super::aggregation::{Grouping, Stack, TimeLevel};
 use super::camera::Moment;
 use super::colouring::Colouring;
-use super::errand::{Errand, MOMENT};
 use super::focus::Extent;
+use super::job::{Job, MOMENT};
 use super::layout::Arrangement;
 use super::order::{TrackChange, summary_tracks};
 use super::places::PlaceAction;
@@ -151,9 +151,8 @@ impl Viewer {
             }
             A::NextHit | A::PreviousHit => {
                 let from = self.selected_slice();
-                self.seeking.get_or_insert_with(|| {
-                    (Step { from, forwards: action == A::NextHit }, Errand::default())
-                });
+                self.seeking
+                    .get_or_insert_with(|| (Step { from, forwards: action == A::NextHit }, Job::default()));
                 self.seek(MOMENT);
             }
         }
@@ -162,7 +161,7 @@ impl Viewer {
 
     /// Goes to the match that is being looked for, if that has been found.
     pub(super) fn seek(&mut self, patience: Duration) {
-        let Some((step, errand)) = &mut self.seeking else { return };
+        let Some((step, job)) = &mut self.seeking else { return };
         let (search, trace, styling) = (self.search.clone(), self.trace.clone(), self.styling.clone());
         let (step, shown) = (*step, self.layout.tracks.clone());
         let find = move |progress: &Progress| {
@@ -170,8 +169,8 @@ impl Viewer {
             let mut choices = [&*shown].into_iter().chain((all.len() > shown.len()).then_some(&*all));
             choices.find_map(|tracks| search.step((&trace, styling.as_deref()), tracks, step, progress))
         };
-        if errand.ask(&step, patience, find) {
-            let hit = errand.latest().and_then(|&(_, hit)| hit);
+        if job.ask(&step, patience, find) {
+            let hit = job.latest().and_then(|&(_, hit)| hit);
             self.seeking = None;
             hit.into_iter().for_each(|hit| self.go_to(Selection::Slice(hit)));
         }

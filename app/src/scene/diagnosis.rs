@@ -9,7 +9,7 @@ use tracescape_trace::{Error, Progress};
 use super::explanation::{Analysis, Marks};
 
 /// The window looks through no more slices unasked: it takes all cores for a second or so.
-pub const MOST_SLICES: u64 = 5_000_000;
+pub const MAX_SLICES: u64 = 5_000_000;
 
 pub fn findings(scope: &Scope, graph: Option<&Dataflow>, progress: &Progress) -> Result<Findings, Error> {
     let (trace, time) = (&*scope.trace, &scope.time);

@@ -9,8 +9,8 @@ use tracescape_trace::analysis::{self, Busy, NameTotal, Summary};
 use tracescape_trace::paging::{self, CacheEntry, Opened, Opener};
 use tracescape_trace::{Error, Follower, Growth, Progress, Trace};
 
-use super::styling::Wish;
-use super::stylist::Stylist;
+use super::styling::StyleRequest;
+use super::styling_job::StylingJob;
 use crate::theme::Look;
 
 const MINIMAP_BANDS: usize = 32;
@@ -109,7 +109,7 @@ pub struct Document {
     pub trace: Arc<Trace>,
     pub store: Store,
     /// Its styling is the store's.
-    pub stylist: Stylist,
+    pub styling_job: StylingJob,
     /// Of a growing trace, it may lag a little.
     pub overview: Overview,
     /// It is only what an import has so far.
@@ -159,25 +159,25 @@ impl Document {
     ) -> anyhow::Result<Self> {
         let trace = Arc::new(trace);
         let overview = Overview::of(&trace, progress)?;
-        let stylist = Stylist::new(Wish::plain(trace.clone(), look), progress)?;
-        let store = Store::new(gpu, Source::new(trace.clone()), &stylist.styling.paints);
+        let styling_job = StylingJob::new(StyleRequest::plain(trace.clone(), look), progress)?;
+        let store = Store::new(gpu, Source::new(trace.clone()), &styling_job.styling.paints);
         Ok(Self {
             overview,
             origin,
             trace,
             store,
-            stylist,
+            styling_job,
             is_preview: false,
             follower: None,
             to_cache: None,
         })
     }
 
-    /// Tells whether it looks as wished. If not, it is getting there.
-    pub fn restyle(&mut self, gpu: &Gpu, wish: &Wish, waits: bool) -> bool {
-        let before = self.stylist.styling.clone();
-        let is_done = self.stylist.update(wish, &self.overview, waits);
-        let styling = &self.stylist.styling;
+    /// Tells whether it looks as requested. If not, it is getting there.
+    pub fn restyle(&mut self, gpu: &Gpu, request: &StyleRequest, waits: bool) -> bool {
+        let before = self.styling_job.styling.clone();
+        let is_done = self.styling_job.update(request, &self.overview, waits);
+        let styling = &self.styling_job.styling;
         if !Arc::ptr_eq(&before, styling) || !self.store.is_on(gpu) {
             self.store.restyle(gpu, styling.recast.clone(), &styling.paints);
         }
@@ -185,13 +185,15 @@ impl Document {
     }
 
     /// Takes on a later state of the trace.
-    pub fn grow(&mut self, gpu: &Gpu, source: Source, wish: Wish, appends: bool) {
+    pub fn grow(&mut self, gpu: &Gpu, source: Source, request: StyleRequest, appends: bool) {
         self.trace = source.trace().clone();
-        let before = self.stylist.styling.clone();
-        self.stylist.grow(wish, appends);
-        let styling = &self.stylist.styling;
+        let before = self.styling_job.styling.clone();
+        self.styling_job.grow(request, appends);
+        let styling = &self.styling_job.styling;
         let source = source.with(styling.recast.clone());
-        if appends && (before.wish.colouring, before.wish.look) == (styling.wish.colouring, styling.wish.look)
+        if appends
+            && (before.request.colouring, before.request.look)
+                == (styling.request.colouring, styling.request.look)
         {
             self.store.grow(gpu, source, &styling.paints);
         } else {

@@ -11,7 +11,7 @@ use tracescape_trace::analysis::dataflow::{
 use tracescape_trace::{Error, Nanos, Progress, SliceId, Trace};
 
 /// The window explains no trace of more calls unasked: the graph takes about 1 kB for each.
-pub const MOST_CALLS: u64 = 2_000_000;
+pub const MAX_CALLS: u64 = 2_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Analysis {

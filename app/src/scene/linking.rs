@@ -10,7 +10,7 @@ use super::focus::Focus;
 use super::layout::Arrangement;
 
 /// Of the selection's length.
-const MOST_IN_VIEW: f64 = 300.0;
+const MAX_IN_VIEW: f64 = 300.0;
 
 impl Viewer {
     /// Takes on the leader's search, colours, aggregation and focus. Tracks are each run's own.
@@ -61,7 +61,7 @@ impl Viewer {
         let Some(selection) = self.selection().cloned() else { return };
         let (time, shown) = (selection.time(&self.trace), self.projection(&self.target).time());
         self.jump(|viewer| {
-            let span = viewer.target.span.min((time.end - time.start).max(1) as f64 * MOST_IN_VIEW);
+            let span = viewer.target.span.min((time.end - time.start).max(1) as f64 * MAX_IN_VIEW);
             if span < viewer.target.span || !shown.contains(&time.start) || !shown.contains(&time.end) {
                 (viewer.target.centre, viewer.target.span) =
                     (Moment::at(time.start.midpoint(time.end)), span);

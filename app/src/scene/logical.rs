@@ -11,19 +11,19 @@ use tracescape_trace::workbench::logical::{self, Structure};
 use tracescape_trace::workbench::staging::{STEP, Staging};
 use tracescape_trace::{Error, Layer, Nanos, Progress, SliceId, Trace, TrackId, paging};
 
-use super::bundling::MOST_BUNDLES;
+use super::bundling::MAX_BUNDLES;
 use super::colouring::Colouring;
 use super::selection::Selection;
-use super::{Document, Origin, Overview, Sight, Viewer};
+use super::{Document, Origin, Overview, Viewer, VisibleSet};
 use crate::text;
 use crate::theme::Look;
 
 /// More timelines open as clusters.
-const MOST_SINGLE_ROWS: usize = 512;
+const MAX_SINGLE_ROWS: usize = 512;
 /// The view's place is judged by this many timelines.
 const SAMPLED: usize = 64;
-const MOST_FLYING: usize = 6_000;
-const MOST_WORST: usize = 20;
+const MAX_FLYING: usize = 6_000;
+const MAX_WORST: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Rows {
@@ -58,7 +58,7 @@ impl Lateness {
             *count += 1;
             step.mean += (event.lateness as f64 - step.mean) / f64::from(*count);
         }
-        let mut worst = structure.worst(MOST_WORST);
+        let mut worst = structure.worst(MAX_WORST);
         worst.retain(|&event| structure.events[event].differential > 0);
         Ok(Self {
             steps: steps.into_iter().map(|(step, _)| step).collect(),
@@ -71,7 +71,7 @@ impl Lateness {
     pub fn staging(&self, rows: Option<Rows>, progress: &Progress) -> anyhow::Result<Staging> {
         let timelines = self.structure.timelines.len();
         anyhow::ensure!(timelines > 0, "the trace has no messages or collectives, so it has no logical time");
-        Ok(match rows.unwrap_or(if timelines > MOST_SINGLE_ROWS { Rows::Clusters } else { Rows::Ranks }) {
+        Ok(match rows.unwrap_or(if timelines > MAX_SINGLE_ROWS { Rows::Clusters } else { Rows::Ranks }) {
             Rows::Ranks => Staging::of_timelines(self.structure.clone()),
             Rows::Clusters => Staging::of_clusters(self.structure.clone(), progress)?,
         })
@@ -143,7 +143,7 @@ impl Lateness {
         let mut viewer = Viewer::new(staged.trace.clone(), look, screen.0, screen.1);
         // Bundles of messages would hide the pattern that steps bring out.
         (viewer.colouring, viewer.shows_flows) =
-            (Colouring::Lateness, (1..=MOST_BUNDLES).contains(&staged.trace.flows().len()));
+            (Colouring::Lateness, (1..=MAX_BUNDLES).contains(&staged.trace.flows().len()));
         viewer.callout = self.worst.first().and_then(|&event| self.callout(staging, &staged.trace, event));
         viewer
     }
@@ -209,10 +209,10 @@ pub struct Flight {
     pub colour: Color32,
 }
 
-/// Of the events in the logical sight, or of an even sample of its rows if they are too many.
-pub fn flights(staging: &Staging, staged: &Trace, [physical, logical]: [&Sight; 2]) -> Vec<Flight> {
-    let face = |sight: &Sight, track: TrackId, layer: Layer, time: Range<Nanos>| {
-        let (lane, projection) = (sight.lane_of(track, layer)?, &sight.projection);
+/// Of the visible events, or of an even sample of their rows if they are too many.
+pub fn flights(staging: &Staging, staged: &Trace, [physical, logical]: [&VisibleSet; 2]) -> Vec<Flight> {
+    let face = |visible: &VisibleSet, track: TrackId, layer: Layer, time: Range<Nanos>| {
+        let (lane, projection) = (visible.lane_of(track, layer)?, &visible.projection);
         let [left, right] = [time.start, time.end]
             .map(|time| projection.axis.x(time).clamp(lane.min.x - 300.0, lane.max.x + 300.0));
         let (right, far) =
@@ -239,10 +239,10 @@ pub fn flights(staging: &Staging, staged: &Trace, [physical, logical]: [&Sight; 
     let a_row = steps(&time).len().max(1);
     let of_row = |track: TrackId| {
         let layer = Layer::Depth(staged.track(track).rows().len().saturating_sub(1) as u32);
-        paging::sample(staged.track(track).row(layer).touching(time.clone()), MOST_FLYING)
+        paging::sample(staged.track(track).row(layer).touching(time.clone()), MAX_FLYING)
             .map(move |index| SliceId::new(track, layer, index))
     };
-    paging::sample(rows, (MOST_FLYING / a_row).max(1))
+    paging::sample(rows, (MAX_FLYING / a_row).max(1))
         .map(TrackId::new)
         .flat_map(of_row)
         .filter_map(flight)

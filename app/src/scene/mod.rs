@@ -1,20 +1,19 @@
 //! The scene: time along x, devices along z, the stack along y, and the flat timeline that it
 //! folds into. Nothing here knows of a window.
 //!
-//! [`Viewer`] holds the state. Each frame, its camera and [`layout`] give a [`Sight`] (what is
+//! [`Viewer`] holds the state. Each frame, its camera and [`layout`] give a [`VisibleSet`] (what is
 //! where on the screen), from which come the GPU's frame, the overlay and the picking.
 
 pub mod aggregation;
 mod bundling;
 pub mod camera;
-pub mod census;
 pub mod colouring;
 mod commands;
 pub mod diagnosis;
 mod document;
-pub mod errand;
 pub mod explanation;
 pub mod focus;
+pub mod job;
 pub mod layout;
 mod linking;
 pub mod logical;
@@ -24,27 +23,28 @@ mod painter;
 pub mod picking;
 pub mod places;
 pub mod projection;
+pub mod range_summary;
 mod readout;
 pub mod search;
 pub mod selection;
 pub mod self_trace;
-pub mod sight;
 mod stepping;
 pub mod styling;
-pub mod stylist;
+pub mod styling_job;
 #[cfg(test)]
 mod tests;
 mod tiling;
 pub mod timing;
 mod unit;
 mod viewer;
+pub mod visible;
 
 pub use commands::ViewAction;
 pub use document::{Document, Origin, Overview};
 pub use navigation::{Move, Preset};
 pub use painter::{Painted, Quality, ScenePainter};
 pub use readout::Readout;
-pub use sight::Sight;
 pub use stepping::Towards;
 pub use unit::Unit;
 pub use viewer::Viewer;
+pub use visible::VisibleSet;

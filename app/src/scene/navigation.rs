@@ -22,7 +22,7 @@ const TALLEST_ROW: f64 = 64.0;
 const READABLE: f64 = 18.0;
 /// A framed selection takes this share of the span.
 const FRAMED_SHARE: f64 = 0.6;
-const LEAST_ZOOM: f64 = 0.15;
+const MIN_ZOOM: f64 = 0.15;
 const WIDEST_SLOT: f64 = 220.0;
 const RADIANS_PER_POINT: f64 = 0.005;
 /// Room around the framed 3D scene, for the names on its left and the ruler below.
@@ -232,7 +232,7 @@ impl Viewer {
         let (widest, duration) = (self.widest_span(), self.duration() as f64 + 1.0);
         self.target.row_points = self.target.row_points.clamp(self.fitted_row_points(), TALLEST_ROW);
         let (rows, greatest_zoom) = (self.layout.rows - self.rows_in_view(), self.greatest_zoom());
-        self.target.zoom = self.target.zoom.clamp(LEAST_ZOOM, greatest_zoom);
+        self.target.zoom = self.target.zoom.clamp(MIN_ZOOM, greatest_zoom);
         let Proportions { slot, rise, eye_distance, .. } = self.proportions();
         let end = Moment::at(self.duration());
         let camera = &mut self.target;
@@ -327,15 +327,15 @@ impl Viewer {
 
     /// What is drawn at `at`, or else the ground there, or else the focus's plane.
     fn point_under(&mut self, at: Pos2) -> DVec3 {
-        let sight = self.sight(self.target);
-        let (projection, ray) = (&sight.projection, sight.projection.ray(at));
+        let visible = self.visible(self.target);
+        let (projection, ray) = (&visible.projection, visible.projection.ray(at));
         let to_ground = (projection.y(0.0) - ray.origin.y) / ray.direction.y;
         let to_focus = (projection.rotation * ray.origin).z;
         let bare = ray.at(if (0.0..4.0 * to_focus).contains(&to_ground) { to_ground } else { to_focus });
         let stage = &projection.axis.stage;
         match projection.is_flat() {
             true => bare,
-            false => picking::nearest(&sight, &self.trace, at, false, 0.0)
+            false => picking::nearest(&visible, &self.trace, at, false, 0.0)
                 .map_or(bare.with_x(bare.x.clamp(stage.start, stage.end)), |hit| hit.point),
         }
     }
@@ -351,7 +351,7 @@ impl Viewer {
     fn approach(&mut self, at: Pos2, factor: f64) {
         let (point, old, old_scale) =
             (self.point_under(at), self.proportions(), self.proportions().span_length / self.target.span);
-        self.target.zoom = (self.target.zoom * factor).clamp(LEAST_ZOOM, self.greatest_zoom());
+        self.target.zoom = (self.target.zoom * factor).clamp(MIN_ZOOM, self.greatest_zoom());
         let new = self.proportions();
         self.target.span = (new.span_length / (old_scale * factor)).clamp(NARROWEST_SPAN, self.widest_span());
         self.target.centre =
@@ -403,7 +403,7 @@ impl Viewer {
             } else {
                 self.target.zoom = (self.target.zoom
                     * f64::from((room.size() / drawn.size()).min_elem()).powf(0.6))
-                .clamp(LEAST_ZOOM, 1.0);
+                .clamp(MIN_ZOOM, 1.0);
             }
         }
     }

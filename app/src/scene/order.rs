@@ -82,10 +82,10 @@ impl Arrangement {
 }
 
 /// A pass over more slices is left to the background.
-const MOST_MEASURED_AT_ONCE: u64 = 20_000_000;
+const MAX_MEASURED_AT_ONCE: u64 = 20_000_000;
 
 pub fn busy_at_once(trace: &Trace) -> Option<&Busy> {
-    let is_quick = trace.slice_count() <= MOST_MEASURED_AT_ONCE;
+    let is_quick = trace.slice_count() <= MAX_MEASURED_AT_ONCE;
     Busy::known(trace).or_else(|| Busy::of(Some(trace).filter(|_| is_quick)?, &Progress::default()).ok())
 }
 

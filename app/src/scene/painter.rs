@@ -12,9 +12,9 @@ use tracescape_trace::paging::{self, Fetcher};
 
 use super::bundling::Bundling;
 use super::camera::Camera;
-use super::stylist::Hits;
+use super::styling_job::Hits;
 use super::timing::FrameTiming;
-use super::{Document, Readout, Sight, Unit, Viewer};
+use super::{Document, Readout, Unit, Viewer, VisibleSet};
 use crate::fonts;
 use crate::overlay::{self, Hotspots};
 use crate::theme::{Look, rgb};
@@ -54,7 +54,7 @@ impl Quality {
 }
 
 pub struct Painted {
-    pub sight: Sight,
+    pub visible: VisibleSet,
     pub readout: Readout,
     pub hotspots: Hotspots,
     pub pending_tiles: usize,
@@ -174,28 +174,28 @@ impl ScenePainter {
         quality: Quality,
     ) -> Option<Painted> {
         let (began, waits) = (Instant::now(), quality.budget == Budget::Unlimited);
-        let is_styled = document.restyle(&self.gpu, &viewer.wish(), waits);
-        viewer.styling = Some(document.stylist.styling.clone());
+        let is_styled = document.restyle(&self.gpu, &viewer.request(), waits);
+        viewer.styling = Some(document.styling_job.styling.clone());
         self.redraw_minimap(document, viewer.look);
         viewer.most_tiles = self.renderer.most_tiles();
-        let mut sight = viewer.sight(viewer.camera);
-        sight.fetcher = Fetcher::new(waits);
-        let has_bundles = !viewer.shows_flows || self.bundling.update(viewer, &sight, waits);
+        let mut visible = viewer.visible(viewer.camera);
+        visible.fetcher = Fetcher::new(waits);
+        let has_bundles = !viewer.shows_flows || self.bundling.update(viewer, &visible, waits);
         let bundles = viewer.shows_flows.then(|| self.bundling.bundles());
-        let (events, is_exact) = Readout::count_events(&sight, &viewer.trace, viewer.time_level);
+        let (events, is_exact) = Readout::count_events(&visible, &viewer.trace, viewer.time_level);
         let readout = Readout {
             is_estimate: !is_exact,
             unit: Unit::of(&viewer.trace),
             hides_all: viewer.layout().units().is_empty() && !viewer.layout().arrangement.hidden.is_empty(),
-            restyling: document.stylist.progress.filter(|_| !viewer.wish().is_by_label()),
+            restyling: document.styling_job.progress.filter(|_| !viewer.request().is_by_label()),
             flows: bundles.map(|bundles| (bundles.iter().map(|bundle| bundle.flows).sum(), bundles.len())),
             is_short_of_memory: viewer.most_tiles < MAX_VISIBLE_TILES,
-            ..Readout::new(&sight, viewer.aggregation(), events.clone(), quality.raw_cap)
+            ..Readout::new(&visible, viewer.aggregation(), events.clone(), quality.raw_cap)
         };
         let chosen = Instant::now();
         let (lacking, camera, revision) = self.frames_lacking_overlay;
         let lacking = if (camera, revision) == (viewer.camera, viewer.revision) { lacking } else { 0 };
-        sight.fetcher = Fetcher::new(waits || lacking >= OVERLAY_PATIENCE);
+        visible.fetcher = Fetcher::new(waits || lacking >= OVERLAY_PATIENCE);
         let (screen, theme) = (viewer.screen(), viewer.look.theme());
 
         let mut input = egui::RawInput { screen_rect: Some(screen.rect()), ..Default::default() };
@@ -208,13 +208,13 @@ impl ScenePainter {
                 ui.ctx(),
                 document,
                 viewer,
-                &sight,
+                &visible,
                 self.minimap.id(),
                 bundles.unwrap_or_default(),
                 caption,
             );
         });
-        let (overlaid, lacks_overlay) = (Instant::now(), std::mem::take(&mut sight.fetcher).has_missed());
+        let (overlaid, lacks_overlay) = (Instant::now(), std::mem::take(&mut visible.fetcher).has_missed());
         for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
             for epaint::ImageDelta { image: epaint::ImageData::Color(image), pos, .. } in deltas {
                 let [at, size] =
@@ -223,7 +223,7 @@ impl ScenePainter {
             }
         }
 
-        let projection = &sight.projection;
+        let projection = &visible.projection;
         let meshes = |shapes: Vec<epaint::ClippedShape>| {
             let primitives = self.text.tessellate(shapes, screen.pixels_per_point).into_iter();
             primitives.filter_map(|primitive| mesh(primitive, screen.pixels_per_point)).collect()
@@ -236,7 +236,7 @@ impl ScenePainter {
             solidity: projection.solidity as f32,
             antialias: quality.antialias && !readout.is_short_of_memory,
             axis: projection.axis.clone(),
-            lanes: lane_views(&sight, &events, &readout),
+            lanes: lane_views(&visible, &events, &readout),
             ground: rgb(theme.ground.0),
             outlier: rgb(theme.outlier.0),
             hit: rgb(theme.accent.0),
@@ -265,12 +265,12 @@ impl ScenePainter {
             ..readout
         };
         let is_complete = pending_tiles == 0 && is_styled && has_bundles && !lacks_overlay;
-        let only_waits = pending_tiles == 0 && !is_styled && !viewer.wish().is_by_label();
-        Some(Painted { sight, readout, hotspots: drawing.hotspots, pending_tiles, is_complete, only_waits })
+        let only_waits = pending_tiles == 0 && !is_styled && !viewer.request().is_by_label();
+        Some(Painted { visible, readout, hotspots: drawing.hotspots, pending_tiles, is_complete, only_waits })
     }
 
     fn redraw_minimap(&mut self, document: &Document, look: Look) {
-        let (wanted, hits) = ((look, document.overview.summary.end_ns), document.stylist.hits());
+        let (wanted, hits) = ((look, document.overview.summary.end_ns), document.styling_job.hits());
         let has_other_hits = hits.map(Arc::as_ptr) != self.minimap_hits.as_ref().map(Arc::as_ptr);
         if self.minimap_for.replace(wanted) != Some(wanted) || has_other_hits {
             let map = hits.map(|hits| &hits.map[..]);
@@ -283,9 +283,9 @@ impl ScenePainter {
     }
 }
 
-fn lane_views(sight: &Sight, events: &[usize], readout: &Readout) -> Vec<LaneView> {
+fn lane_views(visible: &VisibleSet, events: &[usize], readout: &Readout) -> Vec<LaneView> {
     let lanes =
-        sight.back_to_front().into_iter().flat_map(|seen| seen.lanes.iter().map(move |lane| (seen, lane)));
+        visible.back_to_front().into_iter().flat_map(|seen| seen.lanes.iter().map(move |lane| (seen, lane)));
     let views = lanes.zip(events).map(|((seen, lane), &events)| {
         let (min, max) = (lane.bounds.min.as_vec3(), lane.bounds.max.as_vec3());
         let is_raw = lane.slices().is_some() && readout.raw_up_to.is_some_and(|most| events <= most);
@@ -294,10 +294,10 @@ fn lane_views(sight: &Sight, events: &[usize], readout: &Readout) -> Vec<LaneVie
             y: [min.y, max.y],
             z: [min.z, max.z],
             tiles: seen.tiles.clone(),
-            bars: sight.projection.is_flat()
+            bars: visible.projection.is_flat()
                 && !seen.strip.is_crowd
                 && lane.bounds.max.z - lane.bounds.min.z >= BARS_FROM,
-            raw: is_raw.then(|| sight.projection.time_of(&seen.x())),
+            raw: is_raw.then(|| visible.projection.time_of(&seen.x())),
         }
     });
     views.collect()

@@ -13,13 +13,13 @@ use tracescape_trace::{Layer, Nanos, Slice, SliceId, Trace, TrackId};
 
 use super::projection::{Bounds, Ray};
 use super::selection::{Cell, Selection};
-use super::sight::{SeenLane, SeenStrip, Sight};
 use super::styling::Standing;
+use super::visible::{SeenLane, SeenStrip, VisibleSet};
 
 /// A slice narrower than a pixel can be hit from this many points away.
 const REACH: f64 = 3.0;
 /// A lane of more tracks is hit anywhere, without a look at them.
-const MOST_SEARCHED: usize = 2048;
+const MAX_SEARCHED: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
@@ -47,17 +47,17 @@ pub struct Hit {
 }
 
 /// `raw`: slices are drawn one by one, so one is hit where there would be a cell.
-pub fn pick(sight: &Sight, trace: &Trace, at: Pos2, raw: bool) -> Option<Target> {
-    let hit = nearest(sight, trace, at, raw, 0.0).or_else(|| nearest(sight, trace, at, raw, REACH))?;
+pub fn pick(visible: &VisibleSet, trace: &Trace, at: Pos2, raw: bool) -> Option<Target> {
+    let hit = nearest(visible, trace, at, raw, 0.0).or_else(|| nearest(visible, trace, at, raw, REACH))?;
     let (cell, at, slice) = match hit.met {
         Met::Counter { index, time } => return Some(Target::Counter { index, time }),
         Met::Work { cell, at, slice } => (cell, at, slice),
     };
     let own = slice.and_then(|(track, layer, slice)| {
         let time = if is_box(&cell.lane, cell.level, &slice, raw) { at..at + 1 } else { cell.time() };
-        let found = sight.fetcher.touching(trace.track(track).row(layer), &time)?;
+        let found = visible.fetcher.touching(trace.track(track).row(layer), &time)?;
         let is_single =
-            is_box(&cell.lane, cell.level, &slice, raw) || is_alone(sight, trace, &cell.lane, &time);
+            is_box(&cell.lane, cell.level, &slice, raw) || is_alone(visible, trace, &cell.lane, &time);
         found.last().filter(|_| is_single).map(|index| SliceId::new(track, layer, index))
     });
     Some(Target::Selectable(own.map_or(Selection::Cell(cell), Selection::Slice)))
@@ -67,32 +67,32 @@ fn is_box(lane: &Lane, level: u32, slice: &Slice, raw: bool) -> bool {
     raw || (!lane.is_merged() && slice.duration() as u64 >= box_length(level))
 }
 
-fn is_alone(sight: &Sight, trace: &Trace, lane: &Lane, time: &Range<Nanos>) -> bool {
+fn is_alone(visible: &VisibleSet, trace: &Trace, lane: &Lane, time: &Range<Nanos>) -> bool {
     let mut rows = lane.tracks.iter().flat_map(|track| lane.worked_rows(trace.track(track)));
     rows.try_fold(0, |count, (_, row)| {
-        Some(count + sight.fetcher.touching(row, time)?.len()).filter(|&count| count <= 1)
+        Some(count + visible.fetcher.touching(row, time)?.len()).filter(|&count| count <= 1)
     }) == Some(1)
 }
 
-pub fn nearest(sight: &Sight, trace: &Trace, at: Pos2, raw: bool, reach: f64) -> Option<Hit> {
-    if !sight.projection.plot.contains(at) {
+pub fn nearest(visible: &VisibleSet, trace: &Trace, at: Pos2, raw: bool, reach: f64) -> Option<Hit> {
+    if !visible.projection.plot.contains(at) {
         return None;
     }
-    let ray = sight.projection.ray(at);
+    let ray = visible.projection.ray(at);
     // Flat lanes and plots have no thickness.
     let slack = DVec3::new(reach, 1e-3, 1e-3);
     let through = |bounds: Bounds| ray.through(Bounds { min: bounds.min - slack, max: bounds.max + slack });
-    let crossed = sight.strips.iter().filter(|seen| through(seen.bounds).is_some());
+    let crossed = visible.strips.iter().filter(|seen| through(seen.bounds).is_some());
     let lanes = crossed.flat_map(|seen| seen.lanes.iter().map(move |lane| (seen, lane)));
     let hits = lanes.filter_map(|(seen, lane)| {
-        Crossing { sight, trace, seen, ray, within: through(lane.bounds)?, reach, raw }.hit(lane)
+        Crossing { visible, trace, seen, ray, within: through(lane.bounds)?, reach, raw }.hit(lane)
     });
     hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(distance, met)| Hit { met, point: ray.at(distance) })
 }
 
 /// The first slice that touches `time` in each of the lane's rows, or the last, as they are at `level`.
 pub fn outermost<'a>(
-    sight: &'a Sight,
+    visible: &'a VisibleSet,
     trace: &'a Trace,
     (lane, level): (&'a Lane, u32),
     time: Range<Nanos>,
@@ -101,12 +101,12 @@ pub fn outermost<'a>(
     let rows_of = |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
     let rows = lane.tracks.iter().flat_map(rows_of);
     rows.filter_map(move |(id, layer, row)| {
-        Some((id, layer, sight.fetcher.outermost(RowView::new(row, level), &time, first)?))
+        Some((id, layer, visible.fetcher.outermost(RowView::new(row, level), &time, first)?))
     })
 }
 
 struct Crossing<'a> {
-    sight: &'a Sight,
+    visible: &'a VisibleSet,
     trace: &'a Trace,
     seen: &'a SeenStrip,
     ray: Ray,
@@ -117,7 +117,7 @@ struct Crossing<'a> {
 
 impl Crossing<'_> {
     fn hit(&self, lane: &SeenLane) -> Option<(f64, Met)> {
-        let (projection, axis) = (&self.sight.projection, &self.sight.projection.axis);
+        let (projection, axis) = (&self.visible.projection, &self.visible.projection.axis);
         let (entry, exit) = (self.ray.at(self.within.start), self.ray.at(self.within.end));
         let reach = self.reach / projection.scale(entry, DVec3::X);
         let time = projection.time_of(&(entry.x.min(exit.x) - reach..entry.x.max(exit.x) + reach));
@@ -139,7 +139,7 @@ impl Crossing<'_> {
             at,
             slice,
         };
-        if lane.tracks.len() > MOST_SEARCHED {
+        if lane.tracks.len() > MAX_SEARCHED {
             return Some((self.within.start, work(entered, None)));
         }
 
@@ -147,15 +147,15 @@ impl Crossing<'_> {
         let nearest = |time: &Range<Nanos>| {
             let drawn = (lane, if self.raw { 0 } else { level });
             let before =
-                outermost(self.sight, self.trace, drawn, time.start..entered.saturating_add(1), false);
-            let met = before.chain(outermost(self.sight, self.trace, drawn, entered..time.end, true));
+                outermost(self.visible, self.trace, drawn, time.start..entered.saturating_add(1), false);
+            let met = before.chain(outermost(self.visible, self.trace, drawn, entered..time.end, true));
             met.map(|met| (met, entered.clamp(met.2.start, (met.2.end - 1).max(met.2.start))))
                 .min_by_key(|(_, at)| at.abs_diff(entered))
         };
         // A cell is drawn over its whole bin, wherever in it the work lies.
         let in_bin = || nearest(&bin_time).filter(|((.., slice), _)| !is_box(lane, level, slice, self.raw));
         let (slice, met_at) = nearest(&time).or_else(in_bin)?;
-        let look = self.sight.look_of((slice.0, slice.1, if self.raw { 0 } else { level }), &slice.2);
+        let look = self.visible.look_of((slice.0, slice.1, if self.raw { 0 } else { level }), &slice.2);
         let is_hidden = look.is_some_and(|(_, standing)| standing == Standing::Hidden);
         if is_hidden && is_box(lane, level, &slice.2, self.raw) {
             return None;

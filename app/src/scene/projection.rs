@@ -32,7 +32,7 @@ const FARTHEST: f64 = 200.0;
 /// The longest stage, in plot widths.
 const LONGEST_STAGE: f64 = 5.0;
 /// Of the plot's height.
-const MOST_PINNED: f64 = 0.6;
+const MAX_PINNED: f64 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Screen {
@@ -188,7 +188,7 @@ impl Projection {
             rotation: DMat3::from_rotation_x(pitch) * DMat3::from_rotation_y(camera.yaw * solidity),
             centre: wide(plot.center()) + camera.shift * wide(plot.size().to_pos2()) * solidity,
             pinned_rows: Some(layout.pinned_rows)
-                .filter(|rows| rows * camera.row_points <= MOST_PINNED * f64::from(screen.plot(0.0).height()))
+                .filter(|rows| rows * camera.row_points <= MAX_PINNED * f64::from(screen.plot(0.0).height()))
                 .unwrap_or(0.0),
             perspective: solidity / proportions.eye_distance,
         }

@@ -7,7 +7,7 @@ use tracescape_trace::{Nanos, Trace, paging};
 
 use super::Unit;
 use super::aggregation::{Aggregation, Stack, TimeLevel};
-use super::sight::Sight;
+use super::visible::VisibleSet;
 use crate::text;
 
 /// A frame in a hurry counts the events of about this many rows, and scales up.
@@ -45,7 +45,12 @@ pub struct Readout {
 
 impl Readout {
     /// `events` has each lane's count. Raw mode takes the sparsest lanes first, up to `raw_cap`.
-    pub fn new(sight: &Sight, aggregation: Aggregation, mut events: Vec<usize>, raw_cap: usize) -> Self {
+    pub fn new(
+        visible: &VisibleSet,
+        aggregation: Aggregation,
+        mut events: Vec<usize>,
+        raw_cap: usize,
+    ) -> Self {
         events.sort_unstable();
         let totals = events.iter().scan(0, |total, count| {
             *total += count;
@@ -54,29 +59,29 @@ impl Readout {
         let fitting = totals.take_while(|&total| total <= raw_cap).count();
         let raw_up_to = (aggregation.time == TimeLevel::Raw)
             .then(|| events.get(fitting).map_or(usize::MAX, |first_left| first_left - 1));
-        let projection = &sight.projection;
+        let projection = &visible.projection;
         Self {
             aggregation,
             nanos_per_pixel: (projection.axis.x_per_nano * f64::from(projection.screen.pixels_per_point))
                 .recip(),
-            level: sight.level,
+            level: visible.level,
             events: events.iter().sum::<usize>() as u64,
             capped_lanes: raw_up_to.map_or(0, |most| events.iter().filter(|&&count| count > most).count()),
             raw_up_to,
             raw_cap,
             lanes: events.len(),
-            most_merged: sight.strips.iter().map(|seen| seen.strip.places().len()).max().unwrap_or(0),
-            any_folded: sight.strips.iter().any(|seen| seen.strip.drawn_depths < seen.strip.depths),
-            omitted_strips: sight.omitted,
+            most_merged: visible.strips.iter().map(|seen| seen.strip.places().len()).max().unwrap_or(0),
+            any_folded: visible.strips.iter().any(|seen| seen.strip.drawn_depths < seen.strip.depths),
+            omitted_strips: visible.omitted,
             ..Self::default()
         }
     }
 
-    /// The events of each lane, in the order of `Sight::back_to_front`, and whether that is exact.
-    pub fn count_events(sight: &Sight, trace: &Trace, time: TimeLevel) -> (Vec<usize>, bool) {
-        let lanes = sight.strips.iter().map(|seen| seen.lanes.len()).sum::<usize>().max(1);
+    /// The events of each lane, in the order of `VisibleSet::back_to_front`, and whether that is exact.
+    pub fn count_events(visible: &VisibleSet, trace: &Trace, time: TimeLevel) -> (Vec<usize>, bool) {
+        let lanes = visible.strips.iter().map(|seen| seen.lanes.len()).sum::<usize>().max(1);
         // The cap of raw mode cannot rest on a sample.
-        let takes_all = sight.fetcher.waits() || time == TimeLevel::Raw;
+        let takes_all = visible.fetcher.waits() || time == TimeLevel::Raw;
         let (mut is_exact, most) = (true, if takes_all { usize::MAX } else { SAMPLED_ROWS.div_ceil(lanes) });
         let mut count = |lane: &Lane, time: Range<Nanos>| {
             let tracks = paging::sample(0..lane.tracks.len(), most);
@@ -84,13 +89,13 @@ impl Readout {
                 (tracks.len(), tracks.flat_map(|nth| lane.worked_rows(trace.track(lane.tracks.get(nth)))));
             is_exact &= sampled == lane.tracks.len();
             let counts =
-                rows.map(|(_, row)| sight.fetcher.count(row, &time)).inspect(|count| is_exact &= count.1);
+                rows.map(|(_, row)| visible.fetcher.count(row, &time)).inspect(|count| is_exact &= count.1);
             counts.map(|count| count.0).sum::<usize>() * lane.tracks.len() / sampled
         };
-        let lanes = sight
+        let lanes = visible
             .back_to_front()
             .into_iter()
-            .flat_map(|seen| seen.lanes.iter().map(|lane| (lane, sight.projection.time_of(&seen.x()))));
+            .flat_map(|seen| seen.lanes.iter().map(|lane| (lane, visible.projection.time_of(&seen.x()))));
         (lanes.map(|(lane, time)| lane.slices().map_or(0, |lane| count(lane, time))).collect(), is_exact)
     }
 

@@ -77,7 +77,7 @@ impl Search {
         progress: &Progress,
     ) -> Option<SliceId> {
         let is_ours = |marked: &Arc<Matcher>| Arc::ptr_eq(marked, &self.marked);
-        let styling = styling.filter(|styling| styling.wish.marked.as_ref().is_some_and(is_ours));
+        let styling = styling.filter(|styling| styling.request.marked.as_ref().is_some_and(is_ours));
         let order = |id: SliceId| (trace.slice(id).start, id);
         let from_order = from.map(order);
         let in_row = |track: TrackId, layer: Layer| {

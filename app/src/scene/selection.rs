@@ -6,10 +6,10 @@ use tracescape_shaders::Lane;
 use tracescape_trace::{Flow, Layer, Nanos, SliceId, Trace, TrackId};
 
 /// How many flows a selection shows, and how many slices inside it are asked for theirs.
-pub(super) const MOST_FLOWS: usize = 300;
-const MOST_CALLERS: usize = 6;
-const MOST_INNER_FLOWS: usize = 40;
-const MOST_INNER_SLICES: usize = 20_000;
+pub(super) const MAX_FLOWS: usize = 300;
+const MAX_CALLERS: usize = 6;
+const MAX_INNER_FLOWS: usize = 40;
+const MAX_INNER_SLICES: usize = 20_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cell {
@@ -59,10 +59,10 @@ impl Selection {
         });
         let is_inside =
             |&inner: &SliceId| trace.slice(inner).start >= time.start && trace.slice(inner).end <= time.end;
-        let mut flows: Vec<Flow> = trace.flows_of(id).take(MOST_FLOWS).collect();
-        let inner = inner.take(MOST_INNER_SLICES).filter(is_inside).flat_map(|id| trace.flows_of(id));
-        let inner: Vec<Flow> = inner.take(MOST_INNER_FLOWS + 1).collect();
-        let has_more = inner.len() > MOST_INNER_FLOWS;
+        let mut flows: Vec<Flow> = trace.flows_of(id).take(MAX_FLOWS).collect();
+        let inner = inner.take(MAX_INNER_SLICES).filter(is_inside).flat_map(|id| trace.flows_of(id));
+        let inner: Vec<Flow> = inner.take(MAX_INNER_FLOWS + 1).collect();
+        let has_more = inner.len() > MAX_INNER_FLOWS;
         for flow in inner.into_iter().filter(|_| !has_more) {
             if !flows.contains(&flow) {
                 flows.push(flow);
@@ -80,5 +80,5 @@ pub fn around(trace: &Trace, id: SliceId) -> Vec<SliceId> {
         (track.row(layer).get(index).end >= inner.end).then(|| SliceId::new(id.track, layer, index))
     };
     let above = if let Layer::Depth(depth) = id.layer { depth } else { track.rows().len() as u32 };
-    (0..above).rev().map(Layer::Depth).filter_map(enclosing).take(MOST_CALLERS).collect()
+    (0..above).rev().map(Layer::Depth).filter_map(enclosing).take(MAX_CALLERS).collect()
 }

@@ -8,7 +8,7 @@ use super::selection::Selection;
 
 /// How long playback stays on each call.
 const CALL_SECONDS: f64 = 0.45;
-const MOST_CALLS_IN_VIEW: f64 = 300.0;
+const MAX_CALLS_IN_VIEW: f64 = 300.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Towards {
@@ -41,10 +41,10 @@ impl Viewer {
         let selection = Selection::Slice(next);
         let Range { start, end } = selection.time(&self.trace);
         let length = (end - start) as f64;
-        let is_too_small = length > 1.0 && self.target.span > length * MOST_CALLS_IN_VIEW;
+        let is_too_small = length > 1.0 && self.target.span > length * MAX_CALLS_IN_VIEW;
         let is_too_large = length > self.target.span / 2.0;
         if is_too_small {
-            self.target.span = length * MOST_CALLS_IN_VIEW / 10.0;
+            self.target.span = length * MAX_CALLS_IN_VIEW / 10.0;
         } else if is_too_large {
             self.target.span = 3.0 * length;
         }

@@ -19,7 +19,7 @@ const DIMMED: f32 = 0.24;
 
 /// What a styling is made for.
 #[derive(Clone)]
-pub struct Wish {
+pub struct StyleRequest {
     pub trace: Arc<Trace>,
     /// None while nothing is searched for.
     pub marked: Option<Arc<Matcher>>,
@@ -29,21 +29,22 @@ pub struct Wish {
     pub look: Look,
 }
 
-impl PartialEq for Wish {
+impl PartialEq for StyleRequest {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.trace, &other.trace) && self.is_like(other)
     }
 }
 
-impl Wish {
+impl StyleRequest {
     pub fn plain(trace: Arc<Trace>, look: Look) -> Self {
         Self { trace, marked: None, kept: None, colouring: Colouring::Name, look }
     }
 
     /// But perhaps for the state of its trace.
     pub fn is_like(&self, other: &Self) -> bool {
-        let matchers =
-            |wish: &Self| [&wish.marked, &wish.kept].map(|matcher| matcher.as_ref().map(Arc::as_ptr));
+        let matchers = |request: &Self| {
+            [&request.marked, &request.kept].map(|matcher| matcher.as_ref().map(Arc::as_ptr))
+        };
         matchers(self) == matchers(other) && (self.colouring, self.look) == (other.colouring, other.look)
     }
 
@@ -95,7 +96,7 @@ pub enum Standing {
 const STANDINGS: [Standing; 4] = [Standing::Plain, Standing::Hit, Standing::Dimmed, Standing::Hidden];
 
 pub struct Styling {
-    pub wish: Wish,
+    pub request: StyleRequest,
     pub recast: Option<Arc<Recast>>,
     /// By label, or by class if it is recast.
     pub paints: Vec<Paint>,
@@ -105,13 +106,13 @@ pub struct Styling {
 }
 
 struct Classes {
-    wish: Wish,
+    request: StyleRequest,
     shade_by: Arc<ShadeBy>,
 }
 
 impl Classifier for Classes {
     fn looks_at_slices(&self) -> bool {
-        self.shade_by.looks_at_slices() || self.wish.marked.iter().any(|matcher| matcher.looks_at_slices())
+        self.shade_by.looks_at_slices() || self.request.marked.iter().any(|matcher| matcher.looks_at_slices())
     }
 
     fn is_hit(&self, class: u32) -> bool {
@@ -119,12 +120,13 @@ impl Classifier for Classes {
     }
 
     fn of_row(&self, track: TrackId, layer: Layer) -> impl FnMut(&Slice, &mut Arguments) -> u32 {
-        let Wish { trace, marked, kept, .. } = &self.wish;
+        let StyleRequest { trace, marked, kept, .. } = &self.request;
         let takes_row =
             [marked, kept].map(|matcher| matcher.as_ref().is_some_and(|own| own.accepts_row(track, layer)));
         move |slice, arguments| {
-            let standing =
-                self.wish.standing(|nth, matcher| takes_row[nth] && matcher.accepts(trace, slice, arguments));
+            let standing = self
+                .request
+                .standing(|nth, matcher| takes_row[nth] && matcher.accepts(trace, slice, arguments));
             let shade = if standing == Standing::Hidden {
                 0
             } else {
@@ -136,32 +138,32 @@ impl Classifier for Classes {
 }
 
 impl Styling {
-    /// Reads every slice, unless the wish [is by label](Wish::is_by_label) or by track.
-    pub fn new(wish: Wish, progress: &Progress) -> Result<Self, Error> {
-        let shade_by = Arc::new(ShadeBy::new(&wish.trace, wish.colouring, wish.look));
+    /// Reads every slice, unless the request [is by label](StyleRequest::is_by_label) or by track.
+    pub fn new(request: StyleRequest, progress: &Progress) -> Result<Self, Error> {
+        let shade_by = Arc::new(ShadeBy::new(&request.trace, request.colouring, request.look));
         let by_label = if let ShadeBy::Label(shade_of, _) = &*shade_by { Some(shade_of) } else { None };
-        let by_label = by_label.filter(|_| wish.matches_by_label());
-        let classes = Classes { wish: wish.clone(), shade_by: shade_by.clone() };
-        let recast = by_label.is_none().then(|| Recast::of(&wish.trace, classes, progress)).transpose()?;
-        let shades = shade_by.shades(wish.look);
+        let by_label = by_label.filter(|_| request.matches_by_label());
+        let classes = Classes { request: request.clone(), shade_by: shade_by.clone() };
+        let recast = by_label.is_none().then(|| Recast::of(&request.trace, classes, progress)).transpose()?;
+        let shades = shade_by.shades(request.look);
         let (paints, standings) = match by_label {
-            Some(shade_of) => paint_labels(&wish, shade_of, &shades),
+            Some(shade_of) => paint_labels(&request, shade_of, &shades),
             None => {
                 let classes =
                     shades.iter().flat_map(|shade| STANDINGS.map(|standing| (shade.colour, standing)));
                 classes
                     .zip(0..)
-                    .map(|((colour, standing), class)| (wish.paint(colour, standing, class), standing))
+                    .map(|((colour, standing), class)| (request.paint(colour, standing, class), standing))
                     .unzip()
             }
         };
         let legend = shades.into_iter().filter(|shade| !shade.title.is_empty()).collect();
-        Ok(Self { wish, recast: recast.map(Arc::new), paints, standings, legend })
+        Ok(Self { request, recast: recast.map(Arc::new), paints, standings, legend })
     }
 
     /// The rows that are drawn.
     pub fn tracks(&self) -> &[Track] {
-        self.recast.as_ref().map_or(self.wish.trace.tracks(), |recast| &recast.tracks)
+        self.recast.as_ref().map_or(self.request.trace.tracks(), |recast| &recast.tracks)
     }
 
     /// Of a label of [those rows](Self::tracks).
@@ -190,12 +192,12 @@ impl Styling {
 }
 
 /// Labels that look the same vote together.
-fn paint_labels(wish: &Wish, shade_of: &[u32], shades: &[Shade]) -> (Vec<Paint>, Vec<Standing>) {
+fn paint_labels(request: &StyleRequest, shade_of: &[u32], shades: &[Shade]) -> (Vec<Paint>, Vec<Standing>) {
     let mut first_alike = vec![[None; STANDINGS.len()]; shades.len()];
     let paint = |(label, &shade): (LabelId, &u32)| {
-        let standing = wish.standing(|_, matcher| matcher.accepts_label(label));
+        let standing = request.standing(|_, matcher| matcher.accepts_label(label));
         let votes_as = *first_alike[shade as usize][standing as usize].get_or_insert(label.index() as u32);
-        (wish.paint(shades[shade as usize].colour, standing, votes_as), standing)
+        (request.paint(shades[shade as usize].colour, standing, votes_as), standing)
     };
-    wish.trace.labels().zip(shade_of).map(paint).unzip()
+    request.trace.labels().zip(shade_of).map(paint).unzip()
 }

@@ -8,7 +8,7 @@ use tracescape_shaders::{MAX_LEVEL, TILE_CELLS, Tile};
 use super::projection::Projection;
 
 /// A bin set by hand may be this many levels wider than a pixel, which is wider than a screen.
-const MOST_LEVELS_ABOVE_AUTO: u32 = 12;
+const MAX_LEVELS_ABOVE_AUTO: u32 = 12;
 
 /// The finest level whose bins are a pixel wide or more at the focus.
 pub fn auto_level(projection: &Projection) -> u32 {
@@ -20,7 +20,7 @@ pub fn auto_level(projection: &Projection) -> u32 {
 /// The nearest level to the wanted one that the screen can show.
 pub fn showable_level(projection: &Projection, wanted: u32) -> u32 {
     let auto = auto_level(projection);
-    wanted.clamp(auto, auto + MOST_LEVELS_ABOVE_AUTO).min(MAX_LEVEL)
+    wanted.clamp(auto, auto + MAX_LEVELS_ABOVE_AUTO).min(MAX_LEVEL)
 }
 
 /// The tiles, in time order and none finer than `finest`, for the line along `x` through `through`.

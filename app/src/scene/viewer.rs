@@ -10,17 +10,17 @@ use tracescape_trace::{Flow, Nanos, SliceId, Trace, TrackId};
 use super::aggregation::{Aggregation, TimeLevel};
 use super::camera::{Camera, Moment};
 use super::colouring::Colouring;
-use super::errand::Errand;
 use super::explanation::{Analysis, Marks};
 use super::focus::Focus;
+use super::job::Job;
 use super::layout::{Arrangement, Grain, Layout, Strip};
 use super::order::{Sorting, tracks_at};
 use super::places::Places;
 use super::projection::{Projection, Screen};
 use super::search::{Search, Step};
-use super::selection::{MOST_FLOWS, Selection};
-use super::sight::Sight;
-use super::styling::{Styling, Wish};
+use super::selection::{MAX_FLOWS, Selection};
+use super::styling::{StyleRequest, Styling};
+use super::visible::VisibleSet;
 use crate::overlay;
 use crate::theme::Look;
 
@@ -63,7 +63,7 @@ pub struct Viewer {
     /// The user has not moved the 3D view since it was framed, so it is kept framed.
     pub(super) is_framed: bool,
     /// Set while a match is being looked for.
-    pub(super) seeking: Option<(Step, Errand<Step, Option<SliceId>>)>,
+    pub(super) seeking: Option<(Step, Job<Step, Option<SliceId>>)>,
     selection: Option<Selection>,
     flows: Vec<Flow>,
     /// The slices inside the selection have more flows than are worth drawing.
@@ -178,8 +178,8 @@ impl Viewer {
     }
 
     /// How the slices are to look.
-    pub fn wish(&self) -> Wish {
-        Wish {
+    pub fn request(&self) -> StyleRequest {
+        StyleRequest {
             trace: self.trace.clone(),
             marked: self.search.is_on().then(|| self.search.marked.clone()),
             kept: self.search.hiding(),
@@ -230,7 +230,7 @@ impl Viewer {
         (self.flows, self.hides_flows) =
             selection.as_ref().map(|selection| selection.flows(&self.trace)).unwrap_or_default();
         if let Some((dataflow, &Selection::Slice(id))) = self.dataflow.as_ref().zip(selection.as_ref()) {
-            self.flows.extend(dataflow.dependences_of(&self.trace, id).into_iter().take(MOST_FLOWS));
+            self.flows.extend(dataflow.dependences_of(&self.trace, id).into_iter().take(MAX_FLOWS));
         }
         self.selection = selection;
         self.revision += 1;
@@ -300,7 +300,7 @@ impl Viewer {
 
     /// How far the search for the next match has come, from 0 to 1, while there is one.
     pub fn seek_progress(&self) -> Option<f32> {
-        self.seeking.as_ref().map(|(_, errand)| errand.progress())
+        self.seeking.as_ref().map(|(_, job)| job.progress())
     }
 
     pub fn advance(&mut self, seconds: f64) {
@@ -322,14 +322,18 @@ impl Viewer {
         Projection::new(camera, &self.layout, &self.screen, self.trace.duration())
     }
 
-    pub fn sight(&mut self, camera: Camera) -> Sight {
+    pub fn visible(&mut self, camera: Camera) -> VisibleSet {
         let projection = self.projection(&camera);
         if self.strips.0 != projection.grain() {
             self.strips = (projection.grain(), self.layout.strips(projection.grain()).into());
         }
-        let mut sight =
-            Sight::new(projection, (self.strips.1.clone(), &self.layout), self.time_level, self.most_tiles);
-        sight.styling.clone_from(&self.styling);
-        sight
+        let mut visible = VisibleSet::new(
+            projection,
+            (self.strips.1.clone(), &self.layout),
+            self.time_level,
+            self.most_tiles,
+        );
+        visible.styling.clone_from(&self.styling);
+        visible
     }
 }

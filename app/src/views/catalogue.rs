@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use tracescape_trace::workbench::views::{self, Inspector, LARGEST_FILE, View, ViewFile};
 use tracescape_trace::{Error, Progress, Trace};
 
-const MOST_EMBEDDED: usize = 8;
+const MAX_EMBEDDED: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Provider {
@@ -108,13 +108,13 @@ impl Catalogue {
     /// The user's views come first, and then the trace's own.
     pub fn of(trace: &Arc<Trace>, users: &[Source], progress: &Progress) -> Result<Self, Error> {
         let own = |(at, text)| Source::new(Provider::Trace(at), "The trace's views").having(text);
-        let embedded: Vec<Source> = views::embedded(trace).take(MOST_EMBEDDED).enumerate().map(own).collect();
+        let embedded: Vec<Source> = views::embedded(trace).take(MAX_EMBEDDED).enumerate().map(own).collect();
         let mut catalogue = Self::offering(trace, users.iter().chain(&embedded).chain(&*BUILT_IN), progress)?;
         if let count @ 1.. = views::embedded(trace).len() - embedded.len() {
-            let message = format!("Of the trace's view files, {MOST_EMBEDDED} are read and {count} are not");
+            let message = format!("Of the trace's view files, {MAX_EMBEDDED} are read and {count} are not");
             catalogue
                 .problems
-                .push((Provider::Trace(MOST_EMBEDDED), Problem { message, excerpt: String::new() }));
+                .push((Provider::Trace(MAX_EMBEDDED), Problem { message, excerpt: String::new() }));
         }
         Ok(catalogue)
     }

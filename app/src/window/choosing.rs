@@ -18,7 +18,7 @@ use crate::outputs;
 use crate::scene::Origin;
 
 /// Nobody dismisses a dialog this fast: one that answers sooner never showed.
-const LEAST_DIALOG_TIME: Duration = Duration::from_millis(400);
+const MIN_DIALOG_TIME: Duration = Duration::from_millis(400);
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Last, (choose, carry_out).in_set(Step::Report));
@@ -39,7 +39,7 @@ fn choose(mut actions: MessageReader<Action>, waker: Res<Waker>, showing: Local<
         let start = Instant::now();
         match ask(&wanted).filter(|paths| !paths.is_empty()) {
             Some(paths) => waker.send(Action::Chosen(wanted, paths)),
-            None if start.elapsed() < LEAST_DIALOG_TIME => waker.send(Action::ChooseInWindow(wanted)),
+            None if start.elapsed() < MIN_DIALOG_TIME => waker.send(Action::ChooseInWindow(wanted)),
             None => {}
         }
         drop(showing);

@@ -9,21 +9,21 @@ use tracescape_trace::Nanos;
 use super::Step;
 use super::notices::Notices;
 use super::opening::{Opening, absolute};
-use super::picture::{Easel, SECOND_PICTURE};
+use super::picture::{SECOND_PICTURE, Viewport};
 use super::viewing::{Open, OpenTrace, Pace, discard};
 use super::wake::Waker;
 use crate::actions::Action;
 use crate::panels::{Dialogs, Tab};
 use crate::scene::camera::Camera;
-use crate::scene::errand::Errand;
+use crate::scene::job::Job;
 use crate::scene::{Document, Origin, Viewer};
 
 #[derive(Resource, Default)]
 pub struct SecondRun {
-    pub scene: Option<(Open, Easel)>,
+    pub scene: Option<(Open, Viewport)>,
     /// What is being loaded.
     pub wanted: Option<Origin>,
-    pub load: Errand<Origin, anyhow::Result<Document>>,
+    pub load: Job<Origin, anyhow::Result<Document>>,
     /// It was the last of the two to be moved or clicked.
     pub leads: bool,
     pub is_unlinked: bool,
@@ -54,13 +54,13 @@ fn act(
     for action in actions.read() {
         match action {
             Action::CompareWith(origin) => {
-                (second.wanted, second.load) = (Some(absolute(origin)), Errand::default());
-                [Tab::SecondScene, Tab::Compare].into_iter().for_each(|tab| dialogs.desk.show(tab));
+                (second.wanted, second.load) = (Some(absolute(origin)), Job::default());
+                [Tab::SecondScene, Tab::Compare].into_iter().for_each(|tab| dialogs.dock_layout.show(tab));
             }
             Action::CancelLoad => (second.wanted, second.load) = Default::default(),
             Action::StopComparing | Action::Close => {
                 second.start_over(None);
-                [Tab::SecondScene, Tab::Compare].into_iter().for_each(|tab| dialogs.desk.close(tab));
+                [Tab::SecondScene, Tab::Compare].into_iter().for_each(|tab| dialogs.dock_layout.close(tab));
             }
             Action::ToggleLink => {
                 let centre = |open: &Open| open.viewer.target.centre.nanos;
@@ -80,7 +80,7 @@ fn act(
 
 fn load(
     mut second: ResMut<SecondRun>,
-    (easel, opening, mut first): (Res<Easel>, Res<Opening>, ResMut<OpenTrace>),
+    (viewport, opening, mut first): (Res<Viewport>, Res<Opening>, ResMut<OpenTrace>),
     mut textures: ResMut<bevy_egui::EguiUserTextures>,
     (mut notices, mut dialogs): (ResMut<Notices>, ResMut<Dialogs>),
     waker: Res<Waker>,
@@ -88,7 +88,7 @@ fn load(
     let Some((origin, first)) = second.wanted.clone().zip(first.0.as_mut()) else { return };
     waker.wake_soon();
     let (gpu, opener, look, asked) =
-        (easel.gpu.clone(), opening.0.clone(), first.viewer.look, origin.clone());
+        (viewport.gpu.clone(), opening.0.clone(), first.viewer.look, origin.clone());
     let open = move |progress: &_| Document::open(&gpu, asked, &opener, look, None, progress);
     second.load.ask(&origin, Duration::ZERO, open);
     match second.load.take() {
@@ -96,20 +96,21 @@ fn load(
         Some(Err(error)) => {
             notices.post("Cannot open the second run", &format!("{error:#}"));
             if second.scene.is_none() {
-                dialogs.desk.close(Tab::SecondScene);
+                dialogs.dock_layout.close(Tab::SecondScene);
             }
         }
         Some(Ok(document)) => {
             // Its answer names slices of the run that goes.
             first.panels.compare = default();
             if !document.trace.has_timeline() {
-                dialogs.desk.close(Tab::SecondScene);
+                dialogs.dock_layout.close(Tab::SecondScene);
             }
-            let mut viewer = Viewer::new(document.trace.clone(), look, easel.pixels, easel.pixels_per_point);
+            let mut viewer =
+                Viewer::new(document.trace.clone(), look, viewport.pixels, viewport.pixels_per_point);
             viewer.hide_summaries();
-            let easel = Easel::new(easel.gpu.clone(), &opening.0, SECOND_PICTURE, &mut textures);
+            let viewport = Viewport::new(viewport.gpu.clone(), &opening.0, SECOND_PICTURE, &mut textures);
             second.start_over(None);
-            second.scene = Some((Open::new(document, viewer), easel));
+            second.scene = Some((Open::new(document, viewer), viewport));
         }
     }
     second.wanted = None;

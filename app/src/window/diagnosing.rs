@@ -8,7 +8,7 @@ use bevy::window::RequestRedraw;
 use tracescape_trace::workbench::{self, Scope};
 
 use super::Step;
-use super::picture::Easel;
+use super::picture::Viewport;
 use super::viewing::OpenTrace;
 use super::wake::Waker;
 use crate::actions::Action;
@@ -21,7 +21,7 @@ pub fn plugin(app: &mut App) {
 
 fn diagnose(
     mut open: ResMut<OpenTrace>,
-    easel: Res<Easel>,
+    viewport: Res<Viewport>,
     waker: Res<Waker>,
     mut redraw: MessageWriter<RequestRedraw>,
 ) {
@@ -37,7 +37,7 @@ fn diagnose(
         return;
     }
     // The picture comes first.
-    if open.painted.is_none() && !easel.has_failed || !easel.is_settled {
+    if open.painted.is_none() && !viewport.has_failed || !viewport.is_settled {
         return waker.wake_soon();
     }
     let (duration, of_dataflow) =

@@ -38,11 +38,16 @@ fn take_drops(
                 known.files.keys().take(100).any(|name| sources::locate(folder, name).is_some())
             })
     };
-    if let Some(folder) =
-        files.first().filter(|_| files.len() == 1 && dialogs.desk.shows(Tab::Source)).filter(holds_sources)
+    if let Some(folder) = files
+        .first()
+        .filter(|_| files.len() == 1 && dialogs.dock_layout.shows(Tab::Source))
+        .filter(holds_sources)
     {
         actions.write(Action::UseSources(folder.clone()));
-    } else if files.first().is_some_and(is_trace) && open.0.is_some() && dialogs.desk.shows(Tab::Compare) {
+    } else if files.first().is_some_and(is_trace)
+        && open.0.is_some()
+        && dialogs.dock_layout.shows(Tab::Compare)
+    {
         actions.write(Action::CompareWith(Origin::Files(files)));
     } else if !files.is_empty() {
         actions.write(Action::Open(Origin::Files(files)));

@@ -11,8 +11,8 @@ use super::viewing::{Open, OpenTrace};
 use super::wake::Waker;
 use crate::actions::Action;
 use crate::graph::{self, Diagram};
-use crate::scene::diagnosis::MOST_SLICES;
-use crate::scene::explanation::{Analysis, Explanation, MOST_CALLS};
+use crate::scene::diagnosis::MAX_SLICES;
+use crate::scene::explanation::{Analysis, Explanation, MAX_CALLS};
 
 /// The one that the user chose for source files.
 #[derive(Resource)]
@@ -30,11 +30,11 @@ impl Open {
 
     /// A dataflow's findings come with its explanation, which takes longer than the rest would.
     pub fn is_diagnosed_unasked(&self) -> bool {
-        self.document.overview.summary.slices <= MOST_SLICES || self.expects_dataflow()
+        self.document.overview.summary.slices <= MAX_SLICES || self.expects_dataflow()
     }
 
     pub(super) fn expects_dataflow(&self) -> bool {
-        (1..=MOST_CALLS).contains(&self.document.overview.calls)
+        (1..=MAX_CALLS).contains(&self.document.overview.calls)
     }
 }
 

@@ -10,7 +10,7 @@ use tracescape_shaders::Source;
 use tracescape_trace::{Follower, Growth, Progress, Trace};
 
 use super::Step;
-use super::picture::Easel;
+use super::picture::Viewport;
 use super::viewing::OpenTrace;
 use super::wake::Waker;
 use crate::actions::Action;
@@ -65,17 +65,17 @@ fn pass_on_changes(mut actions: MessageMutator<Action>, open: Res<OpenTrace>) {
     }
 }
 
-fn take_update(mut open: ResMut<OpenTrace>, mut easel: ResMut<Easel>) {
+fn take_update(mut open: ResMut<OpenTrace>, mut viewport: ResMut<Viewport>) {
     let Some(open) = &mut open.0 else { return };
     let Some(update) = open.live.as_ref().and_then(|live| live.updates.lock().ok()?.try_recv().ok()) else {
         return;
     };
     let document = &mut open.document;
     open.viewer.grow(update.source.trace().clone(), update.appends);
-    document.grow(&easel.gpu, update.source, open.viewer.wish(), update.appends);
+    document.grow(&viewport.gpu, update.source, open.viewer.request(), update.appends);
     if !update.appends {
         open.painted = None;
-        easel.painter.forget_document();
+        viewport.painter.forget_document();
     }
     if let Some(overview) = update.overview {
         document.overview = overview;

@@ -9,11 +9,11 @@ use super::Step;
 use super::notices::Notices;
 use super::wake::Waker;
 use crate::fonts;
-use crate::scene::errand::Errand;
+use crate::scene::job::Job;
 
 /// Set while one is under way.
 #[derive(Resource, Default)]
-pub struct FontSearch(pub Option<Errand<(), ()>>);
+pub struct FontSearch(pub Option<Job<(), ()>>);
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<FontSearch>().add_systems(Last, search.after(Step::Paint).before(Step::Report));

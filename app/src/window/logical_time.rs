@@ -12,13 +12,13 @@ use tracescape_trace::{Progress, Trace};
 use super::Step;
 use super::notices::Notices;
 use super::opening::Opening;
-use super::picture::{Easel, LOGICAL_PICTURE};
+use super::picture::{LOGICAL_PICTURE, Viewport};
 use super::viewing::{Open, OpenTrace, Pace, discard};
 use super::wake::Waker;
 use crate::actions::Action;
 use crate::scene::colouring::Colouring;
-use crate::scene::errand::{Errand, Same};
 use crate::scene::explanation::{Analysis, Marks};
+use crate::scene::job::{Job, Same};
 use crate::scene::logical::{self, Flight, Lateness, Rows};
 use crate::scene::places::PlaceAction;
 use crate::scene::selection::Selection;
@@ -52,10 +52,10 @@ pub struct LogicalTime {
     /// A panel shows the lateness, so it is worked out even in physical time.
     pub is_watched: bool,
     pub lateness: Option<Arc<Lateness>>,
-    finding: Errand<(), anyhow::Result<Lateness>>,
+    finding: Job<(), anyhow::Result<Lateness>>,
     wanted: Option<Wanted>,
-    laying_out: Errand<(), anyhow::Result<(Staging, Document)>>,
-    pub scene: Option<(Open, Easel)>,
+    laying_out: Job<(), anyhow::Result<(Staging, Document)>>,
+    pub scene: Option<(Open, Viewport)>,
     pub selected: Option<usize>,
     /// 0 in physical time, 1 in logical.
     pub blend: f32,
@@ -93,7 +93,7 @@ impl LogicalTime {
     pub fn is_settled(&self) -> bool {
         self.progress().is_none()
             && self.blend == f32::from(u8::from(self.is_on))
-            && self.scene.iter().all(|(_, easel)| easel.is_settled)
+            && self.scene.iter().all(|(_, viewport)| viewport.is_settled)
     }
 
     /// None while it is under way.
@@ -115,9 +115,10 @@ impl LogicalTime {
         lateness: &Arc<Lateness>,
         wanted: Wanted,
         physical: &Open,
-        easel: &Easel,
+        viewport: &Viewport,
     ) -> Option<anyhow::Result<(Staging, Document)>> {
-        let (gpu, lateness, trace) = (easel.gpu.clone(), lateness.clone(), physical.document.trace.clone());
+        let (gpu, lateness, trace) =
+            (viewport.gpu.clone(), lateness.clone(), physical.document.trace.clone());
         let likeness = (physical.document.origin.clone(), physical.viewer.look);
         self.laying_out.ask(&(), Duration::ZERO, move |progress: &Progress| {
             let staging = match wanted {
@@ -131,17 +132,17 @@ impl LogicalTime {
     }
 
     /// In place of the rows that were shown, and from the same side.
-    fn show(&mut self, mut rows: Open, new_easel: impl FnOnce() -> Easel) {
-        let (old, easel) = self.scene.take().unzip();
+    fn show(&mut self, mut rows: Open, new_viewport: impl FnOnce() -> Viewport) {
+        let (old, viewport) = self.scene.take().unzip();
         if let Some(old) = &old {
             rows.viewer.colouring = old.viewer.colouring;
             rows.viewer.stand_like(&old.viewer, 0);
             rows.viewer.arrive();
         }
         discard(old);
-        let mut easel = easel.unwrap_or_else(new_easel);
-        easel.painter.forget_document();
-        (self.scene, self.wanted, self.seen) = (Some((rows, easel)), None, None);
+        let mut viewport = viewport.unwrap_or_else(new_viewport);
+        viewport.painter.forget_document();
+        (self.scene, self.wanted, self.seen) = (Some((rows, viewport)), None, None);
         self.mirror(self.selected);
     }
 
@@ -269,7 +270,7 @@ fn act(mut actions: MessageReader<Action>, mut logical: ResMut<LogicalTime>, mut
 
 fn work_out(
     logical: ResMut<LogicalTime>,
-    (open, easel, opening): (Res<OpenTrace>, Res<Easel>, Res<Opening>),
+    (open, viewport, opening): (Res<OpenTrace>, Res<Viewport>, Res<Opening>),
     mut textures: ResMut<EguiUserTextures>,
     mut notices: ResMut<Notices>,
     waker: Res<Waker>,
@@ -284,14 +285,15 @@ fn work_out(
     waker.wake_soon();
     let outcome = match logical.lateness.clone().zip(logical.wanted.clone()) {
         None => logical.find(open, &mut notices),
-        Some((lateness, wanted)) => logical.lay_out(&lateness, wanted, open, &easel).map(|laid_out| {
+        Some((lateness, wanted)) => logical.lay_out(&lateness, wanted, open, &viewport).map(|laid_out| {
             let (staging, document) = laid_out?;
-            let screen = (easel.pixels, easel.pixels_per_point);
+            let screen = (viewport.pixels, viewport.pixels_per_point);
             let viewer = lateness.viewer(&staging, &document, open.viewer.look, screen);
-            let new_easel = || Easel::new(easel.gpu.clone(), &opening.0, LOGICAL_PICTURE, &mut textures);
+            let new_viewport =
+                || Viewport::new(viewport.gpu.clone(), &opening.0, LOGICAL_PICTURE, &mut textures);
             let mut rows = Open::new(document, viewer);
             rows.staging = Some(staging);
-            logical.show(rows, new_easel);
+            logical.show(rows, new_viewport);
             Ok(())
         }),
     };
@@ -347,7 +349,7 @@ fn switch(
     if flights.is_empty()
         && let Some((a, b)) = physical.painted.as_ref().zip(own.painted.as_ref())
     {
-        *flights = logical::flights(staging, &own.document.trace, [&a.sight, &b.sight]);
+        *flights = logical::flights(staging, &own.document.trace, [&a.visible, &b.visible]);
     }
     let step = pace.seconds as f32 / SWITCH_SECONDS;
     *blend = goal.clamp(*blend - step, *blend + step);

@@ -16,7 +16,7 @@ pub struct Notice {
 #[derive(Resource, Default)]
 pub struct Notices(pub Vec<Notice>);
 
-const MOST_NOTICES: usize = 4;
+const MAX_NOTICES: usize = 4;
 
 impl Notices {
     pub fn post(&mut self, title: &'static str, text: &str) {
@@ -30,7 +30,7 @@ impl Notices {
         crate::cli::terminal::tell(title, text);
         self.0.retain(|known| *known != notice);
         self.0.insert(0, notice);
-        self.0.truncate(MOST_NOTICES);
+        self.0.truncate(MAX_NOTICES);
     }
 }
 
@@ -39,7 +39,7 @@ pub fn plugin(app: &mut App) {
 }
 
 fn tell_failures(mut notices: ResMut<Notices>, mut redraw: MessageWriter<bevy::window::RequestRedraw>) {
-    for failure in crate::scene::errand::take_failures() {
+    for failure in crate::scene::job::take_failures() {
         notices.post("A background job failed", &failure);
         redraw.write(bevy::window::RequestRedraw);
     }

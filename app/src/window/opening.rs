@@ -10,7 +10,7 @@ use tracescape_trace::Progress;
 use tracescape_trace::paging::{Opener, Stamp, TimeUnit};
 
 use super::notices::Notices;
-use super::picture::Easel;
+use super::picture::Viewport;
 use super::preferences::Preferences;
 use super::viewing::{DISK_TROUBLE, Open, OpenTrace, discard};
 use super::wake::Waker;
@@ -49,10 +49,10 @@ impl Loading {
         self.displaced.is_some()
     }
 
-    fn end_preview(&mut self, open: &mut OpenTrace, easel: &mut Easel) {
+    fn end_preview(&mut self, open: &mut OpenTrace, viewport: &mut Viewport) {
         if let Some(mut displaced) = self.displaced.take() {
             displaced.iter_mut().for_each(|open| open.painted = None);
-            easel.painter.forget_document();
+            viewport.painter.forget_document();
             open.replace(displaced);
         }
     }
@@ -68,7 +68,7 @@ fn start(
     mut actions: MessageReader<Action>,
     mut loading: ResMut<Loading>,
     mut open: ResMut<OpenTrace>,
-    mut easel: ResMut<Easel>,
+    mut viewport: ResMut<Viewport>,
     preferences: Res<Preferences>,
     opening: Res<Opening>,
 ) {
@@ -85,13 +85,14 @@ fn start(
             _ => continue,
         };
         if *action == Action::Close {
-            easel.painter.forget_document();
+            viewport.painter.forget_document();
             discard(loading.displaced.take().flatten());
         }
-        loading.end_preview(&mut open, &mut easel);
+        loading.end_preview(&mut open, &mut viewport);
         let load = origin.map(|origin| {
             let (progress, preview) = (Arc::<Progress>::default(), Arc::<Mutex<Option<Document>>>::default());
-            let (gpu, look, mut opener) = (easel.gpu.clone(), preferences.settings.look, opening.0.clone());
+            let (gpu, look, mut opener) =
+                (viewport.gpu.clone(), preferences.settings.look, opening.0.clone());
             let given = loading.units.iter().rfind(|(known, _)| *known == origin);
             opener.time_unit = given.map(|(_, unit)| *unit).or(opener.time_unit);
             let (own_origin, own_progress, own_preview) = (origin.clone(), progress.clone(), preview.clone());
@@ -131,10 +132,10 @@ fn show(
     document: Document,
     extends: bool,
     open: &mut OpenTrace,
-    easel: &mut Easel,
+    viewport: &mut Viewport,
     settings: &Settings,
 ) -> Option<Open> {
-    easel.painter.forget_document();
+    viewport.painter.forget_document();
     let viewer = match open.0.take_if(|_| extends) {
         Some(Open { mut viewer, document: earlier, .. }) => {
             viewer.extend(document.trace.clone());
@@ -143,8 +144,12 @@ fn show(
             viewer
         }
         None => {
-            let mut viewer =
-                Viewer::new(document.trace.clone(), settings.look, easel.pixels, easel.pixels_per_point);
+            let mut viewer = Viewer::new(
+                document.trace.clone(),
+                settings.look,
+                viewport.pixels,
+                viewport.pixels_per_point,
+            );
             viewer.hide_summaries();
             viewer.shows_flows = document.overview.has_messages;
             if settings.open_in_3d {
@@ -160,20 +165,20 @@ fn show(
 fn show_preview(
     mut loading: ResMut<Loading>,
     mut open: ResMut<OpenTrace>,
-    mut easel: ResMut<Easel>,
+    mut viewport: ResMut<Viewport>,
     preferences: Res<Preferences>,
 ) {
     let Some(document) = loading.load.as_ref().and_then(|load| load.preview.try_lock().ok()?.take()) else {
         return;
     };
-    let displaced = show(document, loading.is_previewing(), &mut open, &mut easel, &preferences.settings);
+    let displaced = show(document, loading.is_previewing(), &mut open, &mut viewport, &preferences.settings);
     loading.displaced.get_or_insert(displaced);
 }
 
 fn finish(
     mut loading: ResMut<Loading>,
     mut open: ResMut<OpenTrace>,
-    mut easel: ResMut<Easel>,
+    mut viewport: ResMut<Viewport>,
     mut preferences: ResMut<Preferences>,
     mut notices: ResMut<Notices>,
     mut actions: MessageWriter<Action>,
@@ -194,7 +199,7 @@ fn finish(
     {
         Ok(document) => document,
         Err(error) => {
-            loading.end_preview(&mut open, &mut easel);
+            loading.end_preview(&mut open, &mut viewport);
             let title = if load.is_reload { "Cannot reload" } else { "Cannot open" };
             return notices.post_for(Some(load.origin), title, &format!("{error:#}"));
         }
@@ -203,12 +208,13 @@ fn finish(
     match open.0.as_ref().filter(|_| load.is_reload) {
         Some(old) => {
             let viewer = old.viewer.reloaded(document.trace.clone());
-            easel.painter.forget_document();
+            viewport.painter.forget_document();
             open.replace(Some(Open::new(document, viewer)));
         }
         None => {
             preferences.settings.remember(document.origin.files());
-            let old = show(document, loading.is_previewing(), &mut open, &mut easel, &preferences.settings);
+            let old =
+                show(document, loading.is_previewing(), &mut open, &mut viewport, &preferences.settings);
             discard(old.or(loading.displaced.take().flatten()));
         }
     }

@@ -34,7 +34,7 @@ pub const SECOND_PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-
 pub const LOGICAL_PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c13");
 
 #[derive(Resource)]
-pub struct Easel {
+pub struct Viewport {
     pub gpu: Gpu,
     pub painter: ScenePainter,
     image: Handle<Image>,
@@ -61,10 +61,10 @@ fn set_up(
     opening: Res<Opening>,
     mut textures: ResMut<EguiUserTextures>,
 ) {
-    commands.insert_resource(Easel::new(gpu_of(&device, &queue), &opening.0, PICTURE, &mut textures));
+    commands.insert_resource(Viewport::new(gpu_of(&device, &queue), &opening.0, PICTURE, &mut textures));
 }
 
-impl Easel {
+impl Viewport {
     pub fn new(gpu: Gpu, opener: &Opener, image: Handle<Image>, textures: &mut EguiUserTextures) -> Self {
         Self {
             painter: ScenePainter::new(&gpu, opener.gpu_memory()),
@@ -105,7 +105,7 @@ impl Easel {
         }
         let next = next.inspect_err(|error| notices.post("Cannot draw", &error.to_string())).ok();
         let is_final =
-            |next: &Painted| next.is_complete && (quality.antialias || next.sight.projection.is_flat());
+            |next: &Painted| next.is_complete && (quality.antialias || next.visible.projection.is_flat());
         self.is_settled = viewer.is_still() && next.as_ref().is_none_or(is_final);
         (self.painted_for, self.has_failed, *painted) = (state, next.is_none(), next);
         true
@@ -113,18 +113,18 @@ impl Easel {
 }
 
 fn paint(
-    (easel, open): (ResMut<Easel>, ResMut<OpenTrace>),
+    (viewport, open): (ResMut<Viewport>, ResMut<OpenTrace>),
     (mut second, mut logical): (ResMut<SecondRun>, ResMut<LogicalTime>),
     mut notices: ResMut<Notices>,
     waker: Res<Waker>,
     mut redraw: MessageWriter<RequestRedraw>,
 ) {
-    let first = open.into_inner().0.as_mut().zip(Some(easel.into_inner()));
-    for (open, easel) in first
+    let first = open.into_inner().0.as_mut().zip(Some(viewport.into_inner()));
+    for (open, viewport) in first
         .into_iter()
-        .chain(second.scene.iter_mut().chain(&mut logical.scene).map(|(open, easel)| (open, easel)))
+        .chain(second.scene.iter_mut().chain(&mut logical.scene).map(|(open, viewport)| (open, viewport)))
     {
-        if !easel.paint(open, &mut notices) {
+        if !viewport.paint(open, &mut notices) {
             continue;
         }
         match open.painted.as_ref().is_some_and(|painted| painted.only_waits) && open.viewer.is_still() {
@@ -135,22 +135,24 @@ fn paint(
 }
 
 fn lend_pictures(
-    easel: Extract<Option<Res<Easel>>>,
+    viewport: Extract<Option<Res<Viewport>>>,
     second: Extract<Res<SecondRun>>,
     logical: Extract<Res<LogicalTime>>,
     device: Res<RenderDevice>,
     mut images: ResMut<RenderAssets<GpuImage>>,
 ) {
-    for easel in
-        easel.as_deref().into_iter().chain(second.scene.iter().chain(&logical.scene).map(|(_, easel)| easel))
+    for viewport in viewport
+        .as_deref()
+        .into_iter()
+        .chain(second.scene.iter().chain(&logical.scene).map(|(_, viewport)| viewport))
     {
-        lend(easel, &device, &mut images);
+        lend(viewport, &device, &mut images);
     }
 }
 
-fn lend(easel: &Easel, device: &RenderDevice, images: &mut RenderAssets<GpuImage>) {
-    let picture = easel.painter.picture();
-    if images.get(&easel.image).is_some_and(|lent| *lent.texture == *picture) {
+fn lend(viewport: &Viewport, device: &RenderDevice, images: &mut RenderAssets<GpuImage>) {
+    let picture = viewport.painter.picture();
+    if images.get(&viewport.image).is_some_and(|lent| *lent.texture == *picture) {
         return;
     }
     // egui's shader expects a texture that decodes to linear colour.
@@ -169,5 +171,5 @@ fn lend(easel: &Easel, device: &RenderDevice, images: &mut RenderAssets<GpuImage
         texture_view_descriptor: None,
         had_data: false,
     };
-    images.insert(&easel.image, image);
+    images.insert(&viewport.image, image);
 }

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 
 use super::Step;
 use super::opening::{Loading, Opening};
-use super::picture::Easel;
+use super::picture::Viewport;
 use crate::actions::Action;
 use crate::scene::Origin;
 use crate::scene::self_trace::SelfTrace;
@@ -39,7 +39,7 @@ pub fn plugin(app: &mut App) {
 fn act(
     mut actions: MessageMutator<Action>,
     mut profiling: ResMut<Profiling>,
-    mut easel: ResMut<Easel>,
+    mut viewport: ResMut<Viewport>,
     opening: Res<Opening>,
 ) {
     for action in actions.read() {
@@ -63,19 +63,19 @@ fn act(
             _ => {}
         }
     }
-    if easel.painter.set_timed(profiling.is_shown || profiling.recording.is_some()) {
-        easel.is_settled = false;
+    if viewport.painter.set_timed(profiling.is_shown || profiling.recording.is_some()) {
+        viewport.is_settled = false;
     }
 }
 
 fn collect(
     mut profiling: ResMut<Profiling>,
-    mut easel: ResMut<Easel>,
+    mut viewport: ResMut<Viewport>,
     loading: Res<Loading>,
     mut redraw: MessageWriter<bevy::window::RequestRedraw>,
 ) {
-    let frames = easel.painter.timed_frames();
-    if easel.painter.awaits_times() || !frames.is_empty() {
+    let frames = viewport.painter.timed_frames();
+    if viewport.painter.awaits_times() || !frames.is_empty() {
         redraw.write(bevy::window::RequestRedraw);
     }
     if let Some(recording) = &mut profiling.recording {

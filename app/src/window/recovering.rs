@@ -23,11 +23,11 @@ use super::comparing::SecondRun;
 use super::logical_time::LogicalTime;
 use super::notices::Notices;
 use super::opening::Opening;
-use super::picture::Easel;
+use super::picture::Viewport;
 use super::wake::Waker;
 
 /// A device that is lost more often than this in a minute will not get better.
-const MOST_LOSSES: usize = 5;
+const MAX_LOSSES: usize = 5;
 /// A driver that is being reset offers no adapter for a while.
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -91,7 +91,7 @@ fn decide(error: &RenderError, main: &mut World, render: &mut World) -> RenderEr
         recovery.losses.push(Instant::now());
         let_go(&gpu, render);
     }
-    if recovery.losses.iter().filter(|loss| loss.elapsed().as_secs() < 60).count() > MOST_LOSSES {
+    if recovery.losses.iter().filter(|loss| loss.elapsed().as_secs() < 60).count() > MAX_LOSSES {
         return give_up(main, "the graphics device is lost again and again; WGPU_ADAPTER_NAME picks another");
     }
     match renderer() {
@@ -123,7 +123,7 @@ fn let_go(lost: &Gpu, render: &mut World) {
 fn move_over(
     mut recovery: ResMut<Recovery>,
     (device, queue, opening): (Res<RenderDevice>, Res<RenderQueue>, Res<Opening>),
-    (mut easel, mut second, mut logical): (ResMut<Easel>, ResMut<SecondRun>, ResMut<LogicalTime>),
+    (mut viewport, mut second, mut logical): (ResMut<Viewport>, ResMut<SecondRun>, ResMut<LogicalTime>),
     mut images: ResMut<Assets<Image>>,
     mut notices: ResMut<Notices>,
     mut redraw: MessageWriter<RequestRedraw>,
@@ -133,8 +133,8 @@ fn move_over(
     }
     recovery.is_under_way = false;
     let gpu = gpu_of(&device, &queue);
-    let others = second.scene.iter_mut().chain(&mut logical.scene).map(|(_, easel)| easel);
-    others.chain([&mut *easel]).for_each(|easel| easel.move_to(&gpu, &opening.0));
+    let others = second.scene.iter_mut().chain(&mut logical.scene).map(|(_, viewport)| viewport);
+    others.chain([&mut *viewport]).for_each(|viewport| viewport.move_to(&gpu, &opening.0));
     // Marks them as changed: one that egui made meanwhile has reached no device.
     images.iter_mut().for_each(drop);
     notices.post("The graphics device was lost", &format!("Drawing goes on with {}.", gpu.name()));

@@ -20,9 +20,9 @@ use super::preferences::Preferences;
 use super::wake::Waker;
 use crate::actions::Action;
 use crate::panels::Panels;
-use crate::scene::census::Census;
-use crate::scene::errand::{Errand, MOMENT};
 use crate::scene::explanation::Explanation;
+use crate::scene::job::{Job, MOMENT};
+use crate::scene::range_summary::RangeSummary;
 use crate::scene::selection::Selection;
 use crate::scene::{Document, Painted, Viewer};
 
@@ -42,18 +42,18 @@ pub struct Open {
     /// Set while the file is still being written.
     pub live: Option<Live>,
     /// For the trace as it was at that duration, or why there is none.
-    pub explanation: Errand<Nanos, Result<Explanation, String>>,
+    pub explanation: Job<Nanos, Result<Explanation, String>>,
     /// Of the whole trace, likewise.
-    pub findings: Errand<Nanos, Result<Findings, String>>,
+    pub findings: Job<Nanos, Result<Findings, String>>,
     /// Likewise, unless the overview came with it.
-    pub busy: Errand<Nanos, Option<Arc<Busy>>>,
+    pub busy: Job<Nanos, Option<Arc<Busy>>>,
     /// The scene is to mark the critical path of a trace without dataflow, once that is known.
     pub marks_trail: bool,
     pub panels: Panels,
     /// Set if this is the logical time of another trace.
     pub staging: Option<Staging>,
     /// The selection's, and that of what is under the pointer. None for one that cannot be read.
-    censuses: [Errand<CensusQuestion, Option<Census>>; 2],
+    range_summaries: [Job<RangeQuestion, Option<RangeSummary>>; 2],
     /// How many of the trace's faults the user has been told of.
     told_faults: usize,
     /// A panel has asked in this frame for something that is not ready.
@@ -61,7 +61,7 @@ pub struct Open {
 }
 
 /// With the tracks that are shown and the filter that hides, and the duration of a trace that may be growing.
-type CensusQuestion = (Selection, (Arc<[TrackId]>, Option<String>), Nanos);
+type RangeQuestion = (Selection, (Arc<[TrackId]>, Option<String>), Nanos);
 
 #[derive(Clone, Copy)]
 pub enum Uncounted {
@@ -85,11 +85,11 @@ impl Open {
             live: None,
             panels: Panels::default(),
             staging: None,
-            explanation: Errand::default(),
-            findings: Errand::default(),
-            busy: Errand::default(),
+            explanation: Job::default(),
+            findings: Job::default(),
+            busy: Job::default(),
             marks_trail: false,
-            censuses: Default::default(),
+            range_summaries: Default::default(),
             told_faults: 0,
             is_waiting: false,
         }
@@ -97,25 +97,25 @@ impl Open {
 
     /// For when the trace's ids have changed.
     pub fn forget_answers(&mut self) {
-        (self.censuses, self.panels, self.explanation, self.findings, self.busy) = Default::default();
+        (self.range_summaries, self.panels, self.explanation, self.findings, self.busy) = Default::default();
     }
 
-    pub fn census(&mut self, selection: &Selection) -> Result<&Census, Uncounted> {
-        let errand = &mut self.censuses[usize::from(self.viewer.selection() != Some(selection))];
+    pub fn range_summary(&mut self, selection: &Selection) -> Result<&RangeSummary, Uncounted> {
+        let job = &mut self.range_summaries[usize::from(self.viewer.selection() != Some(selection))];
         let (trace, tracks, asked) =
             (self.viewer.trace.clone(), self.viewer.shown_tracks(), selection.clone());
         let kept = self.viewer.search.hiding();
         let shown = (tracks.clone(), kept.as_ref().map(|_| self.viewer.search.in_force.clone()));
         let question = (selection.clone(), shown, trace.duration());
         // A growing trace's earlier state will do, or a long count would never be shown.
-        let is_alike = |other: &CensusQuestion| other.0 == question.0 && other.1 == question.1;
-        errand.cancel_unless(is_alike);
-        self.is_waiting |= !errand.ask(&question, MOMENT, move |progress| {
-            Census::of(&trace, &asked, (&tracks, &kept.unwrap_or_default()), progress).ok()
+        let is_alike = |other: &RangeQuestion| other.0 == question.0 && other.1 == question.1;
+        job.cancel_unless(is_alike);
+        self.is_waiting |= !job.ask(&question, MOMENT, move |progress| {
+            RangeSummary::of(&trace, &asked, (&tracks, &kept.unwrap_or_default()), progress).ok()
         });
-        match errand.latest().filter(|(answered, _)| is_alike(answered)) {
-            Some((_, census)) => census.as_ref().ok_or(Uncounted::Unreadable),
-            None => Err(Uncounted::Counting(errand.progress())),
+        match job.latest().filter(|(answered, _)| is_alike(answered)) {
+            Some((_, range_summary)) => range_summary.as_ref().ok_or(Uncounted::Unreadable),
+            None => Err(Uncounted::Counting(job.progress())),
         }
     }
 }
@@ -174,7 +174,8 @@ pub(super) fn act(
         match (action, &mut open.0) {
             (Action::View(action), Some(open)) => {
                 open.viewer.apply(action.clone());
-                open.censuses[0].cancel_unless(|question| open.viewer.selection() == Some(&question.0));
+                open.range_summaries[0]
+                    .cancel_unless(|question| open.viewer.selection() == Some(&question.0));
             }
             (Action::Close, _) => open.replace(None),
             (Action::Notify(title, text), _) => notices.post(title, text),

@@ -90,7 +90,7 @@ fn act(
         match action {
             ViewsAction::Show(name) => {
                 library.chosen = Some(name.clone());
-                dialogs.desk.show(Tab::Views);
+                dialogs.dock_layout.show(Tab::Views);
                 continue;
             }
             ViewsAction::Use(path) | ViewsAction::Restore(path) => {
@@ -102,7 +102,7 @@ fn act(
                 library.users.insert(0, (Source::of_user(&path), watcher));
                 library.chosen = Some(ViewName { provider: Provider::User(path), position: 0 });
                 if matches!(action, ViewsAction::Use(_)) {
-                    dialogs.desk.show(Tab::Views);
+                    dialogs.dock_layout.show(Tab::Views);
                 }
             }
             ViewsAction::Forget(path) => library.users.retain(|user| !is_of(user, path)),
@@ -150,7 +150,7 @@ fn catalogue(
                 catalogue.offers.iter().find(|offer| offer.lack.is_none() && is_own(&offer.name.provider));
             if own.is_some() || catalogue.problems.iter().any(|(provider, _)| is_own(provider)) {
                 library.chosen.take_if(|name| !matches!(name.provider, Provider::User(_)));
-                dialogs.desk.show(Tab::Views);
+                dialogs.dock_layout.show(Tab::Views);
             }
         }
     }

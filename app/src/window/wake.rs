@@ -10,7 +10,7 @@ use bevy::winit::{EventLoopProxy, EventLoopProxyWrapper, UpdateMode, WinitSettin
 
 use super::Step;
 use crate::actions::Action;
-use crate::scene::errand::PROGRESS_PAUSE;
+use crate::scene::job::PROGRESS_PAUSE;
 
 #[derive(Resource, Clone)]
 pub struct Waker {

@@ -51,11 +51,11 @@ fn apply(
     let Some(open) = open.0.as_mut().filter(|open| open.document.origin == workspace.origin()) else {
         return;
     };
-    if let Some(warning) = workspace.apply(&mut open.viewer, &mut dialogs.desk) {
+    if let Some(warning) = workspace.apply(&mut open.viewer, &mut dialogs.dock_layout) {
         notices.post("A part of the workspace does not apply", &warning);
     }
     if second.wanted.is_some() {
-        [Tab::SecondScene, Tab::Compare].into_iter().for_each(|tab| dialogs.desk.show(tab));
+        [Tab::SecondScene, Tab::Compare].into_iter().for_each(|tab| dialogs.dock_layout.show(tab));
     } else {
         second.start_over(
             (!workspace.compared_with.is_empty()).then_some(Origin::Files(workspace.compared_with)),
@@ -75,7 +75,7 @@ fn save(
     let Some(open) = open.0.as_ref().filter(|_| is_asked) else { return };
     let second = second.scene.as_ref().map(|(second, _)| &second.document.origin);
     let workspace =
-        Workspace::of(&open.document.origin, second, library.files(), &open.viewer, &dialogs.desk);
+        Workspace::of(&open.document.origin, second, library.files(), &open.viewer, &dialogs.dock_layout);
     let write = move |path: &std::path::Path| workspace.clone().save(path);
     waker.send(Action::export("Save the workspace", "workspace.ron", write));
 }

@@ -4,7 +4,7 @@ use syn::{FnArg, GenericArgument, Ident, Pat, PathArguments, ReturnType, Signatu
 
 use crate::lowering::refuse;
 
-const MOST_PARAMETERS: usize = 10;
+const MAX_PARAMETERS: usize = 10;
 
 pub struct Parameter {
     pub name: Option<Ident>,
@@ -84,7 +84,7 @@ pub fn read(signature: &Signature) -> syn::Result<(Vec<Parameter>, &'static str)
     if !qualifiers.is_empty() {
         return refuse(qualifiers, "a qualifier or generic parameter", "write a plain `fn`");
     }
-    if let Some(extra) = signature.inputs.iter().nth(MOST_PARAMETERS) {
+    if let Some(extra) = signature.inputs.iter().nth(MAX_PARAMETERS) {
         return refuse(extra, "an eleventh parameter", "make some of them constants");
     }
     let output = match &signature.output {

@@ -3,9 +3,9 @@
 
 mod describe;
 mod event;
+mod event_writer;
 mod layer;
 mod ring;
-mod scribe;
 mod session;
 mod sources;
 

@@ -17,10 +17,10 @@ const RING_LEN: usize = 1 << 16;
 /// The number of the recording in progress, or 0.
 static SESSION: AtomicU64 = AtomicU64::new(0);
 /// Where a thread hands in its new ring. Each thread locks it once a recording.
-static DESK: Mutex<Option<Desk>> = Mutex::new(None);
+static REGISTRY: Mutex<Option<Registry>> = Mutex::new(None);
 static CLOCK: LazyLock<Clock> = LazyLock::new(Clock::new);
 
-struct Desk {
+struct Registry {
     session: u64,
     arrivals: Sender<Arrival>,
     writer: Thread,
@@ -80,13 +80,13 @@ pub(crate) fn is_on() -> bool {
 pub(super) fn open(arrivals: Sender<Arrival>, writer: Thread) {
     static SESSIONS: AtomicU64 = AtomicU64::new(1);
     let session = SESSIONS.fetch_add(1, Ordering::Relaxed);
-    *DESK.lock().unwrap_or_else(PoisonError::into_inner) = Some(Desk { session, arrivals, writer });
+    *REGISTRY.lock().unwrap_or_else(PoisonError::into_inner) = Some(Registry { session, arrivals, writer });
     SESSION.store(session, Ordering::Relaxed);
 }
 
 pub(super) fn close() {
     SESSION.store(0, Ordering::Relaxed);
-    DESK.lock().unwrap_or_else(PoisonError::into_inner).take();
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner).take();
 }
 
 /// Makes the event from the clock's reading, if a recording is on. Returns its number, or 0.
@@ -133,11 +133,17 @@ fn push(session: u64, event: impl FnOnce(&quanta::Clock) -> Event) {
 
 #[cold]
 fn arrive() -> Option<Local> {
-    let desk = DESK.lock().unwrap_or_else(PoisonError::into_inner);
-    let (desk, (events, consumer), thread) = (desk.as_ref()?, RingBuffer::new(RING_LEN), thread::current());
+    let registry = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+    let (registry, (events, consumer), thread) =
+        (registry.as_ref()?, RingBuffer::new(RING_LEN), thread::current());
     let name = thread.name().unwrap_or("thread").to_owned();
-    desk.arrivals.send(Arrival { name, worker: rayon::current_thread_index(), events: consumer }).ok()?;
-    Some(Local { session: desk.session, events, clock: CLOCK.counter.clone(), writer: desk.writer.clone() })
+    registry.arrivals.send(Arrival { name, worker: rayon::current_thread_index(), events: consumer }).ok()?;
+    Some(Local {
+        session: registry.session,
+        events,
+        clock: CLOCK.counter.clone(),
+        writer: registry.writer.clone(),
+    })
 }
 
 #[cold]

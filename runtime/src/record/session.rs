@@ -9,8 +9,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use super::event_writer::EventWriter;
 use super::ring::{self, Arrival, Clock};
-use super::scribe::Scribe;
 use crate::backends::gpu::Gpu;
 
 /// The file is whole up to this long ago, and a nap more.
@@ -82,16 +82,19 @@ impl Recorder {
 }
 
 fn begin(path: &Path, embeds_sources: bool, views: &[String]) -> io::Result<Recording> {
-    let mut scribe =
-        Scribe::new(BufWriter::with_capacity(1 << 18, File::create(path)?), Clock::get(), embeds_sources)?;
-    views.iter().try_for_each(|text| scribe.embed_views(text))?;
+    let mut event_writer = EventWriter::new(
+        BufWriter::with_capacity(1 << 18, File::create(path)?),
+        Clock::get(),
+        embeds_sources,
+    )?;
+    views.iter().try_for_each(|text| event_writer.embed_views(text))?;
     let (stops, (arrivals, arrived)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
     let (own_path, own_stops) = (path.to_owned(), stops.clone());
     let (opened, is_open) = mpsc::channel();
     let writer = thread::Builder::new().name("trace writer".to_owned()).spawn(move || {
         ring::open(arrivals, thread::current());
         let _ = opened.send(());
-        if let Err(error) = write_until_stopped(scribe, &arrived, &own_stops) {
+        if let Err(error) = write_until_stopped(event_writer, &arrived, &own_stops) {
             ring::close();
             let _ =
                 writeln!(io::stderr(), "warning: {}: the recording has stopped: {error}", own_path.display());
@@ -102,7 +105,7 @@ fn begin(path: &Path, embeds_sources: bool, views: &[String]) -> io::Result<Reco
 }
 
 fn write_until_stopped(
-    mut scribe: Scribe,
+    mut event_writer: EventWriter,
     arrived: &Receiver<Arrival>,
     stops: &AtomicBool,
 ) -> io::Result<()> {
@@ -113,16 +116,16 @@ fn write_until_stopped(
         let device_spans = Gpu::started()
             .filter(|_| is_last || nap == LONGEST_NAP || flushed.elapsed() >= FLUSH_EVERY / 2)
             .map(|gpu| (gpu, gpu.finished_calls(is_last)));
-        arrived.try_iter().try_for_each(|arrival| scribe.admit(arrival))?;
-        let fullest = scribe.drain()?;
+        arrived.try_iter().try_for_each(|arrival| event_writer.admit(arrival))?;
+        let fullest = event_writer.drain()?;
         if let Some((gpu, spans)) = device_spans {
-            spans.into_iter().try_for_each(|span| scribe.device_span(gpu, &span))?;
+            spans.into_iter().try_for_each(|span| event_writer.device_span(gpu, &span))?;
         }
         if is_last {
-            return scribe.finish();
+            return event_writer.finish();
         }
         if flushed.elapsed() >= FLUSH_EVERY {
-            scribe.flush()?;
+            event_writer.flush()?;
             flushed = Instant::now();
         }
         nap = if fullest >= BUSY_RING { SHORTEST_NAP } else { (nap * 2).min(LONGEST_NAP) };

@@ -4,7 +4,7 @@
 // `x * 2^149`, for a small x: subnormal numbers become whole ones.
 fn lifted(x: f32) -> f32 {
     let size = magnitude(x);
-    return from_bits(sign_of(x) | select(size + (149u << 23u), bitcast<u32>(f32(size)), size < LEAST_NORMAL_BITS));
+    return from_bits(sign_of(x) | select(size + (149u << 23u), bitcast<u32>(f32(size)), size < MIN_NORMAL_BITS));
 }
 
 fn lowered(x: f32) -> f32 {
@@ -26,7 +26,7 @@ fn sub_f32(a: f32, b: f32) -> f32 {
 
 fn mul_f32(a: f32, b: f32) -> f32 {
     let product = rounded(a * b);
-    if KEEPS_SUBNORMALS || magnitude(product) - LEAST_NORMAL_BITS <= INFINITY_BITS - LEAST_NORMAL_BITS {
+    if KEEPS_SUBNORMALS || magnitude(product) - MIN_NORMAL_BITS <= INFINITY_BITS - MIN_NORMAL_BITS {
         return product;
     }
     let sign_bit = sign_of(a) ^ sign_of(b);

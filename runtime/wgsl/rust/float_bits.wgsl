@@ -6,7 +6,7 @@ const INFINITY_BITS = 0x7f800000u;
 const NAN_BITS = 0x7fc00000u;
 const ONE_BITS = 0x3f800000u;
 const HALF_BITS = 0x3f000000u;
-const LEAST_NORMAL_BITS = 0x800000u;
+const MIN_NORMAL_BITS = 0x800000u;
 
 // The compiler cannot see through this, so it cannot fuse, reorder or simplify across it.
 fn from_bits(bits: u32) -> f32 {
@@ -179,7 +179,7 @@ fn u32_from_f32(x: f32) -> u32 {
 }
 
 fn i32_from_f32(x: f32) -> i32 {
-    let limit = select(0x7fffffff, LEAST_I32, sign_of(x) != 0u);
+    let limit = select(0x7fffffff, MIN_I32, sign_of(x) != 0u);
     return select(select(i32(x), limit, magnitude(x) >= 0x4f000000u), 0, is_nan(x));
 }
 

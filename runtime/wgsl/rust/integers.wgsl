@@ -1,6 +1,6 @@
 // Rust's `i32` and `u32`, where WGSL's differ.
 
-const LEAST_I32 = i32(-2147483648);
+const MIN_I32 = i32(-2147483648);
 
 fn add_u32(a: u32, b: u32) -> u32 {
     fail_if(a + b < a, OVERFLOW);
@@ -71,7 +71,7 @@ fn wrapping_neg_i32(x: i32) -> i32 {
 }
 
 fn abs_i32(x: i32) -> i32 {
-    fail_if(x == LEAST_I32, OVERFLOW);
+    fail_if(x == MIN_I32, OVERFLOW);
     return wrapping_abs_i32(x);
 }
 
@@ -80,13 +80,13 @@ fn wrapping_abs_i32(x: i32) -> i32 {
 }
 
 fn div_i32(a: i32, b: i32) -> i32 {
-    fail_if(a == LEAST_I32 && b == -1, OVERFLOW);
+    fail_if(a == MIN_I32 && b == -1, OVERFLOW);
     return bitcast<i32>(negated_if(div_u32(unsigned_abs(a), unsigned_abs(b)), (a ^ b) < 0));
 }
 
 // Vulkan leaves the remainder of a negative number undefined, and NVIDIA's is that of a `u32`.
 fn rem_i32(a: i32, b: i32) -> i32 {
-    fail_if(a == LEAST_I32 && b == -1, OVERFLOW);
+    fail_if(a == MIN_I32 && b == -1, OVERFLOW);
     return bitcast<i32>(negated_if(rem_u32(unsigned_abs(a), unsigned_abs(b)), a < 0));
 }
 

@@ -34,7 +34,7 @@ pub const MAX_VISIBLE_TILES: usize = SLOTS * 3 / 4;
 const SOFTWARE_POOL_LEN: usize = 4 << 20;
 const HARDWARE_POOL_LEN: usize = 16 << 20;
 /// Each halves the tiles, and leaves a quarter of the pool.
-const MOST_SHRINKS: u32 = 3;
+const MAX_SHRINKS: u32 = 3;
 
 /// Top, front and side of a prism, two triangles each.
 const FACE_INDICES: [u16; 18] = [0, 1, 2, 2, 1, 3, 4, 5, 6, 6, 5, 7, 8, 9, 10, 10, 9, 11];
@@ -82,7 +82,7 @@ impl Renderer {
         (self.caches, self.targets) = (None, Targets::new(&self.gpu, [1, 1]));
         // Memory is given back once the GPU is done with it. A lost device fails the next frame too.
         let _ = self.gpu.wait();
-        let can_shrink = self.shrinks < MOST_SHRINKS;
+        let can_shrink = self.shrinks < MAX_SHRINKS;
         self.shrinks += u32::from(can_shrink);
         can_shrink
     }

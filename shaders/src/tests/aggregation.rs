@@ -1,7 +1,7 @@
 use super::*;
 use crate::budget::Allowance;
 use crate::layout::{HIT, KEY, Node, OUTLIER};
-use crate::pool::{LEAST_POOL_LEN, Pool};
+use crate::pool::{MIN_POOL_LEN, Pool};
 use crate::{BinReader, pyramid, store};
 
 #[test]
@@ -12,8 +12,8 @@ fn every_pyramid_node_sums_up_the_slices_below_it() {
         .parts(&(0..Nanos::MAX), |part| parts.push(part.read_through()));
     assert_eq!(pool.place(&parts[0], 1, &mut { Allowance::UNLIMITED }), 0);
     GPU.submit(|encoder| pool.run(&GPU, encoder, &store_of(&trace)));
-    let all: Vec<Node> = GPU.read(&pool.nodes, pyramid::node_count(LEAST_POOL_LEN)).unwrap();
-    let levels = [(0, 8), (LEAST_POOL_LEN / 8, 64), (LEAST_POOL_LEN / 8 + LEAST_POOL_LEN / 64, 512)];
+    let all: Vec<Node> = GPU.read(&pool.nodes, pyramid::node_count(MIN_POOL_LEN)).unwrap();
+    let levels = [(0, 8), (MIN_POOL_LEN / 8, 64), (MIN_POOL_LEN / 8 + MIN_POOL_LEN / 64, 512)];
     let on_gpu: Vec<Node> =
         levels.iter().flat_map(|&(first, width)| &all[first..][..row.len() / width]).copied().collect();
     let twin = pyramid::twin(parts[0].packed(), &store::styles(&paint(&trace)));
@@ -113,7 +113,7 @@ fn a_lane_may_merge_more_tracks_than_one_step_takes() {
 
 #[test]
 fn a_trace_of_several_pools_comes_through_whole_and_again() {
-    let mut generator = tracescape_trace::Generator::new(4 * LEAST_POOL_LEN as u64);
+    let mut generator = tracescape_trace::Generator::new(4 * MIN_POOL_LEN as u64);
     generator.tracks = 3;
     let trace = Arc::new(generator.trace(&Progress::default()).unwrap());
     let (store, level) = (store_of(&trace), trace.duration().ilog2() - 8);

@@ -6,7 +6,7 @@ use crate::paging::RowView;
 use crate::{Error, Nanos, Progress, Trace};
 
 /// A skyline takes this many tracks of a band at most.
-const MOST_SAMPLED: usize = 64;
+const MAX_SAMPLED: usize = 64;
 
 /// The mean stack depth of each band of tracks, in each of `bins` equal parts of the run.
 pub fn activity(trace: &Trace, bands: &[Range<usize>], bins: usize) -> Vec<Vec<f32>> {
@@ -27,7 +27,7 @@ pub fn skyline(
     progress.begin("Summarising", bands.len() as u64);
     let bins = (trace.duration() >> level) as usize + 1;
     let of_band = |band: &Range<usize>| {
-        let tracks: Vec<usize> = crate::paging::sample(band.clone(), MOST_SAMPLED).collect();
+        let tracks: Vec<usize> = crate::paging::sample(band.clone(), MAX_SAMPLED).collect();
         let depth = mean_depth(trace, &tracks, level, bins, f64::from(level).exp2().recip());
         progress.advance(1).map(|()| depth)
     };

@@ -14,7 +14,7 @@ use crate::model::{Counter, Device, Host, Row, Trace, Track};
 use crate::{Error, Progress};
 
 /// Each group of places looks into every sorted run, so a smaller one is not worth a thread.
-const LEAST_GROUP_LEN: u64 = 1 << 14;
+const MIN_GROUP_LEN: u64 = 1 << 14;
 
 fn lost(name: &str, cause: impl std::fmt::Display) -> Error {
     let cause = io::Error::other(format!("its events did not come back from the scratch file: {cause}"));
@@ -124,7 +124,7 @@ impl Builder {
             deep_rows: kept_rows.into(),
             lanes: 0.into(),
         };
-        let group_len = LEAST_GROUP_LEN.max(total / (4 * rayon::current_num_threads() as u64));
+        let group_len = MIN_GROUP_LEN.max(total / (4 * rayon::current_num_threads() as u64));
         let groups = groups(&mut self.places, group_len).into_par_iter().map(|(first, places)| {
             let ids = PlaceId(first)..PlaceId(first + places.len() as u32);
             let mut loose = loose.of(ids).map_err(|cause| lost(name, cause))?;

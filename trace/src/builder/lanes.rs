@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
-use super::limits::MOST_PLACES;
+use super::limits::MAX_PLACES;
 use super::loose::Family;
 use super::nesting::{Nesting, Room};
 use crate::model::{Nanos, Slice};
@@ -42,7 +42,7 @@ impl<'a> Lanes<'a> {
             index
         });
         if index == self.lanes.len() {
-            self.room.refusal.allows(self.room.lanes.fetch_add(1, Relaxed) + 1, MOST_PLACES, "tracks");
+            self.room.refusal.allows(self.room.lanes.fetch_add(1, Relaxed) + 1, MAX_PLACES, "tracks");
             self.lanes.push(Lane { nesting: Nesting::of_calls(0, self.room), family, until: slice.end });
         }
         let lane = &mut self.lanes[index];

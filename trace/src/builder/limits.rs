@@ -9,10 +9,10 @@ use crate::Error;
 /// In bytes. The names of C++ kernels reach some ten thousand.
 pub(crate) const LONGEST_NAME: usize = 64 << 10;
 /// Distinct pairs of name and category. The GPU keeps flags in the bits above.
-const MOST_LABELS: usize = 1 << 24;
-const MOST_NAME_BYTES: usize = 512 << 20;
+const MAX_LABELS: usize = 1 << 24;
+const MAX_NAME_BYTES: usize = 512 << 20;
 /// Of each kind.
-pub(super) const MOST_PLACES: usize = 1 << 20;
+pub(super) const MAX_PLACES: usize = 1 << 20;
 /// Each track may have so many rows. Further ones are deep, and all tracks share a number of those.
 const SHALLOW_ROWS: usize = 16;
 const ALWAYS_ALLOWED_DEEP_ROWS: usize = 1 << 22;
@@ -100,8 +100,8 @@ impl Builder {
 
     pub(super) fn allows_names(&self) -> bool {
         let bytes = self.labels.text_len() + self.usage.place_name_bytes;
-        self.refusal.allows(self.labels.len(), MOST_LABELS, "distinct names")
-            && self.refusal.allows(bytes, MOST_NAME_BYTES, "bytes of names")
+        self.refusal.allows(self.labels.len(), MAX_LABELS, "distinct names")
+            && self.refusal.allows(bytes, MAX_NAME_BYTES, "bytes of names")
     }
 
     pub(super) fn allows_another(&mut self, kind: PlaceKind) -> bool {
@@ -112,6 +112,6 @@ impl Builder {
             PlaceKind::Counter => (3, "counters"),
         };
         self.usage.places[index] += 1;
-        self.refusal.allows(self.usage.places[index], MOST_PLACES, what)
+        self.refusal.allows(self.usage.places[index], MAX_PLACES, what)
     }
 }

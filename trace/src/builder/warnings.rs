@@ -1,5 +1,5 @@
 /// Of one file. A file may give cause for a note over and over.
-const MOST_NOTES: usize = 1_000;
+const MAX_NOTES: usize = 1_000;
 
 #[derive(Clone)]
 struct Tally {
@@ -19,7 +19,7 @@ pub(crate) struct Warnings {
 
 impl Warnings {
     pub fn note(&mut self, line: impl Into<String>) {
-        if self.lines.len() - self.settled < MOST_NOTES {
+        if self.lines.len() - self.settled < MAX_NOTES {
             self.lines.push(line.into());
         } else {
             self.count("Further warnings are not listed", || format!("{:?}", line.into()));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::{Error, private};
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Readers {
@@ -62,7 +62,7 @@ fn usual(path: &Path) -> io::Result<File> {
 /// Where the links lead, even if nothing is there yet.
 fn target_of(path: &Path) -> io::Result<PathBuf> {
     let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let Ok(next) = fs::read_link(&path) else { return Ok(path) };
         path = path.parent().unwrap_or(Path::new("")).join(next);
     }

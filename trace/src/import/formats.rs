@@ -9,7 +9,7 @@ use crate::{Error, Progress, Trace, native};
 
 /// What the files of one trace must know of one another.
 #[derive(Default)]
-pub(super) struct Kin {
+pub(super) struct ImportState {
     /// For those whose format has none, if the user gave it.
     time_unit: Option<TimeUnit>,
     #[cfg(feature = "importers")]
@@ -22,7 +22,7 @@ pub(super) struct Kin {
     tables: table::Tables,
 }
 
-impl Kin {
+impl ImportState {
     pub fn new(time_unit: Option<TimeUnit>) -> Self {
         #[cfg_attr(not(feature = "importers"), allow(clippy::needless_update))]
         Self { time_unit, ..Self::default() }
@@ -49,7 +49,7 @@ pub(super) struct Format {
     pub has_events: bool,
     recognises: fn(head: &[u8]) -> bool,
     /// Returns the clock reading that the file's times count from, or why the file is refused.
-    pub import: fn(&mut Input, &Source, &mut Builder, &mut Kin) -> Result<Nanos, String>,
+    pub import: fn(&mut Input, &Source, &mut Builder, &mut ImportState) -> Result<Nanos, String>,
 }
 
 const FORMATS: &[Format] = &[
@@ -64,14 +64,14 @@ const FORMATS: &[Format] = &[
         name: skepu::NAME,
         has_events: true,
         recognises: skepu::recognises,
-        import: |input, source, builder, kin| skepu::import(input, source, builder, &mut kin.skepu),
+        import: |input, source, builder, state| skepu::import(input, source, builder, &mut state.skepu),
     },
     #[cfg(feature = "importers")]
     Format {
         name: tau::NAME,
         has_events: false,
         recognises: tau::recognises,
-        import: |input, source, builder, kin| tau::import(input, source, builder, &mut kin.tau),
+        import: |input, source, builder, state| tau::import(input, source, builder, &mut state.tau),
     },
     #[cfg(feature = "importers")]
     Format {
@@ -85,15 +85,15 @@ const FORMATS: &[Format] = &[
         name: paje::NAME,
         has_events: true,
         recognises: paje::recognises,
-        import: |input, source, builder, kin| paje::import(input, source, builder, kin.time_unit),
+        import: |input, source, builder, state| paje::import(input, source, builder, state.time_unit),
     },
     #[cfg(feature = "importers")]
     Format {
         name: projections::NAME,
         has_events: false,
         recognises: projections::recognises,
-        import: |input, source, builder, kin| {
-            projections::import(input, source, builder, &mut kin.projections)
+        import: |input, source, builder, state| {
+            projections::import(input, source, builder, &mut state.projections)
         },
     },
     #[cfg(feature = "importers")]
@@ -108,8 +108,8 @@ const FORMATS: &[Format] = &[
         name: table::parquet::NAME,
         has_events: false,
         recognises: table::parquet::recognises,
-        import: |input, source, builder, kin| {
-            table::parquet::import(input, source, builder, &mut kin.tables, kin.time_unit)
+        import: |input, source, builder, state| {
+            table::parquet::import(input, source, builder, &mut state.tables, state.time_unit)
         },
     },
     #[cfg(feature = "importers")]
@@ -124,8 +124,8 @@ const FORMATS: &[Format] = &[
         name: table::csv::NAME,
         has_events: false,
         recognises: table::csv::recognises,
-        import: |input, source, builder, kin| {
-            table::csv::import(input, source, builder, &mut kin.tables, kin.time_unit)
+        import: |input, source, builder, state| {
+            table::csv::import(input, source, builder, &mut state.tables, state.time_unit)
         },
     },
     // It takes any JSON, so it comes last.
@@ -134,7 +134,7 @@ const FORMATS: &[Format] = &[
         name: chrome::NAME,
         has_events: true,
         recognises: chrome::recognises,
-        import: |input, source, builder, kin| chrome::import(input, source, builder, kin.time_unit),
+        import: |input, source, builder, state| chrome::import(input, source, builder, state.time_unit),
     },
 ];
 

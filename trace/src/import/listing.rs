@@ -15,7 +15,7 @@ use crate::{Error, Progress};
 const START_LEN: usize = 512;
 /// As in the `.tar.gz` within the zip of a build's results.
 #[cfg(feature = "importers")]
-const MOST_LAYERS: usize = 3;
+const MAX_LAYERS: usize = 3;
 
 #[derive(Clone)]
 pub(super) struct Part {
@@ -92,7 +92,7 @@ impl Listing {
         let is_archive = |part: &Part| archive::recognises(&part.start);
         let is_trace =
             |part: &Part| !part.is_named && !is_archive(part) && is_known(&start_of(&part.path, HEAD_LEN));
-        let opens_all = layer < MOST_LAYERS && parts.iter().any(is_archive) && !parts.iter().any(is_trace);
+        let opens_all = layer < MAX_LAYERS && parts.iter().any(is_archive) && !parts.iter().any(is_trace);
         for part in parts {
             if !(is_archive(&part) && (part.is_named || opens_all)) {
                 self.parts.push(part);

@@ -16,7 +16,7 @@ const ALWAYS_ALLOWED: u64 = 256 << 20;
 const EVENT_KEY: &[u8] = b"\"ts\"";
 const BYTES_AN_EVENT: u64 = 1 << 20;
 const BYTES_BEFORE_AN_EVENT: u64 = 16 << 20;
-const MOST_BYTES_OF_EVENTS: u64 = 4 << 30;
+const MAX_BYTES_OF_EVENTS: u64 = 4 << 30;
 /// Events that differ take some bits each, even when they are packed.
 const EVENTS_A_BYTE: u64 = 16;
 const ALWAYS_ALLOWED_EVENTS: u64 = 1 << 22;
@@ -97,7 +97,7 @@ impl<'a> Meter<'a> {
         }
         surplus.set(surplus.get() + len);
         events.set(events.get() + memchr::memmem::find_iter(text, EVENT_KEY).count() as u64);
-        if surplus.get() > MOST_BYTES_OF_EVENTS.min(BYTES_BEFORE_AN_EVENT + events.get() * BYTES_AN_EVENT)
+        if surplus.get() > MAX_BYTES_OF_EVENTS.min(BYTES_BEFORE_AN_EVENT + events.get() * BYTES_AN_EVENT)
             || events.get() > ALWAYS_ALLOWED_EVENTS + packed.get() * EVENTS_A_BYTE
         {
             refuse_bomb(&self.refusal, packed.get(), plain.get(), ". If it is a trace, unpack it first");

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::files::{is_standard_input, stream_of};
-use super::formats::{Kin, format_of};
+use super::formats::{ImportState, format_of};
 use super::listing::{Listing, Part};
 use super::meter::Meter;
 use super::previews::Previews;
@@ -27,7 +27,8 @@ pub(super) struct Reading<'a> {
 impl Reading<'_> {
     /// Reads the stream only once. It may be an archive.
     pub fn one(&self, stream: impl Read, name: &str, path: Option<&Path>) -> Result<Trace, Error> {
-        let (mut builder, mut kin) = (Builder::within(self.memory.clone()), Kin::new(self.time_unit));
+        let (mut builder, mut state) =
+            (Builder::within(self.memory.clone()), ImportState::new(self.time_unit));
         let input = Input::until(builder.refusal().clone(), stream, self.progress);
         let mut input = at_start(input, name, self.progress)?;
         #[cfg(feature = "importers")]
@@ -35,9 +36,9 @@ impl Reading<'_> {
             return self.all(Listing::of_archive(&mut input, name, path)?, name, "archive");
         }
         let source = Source { index: 0, name, path, fallback_host: "", previews: self.previews };
-        import(&mut input, &source, &mut builder, &mut kin, self.progress)?;
+        import(&mut input, &source, &mut builder, &mut state, self.progress)?;
         drop(input);
-        kin.finish(builder, name, self.progress)
+        state.finish(builder, name, self.progress)
     }
 
     /// `holder` is the word for what holds the files.
@@ -92,7 +93,8 @@ impl Reading<'_> {
         let common_folder = { folders }
             .find(|folder| parts.iter().all(|part| part.name.starts_with(folder)))
             .unwrap_or(Path::new(""));
-        let (mut builder, mut kin) = (Builder::within(self.memory.clone()), Kin::new(self.time_unit));
+        let (mut builder, mut state) =
+            (Builder::within(self.memory.clone()), ImportState::new(self.time_unit));
         builder.refusal().count_read(listing.packed_len);
         let mut skipped: Vec<Error> = Vec::new();
         for (index, Part { path, name, is_named, within, .. }) in parts.iter().enumerate() {
@@ -115,7 +117,7 @@ impl Reading<'_> {
             };
             let outcome =
                 at_start(stream_of(path).and_then(|stream| Input::metered(stream, meter)), &name, progress)
-                    .and_then(|mut input| import(&mut input, &source, &mut builder, &mut kin, progress));
+                    .and_then(|mut input| import(&mut input, &source, &mut builder, &mut state, progress));
             builder.refusal().check(&name)?;
             match outcome {
                 Ok(()) => builder.warnings.settle(short_name),
@@ -130,7 +132,7 @@ impl Reading<'_> {
         }
         listing.warnings.iter().for_each(|line| builder.warnings.note(line));
         skipped.iter().for_each(|error| builder.warnings.note(format!("Skipped {error}")));
-        kin.finish(builder, name, progress)
+        state.finish(builder, name, progress)
     }
 }
 
@@ -155,12 +157,12 @@ fn import(
     input: &mut Input,
     source: &Source,
     builder: &mut Builder,
-    kin: &mut Kin,
+    state: &mut ImportState,
     progress: &Progress,
 ) -> Result<(), Error> {
     let head = input.bytes()[..input.bytes().len().min(HEAD_LEN)].to_vec();
     let outcome = format_of(input).and_then(|format| {
-        let offset = (format.import)(input, source, builder, kin)?;
+        let offset = (format.import)(input, source, builder, state)?;
         Ok(builder.end_file(format.name, offset) || !format.has_events)
     });
     progress.advance(0)?;

@@ -14,7 +14,7 @@ pub(super) const NAME: &str = "tau";
 pub(super) const METRIC_FOLDER: &str = "MULTI__";
 const HEADER: &str = "templated_functions";
 /// Of a function. Those after the fourth are only checked.
-const MOST_NUMBERS: usize = 16;
+const MAX_NUMBERS: usize = 16;
 const MAX_LINE_LEN: usize = 64 << 20;
 /// What the names of metrics in microseconds have in them, the best first.
 const CLOCKS: [&str; 4] = ["WALL_CLOCK", "GET_TIME_OF_DAY", "LINUX_TIMERS", "TIME"];
@@ -60,7 +60,7 @@ fn function(line: &str) -> Option<Function> {
     let (name, numbers) = line.strip_prefix('"')?.rsplit_once('"')?;
     let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
     let numbers: Vec<f64> =
-        numbers.split_whitespace().take(MOST_NUMBERS).map(number).collect::<Option<_>>()?;
+        numbers.split_whitespace().take(MAX_NUMBERS).map(number).collect::<Option<_>>()?;
     let &[calls, _, own, total, ..] = &numbers[..] else { return None };
     (name.matches(" => ").count() < MAX_DEPTH).then(|| Function {
         path: name.split(" => ").map(|name| name.trim().to_owned()).collect(),

@@ -1,4 +1,4 @@
-//! Up to 4,096 slices of one row, in main memory or on a shelf from which they page in.
+//! Up to 4,096 slices of one row, in main memory or in a store from which they page in.
 
 use std::fmt::Debug;
 use std::io;
@@ -56,7 +56,7 @@ impl Entries {
     }
 }
 
-/// Where a block lies on its shelf.
+/// Where a block lies in its store.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Address {
     pub offset: u64,
@@ -65,14 +65,14 @@ pub(crate) struct Address {
     pub args: ArgsId,
 }
 
-pub(crate) trait Shelf: Debug + Send + Sync + RefUnwindSafe {
+pub(crate) trait BlockStore: Debug + Send + Sync + RefUnwindSafe {
     fn name(&self) -> &str;
     fn memory(&self) -> &Memory;
     /// Gives `head.len` slices.
     fn read(&self, head: &Head, address: Address) -> io::Result<Entries>;
 }
 
-impl Shelf for Memory {
+impl BlockStore for Memory {
     fn name(&self) -> &str {
         "the scratch file"
     }
@@ -96,12 +96,12 @@ impl Shelf for Memory {
 #[derive(Debug)]
 enum Body {
     Held(Entries),
-    Shelved(Shelved),
+    Stored(Stored),
 }
 
 #[derive(Debug)]
-struct Shelved {
-    shelf: Arc<dyn Shelf>,
+struct Stored {
+    store: Arc<dyn BlockStore>,
     address: Address,
     /// Empty entries if they could not be read.
     resident: Mutex<Option<Arc<Entries>>>,
@@ -135,7 +135,7 @@ impl Loaded {
     pub fn entries(&self) -> &Entries {
         match (&self.block.body, &self.paged_in) {
             (Body::Held(entries), _) => entries,
-            (_, paged_in) => paged_in.as_ref().expect("a shelved block is loaded with its entries"),
+            (_, paged_in) => paged_in.as_ref().expect("a stored block is loaded with its entries"),
         }
     }
 }
@@ -157,21 +157,21 @@ impl Block {
             Some((memory.clone(), address))
         });
         match spilled {
-            Some((memory, address)) => Self::shelved(head, memory, address, children),
+            Some((memory, address)) => Self::stored(head, memory, address, children),
             None => Self::with_body(head, Body::Held(entries), children),
         }
     }
 
-    pub fn shelved(
+    pub fn stored(
         head: Head,
-        shelf: Arc<dyn Shelf>,
+        store: Arc<dyn BlockStore>,
         address: Address,
         children: Vec<Arc<Self>>,
     ) -> Arc<Self> {
         let (resident, was_used, is_requested) = Default::default();
         Self::with_body(
             head,
-            Body::Shelved(Shelved { shelf, address, resident, was_used, is_requested }),
+            Body::Stored(Stored { store, address, resident, was_used, is_requested }),
             children,
         )
     }
@@ -193,16 +193,16 @@ impl Block {
         if let Body::Held(entries) = &self.body { Some(entries) } else { None }
     }
 
-    fn as_shelved(&self) -> Option<&Shelved> {
-        if let Body::Shelved(shelved) = &self.body { Some(shelved) } else { None }
+    fn as_stored(&self) -> Option<&Stored> {
+        if let Body::Stored(stored) = &self.body { Some(stored) } else { None }
     }
 
     /// None if that would take a read.
     pub fn at_hand(self: &Arc<Self>) -> Option<Loaded> {
-        let paged_in = match self.as_shelved() {
-            Some(shelved) => {
-                shelved.was_used.store(true, Relaxed);
-                Some(locked(&shelved.resident).clone()?)
+        let paged_in = match self.as_stored() {
+            Some(stored) => {
+                stored.was_used.store(true, Relaxed);
+                Some(locked(&stored.resident).clone()?)
             }
             None => None,
         };
@@ -212,13 +212,13 @@ impl Block {
     /// For one pass: what has to be read pushes nothing else out of memory.
     pub fn read_through(self: &Arc<Self>) -> Loaded {
         self.at_hand().unwrap_or_else(|| {
-            let read = |Shelved { shelf, address, .. }: &Shelved| {
-                shelf.read(&self.head, *address).unwrap_or_else(|cause| {
-                    shelf.memory().report_loss(shelf.name(), &cause);
+            let read = |Stored { store, address, .. }: &Stored| {
+                store.read(&self.head, *address).unwrap_or_else(|cause| {
+                    store.memory().report_loss(store.name(), &cause);
                     Entries::default()
                 })
             };
-            Loaded { block: self.clone(), paged_in: self.as_shelved().map(read).map(Arc::new) }
+            Loaded { block: self.clone(), paged_in: self.as_stored().map(read).map(Arc::new) }
         })
     }
 
@@ -228,10 +228,10 @@ impl Block {
             return loaded;
         }
         let loaded = self.read_through();
-        if let Some((shelved, entries)) = self.as_shelved().zip(loaded.paged_in.as_ref())
-            && { locked(&shelved.resident).replace(entries.clone()).is_none() }
+        if let Some((stored, entries)) = self.as_stored().zip(loaded.paged_in.as_ref())
+            && { locked(&stored.resident).replace(entries.clone()).is_none() }
         {
-            shelved.shelf.memory().admit(Arc::downgrade(self), entries.size());
+            stored.store.memory().admit(Arc::downgrade(self), entries.size());
         }
         loaded
     }
@@ -249,26 +249,26 @@ impl Block {
                 .ok()
         });
         let Some(readers) = &*READERS else { return drop(self.load()) };
-        let Some(shelved) = self.as_shelved().filter(|shelved| !shelved.is_requested.load(Relaxed)) else {
+        let Some(stored) = self.as_stored().filter(|stored| !stored.is_requested.load(Relaxed)) else {
             return;
         };
         let size = usize::from(self.head.len) * size_of::<PackedSlice>();
-        if shelved.shelf.memory().begins_read(size, asked) {
-            shelved.is_requested.store(true, Relaxed);
-            let (block, shelf) = (self.clone(), shelved.shelf.clone());
+        if stored.store.memory().begins_read(size, asked) {
+            stored.is_requested.store(true, Relaxed);
+            let (block, store) = (self.clone(), stored.store.clone());
             readers.spawn(move || {
                 block.load();
-                block.as_shelved().inspect(|shelved| shelved.is_requested.store(false, Relaxed));
-                shelf.memory().end_read(size);
+                block.as_stored().inspect(|stored| stored.is_requested.store(false, Relaxed));
+                store.memory().end_read(size);
             });
         }
     }
 
     /// Gives up its slices, unless they were used since it was last asked.
     pub fn pages_out(&self) -> bool {
-        self.as_shelved().is_none_or(|shelved| {
-            let is_idle = !shelved.was_used.swap(false, Relaxed);
-            locked(&shelved.resident).take_if(|_| is_idle);
+        self.as_stored().is_none_or(|stored| {
+            let is_idle = !stored.was_used.swap(false, Relaxed);
+            locked(&stored.resident).take_if(|_| is_idle);
             is_idle
         })
     }

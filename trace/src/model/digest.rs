@@ -8,7 +8,7 @@ use super::{BLOCK_LEN, Entries, Head, NO_DIGEST, Nanos, OPEN, PackedSlice};
 
 pub(crate) const FAN_OUT: usize = 8;
 /// A block then has room for each of them in four bins.
-const MOST_LABELS: usize = BLOCK_LEN / 4;
+const MAX_LABELS: usize = BLOCK_LEN / 4;
 
 /// Gathers nodes under parents, eight at a time and tier upon tier, up to one root.
 pub(crate) struct Tiers<T>(Vec<Vec<T>>);
@@ -76,14 +76,14 @@ fn condensed(children: &[(Head, &[PackedSlice])], origin: Nanos) -> Option<(u8, 
             let (start, end) = slice.times(head.start - origin, end);
             joiner.add(Work { start, end, label: slice.label });
         }
-        if joiner.slots.len() > MOST_LABELS {
+        if joiner.slots.len() > MAX_LABELS {
             return None;
         }
     }
     loop {
         joiner.close_bin();
         // Long slices have become short by now, and brought their labels along.
-        let most = most.max(4 * Some(joiner.slots.len()).filter(|&labels| labels <= MOST_LABELS)?);
+        let most = most.max(4 * Some(joiner.slots.len()).filter(|&labels| labels <= MAX_LABELS)?);
         if joiner.done.len() <= most {
             let pack = |work: &Work| PackedSlice::new(first.start - origin, work.start, work.end, work.label);
             return Some((joiner.level as u8, joiner.done.iter().map(pack).collect()));

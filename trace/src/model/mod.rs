@@ -26,7 +26,7 @@ use crate::memory::locked;
 
 pub(crate) use args::{Args, ArgsBatch, ArgsId, BatchIds, decode, has_members, joined};
 pub use block::BLOCK_LEN;
-pub(crate) use block::{Address, Block, Entries, Head, Loaded, NO_DIGEST, Shelf};
+pub(crate) use block::{Address, Block, BlockStore, Entries, Head, Loaded, NO_DIGEST};
 pub use counter::Counter;
 pub(crate) use digest::{FAN_OUT, Tiers, digest};
 pub(crate) use flow::Flows;

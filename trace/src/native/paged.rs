@@ -12,11 +12,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAX_PAYLOAD_LEN, TAIL_LEN};
+use super::paged_file::{FiledArgs, PagedFile};
 use super::payload::{
     BusyRecord, Directory, FlowPoint, FlowRecord, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord,
     RowRecord, Samples, decode, decode_labels,
 };
-use super::shelf::{FiledArgs, PagedFile};
 use crate::analysis::states::{Busy, FiledBusy};
 use crate::builder::{MAX_DEPTH, PlaceKind, deep_rows, most_deep_rows};
 use crate::memory::Memory;
@@ -27,7 +27,7 @@ use crate::model::{
 };
 
 /// Of a tree of digests. Searches recurse this deep.
-const MOST_TIERS: usize = 24;
+const MAX_TIERS: usize = 24;
 
 /// Whether the trace is the file's own, or stands for the files that it was imported from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -235,7 +235,7 @@ impl Contents {
     }
 }
 
-/// Makes rows of shelved blocks.
+/// Makes rows of stored blocks.
 struct Trees {
     file: Arc<PagedFile>,
     clock: Clock,
@@ -293,7 +293,7 @@ impl Trees {
             let children = orphans.split_off(orphans.len().checked_sub(node.children.into())?);
             let tiers = 1 + children.iter().map(|child| child.1).max().unwrap_or(0);
             let is_sound = children.len() <= FAN_OUT
-                && tiers <= MOST_TIERS
+                && tiers <= MAX_TIERS
                 && node.count as usize <= BLOCK_LEN
                 && node.size as usize <= FRAME_HEADER_LEN + MAX_PAYLOAD_LEN
                 && (node.level == 0) == children.is_empty()
@@ -313,7 +313,7 @@ impl Trees {
             }
             let block = match node.level {
                 NO_DIGEST => Block::new(head, Entries::default(), children, None),
-                _ => Block::shelved(head, self.file.clone(), address, children),
+                _ => Block::stored(head, self.file.clone(), address, children),
             };
             blocks.extend((node.level == 0).then(|| block.clone()));
             orphans.push((block, tiers));

@@ -211,12 +211,12 @@ pub(super) fn encode_block(
 
 fn decompress(packed: &[u8], most: usize) -> Option<Vec<u8>> {
     /// Up to here, the length that a block states is taken at its word.
-    const MOST_RESERVED: usize = 16 << 20;
+    const MAX_RESERVED: usize = 16 << 20;
     thread_local!(static CONTEXT: RefCell<zstd::zstd_safe::DCtx<'static>> = RefCell::default());
     CONTEXT.with_borrow_mut(|context| {
         context.reset(zstd::zstd_safe::ResetDirective::SessionOnly).ok()?;
         let stated = zstd::zstd_safe::get_frame_content_size(packed).ok()?;
-        let stated = stated.filter(|&len| len <= most.min(MOST_RESERVED) as u64);
+        let stated = stated.filter(|&len| len <= most.min(MAX_RESERVED) as u64);
         let mut plain = Vec::with_capacity(stated.unwrap_or(0) as usize);
         match stated {
             Some(_) => context.decompress(&mut plain, packed).ok()?,
@@ -241,8 +241,8 @@ pub(super) fn decode_without_args(payload: &[u8]) -> Option<(Summary, Columns, V
 
 /// Takes one off the start of `bytes`. A number may be packed into no room at all, and takes eight bytes.
 fn column<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<Vec<T>> {
-    const MOST_SLICES: usize = 1 << 20;
-    decode::<usize>(bytes).filter(|&len| len <= MOST_SLICES)?;
+    const MAX_SLICES: usize = 1 << 20;
+    decode::<usize>(bytes).filter(|&len| len <= MAX_SLICES)?;
     let (column, rest) = postcard::take_from_bytes(bytes).ok()?;
     *bytes = rest;
     Some(column)

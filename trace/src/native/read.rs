@@ -12,7 +12,7 @@ use crate::model::{CLOCK_RANGE, LabelId, Layer, Nanos};
 
 pub(crate) const DAMAGED: &str = "Damaged frames were skipped";
 /// False frames may lie within one another, and each costs a checksum of its whole length.
-const MOST_CHECKED_IN_VAIN: u64 = 2 * MAX_PAYLOAD_LEN as u64;
+const MAX_CHECKED_IN_VAIN: u64 = 2 * MAX_PAYLOAD_LEN as u64;
 
 pub(crate) fn recognises(head: &[u8]) -> bool {
     head.starts_with(MAGIC)
@@ -94,7 +94,7 @@ impl Reader<'_> {
                 // It counts as damage once a whole frame follows. Till then it may be the cut end.
                 self.known.damaged_end = self.known.damaged_end.or((!is_cut).then_some(offset));
                 checked_in_vain += checked;
-                if checked_in_vain > offset + MOST_CHECKED_IN_VAIN {
+                if checked_in_vain > offset + MAX_CHECKED_IN_VAIN {
                     break;
                 }
                 input.consume(1);

@@ -18,7 +18,7 @@ use crate::model::{BLOCK_LEN, Nanos};
 /// A block is closed early once its arguments are this long.
 pub(super) const BLOCK_ARGS_LEN: usize = 4 << 20;
 /// A file of more frames gets no index, which keeps an endless recording's memory bounded.
-const MOST_INDEXED: usize = 1 << 20;
+const MAX_INDEXED: usize = 1 << 20;
 
 #[derive(Default)]
 struct OpenBlock {
@@ -183,7 +183,7 @@ impl<W: Write> Writer<W> {
     pub fn finish(&mut self) -> io::Result<()> {
         self.write_pending()?;
         let index = Some(std::mem::take(&mut self.index))
-            .filter(|index| index.len() < MOST_INDEXED)
+            .filter(|index| index.len() < MAX_INDEXED)
             .unwrap_or_default();
         let index_offset = if index.is_empty() { 0 } else { self.offset };
         self.records(frame::INDEX, &index)?;
@@ -260,7 +260,7 @@ impl<W: Write> Writer<W> {
         if !(self.labels.is_empty() && self.places.is_empty()) {
             self.define()?;
         }
-        if self.index.len() < MOST_INDEXED {
+        if self.index.len() < MAX_INDEXED {
             self.index.push(IndexEntry { kind, offset: self.offset, summary });
         }
         if let Some(listed) =

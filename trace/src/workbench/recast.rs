@@ -14,12 +14,12 @@ use rayon::prelude::*;
 
 use super::Arguments;
 use crate::memory::Memory;
-use crate::model::{Address, ArgsId, Block, Entries, Head, PackedSlice, Shelf, digest};
+use crate::model::{Address, ArgsId, Block, BlockStore, Entries, Head, PackedSlice, digest};
 use crate::paging::RowView;
 use crate::{Error, LabelId, Layer, Nanos, Progress, Row, Slice, Trace, Track, TrackId};
 
 /// Up to this many slices, all are recast at once, and a picture never waits for one.
-const MOST_HELD: u64 = 1 << 20;
+const MAX_HELD: u64 = 1 << 20;
 
 pub trait Classifier: Send + Sync + 'static {
     /// If not, a slice's row and label decide, and the trace's own digests serve.
@@ -42,13 +42,13 @@ impl Recast {
     pub fn of(trace: &Arc<Trace>, classifier: impl Classifier, progress: &Progress) -> Result<Self, Error> {
         progress.begin("Filtering", trace.slice_count());
         let (classifier, memory) = (Arc::new(classifier), Arc::new(trace.memory.for_passing_data()));
-        let pass = &Pass { holds: trace.slice_count() <= MOST_HELD, hits: AtomicU64::new(0), progress };
+        let pass = &Pass { holds: trace.slice_count() <= MAX_HELD, hits: AtomicU64::new(0), progress };
         let recast_track = |(index, track): (usize, &Track)| {
             let row = |layer: Layer| {
                 let (trace, classifier) = (trace.clone(), AssertUnwindSafe(classifier.clone()));
-                let shelf =
+                let store =
                     Recaster { trace, track: TrackId::new(index), layer, classifier, memory: memory.clone() };
-                Arc::new(shelf).row(pass)
+                Arc::new(store).row(pass)
             };
             let mut rows = track.layers().map(row).collect::<Result<Vec<_>, _>>()?;
             let has_overhangs = !track.known_overhangs().is_empty();
@@ -77,7 +77,7 @@ struct Pass<'a> {
     progress: &'a Progress,
 }
 
-/// The shelf of one row's recast blocks. An address is a level of the row's tree, from its root.
+/// The store of one row's recast blocks. An address is a level of the row's tree, from its root.
 struct Recaster<C> {
     trace: Arc<Trace>,
     track: TrackId,
@@ -128,7 +128,7 @@ impl<C: Classifier> Recaster<C> {
         let address = Address { offset: tier, size: 0, args: ArgsId::NONE };
         Ok(match holds {
             true => (block(original.head, &packed, children), packed),
-            false => (Block::shelved(original.head, self.clone(), address, children), packed),
+            false => (Block::stored(original.head, self.clone(), address, children), packed),
         })
     }
 
@@ -156,7 +156,7 @@ impl<C> fmt::Debug for Recaster<C> {
     }
 }
 
-impl<C: Classifier> Shelf for Recaster<C> {
+impl<C: Classifier> BlockStore for Recaster<C> {
     fn name(&self) -> &str {
         "the filtered trace"
     }

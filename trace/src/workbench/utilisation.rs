@@ -11,7 +11,7 @@ use crate::analysis::states::{Roster, State, Worker};
 use crate::{Error, Nanos, Progress, TrackId};
 
 /// Beyond this many devices, neighbours share a spoke.
-pub const MOST_SPOKES: usize = 64;
+pub const MAX_SPOKES: usize = 64;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Utilisation {
@@ -95,7 +95,7 @@ pub(super) fn measure(
     let Range { start: start_ns, end: end_ns } = roster.at_work(time);
     let (length, workers) = ((end_ns - start_ns) as u64, &roster.workers);
     let bin_ns = length.div_ceil(bins.max(1) as u64).max(1);
-    let (bins, per_spoke) = (length.div_ceil(bin_ns) as usize, workers.len().div_ceil(MOST_SPOKES).max(1));
+    let (bins, per_spoke) = (length.div_ceil(bin_ns) as usize, workers.len().div_ceil(MAX_SPOKES).max(1));
     let device = |worker: &Worker| DeviceUse {
         name: roster.name(worker),
         path: roster.path(worker).into_iter().map(str::to_owned).collect(),

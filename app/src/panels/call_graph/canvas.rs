@@ -7,7 +7,7 @@ use tracescape_trace::workbench::calls::CallGraph;
 
 use crate::calls::chart::{Arrow, Chart, Metric, Scale};
 use crate::panels::calls::write_name;
-use crate::panels::graph::LEAST_TEXT_ZOOM;
+use crate::panels::graph::MIN_TEXT_ZOOM;
 use crate::text;
 use crate::theme::{Look, ink_on, medium, regular};
 
@@ -15,7 +15,7 @@ const ARROW_WIDTHS: [f32; 2] = [1.0, 7.0];
 /// A box this high has room for its figures.
 const TWO_LINES: f32 = 33.0;
 /// The ramp begins at the ground's own colour.
-const LEAST_MAGNITUDE: f32 = 0.12;
+const MIN_MAGNITUDE: f32 = 0.12;
 const QUIET: f32 = 0.22;
 const LEGEND_HEIGHT: f32 = 18.0;
 
@@ -66,7 +66,7 @@ impl Canvas<'_> {
     }
 
     fn fill(&self, share: f32) -> Color32 {
-        self.look.theme().magnitude(LEAST_MAGNITUDE + (1.0 - LEAST_MAGNITUDE) * share)
+        self.look.theme().magnitude(MIN_MAGNITUDE + (1.0 - MIN_MAGNITUDE) * share)
     }
 
     fn quieted(&self, colour: Color32, is_loud: bool) -> Color32 {
@@ -107,7 +107,7 @@ impl Canvas<'_> {
         };
         let fill = self.quieted(fill, is_loud);
         self.painter.rect(rect, 4.0 * zoom, fill, outline, StrokeKind::Middle);
-        if zoom < LEAST_TEXT_ZOOM {
+        if zoom < MIN_TEXT_ZOOM {
             return;
         }
         // Half points keep the number of font sizes small while zooming.

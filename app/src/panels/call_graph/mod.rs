@@ -18,14 +18,14 @@ use super::describe::{fact, heading};
 use super::graph::{fitted, moved};
 use super::shared::Inquiry;
 use crate::actions::Action;
-use crate::calls::chart::{Chart, Metric, Wishes};
-use crate::scene::errand::{Errand, MOMENT, Same};
+use crate::calls::chart::{Chart, GraphOptions, Metric};
+use crate::scene::job::{Job, MOMENT, Same};
 use crate::text;
 use canvas::Canvas;
 use sidebar::Sidebar;
 
 const FIRST_NODES: usize = 20;
-const MOST_NODES: usize = 200;
+const MAX_NODES: usize = 200;
 /// The graph opens no smaller than this, so that its names can be read.
 const LEGIBLE_ZOOM: f32 = 0.75;
 
@@ -51,7 +51,7 @@ impl Known {
 
 pub struct CallGraphView {
     known: Inquiry<(), Same<Known>>,
-    chart: Errand<(Same<Known>, Wishes), Chart>,
+    chart: Job<(Same<Known>, GraphOptions), Chart>,
     /// For the size and for the colour: a metric, and whether its scale is logarithmic.
     metrics: [(Metric, bool); 2],
     hottest: usize,
@@ -102,9 +102,9 @@ impl CallGraphView {
         let aspect =
             (main.available_width() / main.available_height().max(1.0)).clamp(0.5, 8.0).log2().round().exp2();
         let (size, is_log) = self.metrics[0];
-        let wishes = Wishes { hottest: self.hottest, kept: selected, size, is_log, aspect };
+        let options = GraphOptions { hottest: self.hottest, kept: selected, size, is_log, aspect };
         let is_current =
-            self.chart.ask(&(known.clone(), wishes), MOMENT, move |_| Chart::new(&known.0.graph, wishes));
+            self.chart.ask(&(known.clone(), options), MOMENT, move |_| Chart::new(&known.0.graph, options));
         shared.is_waiting |= !is_current;
         self.picture(main, is_current, shared);
     }
@@ -134,7 +134,7 @@ impl CallGraphView {
             ui.weak("Hottest");
             let mut hottest = self.hottest.min(nodes);
             let slider =
-                Slider::new(&mut hottest, 1..=nodes.min(MOST_NODES)).logarithmic(true).smart_aim(false);
+                Slider::new(&mut hottest, 1..=nodes.min(MAX_NODES)).logarithmic(true).smart_aim(false);
             if ui
                 .add(slider)
                 .on_hover_text("How many names are drawn. Those with less total time are pruned")

@@ -15,8 +15,8 @@ use crate::panels::shared::Inquiry;
 use crate::text;
 use crate::text::time;
 
-const MOST_NEIGHBOURS: usize = 12;
-const MOST_STEPS: usize = 200;
+const MAX_NEIGHBOURS: usize = 12;
+const MAX_STEPS: usize = 200;
 const SPREAD_HEIGHT: f32 = 40.0;
 const WIDEST_COLUMN: f32 = 28.0;
 
@@ -56,7 +56,7 @@ impl Sidebar {
                 list(
                     ui,
                     &mut graph.hot_nodes.iter().copied().zip(graph.hot_calls.iter().copied()),
-                    MOST_STEPS,
+                    MAX_STEPS,
                 );
                 ui.add_space(6.0);
                 ui.weak(
@@ -73,7 +73,7 @@ impl Sidebar {
                     section(ui, title);
                 }
                 let edges = known.edges[at][side].iter().map(|&edge| &graph.edges[edge]);
-                list(ui, &mut edges.map(|edge| (edge.ends[side], edge.calls)), MOST_NEIGHBOURS);
+                list(ui, &mut edges.map(|edge| (edge.ends[side], edge.calls)), MAX_NEIGHBOURS);
             }
             section(ui, &format!("On {}", text::counted(node.spread.tracks, "track")));
             self.spread(ui, node, shared);

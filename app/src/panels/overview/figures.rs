@@ -11,7 +11,7 @@ use crate::text;
 
 /// A load is a mean over this many bins up to its own, or the chart would flicker as it plays.
 pub const LOAD_BINS: usize = 16;
-const MOST_LEVELS: usize = 24;
+const MAX_LEVELS: usize = 24;
 const GAP: f32 = 18.0;
 
 pub struct Figures {
@@ -50,7 +50,7 @@ impl Figures {
                 loads: with_marks(&spoke.loads),
             }
         };
-        let per_level = usage.concurrency_ns.len().div_ceil(MOST_LEVELS).max(1);
+        let per_level = usage.concurrency_ns.len().div_ceil(MAX_LEVELS).max(1);
         let level = |(nth, times): (usize, &[Nanos])| {
             let busy = nth * per_level..nth * per_level + times.len();
             let bins = nearest_stretch(&usage.busy, &busy);

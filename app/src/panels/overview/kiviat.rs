@@ -16,7 +16,7 @@ use crate::text;
 use crate::theme::regular;
 
 /// More spokes have their names in the tooltip only.
-const MOST_NAMED: usize = 16;
+const MAX_NAMED: usize = 16;
 
 /// Of the first spoke, in turns. It points up, unless others would then point sideways, where names have least room.
 fn first_angle(spokes: usize) -> f32 {
@@ -65,7 +65,7 @@ pub(super) fn show(ui: &mut Ui, Figures { usage, spokes, .. }: &Figures, shared:
     });
     let (room, painter, count) = (ui.available_rect_before_wrap(), ui.painter().clone(), spokes.len());
     let margin =
-        if count <= MOST_NAMED { Vec2::new((0.24 * room.width()).max(48.0), 18.0) } else { Vec2::splat(4.0) };
+        if count <= MAX_NAMED { Vec2::new((0.24 * room.width()).max(48.0), 18.0) } else { Vec2::splat(4.0) };
     let (centre, radius) = (room.center(), (room.size() / 2.0 - margin).min_elem().max(10.0));
     let (response, bin) = (ui.allocate_rect(room, Sense::click()), usage.bin_at(now));
     let pointed = response.hover_pos().map(|pointer| spoke_towards(pointer - centre, count));
@@ -81,7 +81,7 @@ pub(super) fn show(ui: &mut Ui, Figures { usage, spokes, .. }: &Figures, shared:
         star(&painter, centre, corners.collect(), fill, edge);
     }
     let mut written: Vec<Rect> = Vec::new();
-    for (nth, spoke) in spokes.iter().enumerate().filter(|_| count <= MOST_NAMED) {
+    for (nth, spoke) in spokes.iter().enumerate().filter(|_| count <= MAX_NAMED) {
         painter.circle_filled(point(nth, spoke.loads[bin][0]), 2.5, busy);
         let (towards, at) = (direction(nth, count), point(nth, 1.0 + 4.0 / radius));
         let side = |along: f32| match along {

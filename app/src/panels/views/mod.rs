@@ -19,7 +19,7 @@ use super::Shared;
 use super::shared::Inquiry;
 use super::table::Table;
 use crate::actions::Action;
-use crate::scene::errand::{Errand, Same};
+use crate::scene::job::{Job, Same};
 use crate::sheet::Sheet;
 use crate::text;
 use crate::views::bundle::Ring;
@@ -31,12 +31,12 @@ use click::{follow, query_of};
 /// A panel this wide has the list of views beside the picture.
 const WIDE: f32 = 820.0;
 const LIST_WIDTH: f32 = 250.0;
-const MOST_PROBLEMS: usize = 2;
+const MAX_PROBLEMS: usize = 2;
 
 #[derive(Default)]
 pub struct ViewsView {
     /// For that state of the trace, and that revision of the user's files.
-    pub catalogue: Errand<(Option<usize>, u64), Result<Arc<Catalogue>, String>>,
+    pub catalogue: Job<(Option<usize>, u64), Result<Arc<Catalogue>, String>>,
     /// The panels have been drawn with the catalogue as it is now.
     pub is_current: bool,
     pub chosen: Option<ViewName>,
@@ -134,7 +134,7 @@ impl ViewsView {
 }
 
 fn problems(ui: &mut Ui, catalogue: &Catalogue, shared: &mut Shared) {
-    for (provider, problem) in catalogue.problems.iter().take(MOST_PROBLEMS) {
+    for (provider, problem) in catalogue.problems.iter().take(MAX_PROBLEMS) {
         Frame::new().fill(ui.visuals().faint_bg_color).corner_radius(4).inner_margin(6).show(ui, |ui| {
             ui.set_width(ui.available_width());
             ui.colored_label(ui.visuals().warn_fg_color, text::printable(&problem.message));
@@ -149,8 +149,8 @@ fn problems(ui: &mut Ui, catalogue: &Catalogue, shared: &mut Shared) {
             }
         });
     }
-    if catalogue.problems.len() > MOST_PROBLEMS {
-        ui.weak(format!("and {} more", catalogue.problems.len() - MOST_PROBLEMS));
+    if catalogue.problems.len() > MAX_PROBLEMS {
+        ui.weak(format!("and {} more", catalogue.problems.len() - MAX_PROBLEMS));
     }
 }
 

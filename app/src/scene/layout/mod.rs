@@ -25,7 +25,7 @@ const INSTANT_ROWS: f64 = 0.5;
 const INSTANT_HEIGHT: f64 = 0.15;
 const BARE_SLOTS: f64 = 0.5;
 const SLOTS_PER_DEPTH: f64 = 0.22;
-const MOST_SLOTS: f64 = 2.4;
+const MAX_SLOTS: f64 = 2.4;
 const COUNTER_ROWS: f64 = 2.5;
 /// With the stack set by hand, queues merge to keep this many depths.
 const PROTECTED_DEPTHS: u32 = 64;
@@ -34,7 +34,7 @@ const PROTECTED_DEPTHS: u32 = 64;
 const CROWD: f64 = 16.0;
 const CROWD_LANES: u32 = 3;
 /// Of the plots after the last track. Hundreds of them would leave the tracks no room.
-const MOST_FRAMED_PLOTS: usize = 12;
+const MAX_FRAMED_PLOTS: usize = 12;
 /// Automatic grouping takes devices or hosts whole when they are this few lanes tall.
 const WHOLE_GROUP_LANES: f64 = 8.0;
 
@@ -142,7 +142,7 @@ impl Layout {
         layout.rows += ROW_GAPS[0];
         let last_tracks = layout.units.iter().rposition(|unit| matches!(unit.subject, Subject::Tracks(_)));
         layout.framed =
-            last_tracks.map_or(0, |last| last + 1).saturating_add(MOST_FRAMED_PLOTS).min(layout.units.len());
+            last_tracks.map_or(0, |last| last + 1).saturating_add(MAX_FRAMED_PLOTS).min(layout.units.len());
         layout
     }
 
@@ -191,7 +191,7 @@ impl Layout {
         };
         // A tower hides what is behind it, so a deep stack gets more ground, and stands at its front.
         let slots = match subject {
-            Subject::Tracks(_) => (BARE_SLOTS + SLOTS_PER_DEPTH * f64::from(nominal_depths)).min(MOST_SLOTS),
+            Subject::Tracks(_) => (BARE_SLOTS + SLOTS_PER_DEPTH * f64::from(nominal_depths)).min(MAX_SLOTS),
             Subject::Counter(_) => 1.0,
         };
         let (top, back) = (self.rows + ROW_GAPS[boundary], self.slots + SLOT_GAPS[boundary]);
@@ -275,7 +275,7 @@ impl Layout {
         }
         // Towers this close would hide each other, and tell less than their ground floors do.
         let is_map =
-            self.arrangement.stack == Stack::Auto && grain.slots.is_some_and(|slots| slots > MOST_SLOTS);
+            self.arrangement.stack == Stack::Auto && grain.slots.is_some_and(|slots| slots > MAX_SLOTS);
         // Gaps too thin to see would show only where they happen to cross a pixel's edge.
         for next in 1..strips.len() {
             let (rows, slots) = (strips[next].rows.start, strips[next].slots.start);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tracescape_shaders::{Content, Lane, Tracks};
 use tracescape_trace::{Layer, TrackId};
 
-use super::{COUNTER_ROWS, INSTANT_HEIGHT, INSTANT_ROWS, MOST_SLOTS};
+use super::{COUNTER_ROWS, INSTANT_HEIGHT, INSTANT_ROWS, MAX_SLOTS};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -88,7 +88,7 @@ impl Strip {
     /// The slots that its skyline may stand on: the front one, or all those of merged queues.
     pub fn footing(&self) -> Range<f64> {
         let width = self.slots.end - self.slots.start;
-        if width > MOST_SLOTS + 1e-6 {
+        if width > MAX_SLOTS + 1e-6 {
             self.slots.clone()
         } else {
             self.slots.end - width.min(0.9)..self.slots.end

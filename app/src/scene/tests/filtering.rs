@@ -28,7 +28,7 @@ fn crowd() -> Vec<Event> {
 }
 
 fn plot(picture: &Picture) -> Vec<Color32> {
-    let plot = picture.painted.sight.projection.plot;
+    let plot = picture.painted.visible.projection.plot;
     let columns = plot.left() as usize..plot.right() as usize;
     picture
         .pixels
@@ -66,7 +66,7 @@ fn hiding_draws_what_a_trace_of_only_the_hits_would() {
             let unlike = shown.iter().zip(&expected).filter(|(a, b)| !is_like(**a, **b)).count();
             assert!(unlike < 150, "{query}, {span}, {grouping}: {unlike}");
         }
-        assert_eq!(filtered.document.stylist.hits().unwrap().count, kept.len() as u64);
+        assert_eq!(filtered.document.styling_job.hits().unwrap().count, kept.len() as u64);
     }
 }
 
@@ -139,7 +139,7 @@ fn sorted_hidden_and_pinned_tracks_are_drawn_and_picked_where_they_stand() {
     ));
     let change = ViewAction::Tracks;
     let from_top = |picture: &Picture| -> Vec<usize> {
-        picture.painted.sight.strips.iter().map(|seen| seen.strip.tracks().get(0).index()).collect()
+        picture.painted.visible.strips.iter().map(|seen| seen.strip.tracks().get(0).index()).collect()
     };
     let picture = studio.picture([
         change(TrackChange::Sort(Sorting::Busiest)),
@@ -158,7 +158,7 @@ fn sorted_hidden_and_pinned_tracks_are_drawn_and_picked_where_they_stand() {
     for track in [7, 3, 0] {
         let point = picture.point(track, 0, 950, 0.5);
         assert_eq!(picture.at(point), Look::default().colour_of(NAMES[track % 4]));
-        let picked = picking::pick(&picture.painted.sight, &studio.viewer.trace, point, false);
+        let picked = picking::pick(&picture.painted.visible, &studio.viewer.trace, point, false);
         assert_eq!(picked, Some(picking::Target::Selectable(Selection::Slice(slice_id(track, 0, 0)))));
     }
 

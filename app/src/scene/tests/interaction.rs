@@ -3,21 +3,21 @@ use glam::DVec3;
 
 use super::*;
 use crate::scene::aggregation::{Grouping, Stack, TimeLevel};
-use crate::scene::census::Census;
 use crate::scene::colouring::Colouring;
 use crate::scene::focus::Extent;
 use crate::scene::order::{Sorting, TrackChange};
 use crate::scene::picking::{Target, pick};
 use crate::scene::places::PlaceAction::{Add, Back, Forward, Remove, VisitNext};
+use crate::scene::range_summary::RangeSummary;
 use crate::scene::selection::Selection;
 use crate::scene::{Move, Preset};
 
-fn sight(viewer: &mut Viewer) -> Sight {
-    viewer.sight(viewer.camera)
+fn visible(viewer: &mut Viewer) -> VisibleSet {
+    viewer.visible(viewer.camera)
 }
 
 fn picked(viewer: &mut Viewer, at: Pos2) -> Option<Selection> {
-    match pick(&sight(viewer), &viewer.trace, at, false)? {
+    match pick(&visible(viewer), &viewer.trace, at, false)? {
         Target::Selectable(selection) => Some(selection),
         Target::Counter { .. } => None,
     }
@@ -46,8 +46,9 @@ fn a_move_takes_the_same_course_at_any_frame_rate() {
 fn zooming_from_a_day_to_nanoseconds_keeps_the_time_under_the_pointer() {
     let mut viewer = viewer_of(trace_of([(0, 0, DAY, "day")]));
     let at = pos2(812.0, 90.0);
-    let time_at =
-        |viewer: &mut Viewer| sight(viewer).projection.axis.time(sight(viewer).projection.ray(at).origin.x);
+    let time_at = |viewer: &mut Viewer| {
+        visible(viewer).projection.axis.time(visible(viewer).projection.ray(at).origin.x)
+    };
     let start = time_at(&mut viewer);
     for _ in 0..60 {
         viewer.apply(ViewAction::Move(Move::ZoomTime { at, factor: 2.0 }));
@@ -63,14 +64,14 @@ fn approaching_keeps_the_slice_under_the_pointer_and_looking_keeps_the_eye() {
     let mut viewer =
         viewer_of(trace_of((0..4).flat_map(|tid| (0..10).map(move |index| (tid, index * 1_000, 900, "a")))));
     act(&mut viewer, [ViewAction::SwitchView]);
-    let seen = sight(&mut viewer);
+    let seen = visible(&mut viewer);
     let at = screen_point(&seen, 1, 0, seen.projection.axis.x(7_450), 0.5);
     for _ in 0..12 {
         act(&mut viewer, [ViewAction::Move(Move::Approach { at, factor: 1.4 })]);
         assert_eq!(picked(&mut viewer, at), Some(Selection::Slice(slice_id(1, 0, 7))));
     }
     let eye = |viewer: &mut Viewer| {
-        let projection = sight(viewer).projection;
+        let projection = visible(viewer).projection;
         projection.eye() - dvec3(projection.axis.x(0), projection.y(0.0), projection.z(0.0, 0.0))
     };
     let before = eye(&mut viewer);
@@ -88,7 +89,7 @@ fn picking_finds_the_slice_that_is_drawn_there_in_both_views() {
     let mut viewer = viewer_of(trace_of((0..3).flat_map(nested)));
     for action in [ViewAction::FrameAll, ViewAction::SwitchView] {
         act(&mut viewer, [action]);
-        let seen = sight(&mut viewer);
+        let seen = visible(&mut viewer);
         for (track, index) in (0..3).flat_map(|track| (0..8).map(move |index| (track, index))) {
             let point = |depth: u32, offset: Nanos| {
                 screen_point(
@@ -106,7 +107,7 @@ fn picking_finds_the_slice_that_is_drawn_there_in_both_views() {
     }
     // From the front, the nearest tower hides those behind it.
     act(&mut viewer, [ViewAction::ViewFrom(Preset::Front)]);
-    let seen = sight(&mut viewer);
+    let seen = visible(&mut viewer);
     let hidden = screen_point(&seen, 1, 0, seen.projection.axis.x(4_400), 0.2);
     assert!(matches!(picked(&mut viewer, hidden), Some(Selection::Slice(id)) if id.track.index() == 2));
 }
@@ -116,18 +117,22 @@ fn a_cell_tells_what_it_holds_and_going_into_it_shows_single_slices() {
     let mut viewer = viewer_of(trace_of(
         (0..100_000).map(|index| (0, index * 16, 12, if index % 4 == 0 { "rare" } else { "common" })),
     ));
-    let seen = sight(&mut viewer);
+    let seen = visible(&mut viewer);
     let cell = picked(&mut viewer, screen_point(&seen, 0, 0, 0.0, 0.5)).unwrap();
-    let census = Census::of(&viewer.trace, &cell, (&[], &Default::default()), &Progress::default()).unwrap();
-    let names: Vec<_> =
-        census.names.iter().map(|name| (viewer.trace.name(name.label), name.count, name.time)).collect();
+    let range_summary =
+        RangeSummary::of(&viewer.trace, &cell, (&[], &Default::default()), &Progress::default()).unwrap();
+    let names: Vec<_> = range_summary
+        .names
+        .iter()
+        .map(|name| (viewer.trace.name(name.label), name.count, name.time))
+        .collect();
     assert_eq!(
-        (seen.level, census.events, names),
+        (seen.level, range_summary.events, names),
         (11, 128, vec![("common", 96, 1_152.0), ("rare", 32, 384.0)])
     );
 
     act(&mut viewer, [ViewAction::GoTo(cell)]);
-    let seen = sight(&mut viewer);
+    let seen = visible(&mut viewer);
     assert!(matches!(picked(&mut viewer, screen_point(&seen, 0, 0, 0.0, 0.5)), Some(Selection::Slice(_))));
 }
 
@@ -139,7 +144,7 @@ fn switching_views_keeps_the_time_and_the_selection_in_sight() {
     let (centre, span) = (viewer.camera.centre, viewer.camera.span);
     for _ in 0..2 {
         act(&mut viewer, [ViewAction::SwitchView]);
-        let seen = sight(&mut viewer);
+        let seen = visible(&mut viewer);
         assert!(seen.projection.plot.contains(screen_point(&seen, 50, 1, 0.0, 0.5)));
         assert_eq!(
             (viewer.camera.centre, viewer.camera.span, viewer.selection()),
@@ -154,7 +159,7 @@ fn tiles_cover_each_strip_without_gaps_and_get_coarser_with_distance() {
     let along_time =
         [Move::Approach { at: pos2(500.0, 300.0), factor: 6.0 }, Move::Orbit(vec2(220.0, -60.0))];
     act(&mut viewer, [ViewAction::SwitchView].into_iter().chain(along_time.map(ViewAction::Move)));
-    let seen = sight(&mut viewer);
+    let seen = visible(&mut viewer);
     let mut coarsens = false;
     for strip in &seen.strips {
         let (tiles, time) = (&strip.tiles, seen.projection.time_of(&strip.x()));
@@ -175,7 +180,7 @@ fn thin_rows_merge_by_themselves_and_no_track_is_lost() {
         vec![ViewAction::SwitchView],
     ] {
         act(&mut viewer, actions);
-        let seen = sight(&mut viewer);
+        let seen = visible(&mut viewer);
         assert!(
             seen.strips.iter().flat_map(|seen| seen.strip.places()).eq(0..3_000),
             "{:?}",
@@ -190,7 +195,7 @@ fn thin_rows_merge_by_themselves_and_no_track_is_lost() {
         );
     }
     act(&mut viewer, [ViewAction::SwitchView, ViewAction::Spread(1e4)]);
-    assert!(sight(&mut viewer).strips.iter().all(|seen| seen.strip.tracks().len() <= 1));
+    assert!(visible(&mut viewer).strips.iter().all(|seen| seen.strip.tracks().len() <= 1));
 }
 
 #[test]
@@ -297,7 +302,7 @@ fn no_sequence_of_actions_breaks_the_picture_of_any_trace() {
                 );
             }
             assert!(
-                sight(&mut studio.viewer).projection.clip_from_scene().is_finite(),
+                visible(&mut studio.viewer).projection.clip_from_scene().is_finite(),
                 "step {step}: {action:?}"
             );
             if step % 10 == 0 {

@@ -14,7 +14,7 @@ use glam::dvec3;
 use tracescape_shaders::Gpu;
 use tracescape_trace::{Generator, Layer, Nanos, Progress, SliceId, Trace, TrackId};
 
-use super::{Document, Origin, Painted, Quality, ScenePainter, Sight, ViewAction, Viewer};
+use super::{Document, Origin, Painted, Quality, ScenePainter, ViewAction, Viewer, VisibleSet};
 use crate::theme::Look;
 
 static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
@@ -51,14 +51,14 @@ fn slice_id(track: usize, depth: u32, index: usize) -> SliceId {
 }
 
 /// On the face that looks at the viewer: `height` goes from 0 at its foot to 1 at its top.
-fn screen_point(sight: &Sight, track: usize, depth: u32, x: f64, height: f64) -> Pos2 {
-    let lane = sight.lane_of(TrackId::new(track), Layer::Depth(depth)).unwrap();
+fn screen_point(visible: &VisibleSet, track: usize, depth: u32, x: f64, height: f64) -> Pos2 {
+    let lane = visible.lane_of(TrackId::new(track), Layer::Depth(depth)).unwrap();
     let size = lane.max - lane.min;
-    let point = match sight.projection.is_flat() {
+    let point = match visible.projection.is_flat() {
         true => dvec3(x, 0.0, lane.max.z - height * size.z),
         false => dvec3(x, lane.min.y + height * size.y, lane.max.z),
     };
-    sight.projection.project(point).unwrap()
+    visible.projection.project(point).unwrap()
 }
 
 struct Studio {
@@ -108,7 +108,13 @@ impl Picture {
     }
 
     fn point(&self, track: usize, depth: u32, time: Nanos, height: f64) -> Pos2 {
-        screen_point(&self.painted.sight, track, depth, self.painted.sight.projection.axis.x(time), height)
+        screen_point(
+            &self.painted.visible,
+            track,
+            depth,
+            self.painted.visible.projection.axis.x(time),
+            height,
+        )
     }
 
     fn around(&self, point: Pos2, radius: i32) -> impl Iterator<Item = Color32> {

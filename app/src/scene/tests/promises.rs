@@ -11,7 +11,7 @@ const SWITCH: ViewAction = ViewAction::SwitchView;
 
 /// The mean ink of a lane's face, across the middle of the run.
 fn mean_ink(picture: &Picture, track: usize, duration: Nanos, name: &str) -> f32 {
-    let (look, is_flat) = (Look::default(), picture.painted.sight.projection.is_flat());
+    let (look, is_flat) = (Look::default(), picture.painted.visible.projection.is_flat());
     let ground = if is_flat { look.theme().ground.0 } else { look.theme().floor.0 };
     // In 3D a face's edges are drawn darker, and its load is the same at every height.
     let heights = (0..92).map(|step| if is_flat { (f64::from(step) + 0.5) / 92.0 } else { 0.4 });
@@ -189,7 +189,8 @@ fn a_nanosecond_a_day_into_a_trace_stands_still() {
                     .filter(|&x| is_like(picture.at(Pos2::new(x as f32, y)), colour))
                     .collect();
                 assert!(
-                    (covered.len() as f32 - picture.painted.sight.projection.plot.width() / 8.0).abs() < 2.0
+                    (covered.len() as f32 - picture.painted.visible.projection.plot.width() / 8.0).abs()
+                        < 2.0
                 );
                 covered[0]
             })

@@ -117,7 +117,7 @@ fn hundreds_of_plots_leave_the_tracks_their_room() {
     let text = r#"{"ph":"X","name":"work","pid":1,"tid":1,"ts":0,"dur":9}"#.to_owned();
     let text = text + &(2..500).map(plot).collect::<String>();
     let trace = tracescape_trace::read(text.as_bytes(), "test", &Progress::default()).unwrap();
-    let strips = Studio::new(trace).picture([]).painted.sight.strips;
+    let strips = Studio::new(trace).picture([]).painted.visible.strips;
     assert!(strips.len() > 10 && strips[0].bounds.max.z - strips[0].bounds.min.z > 5.0);
 }
 
@@ -131,10 +131,10 @@ fn a_plot_has_a_line_at_its_mean_between_its_least_and_greatest_value() {
     let mut studio =
         Studio::new(tracescape_trace::read(text.as_bytes(), "test", &Progress::default()).unwrap());
     let (picture, theme) = (studio.picture([]), Look::default().theme());
-    let (sight, lane) = (&picture.painted.sight, picture.painted.sight.strips[0].lanes[0].bounds);
+    let (visible, lane) = (&picture.painted.visible, picture.painted.visible.strips[0].lanes[0].bounds);
     let ink_at = |value: f64| {
         let z = lane.max.z - (0.05 + 0.0095 * value) * (lane.max.z - lane.min.z);
-        let at = sight.projection.project(dvec3(37.0, 0.0, z)).unwrap();
+        let at = visible.projection.project(dvec3(37.0, 0.0, z)).unwrap();
         picture.around(at, 1).map(|pixel| ink(pixel, theme.ground.0, theme.plot.0)).fold(0.0, f32::max)
     };
     let [below, mean, above] = [5.0, 40.0, 80.0].map(ink_at);

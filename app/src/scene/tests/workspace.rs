@@ -1,5 +1,5 @@
 use super::*;
-use crate::panels::{Desk, Tab};
+use crate::panels::{DockLayout, Tab};
 use crate::workspace::Workspace;
 
 const VERSION_1: &str = include_str!("../../../golden/workspace-1.ron");
@@ -17,18 +17,19 @@ fn the_golden_workspace_opens_whole_however_an_editor_saved_it() {
     for bytes in [VERSION_1.into(), by_notepad.into_bytes(), in_utf16] {
         std::fs::write(&path, bytes as Vec<u8>).unwrap();
         assert!(Workspace::is_at(&path));
-        let (golden, mut viewer, mut desk) = (Workspace::load(&path).unwrap(), viewer(), Desk::default());
+        let (golden, mut viewer, mut dock_layout) =
+            (Workspace::load(&path).unwrap(), viewer(), DockLayout::default());
         assert_eq!(golden.files, [folder.path().join("run a.json")]);
-        assert_eq!(golden.apply(&mut viewer, &mut desk), None);
+        assert_eq!(golden.apply(&mut viewer, &mut dock_layout), None);
         assert_eq!(
             (viewer.camera.centre.nanos, viewer.camera.yaw, viewer.places.bookmarks[0].time.clone()),
             (500, 0.5, 400..410)
         );
         assert_eq!(*viewer.scope().tracks, [1, 2].map(TrackId::new));
-        assert_eq!(desk.shown().filter(|tab| [Tab::CallGraph, Tab::Tracks].contains(tab)).count(), 2);
+        assert_eq!(dock_layout.shown().filter(|tab| [Tab::CallGraph, Tab::Tracks].contains(tab)).count(), 2);
 
         let second = Origin::Files(golden.compared_with.clone());
-        Workspace::of(&golden.origin(), Some(&second), golden.views.clone(), &viewer, &desk)
+        Workspace::of(&golden.origin(), Some(&second), golden.views.clone(), &viewer, &dock_layout)
             .save(&path)
             .unwrap();
         assert_eq!(Workspace::load(&path).unwrap(), golden);
@@ -62,10 +63,10 @@ fn a_bad_workspace_is_refused_with_its_cause_and_an_odd_one_is_survived() {
         ("30.0", "NaN"),
     ] {
         let mut viewer = viewer();
-        load(from, to).unwrap().apply(&mut viewer, &mut Desk::default());
-        assert!(viewer.sight(viewer.camera).projection.clip_from_scene().is_finite(), "{to}");
+        load(from, to).unwrap().apply(&mut viewer, &mut DockLayout::default());
+        assert!(viewer.visible(viewer.camera).projection.clip_from_scene().is_finite(), "{to}");
     }
-    let warning = load("thread 2", "gone").unwrap().apply(&mut viewer(), &mut Desk::default());
+    let warning = load("thread 2", "gone").unwrap().apply(&mut viewer(), &mut DockLayout::default());
     assert_eq!(warning.unwrap(), "The trace lacks 1 track that it names.");
 }
 

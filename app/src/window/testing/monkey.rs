@@ -162,7 +162,7 @@ fn observe(
 ) {
     if let Some(open) = &open.0 {
         monkey.met.insert(open.document.origin.name());
-        monkey.met.extend(dialogs.desk.shown().map(|tab| format!("{tab:?}")));
+        monkey.met.extend(dialogs.dock_layout.shown().map(|tab| format!("{tab:?}")));
         monkey.met.extend(second.scene.as_ref().map(|_| "a second run".to_owned()));
         monkey.met.extend(logical.shown().map(|_| "logical time".to_owned()));
     }

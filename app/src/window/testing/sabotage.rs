@@ -5,7 +5,7 @@ use bevy::render::renderer::RenderDevice;
 use bevy::render::view::prepare_windows;
 use bevy::render::{Extract, Render, RenderApp, RenderSystems};
 
-use crate::window::picture::Easel;
+use crate::window::picture::Viewport;
 
 #[derive(Resource, Default)]
 struct Pressed(Option<KeyCode>);
@@ -33,10 +33,10 @@ fn destroy(device: &wgpu::Device) {
     let _ = device.poll(wgpu::PollType::wait_indefinitely());
 }
 
-fn before_painting(keys: Res<ButtonInput<KeyCode>>, mut easel: ResMut<Easel>) {
+fn before_painting(keys: Res<ButtonInput<KeyCode>>, mut viewport: ResMut<Viewport>) {
     if keys.just_pressed(KeyCode::F8) {
-        destroy(&easel.gpu.device);
-        easel.is_settled = false;
+        destroy(&viewport.gpu.device);
+        viewport.is_settled = false;
     }
 }
 

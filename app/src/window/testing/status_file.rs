@@ -15,7 +15,7 @@ use crate::window::lettering::FontSearch;
 use crate::window::logical_time::LogicalTime;
 use crate::window::notices::Notices;
 use crate::window::opening::Loading;
-use crate::window::picture::Easel;
+use crate::window::picture::Viewport;
 use crate::window::profiling::Profiling;
 use crate::window::recovering::Recovery;
 use crate::window::viewing::{Open, OpenTrace};
@@ -32,7 +32,7 @@ impl Plugin for StatusFile {
 fn write(
     file: Res<StatusFile>,
     open: Res<OpenTrace>,
-    easel: Res<Easel>,
+    viewport: Res<Viewport>,
     loading: Res<Loading>,
     notices: Res<Notices>,
     (dialogs, profiling, second): (Res<Dialogs>, Res<Profiling>, Res<SecondRun>),
@@ -43,15 +43,16 @@ fn write(
         Res<Recovery>,
     ),
 ) -> Result {
-    let is_settled = |open: &Open| easel.is_settled && !open.is_waiting && open.panels.views.is_current;
-    let is_second_settled = second.wanted.is_none() && second.scene.iter().all(|(_, easel)| easel.is_settled);
+    let is_settled = |open: &Open| viewport.is_settled && !open.is_waiting && open.panels.views.is_current;
+    let is_second_settled =
+        second.wanted.is_none() && second.scene.iter().all(|(_, viewport)| viewport.is_settled);
     let is_busy = loading.load.is_some() || font_search.0.is_some() || recovery.is_under_way;
     let status = json!({
         "frames": frames.0,
         "lost_devices": recovery.losses.len(),
         "system_fonts": crate::fonts::edition(),
         "settled": !is_busy && is_second_settled && logical.is_settled() && open.0.as_ref().is_none_or(is_settled),
-        "panels": dialogs.desk.shown().collect::<Vec<_>>(),
+        "panels": dialogs.dock_layout.shown().collect::<Vec<_>>(),
         "loading": loading.load.as_ref().map(|load| load.progress.stage()),
         "preview": loading.is_previewing(),
         "timed_frames": profiling.frames.len(),
@@ -67,7 +68,7 @@ fn write(
 
 fn trace_status(open: &Open) -> Option<Value> {
     let (viewer, painted) = (&open.viewer, open.painted.as_ref()?);
-    let (camera, time) = (viewer.camera, painted.sight.projection.time());
+    let (camera, time) = (viewer.camera, painted.visible.projection.time());
     let describe = |selection: &Selection| match selection {
         Selection::Slice(id) => viewer.trace.name(viewer.trace.slice(*id).label).to_owned(),
         other => format!("{other:?}"),
@@ -107,7 +108,7 @@ fn trace_status(open: &Open) -> Option<Value> {
         "duration": viewer.trace.duration(),
         "search": viewer.search.text,
         "search_error": viewer.search.error.as_ref().map(ToString::to_string),
-        "hits": open.document.stylist.hits().map(|hits| hits.count),
+        "hits": open.document.styling_job.hits().map(|hits| hits.count),
         "colouring": viewer.colouring,
         "tracks": viewer.shown_tracks().len(),
         "pinned": viewer.layout().arrangement.pinned.len(),

@@ -9,15 +9,15 @@ use std::panic::Location;
 use wgpu::BufferUsages;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
-use super::courier::Errand;
 use super::faults::Slot;
 use super::kernel::WORDS;
+use super::submitter::Request;
 use super::{Gpu, lock};
 use crate::ErrorKind;
 use crate::record::{self, Direction, Subject};
 
-const MOST_POOLED_BYTES: u64 = 512 << 20;
-const MOST_POOLED: usize = 256;
+const MAX_POOLED_BYTES: u64 = 512 << 20;
+const MAX_POOLED: usize = 256;
 
 /// Oldest first.
 #[derive(Default)]
@@ -56,7 +56,7 @@ impl Gpu {
 
     pub(super) fn words(&'static self, words: Vec<u32>) -> Result<Pooled, ErrorKind> {
         let uniforms = self.pooled(4 * WORDS as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?;
-        self.send(Errand::Write(uniforms.buffer.clone(), words));
+        self.send(Request::Write(uniforms.buffer.clone(), words));
         Ok(uniforms)
     }
 
@@ -162,8 +162,7 @@ impl Drop for Pooled {
     fn drop(&mut self) {
         let pool = &mut lock(&self.gpu.pool).0;
         pool.push(self.buffer.clone());
-        while pool.len() > MOST_POOLED || pool.iter().map(wgpu::Buffer::size).sum::<u64>() > MOST_POOLED_BYTES
-        {
+        while pool.len() > MAX_POOLED || pool.iter().map(wgpu::Buffer::size).sum::<u64>() > MAX_POOLED_BYTES {
             pool.remove(0);
         }
     }

@@ -4,11 +4,11 @@
 mod buffers;
 mod chores;
 mod clock;
-mod courier;
 mod faults;
 mod kernel;
 mod passes;
 mod software;
+mod submitter;
 mod timing;
 
 use std::panic::Location;
@@ -21,11 +21,11 @@ pub(crate) use buffers::DeviceBuffer;
 pub(crate) use passes::{Combiner, Job};
 
 use crate::{ErrorKind, record};
-use courier::Errand;
+use submitter::Request;
 
 pub(crate) struct Gpu {
     device: wgpu::Device,
-    errands: SyncSender<Errand>,
+    requests: SyncSender<Request>,
     /// Nanoseconds for each tick of a timestamp.
     tick: f64,
     adapter: wgpu::AdapterInfo,
@@ -82,7 +82,7 @@ impl Gpu {
         Ok(Self {
             limits: device.limits(),
             tick: queue.get_timestamp_period().into(),
-            errands: courier::start(device.clone(), queue)?,
+            requests: submitter::start(device.clone(), queue)?,
             adapter: adapter.get_info(),
             fault_buffer: device.create_buffer(&wgpu::BufferDescriptor {
                 label: None,
@@ -111,19 +111,19 @@ impl Gpu {
 
     fn finish(&self) {
         let (done, is_done) = mpsc::channel();
-        self.send(Errand::Finish(done));
+        self.send(Request::Finish(done));
         is_done.recv().expect("the GPU was lost");
     }
 
-    /// Without a courier the GPU is lost, which the next wait reports.
-    fn send(&self, errand: Errand) {
-        let _ = self.errands.send(errand);
+    /// Without that thread the GPU is lost, which the next wait reports.
+    fn send(&self, request: Request) {
+        let _ = self.requests.send(request);
     }
 
     fn submit(&self, encode: impl FnOnce(&mut wgpu::CommandEncoder)) {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         encode(&mut encoder);
-        self.send(Errand::Submit(encoder.finish()));
+        self.send(Request::Submit(encoder.finish()));
     }
 
     /// Turns a failure of `work` into an error, where wgpu would panic.

@@ -5,15 +5,15 @@ use crate::backends::SHORT_SEGMENT;
 use crate::function::Definition;
 
 /// It ends all loops of a thread once they have taken this many turns together.
-const MOST_TURNS: f64 = 65_535.0;
+const MAX_TURNS: f64 = 65_535.0;
 /// It loses track of branches past a depth of 80. The rest is for the passes and `wgsl/rust/`.
-const MOST_NESTING: u32 = 60;
+const MAX_NESTING: u32 = 60;
 
-/// Whether a thread's loops may take [`MOST_TURNS`]. In no pass has it more values than a short segment.
+/// Whether a thread's loops may take [`MAX_TURNS`]. In no pass has it more values than a short segment.
 pub(super) fn runs_long(function: &Definition, combine: Option<&Definition>) -> bool {
     let per_thread =
         |combine: &Definition| (SHORT_SEGMENT + 1) as f64 * (function.turns + combine.turns + 2.0);
-    combine.map_or(function.turns, per_thread) >= MOST_TURNS
+    combine.map_or(function.turns, per_thread) >= MAX_TURNS
 }
 
 impl Gpu {
@@ -27,6 +27,6 @@ impl Gpu {
     }
 
     pub fn cannot_nest(&self, function: &Definition, combine: Option<&Definition>) -> bool {
-        self.is_software() && combine.into_iter().chain([function]).any(|each| each.nesting > MOST_NESTING)
+        self.is_software() && combine.into_iter().chain([function]).any(|each| each.nesting > MAX_NESTING)
     }
 }

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use wgpu::{BufferUsages, ComputePass, QuerySet};
 
 use super::clock::{Clock, Timed, is_taken};
-use super::courier::Errand;
+use super::submitter::Request;
 use super::{Gpu, lock};
 use crate::record::{self, DeviceSpan};
 
@@ -65,7 +65,7 @@ impl Gpu {
         };
         reading.extend(filled.into_iter().map(|batch| self.start_reading(batch)));
         if !reading.is_empty() {
-            self.send(if waits { Errand::Finish(mpsc::channel().0) } else { Errand::Poll });
+            self.send(if waits { Request::Finish(mpsc::channel().0) } else { Request::Poll });
         }
         let (timer, mut spans) = (&mut *lock(&self.timer), Vec::new());
         for mut next in reading {
@@ -143,7 +143,7 @@ impl Gpu {
         });
         // Metal resolves queries without waiting for the passes that write them.
         if self.adapter.backend == wgpu::Backend::Metal {
-            self.send(Errand::Finish(mpsc::channel().0));
+            self.send(Request::Finish(mpsc::channel().0));
         }
         let (sender, mapped) = mpsc::channel();
         self.submit(|encoder| {

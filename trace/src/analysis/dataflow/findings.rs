@@ -13,10 +13,10 @@ use super::{Dataflow, Fusion, Transfers};
 use crate::{Nanos, SliceId, Trace};
 
 /// Of the run.
-const LEAST_SHARE: f64 = 0.03;
-const LEAST_ROUND_TRIPS: u64 = 3;
-const MOST_FINDINGS: usize = 10;
-const MOST_NAMED_CALLS: usize = 4;
+const MIN_SHARE: f64 = 0.03;
+const MIN_ROUND_TRIPS: u64 = 3;
+const MAX_FINDINGS: usize = 10;
+const MAX_NAMED_CALLS: usize = 4;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Findings {
@@ -71,7 +71,7 @@ pub fn findings(
                    Occurrences { example, place, time }: Occurrences| {
         let (share, at) =
             (cost_ns as f64 / run, if place.file.is_some() { format!("; {place}") } else { String::new() });
-        if share >= LEAST_SHARE {
+        if share >= MIN_SHARE {
             let text = format!("{what}, {:.0}% of the run{at}", 100.0 * share);
             findings.push(Finding {
                 kind,
@@ -87,8 +87,7 @@ pub fn findings(
     };
     for container in &transfers.containers {
         let name = &container.name;
-        if let Some(returns) =
-            container.returns.clone().filter(|_| container.round_trips >= LEAST_ROUND_TRIPS)
+        if let Some(returns) = container.returns.clone().filter(|_| container.round_trips >= MIN_ROUND_TRIPS)
         {
             add(
                 "ping-pong",
@@ -114,7 +113,7 @@ pub fn findings(
     // Recomputing may cost more than the traffic that it saves.
     for group in fusion.groups.iter().filter(|group| group.kind == "serial" && group.recomputation <= 1.0) {
         let named: Vec<String> =
-            group.calls.iter().take(MOST_NAMED_CALLS).map(|name| format!("`{name}`")).collect();
+            group.calls.iter().take(MAX_NAMED_CALLS).map(|name| format!("`{name}`")).collect();
         let more = if group.calls.len() > named.len() {
             format!(" and {} more", group.calls.len() - named.len())
         } else {
@@ -133,7 +132,7 @@ pub fn findings(
         );
     }
     findings.sort_by_key(|finding| (Reverse(finding.cost_ns), finding.example, finding.kind));
-    findings.truncate(MOST_FINDINGS);
+    findings.truncate(MAX_FINDINGS);
     Findings { findings }
 }
 

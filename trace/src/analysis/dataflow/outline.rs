@@ -177,7 +177,7 @@ struct Builder<'a> {
 }
 
 /// Regions nested deeper count as part of the one at this depth. It bounds every recursion over parts.
-const MOST_DEPTH: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 impl<'a> Builder<'a> {
     fn count(
@@ -219,7 +219,7 @@ impl<'a> Builder<'a> {
                 }
             };
             let is_too_deep =
-                parent.is_some_and(|parent| self.outline.ancestors(parent).count() >= MOST_DEPTH);
+                parent.is_some_and(|parent| self.outline.ancestors(parent).count() >= MAX_DEPTH);
             regions[index].part = if is_too_deep {
                 parent
             } else {

@@ -9,7 +9,7 @@ use crate::paging::RowView;
 use crate::{Error, Nanos, TrackId};
 
 /// A track of fewer slices is swept sooner than its digests are asked.
-const LEAST_DIGESTED: u64 = 16 * BLOCK_LEN as u64;
+const MIN_DIGESTED: u64 = 16 * BLOCK_LEN as u64;
 
 /// A stretch of time in which a worker is busy, or communicates.
 #[derive(Clone, Debug)]
@@ -66,7 +66,7 @@ impl Roster<'_> {
     /// Whether the digests around `time` show the same state in every slice. Callees then change nothing.
     fn has_one_state(&self, track: TrackId, time: &Range<Nanos>) -> bool {
         let track = self.trace.track(track);
-        if track.rows().len() < 2 || track.slice_count() < LEAST_DIGESTED {
+        if track.rows().len() < 2 || track.slice_count() < MIN_DIGESTED {
             return false;
         }
         let level = ((time.end - time.start) / (BLOCK_LEN as Nanos / 2)).max(1).ilog2();

@@ -14,7 +14,7 @@ use crate::import::meter::Meter;
 
 /// What a file or a folder takes on a disk, however little it holds.
 const ENTRY_WEIGHT: u64 = 4 << 10;
-const MOST_LEVELS: usize = 64;
+const MAX_LEVELS: usize = 64;
 const BUFFER_LEN: usize = 256 << 10;
 
 pub(in crate::import) struct Scratch<'a> {
@@ -39,7 +39,7 @@ fn is_hidden(part: Component) -> bool {
 fn relative(name: &[u8]) -> PathBuf {
     let name = String::from_utf8_lossy(name);
     let parts = name.split(['/', '\\']).flat_map(|part| Path::new(part).components());
-    parts.filter(|part| matches!(part, Component::Normal(_))).take(MOST_LEVELS + 1).collect()
+    parts.filter(|part| matches!(part, Component::Normal(_))).take(MAX_LEVELS + 1).collect()
 }
 
 impl<'a> Scratch<'a> {
@@ -79,8 +79,8 @@ impl<'a> Scratch<'a> {
     fn create(&mut self, name: &[u8]) -> io::Result<Option<File>> {
         let path = relative(name);
         let levels = path.components().count();
-        if levels > MOST_LEVELS {
-            return Err(io::Error::other(format!("it lies in more than the limit of {MOST_LEVELS} folders")));
+        if levels > MAX_LEVELS {
+            return Err(io::Error::other(format!("it lies in more than the limit of {MAX_LEVELS} folders")));
         }
         self.meter.count(ENTRY_WEIGHT, &[]);
         let (Some(folder), Some(false)) = (path.parent(), path.components().next_back().map(is_hidden))

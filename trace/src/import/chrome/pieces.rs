@@ -17,7 +17,7 @@ use crate::import::{Input, TimeUnit};
 use crate::model::{ArgsBatch, ArgsId, BatchIds, has_members};
 
 /// The walker cannot keep more threads busy than this, and each piece takes memory.
-const MOST_AHEAD: usize = 12;
+const MAX_AHEAD: usize = 12;
 const SHORT_EVENT_LEN: usize = 64;
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Pieces {
             has_dropped = true;
         }
         while !input.is_whole()
-            && self.0.len() < MOST_AHEAD.min(2 * rayon::current_num_threads() + 2)
+            && self.0.len() < MAX_AHEAD.min(2 * rayon::current_num_threads() + 2)
             && let Some(piece) = input.read_ahead()
         {
             let Range { start, end } = piece.span();

@@ -23,12 +23,12 @@ pub(crate) fn finely_scaled(text: &[u8], shift: i64) -> Option<i128> {
 #[inline]
 pub(crate) fn plainly_scaled(text: &[u8], shift: i64) -> Option<i64> {
     /// So many fit in a `u64`.
-    const MOST_DIGITS: usize = 19;
+    const MAX_DIGITS: usize = 19;
     let (whole, rest) = append_digits(0, text);
     let whole_len = text.len() - rest.len();
     let fraction = if rest.is_empty() { rest } else { rest.strip_prefix(b".")? };
     let (digits, []) = append_digits(whole, fraction) else { return None };
-    if !(1..=MOST_DIGITS).contains(&(whole_len + fraction.len())) {
+    if !(1..=MAX_DIGITS).contains(&(whole_len + fraction.len())) {
         return None;
     }
     let scale = *[1, 10, 100, 1_000].get(usize::try_from(shift - fraction.len() as i64).ok()?)?;

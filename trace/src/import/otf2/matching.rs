@@ -11,7 +11,7 @@ use crate::builder::{Builder, Spot, Warnings};
 use crate::model::{Flow, LabelId, Nanos};
 
 /// With more labels than this, a message's has only its size.
-const MOST_LABELS: usize = 1 << 16;
+const MAX_LABELS: usize = 1 << 16;
 
 /// What became of one rank's sends.
 #[derive(Default)]
@@ -192,7 +192,7 @@ fn labels(outcomes: &[Outcome], builder: &mut Builder) -> FxHashMap<Kind, LabelI
     let kinds: FxHashSet<Kind> = outcomes.iter().flat_map(|outcome| &outcome.kinds).copied().collect();
     let mut kinds = Vec::from_iter(kinds);
     kinds.sort_unstable();
-    let is_detailed = kinds.len() < MOST_LABELS;
+    let is_detailed = kinds.len() < MAX_LABELS;
     let label = |kind @ (bytes, tag, communicator): Kind| {
         let details =
             if is_detailed { format!(r#","tag":{tag},"comm":"{communicator}""#) } else { String::new() };

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::model::Nanos;
 
 /// Bounds the search, which never ends where no shifts would do.
-const MOST_STEPS: usize = 1 << 27;
+const MAX_STEPS: usize = 1 << 27;
 const LONGEST_SHIFT: Nanos = 3_600_000_000_000;
 
 /// For each sender and receiver, the most that a message arrives before it is sent.
@@ -21,7 +21,7 @@ impl Leads {
     /// The least that each rank must move later for no message to lead, if that can be done.
     pub fn shifts(&self, ranks: usize) -> Option<Vec<Nanos>> {
         let mut shifts = vec![0; ranks];
-        for _ in 0..=ranks.min(MOST_STEPS / self.0.len().max(1)) {
+        for _ in 0..=ranks.min(MAX_STEPS / self.0.len().max(1)) {
             let mut is_settled = true;
             for (&(sender, receiver), lead) in &self.0 {
                 let least = shifts[sender] + lead;

@@ -15,7 +15,7 @@ use crate::import::stack::Stack;
 use crate::model::Nanos;
 
 /// Of one container. Each of its lines looks through them.
-const MOST_QUEUES: usize = 1024;
+const MAX_QUEUES: usize = 1024;
 
 pub(super) struct Queue {
     pub stack: Stack,
@@ -100,7 +100,7 @@ impl<'a> Containers<'a> {
     ) -> Result<&mut Queue, Fault> {
         let mut queues = self.all[index].queues.iter();
         let known = queues.position(|queue| queue.state_type.is_none_or(|known| known == id));
-        if known.is_none() && self.all[index].queues.len() == MOST_QUEUES {
+        if known.is_none() && self.all[index].queues.len() == MAX_QUEUES {
             return Err("States past the limit of 1,024 types in one container were skipped");
         }
         let position = known.unwrap_or_else(|| self.add_queue(index, name, builder));

@@ -10,7 +10,7 @@ use super::Fault;
 use crate::import::lines::{self, number, text, words};
 
 /// Of one kind of line. Each such line goes through them all.
-const MOST_COLUMNS: usize = 256;
+const MAX_COLUMNS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -130,7 +130,7 @@ impl Header {
             Some(name) => {
                 let extra = || Column::Extra(json!(lines::name(name)).to_string());
                 let (_, definition) = self.unfinished.as_mut().ok_or(UNUSABLE)?;
-                if definition.columns.len() == MOST_COLUMNS {
+                if definition.columns.len() == MAX_COLUMNS {
                     return Err("Fields past the limit of 256 for one kind of line are not read");
                 }
                 definition.columns.push(Field::of(name).map_or_else(extra, Column::Known));

@@ -14,7 +14,7 @@ pub(super) const MONOTONIC: u32 = 3;
 pub(super) const BOOTTIME: u32 = 6;
 /// Each sequence has its own clocks of these ids.
 const SCOPED: Range<u32> = 64..128;
-const MOST_HOPS: usize = 16;
+const MAX_HOPS: usize = 16;
 
 /// A machine and a sequence.
 type Writer = (u32, u32);
@@ -114,7 +114,7 @@ impl Clocks {
     fn follow(&self, clock: ClockId, time: Nanos) -> Root {
         let mut root = Root { clock, time, hops: 0 };
         while !self.is_primary(root.clock)
-            && root.hops < MOST_HOPS
+            && root.hops < MAX_HOPS
             && let Some(Clock { links, .. }) = self.clocks.get(&root.clock)
             && let Some(link) =
                 links.get(links.partition_point(|link| link.from <= root.time).saturating_sub(1))

@@ -15,9 +15,9 @@ use crate::Progress;
 use crate::builder::{Builder, Warnings};
 use crate::import::{EVENTS_BETWEEN_PREVIEWS, Fault, Input, Source};
 
-const MOST_SEQUENCES: usize = 1 << 20;
+const MAX_SEQUENCES: usize = 1 << 20;
 /// Of packets that are not drawn.
-const MOST_KINDS: usize = 32;
+const MAX_KINDS: usize = 32;
 /// What one compressed packet costs to open, in bytes that could be unpacked in that time.
 const OPENING_COST: usize = 8 << 10;
 
@@ -137,7 +137,7 @@ impl<'a> Packets<'a> {
         if packet.event.is_none()
             && let Some(kind) = fields(bytes).find(|&field| !Packet::knows(field))
         {
-            let has_room = self.undrawn.len() < MOST_KINDS || self.undrawn.contains_key(&kind);
+            let has_room = self.undrawn.len() < MAX_KINDS || self.undrawn.contains_key(&kind);
             *self.undrawn.entry(if has_room { kind } else { u32::MAX }).or_default() += 1;
         }
         if let Err(fault) = self.interpret(&mut packet) {
@@ -155,7 +155,7 @@ impl<'a> Packets<'a> {
 
     fn interpret(&mut self, packet: &mut Packet) -> Result<(), Fault> {
         let (writer, events) = ((packet.machine, packet.sequence), &mut self.events);
-        events.builder.refusal().allows(self.sequences.len(), MOST_SEQUENCES, "packet sequences");
+        events.builder.refusal().allows(self.sequences.len(), MAX_SEQUENCES, "packet sequences");
         // A sequence's first packet always claims to follow a loss.
         if packet.follows_loss && self.sequences.contains_key(&writer) {
             events.warn(LOST);

@@ -11,9 +11,9 @@ use crate::import::Source;
 use crate::import::lines::name as name_of;
 use crate::model::Nanos;
 
-const MOST_TRACKS: usize = 1 << 22;
+const MAX_TRACKS: usize = 1 << 22;
 /// Parents may form a ring.
-const MOST_ANCESTORS: usize = 64;
+const MAX_ANCESTORS: usize = 64;
 
 /// Also the number of the track's stack of open slices.
 pub(super) type TrackNumber = usize;
@@ -68,7 +68,7 @@ pub(super) struct Tracks {
 
 impl Tracks {
     fn add(&mut self, builder: &Builder, node: usize) -> TrackNumber {
-        builder.refusal().allows(self.tracks.len(), MOST_TRACKS, "described tracks");
+        builder.refusal().allows(self.tracks.len(), MAX_TRACKS, "described tracks");
         self.tracks.push(Track { node, is_described: false, may_have_states: true, counter: None });
         self.tracks.len() - 1
     }
@@ -265,7 +265,7 @@ impl Tracks {
 
     /// The node itself comes first.
     pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |&node| self.nodes[node].parent).take(MOST_ANCESTORS)
+        std::iter::successors(Some(node), |&node| self.nodes[node].parent).take(MAX_ANCESTORS)
     }
 
     /// The process and the thread that a track belongs to.

@@ -17,7 +17,7 @@ pub(super) const UNUSABLE: Fault = "Records with missing or unusable fields were
 /// How many open slices an end may pass over to reach its begin.
 const MAX_UNENDED: usize = 8;
 /// No record has more that are used, and a multicast lists any number of processors.
-const MOST_FIELDS: usize = 16;
+const MAX_FIELDS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Activity {
@@ -64,7 +64,7 @@ pub(super) fn read(input: &mut Input, processor: u32, run: &mut Run, builder: &m
     let mut fields = Vec::new();
     let cut = each_line(input, |line, input| {
         fields.clear();
-        fields.extend(words(line).map_while(number::<i64>).take(MOST_FIELDS));
+        fields.extend(words(line).map_while(number::<i64>).take(MAX_FIELDS));
         if !line.starts_with(HEADER)
             && let Err(fault) = log.record(&fields, untrimmed(input))
         {

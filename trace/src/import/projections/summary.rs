@@ -14,7 +14,7 @@ const RUNTIME_CHARES: &str = "ArrayElement BlockMap Chare CldMap ConfigurableRRM
     ckcallback_main dummy_pack_chare dummy_thread_chare dummy_unpack_chare null waitqd_QDChare";
 const RUNTIME_PREFIXES: [&str; 3] = ["Ck", "TraceProjections", "TraceSummary"];
 /// Of one line.
-const MOST_WORDS: usize = 1 << 16;
+const MAX_WORDS: usize = 1 << 16;
 
 pub(super) struct Chare {
     pub name: String,
@@ -59,9 +59,9 @@ impl Summary {
     }
 
     fn read_line(&mut self, line: &[u8]) -> Option<()> {
-        let words: Vec<&[u8]> = words(line).take(MOST_WORDS).collect();
+        let words: Vec<&[u8]> = words(line).take(MAX_WORDS).collect();
         match &words[..] {
-            _ if words.len() == MOST_WORDS => return None,
+            _ if words.len() == MAX_WORDS => return None,
             [b"PROCESSORS", count, ..] => self.processors = number(count)?,
             [b"CHARE", id, name, rest @ ..] => {
                 let dimensions = rest.first().map(|count| number(count).unwrap_or(0));

@@ -13,7 +13,7 @@ use crate::import::lines::{number, text, words};
 use crate::model::Nanos;
 
 /// Of a note's length.
-const MOST_DIGITS: usize = 9;
+const MAX_DIGITS: usize = 9;
 
 pub(super) struct UserEvents {
     device: PlaceId,
@@ -58,7 +58,7 @@ fn note_in(line: &[u8], skipped: usize) -> Result<String, Fault> {
     let rest = (0..skipped).fold(line.trim_ascii_start(), |rest, _| {
         rest[rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len())..].trim_ascii_start()
     });
-    let digits = rest.iter().take(MOST_DIGITS).take_while(|byte| byte.is_ascii_digit()).count();
+    let digits = rest.iter().take(MAX_DIGITS).take_while(|byte| byte.is_ascii_digit()).count();
     let exact = (1..=digits).find_map(|at| {
         let (len, note) = (number::<usize>(&rest[..at])?, &rest[at..]);
         [Some(note), note.strip_prefix(b" ")].into_iter().flatten().find(|note| note.len() == len)

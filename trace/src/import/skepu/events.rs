@@ -15,7 +15,7 @@ use crate::import::{Input, Source};
 use crate::model::{ArgsId, Nanos};
 
 /// So many unknown types are named in their warning.
-const MOST_UNKNOWN: usize = 8;
+const MAX_UNKNOWN: usize = 8;
 
 pub(super) struct Events<'b> {
     pub builder: &'b mut Builder,
@@ -57,7 +57,7 @@ impl<'b> Events<'b> {
             (None, _) => {
                 let name: String = fields.get(Field::Type).text().chars().take(40).collect();
                 let name = format!("{name:?}");
-                let is_listed = self.unknown.len() < MOST_UNKNOWN || self.unknown.contains_key(&name);
+                let is_listed = self.unknown.len() < MAX_UNKNOWN || self.unknown.contains_key(&name);
                 *self.unknown.entry(if is_listed { name } else { "others".to_owned() }).or_default() += 1;
             }
         }

@@ -10,7 +10,7 @@ use crate::builder::Builder;
 use crate::model::LabelId;
 
 /// So many missing ranks are named in their warning.
-const MOST_MISSING: usize = 8;
+const MAX_MISSING: usize = 8;
 
 #[derive(Default)]
 struct Run {
@@ -108,8 +108,8 @@ impl Run {
 
     fn missing(&self) -> Option<String> {
         let missing = (0..self.rank_count).filter(|rank| !self.ranks.contains(rank));
-        let mut listed: Vec<String> = missing.take(MOST_MISSING + 1).map(|rank| rank.to_string()).collect();
-        if let Some(last) = listed.get_mut(MOST_MISSING) {
+        let mut listed: Vec<String> = missing.take(MAX_MISSING + 1).map(|rank| rank.to_string()).collect();
+        if let Some(last) = listed.get_mut(MAX_MISSING) {
             "and more".clone_into(last);
         }
         let run = if self.stem.is_empty() { "the MPI run" } else { &self.stem };

@@ -11,8 +11,8 @@ use super::{CallTree, Calls};
 use crate::{LabelId, Trace};
 
 /// Turned over, a tree can have as many nodes as all its paths have names.
-const MOST_FRAMES: usize = 100_000;
-const MOST_CALLERS: u32 = 256;
+const MAX_FRAMES: usize = 100_000;
+const MAX_CALLERS: u32 = 256;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Flame<T> {
@@ -94,7 +94,7 @@ pub fn bottom_up(tree: &CallTree) -> Flame<Named> {
         BinaryHeap::from([(0, None, 0, (0..tree.nodes.len()).map(|at| (at, at)).collect::<Vec<_>>())]);
     let mut is_cut = false;
     while let Some((_, parent, depth, members)) = open.pop() {
-        if nodes.len() >= MOST_FRAMES || depth > MOST_CALLERS {
+        if nodes.len() >= MAX_FRAMES || depth > MAX_CALLERS {
             is_cut = true;
             continue;
         }

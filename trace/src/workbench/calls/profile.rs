@@ -14,7 +14,7 @@ use crate::workbench::Scope;
 use crate::{Error, LabelId, Nanos, Progress};
 
 /// Each thread has an account for every label, so very many labels get fewer threads.
-const MOST_ACCOUNTS: usize = 4_000_000;
+const MAX_ACCOUNTS: usize = 4_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Profile {
@@ -100,7 +100,7 @@ fn of_pieces<D: Durations>(scope: &Scope, pieces: &[Piece], progress: &Progress)
         }
         Ok(accounts.0)
     };
-    let threads = rayon::current_num_threads().min(pieces.len()).min(MOST_ACCOUNTS / (names.len() + 1));
+    let threads = rayon::current_num_threads().min(pieces.len()).min(MAX_ACCOUNTS / (names.len() + 1));
     let joined = (0..threads.max(1)).into_par_iter().map(work).try_reduce_with(|mut all, more| {
         for (account, more) in all.iter_mut().zip(more) {
             account.tally.add(&more.tally);

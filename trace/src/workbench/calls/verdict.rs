@@ -16,7 +16,7 @@ use crate::{Error, Progress, Role};
 const FLOOR_DIVISOR: u128 = 100;
 /// A run that lacks this part of the other's work has done another job.
 const LACK_DIVISOR: u128 = 4;
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 const BETWEEN_CALLS: &str = "computation between MPI calls";
 
 /// What a verdict needs of a run, so that its trace can go before the other is read.
@@ -214,6 +214,6 @@ fn grown([a, b]: [&Run; 2], comparison: &Comparison, allowance: Allowance) -> Op
 }
 
 fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
-    let more = (names.len() > MOST_NAMED).then(|| "…".to_owned());
-    names.take(MOST_NAMED).chain(more).collect::<Vec<_>>().join(", ")
+    let more = (names.len() > MAX_NAMED).then(|| "…".to_owned());
+    names.take(MAX_NAMED).chain(more).collect::<Vec<_>>().join(", ")
 }

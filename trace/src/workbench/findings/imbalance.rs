@@ -13,13 +13,13 @@ use crate::workbench::text::count;
 use crate::{Error, LabelId, Nanos, SliceId};
 
 /// Of the slowest over the mean.
-const LEAST_FACTOR: f64 = 1.2;
+const MIN_FACTOR: f64 = 1.2;
 /// Of the run.
-const LEAST_SHARE: f64 = 0.05;
+const MIN_SHARE: f64 = 0.05;
 /// Threads that all idle for most of the run hold nobody up.
-const LEAST_BUSY: f64 = 0.25;
+const MIN_BUSY: f64 = 0.25;
 /// About this many calls are kept to tell a task's rounds apart.
-const MOST_CALLS: f64 = 1e6;
+const MAX_CALLS: f64 = 1e6;
 
 /// A worker's busy time in one call of a task, or in all of them.
 #[derive(Clone)]
@@ -89,7 +89,7 @@ impl Spread {
                 by_round.add_round(&round.into_values().collect::<Vec<_>>());
             }
         }
-        if by_round.lost() as f64 > LEAST_FACTOR * whole.lost() as f64 { by_round } else { whole }
+        if by_round.lost() as f64 > MIN_FACTOR * whole.lost() as f64 { by_round } else { whole }
     }
 }
 
@@ -107,12 +107,12 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
             || device.path[device.path.len() - 2..].join("/").replace(|letter: char| letter.is_numeric(), "");
         groups.entry(if device.is_gpu { String::new() } else { stem() }).or_default().push(index);
     }
-    let is_busy = |&worker: &usize| survey.share(survey.usage.devices[worker].busy_ns) >= LEAST_BUSY;
+    let is_busy = |&worker: &usize| survey.share(survey.usage.devices[worker].busy_ns) >= MIN_BUSY;
     groups.retain(|_, peers| peers.len() > 1 && peers.iter().any(is_busy));
     survey.progress.begin("Comparing peers", groups.values().map(|peers| peers.len() as u64).sum());
     let mut found = Vec::new();
     for peers in groups.values() {
-        let least_call = (peers.len() as f64 / MOST_CALLS).max(1e-4);
+        let least_call = (peers.len() as f64 / MAX_CALLS).max(1e-4);
         let of_peer = |&worker: &usize| tasks(survey, worker, least_call);
         let mut shared: BTreeMap<LabelId, Task> = BTreeMap::new();
         for (name, own) in peers.par_iter().map(of_peer).collect::<Result<Vec<_>, _>>()?.into_iter().flatten()
@@ -171,7 +171,7 @@ fn judge(survey: &Survey, name: LabelId, task: Task) -> Option<Verdict> {
     let least = task.totals.iter().min_by_key(|effort| effort.busy)?.clone();
     let (peers, spread) = (count(task.totals.len() as u64), Spread::of(task));
     let (cost, factor) = (spread.lost(), spread.slowest as f64 / spread.mean.max(1) as f64);
-    let (_, worst) = spread.worst.filter(|_| factor >= LEAST_FACTOR && survey.share(cost) >= LEAST_SHARE)?;
+    let (_, worst) = spread.worst.filter(|_| factor >= MIN_FACTOR && survey.share(cost) >= MIN_SHARE)?;
     let devices = &survey.usage.devices;
     let (slowest, who) = (duration(spread.slowest), quoted(&devices[worst.worker].name));
     let how = match spread.rounds {

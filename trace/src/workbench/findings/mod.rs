@@ -31,7 +31,7 @@ const KINDS: [Kind; 9] = [
     waiting::at_collectives,
     waiting::in_doubt,
 ];
-const MOST_OF_A_KIND: usize = 3;
+const MAX_OF_A_KIND: usize = 3;
 const BINS: usize = 2048;
 
 /// What every kind starts from.
@@ -122,7 +122,7 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
             let mut found = kind(&survey)?;
             found.retain(|later| !findings.iter().any(|earlier| repeats(&survey, later, earlier)));
             found.sort_by_key(|finding| (Reverse(finding.cost_ns), finding.example));
-            findings.extend(found.into_iter().take(MOST_OF_A_KIND));
+            findings.extend(found.into_iter().take(MAX_OF_A_KIND));
         }
     }
     findings.extend(of_dataflow);

@@ -10,14 +10,14 @@ use crate::analysis::{Stretch, Walk};
 use crate::workbench::text::{count, number};
 use crate::{Error, LabelId, Layer, Nanos, Role, SliceId};
 
-const MOST_OUTLIERS: usize = 16;
+const MAX_OUTLIERS: usize = 16;
 /// Outliers are at most one call in this many.
 const RARITY: u64 = 10;
 /// Over the others' mean, and over the longest of them: the end of a long tail is no outlier.
 const OVER_MEAN: f64 = 10.0;
 const OVER_NEXT: Nanos = 4;
 /// Of the run.
-const LEAST_SHARE: f64 = 0.02;
+const MIN_SHARE: f64 = 0.02;
 
 #[derive(Clone, Default)]
 struct Calls {
@@ -29,16 +29,16 @@ struct Calls {
 
 impl Calls {
     fn keep(&mut self, call: (Reverse<Nanos>, Nanos, SliceId)) {
-        if self.longest.get(MOST_OUTLIERS).is_none_or(|last| call < *last) {
+        if self.longest.get(MAX_OUTLIERS).is_none_or(|last| call < *last) {
             self.longest.insert(self.longest.partition_point(|other| *other < call), call);
-            self.longest.truncate(MOST_OUTLIERS + 1);
+            self.longest.truncate(MAX_OUTLIERS + 1);
         }
     }
 
     /// How many are outliers, and the mean of the others.
     fn outliers(&self) -> Option<(usize, f64)> {
         let length = |nth: usize| self.longest[nth].0.0;
-        (1..=MOST_OUTLIERS.min((self.count / RARITY) as usize)).rev().find_map(|outliers| {
+        (1..=MAX_OUTLIERS.min((self.count / RARITY) as usize)).rev().find_map(|outliers| {
             let others = self.total - (0..outliers).map(|nth| i128::from(length(nth))).sum::<i128>();
             let (mean, least) = (others as f64 / (self.count - outliers as u64) as f64, length(outliers - 1));
             (least as f64 >= OVER_MEAN * mean && least / OVER_NEXT >= length(outliers).max(1))
@@ -74,7 +74,7 @@ fn calls(survey: &Survey) -> Result<Vec<(LabelId, Calls)>, Error> {
         (0..).zip(trace.track(id).rows()).map(move |(depth, row)| (id, Layer::Depth(depth), row))
     });
     let walk = Walk::of_rows(trace, rows).within(run.clone());
-    let least = (LEAST_SHARE / 4.0 * (run.end - run.start) as f64) as Nanos;
+    let least = (MIN_SHARE / 4.0 * (run.end - run.start) as f64) as Nanos;
     let find_long = |long: &mut BTreeSet<LabelId>, stretch: &Stretch| {
         long.extend(
             stretch
@@ -122,7 +122,7 @@ fn judge(survey: &Survey, name: LabelId, calls: &Calls) -> Result<Option<Finding
     let (cost, end) = times.iter().fold((0, 0), |(cost, until): (Nanos, Nanos), time| {
         (cost + (time.end - until.max(time.start + mean as Nanos)).max(0), until.max(time.end))
     });
-    if survey.share(cost) < LEAST_SHARE {
+    if survey.share(cost) < MIN_SHARE {
         return Ok(None);
     }
     let mut own_time = longest;

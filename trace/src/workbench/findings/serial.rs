@@ -13,10 +13,10 @@ use crate::{Error, LabelId, Nanos};
 
 /// A program is as wide as the number of devices that it keeps busy for this much of the run.
 const WIDE_SHARE: f64 = 0.1;
-const LEAST_WIDTH: usize = 3;
+const MIN_WIDTH: usize = 3;
 /// Of the run: for one phase, and for all those of one task.
-const LEAST_PHASE: f64 = 0.004;
-const LEAST_SHARE: f64 = 0.05;
+const MIN_PHASE: f64 = 0.004;
+const MIN_SHARE: f64 = 0.05;
 
 /// Those in which the same task takes the most time.
 #[derive(Default)]
@@ -31,14 +31,14 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
         wider += time;
         survey.share(wider) >= WIDE_SHARE
     });
-    let Some(width) = width.filter(|&width| width >= LEAST_WIDTH) else { return Ok(Vec::new()) };
+    let Some(width) = width.filter(|&width| width >= MIN_WIDTH) else { return Ok(Vec::new()) };
     // Each host may have a main thread and a helper.
     let most = (width as f64 / 5.0).min(2.0 * trace.hosts().len() as f64).max(1.1);
     let is_serial = |bin: usize| (0.5..=most).contains(&usage.busy[bin]);
     let bins: Vec<usize> = (0..usage.busy.len()).filter(|&bin| is_serial(bin)).collect();
     let phases = (bins.chunk_by(|a, b| a + 1 == *b))
         .map(|bins| usage.bin_time(bins[0]).start..usage.bin_time(bins[bins.len() - 1]).end)
-        .filter(|time| survey.share(time.end - time.start) >= LEAST_PHASE);
+        .filter(|time| survey.share(time.end - time.start) >= MIN_PHASE);
     let phases: Vec<_> = phases.collect();
     survey.progress.begin("Looking at serial phases", (phases.len() * usage.devices.len()) as u64);
     let mut by_task: BTreeMap<LabelId, Phases> = BTreeMap::new();
@@ -59,7 +59,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
     let found = by_task.into_values().filter_map(|Phases { times, tasks }| {
         let cost: Nanos = times.iter().map(|time| time.end - time.start).sum();
         let (shares, threads) = (tasks.shares(trace, tasks.total()), tasks.total() as f64 / cost as f64);
-        let example = shares.first().filter(|_| survey.share(cost) >= LEAST_SHARE)?.example;
+        let example = shares.first().filter(|_| survey.share(cost) >= MIN_SHARE)?.example;
         let thread = survey.usage.devices.iter().find(|device| device.track == example.track)?;
         let (who, place) = match threads {
             ..1.1 => ("Only one thread was busy".to_owned(), format!(", on {}", quoted(&thread.name))),

@@ -11,10 +11,10 @@ use crate::workbench::text::counted;
 use crate::{Error, Layer, Nanos, SliceId, TrackId};
 
 /// Of the time from its first work to its last.
-const LEAST_IDLE: f64 = 0.2;
+const MIN_IDLE: f64 = 0.2;
 /// Of the run.
-const LEAST_SHARE: f64 = 0.05;
-const MOST_THREADS: usize = 16;
+const MIN_SHARE: f64 = 0.05;
+const MAX_THREADS: usize = 16;
 /// With this many gaps, no single stall is to blame.
 const MANY_GAPS: u64 = 100;
 
@@ -32,7 +32,7 @@ struct Hunger {
 pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
     let gpus = || survey.roster.workers.iter().zip(&survey.usage.devices).filter(|(worker, _)| worker.is_gpu);
     let is_starved = |idle: Nanos, active: &Range<Nanos>| {
-        idle as f64 >= LEAST_IDLE * (active.end - active.start) as f64 && survey.share(idle) >= LEAST_SHARE
+        idle as f64 >= MIN_IDLE * (active.end - active.start) as f64 && survey.share(idle) >= MIN_SHARE
     };
     let starved = gpus().filter_map(|(worker, device)| {
         let active = device.active.clone()?;
@@ -98,7 +98,7 @@ fn feeders(survey: &Survey, gpu: &Worker) -> Vec<TrackId> {
     threads.sort();
     let has_flows = threads.first().is_some_and(|first| first.0.0.is_some());
     let threads = threads.into_iter().filter(|thread| thread.0.0.is_some() == has_flows);
-    threads.take(MOST_THREADS).map(|thread| thread.2).collect()
+    threads.take(MAX_THREADS).map(|thread| thread.2).collect()
 }
 
 fn hunger(survey: &Survey, gpu: &Worker, active: &Range<Nanos>) -> Result<Hunger, Error> {

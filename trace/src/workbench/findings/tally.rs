@@ -9,8 +9,8 @@ use crate::analysis::dataflow::Share;
 use crate::analysis::states::Call;
 use crate::{LabelId, Nanos, SliceId, Trace};
 
-const MOST_SHARES: usize = 6;
-const MOST_NAMED: usize = 3;
+const MAX_SHARES: usize = 6;
+const MAX_NAMED: usize = 3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
@@ -60,14 +60,14 @@ impl Tally {
             share: time as f64 / whole.max(1) as f64,
             example,
         };
-        self.ranked().into_iter().take(MOST_SHARES).map(share).filter(|share| share.share >= 0.01).collect()
+        self.ranked().into_iter().take(MAX_SHARES).map(share).filter(|share| share.share >= 0.01).collect()
     }
 }
 
 /// `` `load` (60%) and `parse` (25%) ``.
 pub(super) fn listed(shares: &[Share]) -> String {
     let named = |share: &Share| format!("{} ({})", quoted(&share.name), percent(share.share));
-    match &shares.iter().take(MOST_NAMED).map(named).collect::<Vec<_>>()[..] {
+    match &shares.iter().take(MAX_NAMED).map(named).collect::<Vec<_>>()[..] {
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
         only => only.concat(),
     }

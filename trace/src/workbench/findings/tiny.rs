@@ -14,10 +14,10 @@ use crate::{Error, Nanos, SliceId, TrackId};
 const TINY: Nanos = 10_000;
 /// A longer pause ends a storm.
 const LONGEST_PAUSE: Nanos = 200_000;
-const LEAST_IN_STORM: u64 = 20;
-const LEAST_KERNELS: u64 = 200;
+const MIN_IN_STORM: u64 = 20;
+const MIN_KERNELS: u64 = 200;
 /// Of the run.
-const LEAST_SHARE: f64 = 0.03;
+const MIN_SHARE: f64 = 0.03;
 
 /// Tiny kernels in a row, on one stream.
 struct Storm {
@@ -40,7 +40,7 @@ struct Weather {
 
 impl Weather {
     fn note(&mut self, storm: Option<Storm>) {
-        let Some(storm) = storm.filter(|storm| storm.kernels >= LEAST_IN_STORM) else { return };
+        let Some(storm) = storm.filter(|storm| storm.kernels >= MIN_IN_STORM) else { return };
         let length = storm.time.end - storm.time.start;
         (self.storms, self.kernels) = (self.storms + 1, self.kernels + storm.kernels);
         self.length += length;
@@ -83,7 +83,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
     let of_stream =
         |&(gpu, stream)| survey.progress.advance(1).and_then(|()| Ok((gpu, weather(survey, stream)?)));
     let mut stormy: Vec<_> = streams.par_iter().map(of_stream).collect::<Result<_, Error>>()?;
-    stormy.retain(|(_, one)| one.kernels >= LEAST_KERNELS && survey.share(one.length) >= LEAST_SHARE);
+    stormy.retain(|(_, one)| one.kernels >= MIN_KERNELS && survey.share(one.length) >= MIN_SHARE);
     let worst = stormy.iter().min_by_key(|(_, weather)| Reverse(weather.length));
     let found = worst.and_then(|(gpu, weather)| {
         let running = weather.names.total();

@@ -9,8 +9,8 @@ use crate::workbench::text::counted;
 use crate::{Error, Nanos};
 
 /// Of the run, on the rank that waits longest. Noise alone makes every rank wait a little.
-const LEAST_SHARE: f64 = 0.1;
-const MOST_SHARES: usize = 6;
+const MIN_SHARE: f64 = 0.1;
+const MAX_SHARES: usize = 6;
 
 pub(super) fn late_senders(survey: &Survey) -> Result<Vec<Finding>, Error> {
     Ok(judge(survey, Cause::LateSender, "late-sender", "for messages that were not yet sent")
@@ -39,7 +39,7 @@ pub(super) fn at_collectives(survey: &Survey) -> Result<Vec<Finding>, Error> {
 pub(super) fn in_doubt(survey: &Survey) -> Result<Vec<Finding>, Error> {
     let accounts = survey.doubtful.by_rank.iter();
     let waited = |own: &[Account; 3]| own.iter().fold(0, |sum: Nanos, one| sum.saturating_add(one.waited));
-    let cost = accounts.clone().map(waited).max().filter(|&most| survey.share(most) >= LEAST_SHARE);
+    let cost = accounts.clone().map(waited).max().filter(|&most| survey.share(most) >= MIN_SHARE);
     let longest = accounts.flatten().filter_map(|own| own.longest).max();
     let found = cost.zip(longest).map(|(cost, (length, Reverse(start), example))| {
         let text = format!(
@@ -57,7 +57,7 @@ fn judge(survey: &Survey, cause: Cause, kind: &'static str, how: &str) -> Option
     let (ranks, ledger, trace) = (&survey.ranks, &survey.ledger, survey.roster.trace);
     let accounts = ledger.accounts(cause);
     let cost =
-        accounts.clone().map(|own| own.waited).max().filter(|&most| survey.share(most) >= LEAST_SHARE)?;
+        accounts.clone().map(|own| own.waited).max().filter(|&most| survey.share(most) >= MIN_SHARE)?;
     let (name, total) = (|at: usize| ranks.name(ranks.numbers()[at]), ledger.total(cause));
     let own_wait =
         |at: usize| ledger.by_rank[at].iter().fold(0, |sum: Nanos, own| sum.saturating_add(own.waited));
@@ -86,6 +86,6 @@ fn judge(survey: &Survey, cause: Cause, kind: &'static str, how: &str) -> Option
         let (time_ns, (.., example)) = (own.awaited, own.longest?);
         Some(Share { name: name(at).to_owned(), time_ns, share: time_ns as f64 / total as f64, example })
     };
-    let shares = awaited.iter().take(MOST_SHARES).filter_map(share).filter(|one| one.share >= 0.01).collect();
+    let shares = awaited.iter().take(MAX_SHARES).filter_map(share).filter(|one| one.share >= 0.01).collect();
     Some(Finding { shares, ..finding(kind, text, cost, start..start + longest, example) })
 }

@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::{Event, Structure};
 
-const MOST_LEAVES: usize = 64;
+const MAX_LEAVES: usize = 64;
 /// A band of more steps is compared by the means of this many stretches.
-const MOST_COLUMNS: usize = 64;
+const MAX_COLUMNS: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cluster {
@@ -33,7 +33,7 @@ struct Profiles {
 
 impl Profiles {
     fn new(timelines: &[&[Event]], band: &Range<u32>) -> Self {
-        let columns = band.len().min(MOST_COLUMNS);
+        let columns = band.len().min(MAX_COLUMNS);
         let column = |event: &Event| (event.step - band.start) as usize * columns / band.len();
         let mut values = vec![0.0; timelines.len() * columns];
         values.par_chunks_mut(columns).zip(timelines).for_each(|(profile, events)| {
@@ -58,7 +58,7 @@ impl Profiles {
     /// the one late rank among thousands.
     fn groups(&self, timelines: &[usize]) -> Vec<Vec<usize>> {
         let (mut nearest, mut count) = (vec![(f64::INFINITY, 0); timelines.len()], 0);
-        while count < MOST_LEAVES {
+        while count < MAX_LEAVES {
             let farthest = nearest.iter().zip(timelines).rev().max_by(|a, b| a.0.0.total_cmp(&b.0.0));
             let Some((_, &seed)) = farthest.filter(|(nearest, _)| nearest.0 > 0.0) else { break };
             nearest.par_iter_mut().zip(timelines).with_min_len(1024).for_each(|(nearest, &timeline)| {

@@ -13,7 +13,7 @@ use crate::{Error, Flow, FlowEnd, Nanos, Progress, SliceId, TrackId};
 type Owner = Result<u32, usize>;
 
 /// So that twice as many events can still be numbered.
-const MOST_ENDS: usize = 1 << 29;
+const MAX_ENDS: usize = 1 << 29;
 /// Few enough that each batch reuses the memory of the last.
 const STRANDS_AT_ONCE: usize = 512;
 
@@ -73,7 +73,7 @@ fn too_much() -> Error {
 }
 
 fn end(slice: SliceId, time: Nanos, number: usize) -> Result<End, Error> {
-    let spot = Spot::new(slice).filter(|_| number < MOST_ENDS).ok_or_else(too_much)?;
+    let spot = Spot::new(slice).filter(|_| number < MAX_ENDS).ok_or_else(too_much)?;
     Ok(End { spot, time, number: number as u32 })
 }
 
@@ -129,7 +129,7 @@ impl<'a> Messages<'a> {
 /// With the line of each track, which chares do not have.
 pub(super) fn gather(scope: &Scope, progress: &Progress) -> Result<(Graph, Vec<u32>), Error> {
     let (trace, (mut strands, strand_of), messages) = (&*scope.trace, strands(scope), Messages::new(scope));
-    if messages.ends() > MOST_ENDS {
+    if messages.ends() > MAX_ENDS {
         return Err(too_much());
     }
     if chares::are_among(trace, &messages) {

@@ -7,7 +7,7 @@ use crate::meaning::Verb;
 use crate::{LabelId, Layer, Nanos, Slice, Trace, meaning};
 
 /// No more slices than this are looked at between two operations.
-const MOST_BETWEEN: u32 = 16;
+const MAX_BETWEEN: u32 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Call {
@@ -64,13 +64,12 @@ impl<'a> Calls<'a> {
         let mut between = first.index.saturating_add(1)..second.index;
         let is_wait = |index| self.call(&self.trace.slice(Spot { index, ..first }.id())) == Call::Wait;
         first.track == second.track
-            && (first.depth != second.depth
-                || between.len() <= MOST_BETWEEN as usize && !between.any(is_wait))
+            && (first.depth != second.depth || between.len() <= MAX_BETWEEN as usize && !between.any(is_wait))
     }
 
     /// The time since `since` in calls before it that wait, but for no message that is known.
     fn stalled_before(&self, spot: Spot, since: Nanos) -> Nanos {
-        let before = (spot.index.saturating_sub(MOST_BETWEEN)..spot.index).rev();
+        let before = (spot.index.saturating_sub(MAX_BETWEEN)..spot.index).rev();
         let slices = before.map(|index| self.trace.slice(Spot { index, ..spot }.id()));
         let between = slices.take_while(|slice| slice.start >= since);
         between

@@ -10,7 +10,7 @@ use crate::{Error, Nanos, TrackId};
 
 /// How many slices of a row are read at once, at most. With many tracks it is fewer.
 const CHUNK: usize = 2048;
-const MOST_HELD: usize = 1 << 20;
+const MAX_HELD: usize = 1 << 20;
 
 /// A stretch of a track in which the same slices are open.
 #[derive(Clone)]
@@ -52,7 +52,7 @@ pub(super) struct History<'a> {
 impl<'a> History<'a> {
     pub fn new(roster: &'a Roster<'a>, start: Nanos) -> Self {
         let (spans, stops, circles) = Default::default();
-        let chunk = (MOST_HELD / 8 / roster.workers.len().max(1)).clamp(16, CHUNK);
+        let chunk = (MAX_HELD / 8 / roster.workers.len().max(1)).clamp(16, CHUNK);
         Self { roster, start, chunk, spans, stops, circles }
     }
 

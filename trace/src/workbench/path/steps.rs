@@ -9,7 +9,7 @@ use crate::analysis::dataflow::{CriticalPath, PathLine, PathStep, Place};
 use crate::{LabelId, Nanos, SliceId, Trace};
 
 /// Of a longer path, the shortest steps are left out of the list. They still count in its lines.
-const MOST_STEPS: usize = 200_000;
+const MAX_STEPS: usize = 200_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Doing {
@@ -53,7 +53,7 @@ impl Steps {
             next.start = time.start;
             return;
         }
-        if self.listed.len() == 2 * MOST_STEPS {
+        if self.listed.len() == 2 * MAX_STEPS {
             self.thin_out();
         }
         self.listed.push((time, doing));
@@ -62,9 +62,9 @@ impl Steps {
     fn thin_out(&mut self) {
         let rank = |time: &Range<Nanos>| (Reverse(time.end - time.start), time.start);
         let mut ranks: Vec<_> = self.listed.iter().map(|step| rank(&step.0)).collect();
-        if ranks.len() > MOST_STEPS {
-            let first_out = *ranks.select_nth_unstable(MOST_STEPS).1;
-            self.omitted += (ranks.len() - MOST_STEPS) as u64;
+        if ranks.len() > MAX_STEPS {
+            let first_out = *ranks.select_nth_unstable(MAX_STEPS).1;
+            self.omitted += (ranks.len() - MAX_STEPS) as u64;
             self.listed.retain(|step| rank(&step.0) < first_out);
         }
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::data::{Axis, Tick};
-use super::format::{MOST_COLUMNS, MOST_ROWS, Mark, View};
+use super::format::{MAX_COLUMNS, MAX_ROWS, Mark, View};
 use super::keys::{Code, Keyer, NONE, Order};
 use super::sums::Sums;
 use super::tally::{Cells, Tally};
@@ -50,10 +50,10 @@ pub(super) fn axis(view: &View, tally: &Tally, trace: &Trace, group: usize, cell
     };
     let is_last = group + 1 == view.group.len();
     let (room, joins_neighbours) = match view.mark {
-        Mark::Table => (MOST_ROWS, false),
+        Mark::Table => (MAX_ROWS, false),
         Mark::Stacked | Mark::Plot if group == 1 => (view.kept(), false),
         Mark::Bundle => (view.kept(), is_sequence),
-        _ => (if is_last { view.kept() } else { MOST_COLUMNS }, is_sequence),
+        _ => (if is_last { view.kept() } else { MAX_COLUMNS }, is_sequence),
     };
     let is_other = !joins_neighbours && values.len() > room;
     let shown = if is_other { room } else { values.len() };

@@ -6,15 +6,15 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::axes::{Slots, axis, weight};
-use super::format::{MOST_ROWS, Mark, Measure, View};
-use super::keys::MOST_VALUES;
+use super::format::{MAX_ROWS, Mark, Measure, View};
+use super::keys::MAX_VALUES;
 use super::sums::Sums;
 use super::tally::{Cells, Codes, Tally};
 use crate::workbench::{Scope, text};
 use crate::{Error, Nanos, Progress, SliceId};
 
 /// With more cells than this, the groups' values are ranked in passes of their own.
-const MOST_CELLS_AT_ONCE: usize = 1 << 16;
+const MAX_CELLS_AT_ONCE: usize = 1 << 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ViewData {
@@ -149,7 +149,7 @@ impl ViewData {
 
 impl View {
     pub fn evaluate(&self, scope: &Scope, progress: &Progress) -> Result<ViewData, Error> {
-        self.evaluate_with(MOST_CELLS_AT_ONCE, scope, progress)
+        self.evaluate_with(MAX_CELLS_AT_ONCE, scope, progress)
     }
 
     /// The answer is the same whatever `most_at_once` is.
@@ -163,17 +163,17 @@ impl View {
         let (tally, groups) = (Tally::new(self, scope, progress)?, self.group.len());
         let width = if self.is_relation() { 2 * groups } else { groups };
         let too_many = || {
-            let most = text::count(MOST_VALUES as u64);
+            let most = text::count(MAX_VALUES as u64);
             Error::unusable(
                 "the view",
                 format!("its groups have over {most} values; select less, or group more coarsely"),
             )
         };
         let counted = |rewrite: &(dyn Fn(Codes) -> Codes + Sync)| {
-            tally.cells(rewrite, MOST_VALUES, progress)?.ok_or_else(too_many)
+            tally.cells(rewrite, MAX_VALUES, progress)?.ok_or_else(too_many)
         };
         let all =
-            tally.cells(&|codes| codes, if groups == 1 { MOST_VALUES } else { most_at_once }, progress)?;
+            tally.cells(&|codes| codes, if groups == 1 { MAX_VALUES } else { most_at_once }, progress)?;
         let axis_of = |group: usize| match &all {
             Some(cells) => Ok(axis(self, &tally, &scope.trace, group, cells)),
             None if groups == 1 => Err(too_many()),
@@ -212,7 +212,7 @@ impl View {
             placed.sort_by(|a, b| {
                 is_other(&a.0).cmp(&is_other(&b.0)).then(weight(self, &b.1).total_cmp(&weight(self, &a.1)))
             });
-            let room = if self.mark == Mark::Table { self.kept() } else { MOST_ROWS };
+            let room = if self.mark == Mark::Table { self.kept() } else { MAX_ROWS };
             let rest = placed.split_off(room.min(placed.len()));
             if let Some((first, _)) = rest.first() {
                 let mut sums = Sums::default();

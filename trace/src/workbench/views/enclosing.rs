@@ -12,8 +12,8 @@ use crate::workbench::{Arguments, Matcher, Scope, text};
 use crate::{Error, Flow, Layer, Nanos, Progress, Row, Slice, SliceId, Trace, TrackId};
 
 /// How many flows are followed back from a slice.
-const MOST_HOPS: usize = 8;
-const MOST_PERIODS: usize = 1 << 20;
+const MAX_HOPS: usize = 8;
+const MAX_PERIODS: usize = 1 << 20;
 
 pub(super) type Found = (SliceId, Slice);
 
@@ -122,7 +122,7 @@ impl Enclosers {
         arguments: &mut Arguments,
     ) -> Option<Found> {
         let mut inner = *inner;
-        for hop in 0..=MOST_HOPS {
+        for hop in 0..=MAX_HOPS {
             let itself = Some(inner).filter(|inner| {
                 (farthest || hop > 0) && self.matchers.iter().all(|own| matches(own, trace, inner, arguments))
             });
@@ -169,7 +169,7 @@ impl Periods {
     /// Of the slices that the scope accepts.
     pub fn new(scope: &Scope, progress: &Progress) -> Result<Self, Error> {
         let visit = |(all, arguments): &mut (Vec<Found>, Arguments), stretch: &Stretch| {
-            if all.len() <= MOST_PERIODS {
+            if all.len() <= MAX_PERIODS {
                 all.extend(
                     found_in(stretch)
                         .filter(|found| scope.matcher.accepts(&scope.trace, &found.1, arguments)),
@@ -177,13 +177,13 @@ impl Periods {
             }
         };
         let join = |mut first: (Vec<Found>, _), second: (Vec<Found>, _)| {
-            first.0.extend(second.0.into_iter().take((MOST_PERIODS + 1).saturating_sub(first.0.len())));
+            first.0.extend(second.0.into_iter().take((MAX_PERIODS + 1).saturating_sub(first.0.len())));
             first
         };
         let (mut all, _) = scope.walk().fold(progress, Default::default, visit, join)?;
-        if all.len() > MOST_PERIODS {
+        if all.len() > MAX_PERIODS {
             let cause =
-                format!("the query of During matches over {} slices", text::count(MOST_PERIODS as u64));
+                format!("the query of During matches over {} slices", text::count(MAX_PERIODS as u64));
             return Err(Error::unusable("the view", cause));
         }
         all.retain(|(_, slice)| slice.duration() > 0);

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::reading::Filter;
 
 pub(super) const VERSION: u32 = 1;
-pub(super) const MOST_GROUPS: usize = 4;
-pub(super) const MOST_ROWS: usize = 2_000;
-pub(super) const MOST_COLUMNS: usize = 512;
-const MOST_MEASURES: usize = 8;
+pub(super) const MAX_GROUPS: usize = 4;
+pub(super) const MAX_ROWS: usize = 2_000;
+pub(super) const MAX_COLUMNS: usize = 512;
+const MAX_MEASURES: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct ViewFile {
@@ -167,7 +167,7 @@ impl View {
             (Mark::Bundle, false) => {
                 return Some(("mark", "a Bundle needs `of: Flows` or `of: Dataflow`".to_owned()));
             }
-            (Mark::Table | Mark::Bundle, _) => (1..=MOST_GROUPS, "this mark takes 1 to 4 groups"),
+            (Mark::Table | Mark::Bundle, _) => (1..=MAX_GROUPS, "this mark takes 1 to 4 groups"),
             (Mark::Stacked | Mark::Plot, _) => {
                 (1..=2, "this mark takes the groups [columns] or [columns, series]")
             }
@@ -183,10 +183,10 @@ impl View {
             ("group", shape.to_owned())
         } else if self.group.iter().enumerate().any(is_wrongly_binned) {
             ("group", "TimeBins can only be the first group of a view of slices".to_owned())
-        } else if self.group[0].bins().is_some_and(|bins| !(1..=MOST_COLUMNS).contains(&bins)) {
-            ("group", format!("TimeBins takes 1 to {MOST_COLUMNS} bins"))
-        } else if !(1..=MOST_MEASURES).contains(&self.measure.len()) {
-            ("measure", format!("a view takes 1 to {MOST_MEASURES} measures"))
+        } else if self.group[0].bins().is_some_and(|bins| !(1..=MAX_COLUMNS).contains(&bins)) {
+            ("group", format!("TimeBins takes 1 to {MAX_COLUMNS} bins"))
+        } else if !(1..=MAX_MEASURES).contains(&self.measure.len()) {
+            ("measure", format!("a view takes 1 to {MAX_MEASURES} measures"))
         } else if is_relation && (has(Measure::SelfTime) || has(Measure::NetTime)) {
             ("measure", "a relation has no SelfTime or NetTime".to_owned())
         } else if self.mark == Mark::Stacked
@@ -202,7 +202,7 @@ impl View {
     }
 
     fn most_kept(&self) -> usize {
-        if self.mark == Mark::Table { MOST_ROWS } else { 256 }
+        if self.mark == Mark::Table { MAX_ROWS } else { 256 }
     }
 
     /// A table's rows, or the values of a picture's last group.

@@ -16,7 +16,7 @@ pub(super) type Code = u32;
 /// The slice has no such argument, or nothing of the kind is around it.
 pub(super) const NONE: Code = Code::MAX;
 /// Of one group, and of all together.
-pub(super) const MOST_VALUES: usize = 1 << 20;
+pub(super) const MAX_VALUES: usize = 1 << 20;
 
 /// Numbers texts as threads meet them, so the numbers say nothing of their order.
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl SharedTexts {
         let Texts { codes, texts } = &mut *locked(&self.0);
         codes.get(text).copied().unwrap_or_else(|| {
             let code = texts.len() as Code;
-            if texts.len() <= MOST_VALUES {
+            if texts.len() <= MAX_VALUES {
                 texts.push(text.into());
                 codes.insert(texts[code as usize].clone(), code);
             }
@@ -185,7 +185,7 @@ impl Keyer {
 
     pub fn has_too_many_texts(&self) -> bool {
         match self {
-            Self::Category(_, texts) | Self::Text(_, texts) => locked(&texts.0).texts.len() > MOST_VALUES,
+            Self::Category(_, texts) | Self::Text(_, texts) => locked(&texts.0).texts.len() > MAX_VALUES,
             Self::Around { key, .. } => key.has_too_many_texts(),
             _ => false,
         }

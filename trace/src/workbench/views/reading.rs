@@ -13,9 +13,9 @@ use super::format::{Need, VERSION, View, ViewFile};
 use crate::workbench::{Query, text};
 
 pub const LARGEST_FILE: usize = 64 << 10;
-const MOST_VIEWS: usize = 64;
+const MAX_VIEWS: usize = 64;
 /// With the room for each pattern, this bounds the memory that a stranger's file can ask for.
-const MOST_WORDS: usize = 256;
+const MAX_WORDS: usize = 256;
 const PATTERN_ROOM: usize = 256 << 10;
 /// As RON's reader counts it. Groups nested eight deep fit.
 const DEEPEST: usize = 64;
@@ -104,9 +104,9 @@ impl ViewFile {
             return Err(reader.error(reader.place(version), message));
         }
         let Written { kind, mut needs, views, .. } = reader.value(text)?;
-        if let Some(extra) = views.get(MOST_VIEWS) {
+        if let Some(extra) = views.get(MAX_VIEWS) {
             let place = reader.place(extra.trim().get_ron());
-            return Err(reader.error(place, format!("a file has {MOST_VIEWS} views at most")));
+            return Err(reader.error(place, format!("a file has {MAX_VIEWS} views at most")));
         }
         needs.iter_mut().filter_map(Need::filter).try_for_each(|filter| reader.compile(filter))?;
         let views = views.into_iter().map(|view| reader.view(view.trim().get_ron(), &needs));
@@ -164,8 +164,8 @@ impl<'a> Reader<'a> {
         filter.text = self.value(&self.text[start..start + length])?;
         // Terms need no space between them if they end in a quote.
         self.words += filter.text.split_whitespace().count() + filter.text.matches('"').count() / 2;
-        if self.words > MOST_WORDS {
-            return Err(self.error(start..start, format!("a file's queries have {MOST_WORDS} words at most")));
+        if self.words > MAX_WORDS {
+            return Err(self.error(start..start, format!("a file's queries have {MAX_WORDS} words at most")));
         }
         filter.query = Query::parse_within(&filter.text, PATTERN_ROOM).map_err(|error| {
             let [from, to] =

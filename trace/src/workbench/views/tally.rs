@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::enclosing::{Enclosers, Found, found_in, matches};
-use super::format::{MOST_GROUPS, Measure, Subject, View};
+use super::format::{MAX_GROUPS, Measure, Subject, View};
 use super::keys::{Code, Keyer};
 use super::sums::Sums;
 use crate::analysis::Stretch;
@@ -18,10 +18,10 @@ use crate::workbench::{Arguments, Matcher, Scope, text};
 use crate::{Error, FlowEnd, Nanos, Progress, Role, Trace};
 
 /// The dataflow is held in memory.
-const MOST_CALLS: u64 = 2_000_000;
+const MAX_CALLS: u64 = 2_000_000;
 
 /// A code for each group. A relation has those of its source, and then those of its target.
-pub(super) type Codes = [Code; 2 * MOST_GROUPS];
+pub(super) type Codes = [Code; 2 * MAX_GROUPS];
 pub(super) type Cells = FxHashMap<Codes, Sums>;
 /// Changes codes before they are counted, so that fewer cells are needed.
 pub(super) type Rewrite<'a> = &'a (dyn Fn(Codes) -> Codes + Sync);
@@ -111,9 +111,9 @@ impl<'a> Tally<'a> {
             ],
             argument_keys: view.measure.iter().filter(|_| has_keys).map(key_of).collect(),
             dataflow: match view.of {
-                Subject::Dataflow if call_count(&scope.trace) > MOST_CALLS => {
+                Subject::Dataflow if call_count(&scope.trace) > MAX_CALLS => {
                     let cause =
-                        format!("a dataflow is followed for {} at most", text::counted(MOST_CALLS, "call"));
+                        format!("a dataflow is followed for {} at most", text::counted(MAX_CALLS, "call"));
                     return Err(Error::unusable("the view", cause));
                 }
                 Subject::Dataflow => Dataflow::of(&scope.trace, progress)?,

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use super::frame::{FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind};
 use super::payload::{decode_block, decode_without_args};
 use crate::memory::{Memory, locked};
-use crate::model::{Address, ArgsId, Entries, Head, Nanos, OPEN, PackedSlice, Shelf};
+use crate::model::{Address, ArgsId, BlockStore, Entries, Head, Nanos, OPEN, PackedSlice};
 use crate::{Error, Progress};
 
 #[derive(Debug)]
@@ -107,7 +107,7 @@ impl PagedFile {
     }
 }
 
-impl Shelf for PagedFile {
+impl BlockStore for PagedFile {
     fn name(&self) -> &str {
         &self.name
     }

@@ -64,10 +64,10 @@ impl Track {
     }
 }
 
-pub(super) struct Scribe {
+pub(super) struct EventWriter {
     threads: Vec<(Consumer<Event>, Track)>,
     workers: FxHashSet<usize>,
-    pen: Pen,
+    output: Output,
 }
 
 #[derive(Clone, Copy)]
@@ -78,7 +78,7 @@ struct Recent {
     label: usize,
 }
 
-struct Pen {
+struct Output {
     writer: Writer<BufWriter<File>>,
     clock: &'static Clock,
     labels: FxHashMap<Key, usize>,
@@ -92,13 +92,13 @@ struct Pen {
     places: usize,
 }
 
-impl Scribe {
+impl EventWriter {
     pub fn new(out: BufWriter<File>, clock: &'static Clock, embeds_sources: bool) -> io::Result<Self> {
         let mut writer = Writer::new(out)?;
         writer.place(HOST, PlaceKind::Host, None, "")?;
         writer.place(THREADS, PlaceKind::Device, Some(HOST), "host")?;
         writer.place(WORKERS, PlaceKind::Device, Some(HOST), "rayon")?;
-        let pen = Pen {
+        let output = Output {
             writer,
             clock,
             labels: FxHashMap::default(),
@@ -109,11 +109,11 @@ impl Scribe {
             gpu_free_at: None,
             places: FIRST_FREE,
         };
-        Ok(Self { threads: Vec::new(), workers: FxHashSet::default(), pen })
+        Ok(Self { threads: Vec::new(), workers: FxHashSet::default(), output })
     }
 
     pub fn embed_views(&mut self, text: &str) -> io::Result<()> {
-        self.pen.writer.views(text)
+        self.output.writer.views(text)
     }
 
     pub fn admit(&mut self, arrival: Arrival) -> io::Result<()> {
@@ -125,9 +125,9 @@ impl Scribe {
             .filter(|&place| place < FIRST_FREE && self.workers.insert(place))
         {
             Some(place) => {
-                self.pen.writer.place(place, PlaceKind::Queue, Some(device), &name).map(|()| place)?
+                self.output.writer.place(place, PlaceKind::Queue, Some(device), &name).map(|()| place)?
             }
-            None => self.pen.add_place(PlaceKind::Queue, device, &name)?,
+            None => self.output.add_place(PlaceKind::Queue, device, &name)?,
         };
         self.threads.push((
             arrival.events,
@@ -146,7 +146,7 @@ impl Scribe {
             for piece in (0..waiting).step_by(4096).map(|done| (waiting - done).min(4096)) {
                 let Ok(events) = events.read_chunk(piece) else { break };
                 for event in events {
-                    self.pen.take(track, event)?;
+                    self.output.take(track, event)?;
                 }
             }
         }
@@ -157,40 +157,40 @@ impl Scribe {
     }
 
     pub fn device_span(&mut self, gpu: &Gpu, span: &DeviceSpan) -> io::Result<()> {
-        let pen = &mut self.pen;
+        let output = &mut self.output;
         // Spans come in order, and a call that the driver did not time has none.
-        pen.submitted = pen.submitted.split_off(&span.ticket);
+        output.submitted = output.submitted.split_off(&span.ticket);
         // It may be a call from before this recording.
-        let Some((from, site)) = pen.submitted.remove(&span.ticket) else { return Ok(()) };
-        if pen.gpu_free_at.is_none() {
-            pen.writer.place(GPU, PlaceKind::Device, Some(HOST), "GPU")?;
-            pen.writer.place(GPU_QUEUE, PlaceKind::Queue, Some(GPU), &gpu.name())?;
+        let Some((from, site)) = output.submitted.remove(&span.ticket) else { return Ok(()) };
+        if output.gpu_free_at.is_none() {
+            output.writer.place(GPU, PlaceKind::Device, Some(HOST), "GPU")?;
+            output.writer.place(GPU_QUEUE, PlaceKind::Queue, Some(GPU), &gpu.name())?;
         }
         // Passes overlap a little on a GPU, and a row's slices must not.
         let start = Point {
             place: GPU_QUEUE,
             layer: Layer::Depth(0),
-            time: span.time[0].max(pen.gpu_free_at.unwrap_or(0)),
+            time: span.time[0].max(output.gpu_free_at.unwrap_or(0)),
         };
-        let (end, label) = (Some(span.time[1].max(start.time + 1)), pen.label(Origin::Kernel(site))?);
-        pen.gpu_free_at = end;
-        pen.writer.slice(&Span { start, end, label, args: &[] })?;
-        pen.writer.flow(from, start, label);
+        let (end, label) = (Some(span.time[1].max(start.time + 1)), output.label(Origin::Kernel(site))?);
+        output.gpu_free_at = end;
+        output.writer.slice(&Span { start, end, label, args: &[] })?;
+        output.writer.flow(from, start, label);
         Ok(())
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        self.pen.writer.flush(self.threads.iter().flat_map(|(_, track)| track.open_spans()))
+        self.output.writer.flush(self.threads.iter().flat_map(|(_, track)| track.open_spans()))
     }
 
     /// What is still open stays in the trace, unfinished.
     pub fn finish(mut self) -> io::Result<()> {
         self.flush()?;
-        self.pen.writer.finish()
+        self.output.writer.finish()
     }
 }
 
-impl Pen {
+impl Output {
     #[inline(always)]
     fn take(&mut self, track: &mut Track, event: Event) -> io::Result<()> {
         match event {

@@ -6,9 +6,9 @@ use std::sync::mpsc::{self, Sender, SyncSender};
 use crate::ErrorKind;
 
 /// A program this far ahead of its GPU waits for it.
-const MOST_ERRANDS: usize = 4096;
+const MAX_REQUESTS: usize = 4096;
 
-pub(super) enum Errand {
+pub(super) enum Request {
     Write(wgpu::Buffer, Vec<u32>),
     Submit(wgpu::CommandBuffer),
     /// Runs the callbacks of finished mappings.
@@ -17,23 +17,23 @@ pub(super) enum Errand {
     Finish(Sender<()>),
 }
 
-pub(super) fn start(device: wgpu::Device, queue: wgpu::Queue) -> Result<SyncSender<Errand>, ErrorKind> {
-    let (errands, waiting) = mpsc::sync_channel(MOST_ERRANDS);
+pub(super) fn start(device: wgpu::Device, queue: wgpu::Queue) -> Result<SyncSender<Request>, ErrorKind> {
+    let (requests, waiting) = mpsc::sync_channel(MAX_REQUESTS);
     let run = move || {
-        for errand in waiting {
-            match errand {
-                Errand::Write(buffer, words) => queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&words)),
-                Errand::Submit(commands) => _ = queue.submit([commands]),
-                Errand::Poll => _ = device.poll(wgpu::PollType::Poll),
-                Errand::Finish(done) => {
+        for request in waiting {
+            match request {
+                Request::Write(buffer, words) => queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&words)),
+                Request::Submit(commands) => _ = queue.submit([commands]),
+                Request::Poll => _ = device.poll(wgpu::PollType::Poll),
+                Request::Finish(done) => {
                     _ = device.poll(wgpu::PollType::wait_indefinitely()).map(|_| done.send(()))
                 }
             }
         }
     };
     std::thread::Builder::new()
-        .name("GPU courier".to_owned())
+        .name("GPU submitter".to_owned())
         .spawn(run)
         .map_err(|error| ErrorKind::Device(error.to_string()))?;
-    Ok(errands)
+    Ok(requests)
 }

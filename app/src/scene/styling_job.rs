@@ -1,4 +1,4 @@
-//! Keeps a document's styling as the viewer wishes it, and finds where its hits are, off the main thread.
+//! Keeps a document's styling as the viewer asks for it, and finds where its hits are, off the main thread.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,8 +8,8 @@ use tracescape_trace::workbench;
 use tracescape_trace::{Error, Progress, TrackId};
 
 use super::document::Overview;
-use super::errand::{Errand, MOMENT};
-use super::styling::{Styling, Wish};
+use super::job::{Job, MOMENT};
+use super::styling::{StyleRequest, Styling};
 
 pub struct Hits {
     pub count: u64,
@@ -17,36 +17,37 @@ pub struct Hits {
     pub map: Vec<Vec<bool>>,
 }
 
-pub struct Stylist {
+pub struct StylingJob {
     /// It stays until the next one is ready.
     pub styling: Arc<Styling>,
-    next: Errand<Wish, Option<Arc<Styling>>>,
-    hits: Errand<Wish, Option<Arc<Hits>>>,
-    /// From 0 to 1, while the styling lags behind the wish.
+    next: Job<StyleRequest, Option<Arc<Styling>>>,
+    hits: Job<StyleRequest, Option<Arc<Hits>>>,
+    /// From 0 to 1, while the styling lags behind the request.
     pub progress: Option<f32>,
 }
 
-impl Stylist {
-    pub fn new(wish: Wish, progress: &Progress) -> Result<Self, Error> {
-        let styling = Arc::new(Styling::new(wish, progress)?);
-        Ok(Self { styling, next: Errand::default(), hits: Errand::default(), progress: None })
+impl StylingJob {
+    pub fn new(request: StyleRequest, progress: &Progress) -> Result<Self, Error> {
+        let styling = Arc::new(Styling::new(request, progress)?);
+        Ok(Self { styling, next: Job::default(), hits: Job::default(), progress: None })
     }
 
-    /// Tells whether the styling and its hits are those of the wish.
-    pub fn update(&mut self, wish: &Wish, overview: &Overview, waits: bool) -> bool {
+    /// Tells whether the styling and its hits are those of the request.
+    pub fn update(&mut self, request: &StyleRequest, overview: &Overview, waits: bool) -> bool {
         let patience = if waits { Duration::MAX } else { MOMENT };
         // An earlier state of a growing trace is seen through, or there would never be an answer.
-        let is_wanted =
-            |running: &Wish| running == wish || !waits && !Arc::ptr_eq(&running.trace, &wish.trace);
+        let is_wanted = |running: &StyleRequest| {
+            running == request || !waits && !Arc::ptr_eq(&running.trace, &request.trace)
+        };
         self.next.cancel_unless(is_wanted);
         self.hits.cancel_unless(is_wanted);
         self.progress = None;
-        if self.styling.wish != *wish {
-            let asked = wish.clone();
+        if self.styling.request != *request {
+            let asked = request.clone();
             let is_done =
-                self.next.ask(wish, patience, |progress| Styling::new(asked, progress).ok().map(Arc::new));
+                self.next.ask(request, patience, |progress| Styling::new(asked, progress).ok().map(Arc::new));
             // Labels that came since would have no paint.
-            let serves = |next: &&Arc<Styling>| next.recast.is_some() || next.wish == *wish;
+            let serves = |next: &&Arc<Styling>| next.recast.is_some() || next.request == *request;
             if let Some(next) = self.next.latest().and_then(|(_, next)| next.as_ref()).filter(serves) {
                 self.styling = next.clone();
             }
@@ -54,34 +55,35 @@ impl Stylist {
         }
         let (styling, overview) = (self.styling.clone(), overview.clone());
         let find = move |progress: &Progress| Hits::of(&styling, &overview, progress).ok().map(Arc::new);
-        (self.styling.wish.marked.is_none() || self.hits.ask(&self.styling.wish, patience, find))
+        (self.styling.request.marked.is_none() || self.hits.ask(&self.styling.request, patience, find))
             && self.progress.is_none()
     }
 
     /// For a later state of the trace. A recast one that the trace `appends` to stands meanwhile.
-    pub fn grow(&mut self, wish: Wish, appends: bool) {
-        let (plain, progress) = (Wish::plain(wish.trace.clone(), wish.look), &Progress::default());
+    pub fn grow(&mut self, request: StyleRequest, appends: bool) {
+        let (plain, progress) =
+            (StyleRequest::plain(request.trace.clone(), request.look), &Progress::default());
         if !appends {
             (self.next, self.hits) = Default::default();
         }
         if (!appends || self.styling.recast.is_none())
-            && let Ok(styling) = Styling::new(if wish.is_by_label() { wish } else { plain }, progress)
+            && let Ok(styling) = Styling::new(if request.is_by_label() { request } else { plain }, progress)
         {
             self.styling = Arc::new(styling);
         }
     }
 
     pub fn hits(&self) -> Option<&Arc<Hits>> {
-        let (asked, hits) = self.hits.latest().filter(|_| self.styling.wish.marked.is_some())?;
+        let (asked, hits) = self.hits.latest().filter(|_| self.styling.request.marked.is_some())?;
         hits.as_ref().filter(|_| {
-            asked.is_like(&self.styling.wish) || !Arc::ptr_eq(&asked.trace, &self.styling.wish.trace)
+            asked.is_like(&self.styling.request) || !Arc::ptr_eq(&asked.trace, &self.styling.request.trace)
         })
     }
 }
 
 impl Hits {
     fn of(styling: &Styling, overview: &Overview, progress: &Progress) -> Result<Self, Error> {
-        let (tracks, trace) = (styling.tracks(), &styling.wish.trace);
+        let (tracks, trace) = (styling.tracks(), &styling.request.trace);
         let bins = (overview.activity_level, overview.activity[0].len());
         let map = workbench::hit_map(
             tracks,
@@ -90,7 +92,7 @@ impl Hits {
             |label| styling.is_hit(label),
             progress,
         )?;
-        let count = match &styling.wish.marked {
+        let count = match &styling.request.marked {
             _ if let Some(hits) = styling.recast.as_ref().and_then(|recast| recast.hits) => hits,
             Some(marked) if marked.looks_at_rows() => {
                 let ids = (0..tracks.len()).map(TrackId::new);

@@ -17,7 +17,7 @@ use super::styling::{Standing, Styling};
 use super::tiling;
 
 /// A frame with too many lanes leaves each this many.
-const LEAST_TILES_A_LANE: usize = 3;
+const MIN_TILES_A_LANE: usize = 3;
 /// A skyline's share of its slots, and the most rises that it is thick.
 const THICKNESS: f64 = 0.6;
 const THICKEST: f64 = 1.0;
@@ -61,7 +61,7 @@ impl SeenStrip {
     }
 }
 
-pub struct Sight {
+pub struct VisibleSet {
     pub projection: Projection,
     /// In display order.
     pub strips: Vec<SeenStrip>,
@@ -76,7 +76,7 @@ pub struct Sight {
     places: Arc<[Option<u32>]>,
 }
 
-impl Sight {
+impl VisibleSet {
     pub fn new(
         projection: Projection,
         (all_strips, layout): (Arc<[Strip]>, &Layout),
@@ -86,7 +86,7 @@ impl Sight {
         let mut strips: Vec<SeenStrip> = Vec::new();
         see_all(&projection, &all_strips, layout.height, &mut strips);
         let in_view = strips.len();
-        let mut room = most_tiles / LEAST_TILES_A_LANE;
+        let mut room = most_tiles / MIN_TILES_A_LANE;
         strips.sort_by(|a, b| distance(&projection, a).total_cmp(&distance(&projection, b)));
         strips.retain_mut(|seen| {
             if room > 0 {

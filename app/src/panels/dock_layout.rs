@@ -67,21 +67,21 @@ impl Tab {
     }
 }
 
-pub struct Desk {
+pub struct DockLayout {
     pub(super) dock: DockState<Tab>,
     has_messages: bool,
 }
 
-impl Default for Desk {
+impl Default for DockLayout {
     /// The details show from the start: if a click opened them, the picture would move under it.
     fn default() -> Self {
-        let mut desk = Self { dock: DockState::new(vec![Tab::Scene]), has_messages: false };
-        desk.show(Tab::Details);
-        desk
+        let mut dock_layout = Self { dock: DockState::new(vec![Tab::Scene]), has_messages: false };
+        dock_layout.show(Tab::Details);
+        dock_layout
     }
 }
 
-impl Desk {
+impl DockLayout {
     pub fn docked(&self) -> Docked {
         Docked::of(self.dock.main_surface(), NodeIndex::root())
     }
@@ -188,7 +188,7 @@ impl Desk {
     }
 }
 
-/// A desk as a workspace stores it.
+/// A layout as a workspace stores it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Docked {
     /// With the position of the one in front.
@@ -247,7 +247,7 @@ impl Docked {
 }
 
 /// Of one that passes its [check](Docked::check).
-impl From<&Docked> for Desk {
+impl From<&Docked> for DockLayout {
     fn from(docked: &Docked) -> Self {
         let mut state = DockState::new(vec![Tab::Scene]);
         docked.build(state.main_surface_mut(), NodeIndex::root());

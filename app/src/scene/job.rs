@@ -37,7 +37,7 @@ impl<T> PartialEq for Same<T> {
     }
 }
 
-pub struct Errand<Question, Answer> {
+pub struct Job<Question, Answer> {
     running: Option<Running<Question, Answer>>,
     answered: Option<(Question, Answer)>,
     /// The work on it panicked, and would again.
@@ -56,13 +56,13 @@ impl<Question, Answer> Drop for Running<Question, Answer> {
     }
 }
 
-impl<Question, Answer> Default for Errand<Question, Answer> {
+impl<Question, Answer> Default for Job<Question, Answer> {
     fn default() -> Self {
         Self { running: None, answered: None, failed: None }
     }
 }
 
-impl<Question: Clone + PartialEq, Answer: Send + 'static> Errand<Question, Answer> {
+impl<Question: Clone + PartialEq, Answer: Send + 'static> Job<Question, Answer> {
     /// Tells whether [`latest`](Self::latest) answers this question, or the work on it has failed.
     /// Work on an earlier one is finished first, so that questions which never stop changing get answers too.
     pub fn ask(
@@ -136,7 +136,7 @@ impl<Question: Clone + PartialEq, Answer: Send + 'static> Errand<Question, Answe
     }
 }
 
-impl<Question, T> Errand<Question, anyhow::Result<T>> {
+impl<Question, T> Job<Question, anyhow::Result<T>> {
     pub fn take(&mut self) -> Option<anyhow::Result<T>> {
         let failure = self.failed.take().map(|_| Err(anyhow::anyhow!(FAILED)));
         self.answered.take().map(|(_, answer)| answer).or(failure)
@@ -151,14 +151,14 @@ mod tests {
 
     #[test]
     fn work_that_panics_is_reported_and_not_begun_again() {
-        let (mut errand, runs) = (Errand::<u8, u8>::default(), Arc::new(AtomicUsize::new(0)));
+        let (mut job, runs) = (Job::<u8, u8>::default(), Arc::new(AtomicUsize::new(0)));
         for _ in 0..5 {
             let runs = runs.clone();
-            assert!(errand.ask(&1, Duration::MAX, move |_| panic!("run {}", runs.fetch_add(1, Relaxed))));
+            assert!(job.ask(&1, Duration::MAX, move |_| panic!("run {}", runs.fetch_add(1, Relaxed))));
         }
-        assert_eq!((runs.load(Relaxed), errand.has_failed(), errand.latest()), (1, true, None));
+        assert_eq!((runs.load(Relaxed), job.has_failed(), job.latest()), (1, true, None));
         assert_eq!(take_failures(), ["This is a fault in Tracescape: run 0"]);
-        assert!(errand.ask(&2, Duration::MAX, |_| 7));
-        assert_eq!((errand.has_failed(), errand.latest()), (false, Some(&(2, 7))));
+        assert!(job.ask(&2, Duration::MAX, |_| 7));
+        assert_eq!((job.has_failed(), job.latest()), (false, Some(&(2, 7))));
     }
 }

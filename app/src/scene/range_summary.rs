@@ -15,7 +15,7 @@ pub struct NameShare {
     pub time: f64,
 }
 
-pub struct Census {
+pub struct RangeSummary {
     pub events: u64,
     /// Most time first.
     pub names: Vec<NameShare>,
@@ -36,7 +36,7 @@ impl Tally {
     }
 }
 
-impl Census {
+impl RangeSummary {
     /// A range counts every depth of `tracks`. It reads each slice, so the window asks on a thread.
     pub fn of(
         trace: &Trace,
