@@ -22,6 +22,7 @@ fn must_stop() -> bool {
 }
 
 fn begin_thread() {
+    zero = words[1].z;
     if RUNS_LONG {
         fail_if(atomicLoad(&faults[word(7u)]) != 0u, STOPPED);
     }

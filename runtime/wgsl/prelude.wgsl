@@ -9,9 +9,12 @@ fn word(index: u32) -> u32 {
     return words[index / 4u][index % 4u];
 }
 
+// Read once, by `begin_thread`: llvmpipe would read a uniform anew at each use.
+var<private> zero: u32;
+
 // No compiler can know that this is 0.
 fn hidden_zero() -> u32 {
-    return words[1].z;
+    return zero;
 }
 
 // A dispatch has at most 65,535 workgroups a side, so a large one is a rectangle.

@@ -11,11 +11,12 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups
     }
     begin_thread();
     let first = index % blocks * BLOCK;
+    let rest = word(1u) - first;
     totals[thread] = fold(index / blocks, first + thread * ITEMS, ITEMS);
     for (var distance = 1u; distance < THREADS; distance *= 2u) {
         workgroupBarrier();
         let left = thread * 2u * distance;
-        if left < THREADS && (left + distance) * ITEMS < word(1u) - first {
+        if left < THREADS && (left + distance) * ITEMS < rest {
             totals[left] = combine(totals[left], totals[left + distance]);
         }
     }
