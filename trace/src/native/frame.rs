@@ -30,7 +30,6 @@ pub(super) const TOTALS: Kind = *b"TOTL";
 pub(super) const BUSY: Kind = *b"BUSY";
 pub(super) const FLOW_SLICES: Kind = *b"FLIX";
 pub(super) const DIRECTORY: Kind = *b"PAGE";
-pub(super) const INDEX: Kind = *b"INDX";
 pub(super) const TAIL: Kind = *b"TAIL";
 
 /// The whole frame's.

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::frame::{Kind, MAX_PAYLOAD_LEN};
+use super::frame::MAX_PAYLOAD_LEN;
 use crate::Role;
 use crate::builder::PlaceKind;
 use crate::model::{BLOCK_LEN, Layer, Nanos};
@@ -129,13 +129,6 @@ pub(super) struct FlowRecord {
     pub from: FlowPoint,
     pub to: FlowPoint,
     pub label: u32,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct IndexEntry {
-    pub kind: Kind,
-    pub offset: u64,
-    pub summary: Option<Summary>,
 }
 
 /// A block or a digest, without its slices.

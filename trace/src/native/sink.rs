@@ -112,7 +112,7 @@ impl<W: Write> Sink for NativeSink<W> {
     fn busy(&mut self, trace: &Trace, progress: &Progress) -> io::Result<()> {
         let Busy { work, tracks } = Busy::of(trace, progress).map_err(io::Error::other)?.clone();
         let record = BusyRecord { key: Busy::key(trace), start: work.start, end: work.end, tracks };
-        self.writer.frame(frame::BUSY, &encode(&record)?, None)
+        self.writer.frame(frame::BUSY, &encode(&record)?)
     }
 
     fn samples(&mut self, counter: usize, samples: &[(Nanos, f64)]) -> io::Result<()> {

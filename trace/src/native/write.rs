@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::frame::{self, FILE_HEADER_LEN, Kind, MAGIC, VERSION, write_frame};
 use super::payload::{
-    Columns, Directory, FlowPoint, FlowRecord, IndexEntry, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord,
-    Samples, Summary, depth_of, encode, encode_block, encode_labels,
+    Columns, Directory, FlowPoint, FlowRecord, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples,
+    Summary, depth_of, encode, encode_block, encode_labels,
 };
 use crate::Role;
 use crate::builder::PlaceKind;
@@ -17,8 +17,6 @@ use crate::model::{BLOCK_LEN, Nanos};
 
 /// A block is closed early once its arguments are this long.
 pub(super) const BLOCK_ARGS_LEN: usize = 4 << 20;
-/// A file of more frames gets no index, which keeps an endless recording's memory bounded.
-const MAX_INDEXED: usize = 1 << 20;
 
 #[derive(Default)]
 struct OpenBlock {
@@ -30,7 +28,6 @@ struct OpenBlock {
 pub struct Writer<W> {
     out: W,
     offset: u64,
-    index: Vec<IndexEntry>,
     /// Definitions wait here until a frame might use them.
     labels: Vec<LabelRecord>,
     places: Vec<PlaceRecord>,
@@ -51,7 +48,6 @@ impl<W: Write> Writer<W> {
         Ok(Self {
             out,
             offset: FILE_HEADER_LEN as u64,
-            index: Vec::new(),
             labels: Vec::new(),
             places: Vec::new(),
             blocks: Vec::new(),
@@ -95,11 +91,11 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn source(&mut self, path: &str, text: &str) -> io::Result<()> {
-        self.frame(frame::SOURCE, &encode(&(path, text))?, None)
+        self.frame(frame::SOURCE, &encode(&(path, text))?)
     }
 
     pub fn views(&mut self, text: &str) -> io::Result<()> {
-        self.frame(frame::VIEWS, &encode(&text)?, None)
+        self.frame(frame::VIEWS, &encode(&text)?)
     }
 
     /// The slices of a row come in order.
@@ -159,7 +155,7 @@ impl<W: Write> Writer<W> {
         };
         let open: Vec<OpenRecord> = open.map(record).collect();
         if open != self.last_open {
-            self.frame(frame::OPEN, &encode(&open)?, None)?;
+            self.frame(frame::OPEN, &encode(&open)?)?;
             self.last_open = open;
         }
         self.write_flows()?;
@@ -176,18 +172,14 @@ impl<W: Write> Writer<W> {
         self.write_pending()?;
         let mut payload = encode(&Directory { frames: self.listed.take().unwrap_or_default(), ..directory })?;
         payload.extend(self.offset.to_le_bytes());
-        self.frame(frame::DIRECTORY, &payload, None)?;
+        self.frame(frame::DIRECTORY, &payload)?;
         self.finish()
     }
 
     pub fn finish(&mut self) -> io::Result<()> {
         self.write_pending()?;
-        let index = Some(std::mem::take(&mut self.index))
-            .filter(|index| index.len() < MAX_INDEXED)
-            .unwrap_or_default();
-        let index_offset = if index.is_empty() { 0 } else { self.offset };
-        self.records(frame::INDEX, &index)?;
-        self.frame(frame::TAIL, &index_offset.to_le_bytes(), None)?;
+        // Where the index begins, of which there is none.
+        self.frame(frame::TAIL, &0_u64.to_le_bytes())?;
         self.out.flush()
     }
 
@@ -228,14 +220,14 @@ impl<W: Write> Writer<W> {
     ) -> io::Result<Range<u64>> {
         summarise(&mut summary, columns);
         let payload = encode_block(&summary, columns, outliers, &mut self.compressor)?;
-        self.frame(kind, &payload, Some(summary).filter(|_| kind == frame::SLICES))?;
+        self.frame(kind, &payload)?;
         Ok(self.offset - (frame::FRAME_HEADER_LEN + payload.len()) as u64..self.offset)
     }
 
     fn write_samples(&mut self) -> io::Result<()> {
         let mut counters = std::mem::take(&mut self.samples).into_iter();
         counters.try_for_each(|(counter, samples)| {
-            self.frame(frame::SAMPLES, &encode(&Samples { counter: counter as u32, samples })?, None)
+            self.frame(frame::SAMPLES, &encode(&Samples { counter: counter as u32, samples })?)
         })
     }
 
@@ -247,21 +239,18 @@ impl<W: Write> Writer<W> {
     fn define(&mut self) -> io::Result<()> {
         let (labels, places) = (std::mem::take(&mut self.labels), std::mem::take(&mut self.places));
         if !labels.is_empty() {
-            self.frame(frame::LABELS, &encode_labels(&labels)?, None)?;
+            self.frame(frame::LABELS, &encode_labels(&labels)?)?;
         }
         self.records(frame::PLACES, &places)
     }
 
     pub(super) fn records(&mut self, kind: Kind, records: &[impl Serialize]) -> io::Result<()> {
-        records.chunks(BLOCK_LEN).try_for_each(|chunk| self.frame(kind, &encode(&chunk)?, None))
+        records.chunks(BLOCK_LEN).try_for_each(|chunk| self.frame(kind, &encode(&chunk)?))
     }
 
-    pub(super) fn frame(&mut self, kind: Kind, payload: &[u8], summary: Option<Summary>) -> io::Result<()> {
+    pub(super) fn frame(&mut self, kind: Kind, payload: &[u8]) -> io::Result<()> {
         if !(self.labels.is_empty() && self.places.is_empty()) {
             self.define()?;
-        }
-        if self.index.len() < MAX_INDEXED {
-            self.index.push(IndexEntry { kind, offset: self.offset, summary });
         }
         if let Some(listed) =
             self.listed.as_mut().filter(|_| ![frame::SLICES, frame::DERIVED].contains(&kind))

@@ -91,11 +91,15 @@ fn what_was_left_out_survives_and_adds_up_across_files() {
 }
 
 #[test]
-fn the_tail_points_at_the_index() {
-    let file = saved(&read(SAMPLER), "a.tscape");
-    let index = u64::from_le_bytes(*file.last_chunk().unwrap()) as usize;
-    assert_eq!(&file[index + 4..index + 8], b"INDX");
-    assert_eq!(usize::from(file[index + 16]), frames(&file).len() - 2, "one entry for each frame before it");
+fn a_file_is_paged_with_an_index_and_without() {
+    let has_index = |file: &[u8]| frames(file).into_iter().any(|at| &file[at + 4..at + 8] == b"INDX");
+    let stored = include_bytes!("../golden/version-1-paged.tscape");
+    let written = saved(&read(stored), "a.tscape");
+    assert!(has_index(stored) && !has_index(&written));
+    for file in [&stored[..], &written] {
+        let folder = tempfile::tempdir().unwrap();
+        assert_eq!(dump(&crate::paging::paged(folder.path(), file).0), dump(&read(stored)));
+    }
 }
 
 #[test]
