@@ -59,9 +59,11 @@ fn a_window_comes_back_from_one_pixel_and_from_being_minimised() {
 
 #[test]
 fn vulkans_validation_layers_find_no_fault_in_2d_or_3d() {
+    // The filter is for naga, which gives every struct and array a layout: gfx-rs/wgpu 7696.
     const SETTINGS: &str = "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
 khronos_validation.log_filename = layers.log
 khronos_validation.report_flags = error
+khronos_validation.message_id_filter = VUID-StandaloneSpirv-None-10684
 khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT,\
 VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT
 ";
