@@ -41,17 +41,14 @@ impl Convert {
             "{}: not written, because its input is damaged. --in-core writes the parts that are whole",
             self.output.display()
         );
-        let is_split = self.format.is_some() && skepu_files(&trace, &self.output).len() > 1;
-        let is_altered = is_split || opener.time_unit.is_some() || trace.tracks().is_empty();
+        let further = self.format.map_or(Vec::new(), |_| skepu_files(&trace, &self.output).split_off(1));
+        let is_altered = !further.is_empty() || opener.time_unit.is_some() || trace.tracks().is_empty();
         outputs::spare_folder(inputs, &self.output, is_altered)?;
         let time = self.range.within(trace.duration());
         let Some(Format::Skepu) = self.format else {
             return Ok(terminal::with_progress(|progress| save(&trace, &self.output, time, progress))?);
         };
-        skepu_files(&trace, &self.output)
-            .iter()
-            .skip(1)
-            .try_for_each(|file| outputs::spare_all(inputs, file))?;
+        further.iter().try_for_each(|file| outputs::spare_all(inputs, file))?;
         terminal::with_progress(|progress| save_skepu(&trace, &self.output, time, progress))?;
         let lost = lost_in_skepu(&trace);
         if !lost.is_empty() {

@@ -131,13 +131,13 @@ fn spread(stops: &mut [Stop], layers: &[Vec<usize>]) {
                 / wired.count().max(1) as f32;
             for &stop in layer {
                 // A box with no wire only keeps beside the others.
-                let (weight, request) = match stops[stop].neighbours.iter().all(Vec::is_empty) {
+                let (weight, wanted) = match stops[stop].neighbours.iter().all(Vec::is_empty) {
                     true => (1e-3, middle),
                     false => (if stops[stop].size.y > 0.0 { 1.0 } else { 2.0 }, pull(stops, stop, sweep)),
                 };
                 let width = stops[stop].size.x;
                 offsets.push(edge + width / 2.0);
-                let mut pool = (weight * (request - edge - width / 2.0), weight, 1);
+                let mut pool = (weight * (wanted - edge - width / 2.0), weight, 1);
                 while let Some(last) = pools.pop_if(|last| last.0 / last.1 > pool.0 / pool.1) {
                     pool = (last.0 + pool.0, last.1 + pool.1, last.2 + pool.2);
                 }

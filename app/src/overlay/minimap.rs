@@ -38,7 +38,7 @@ pub(super) fn draw(canvas: &mut Canvas, document: &Document, texture: TextureId)
         "{}{} · {}",
         text::counted(document.overview.summary.slices, "slice"),
         if document.is_preview { " so far" } else { "" },
-        crate::scene::Unit::of(trace).length((trace.run().end - trace.run().start) as f64)
+        crate::scene::Unit::of(trace).length(trace.run_length() as f64)
     );
     for (y, line, font, colour) in [
         (16.0, text::printable(&document.origin.name()), medium(13.0), theme.text.0),

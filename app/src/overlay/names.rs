@@ -161,8 +161,8 @@ fn busiest(trace: &Trace, strip: &Strip, busy: Option<&Busy>) -> Option<f64> {
 /// It is a figure for the whole run, so only an overview has it.
 fn load(canvas: &Canvas, strip: &Strip, busy: Option<&Busy>) -> Option<(Arc<Galley>, Color32)> {
     let (trace, time) = (canvas.trace, canvas.projection.time());
-    let (share, run) = (busiest(trace, strip, busy)?, trace.run());
-    let is_overview = time.end.abs_diff(time.start) as f64 >= 0.9 * (run.end - run.start) as f64;
+    let share = busiest(trace, strip, busy)?;
+    let is_overview = time.end.abs_diff(time.start) as f64 >= 0.9 * trace.run_length() as f64;
     let percent = if share < 0.005 { "<1".to_owned() } else { format!("{:.0}", 100.0 * share) };
     let colour = if share < MOSTLY_IDLE { canvas.theme.warning.0 } else { canvas.theme.faint_text.0 };
     (is_overview && share > 0.0)

@@ -206,7 +206,7 @@ fn whole_trace(ui: &mut Ui, open: &mut Open, asked: &mut Asked) {
         ui.colored_label(ui.visuals().warn_fg_color, "Still loading: these figures are of a part.");
     }
     explanation::findings(ui, open, asked);
-    fact(ui, "Duration", text::time(open.document.trace.run().end - open.document.trace.run().start));
+    fact(ui, "Duration", text::time(open.document.trace.run_length()));
     let counts = [
         ("Slices", summary.slices),
         ("Unfinished", summary.unfinished),

@@ -124,11 +124,9 @@ fn link(
 ) {
     let SecondRun { scene, leads, is_unlinked, offset, followed, .. } = second.into_inner();
     let Some(Open { viewer: first, .. }) = &mut first.0 else { return };
-    first.reach_to(
-        scene.as_ref().map_or(0, |(open, _)| open.viewer.trace.run().end - open.viewer.trace.run().start),
-    );
+    first.reach_to(scene.as_ref().map_or(0, |(open, _)| open.viewer.trace.run_length()));
     let Some((Open { viewer: own, .. }, _)) = scene else { return };
-    own.reach_to(first.trace.run().end - first.trace.run().start);
+    own.reach_to(first.trace.run_length());
     own.look = first.look;
     let (leader, other, offset) =
         if *leads { (&*own, first, -*offset) } else { (&*first, &mut *own, *offset) };

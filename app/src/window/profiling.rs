@@ -47,14 +47,11 @@ fn act(
             (Action::ToggleFrameTimes, _) => profiling.is_shown ^= true,
             (Action::ToggleRecording, None) => profiling.recording = Some(SelfTrace::start()),
             (Action::ToggleRecording, Some(recording)) => {
-                let saved = match profiling.path.take() {
-                    Some(path) => recording.save(&path).map(|()| path),
-                    None => opening
-                        .0
-                        .private_file("tracescape-itself.tscape")
-                        .map_err(Into::into)
-                        .and_then(|path| recording.save(&path).map(|()| path)),
-                };
+                let path = profiling
+                    .path
+                    .take()
+                    .map_or_else(|| opening.0.private_file("tracescape-itself.tscape"), Ok);
+                let saved = path.map_err(Into::into).and_then(|path| recording.save(&path).map(|()| path));
                 *action = match saved {
                     Ok(path) => Action::Open(Origin::Files(vec![path])),
                     Err(error) => Action::Notify("Cannot save the recording", format!("{error:#}")),

@@ -164,7 +164,7 @@ impl Profiles {
             };
             builder.warnings.note(format!("{metric} is no time, and is shown in the unit that was given"));
             // It was read as microseconds.
-            let scaled = |sum: u64| u128::from(sum) * 10_u128.pow(unit.exponent() as u32) / 1000;
+            let scaled = |sum: u64| u128::from(sum) * unit.nanos() as u128 / 1000;
             for measure in self.threads.iter_mut().flat_map(|(_, measures)| measures) {
                 for sum in [&mut measure.own, &mut measure.total] {
                     *sum = scaled(*sum).min(Nanos::MAX as u128) as u64;

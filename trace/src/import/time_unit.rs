@@ -9,6 +9,10 @@ pub enum TimeUnit {
 }
 
 impl TimeUnit {
+    pub(crate) fn nanos(self) -> i64 {
+        10_i64.pow(self.exponent() as u32)
+    }
+
     /// The power of ten that makes nanoseconds of it.
     pub(crate) fn exponent(self) -> i64 {
         match self {

@@ -5,7 +5,6 @@ use std::io::{self, BufReader, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::meter::Meter;
-pub(super) use super::meter::refuse_bomb;
 
 /// How many bytes tell UTF-16 that has no byte-order mark.
 const SAMPLE_LEN: usize = 16;

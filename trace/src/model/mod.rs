@@ -157,6 +157,12 @@ impl Trace {
         self.strays().run.clone()
     }
 
+    /// The length of the [`run`](Self::run).
+    pub fn run_length(&self) -> Nanos {
+        let run = self.run();
+        run.end - run.start
+    }
+
     fn strays(&self) -> &Strays {
         self.filed.strays.get_or_init(|| Strays::of(self))
     }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::stints::{Stint, overlaid};
-use super::{Roster, State, Worker};
+use super::stints::{busy_ns, overlaid};
+use super::{Roster, Worker};
 use crate::{Error, Nanos, Progress, Trace, TrackId};
 
 /// Changes whenever the same roles would give other states, so that stored sums are worked out again.
@@ -88,17 +88,13 @@ impl Busy {
 
 /// Of each of the worker's tracks, and of them together.
 fn sums(roster: &Roster, worker: &Worker, time: &Range<Nanos>) -> Result<(Vec<u64>, u64), Error> {
-    let busy = |stints: &[Stint]| {
-        let busy = stints.iter().filter(|stint| stint.state == State::Busy);
-        busy.map(|stint| stint.time.end.abs_diff(stint.time.start)).sum()
-    };
     let (mut each, mut all) = (Vec::new(), Vec::new());
     for &track in &worker.tracks {
         let own = roster.stints_of(track, time)?;
-        each.push(busy(&own));
+        each.push(busy_ns(&own));
         all = overlaid(all, own);
     }
-    Ok((each, busy(&all)))
+    Ok((each, busy_ns(&all)))
 }
 
 /// For each track, the share of the range of work in which it is busy. All are 0 if a part of the

@@ -11,6 +11,7 @@ pub(crate) use busy::FiledBusy;
 pub use busy::{Busy, busy_shares};
 pub(crate) use extent::Extent;
 pub(crate) use roster::{Filter, Roster, Worker};
+pub(crate) use stints::busy_ns;
 pub(crate) use sweep::{Call, Stack};
 
 pub(crate) use crate::meaning::State;

@@ -108,3 +108,8 @@ pub(super) fn overlaid(first: Vec<Stint>, second: Vec<Stint>) -> Vec<Stint> {
     }
     both
 }
+
+pub(crate) fn busy_ns(stints: &[Stint]) -> u64 {
+    let busy = stints.iter().filter(|stint| stint.state == State::Busy);
+    busy.map(|stint| stint.time.end.abs_diff(stint.time.start)).sum()
+}

@@ -181,7 +181,7 @@ impl<'b> Events<'b> {
         // Chrome and Perfetto write -1 for a slice that never ended.
         let end = match record.layout.times.dur {
             None if record.get(Dur).is_absent() => None,
-            Some(length @ ..0) if length == -(10_i64.pow(self.unit.exponent() as u32)) => None,
+            Some(length @ ..0) if length == -self.unit.nanos() => None,
             Some(length @ 0..) if CLOCK_RANGE.contains(&event.time.saturating_add(length)) => {
                 Some(event.time + length)
             }

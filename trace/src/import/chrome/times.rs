@@ -109,7 +109,7 @@ impl Precision {
             );
         }
         // In whole units, an overlap of one is as likely to be real.
-        let is_whole = self.step >= 10_i64.pow(unit.exponent() as u32).min(1_000);
+        let is_whole = self.step >= unit.nanos().min(1_000);
         builder.allow_for_rounding(match self.step {
             _ if self.is_exact => 0,
             ..1_000 if self.starts_are_floats == Some(true) => F64_STEP,

@@ -9,7 +9,7 @@ use super::tracks::{TrackNumber, Tracks};
 use crate::builder::{Anchor, Binding, Builder, Closes, Event, FlowPhase, LONGEST_NAME, StackId};
 use crate::import::chrome::rules::numbered;
 use crate::import::lines::name as name_of;
-use crate::import::unpack::refuse_bomb;
+use crate::import::meter::refuse_bomb;
 use crate::import::{Fault, Source};
 use crate::model::{ArgsId, LabelId, Nanos};
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::family::family_of;
 use super::{Change, Comparison, Profile, profile};
-use crate::analysis::states::State;
+use crate::analysis::states::{State, busy_ns};
 use crate::workbench::Scope;
 use crate::workbench::communication::Ranks;
 use crate::workbench::text::{self, short_name, time};
@@ -74,8 +74,7 @@ fn between_calls(scope: &Scope) -> Result<u128, Error> {
     let (roster, mut sum) = (scope.roster(), 0);
     for &track in scope.tracks.iter().filter(|&&track| !roster.between_calls(track).is_empty()) {
         for window in roster.windows_of(track, &roster.at_work(&scope.time)) {
-            let gaps = roster.unrecorded_work(track, &window)?;
-            sum += gaps.iter().map(|gap| (gap.time.end - gap.time.start) as u128).sum::<u128>();
+            sum += u128::from(busy_ns(&roster.unrecorded_work(track, &window)?));
         }
     }
     Ok(sum)

@@ -82,6 +82,11 @@ impl Ledger {
         at
     }
 
+    /// Of all causes, for the rank at that position.
+    pub fn waited(&self, at: usize) -> Nanos {
+        self.by_rank[at].iter().fold(0, |sum, own| own.waited.saturating_add(sum))
+    }
+
     pub fn total(&self, cause: Cause) -> Nanos {
         self.accounts(cause).fold(0, |total, account| account.waited.saturating_add(total))
     }

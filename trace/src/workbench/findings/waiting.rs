@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use super::{Finding, Survey, duration, finding, quoted};
+use crate::Error;
 use crate::analysis::dataflow::Share;
 use crate::workbench::communication::{Account, Cause};
 use crate::workbench::text::counted;
-use crate::{Error, Nanos};
 
 /// Of the run, on the rank that waits longest. Noise alone makes every rank wait a little.
 const MIN_SHARE: f64 = 0.1;
@@ -37,10 +37,10 @@ pub(super) fn at_collectives(survey: &Survey) -> Result<Vec<Finding>, Error> {
 
 /// Tells why no rank is blamed for waits that would be a finding.
 pub(super) fn in_doubt(survey: &Survey) -> Result<Vec<Finding>, Error> {
-    let accounts = survey.doubtful.by_rank.iter();
-    let waited = |own: &[Account; 3]| own.iter().fold(0, |sum: Nanos, one| sum.saturating_add(one.waited));
-    let cost = accounts.clone().map(waited).max().filter(|&most| survey.share(most) >= MIN_SHARE);
-    let longest = accounts.flatten().filter_map(|own| own.longest).max();
+    let doubtful = &survey.doubtful;
+    let cost = (0..doubtful.by_rank.len()).map(|at| doubtful.waited(at)).max();
+    let cost = cost.filter(|&most| survey.share(most) >= MIN_SHARE);
+    let longest = doubtful.by_rank.iter().flatten().filter_map(|own| own.longest).max();
     let found = cost.zip(longest).map(|(cost, (length, Reverse(start), example))| {
         let text = format!(
             "{}. So no rank is blamed for waits of up to {}, which come to {}",
@@ -59,12 +59,11 @@ fn judge(survey: &Survey, cause: Cause, kind: &'static str, how: &str) -> Option
     let cost =
         accounts.clone().map(|own| own.waited).max().filter(|&most| survey.share(most) >= MIN_SHARE)?;
     let (name, total) = (|at: usize| ranks.name(ranks.numbers()[at]), ledger.total(cause));
-    let own_wait =
-        |at: usize| ledger.by_rank[at].iter().fold(0, |sum: Nanos, own| sum.saturating_add(own.waited));
     let mut awaited: Vec<(usize, &Account)> =
         accounts.clone().enumerate().filter(|(_, own)| own.awaited > 0).collect();
     // A rank that waits as long as it is waited for only passes a delay on.
-    let &(culprit, account) = awaited.iter().min_by_key(|&&(at, own)| Reverse(own.awaited - own_wait(at)))?;
+    let &(culprit, account) =
+        awaited.iter().min_by_key(|&&(at, own)| Reverse(own.awaited - ledger.waited(at)))?;
     let (longest, Reverse(start), example) = account.longest?;
     let waiting = accounts.filter(|own| own.waited > 0).count() as u64;
     let mut text = format!(

@@ -13,7 +13,7 @@ use steps::{Doing, Steps};
 use super::Scope;
 use super::communication::Waits;
 use crate::analysis::dataflow::CriticalPath;
-use crate::analysis::states::{Call, Roster, State, Worker};
+use crate::analysis::states::{Call, Roster, State, Worker, busy_ns};
 use crate::meaning::{Kind, Verb};
 use crate::{Error, Flow, Nanos, Progress, Role, SliceId, TrackId};
 
@@ -69,8 +69,8 @@ fn busy_time(roster: &Roster, time: &Range<Nanos>, progress: &Progress) -> Resul
     let windows: Vec<_> = tracks.flat_map(windows).collect();
     progress.begin("Adding up the work", windows.len() as u64);
     let of_window = |(track, window): &(TrackId, Range<Nanos>)| {
-        let busy = roster.stints_of(*track, window)?.into_iter().filter(|stint| stint.state == State::Busy);
-        progress.advance(1).map(|()| busy.map(|stint| stint.time.end - stint.time.start).sum::<Nanos>())
+        let stints = roster.stints_of(*track, window)?;
+        progress.advance(1).map(|()| busy_ns(&stints) as Nanos)
     };
     windows.par_iter().map(of_window).try_reduce(|| 0, |a, b| Ok(a.saturating_add(b)))
 }
