@@ -1,5 +1,4 @@
 //! What the `tracescape` program embeds. It offers no interface to any other.
-#![doc(hidden)]
 
 pub const DARK_THEME: &str = include_str!("../themes/dark.ron");
 pub const LIGHT_THEME: &str = include_str!("../themes/light.ron");

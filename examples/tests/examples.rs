@@ -3,11 +3,11 @@ use std::process::{Command, Output, Stdio};
 use std::sync::RwLock;
 use std::time::{Duration, SystemTime};
 
+use tracescape_analysis::filter::Scope;
+use tracescape_analysis::views::{self, ViewFile};
 use tracescape_examples::cnn::{Digits, Network};
 use tracescape_runtime::Backend;
 use tracescape_trace::analysis::summarise;
-use tracescape_trace::workbench::Scope;
-use tracescape_trace::workbench::views::{self, ViewFile};
 use tracescape_trace::{Progress, Trace};
 
 const CNN: &str = env!("CARGO_BIN_EXE_cnn");

@@ -3,7 +3,7 @@
 use std::fs;
 
 use libfuzzer_sys::Corpus;
-use tracescape_trace::paging::{Opened, Opener};
+use tracescape_formats::{Opened, Opener};
 use tracescape_trace::{Follower, Progress};
 
 use crate::files::{folder, judge};

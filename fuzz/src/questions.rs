@@ -4,8 +4,9 @@ use std::hint::black_box;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::Corpus;
-use tracescape_trace::workbench::views::{Inspector, ViewFile};
-use tracescape_trace::workbench::{Arguments, Query, Scope};
+use tracescape_analysis::filter::{Query, Scope};
+use tracescape_analysis::views::{Inspector, ViewFile};
+use tracescape_core::Arguments;
 use tracescape_trace::{Progress, SliceId};
 
 static WHOLE: LazyLock<Scope> = LazyLock::new(|| {

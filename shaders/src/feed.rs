@@ -6,8 +6,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use tracescape_trace::Nanos;
-use tracescape_trace::paging::{Fetcher, LoadedPart, Part, RowView};
+use tracescape_core::Nanos;
+use tracescape_core::paging::{Fetcher, LoadedPart, Part, RowView};
 
 use crate::budget::Allowance;
 use crate::{Lane, Source};

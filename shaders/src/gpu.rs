@@ -32,7 +32,7 @@ pub enum GpuError {
     #[error("the graphics device was lost, as when its driver is reset: try again")]
     Lost,
     #[error(transparent)]
-    Trace(#[from] tracescape_trace::Error),
+    Trace(#[from] tracescape_core::Error),
 }
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use tracescape_trace::{Layer, Nanos, Row, Track, TrackId, paging};
+use tracescape_core::{Layer, Nanos, Row, Track, TrackId, paging};
 
 pub const TILE_CELLS: usize = 256;
 /// One bin of this level is longer than any clock reading.

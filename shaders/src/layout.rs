@@ -1,7 +1,7 @@
 //! The buffer layouts that Rust and WGSL share. `wgsl/shared/` mirrors this file.
 
 use bytemuck::{Pod, Zeroable};
-pub use tracescape_trace::paging::PackedSlice;
+pub use tracescape_core::paging::PackedSlice;
 
 use crate::TILE_CELLS;
 

@@ -3,7 +3,6 @@
 //! which holds its CPU twin.
 //!
 //! This crate is a part of the `tracescape` program, and offers no interface to any other.
-#![doc(hidden)]
 
 mod budget;
 mod cells;

@@ -1,7 +1,7 @@
 //! A counter's tile: the least and greatest value of each bin as heights, and where its mean lies
 //! between them.
 
-use tracescape_trace::{Counter, Nanos};
+use tracescape_core::{Counter, Nanos};
 
 use crate::layout::Texel;
 use crate::{TILE_CELLS, Tile};

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use tracescape_trace::paging::{BLOCK_LEN, LoadedPart};
+use tracescape_core::paging::{BLOCK_LEN, LoadedPart};
 use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
 use crate::budget::Allowance;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use tracescape_trace::paging::{self, Fetcher};
-use tracescape_trace::{LabelId, Nanos};
+use tracescape_core::paging::{self, Fetcher};
+use tracescape_core::{LabelId, Nanos};
 
 use crate::budget::Allowance;
 use crate::cells::{self, Shape};

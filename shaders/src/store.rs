@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use tracescape_trace::workbench::Recast;
-use tracescape_trace::{Row, Slice, Trace, Track, TrackId, paging};
+use tracescape_core::recast::Recast;
+use tracescape_core::{Row, Slice, Trace, Track, TrackId, paging};
 use wgpu::{Buffer, BufferUsages};
 
 use crate::Gpu;

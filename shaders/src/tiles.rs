@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use tracescape_trace::paging::Fetcher;
-use tracescape_trace::{Layer, Nanos};
+use tracescape_core::paging::Fetcher;
+use tracescape_core::{Layer, Nanos};
 use wgpu::CommandEncoder;
 
 use crate::budget::Allowance;

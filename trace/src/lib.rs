@@ -11,45 +11,13 @@
 //! # Ok::<(), tracescape_trace::Error>(())
 //! ```
 
-// Some shared parts serve only the importers or the workbench.
-#![cfg_attr(not(all(feature = "importers", feature = "workbench")), allow(dead_code, unused_imports))]
-
 pub mod analysis;
-mod background;
-mod builder;
-mod cache;
-mod error;
-mod export;
-mod generate;
-mod import;
-mod meaning;
-mod memory;
-mod model;
-mod native;
-mod natural;
-mod numbering;
-mod opener;
-#[doc(hidden)]
-pub mod paging;
-mod private;
-mod progress;
-mod stamp;
-mod stored;
-#[cfg(feature = "workbench")]
-#[doc(hidden)]
-pub mod workbench;
-#[doc(hidden)]
-pub mod writing;
+mod hidden;
 
-pub use error::Error;
-pub use export::{lost_in_skepu, save, save_skepu, skepu_files, write_whole};
-pub use generate::Generator;
 #[doc(hidden)]
-pub use generate::Halo;
-pub use import::{open, read};
-pub use meaning::Role;
-pub use model::{
-    Counter, Device, Flow, FlowEnd, Host, LabelId, Layer, Nanos, Row, Slice, SliceId, Trace, Track, TrackId,
+pub use hidden::*;
+pub use tracescape_core::{
+    Counter, Device, Error, Flow, FlowEnd, Follower, Growth, Host, LabelId, Layer, Nanos, Progress, Role,
+    Row, Slice, SliceId, Trace, Track, TrackId, write_whole,
 };
-pub use native::{Follower, Growth};
-pub use progress::Progress;
+pub use tracescape_formats::{Generator, lost_in_skepu, open, read, save, save_skepu, skepu_files};

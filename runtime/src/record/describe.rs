@@ -4,7 +4,7 @@ use std::io::Write;
 use std::panic::Location;
 
 use serde_json::{Value, json};
-use tracescape_trace::Role;
+use tracescape_core::Role;
 use tracing_core::Metadata;
 
 use super::event::{Access, Call, ContainerEvent, Direction, Kind, Site, Subject};

@@ -8,8 +8,10 @@ use std::ptr;
 
 use rtrb::Consumer;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracescape_trace::Layer;
-use tracescape_trace::writing::{PlaceKind, Point, Span, Writer};
+use tracescape_core::Layer;
+use tracescape_core::builder::PlaceKind;
+use tracescape_core::native::Writer;
+use tracescape_core::sink::{Point, Span};
 
 use super::describe::{self, Key, Origin};
 use super::event::{ContainerEvent, Detail, DeviceSpan, Event, Kind, Site};

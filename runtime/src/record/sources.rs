@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use tracescape_trace::writing::Writer;
+use tracescape_core::native::Writer;
 
 const LARGEST_FILE: u64 = 4 << 20;
 

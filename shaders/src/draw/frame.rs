@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Mat4, Vec3};
-use tracescape_trace::Nanos;
+use tracescape_core::Nanos;
 
 use super::Mesh;
 use crate::{Content, Tile};

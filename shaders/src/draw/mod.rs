@@ -11,7 +11,7 @@ mod raw;
 mod targets;
 
 use rustc_hash::FxHashMap;
-use tracescape_trace::paging::Fetcher;
+use tracescape_core::paging::Fetcher;
 use wgpu::{BindingResource, Buffer, BufferUsages, IndexFormat, RenderPass};
 
 pub use frame::{Drawn, Frame, LaneView, TimeAxis};

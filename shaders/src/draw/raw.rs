@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
-use tracescape_trace::paging::{Fetcher, LoadedPart, RowView};
+use tracescape_core::paging::{Fetcher, LoadedPart, RowView};
 use wgpu::{Buffer, BufferUsages, RenderPass, RenderPipeline};
 
 use super::Frame;

@@ -8,7 +8,7 @@ use crate::{BinReader, pyramid, store};
 fn every_pyramid_node_sums_up_the_slices_below_it() {
     let trace = random_trace(1, 3_000);
     let (row, mut pool, mut parts) = (&trace.tracks()[0].rows()[0], Pool::new(&GPU, 0), Vec::new());
-    tracescape_trace::paging::RowView::new(row, 0)
+    tracescape_core::paging::RowView::new(row, 0)
         .parts(&(0..Nanos::MAX), |part| parts.push(part.read_through()));
     assert_eq!(pool.place(&parts[0], 1, &mut { Allowance::UNLIMITED }), 0);
     GPU.submit(|encoder| pool.run(&GPU, encoder, &store_of(&trace)));

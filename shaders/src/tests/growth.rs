@@ -1,7 +1,9 @@
 use std::io::Write;
 
-use tracescape_trace::writing::{PlaceKind, Point, Span, Writer};
-use tracescape_trace::{Follower, Growth};
+use tracescape_core::builder::PlaceKind;
+use tracescape_core::native::Writer;
+use tracescape_core::sink::{Point, Span};
+use tracescape_core::{Follower, Growth};
 
 use super::*;
 use crate::BinReader;

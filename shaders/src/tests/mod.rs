@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use tracescape_trace::{LabelId, Layer, Nanos, Progress, Slice, Trace};
+use tracescape_core::{LabelId, Layer, Nanos, Progress, Slice, Trace};
 
 use crate::{Gpu, Lane, Paint, Source, Store};
 

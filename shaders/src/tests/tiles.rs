@@ -1,4 +1,4 @@
-use tracescape_trace::paging::Fetcher;
+use tracescape_core::paging::Fetcher;
 
 use super::*;
 use crate::budget::Allowance;

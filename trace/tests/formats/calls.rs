@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tracescape_trace::workbench::calls::*;
-use tracescape_trace::workbench::{Arguments, Query, Scope};
+use tracescape_analysis::calls::*;
+use tracescape_analysis::filter::{Query, Scope};
+use tracescape_core::Arguments;
 use tracescape_trace::{Error, Generator, Layer, Progress, Slice, SliceId, Trace};
 
 /// Name, thread, start and duration in microseconds.

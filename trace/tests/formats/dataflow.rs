@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use tracescape_trace::analysis::dataflow::{self, Dataflow};
+use tracescape_analysis::dataflow::{self, Dataflow};
 use tracescape_trace::{Nanos, Progress, Trace};
 
 use crate::read;

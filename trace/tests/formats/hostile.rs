@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
 
+use tracescape_analysis::filter::Query;
 use tracescape_trace::analysis::summarise;
-use tracescape_trace::workbench::Query;
 use tracescape_trace::{Progress, Trace};
 
 use crate::chrome::gzip;

@@ -4,7 +4,8 @@ use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use tracescape_trace::paging::{self, Opened};
+use tracescape_core::paging;
+use tracescape_formats::Opened;
 use tracescape_trace::{Progress, save_skepu, write_whole};
 
 use crate::paging::{opener, paged};

@@ -5,10 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use tracescape_analysis::communication::{Traffic, collectives, messages, traffic};
+use tracescape_analysis::filter::{Query, Scope};
+use tracescape_analysis::findings::findings;
+use tracescape_analysis::logical;
+use tracescape_analysis::path::critical_path;
+use tracescape_analysis::views::ViewData;
 use tracescape_trace::Progress;
-use tracescape_trace::workbench::communication::{Traffic, collectives, messages, traffic};
-use tracescape_trace::workbench::views::ViewData;
-use tracescape_trace::workbench::{Query, Scope, critical_path, findings, logical};
 
 /// A run in the making, in microseconds.
 #[derive(Default)]

@@ -1,5 +1,5 @@
+use tracescape_formats::Opener;
 use tracescape_trace::Progress;
-use tracescape_trace::paging::Opener;
 
 use crate::{SAMPLER, dump, read, saved, try_read};
 

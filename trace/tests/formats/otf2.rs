@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use tracescape_trace::paging::Opener;
+use tracescape_formats::Opener;
 use tracescape_trace::{Error, Progress, Trace, TrackId};
 
 use super::{dump, paths, read, rows, saved, try_read};
@@ -336,7 +336,8 @@ fn no_damage_panics_or_leaves_a_flow_outside_its_slices() {
 
 #[test]
 fn an_accelerator_is_a_gpu_and_regions_have_the_roles_that_they_declare() {
-    use tracescape_trace::workbench::{Scope, utilisation};
+    use tracescape_analysis::filter::Scope;
+    use tracescape_analysis::utilisation::utilisation;
     let trace = open(&golden().join("offload.otf2")).unwrap();
     for trace in [read(saved(&trace, "a.tscape")), read(saved(&trace, "a.json")), trace] {
         let devices = utilisation(&Scope::whole(trace.into()), 1, &Progress::default()).unwrap().devices;

@@ -2,8 +2,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tracescape_analysis::bundles::Bundler;
+use tracescape_core::paging::{self, Fetcher, RowView};
+use tracescape_formats::{Opened, Opener};
 use tracescape_trace::analysis::{Walk, busy_shares, label_counts, summarise};
-use tracescape_trace::paging::{self, Bundler, Fetcher, Opened, Opener, RowView};
 use tracescape_trace::{Layer, Nanos, Progress, Row, Slice, Trace};
 
 use crate::{SAMPLER, dump, read, saved, try_read};

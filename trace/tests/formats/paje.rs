@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use tracescape_trace::paging::{Opener, TimeUnit};
+use tracescape_formats::{Opener, TimeUnit};
 use tracescape_trace::{Progress, Trace};
 
 use crate::{dump, paths, read, rows, saved, try_read};

@@ -1,7 +1,9 @@
 use std::sync::Arc;
 
-use tracescape_trace::paging::RowView;
-use tracescape_trace::workbench::{Arguments, Classifier, Matcher, Query, Recast};
+use tracescape_analysis::filter::{Matcher, Query};
+use tracescape_core::Arguments;
+use tracescape_core::paging::RowView;
+use tracescape_core::recast::{Classifier, Recast};
 use tracescape_trace::{Generator, Layer, Progress, Slice, TrackId};
 
 use super::read;

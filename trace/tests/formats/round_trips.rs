@@ -2,10 +2,13 @@
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use tracescape_trace::workbench::calls::{call_graph, profile};
-use tracescape_trace::workbench::communication::traffic;
-use tracescape_trace::workbench::views::embedded;
-use tracescape_trace::workbench::{RoleRule, Scope, critical_path, findings, utilisation};
+use tracescape_analysis::calls::{call_graph, profile};
+use tracescape_analysis::communication::traffic;
+use tracescape_analysis::filter::{RoleRule, Scope};
+use tracescape_analysis::findings::findings;
+use tracescape_analysis::path::critical_path;
+use tracescape_analysis::utilisation::utilisation;
+use tracescape_analysis::views::embedded;
 use tracescape_trace::{Progress, Role, Slice, Trace};
 
 use crate::{dump, golden, has_warning, read, saved};

@@ -426,7 +426,7 @@ fn only_one_skeleton_program_is_written() {
 
 #[test]
 fn a_planted_slow_rank_is_told_by_its_work_and_not_by_its_waiting() {
-    use tracescape_trace::analysis::dataflow::{Dataflow, critical_path, fusion, ranks};
+    use tracescape_analysis::dataflow::{Dataflow, critical_path, fusion, ranks};
 
     let file = |rank: u64, work: u64| {
         let call = |seq: u64| {
@@ -466,8 +466,8 @@ fn a_planted_slow_rank_is_told_by_its_work_and_not_by_its_waiting() {
 
 #[test]
 fn a_filter_narrows_the_dataflow_and_dependences_go_through_the_rest() {
-    use tracescape_trace::analysis::dataflow::{Dataflow, critical_path};
-    use tracescape_trace::workbench::{Query, Scope};
+    use tracescape_analysis::dataflow::{Dataflow, critical_path};
+    use tracescape_analysis::filter::{Query, Scope};
     let step = |(label, nth): (&str, i64)| {
         json!({"type": "skeleton_call", "label": label, "pattern": "Map", "elwise_inputs": [nth], "outputs": [nth + 1],
             "start": 100 * nth, "end": 100 * nth + 10 * (nth + 1)})

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use tracescape_trace::{Generator, Halo, Progress, Trace, open, save};
+use tracescape_formats::Halo;
+use tracescape_trace::{Generator, Progress, Trace, open, save};
 
 use crate::chrome::gzip;
 use crate::generator::generate;

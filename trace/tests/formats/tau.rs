@@ -3,10 +3,11 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use tracescape_trace::paging::{Opener, TimeUnit};
-use tracescape_trace::workbench::calls::{call_graph, call_tree, profile, top_down};
-use tracescape_trace::workbench::{Query, Scope};
-use tracescape_trace::{Progress, Trace, analysis::summarise};
+use tracescape_analysis::calls::{call_graph, call_tree, profile, top_down};
+use tracescape_analysis::filter::{Query, Scope};
+use tracescape_formats::{Opener, TimeUnit};
+use tracescape_trace::analysis::summarise;
+use tracescape_trace::{Progress, Trace};
 
 /// With paths of two names, as TAU keeps by default. `leaf` has two callers, and a callee.
 const FUNCTIONS: &str = r#"# Name Calls Subrs Excl Incl ProfileCalls # <metadata></metadata>

@@ -1,9 +1,9 @@
 //! What fails a second run.
 
 use serde_json::{Value, json};
+use tracescape_analysis::calls::{Run, compare, failures};
+use tracescape_analysis::filter::{Query, Scope};
 use tracescape_trace::Progress;
-use tracescape_trace::workbench::calls::{Run, compare, failures};
-use tracescape_trace::workbench::{Query, Scope};
 
 use crate::{read, saved};
 

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use tracescape_trace::workbench::views::{self, Inspector, View, ViewData, ViewFile};
-use tracescape_trace::workbench::{Query, Scope};
+use tracescape_analysis::filter::{Query, Scope};
+use tracescape_analysis::views::{self, Inspector, View, ViewData, ViewFile};
 use tracescape_trace::{Error, Layer, Progress, Slice, SliceId, Trace, TrackId};
 
 use crate::paging::{opener, paged};

@@ -1,6 +1,6 @@
 //! Times and arguments, as producers spell and round them.
 
-use tracescape_trace::paging::Opener;
+use tracescape_formats::Opener;
 use tracescape_trace::{Progress, Trace};
 
 use crate::{dump, has_warning, paths, read, saved, try_read};

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tracescape_trace::workbench::{Scope, calls, utilisation};
+use tracescape_analysis::calls;
+use tracescape_analysis::filter::Scope;
+use tracescape_analysis::utilisation::utilisation;
 use tracescape_trace::{Layer, Progress, Trace};
 
 use crate::{dump, has_warning, paths, read, rows, saved};

@@ -1,5 +1,5 @@
 use serde_json::json;
-use tracescape_trace::workbench::communication;
+use tracescape_analysis::communication;
 
 use super::programs::Recording;
 use super::{steps, structure};

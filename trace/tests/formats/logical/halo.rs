@@ -1,6 +1,7 @@
-use tracescape_trace::workbench::Scope;
-use tracescape_trace::workbench::logical::Cluster;
-use tracescape_trace::{Halo, Progress};
+use tracescape_analysis::filter::Scope;
+use tracescape_analysis::logical::Cluster;
+use tracescape_formats::Halo;
+use tracescape_trace::Progress;
 
 use super::structure;
 

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use programs::{Recording, Run};
 use serde_json::json;
-use tracescape_trace::workbench::Scope;
-use tracescape_trace::workbench::logical::{self, Options, Structure};
+use tracescape_analysis::filter::Scope;
+use tracescape_analysis::logical::{self, Options, Structure};
 use tracescape_trace::{Error, Progress};
 
 /// Checks what holds for any structure.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use tracescape_trace::workbench::Scope;
+use tracescape_analysis::filter::Scope;
 
 /// Chrome events, with times in microseconds.
 #[derive(Default)]

@@ -1,11 +1,12 @@
+use tracescape_analysis::dataflow::Finding;
+use tracescape_analysis::filter::{Query, Scope};
+use tracescape_analysis::findings::findings;
 use tracescape_trace::Progress;
-use tracescape_trace::analysis::dataflow::Finding;
-use tracescape_trace::workbench::{self, Query, Scope};
 
 use super::{Script, tangle};
 
 fn of(scope: &Scope) -> Vec<Finding> {
-    workbench::findings(scope, Vec::new(), &Progress::default()).unwrap().findings
+    findings(scope, Vec::new(), &Progress::default()).unwrap().findings
 }
 
 /// The only finding must be of that kind, cost that many microseconds, and say those things.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use tracescape_trace::workbench::Scope;
+use tracescape_analysis::filter::Scope;
 
 /// A trace in the making, in microseconds. A place is `process/thread`.
 #[derive(Default)]

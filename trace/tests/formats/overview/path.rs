@@ -1,6 +1,7 @@
+use tracescape_analysis::dataflow::CriticalPath;
+use tracescape_analysis::filter::{Query, Scope};
+use tracescape_analysis::path::critical_path;
 use tracescape_trace::Progress;
-use tracescape_trace::analysis::dataflow::CriticalPath;
-use tracescape_trace::workbench::{Query, Scope, critical_path};
 
 use super::{Script, tangle};
 

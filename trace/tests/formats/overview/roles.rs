@@ -1,10 +1,12 @@
 use std::sync::Arc;
 
 use serde_json::json;
+use tracescape_analysis::calls::{call_graph, profile};
+use tracescape_analysis::filter::{Query, RoleRule, Scope};
+use tracescape_analysis::path::critical_path;
+use tracescape_analysis::utilisation::{Utilisation, utilisation};
+use tracescape_analysis::views::ViewFile;
 use tracescape_trace::analysis::{Busy, busy_shares};
-use tracescape_trace::workbench::calls::{call_graph, profile};
-use tracescape_trace::workbench::views::ViewFile;
-use tracescape_trace::workbench::{Query, RoleRule, Scope, Utilisation, critical_path, utilisation};
 use tracescape_trace::{Generator, Progress, Role, Trace, TrackId};
 
 use super::{Script, tangle};

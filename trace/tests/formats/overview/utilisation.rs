@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use tracescape_trace::workbench::{Query, Scope, Utilisation, utilisation};
+use tracescape_analysis::filter::{Query, Scope};
+use tracescape_analysis::utilisation::{Utilisation, utilisation};
 use tracescape_trace::{Generator, Progress, Trace, Track};
 
 use super::{Script, tangle};

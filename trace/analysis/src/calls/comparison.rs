@@ -1,0 +1,86 @@
+//! What changed from one run to another, name by name.
+
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+use tracescape_core::SliceId;
+
+use super::Profile;
+use super::family::{family_of, query_for};
+use crate::filter::Query;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Comparison {
+    /// The largest change of total time first, whichever way it goes.
+    pub names: Vec<Change>,
+    /// The self time of all names.
+    pub a_work_ns: u128,
+    pub b_work_ns: u128,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Change {
+    /// Where several are matched as one, their address is `0x…` and their step's number `N`.
+    pub name: String,
+    pub is_gpu: bool,
+    pub a_count: u64,
+    pub b_count: u64,
+    pub a_ns: u128,
+    pub b_ns: u128,
+    pub a_self_ns: u128,
+    pub b_self_ns: u128,
+    /// The longest call of each run.
+    #[serde(skip)]
+    pub examples: [Option<SliceId>; 2],
+    /// One of its names, if it has several.
+    #[serde(skip)]
+    member: Option<String>,
+}
+
+impl Change {
+    pub fn change_ns(&self) -> i128 {
+        self.b_ns as i128 - self.a_ns as i128
+    }
+
+    pub fn self_change_ns(&self) -> i128 {
+        self.b_self_ns as i128 - self.a_self_ns as i128
+    }
+
+    /// Finds its calls.
+    pub fn query(&self) -> String {
+        self.member.as_deref().map_or_else(|| Query::exactly("name", &self.name), query_for)
+    }
+}
+
+pub fn compare(a: &Profile, b: &Profile) -> Comparison {
+    let mut changes: FxHashMap<(Cow<str>, bool), Change> = FxHashMap::default();
+    let known =
+        [b, a].map(|other| FxHashSet::from_iter(other.names.iter().map(|row| (&*row.name, row.is_gpu))));
+    for (run, profile) in [a, b].into_iter().enumerate() {
+        for row in &profile.names {
+            // `gemm batch=1` and `gemm batch=64` stay apart where both runs have them.
+            let is_in_both = known[run].contains(&(&*row.name, row.is_gpu));
+            let (family, is_gpu) =
+                (if is_in_both { Cow::from(&row.name) } else { family_of(&row.name) }, row.is_gpu);
+            let new = || Change { name: row.name.clone(), is_gpu, ..Change::default() };
+            let change = changes.entry((family.clone(), is_gpu)).or_insert_with(new);
+            if change.member.is_none() && change.name != row.name {
+                change.member = Some(std::mem::replace(&mut change.name, family.into_owned()));
+            }
+            let (count, total, own) = match run {
+                0 => (&mut change.a_count, &mut change.a_ns, &mut change.a_self_ns),
+                _ => (&mut change.b_count, &mut change.b_ns, &mut change.b_self_ns),
+            };
+            *count = count.saturating_add(row.calls.count);
+            (*total, *own) = (*total + row.calls.total_ns, *own + row.calls.self_ns);
+            // The names come with the most time first.
+            change.examples[run] = change.examples[run].or(row.calls.example());
+        }
+    }
+    let mut names: Vec<Change> = changes.into_values().collect();
+    names.sort_unstable_by(|a, b| {
+        (b.change_ns().abs(), &a.name, a.is_gpu).cmp(&(a.change_ns().abs(), &b.name, b.is_gpu))
+    });
+    Comparison { names, a_work_ns: a.work_ns, b_work_ns: b.work_ns }
+}

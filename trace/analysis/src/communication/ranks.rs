@@ -1,0 +1,59 @@
+//! Which rank a track belongs to.
+
+use tracescape_core::model::meaning::Kind;
+use tracescape_core::model::rank_in;
+use tracescape_core::{Trace, TrackId};
+
+/// A rank is a device named `rank N` or `PE N`, or a host named so. In a trace that passes messages
+/// and names none, each device is one, numbered in order.
+#[derive(Clone, Debug, Default)]
+pub struct Ranks {
+    by_track: Vec<Option<u32>>,
+    numbers: Vec<u32>,
+    /// In the order of `numbers`.
+    names: Vec<String>,
+}
+
+impl Ranks {
+    pub fn of(trace: &Trace) -> Self {
+        let named = trace.devices().iter().map(|device| {
+            let names = [device.name(), trace.hosts()[device.host()].name()];
+            names.into_iter().find_map(|name| Some((rank_in(name)?, name)))
+        });
+        let mut by_device: Vec<Option<(u32, &str)>> = named.collect();
+        if by_device.iter().all(Option::is_none)
+            && Kind::any(trace, |kind| matches!(kind, Kind::Message | Kind::Collective))
+        {
+            by_device =
+                (0..).zip(trace.devices()).map(|(rank, device)| Some((rank, device.name()))).collect();
+        }
+        let by_track = trace.tracks().iter().map(|track| Some(by_device[track.device()]?.0)).collect();
+        let mut all: Vec<(u32, &str)> = by_device.into_iter().flatten().collect();
+        all.sort_unstable();
+        all.dedup_by_key(|rank| rank.0);
+        let (numbers, names) = all.into_iter().map(|(rank, name)| (rank, name.to_owned())).unzip();
+        Self { by_track, numbers, names }
+    }
+
+    #[inline]
+    pub fn of_track(&self, track: TrackId) -> Option<u32> {
+        *self.by_track.get(track.index())?
+    }
+
+    /// Ascending, and with gaps where the trace lacks a rank.
+    pub fn numbers(&self) -> &[u32] {
+        &self.numbers
+    }
+
+    /// Among the [`numbers`](Self::numbers).
+    #[inline]
+    pub fn position(&self, rank: u32) -> Option<usize> {
+        let is_in_place = self.numbers.get(rank as usize) == Some(&rank);
+        if is_in_place { Some(rank as usize) } else { self.numbers.binary_search(&rank).ok() }
+    }
+
+    /// As the trace has it: `rank 3`, `PE 3`.
+    pub fn name(&self, rank: u32) -> &str {
+        self.position(rank).map_or("", |at| &self.names[at])
+    }
+}

@@ -1,0 +1,183 @@
+//! How much each rank sends to each other, and how long they wait over it.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tracescape_core::model::internals;
+use tracescape_core::{Arguments, Error, Flow, Nanos, Progress, SliceId};
+
+use super::Ranks;
+use super::ledger::{Account, Ledger};
+use super::waits::{Cause, Wait, Waits, shares};
+use crate::filter::Scope;
+
+#[derive(Debug, Serialize)]
+pub struct Traffic {
+    pub count: u64,
+    pub bytes: u64,
+    /// Of the count, those with an end on no rank. They are in no pair.
+    pub unranked: u64,
+    pub late_sender_ns: Nanos,
+    pub late_receiver_ns: Nanos,
+    pub collective_wait_ns: Nanos,
+    /// Any wait may be off by this much, or more.
+    pub clock_error_ns: Nanos,
+    /// By sender, then by receiver.
+    pub pairs: Vec<Pair>,
+    /// Those that wait or are waited for, in order.
+    pub ranks: Vec<RankWaits>,
+    #[serde(skip)]
+    pub all_ranks: Ranks,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Pair {
+    pub from: u32,
+    pub to: u32,
+    #[serde(flatten)]
+    pub load: Load,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Load {
+    pub count: u64,
+    pub bytes: u64,
+    /// The sum of the next two.
+    pub wait_ns: Nanos,
+    pub late_sender_ns: Nanos,
+    pub late_receiver_ns: Nanos,
+    /// The longest wait, or else the longest flight, and its call.
+    #[serde(skip)]
+    longest: Option<(bool, Nanos, SliceId)>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RankWaits {
+    pub rank: u32,
+    pub late_sender_ns: Nanos,
+    pub late_receiver_ns: Nanos,
+    pub collective_wait_ns: Nanos,
+    /// How long others waited for it.
+    pub waited_for_ns: Nanos,
+}
+
+impl Load {
+    pub fn add(&mut self, more: &Self) {
+        self.count += more.count;
+        self.bytes = self.bytes.saturating_add(more.bytes);
+        self.wait_ns = self.wait_ns.saturating_add(more.wait_ns);
+        self.late_sender_ns = self.late_sender_ns.saturating_add(more.late_sender_ns);
+        self.late_receiver_ns = self.late_receiver_ns.saturating_add(more.late_receiver_ns);
+        self.longest = self.longest.max(more.longest);
+    }
+
+    /// The call that waited longest, or else the receive of the slowest message.
+    pub fn example(&self) -> Option<SliceId> {
+        self.longest.map(|(.., call)| call)
+    }
+}
+
+/// By the ranks of sender and receiver. None for messages that lack one.
+#[derive(Default)]
+struct Loads(FxHashMap<Option<(u32, u32)>, Load>);
+
+impl Loads {
+    #[inline]
+    fn add(&mut self, ranks: &Ranks, [from, to]: [SliceId; 2], more: &Load) {
+        self.0.entry(ranks.of_track(from.track).zip(ranks.of_track(to.track))).or_default().add(more);
+    }
+
+    fn add_wait(&mut self, ranks: &Ranks, wait: &Wait) {
+        let wait_ns = wait.time.end - wait.time.start;
+        let load = Load { wait_ns, longest: Some((true, wait_ns, wait.call)), ..Load::default() };
+        match wait.cause {
+            Cause::LateSender => {
+                self.add(ranks, [wait.awaited, wait.call], &Load { late_sender_ns: wait_ns, ..load })
+            }
+            Cause::LateReceiver => {
+                self.add(ranks, [wait.call, wait.awaited], &Load { late_receiver_ns: wait_ns, ..load })
+            }
+            Cause::Collective => {}
+        }
+    }
+
+    fn join(self, other: Self) -> Self {
+        let (mut larger, smaller) = if self.0.len() < other.0.len() { (other, self) } else { (self, other) };
+        smaller.0.iter().for_each(|(&pair, load)| larger.0.entry(pair).or_default().add(load));
+        larger
+    }
+}
+
+fn sent(waits: &Waits, scope: &Scope, progress: &Progress) -> Result<Loads, Error> {
+    let chunks: Vec<&[Flow]> = internals::flows(&scope.trace)
+        .chunks_near(&scope.time)
+        .take_while(|_| !waits.sizes.is_empty())
+        .collect();
+    progress.begin("Counting messages", chunks.len() as u64);
+    let of_share = |share: &[&[Flow]]| {
+        let (mut loads, mut arguments) = (Loads::default(), Arguments::default());
+        for &chunk in share {
+            progress.advance(1)?;
+            for flow in chunk.iter().filter(|flow| scope.time.contains(&flow.from.time)) {
+                let Some(bytes) = waits.sizes[flow.label.index()] else { continue };
+                let ends = [flow.from.slice, flow.to.slice];
+                if ends.iter().any(|&end| scope.keeps(end, &mut arguments)) {
+                    let longest = Some((false, flow.to.time - flow.from.time, flow.to.slice));
+                    loads.add(&waits.ranks, ends, &Load { count: 1, bytes, longest, ..Load::default() });
+                }
+            }
+        }
+        Ok(loads)
+    };
+    shares(&chunks, |_, _| false)
+        .into_par_iter()
+        .map(of_share)
+        .try_reduce(Loads::default, |a, b| Ok(a.join(b)))
+}
+
+/// The messages that are sent in the scope's time, and the waiting within it. The scope's tracks and
+/// query need keep only one end.
+pub fn traffic(scope: &Scope, progress: &Progress) -> Result<Traffic, Error> {
+    let waits = Waits::of(&scope.trace, progress)?;
+    let ranks = &waits.ranks;
+    let (waited, ledger) = waits.fold(
+        scope,
+        progress,
+        || (Loads::default(), Ledger::new(ranks)),
+        |(loads, ledger), wait| {
+            loads.add_wait(ranks, wait);
+            ledger.add(ranks, wait);
+        },
+        |a, b| (a.0.join(b.0), a.1.join(b.1)),
+    )?;
+    let Loads(loads) = sent(&waits, scope, progress)?.join(waited);
+    let mut all = Load::default();
+    loads.values().for_each(|load| all.add(load));
+    let unranked = loads.get(&None).map_or(0, |load| load.count);
+    let mut pairs: Vec<Pair> =
+        loads.into_iter().filter_map(|(pair, load)| pair.map(|(from, to)| Pair { from, to, load })).collect();
+    pairs.par_sort_unstable_by_key(|pair| (pair.from, pair.to));
+    let of_rank = |(&rank, own): (&u32, &[Account; 3])| {
+        let [late_sender_ns, late_receiver_ns, collective_wait_ns] = own.map(|account| account.waited);
+        let waited_for_ns = own.iter().fold(0, |sum, account| account.awaited.saturating_add(sum));
+        (waited_for_ns > 0 || own.iter().any(|account| account.waited > 0)).then_some(RankWaits {
+            rank,
+            late_sender_ns,
+            late_receiver_ns,
+            collective_wait_ns,
+            waited_for_ns,
+        })
+    };
+    Ok(Traffic {
+        count: all.count,
+        bytes: all.bytes,
+        unranked,
+        late_sender_ns: ledger.total(Cause::LateSender),
+        late_receiver_ns: ledger.total(Cause::LateReceiver),
+        collective_wait_ns: ledger.total(Cause::Collective),
+        clock_error_ns: waits.clock_error.0,
+        pairs,
+        ranks: ranks.numbers().iter().zip(&ledger.by_rank).filter_map(of_rank).collect(),
+        all_ranks: waits.ranks,
+    })
+}

@@ -1,0 +1,163 @@
+//! What is worth a programmer's attention, in plain words. A cost is time that the trace
+//! measured, and no promise of a gain.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tracescape_core::{Nanos, SliceId, Trace};
+
+use super::steps::{Kind, Place, Site};
+use super::transfers::Occurrences;
+use super::{Dataflow, Fusion, Transfers};
+
+/// Of the run.
+const MIN_SHARE: f64 = 0.03;
+const MIN_ROUND_TRIPS: u64 = 3;
+const MAX_FINDINGS: usize = 10;
+const MAX_NAMED_CALLS: usize = 4;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Findings {
+    /// Most costly first.
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub kind: &'static str,
+    pub text: String,
+    pub cost_ns: Nanos,
+    /// From the first time that it happens to the last.
+    pub start_ns: Nanos,
+    pub end_ns: Nanos,
+    #[serde(flatten)]
+    pub place: Place,
+    /// The names that its time went to, largest first. Not every kind has them.
+    pub shares: Vec<Share>,
+    #[serde(skip)]
+    pub example: SliceId,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Share {
+    pub name: String,
+    pub time_ns: Nanos,
+    pub share: f64,
+    #[serde(skip)]
+    pub example: SliceId,
+}
+
+fn times(count: u64) -> String {
+    if count == 1 { "once".to_owned() } else { format!("{count} times") }
+}
+
+/// `fusion` and `transfers` are those of the same `time`.
+pub fn findings(
+    trace: &Trace,
+    dataflow: &Dataflow,
+    fusion: &Fusion,
+    transfers: &Transfers,
+    time: &Range<Nanos>,
+) -> Findings {
+    let work = &tracescape_core::states::Extent::of(trace).work;
+    let run = (time.end.min(work.end) - time.start.max(work.start)).max(1) as f64
+        * dataflow.programs.len().max(1) as f64;
+    let mut findings = Vec::new();
+    let mut add = |kind: &'static str,
+                   what: String,
+                   cost_ns: Nanos,
+                   Occurrences { example, place, time }: Occurrences| {
+        let (share, at) =
+            (cost_ns as f64 / run, if place.file.is_some() { format!("; {place}") } else { String::new() });
+        if share >= MIN_SHARE {
+            let text = format!("{what}, {:.0}% of the run{at}", 100.0 * share);
+            findings.push(Finding {
+                kind,
+                text,
+                cost_ns,
+                start_ns: time.start,
+                end_ns: time.end,
+                place,
+                shares: Vec::new(),
+                example,
+            });
+        }
+    };
+    for container in &transfers.containers {
+        let name = &container.name;
+        if let Some(returns) = container.returns.clone().filter(|_| container.round_trips >= MIN_ROUND_TRIPS)
+        {
+            add(
+                "ping-pong",
+                format!("`{name}` went to the GPU and back {}", times(container.round_trips)),
+                container.total_ns,
+                returns,
+            );
+        }
+        if let Some(wastes) = container.wastes.clone() {
+            add(
+                "unused-transfer",
+                format!("`{name}` was moved and then not read {}", times(container.unused)),
+                container.unused_ns,
+                wastes,
+            );
+        }
+    }
+    for (site, (count, cost, occurrences)) in dead_results(dataflow, time) {
+        let what =
+            format!("The result of `{}` was thrown away unread {}", trace.name(site.label), times(count));
+        occurrences.into_iter().for_each(|occurrences| add("dead-result", what.clone(), cost, occurrences));
+    }
+    // Recomputing may cost more than the traffic that it saves.
+    for group in fusion.groups.iter().filter(|group| group.kind == "serial" && group.recomputation <= 1.0) {
+        let named: Vec<String> =
+            group.calls.iter().take(MAX_NAMED_CALLS).map(|name| format!("`{name}`")).collect();
+        let more = if group.calls.len() > named.len() {
+            format!(" and {} more", group.calls.len() - named.len())
+        } else {
+            String::new()
+        };
+        let what = format!(
+            "{}{more} could be one call. Results that only the next one reads were stored {}",
+            named.join(", "),
+            times(group.count)
+        );
+        add(
+            "fusion",
+            what,
+            group.producers_ns,
+            Occurrences { example: group.example, place: group.place.clone(), time: group.time.clone() },
+        );
+    }
+    findings.sort_by_key(|finding| (Reverse(finding.cost_ns), finding.example, finding.kind));
+    findings.truncate(MAX_FINDINGS);
+    Findings { findings }
+}
+
+/// The calls all of whose results were overwritten or freed unread: their count and their time.
+fn dead_results<'a>(
+    dataflow: &'a Dataflow,
+    time: &Range<Nanos>,
+) -> FxHashMap<&'a Site, (u64, Nanos, Option<Occurrences>)> {
+    let mut is_dead = vec![None; dataflow.graph.node_count()];
+    for version in &dataflow.versions {
+        let is_unread = version.has_ended
+            && version.users.is_empty()
+            && !dataflow.containers[version.container].is_delivered;
+        version
+            .writer
+            .into_iter()
+            .for_each(|writer| *is_dead[writer.index()].get_or_insert(true) &= is_unread);
+    }
+    let mut dead: FxHashMap<&Site, (u64, Nanos, _)> = FxHashMap::default();
+    for (node, step) in dataflow.steps() {
+        if is_dead[node.index()] == Some(true) && step.site.kind == Kind::Call && step.touches(time) {
+            let (count, cost, occurrences) = dead.entry(&step.site).or_default();
+            (*count, *cost) = (*count + 1, cost.saturating_add(step.weight));
+            Occurrences::note(occurrences, dataflow, node, [node]);
+        }
+    }
+    dead
+}

@@ -1,0 +1,12 @@
+//! Queries, and the part of a trace that they keep for an analysis.
+
+mod matcher;
+mod query;
+mod rules;
+mod scope;
+
+pub use matcher::{Matcher, shared_argument};
+pub use query::{Query, QueryError};
+pub use rules::RoleRule;
+pub use scope::Scope;
+pub use tracescape_core::recast::{Classifier, Recast, hit_map};

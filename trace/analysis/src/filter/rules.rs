@@ -1,0 +1,50 @@
+//! The user's corrections of roles, such as `wait: name=spin_lock`.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use tracescape_core::native::Correction;
+use tracescape_core::{Role, Trace};
+
+use super::{Matcher, Query};
+
+#[derive(Clone, Debug)]
+pub struct RoleRule {
+    role: Role,
+    query: Query,
+}
+
+impl RoleRule {
+    /// The text of the rule for exactly that name and category.
+    pub fn text_for(name: &str, category: &str, role: Role) -> String {
+        format!("{role}: {} {}", Query::exactly("name", name), Query::exactly("cat", category))
+    }
+
+    /// For whoever opens or follows a trace.
+    pub fn correction(rules: Vec<Self>) -> Correction {
+        Arc::new(move |trace| Self::apply(&rules, trace))
+    }
+
+    /// Each sees the roles that those before it gave, so the last wins.
+    pub fn apply(rules: &[Self], trace: &mut Trace) {
+        for Self { role, query } in rules {
+            let matcher = Matcher::new(trace, query);
+            let labels = trace.labels().filter(|&label| matcher.accepts_label(label));
+            trace.set_roles(labels.map(|label| (label, *role)));
+        }
+    }
+}
+
+impl FromStr for RoleRule {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (role, query) = (text.split_once(':').filter(|(_, query)| !query.trim().is_empty()))
+            .ok_or("expected a role, a colon and a query, such as wait:name=spin_lock")?;
+        let (role, query) = (role.parse()?, Query::parse(query).map_err(|error| error.message)?);
+        if !query.terms.iter().all(|term| term.field.is_of_label()) {
+            return Err("a rule tells slices by their name, category or role alone".to_owned());
+        }
+        Ok(Self { role, query })
+    }
+}

@@ -1,0 +1,80 @@
+//! What an analysis is of: a time, some tracks, and the slices there that a query keeps.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tracescape_core::states::{Filter, Roster};
+use tracescape_core::{Arguments, Layer, Nanos, SliceId, Trace, TrackId, Walk};
+
+use super::{Matcher, Query};
+
+/// Cheap to clone and to compare: two are equal if they share their parts.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub trace: Arc<Trace>,
+    /// Within the trace, or up to a nanosecond past its end.
+    pub time: Range<Nanos>,
+    /// In the trace's order.
+    pub tracks: Arc<[TrackId]>,
+    pub matcher: Arc<Matcher>,
+}
+
+impl PartialEq for Scope {
+    fn eq(&self, other: &Self) -> bool {
+        self.time == other.time
+            && Arc::ptr_eq(&self.trace, &other.trace)
+            && Arc::ptr_eq(&self.matcher, &other.matcher)
+            && (Arc::ptr_eq(&self.tracks, &other.tracks) || self.tracks == other.tracks)
+    }
+}
+
+impl Scope {
+    pub fn whole(trace: Arc<Trace>) -> Self {
+        let tracks = (0..trace.tracks().len()).map(TrackId::new).collect();
+        Self { time: 0..trace.duration() + 1, tracks, matcher: Arc::default(), trace }
+    }
+
+    pub fn within(self, time: Range<Nanos>) -> Self {
+        let [start, end] = [time.start, time.end].map(|edge| edge.clamp(0, self.trace.duration() + 1));
+        Self { time: start..end.max(start), ..self }
+    }
+
+    pub fn matching(self, query: &Query) -> Self {
+        Self { matcher: Arc::new(Matcher::new(&self.trace, query)), ..self }
+    }
+
+    /// Without the time that only stray events reach.
+    pub fn within_run(self) -> Self {
+        let (run, time) = (self.trace.run(), self.time.clone());
+        self.within(time.start.max(run.start)..time.end.min(run.end + 1))
+    }
+
+    /// For a sum of time, which has no echoes and no scaffolding in it.
+    pub(crate) fn for_sums(&self) -> Self {
+        Self { matcher: Arc::new(self.matcher.for_sums(&self.trace, &Matcher::default())), ..self.clone() }
+    }
+
+    pub(crate) fn roster(&self) -> Roster<'_> {
+        let filter = (!self.matcher.is_everything()).then_some(&*self.matcher as &dyn Filter);
+        Roster::new(&self.trace, self.tracks.iter().copied(), filter)
+    }
+
+    pub fn has_all_tracks(&self) -> bool {
+        self.tracks.len() == self.trace.tracks().len()
+    }
+
+    /// By its tracks and its query, whatever the time.
+    pub fn keeps(&self, id: SliceId, arguments: &mut Arguments) -> bool {
+        (self.has_all_tracks() || self.tracks.binary_search(&id.track).is_ok())
+            && (self.matcher.is_everything()
+                || self.matcher.accepts_row(id.track, id.layer)
+                    && self.matcher.accepts(&self.trace, &self.trace.slice(id), arguments))
+    }
+
+    /// Over the slices, not the instants, of the rows that the query accepts. Whoever walks asks
+    /// [`Matcher::accepts`] of each.
+    pub fn walk(&self) -> Walk<'_> {
+        let keeps = |track, layer| layer != Layer::Instants && self.matcher.accepts_row(track, layer);
+        Walk::of_some_rows(&self.trace, self.tracks.iter().copied(), keeps).within(self.time.clone())
+    }
+}

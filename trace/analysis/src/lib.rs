@@ -1,0 +1,17 @@
+//! Functions from a trace to plain data, which a panel draws or a command prints.
+//!
+//! Programs should use `tracescape-trace`, whose interface is stable. What that crate does not
+//! re-export serves Tracescape's own crates, and may change in any release.
+
+pub mod activity;
+pub mod bundles;
+pub mod calls;
+pub mod communication;
+pub mod dataflow;
+pub mod filter;
+pub mod findings;
+pub mod logical;
+pub mod path;
+pub mod summary;
+pub mod utilisation;
+pub mod views;

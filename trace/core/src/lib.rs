@@ -1,0 +1,41 @@
+//! The trace model of Tracescape: its roles, its builder, its paging and the `.tscape` format.
+//!
+//! Programs should use `tracescape-trace`, whose interface is stable. What that crate does not
+//! re-export serves Tracescape's own crates, and may change in any release.
+
+mod arguments;
+pub mod background;
+pub mod builder;
+mod error;
+pub mod input;
+pub mod memory;
+pub mod model;
+pub mod native;
+pub mod numbering;
+pub mod paging;
+pub mod private;
+mod progress;
+pub mod recast;
+pub mod sink;
+mod stamp;
+pub mod states;
+mod stored;
+pub mod text;
+pub mod totals;
+mod walk;
+pub mod whole;
+
+pub use arguments::Arguments;
+pub use error::Error;
+pub use model::meaning::Role;
+pub use model::{
+    Counter, Device, Flow, FlowEnd, Host, LabelId, Layer, Nanos, Row, Slice, SliceId, Trace, Track, TrackId,
+};
+pub use native::{Follower, Growth};
+pub use progress::Progress;
+pub use stamp::Stamp;
+pub use walk::{Stretch, Walk};
+pub use whole::write_whole;
+
+/// Changes with this crate's source, for whoever keeps what it has built.
+pub const SOURCE_HASH: &str = env!("SOURCE_HASH");

@@ -1,0 +1,117 @@
+//! What Tracescape's own crates need of the documented types. These are functions and not methods,
+//! so that the reference of those types shows only what their users can rely on.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::meaning::Role;
+use super::{
+    ArgsId, Block, Clock, Counter, Flow, FlowEnd, Flows, LabelId, Measure, Nanos, Row, Slice, SliceId, Trace,
+    Track, TrackId,
+};
+use crate::memory::Memory;
+
+/// The trace's budget, which also knows what could not be read.
+pub fn memory(trace: &Trace) -> &Memory {
+    &trace.memory
+}
+
+#[inline]
+pub fn flows(trace: &Trace) -> &Flows {
+    &trace.flows
+}
+
+/// The text of each view file that the trace carries.
+pub fn views(trace: &Trace) -> impl ExactSizeIterator<Item = &str> {
+    trace.views.iter().map(AsRef::as_ref)
+}
+
+/// What a trace without a timeline has in place of the track's slices.
+pub fn measures(trace: &Trace, track: TrackId) -> &[Measure] {
+    trace.measures.get(track.index()).map_or(&[], Vec::as_slice)
+}
+
+/// The label whose [`index`](LabelId::index) that is.
+#[inline]
+pub fn label_at(index: usize) -> LabelId {
+    LabelId(index as u32)
+}
+
+/// What all slices of the label share: the text of a JSON object, or nothing.
+#[inline]
+pub fn label_args(trace: &Trace, label: LabelId) -> &[u8] {
+    trace.labels.args(label)
+}
+
+/// The text of a JSON object or nothing, without the arguments of the slice's label.
+pub fn own_args<'t>(trace: &'t Trace, slice: &Slice) -> Cow<'t, [u8]> {
+    trace.own_args(slice)
+}
+
+/// The role that an export has to state, because name and category do not tell it.
+pub fn stated_role(trace: &Trace, label: LabelId) -> Option<Role> {
+    trace.stated_role(label)
+}
+
+/// Whether the track's rows are a stack of calls. Otherwise its slices only share them.
+#[inline]
+pub fn nests(track: &Track) -> bool {
+    track.nests
+}
+
+/// The slices that touch `time`, each with its depth: by start, and the outer one first.
+pub fn in_time_order<'t>(
+    track: &'t Track,
+    time: &Range<Nanos>,
+) -> impl Iterator<Item = (u32, Slice)> + use<'t> {
+    track.in_time_order(time)
+}
+
+#[inline]
+pub fn blocks(row: &Row) -> &[Arc<Block>] {
+    &row.blocks
+}
+
+#[inline]
+pub fn clock(row: &Row) -> Clock {
+    row.clock
+}
+
+/// The index of the first slice that starts at `time` or later.
+#[inline]
+pub fn first_from(row: &Row, time: Nanos) -> usize {
+    row.first_from(time)
+}
+
+/// The slices that start before `time`. It reads each block once, and keeps none.
+pub fn slices_before(row: &Row, time: Nanos) -> impl Iterator<Item = Slice> {
+    row.range(0..first_from(row, time))
+}
+
+/// Only the last slice can be unfinished.
+pub fn ends_unfinished(row: &Row) -> bool {
+    row.blocks.last().is_some_and(|block| block.head.end == super::OPEN)
+}
+
+pub fn last_slice(row: &Row) -> Option<Slice> {
+    row.last()
+}
+
+/// One that is in no trace, and has no arguments of its own.
+pub fn new_slice(label: LabelId, time: Range<Nanos>) -> Slice {
+    Slice { start: time.start, end: time.end, label, unfinished: false, args: ArgsId::NONE }
+}
+
+pub fn new_flow(from: FlowEnd, to: FlowEnd, label: LabelId) -> Flow {
+    Flow { from, to, label }
+}
+
+#[inline]
+pub fn new_flow_end(slice: SliceId, time: Nanos) -> FlowEnd {
+    FlowEnd { slice, time }
+}
+
+pub fn new_counter(name: String, device: usize, samples: Vec<(Nanos, f64)>) -> Counter {
+    Counter::new(name, device, samples)
+}

@@ -1,0 +1,36 @@
+//! How busy the tracks are, and when. A trace keeps these, and [`states`](crate::states) works them out.
+
+use std::ops::Range;
+
+use super::Nanos;
+
+/// Sums over all slices. A `.tscape` file has them ready, unless its roles are read otherwise now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Busy {
+    /// The range of work.
+    pub(crate) work: Range<Nanos>,
+    /// By track: its own busy time, and its device's. None for one that never has a state.
+    pub(crate) tracks: Vec<Option<[u64; 2]>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct FiledBusy {
+    pub key: u32,
+    pub busy: Busy,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct TrackExtent {
+    /// From its first slice with a state to its last.
+    pub time: Range<Nanos>,
+    /// It records a rank's MPI calls and none of its code, so the time between them is work.
+    pub works_between_calls: bool,
+}
+
+#[derive(Debug)]
+pub struct Extent {
+    /// The range of work, which all shares are of. A profiler's margins and stray events lie outside it.
+    pub work: Range<Nanos>,
+    /// None for a track that never has a state.
+    pub(crate) tracks: Vec<Option<TrackExtent>>,
+}

@@ -1,0 +1,17 @@
+//! The `.tscape` format, specified in `docs/tscape-format.md`.
+
+mod follow;
+mod frame;
+mod paged;
+mod paged_file;
+mod payload;
+mod read;
+mod sink;
+mod tree;
+mod write;
+
+pub use follow::{Correction, Follower, Growth, follow};
+pub use paged::{Purpose, open_paged};
+pub use read::{import, recognises};
+pub use sink::sink;
+pub use write::Writer;

@@ -1,0 +1,338 @@
+//! Opens a `.tscape` file from its directory, and reads no block.
+//!
+//! Such a file holds a trace that was built already, so the builder has no part in this. At the
+//! first doubt the file is left to the reader that takes it frame by frame, and names the damage.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAX_PAYLOAD_LEN, TAIL_LEN};
+use super::paged_file::PagedFile;
+use super::payload::{
+    BusyRecord, Directory, FlowPoint, FlowRecord, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord,
+    RowRecord, Samples, decode, decode_labels,
+};
+use crate::builder::{MAX_DEPTH, PlaceKind, deep_rows, most_deep_rows};
+use crate::memory::Memory;
+use crate::model::{
+    Address, ArgsId, BLOCK_LEN, Block, Busy, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed,
+    FiledArgs, FiledBusy, Flow, FlowEnd, Flows, Head, Host, LabelId, LabelTotal, Labels, Layer, LeftOut,
+    NO_DIGEST, Nanos, OPEN, PackedSlice, Row, SliceId, Trace, Track, TrackId,
+};
+
+/// Of a tree of digests. Searches recurse this deep.
+const MAX_TIERS: usize = 24;
+
+/// Whether the trace is the file's own, or stands for the files that it was imported from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Itself,
+    Cache,
+}
+
+pub fn open_paged(path: &Path, purpose: Purpose, memory: &Arc<Memory>) -> Option<Trace> {
+    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let len = file.metadata().ok()?.len();
+    let mut file = PagedFile {
+        name: path.display().to_string(),
+        file: Mutex::new(file),
+        len,
+        labels: 0,
+        end: 0,
+        memory: memory.clone(),
+    };
+    let directory = directory(&file)?;
+    let mut contents = Contents::default();
+    let mut read_up_to = 0;
+    for &offset in &directory.frames {
+        // A frame that is listed again and again would take any amount of memory.
+        let offset = Some(offset).filter(|&offset| offset >= read_up_to)?;
+        let add = |kind, payload: &[u8]| contents.add(kind, payload).map(|()| payload.len());
+        let len = file.frame(offset, None, add).ok()?;
+        read_up_to = offset + (FRAME_HEADER_LEN + len) as u64;
+    }
+    (file.labels, file.end) = (contents.labels.len(), directory.end);
+    let mut trace = contents.into_trace(&directory, Arc::new(file))?;
+    if purpose == Purpose::Cache {
+        trace.format = directory.imported_from;
+    }
+    Some(trace)
+}
+
+/// It ends where the index begins, or else the tail, and its last bytes say where it starts.
+fn directory(file: &PagedFile) -> Option<Directory> {
+    let offset = |bytes: &[u8]| bytes.first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
+    let is_native = frame::is_this_version(&file.bytes(0, FILE_HEADER_LEN).ok()?);
+    let tail = file.len.checked_sub(TAIL_LEN as u64).filter(|_| is_native)?;
+    let index = file
+        .frame(tail, Some(TAIL_LEN as u32), |kind, payload| offset(payload).filter(|_| kind == frame::TAIL))
+        .ok()?;
+    let end = if index == 0 { tail } else { index };
+    let start = offset(&file.bytes(end.checked_sub(8)?, 8).ok()?)?;
+    let directory =
+        file.frame(start, None, |kind, payload| (kind == frame::DIRECTORY).then(|| decode(payload))?);
+    let on_clock = |directory: &Directory| {
+        CLOCK_RANGE.contains(&directory.start) && (directory.start..CLOCK_RANGE.end).contains(&directory.end)
+    };
+    directory.ok().filter(on_clock)
+}
+
+#[derive(Default)]
+struct Contents {
+    labels: Labels,
+    places: Vec<PlaceRecord>,
+    rows: FxHashMap<u32, Vec<RowRecord>>,
+    samples: FxHashMap<u32, Vec<(Nanos, f64)>>,
+    flows: Vec<FlowRecord>,
+    flow_slices: Vec<[u64; 2]>,
+    totals: Vec<LabelTotal>,
+    busy: Option<BusyRecord>,
+    sources: BTreeMap<String, Arc<str>>,
+    views: BTreeSet<Arc<str>>,
+    notes: Vec<String>,
+    left_out: LeftOut,
+}
+
+impl Contents {
+    fn add(&mut self, kind: frame::Kind, payload: &[u8]) -> Option<()> {
+        match kind {
+            frame::LABELS => {
+                for LabelRecord { id, name, category, args, role } in decode_labels(payload)? {
+                    let label = self.labels.intern(&name, &category, &String::from_utf8_lossy(&args), role);
+                    (label == LabelId(id) && id <= PackedSlice::LABEL).then_some(())?;
+                }
+            }
+            frame::PLACES => self.places.extend(decode::<Vec<_>>(payload)?),
+            frame::ROWS => {
+                for row in decode::<Vec<RowRecord>>(payload)? {
+                    self.rows.entry(row.queue).or_default().push(row);
+                }
+            }
+            frame::SAMPLES => {
+                let Samples { counter, samples } = decode(payload)?;
+                self.samples.entry(counter).or_default().extend(samples);
+            }
+            frame::FLOWS => self.flows.extend(decode::<Vec<_>>(payload)?),
+            frame::FLOW_SLICES => self.flow_slices.extend(decode::<Vec<[u64; 2]>>(payload)?),
+            frame::TOTALS => self.totals.extend(decode::<Vec<LabelTotal>>(payload)?),
+            frame::BUSY => self.busy = decode(payload),
+            frame::SOURCE => decode(payload)
+                .map(|(path, text): (String, &str)| drop(self.sources.insert(path, text.into())))?,
+            frame::VIEWS => drop(self.views.insert(decode::<&str>(payload)?.into())),
+            frame::NOTES => self.notes.extend(decode::<Vec<_>>(payload)?),
+            frame::LEFT_OUT => self.left_out.extend(decode::<Vec<(&str, u64)>>(payload)?),
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Places come in display order, each after its parent. Those without events are left out.
+    fn into_trace(mut self, directory: &Directory, file: Arc<PagedFile>) -> Option<Trace> {
+        let clock = Clock { origin: directory.start, limit: directory.end - directory.start };
+        let mut trees = Trees { file: file.clone(), clock, args: Vec::new(), next_args: 1, deep_rows: 0 };
+        let (mut hosts, mut devices) = (Vec::<Host>::new(), Vec::<Device>::new());
+        let (mut tracks, mut counters, mut track_ids) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let (mut host, mut device) = (None, None);
+        for PlaceRecord { id, kind, name, .. } in self.places {
+            let kind = *PLACE_KINDS.get(usize::from(kind))?;
+            let (rows, samples) = (self.rows.remove(&id), self.samples.remove(&id));
+            match kind {
+                PlaceKind::Host => host = Some(name),
+                PlaceKind::Device => device = Some(name),
+                _ if rows.is_none() && samples.is_none() => {}
+                _ => {
+                    hosts.extend(host.take().map(|name| Host { name, devices: devices.len()..0 }));
+                    if let Some(name) = device.take() {
+                        let host = hosts.len().checked_sub(1)?;
+                        devices.push(Device {
+                            name,
+                            host,
+                            tracks: tracks.len()..0,
+                            counters: counters.len()..0,
+                        });
+                    }
+                    let device = devices.len().checked_sub(1)?;
+                    if let Some(rows) = rows {
+                        track_ids.insert(id, TrackId::new(tracks.len()));
+                        tracks.push(trees.track(name, device, kind, rows)?);
+                    } else {
+                        let is_sound = |&(at, value): &(Nanos, f64)| {
+                            (directory.start..=directory.end).contains(&at) && value.is_finite()
+                        };
+                        let samples = samples.filter(|samples| samples.iter().all(is_sound))?;
+                        let samples = samples.into_iter().map(|(at, value)| (at - clock.origin, value));
+                        counters.push(Counter::new(name, device, samples.collect()));
+                    }
+                    (devices[device].tracks.end, devices[device].counters.end) =
+                        (tracks.len(), counters.len());
+                    hosts.last_mut()?.devices.end = devices.len();
+                }
+            }
+        }
+        let is_whole = self.rows.is_empty()
+            && self.samples.is_empty()
+            && self.totals.len() == self.labels.len()
+            && (file.labels > 0 || tracks.is_empty());
+        (is_whole && !hosts.is_empty() && hosts.iter().all(|host| !host.devices.is_empty())).then_some(())?;
+
+        let end = |point: &FlowPoint, index: Option<u64>| {
+            let (track, layer) =
+                (*track_ids.get(&point.queue)?, point.depth.map_or(Layer::Instants, Layer::Depth));
+            let (row, time) = (tracks[track.index()].row(layer), point.time.checked_sub(clock.origin)?);
+            let index = index
+                .map(|index| index as usize)
+                .or_else(|| row.first_from(time.checked_add(1)?).checked_sub(1))?;
+            (index < row.len() && (0..=clock.limit).contains(&time))
+                .then_some(FlowEnd { slice: SliceId::new(track, layer, index), time })
+        };
+        let flow = |(index, flow): (usize, &FlowRecord)| {
+            let [from, to] = self.flow_slices.get(index).map_or([None; 2], |slices| slices.map(Some));
+            let label = Some(LabelId(flow.label)).filter(|label| label.index() < file.labels)?;
+            Some(Flow { from: end(&flow.from, from)?, to: end(&flow.to, to)?, label })
+        };
+        let flows = Flows::new(self.flows.par_iter().enumerate().map(flow).collect::<Option<_>>()?);
+        let is_sound = |busy: &BusyRecord| {
+            busy.tracks.len() == tracks.len()
+                && 0 <= busy.start
+                && (busy.start..=clock.limit).contains(&busy.end)
+        };
+        let stored_busy = (self.busy.filter(is_sound)).map(|BusyRecord { key, start, end, tracks }| {
+            FiledBusy { key, busy: Busy { work: start..end, tracks } }
+        });
+        Some(
+            Trace {
+                measures: Vec::new(),
+                format: "tscape".to_owned(),
+                start_ns: clock.origin,
+                duration: clock.limit,
+                hosts,
+                devices,
+                tracks,
+                counters,
+                flows,
+                labels: self.labels,
+                args: Default::default(),
+                sources: self.sources,
+                views: self.views,
+                warnings: self.notes,
+                left_out: self.left_out,
+                memory: file.memory.clone(),
+                filed: Filed {
+                    totals: self.totals.into(),
+                    stored_busy,
+                    args: Some(FiledArgs { file, blocks: trees.args }),
+                    ..Filed::default()
+                },
+            }
+            .warning_of_strays(),
+        )
+    }
+}
+
+/// Makes rows of stored blocks.
+struct Trees {
+    file: Arc<PagedFile>,
+    clock: Clock,
+    args: Vec<Address>,
+    next_args: u32,
+    deep_rows: usize,
+}
+
+impl Trees {
+    fn track(
+        &mut self,
+        name: String,
+        device: usize,
+        kind: PlaceKind,
+        records: Vec<RowRecord>,
+    ) -> Option<Track> {
+        let (mut rows, mut instants, mut overhangs) =
+            (Vec::with_capacity(records.len()), Row::new(), Vec::new());
+        for RowRecord { depth, is_overhang, nodes, .. } in records {
+            let row = self.row(&nodes)?;
+            match depth {
+                None => instants.is_empty().then(|| instants = row)?,
+                Some(depth) if is_overhang => {
+                    let is_in_order = (depth as usize) < rows.len()
+                        && overhangs.last().is_none_or(|&(last, _)| last < depth);
+                    is_in_order.then(|| overhangs.push((depth, row)))?
+                }
+                Some(depth) => {
+                    rows.resize_with(
+                        (rows.len()..MAX_DEPTH).contains(&(depth as usize)).then_some(depth as usize)?,
+                        Row::new,
+                    );
+                    rows.push(row);
+                }
+            }
+        }
+        self.deep_rows += deep_rows(rows.len());
+        (self.deep_rows <= most_deep_rows(self.file.len)).then(|| Track {
+            name,
+            device,
+            is_async: kind.is_async(),
+            nests: kind != PlaceKind::AsyncQueue,
+            rows,
+            instants,
+            overhangs: overhangs.into(),
+            memory: self.file.memory.clone(),
+        })
+    }
+
+    /// Each node comes after its children.
+    fn row(&mut self, nodes: &[NodeRecord]) -> Option<Row> {
+        let mut blocks: Vec<Arc<Block>> = Vec::with_capacity(nodes.len());
+        let mut orphans: Vec<(Arc<Block>, usize)> = Vec::new();
+        for node in nodes {
+            let children = orphans.split_off(orphans.len().checked_sub(node.children.into())?);
+            let tiers = 1 + children.iter().map(|child| child.1).max().unwrap_or(0);
+            let is_sound = children.len() <= FAN_OUT
+                && tiers <= MAX_TIERS
+                && node.count as usize <= BLOCK_LEN
+                && node.size as usize <= FRAME_HEADER_LEN + MAX_PAYLOAD_LEN
+                && (node.level == 0) == children.is_empty()
+                && (node.level == NO_DIGEST) == (node.count == 0);
+            let children: Vec<_> = is_sound.then(|| children.into_iter().map(|child| child.0).collect())?;
+            let head = match children.is_empty() {
+                true => self.leaf(node, blocks.last().map(|last| &last.head))?,
+                false => {
+                    Head::above(children.iter().map(|child| child.head), node.level, node.count as usize)
+                }
+            };
+            let mut address = Address { offset: node.offset, size: node.size, args: ArgsId::NONE };
+            if node.has_args {
+                (address.args, self.next_args) =
+                    (ArgsId(self.next_args), self.next_args.checked_add(node.count)?);
+                self.args.push(address);
+            }
+            let block = match node.level {
+                NO_DIGEST => Block::new(head, Entries::default(), children, None),
+                _ => Block::stored(head, self.file.clone(), address, children),
+            };
+            blocks.extend((node.level == 0).then(|| block.clone()));
+            orphans.push((block, tiers));
+        }
+        let [(root, _)] = <[_; 1]>::try_from(orphans).ok()?;
+        Some(Row::of_tree(root, blocks, self.clock))
+    }
+
+    fn leaf(&self, node: &NodeRecord, before: Option<&Head>) -> Option<Head> {
+        let last = node.start.checked_add_unsigned(node.length.unwrap_or(0))?;
+        let is_in_order = node.start >= before.map_or(self.clock.origin, |before| before.end)
+            && last <= self.clock.origin + self.clock.limit;
+        is_in_order.then(|| Head {
+            start: node.start,
+            end: if node.length.is_some() { last } else { OPEN },
+            first: before.map_or(0, |before| before.first + before.slices),
+            slices: node.count as usize,
+            len: node.count as u16,
+            level: 0,
+            has_outlier: node.has_outlier,
+        })
+    }
+}

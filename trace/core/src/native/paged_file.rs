@@ -1,0 +1,140 @@
+//! Reads single blocks of an open `.tscape` file. It is never mapped, so a file that is cut or
+//! overwritten meanwhile fails a checksum and does no more harm.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::{Arc, Mutex};
+
+use super::frame::{FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind};
+use super::payload::{decode_block, decode_without_args};
+use crate::memory::{Memory, locked};
+use crate::model::{
+    Address, ArgsId, ArgsStore, BlockArgs, BlockStore, Entries, Head, Nanos, OPEN, PackedSlice,
+};
+use crate::{Error, Progress};
+
+#[derive(Debug)]
+pub(super) struct PagedFile {
+    pub name: String,
+    pub file: Mutex<File>,
+    /// When it was opened.
+    pub len: u64,
+    /// How many labels the trace has, and its last clock reading. A block must keep within both.
+    pub labels: usize,
+    pub end: Nanos,
+    pub memory: Arc<Memory>,
+}
+
+impl PagedFile {
+    pub fn bytes(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
+        if offset.saturating_add(len as u64) > self.len {
+            return Err(io::Error::other(format!("it has no {len} bytes at byte {offset}")));
+        }
+        let (mut bytes, mut file) = (vec![0; len], locked(&self.file));
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(&mut bytes).map(|()| bytes).map_err(|cause| match cause.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                io::Error::other(format!("it is now cut off before byte {}", offset + len as u64))
+            }
+            _ => cause,
+        })
+    }
+
+    /// Gives `parse` the frame's kind and payload. `size` is the whole frame's, if it is known.
+    pub fn frame<T>(
+        &self,
+        offset: u64,
+        size: Option<u32>,
+        parse: impl FnOnce(Kind, &[u8]) -> Option<T>,
+    ) -> io::Result<T> {
+        let damaged = || {
+            io::Error::other(format!(
+                "the frame at byte {offset} is damaged or has changed (--in-core reads around it)"
+            ))
+        };
+        let size = match size {
+            Some(size) => size as usize,
+            None => {
+                FRAME_HEADER_LEN
+                    + FrameHeader::parse(&self.bytes(offset, FRAME_HEADER_LEN)?).ok_or_else(damaged)?.len
+            }
+        };
+        let bytes = self.bytes(offset, size)?;
+        let payload = bytes.get(FRAME_HEADER_LEN..).unwrap_or_default();
+        let header = FrameHeader::parse(&bytes).filter(|header| header.vouches_for(payload));
+        header.and_then(|header| parse(header.kind, payload)).ok_or_else(damaged)
+    }
+
+    fn unpack(&self, head: &Head, payload: &[u8]) -> Option<Box<[PackedSlice]>> {
+        let (summary, columns, outliers) = decode_without_args(payload)?;
+        if (summary.start, summary.count) != (head.start, head.len.into()) {
+            return None;
+        }
+        let mut packed = Vec::with_capacity(columns.gaps.len());
+        let mut end: Nanos = head.start;
+        for ((&gap, &length), &label) in columns.gaps.iter().zip(&columns.lengths).zip(&columns.labels) {
+            let start = end.checked_add_unsigned(gap)?;
+            end = if length == 0 { OPEN } else { start.checked_add_unsigned(length - 1)? };
+            if end > head.end
+                || (if length == 0 { start } else { end }) > self.end
+                || start.abs_diff(head.start) >= PackedSlice::MAX_OFFSET
+                || label as usize >= self.labels
+            {
+                return None;
+            }
+            packed.push(PackedSlice::new(
+                head.start,
+                start,
+                end,
+                label | if length == 0 { PackedSlice::UNFINISHED } else { 0 },
+            ));
+        }
+        for index in outliers {
+            packed.get_mut(index as usize)?.label |= PackedSlice::OUTLIER;
+        }
+        Some(packed.into())
+    }
+}
+
+impl BlockStore for PagedFile {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    fn read(&self, head: &Head, Address { offset, size, args }: Address) -> io::Result<Entries> {
+        let with_args = if args == ArgsId::NONE { 0 } else { head.len.into() };
+        Ok(Entries {
+            packed: self.frame(offset, Some(size), |_, payload| self.unpack(head, payload))?,
+            args: (0..with_args).map(|at| ArgsId(args.0 + at)).collect(),
+        })
+    }
+}
+
+impl ArgsStore for PagedFile {
+    fn args(&self, block: Address) -> BlockArgs {
+        let read = self.frame(block.offset, Some(block.size), |_, payload| decode_block(payload));
+        let read = read.inspect_err(|cause| self.memory.report_loss(&self.name, cause));
+        let (_, columns) = read.unwrap_or_default();
+        let ends = columns.args_lens.iter().scan(0, |end, &len| {
+            *end += len as usize;
+            Some(*end)
+        });
+        BlockArgs { first: block.args, edges: [0].into_iter().chain(ends).collect(), text: columns.args }
+    }
+
+    fn verify(&self, progress: &Progress) -> Result<(), Error> {
+        progress.begin("Checking", self.len);
+        let mut offset = FILE_HEADER_LEN as u64;
+        while offset < self.len {
+            let len = self.frame(offset, None, |_, payload| Some((FRAME_HEADER_LEN + payload.len()) as u64));
+            let Ok(len) = len.inspect_err(|cause| self.memory.report_loss(&self.name, cause)) else { break };
+            offset += len;
+            progress.advance(len)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,268 @@
+use rustc_hash::FxHashMap;
+
+use super::frame::{
+    self, FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind, MAGIC, MARKER, MAX_PAYLOAD_LEN, VERSION,
+};
+use super::payload::{
+    FlowPoint, FlowRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples, decode, decode_block, decode_labels,
+};
+use crate::builder::{Anchor, Binding, Builder, Event, PlaceId, PlaceKind};
+use crate::input::{Input, Source};
+use crate::model::{CLOCK_RANGE, DAMAGED, LabelId, Layer, Nanos};
+
+/// False frames may lie within one another, and each costs a checksum of its whole length.
+const MAX_CHECKED_IN_VAIN: u64 = 2 * MAX_PAYLOAD_LEN as u64;
+
+pub fn recognises(head: &[u8]) -> bool {
+    head.starts_with(MAGIC)
+}
+
+pub fn import(input: &mut Input, source: &Source, builder: &mut Builder) -> Result<Nanos, String> {
+    let version = input.bytes()[MAGIC.len()..].first_chunk().map(|bytes| u32::from_le_bytes(*bytes));
+    match version {
+        Some(VERSION) => input.consume(FILE_HEADER_LEN),
+        Some(other) => {
+            return Err(format!(
+                "byte 8 gives .tscape version {other}, and this Tracescape reads version {VERSION}"
+            ));
+        }
+        None => return Err(format!("it is cut off at byte {}, within its header", input.bytes().len())),
+    }
+    let mut reader = Reader { builder, source, known: &mut Known::default() };
+    reader.frames(input);
+    reader.conclude();
+    Ok(0)
+}
+
+/// What the frames so far have told, beyond what the builder holds.
+#[derive(Clone)]
+pub(super) struct Known {
+    labels: FxHashMap<u32, LabelId>,
+    /// By id and tier, so that an id of the wrong kind cannot bend the tree.
+    places: FxHashMap<(u32, Tier), PlaceId>,
+    open: Vec<OpenRecord>,
+    /// The builder's numbers of the file's flows, and the positions of their slices.
+    flows: std::ops::Range<usize>,
+    flow_slices: Vec<[u64; 2]>,
+    pub whole_up_to: u64,
+    pub is_ended: bool,
+    /// Where a damaged frame follows the last whole one.
+    damaged_end: Option<u64>,
+}
+
+impl Default for Known {
+    fn default() -> Self {
+        let (labels, places) = Default::default();
+        Self {
+            labels,
+            places,
+            open: Vec::new(),
+            flows: 0..0,
+            flow_slices: Vec::new(),
+            whole_up_to: FILE_HEADER_LEN as u64,
+            is_ended: false,
+            damaged_end: None,
+        }
+    }
+}
+
+pub(super) struct Reader<'a> {
+    pub builder: &'a mut Builder,
+    pub source: &'a Source<'a>,
+    pub known: &'a mut Known,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Tier {
+    Host,
+    Device,
+    Leaf,
+}
+
+impl Reader<'_> {
+    pub fn frames(&mut self, input: &mut Input) {
+        self.known.damaged_end = None;
+        let mut checked_in_vain = 0;
+        while input.fill(FRAME_HEADER_LEN) {
+            let offset = input.offset();
+            let header = FrameHeader::parse(input.bytes());
+            let is_cut = header.as_ref().is_some_and(|header| !input.fill(FRAME_HEADER_LEN + header.len));
+            let checked = header.as_ref().filter(|_| !is_cut).map_or(0, |header| header.len as u64);
+            let payload = |header: &FrameHeader| &input.bytes()[FRAME_HEADER_LEN..][..header.len];
+            let Some(header) = header.filter(|header| !is_cut && header.vouches_for(payload(header))) else {
+                // It counts as damage once a whole frame follows. Till then it may be the cut end.
+                self.known.damaged_end = self.known.damaged_end.or((!is_cut).then_some(offset));
+                checked_in_vain += checked;
+                if checked_in_vain > offset + MAX_CHECKED_IN_VAIN {
+                    break;
+                }
+                input.consume(1);
+                let find = |bytes: &[u8]| memchr::memmem::find(bytes, MARKER);
+                if input.seek(find, MARKER.len(), offset + MAX_PAYLOAD_LEN as u64) { continue } else { break }
+            };
+            let (understood, skipped_from) =
+                (self.frame(header.kind, payload(&header)).is_some(), self.known.whole_up_to);
+            if skipped_from < offset {
+                self.builder.warnings.count(DAMAGED, || format!("byte {skipped_from}, up to byte {offset}"));
+            }
+            if !understood {
+                self.builder.warnings.count(DAMAGED, || format!("byte {offset}"));
+            }
+            input.consume(FRAME_HEADER_LEN + header.len);
+            (self.known.whole_up_to, self.known.is_ended, self.known.damaged_end) =
+                (input.offset(), header.kind == frame::TAIL, None);
+            self.source.offer_preview(self.builder, "tscape", |_| 0);
+        }
+    }
+
+    /// Adds the slices that are still open, and says how the file ends.
+    pub fn conclude(&mut self) {
+        for open in std::mem::take(&mut self.known.open).iter().filter(|open| on_clock(open.start).is_some())
+        {
+            let (place, label) = (self.place(open.queue, PlaceKind::Queue), self.label(open.label));
+            self.builder
+                .still_open(Event { place, time: open.start, label, args: &open.args }, open.depth as usize);
+        }
+        if self.known.flow_slices.len() == self.known.flows.len() {
+            for (flow, &positions) in self.known.flows.clone().zip(&self.known.flow_slices) {
+                self.builder.pin_flow(flow, positions);
+            }
+        }
+        if let Some(at) = self.known.damaged_end {
+            self.builder.warnings.count(DAMAGED, || format!("byte {at}"));
+        }
+        if !self.known.is_ended {
+            self.builder.warnings.note(format!(
+                "The file is cut off or still being written, after byte {}",
+                self.known.whole_up_to
+            ));
+        }
+    }
+
+    fn frame(&mut self, kind: Kind, payload: &[u8]) -> Option<()> {
+        match kind {
+            frame::LABELS => {
+                for label in decode_labels(payload)? {
+                    self.known.labels.insert(
+                        label.id,
+                        self.builder.label_as(&label.name, &label.category, &label.args, label.role),
+                    );
+                }
+            }
+            frame::PLACES => {
+                for place in decode::<Vec<PlaceRecord>>(payload)? {
+                    // A later kind of place is skipped, as a later kind of frame is.
+                    if let Some(&kind) = PLACE_KINDS.get(usize::from(place.kind)) {
+                        self.define(place.id, kind, place.parent, &place.name);
+                    }
+                }
+            }
+            frame::SLICES => self.block(payload)?,
+            frame::SAMPLES => {
+                let Samples { counter, samples } = decode(payload)?;
+                let counter = self.place(counter, PlaceKind::Counter);
+                for (time, value) in samples {
+                    self.builder.sample(
+                        counter,
+                        on_clock(time)?,
+                        Some(value).filter(|value| value.is_finite())?,
+                    );
+                }
+            }
+            frame::FLOWS => {
+                for flow in decode::<Vec<FlowRecord>>(payload)? {
+                    let (from, to, label) =
+                        (self.anchor(&flow.from), self.anchor(&flow.to), self.label(flow.label));
+                    let number = self.builder.flow(from, to, label);
+                    let first = if self.known.flows.is_empty() { number } else { self.known.flows.start };
+                    self.known.flows = first..number + 1;
+                }
+            }
+            frame::FLOW_SLICES => self.known.flow_slices.extend(decode::<Vec<[u64; 2]>>(payload)?),
+            frame::OPEN => self.known.open = decode(payload)?,
+            frame::SOURCE => decode(payload).map(|(path, text)| self.builder.source(path, text))?,
+            frame::VIEWS => self.builder.views(decode(payload)?),
+            frame::NOTES => {
+                decode::<Vec<&str>>(payload)?.into_iter().for_each(|note| self.builder.warnings.note(note))
+            }
+            frame::LEFT_OUT => {
+                for (kind, count) in decode::<Vec<(&str, u64)>>(payload)? {
+                    self.builder.leave_out(kind, count);
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn block(&mut self, payload: &[u8]) -> Option<()> {
+        let (summary, columns) = decode_block(payload)?;
+        let place = self.place(summary.queue, PlaceKind::Queue);
+        let mut args = &columns.args[..];
+        let mut cursor = summary.start;
+        for index in 0..columns.gaps.len() {
+            let time = on_clock(cursor.checked_add_unsigned(columns.gaps[index])?)?;
+            cursor = on_clock(time.checked_add_unsigned(columns.lengths[index].saturating_sub(1))?)?;
+            let own_args = args.split_off(..columns.args_lens.get(index).map_or(0, |&len| len as usize))?;
+            let event = Event { place, time, label: self.label(columns.labels[index]), args: own_args };
+            match summary.depth {
+                Some(depth) => self.builder.slice_at_depth(
+                    event,
+                    (columns.lengths[index] > 0).then_some(cursor),
+                    depth as usize,
+                ),
+                None => self.builder.instant(event),
+            }
+        }
+        Some(())
+    }
+
+    fn anchor(&mut self, point: &FlowPoint) -> Anchor {
+        let binding = Binding::Layer(point.depth.map_or(Layer::Instants, Layer::Depth));
+        Anchor { place: self.place(point.queue, PlaceKind::Queue), time: point.time, binding }
+    }
+
+    // What a damaged frame defined gets a stand-in, so that the events which use it still show.
+    fn label(&mut self, id: u32) -> LabelId {
+        *self.known.labels.entry(id).or_insert_with(|| self.builder.label(&format!("(lost name {id})"), ""))
+    }
+
+    fn place(&mut self, id: u32, kind: PlaceKind) -> PlaceId {
+        match self.known.places.get(&(id, tier(kind))) {
+            Some(&place) => place,
+            None => self.define(id, kind, None, "(lost)"),
+        }
+    }
+
+    fn define(&mut self, id: u32, kind: PlaceKind, parent: Option<u32>, name: &str) -> PlaceId {
+        let parent_id = parent.unwrap_or(u32::MAX);
+        let (parent, name, qualifier) = match tier(kind) {
+            Tier::Host if name.is_empty() => (None, self.source.fallback_host, String::new()),
+            Tier::Host => (None, name, self.source.fallback_host.to_owned()),
+            Tier::Device => (Some(self.place(parent_id, PlaceKind::Host)), name, id.to_string()),
+            Tier::Leaf => (Some(self.place(parent_id, PlaceKind::Device)), name, id.to_string()),
+        };
+        let place = *self
+            .known
+            .places
+            .entry((id, tier(kind)))
+            .or_insert_with(|| self.builder.add_place(kind, parent, String::new()));
+        self.builder.rename(place, name.to_owned());
+        let entry = self.builder.place(place);
+        (entry.qualifier, entry.parent) = (qualifier, parent);
+        entry.order = (self.source.index as i64, id.into());
+        place
+    }
+}
+
+fn tier(kind: PlaceKind) -> Tier {
+    match kind {
+        PlaceKind::Host => Tier::Host,
+        PlaceKind::Device => Tier::Device,
+        PlaceKind::Queue | PlaceKind::AsyncQueue | PlaceKind::AsyncStack | PlaceKind::Counter => Tier::Leaf,
+    }
+}
+
+fn on_clock(time: Nanos) -> Option<Nanos> {
+    CLOCK_RANGE.contains(&time).then_some(time)
+}

@@ -1,0 +1,277 @@
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::frame::{self, FILE_HEADER_LEN, Kind, MAGIC, VERSION, write_frame};
+use super::payload::{
+    Columns, Directory, FlowPoint, FlowRecord, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples,
+    Summary, depth_of, encode, encode_block, encode_labels,
+};
+use crate::Role;
+use crate::builder::PlaceKind;
+use crate::model::{BLOCK_LEN, Nanos};
+use crate::sink::{Point, Span};
+
+/// A block is closed early once its arguments are this long.
+pub(super) const BLOCK_ARGS_LEN: usize = 4 << 20;
+
+#[derive(Default)]
+struct OpenBlock {
+    summary: Summary,
+    columns: Columns,
+}
+
+/// Writes events as they come. Ids are the caller's own, and small.
+pub struct Writer<W> {
+    out: W,
+    offset: u64,
+    /// Definitions wait here until a frame might use them.
+    labels: Vec<LabelRecord>,
+    places: Vec<PlaceRecord>,
+    /// For each place: its instants, then its depths.
+    blocks: Vec<Vec<OpenBlock>>,
+    samples: BTreeMap<usize, Vec<(Nanos, f64)>>,
+    flows: Vec<FlowRecord>,
+    last_open: Vec<OpenRecord>,
+    compressor: zstd::bulk::Compressor<'static>,
+    /// For a directory: where each frame lies that is no block.
+    pub(super) listed: Option<Vec<u64>>,
+}
+
+impl<W: Write> Writer<W> {
+    pub fn new(mut out: W) -> io::Result<Self> {
+        out.write_all(MAGIC)?;
+        out.write_all(&VERSION.to_le_bytes())?;
+        Ok(Self {
+            out,
+            offset: FILE_HEADER_LEN as u64,
+            labels: Vec::new(),
+            places: Vec::new(),
+            blocks: Vec::new(),
+            samples: BTreeMap::new(),
+            flows: Vec::new(),
+            last_open: Vec::new(),
+            compressor: zstd::bulk::Compressor::new(1)?,
+            listed: None,
+        })
+    }
+
+    /// `args` is the text of a JSON object that all the label's events share, or nothing.
+    pub fn label(
+        &mut self,
+        id: usize,
+        name: &str,
+        category: &str,
+        args: &[u8],
+        role: Option<Role>,
+    ) -> io::Result<()> {
+        self.labels.push(LabelRecord {
+            id: id as u32,
+            name: name.to_owned(),
+            category: category.to_owned(),
+            args: args.to_vec(),
+            role,
+        });
+        if self.labels.len() == BLOCK_LEN { self.define() } else { Ok(()) }
+    }
+
+    pub fn place(&mut self, id: usize, kind: PlaceKind, parent: Option<usize>, name: &str) -> io::Result<()> {
+        let kind = PLACE_KINDS.iter().take_while(|&&known| known != kind).count() as u8;
+        self.places.push(PlaceRecord {
+            id: id as u32,
+            kind,
+            parent: parent.map(|parent| parent as u32),
+            name: name.to_owned(),
+        });
+        self.blocks.resize_with(self.blocks.len().max(id + 1), Vec::new);
+        if self.places.len() == BLOCK_LEN { self.define() } else { Ok(()) }
+    }
+
+    pub fn source(&mut self, path: &str, text: &str) -> io::Result<()> {
+        self.frame(frame::SOURCE, &encode(&(path, text))?)
+    }
+
+    pub fn views(&mut self, text: &str) -> io::Result<()> {
+        self.frame(frame::VIEWS, &encode(&text)?)
+    }
+
+    /// The slices of a row come in order.
+    #[inline(always)]
+    pub fn slice(&mut self, span: &Span) -> io::Result<()> {
+        let Point { place, layer, time: start } = span.start;
+        let (depth, rows) = (depth_of(layer), &mut self.blocks[place]);
+        let row = depth.map_or(0, |depth| depth as usize + 1);
+        if rows.len() <= row {
+            rows.resize_with(row + 1, OpenBlock::default);
+        }
+        let OpenBlock { summary, columns } = &mut rows[row];
+        if columns.gaps.is_empty() {
+            *summary = Summary { queue: place as u32, depth, start, end: start, ..Summary::default() };
+        }
+        if !span.args.is_empty() {
+            columns.args_lens.resize(columns.gaps.len(), 0);
+            columns.args_lens.push(span.args.len() as u32);
+            columns.args.extend_from_slice(span.args);
+        }
+        columns.gaps.push(start.abs_diff(summary.end));
+        columns.lengths.push(span.end.map_or(0, |end| end.abs_diff(start) + 1));
+        columns.labels.push(span.label as u32);
+        summary.end = span.end.unwrap_or(start);
+        if columns.gaps.len() == BLOCK_LEN || columns.args.len() >= BLOCK_ARGS_LEN {
+            self.close(place, row)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn sample(&mut self, counter: usize, time: Nanos, value: f64) -> io::Result<()> {
+        let samples = self.samples.entry(counter).or_default();
+        samples.push((time, value));
+        if samples.len() == BLOCK_LEN { self.write_samples() } else { Ok(()) }
+    }
+
+    /// It is written at the next flush, after the slices that it links.
+    pub fn flow(&mut self, from: Point, to: Point, label: usize) {
+        let [from, to] = [from, to].map(|point| FlowPoint {
+            queue: point.place as u32,
+            depth: depth_of(point.layer),
+            time: point.time,
+        });
+        self.flows.push(FlowRecord { from, to, label: label as u32 });
+    }
+
+    /// Makes the file whole up to now. `open` are the slices that have begun and not ended.
+    pub fn flush<'a>(&mut self, open: impl Iterator<Item = Span<'a>>) -> io::Result<()> {
+        self.close_all()?;
+        let record = |Span { start, label, args, .. }: Span| OpenRecord {
+            queue: start.place as u32,
+            depth: depth_of(start.layer).unwrap_or_default(),
+            start: start.time,
+            label: label as u32,
+            args: args.to_vec(),
+        };
+        let open: Vec<OpenRecord> = open.map(record).collect();
+        if open != self.last_open {
+            self.frame(frame::OPEN, &encode(&open)?)?;
+            self.last_open = open;
+        }
+        self.write_flows()?;
+        self.out.flush()
+    }
+
+    fn write_pending(&mut self) -> io::Result<()> {
+        self.close_all()?;
+        self.write_flows()?;
+        self.define()
+    }
+
+    pub(super) fn finish_paged(&mut self, directory: Directory) -> io::Result<()> {
+        self.write_pending()?;
+        let mut payload = encode(&Directory { frames: self.listed.take().unwrap_or_default(), ..directory })?;
+        payload.extend(self.offset.to_le_bytes());
+        self.frame(frame::DIRECTORY, &payload)?;
+        self.finish()
+    }
+
+    pub fn finish(&mut self) -> io::Result<()> {
+        self.write_pending()?;
+        // Where the index begins, of which there is none.
+        self.frame(frame::TAIL, &0_u64.to_le_bytes())?;
+        self.out.flush()
+    }
+
+    /// Writes the place's slices, and frees their room.
+    fn close_place(&mut self, place: usize) -> io::Result<()> {
+        (0..self.blocks[place].len()).try_for_each(|row| self.close(place, row))?;
+        self.blocks[place] = Vec::new();
+        Ok(())
+    }
+
+    fn close_all(&mut self) -> io::Result<()> {
+        (0..self.blocks.len()).try_for_each(|place| self.close_place(place))?;
+        self.write_samples()
+    }
+
+    #[inline(never)]
+    fn close(&mut self, place: usize, row: usize) -> io::Result<()> {
+        if self.blocks[place][row].columns.gaps.is_empty() {
+            return Ok(());
+        }
+        let OpenBlock { summary, mut columns } = std::mem::take(&mut self.blocks[place][row]);
+        if !columns.args.is_empty() {
+            columns.args_lens.resize(columns.gaps.len(), 0);
+        }
+        self.block(frame::SLICES, summary, &columns, &[])?;
+        columns.clear();
+        self.blocks[place][row].columns = columns;
+        Ok(())
+    }
+
+    /// Completes the summary, and gives the frame's bytes in the file.
+    pub(super) fn block(
+        &mut self,
+        kind: Kind,
+        mut summary: Summary,
+        columns: &Columns,
+        outliers: &[u32],
+    ) -> io::Result<Range<u64>> {
+        summarise(&mut summary, columns);
+        let payload = encode_block(&summary, columns, outliers, &mut self.compressor)?;
+        self.frame(kind, &payload)?;
+        Ok(self.offset - (frame::FRAME_HEADER_LEN + payload.len()) as u64..self.offset)
+    }
+
+    fn write_samples(&mut self) -> io::Result<()> {
+        let mut counters = std::mem::take(&mut self.samples).into_iter();
+        counters.try_for_each(|(counter, samples)| {
+            self.frame(frame::SAMPLES, &encode(&Samples { counter: counter as u32, samples })?)
+        })
+    }
+
+    fn write_flows(&mut self) -> io::Result<()> {
+        let flows = std::mem::take(&mut self.flows);
+        self.records(frame::FLOWS, &flows)
+    }
+
+    fn define(&mut self) -> io::Result<()> {
+        let (labels, places) = (std::mem::take(&mut self.labels), std::mem::take(&mut self.places));
+        if !labels.is_empty() {
+            self.frame(frame::LABELS, &encode_labels(&labels)?)?;
+        }
+        self.records(frame::PLACES, &places)
+    }
+
+    pub(super) fn records(&mut self, kind: Kind, records: &[impl Serialize]) -> io::Result<()> {
+        records.chunks(BLOCK_LEN).try_for_each(|chunk| self.frame(kind, &encode(&chunk)?))
+    }
+
+    pub(super) fn frame(&mut self, kind: Kind, payload: &[u8]) -> io::Result<()> {
+        if !(self.labels.is_empty() && self.places.is_empty()) {
+            self.define()?;
+        }
+        if let Some(listed) =
+            self.listed.as_mut().filter(|_| ![frame::SLICES, frame::DERIVED].contains(&kind))
+        {
+            listed.push(self.offset);
+        }
+        self.offset += write_frame(&mut self.out, kind, payload)?;
+        Ok(())
+    }
+}
+
+fn summarise(summary: &mut Summary, columns: &Columns) {
+    let mut time_by_label: FxHashMap<u32, u64> = FxHashMap::default();
+    let mut durations = columns.lengths.iter().map(|length| length.saturating_sub(1));
+    summary.longest = durations.clone().max().unwrap_or(0);
+    for alike in columns.labels.chunk_by(u32::eq) {
+        *time_by_label.entry(alike[0]).or_default() += durations.by_ref().take(alike.len()).sum::<u64>();
+    }
+    summary.count = columns.gaps.len() as u32;
+    summary.ends_unfinished = columns.lengths.last() == Some(&0);
+    summary.busy = time_by_label.values().sum();
+    summary.leading_label =
+        time_by_label.into_iter().max_by_key(|&(label, time)| (time, label)).map_or(0, |(label, _)| label);
+}

@@ -1,0 +1,37 @@
+//! Chrome Trace Event JSON, as PyTorch, browsers, node and clang write it.
+
+mod document;
+mod events;
+mod keys;
+mod own;
+mod pieces;
+mod processes;
+mod record;
+pub(super) mod rules;
+mod times;
+
+use tracescape_core::Nanos;
+use tracescape_core::builder::Builder;
+use tracescape_core::input::{Input, Source};
+
+use super::TimeUnit;
+use super::format::{Format, ImportState};
+
+pub(super) const FORMAT: Format = Format::new(NAME, recognises, import);
+
+const NAME: &str = "chrome";
+
+fn recognises(head: &[u8]) -> bool {
+    matches!(head.trim_ascii_start(), [b'[' | b'{', ..])
+}
+
+fn import(
+    input: &mut Input,
+    source: &Source,
+    builder: &mut Builder,
+    state: &mut ImportState,
+) -> Result<Nanos, String> {
+    let mut events = events::Events::new(builder, source, state.time_unit.unwrap_or(TimeUnit::Microseconds));
+    document::walk(input, &mut events);
+    Ok(events.finish())
+}

@@ -1,0 +1,9 @@
+//! Tracescape's own format, which the core reads.
+
+use tracescape_core::native;
+
+use super::format::Format;
+
+pub(super) const FORMAT: Format = Format::new("tscape", native::recognises, |input, source, builder, _| {
+    native::import(input, source, builder)
+});
