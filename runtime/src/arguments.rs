@@ -101,27 +101,26 @@ pub(crate) fn plane_of(shape: &[usize]) -> [usize; 2] {
 /// | `&[T]` | any container, by reference | all of it, in row-major order |
 ///
 /// It cannot be implemented outside this crate.
-pub trait Argument<P: Parameter>: Copy + Sync + sealed::Sealed {
-    #[doc(hidden)]
+pub trait Argument<P: Parameter>: Copy + Sync + SealedArgument<P> {}
+
+/// A tuple with one [`Argument`] for each parameter.
+pub trait Arguments<P: Parameter>: Copy + Sync + SealedArguments<P> {}
+
+/// The workings of an [`Argument`]. No other crate can name it.
+pub trait SealedArgument<P: Parameter> {
     const BY_ROW: bool = false;
 
-    #[doc(hidden)]
     fn operand(&self) -> Operand<'_>;
 
     /// The reader gets a position in the run, and the bits of the output's element there.
-    #[doc(hidden)]
     fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> P::Value<'a>;
 }
 
-/// A tuple with one [`Argument`] for each parameter.
-pub trait Arguments<P: Parameter>: Copy + Sync + sealed::Sealed {
-    #[doc(hidden)]
+pub trait SealedArguments<P: Parameter> {
     const BY_ROW: bool;
 
-    #[doc(hidden)]
     fn operands(&self) -> impl AsRef<[Operand<'_>]>;
 
-    #[doc(hidden)]
     fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> P::Value<'a>;
 }
 
@@ -132,21 +131,9 @@ pub trait Prepend<First> {
     fn prepend(self, first: First) -> Self::Joined;
 }
 
-mod sealed {
-    use super::*;
+impl<T: Element> Argument<T> for T {}
 
-    pub trait Sealed {}
-
-    impl<T: Element> Sealed for T {}
-    impl<T: Element, const RANK: usize> Sealed for &Container<T, RANK> {}
-    impl<T: Element> Sealed for Along<'_, T> {}
-    impl<T: Element> Sealed for Windowed<'_, T> {}
-    impl Sealed for Index {}
-    impl Sealed for Axis {}
-    impl Sealed for InPlace {}
-}
-
-impl<T: Element> Argument<T> for T {
+impl<T: Element> SealedArgument<T> for T {
     fn operand(&self) -> Operand<'_> {
         operand::<T>(Role::Uniform(bytemuck::cast(*self)), None)
     }
@@ -158,7 +145,9 @@ impl<T: Element> Argument<T> for T {
     }
 }
 
-impl<T: Element, const RANK: usize> Argument<T> for &Container<T, RANK> {
+impl<T: Element, const RANK: usize> Argument<T> for &Container<T, RANK> {}
+
+impl<T: Element, const RANK: usize> SealedArgument<T> for &Container<T, RANK> {
     fn operand(&self) -> Operand<'_> {
         operand::<T>(
             if RANK == 0 { Role::Scalar } else { Role::Elementwise { shape: self.extents() } },
@@ -174,7 +163,9 @@ impl<T: Element, const RANK: usize> Argument<T> for &Container<T, RANK> {
     }
 }
 
-impl<T: Element, const RANK: usize> Argument<SliceOf<T>> for &Container<T, RANK> {
+impl<T: Element, const RANK: usize> Argument<SliceOf<T>> for &Container<T, RANK> {}
+
+impl<T: Element, const RANK: usize> SealedArgument<SliceOf<T>> for &Container<T, RANK> {
     fn operand(&self) -> Operand<'_> {
         operand::<T>(Role::Random, Some(&self.storage))
     }
@@ -186,7 +177,9 @@ impl<T: Element, const RANK: usize> Argument<SliceOf<T>> for &Container<T, RANK>
     }
 }
 
-impl Argument<u32> for Index {
+impl Argument<u32> for Index {}
+
+impl SealedArgument<u32> for Index {
     fn operand(&self) -> Operand<'_> {
         operand::<u32>(Role::Index, None)
     }
@@ -198,7 +191,9 @@ impl Argument<u32> for Index {
     }
 }
 
-impl Argument<u32> for Axis {
+impl Argument<u32> for Axis {}
+
+impl SealedArgument<u32> for Axis {
     const BY_ROW: bool = true;
 
     fn operand(&self) -> Operand<'_> {
@@ -212,7 +207,9 @@ impl Argument<u32> for Axis {
     }
 }
 
-impl<T: Element> Argument<T> for InPlace {
+impl<T: Element> Argument<T> for InPlace {}
+
+impl<T: Element> SealedArgument<T> for InPlace {
     fn operand(&self) -> Operand<'_> {
         operand::<T>(Role::InPlace, None)
     }
@@ -223,7 +220,9 @@ impl<T: Element> Argument<T> for InPlace {
     }
 }
 
-impl<T: Element> Argument<T> for Along<'_, T> {
+impl<T: Element> Argument<T> for Along<'_, T> {}
+
+impl<T: Element> SealedArgument<T> for Along<'_, T> {
     const BY_ROW: bool = true;
 
     fn operand(&self) -> Operand<'_> {
@@ -237,7 +236,9 @@ impl<T: Element> Argument<T> for Along<'_, T> {
     }
 }
 
-impl<T: Element> Argument<WindowOf<T>> for Windowed<'_, T> {
+impl<T: Element> Argument<WindowOf<T>> for Windowed<'_, T> {}
+
+impl<T: Element> SealedArgument<WindowOf<T>> for Windowed<'_, T> {
     const BY_ROW: bool = true;
 
     fn operand(&self) -> Operand<'_> {
@@ -282,11 +283,11 @@ macro_rules! tuple {
             type Value<'a> = ($($P::Value<'a>,)*);
         }
 
-        impl<$($A),*> sealed::Sealed for ($($A,)*) {}
+        impl<$($P: Parameter, $A: Argument<$P>),*> Arguments<($($P,)*)> for ($($A,)*) {}
 
         // For the empty tuple.
         #[allow(unused_variables, clippy::unused_unit, clippy::needless_lifetimes)]
-        impl<$($P: Parameter, $A: Argument<$P>),*> Arguments<($($P,)*)> for ($($A,)*) {
+        impl<$($P: Parameter, $A: Argument<$P>),*> SealedArguments<($($P,)*)> for ($($A,)*) {
             const BY_ROW: bool = false $(|| $A::BY_ROW)*;
 
             fn operands(&self) -> impl AsRef<[Operand<'_>]> {

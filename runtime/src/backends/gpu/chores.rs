@@ -1,7 +1,8 @@
 //! Kernels of one thread that the back end runs for itself.
 
+use super::Gpu;
+use super::buffers::Pooled;
 use super::passes::Dispatch;
-use super::{Gpu, buffers::Pooled};
 use crate::ErrorKind;
 
 impl Gpu {
@@ -33,9 +34,10 @@ mod tests {
     use std::panic::Location;
 
     use super::*;
+    use crate::arguments::SealedArguments;
     use crate::backends::gpu::Job;
     use crate::record::Site;
-    use crate::{Arguments, Backend, Function, Vector, function};
+    use crate::{Backend, Function, Vector, function};
 
     #[function]
     fn sum_or_product(which: u32, a: f32, b: f32) -> f32 {
@@ -58,7 +60,7 @@ mod tests {
         let site = Site { pattern: "Map", label: "", backend: Backend::Wgpu, at, function, combine: None };
         for which in 0..2 {
             let (arguments, mut out) = ((which, &a, &b), Vector::<f32>::zeros(a.shape()));
-            let (shape, operands) = (a.shape(), Arguments::<(u32, f32, f32)>::operands(&arguments));
+            let (shape, operands) = (a.shape(), SealedArguments::<(u32, f32, f32)>::operands(&arguments));
             let job = Job::new::<sum_or_product>(gpu, &site, &shape, operands.as_ref()).unwrap();
             out.storage.write_on_device(gpu, false, at, |buffer| job.map(buffer)).unwrap();
             for ((&a, &b), found) in a.as_slice().iter().zip(b.as_slice()).zip(out.as_slice()) {
