@@ -1,5 +1,5 @@
 -- Shrinks the slices of many ranks to a trace that one machine opens. DuckDB and Spark both run it.
--- It reads `events`: the columns of docs/tables.md, and `rank`, the name of each row's file.
+-- It reads `events`: the columns of docs/formats.md, and `rank`, the name of each row's file.
 --
 -- A slice of a bin's length or more is kept. The shorter ones of a row that begin in one bin become
 -- one slice for each name, laid end to end, so every name keeps its exact time in every row.

@@ -4,7 +4,7 @@ use std::sync::RwLock;
 use std::time::{Duration, SystemTime};
 
 use tracescape_analysis::filter::Scope;
-use tracescape_analysis::views::{self, ViewFile};
+use tracescape_analysis::views::ViewFile;
 use tracescape_examples::cnn::{Digits, Network};
 use tracescape_runtime::Backend;
 use tracescape_trace::analysis::summarise;
@@ -70,7 +70,7 @@ fn the_cnn_stack_reads_epoch_batch_layer_skeleton_across_three_devices() {
         trace.tracks()[0].rows().iter().take(4).map(|row| trace.name(row.get(0).label)).collect();
     assert_eq!(stack, ["epoch", "batch", "convolution", "convolve"]);
 
-    let embedded: Vec<&str> = views::embedded(&trace).collect();
+    let embedded: Vec<&str> = tracescape_core::model::internals::views(&trace).collect();
     assert_eq!(embedded, [include_str!("../src/cnn/views.ron")]);
     let view = &ViewFile::parse(embedded[0]).unwrap().views[0];
     let data = view.evaluate(&Scope::whole(trace.into()), &Progress::default()).unwrap();

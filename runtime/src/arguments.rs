@@ -5,6 +5,7 @@
 
 use crate::container::Storage;
 use crate::function::{Parameter, SliceOf, WindowOf};
+use crate::record::Access;
 use crate::{Container, Edge, Element, Vector, Window};
 
 /// Passes a `u32`: the element's position in row-major order.
@@ -58,6 +59,18 @@ pub struct Operand<'a> {
     pub role: Role<'a>,
     pub wgsl_type: &'static str,
     pub storage: Option<&'a Storage>,
+}
+
+impl Operand<'_> {
+    /// How it reads which container, for the trace.
+    pub(crate) fn read(&self, output: u64) -> Option<(Access, u64)> {
+        Some(match self.role {
+            Role::InPlace => (Access::Elementwise, output),
+            Role::Elementwise { .. } => (Access::Elementwise, self.storage?.id),
+            Role::Scalar => (Access::Scalar, self.storage?.id),
+            _ => (Access::Random, self.storage?.id),
+        })
+    }
 }
 
 fn operand<'a, T: Element>(role: Role<'a>, storage: Option<&'a Storage>) -> Operand<'a> {

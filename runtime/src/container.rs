@@ -6,25 +6,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::ErrorKind;
-use crate::backends::gpu::{DeviceBuffer, Gpu};
-use crate::function::support::Value;
+use crate::backends::gpu::{Gpu, GpuBuffer};
+use crate::element::Element;
 use crate::record::{self, ContainerEvent, Subject};
-
-/// `f32`, `i32` or `u32`.
-pub trait Element: Value + bytemuck::Pod + Into<f64> + fmt::Debug + Send + Sync + sealed::Sealed {}
-
-mod sealed {
-    pub trait Sealed {}
-}
-
-macro_rules! elements {
-    ($($rust:ty),*) => {$(
-        impl sealed::Sealed for $rust {}
-        impl Element for $rust {}
-    )*};
-}
-
-elements!(f32, i32, u32);
 
 /// The result of a reduction. It stays where it was made until [`get`](Container::get) asks for
 /// it, and as an argument it is the same for every element.
@@ -50,7 +34,7 @@ pub struct Storage {
     pub(crate) len: usize,
     created_at: &'static Location<'static>,
     host: OnceLock<Vec<u32>>,
-    device: OnceLock<DeviceBuffer>,
+    gpu_copy: OnceLock<GpuBuffer>,
 }
 
 impl Storage {
@@ -60,7 +44,7 @@ impl Storage {
         let (id, host) =
             (IDS.fetch_add(1, Ordering::Relaxed), host.map_or_else(OnceLock::new, OnceLock::from));
         let storage =
-            Self { id, name: "", len, created_at: Location::caller(), host, device: OnceLock::new() };
+            Self { id, name: "", len, created_at: Location::caller(), host, gpu_copy: OnceLock::new() };
         record::container(ContainerEvent::Allocate, storage.subject(), Location::caller());
         storage
     }
@@ -70,7 +54,7 @@ impl Storage {
     }
 
     pub(crate) fn on_host(&self, at: &'static Location<'static>) -> &[u32] {
-        self.host.get_or_init(|| match self.device.get() {
+        self.host.get_or_init(|| match self.gpu_copy.get() {
             Some(buffer) => buffer.download(self.subject(), at),
             None => vec![0; self.len],
         })
@@ -85,19 +69,19 @@ impl Storage {
     /// Unless it `keeps` them, the elements are left as anything, and nothing is moved.
     pub(crate) fn write_on_host(&mut self, keeps: bool, at: &'static Location<'static>) -> &mut [u32] {
         if !keeps {
-            self.device.take();
+            self.gpu_copy.take();
         }
         self.on_host(at);
-        self.device.take();
+        self.gpu_copy.take();
         self.host.get_mut().map_or(&mut [], Vec::as_mut_slice)
     }
 
-    pub(crate) fn on_device(
+    pub(crate) fn on_gpu(
         &self,
         gpu: &'static Gpu,
         at: &'static Location<'static>,
-    ) -> Result<&DeviceBuffer, ErrorKind> {
-        if let Some(buffer) = self.device.get() {
+    ) -> Result<&GpuBuffer, ErrorKind> {
+        if let Some(buffer) = self.gpu_copy.get() {
             return Ok(buffer);
         }
         let buffer = gpu.buffer(self.len)?;
@@ -105,47 +89,47 @@ impl Storage {
             Some(words) => buffer.upload(words, self.subject(), at),
             None => buffer.clear(),
         }
-        Ok(self.device.get_or_init(|| buffer))
+        Ok(self.gpu_copy.get_or_init(|| buffer))
     }
 
-    /// Runs `write` on the device's copy. If that fails, the container is as it was.
-    pub(crate) fn write_on_device(
+    /// Runs `write` on the GPU's copy. If that fails, the container is as it was.
+    pub(crate) fn write_on_gpu(
         &mut self,
         gpu: &'static Gpu,
         keeps: bool,
         at: &'static Location<'static>,
-        write: impl FnOnce(&mut DeviceBuffer) -> Result<(), ErrorKind>,
+        write: impl FnOnce(&mut GpuBuffer) -> Result<(), ErrorKind>,
     ) -> Result<(), ErrorKind> {
         if keeps {
-            self.on_device(gpu, at)?;
+            self.on_gpu(gpu, at)?;
         }
-        if let Some(buffer) = self.device.get_mut() {
+        if let Some(buffer) = self.gpu_copy.get_mut() {
             write(buffer)?;
         } else {
             let mut buffer = gpu.buffer(self.len)?;
             write(&mut buffer)?;
-            self.device = buffer.into();
+            self.gpu_copy = buffer.into();
         }
         self.host.take();
         Ok(())
     }
 
     /// Runs `write` on a copy, and waits. Only if it had no fault does that become the container's.
-    pub(crate) fn try_on_device(
+    pub(crate) fn try_on_gpu(
         &mut self,
         gpu: &'static Gpu,
         keeps: bool,
         at: &'static Location<'static>,
-        write: impl FnOnce(&mut DeviceBuffer) -> Result<(), ErrorKind>,
+        write: impl FnOnce(&mut GpuBuffer) -> Result<(), ErrorKind>,
     ) -> Result<bool, ErrorKind> {
         let mut buffer = gpu.buffer(self.len)?;
         if keeps {
-            buffer.copy_from(self.on_device(gpu, at)?);
+            buffer.copy_from(self.on_gpu(gpu, at)?);
         }
         write(&mut buffer)?;
         let is_sound = !buffer.has_fault(at);
         if is_sound {
-            (self.host, self.device) = (OnceLock::new(), buffer.into());
+            (self.host, self.gpu_copy) = (OnceLock::new(), buffer.into());
         }
         Ok(is_sound)
     }
@@ -275,9 +259,9 @@ impl<T: Element, const RANK: usize> Clone for Container<T, RANK> {
 /// Moves nothing, so it shows where the elements are and not what they are.
 impl<T: Element, const RANK: usize> fmt::Debug for Container<T, RANK> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Storage { name, host, device, .. } = &self.storage;
+        let Storage { name, host, gpu_copy, .. } = &self.storage;
         let mut fields = out.debug_struct("Container");
         fields.field("name", name).field("shape", &self.shape);
-        fields.field("on_host", &host.get().is_some()).field("on_device", &device.get().is_some()).finish()
+        fields.field("on_host", &host.get().is_some()).field("on_device", &gpu_copy.get().is_some()).finish()
     }
 }

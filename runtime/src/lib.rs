@@ -27,8 +27,10 @@
 extern crate self as tracescape_runtime;
 
 mod arguments;
+mod backend;
 mod backends;
 mod container;
+mod element;
 mod error;
 mod function;
 mod record;
@@ -36,8 +38,10 @@ mod skeletons;
 mod window;
 
 pub use arguments::{Along, Argument, Arguments, Axis, InPlace, Index};
-pub use backends::{Backend, synchronize};
-pub use container::{Container, Element, Matrix, Scalar, Tensor3, Tensor4, Vector};
+pub use backend::Backend;
+pub use backends::synchronize;
+pub use container::{Container, Matrix, Scalar, Tensor3, Tensor4, Vector};
+pub use element::Element;
 pub use error::{Error, ErrorKind};
 pub use function::Function;
 pub use record::{Recorder, Recording, Region, TraceLayer, iteration, plot, region};

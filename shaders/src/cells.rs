@@ -120,13 +120,8 @@ impl CellsPass {
     ) {
         let job_buffer = gpu.upload("cell jobs", jobs, BufferUsages::STORAGE);
         let buffers = [&job_buffer, runs, slices, nodes, styles, trees, &self.cells, &self.found];
-        gpu.dispatch(
-            encoder,
-            "cells",
-            &self.pipeline,
-            &buffers.map(Buffer::as_entire_binding),
-            [TILE_CELLS / 64, jobs.len()],
-        );
+        let resources = buffers.map(Buffer::as_entire_binding);
+        gpu.dispatch(encoder, "cells", &self.pipeline, &resources, [TILE_CELLS / 64, jobs.len()]);
     }
 }
 
@@ -229,13 +224,11 @@ impl Query<'_> {
                 } else {
                     high -= 1
                 }
-                sum = merge(
-                    sum,
-                    match &level {
-                        None => leaf(self.slices[index], self.styles),
-                        Some(level) => self.nodes[level.start + index],
-                    },
-                );
+                let node = match &level {
+                    None => leaf(self.slices[index], self.styles),
+                    Some(level) => self.nodes[level.start + index],
+                };
+                sum = merge(sum, node);
             }
             let (first, below) = level.map_or((0, self.slices.len()), |level| (level.end, level.len()));
             (low, high, level) = (low / FAN_OUT, high / FAN_OUT, Some(first..first + below / FAN_OUT));

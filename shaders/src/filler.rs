@@ -62,15 +62,8 @@ impl Filler {
             let [first_run, end_run] = self.place(&runs, |pool, run| {
                 pool.place_sparse(&run.part, run.slices.clone(), store.edition, allowance)
             });
-            let (start, end) = (time.start as u64, time.end as u64);
-            self.merges.push(merge::Job {
-                start,
-                end,
-                level: shape.tile.level,
-                first_run,
-                end_run,
-                padding: 0,
-            });
+            let (start, end, level) = (time.start as u64, time.end as u64, shape.tile.level);
+            self.merges.push(merge::Job { start, end, level, first_run, end_run, padding: 0 });
         }
         searched.iter().for_each(|run| allowance.spend_on_search(run.slices.len()));
         let job = cells::Job {
@@ -107,12 +100,8 @@ impl Filler {
         let runs = gpu.upload("runs", &self.runs, wgpu::BufferUsages::STORAGE);
         self.merge.run(gpu, encoder, &self.pool, store, &self.merges, &runs);
         for jobs in self.rounds.drain(..) {
-            self.cells.run(
-                gpu,
-                encoder,
-                &jobs,
-                [&runs, &self.pool.slices, &self.pool.nodes, &store.styles, &self.merge.trees],
-            );
+            let buffers = [&runs, &self.pool.slices, &self.pool.nodes, &store.styles, &self.merge.trees];
+            self.cells.run(gpu, encoder, &jobs, buffers);
         }
         self.runs.clear();
         self.merges.clear();

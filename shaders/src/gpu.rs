@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bytemuck::Pod;
-use wgpu::{BindingResource, Buffer, BufferUsages, CommandEncoder, ComputePipeline};
+use wgpu::{
+    BindingResource, Buffer, BufferUsages, CommandEncoder, ComputePipeline, RenderPass, RenderPipeline,
+};
 
 use crate::stopwatch::{PassTimes, SUBMISSION, Stopwatch};
 
@@ -55,7 +57,7 @@ impl Gpu {
 
     /// The same device, with its passes timed if it has timestamps, or with none timed.
     pub(crate) fn timed(&self, is_timed: bool) -> Self {
-        let stopwatch = is_timed.then(|| Stopwatch::new(&self.device)).flatten();
+        let stopwatch = (is_timed && self.has_timestamps()).then(|| Stopwatch::new(&self.device));
         Self { stopwatch: stopwatch.map(|stopwatch| Arc::new(Mutex::new(stopwatch))), ..self.clone() }
     }
 
@@ -198,14 +200,14 @@ impl Gpu {
         Ok(bytemuck::cast_slice(&buffer.get_mapped_range(..)).to_vec())
     }
 
+    fn buffer(&self, label: &str, size: u64, usage: BufferUsages) -> Buffer {
+        let descriptor =
+            wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false };
+        self.device.create_buffer(&descriptor)
+    }
+
     pub(crate) fn readable(&self, size: u64) -> Buffer {
-        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
-        self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some("readback"),
-            size,
-            usage,
-            mapped_at_creation: false,
-        })
+        self.buffer("readback", size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
     }
 
     pub(crate) fn submit<T>(&self, record: impl FnOnce(&mut CommandEncoder) -> T) -> T {
@@ -221,25 +223,19 @@ impl Gpu {
 
     /// A zeroed storage buffer with room for `len` values, and for one at least.
     pub(crate) fn storage<T: Pod>(&self, label: &str, len: usize, also: BufferUsages) -> Buffer {
-        self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some(label),
-            size: (len.max(1) * size_of::<T>()) as u64,
-            usage: BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST | also,
-            mapped_at_creation: false,
-        })
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST | also;
+        self.buffer(label, (len.max(1) * size_of::<T>()) as u64, usage)
     }
 
     pub(crate) fn upload<T: Pod>(&self, label: &str, values: &[T], usage: BufferUsages) -> Buffer {
         // Not `create_buffer_init`, which panics when memory has run out.
-        let (size, usage) = (size_of_val(values) as u64, usage | BufferUsages::COPY_DST);
-        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some(label),
-            size,
-            usage,
-            mapped_at_creation: false,
-        });
-        self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(values));
+        let buffer = self.buffer(label, size_of_val(values) as u64, usage | BufferUsages::COPY_DST);
+        self.write(&buffer, 0, values);
         buffer
+    }
+
+    pub(crate) fn write<T: Pod>(&self, buffer: &Buffer, first: usize, values: &[T]) {
+        self.queue.write_buffer(buffer, (first * size_of::<T>()) as u64, bytemuck::cast_slice(values));
     }
 
     pub(crate) fn texture(
@@ -249,6 +245,7 @@ impl Gpu {
         format: wgpu::TextureFormat,
         samples: u32,
         usage: wgpu::TextureUsages,
+        view_formats: &[wgpu::TextureFormat],
     ) -> wgpu::Texture {
         self.device.create_texture(&wgpu::TextureDescriptor {
             label: Some(label),
@@ -258,7 +255,7 @@ impl Gpu {
             dimension: wgpu::TextureDimension::D2,
             format,
             usage,
-            view_formats: &[],
+            view_formats,
         })
     }
 
@@ -299,16 +296,22 @@ impl Gpu {
     }
 
     /// Binds `resources` in order, from binding 0.
-    pub(crate) fn bind(
-        &self,
-        layout: &wgpu::BindGroupLayout,
-        resources: &[BindingResource],
-    ) -> wgpu::BindGroup {
+    fn bind(&self, layout: &wgpu::BindGroupLayout, resources: &[BindingResource]) -> wgpu::BindGroup {
         let entries: Vec<_> = (0..)
             .zip(resources)
             .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
             .collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    pub(crate) fn set_pipeline(
+        &self,
+        pass: &mut RenderPass,
+        pipeline: &RenderPipeline,
+        resources: &[BindingResource],
+    ) {
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &self.bind(&pipeline.get_bind_group_layout(0), resources), &[]);
     }
 
     fn compute_pass<'e>(&self, encoder: &'e mut CommandEncoder, name: &'static str) -> wgpu::ComputePass<'e> {

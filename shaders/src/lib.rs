@@ -26,7 +26,7 @@ mod tests;
 mod tiles;
 
 pub use budget::Budget;
-pub use draw::{Drawn, Frame, LaneView, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer, TimeAxis};
+pub use draw::{Drawn, Frame, LaneView, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer, Solid, TimeAxis};
 pub use gpu::{Gpu, GpuError};
 pub use lane::{Content, Lane, MAX_LEVEL, STRAGGLER_TRACKS, TILE_CELLS, Tile, Tracks, box_length};
 pub use plot::plot_scale;

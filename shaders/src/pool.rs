@@ -122,11 +122,7 @@ impl Pool {
         for (first, slices) in
             [(first, before_wrap), (0, after_wrap)].into_iter().filter(|(_, slices)| !slices.is_empty())
         {
-            gpu.queue.write_buffer(
-                &self.slices,
-                (first * size_of::<PackedSlice>()) as u64,
-                bytemuck::cast_slice(slices),
-            );
+            gpu.write(&self.slices, first, slices);
             changed.push(first..first + slices.len());
         }
         self.pyramid.run(gpu, encoder, [&self.slices, &store.styles, &self.nodes], changed);

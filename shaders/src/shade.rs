@@ -42,7 +42,7 @@ impl Atlas {
             | TextureUsages::TEXTURE_BINDING
             | TextureUsages::COPY_DST
             | TextureUsages::COPY_SRC;
-        let texels = gpu.texture("atlas", size, wgpu::TextureFormat::Rg32Uint, 1, usage);
+        let texels = gpu.texture("atlas", size, wgpu::TextureFormat::Rg32Uint, 1, usage, &[]);
         Self {
             view: texels.create_view(&Default::default()),
             texels,

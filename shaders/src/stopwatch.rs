@@ -30,20 +30,15 @@ pub(crate) struct Stopwatch {
 }
 
 impl Stopwatch {
-    pub fn new(device: &wgpu::Device) -> Option<Self> {
+    /// The device must have timestamps.
+    pub fn new(device: &wgpu::Device) -> Self {
         let descriptor = wgpu::QuerySetDescriptor {
             label: None,
             ty: wgpu::QueryType::Timestamp,
             count: MAX_PASSES as u32,
         };
         let (sender, frames) = mpsc::channel();
-        let has_timestamps = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        has_timestamps.then(|| Self {
-            queries: device.create_query_set(&descriptor),
-            passes: Vec::new(),
-            sender,
-            frames,
-        })
+        Self { queries: device.create_query_set(&descriptor), passes: Vec::new(), sender, frames }
     }
 
     /// The query for the pass's end.

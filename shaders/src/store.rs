@@ -104,7 +104,7 @@ impl Store {
         let styles = styles(paints);
         source.has_hits = styles.iter().any(|style| style.key & HIT != 0);
         let buffer = gpu.storage::<Style>("styles", styles.len(), BufferUsages::empty());
-        gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&styles));
+        gpu.write(&buffer, 0, &styles);
         Self {
             source,
             styles: buffer,

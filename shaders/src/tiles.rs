@@ -274,7 +274,7 @@ impl TileCache {
                 continue;
             }
             if !self.filler.has_room_for_step() || self.free_benches.is_empty() {
-                self.flush(filling);
+                filling.gpu.submit(|encoder| self.finish(filling, encoder));
                 // Or else the uploads of a whole unhurried picture would pile up.
                 if filling.fetcher.waits() {
                     let _ = filling.gpu.wait();
@@ -334,10 +334,6 @@ impl TileCache {
         };
         self.entries.insert(key, Entry { filled, last_frame: self.frame, growths });
         filled.map(|filled| filled.slot)
-    }
-
-    fn flush(&mut self, filling: Filling) {
-        filling.gpu.submit(|encoder| self.finish(filling, encoder));
     }
 
     /// Records the batch's passes.

@@ -1,43 +1,27 @@
 //! Runs the built `tracescape` program as a user would.
 
+mod folder;
 pub mod window;
 mod xdnd;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use serde_json::Value;
+pub use folder::Folder;
 
-/// The program that `cargo test` built beside this test, with no display.
-pub fn program(folder: &Path) -> Command {
-    let test = std::env::current_exe().unwrap();
-    let mut command = Command::new(test.ancestors().nth(2).unwrap().join("tracescape"));
-    command.current_dir(folder).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-    command.env("XDG_RUNTIME_DIR", folder).env("XDG_CONFIG_HOME", folder.join("config"));
-    command.env("TRACESCAPE_CACHE", folder.join("cache"));
-    command
+pub fn golden(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../trace/tests/golden").join(name)
 }
 
-/// One of the runtime's examples, which `cargo test` has built too.
-pub fn example(folder: &Path, name: &str) -> Command {
-    let mut command = Command::new(Path::new(program(folder).get_program()).with_file_name(name));
-    command.current_dir(folder).env_remove("TRACESCAPE_TRACE").env_remove("TRACESCAPE_BACKEND");
-    command
-}
-
-pub fn run(folder: &Path, arguments: &str) -> Output {
-    program(folder).args(arguments.split(' ')).output().unwrap()
+pub fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
 }
 
 /// Returns what it printed.
-pub fn succeed(folder: &Path, arguments: &str) -> String {
-    let output = run(folder, arguments);
-    assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", stderr(&output));
     String::from_utf8(output.stdout).unwrap()
-}
-
-pub fn ask(folder: &Path, arguments: &str) -> Value {
-    serde_json::from_str(&succeed(folder, &format!("{arguments} --json"))).unwrap()
 }
 
 #[derive(PartialEq)]
@@ -67,7 +51,14 @@ impl Image {
 
     /// The share of the pixels that differ.
     pub fn difference(&self, other: &Self) -> f64 {
-        self.pixels.iter().zip(&other.pixels).filter(|(a, b)| a != b).count() as f64
-            / self.pixels.len() as f64
+        self.difference_beyond(other, 0)
+    }
+
+    /// The same, by more than `tolerance` in some channel.
+    pub fn difference_beyond(&self, other: &Self, tolerance: u8) -> f64 {
+        let is_alike =
+            |(a, b): &(&[u8; 3], &[u8; 3])| a.iter().zip(*b).all(|(a, b)| a.abs_diff(*b) <= tolerance);
+        1.0 - self.pixels.iter().zip(&other.pixels).filter(is_alike).count() as f64
+            / self.pixels.len().max(other.pixels.len()) as f64
     }
 }

@@ -10,7 +10,10 @@ use serde_json::Value;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
 use x11rb::rust_connection::RustConnection;
 
-use crate::{Image, program, xdnd};
+use crate::{Folder, Image, stderr, succeed, xdnd};
+
+/// The program with the aids of `tests/probe`.
+pub const PROBE: &str = "tracescape-probe";
 
 const PATIENCE: Duration = Duration::from_secs(120);
 /// No frame for this long means that the window has gone to sleep.
@@ -40,6 +43,12 @@ fn start_server(app: &mut Command) -> (Process, String) {
     (server, display)
 }
 
+pub fn shows(status: &Value, words: &str) -> bool {
+    status["texts"]
+        .as_array()
+        .is_some_and(|texts| texts.iter().filter_map(Value::as_str).any(|text| text.contains(words)))
+}
+
 pub struct Window {
     app: Process,
     x: RustConnection,
@@ -50,11 +59,11 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn open(folder: &Path, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
-        Self::open_with(program(folder), folder, arguments, environment)
+    pub fn open(folder: &Folder, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
+        Self::open_with(folder.beside(PROBE), folder.path(), arguments, environment)
     }
 
-    /// `app` must run in `folder`.
+    /// `app` must be the probe, and run in `folder`.
     pub fn open_with(
         mut app: Command,
         folder: &Path,
@@ -65,7 +74,7 @@ impl Window {
         let x = x11rb::connect(Some(&display)).unwrap().0;
 
         let _ = std::fs::remove_file(folder.join("status.json"));
-        app.args(["--status-file", "status.json"]).args(arguments);
+        app.env("PROBE_STATUS", "status.json").args(arguments);
         let app = Process(app.envs(environment.iter().copied()).spawn().unwrap());
         let mut window = Self { app, x, _server: server, display, id: 0, folder: folder.to_owned() };
         window.wait_for("the first frame", |status| status["frames"].as_u64() > Some(0));
@@ -76,11 +85,11 @@ impl Window {
     }
 
     /// For a window that quits by itself. Returns what it printed. No thread of it may have panicked.
-    pub fn run_to_end(folder: &Path, arguments: &[&str]) -> String {
-        let mut app = program(folder);
+    pub fn run_to_end(folder: &Folder, environment: &[(&str, &str)]) -> String {
+        let mut app = folder.beside(PROBE);
         let _server = start_server(&mut app);
-        let output = app.args(arguments).output().unwrap();
-        let complaints = String::from_utf8_lossy(&output.stderr);
+        let output = app.envs(environment.iter().copied()).output().unwrap();
+        let complaints = stderr(&output);
         assert!(output.status.success() && !complaints.contains("panicked"), "{complaints}");
         String::from_utf8(output.stdout).unwrap()
     }
@@ -90,13 +99,7 @@ impl Window {
     }
 
     pub fn xdotool(&self, words: &str) -> String {
-        let output = Command::new("xdotool")
-            .args(words.split(' '))
-            .env("DISPLAY", &self.display)
-            .output()
-            .expect("xdotool is installed");
-        assert!(output.status.success(), "xdotool {words}");
-        String::from_utf8(output.stdout).unwrap()
+        succeed(Command::new("xdotool").args(words.split(' ')).env("DISPLAY", &self.display))
     }
 
     /// Sends input, and returns the open trace's state once the window is asleep again.
@@ -105,6 +108,11 @@ impl Window {
         self.xdotool(words);
         self.wait_for(words, |status| status["frames"] != frames);
         self.settle()["trace"].take()
+    }
+
+    pub fn click(&mut self, x: usize, y: usize) -> Value {
+        self.input(&format!("mousemove {x} {y}"));
+        self.input("click 1")
     }
 
     pub fn drag(&mut self, button: u8, from: (usize, usize), to: (usize, usize)) -> Value {
@@ -141,6 +149,11 @@ impl Window {
         }
     }
 
+    /// Waits until the panels have written a text that holds these words, and gives the status then.
+    pub fn see(&mut self, words: &str) -> Value {
+        self.wait_for(words, |status| shows(status, words))
+    }
+
     pub fn settle(&mut self) -> Value {
         let start = Instant::now();
         loop {
@@ -155,22 +168,10 @@ impl Window {
 
     pub fn screenshot(&self) -> Image {
         let size = self.x.get_geometry(self.id).unwrap().reply().unwrap();
-        let image = self
-            .x
-            .get_image(ImageFormat::Z_PIXMAP, self.id, 0, 0, size.width, size.height, !0)
-            .unwrap()
-            .reply()
-            .unwrap();
-        Image {
-            width: size.width.into(),
-            pixels: image
-                .data
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&[blue, green, red, _]| [red, green, blue])
-                .collect(),
-        }
+        let request = self.x.get_image(ImageFormat::Z_PIXMAP, self.id, 0, 0, size.width, size.height, !0);
+        let bytes = request.unwrap().reply().unwrap().data;
+        let pixels = bytes.as_chunks().0.iter().map(|&[blue, green, red, _]| [red, green, blue]);
+        Image { width: size.width.into(), pixels: pixels.collect() }
     }
 
     /// Tells whether it ended well.

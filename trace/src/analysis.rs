@@ -22,6 +22,3 @@ pub use tracescape_analysis::summary::{NameTotal, Summary, TrackSummary, summari
 pub use tracescape_core::states::{Busy, busy_shares};
 pub use tracescape_core::totals::label_counts;
 pub use tracescape_core::{Arguments, Stretch, Walk};
-
-#[doc(hidden)]
-pub use tracescape_analysis::{activity::skyline, bundles::*, dataflow};

@@ -12,10 +12,7 @@
 //! ```
 
 pub mod analysis;
-mod hidden;
 
-#[doc(hidden)]
-pub use hidden::*;
 pub use tracescape_core::{
     Counter, Device, Error, Flow, FlowEnd, Follower, Growth, Host, LabelId, Layer, Nanos, Progress, Role,
     Row, Slice, SliceId, Trace, Track, TrackId, write_whole,

@@ -1,49 +1,47 @@
 //! The dialog for opening and for saving: the system's, or ours where it has none. One shows at a time.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
 use bevy::tasks::block_on;
 use rfd::{AsyncFileDialog, FileHandle};
+use tracescape_common::job::Job;
+use tracescape_common::origin::Origin;
+use tracescape_common::outputs;
+use tracescape_scene::document::Document;
+use tracescape_ui::actions::{Action, ViewsAction, Wanted};
 
-use super::Step;
-use super::comparing::SecondRun;
-use super::viewing::OpenTrace;
-use super::views::ViewsAction;
+use super::parts::{Part, Sent, Step};
 use super::wake::Waker;
-use crate::actions::{Action, Wanted};
-use crate::outputs;
-use crate::scene::Origin;
+use super::writing::Writing;
 
 /// Nobody dismisses a dialog this fast: one that answers sooner never showed.
 const MIN_DIALOG_TIME: Duration = Duration::from_millis(400);
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Last, (choose, carry_out).in_set(Step::Report));
+    app.add_systems(Last, (choose, carry_out).in_set(Step::Act));
 }
 
-/// The dialog's thread holds a clone of `showing` for as long as it shows.
-fn choose(mut actions: MessageReader<Action>, waker: Res<Waker>, showing: Local<Arc<()>>) {
-    let wanted = |action: &Action| match action {
-        Action::Choose(wanted) => Some(wanted.clone()),
-        _ => None,
-    };
-    let Some(wanted) = actions.read().filter_map(wanted).last().filter(|_| Arc::strong_count(&showing) == 1)
-    else {
-        return;
-    };
-    let (waker, showing) = (waker.clone(), showing.clone());
-    std::thread::spawn(move || {
-        let start = Instant::now();
-        match ask(&wanted).filter(|paths| !paths.is_empty()) {
-            Some(paths) => waker.send(Action::Chosen(wanted, paths)),
-            None if start.elapsed() < MIN_DIALOG_TIME => waker.send(Action::ChooseInWindow(wanted)),
-            None => {}
-        }
-        drop(showing);
-    });
+fn choose(
+    mut actions: MessageReader<Sent>,
+    waker: Res<Waker>,
+    mut dialog: Local<Option<Job<Option<Action>>>>,
+) {
+    if let Some(outcome) = dialog.as_ref().and_then(|job| job.outcome(Duration::ZERO)) {
+        *dialog = None;
+        outcome.into_iter().flatten().for_each(|action| waker.send(action));
+    }
+    for Sent(action) in actions.read() {
+        let (Action::Choose(wanted), None) = (action, &*dialog) else { continue };
+        let (wanted, start) = (wanted.clone(), Instant::now());
+        *dialog = Some(Job::unawaited(move |_| {
+            Ok(match ask(&wanted).filter(|paths| !paths.is_empty()) {
+                Some(paths) => Some(Action::Chosen(wanted, paths)),
+                None => (start.elapsed() < MIN_DIALOG_TIME).then_some(Action::ChooseInWindow(wanted)),
+            })
+        }));
+    }
 }
 
 fn ask(wanted: &Wanted) -> Option<Vec<PathBuf>> {
@@ -60,11 +58,12 @@ fn ask(wanted: &Wanted) -> Option<Vec<PathBuf>> {
 }
 
 fn carry_out(
-    mut actions: MessageReader<Action>,
-    (open, second): (Res<OpenTrace>, Res<SecondRun>),
+    mut actions: MessageReader<Sent>,
+    documents: Query<&Part<Document>>,
     waker: Res<Waker>,
+    mut commands: Commands,
 ) {
-    for action in actions.read() {
+    for Sent(action) in actions.read() {
         let Action::Chosen(wanted, paths) = action else { continue };
         let Some(first) = paths.first().cloned() else { continue };
         match wanted {
@@ -73,14 +72,12 @@ fn carry_out(
             Wanted::Sources => waker.send(Action::UseSources(first)),
             Wanted::Views => waker.send(Action::Views(ViewsAction::Use(first))),
             Wanted::Export(export) => {
-                let runs = open.0.iter().chain(second.scene.as_ref().map(|(open, _)| open));
-                let inputs: Vec<_> = runs.flat_map(|open| open.document.origin.files().to_vec()).collect();
-                let (write, waker) = (export.write.clone(), waker.clone());
-                std::thread::spawn(move || {
-                    if let Err(error) = outputs::spare_named(&inputs, &first).and_then(|()| write(&first)) {
-                        waker.send(Action::Notify("Cannot save", format!("{error:#}")));
-                    }
-                });
+                let inputs: Vec<_> =
+                    documents.iter().flat_map(|document| document.origin.files().to_vec()).collect();
+                let write = export.write.clone();
+                commands.spawn(Writing::start("Cannot save", move |_| {
+                    outputs::spare_named(&inputs, &first).and_then(|()| write(&first))
+                }));
             }
         }
     }

@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use bevy::prelude::*;
+use tracescape_common::origin::Origin;
+use tracescape_core::text;
+use tracescape_ui::actions::{Action, Pane, Tab};
+use tracescape_ui::shell::Shell;
+use tracescape_ui::sources;
+use tracescape_ui::workspace::Workspace;
 
-use super::viewing::{Open, OpenTrace};
-use crate::actions::Action;
-use crate::panels::{Dialogs, Tab};
-use crate::scene::Origin;
-use crate::workspace::Workspace;
-use crate::{sources, text};
+use super::entities::Runs;
+use super::parts::{Global, Sent};
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Update, take_drops);
@@ -19,18 +21,19 @@ pub fn plugin(app: &mut App) {
 /// folder that holds some of it is taken for that. While Compare is, a trace is the second run.
 fn take_drops(
     mut drops: MessageReader<FileDragAndDrop>,
-    mut dialogs: ResMut<Dialogs>,
-    open: Res<OpenTrace>,
-    mut actions: MessageWriter<Action>,
+    mut shell: ResMut<Global<Shell>>,
+    mut runs: Runs,
+    mut actions: MessageWriter<Sent>,
 ) {
     let mut files: Vec<PathBuf> = Vec::new();
     for drop in drops.read() {
-        dialogs.file_hovers = matches!(drop, FileDragAndDrop::HoveredFile { .. });
+        shell.file_hovers = matches!(drop, FileDragAndDrop::HoveredFile { .. });
         if let FileDragAndDrop::DroppedFile { path_buf, .. } = drop {
             files.push(path_buf.clone());
         }
     }
-    let explanation = open.0.as_ref().and_then(Open::explained);
+    let first = runs.get(Pane::First);
+    let explanation = first.as_ref().and_then(|run| run.insights.explanation.answer());
     let is_trace = |file: &PathBuf| !text::has_extension(file, &["ron"]) && !Workspace::is_at(file);
     let holds_sources = |folder: &&PathBuf| {
         folder.is_dir()
@@ -38,18 +41,13 @@ fn take_drops(
                 known.files.keys().take(100).any(|name| sources::locate(folder, name).is_some())
             })
     };
-    if let Some(folder) = files
-        .first()
-        .filter(|_| files.len() == 1 && dialogs.dock_layout.shows(Tab::Source))
-        .filter(holds_sources)
+    if let Some(folder) =
+        files.first().filter(|_| files.len() == 1 && shell.dock.shows(Tab::SOURCE)).filter(holds_sources)
     {
-        actions.write(Action::UseSources(folder.clone()));
-    } else if files.first().is_some_and(is_trace)
-        && open.0.is_some()
-        && dialogs.dock_layout.shows(Tab::Compare)
-    {
-        actions.write(Action::CompareWith(Origin::Files(files)));
+        actions.write(Sent(Action::UseSources(folder.clone())));
+    } else if files.first().is_some_and(is_trace) && first.is_some() && shell.dock.shows(Tab::COMPARE) {
+        actions.write(Sent(Action::CompareWith(Origin::Files(files))));
     } else if !files.is_empty() {
-        actions.write(Action::Open(Origin::Files(files)));
+        actions.write(Sent(Action::Open(Origin::Files(files))));
     }
 }

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use bevy::input::keyboard::Key;
 use bevy::prelude::*;
 use bevy::window::WindowEvent;
-use bevy_egui::egui::{Event, Modifiers, MouseWheelUnit};
 use bevy_egui::helpers::bevy_to_egui_physical_key;
 use bevy_egui::{EguiInput, EguiPostUpdateSet, EguiPreUpdateSet};
+use egui::{Event, Modifiers, MouseWheelUnit};
 
 pub fn plugin(app: &mut App) {
     // Or else a new letter may reach the font's texture a frame after its text.

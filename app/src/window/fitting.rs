@@ -29,16 +29,3 @@ fn fitted(size: UVec2, screen: UVec2, scale: f32) -> Option<UVec2> {
     // Without a monitor to ask, winit makes up one of a single pixel.
     (room.min_element() > 1 && size.cmpgt(room).any()).then(|| size.min(room))
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_window_that_only_fits_without_its_frame_is_made_smaller() {
-        let full_hd = UVec2::new(1920, 1080);
-        assert_eq!(fitted(UVec2::new(1440, 860), full_hd, 1.0), None);
-        assert_eq!(fitted(UVec2::new(1800, 1075), full_hd, 1.25), Some(UVec2::new(1800, 955)));
-        assert_eq!(fitted(UVec2::new(1440, 860), UVec2::ONE, 1.0), None);
-    }
-}

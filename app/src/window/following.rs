@@ -1,20 +1,22 @@
-//! Keeps up with a `.tscape` file that is still being written. A thread reads what is new, and
-//! the main thread takes on each state that it hands over.
+//! Keeps up with a `.tscape` file that is still being written. A job reads what is new, and the main
+//! thread takes on each state that it hands over.
 
-use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
-use tracescape_shaders::Source;
-use tracescape_trace::{Follower, Growth, Progress, Trace};
+use bevy::window::RequestRedraw;
+use tracescape_common::job::{Job, News};
+use tracescape_common::watcher::{self, Stamps, Watcher};
+use tracescape_core::{Follower, Growth, Trace};
+use tracescape_scene::overview::Overview;
+use tracescape_shaders::{Gpu, Source};
+use tracescape_ui::actions::{Action, Pane};
+use tracescape_ui::panels::Panels;
 
-use super::Step;
-use super::picture::Viewport;
-use super::viewing::OpenTrace;
+use super::entities::Runs;
+use super::parts::{Global, Part, Step};
 use super::wake::Waker;
-use crate::actions::Action;
-use crate::scene::Overview;
 
 /// The overview reads every slice, so it may take only this share of the time.
 const OVERVIEW_SHARE: f64 = 0.15;
@@ -24,124 +26,80 @@ struct Update {
     /// False when a track or an earlier start has come, and no tile or id holds any longer.
     appends: bool,
     overview: Option<Overview>,
-    is_last: bool,
 }
 
-/// Dropping it ends the thread.
-pub struct Live {
-    changes: SyncSender<()>,
-    updates: Mutex<Receiver<Update>>,
-}
+/// Its last result is none if the file has been replaced.
+#[derive(Component)]
+pub struct Live(Job<Option<Update>>);
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Last, (start, pass_on_changes).chain().in_set(Step::Follow))
-        .add_systems(Last, take_update.in_set(Step::Act).after(super::viewing::act));
+    app.add_systems(Last, take_update.in_set(Step::Load));
 }
 
-fn start(mut open: ResMut<OpenTrace>, waker: Res<Waker>) {
-    let Some(open) = &mut open.0 else { return };
-    let Some(follower) = open.document.follower.take() else { return };
-    let ((changes, changed), (updated, updates)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
-    let reader = Reader {
-        follower,
-        trace: open.document.trace.clone(),
-        waker: waker.clone(),
-        overview_due: Instant::now(),
-    };
-    std::thread::spawn(move || reader.run(&changed, &updated));
-    // It may have grown since it was opened.
-    let _ = changes.try_send(());
-    open.live = Some(Live { changes, updates: Mutex::new(updates) });
-    // After a reload, a view that was zoomed in on something stays there.
-    open.viewer.set_following(open.viewer.follows || open.viewer.shows_whole_run());
-}
-
-fn pass_on_changes(mut actions: MessageMutator<Action>, open: Res<OpenTrace>) {
-    for action in actions.read().filter(|action| **action == Action::FileChanged) {
-        match open.0.as_ref().and_then(|open| open.live.as_ref()).map(|live| live.changes.try_send(())) {
-            Some(Ok(()) | Err(mpsc::TrySendError::Full(()))) => {}
-            _ => *action = Action::Reload,
-        }
-    }
-}
-
-fn take_update(mut open: ResMut<OpenTrace>, mut viewport: ResMut<Viewport>) {
-    let Some(open) = &mut open.0 else { return };
-    let Some(update) = open.live.as_ref().and_then(|live| live.updates.lock().ok()?.try_recv().ok()) else {
-        return;
-    };
-    let document = &mut open.document;
-    open.viewer.grow(update.source.trace().clone(), update.appends);
-    document.grow(&viewport.gpu, update.source, open.viewer.request(), update.appends);
-    if !update.appends {
-        open.painted = None;
-        viewport.painter.forget_document();
-    }
-    if let Some(overview) = update.overview {
-        document.overview = overview;
-    }
-    if !update.appends {
-        open.forget_answers();
-    }
-    if update.is_last {
-        (open.live, open.viewer.follows) = (None, false);
-    }
-}
-
-struct Reader {
-    follower: Follower,
-    trace: Arc<Trace>,
-    waker: Waker,
-    overview_due: Instant,
-}
-
-impl Reader {
-    fn run(mut self, changed: &Receiver<()>, updated: &SyncSender<Update>) {
-        let mut lacks_overview = false;
-        loop {
-            // When the file falls quiet, the overview catches up.
-            let patience = if lacks_overview {
-                self.overview_due.saturating_duration_since(Instant::now())
-            } else {
-                Duration::MAX
-            };
-            if changed.recv_timeout(patience) == Err(mpsc::RecvTimeoutError::Disconnected) {
-                return;
-            }
-            let update = match self.follower.read_on(&Progress::default()) {
-                Ok(Growth::Unchanged) if !lacks_overview => continue,
-                Ok(Growth::Replaced) | Err(_) => return self.waker.send(Action::Reload),
-                Ok(growth) => self.update(growth == Growth::Finished),
-            };
-            let update = match update {
-                Ok(update) => update,
-                Err(error) => {
-                    return self.waker.send(Action::Notify("Cannot follow the file", format!("{error:#}")));
+impl Live {
+    pub fn start(mut follower: Follower, mut trace: Arc<Trace>) -> Self {
+        Self(Job::unawaited(move |reporter| {
+            let (progress, mut overview_due, mut lacks_overview) =
+                (&reporter.progress, Instant::now(), false);
+            loop {
+                reporter.pause(watcher::PAUSE)?;
+                let is_last = match follower.read_on(progress) {
+                    // When the file falls quiet, the overview catches up.
+                    Ok(Growth::Unchanged) if !lacks_overview || Instant::now() < overview_due => continue,
+                    Ok(Growth::Replaced) | Err(_) => return Ok(None),
+                    Ok(growth) => growth == Growth::Finished,
+                };
+                let source = Source::new(follower.trace(progress)?.into());
+                let appends = source.continues(&trace);
+                trace = source.trace().clone();
+                let start = Instant::now();
+                lacks_overview = !is_last && appends && start < overview_due;
+                let overview = (!lacks_overview).then(|| Overview::of(&trace, progress)).transpose()?;
+                if overview.is_some() {
+                    overview_due = start + start.elapsed().div_f64(OVERVIEW_SHARE);
                 }
-            };
-            let is_last = update.is_last;
-            lacks_overview = update.overview.is_none();
-            let is_taken = updated.send(update).is_ok();
-            self.waker.wake();
-            if is_last || !is_taken {
-                return;
+                let update = Some(Update { source, appends, overview });
+                if is_last {
+                    return Ok(update);
+                }
+                reporter.send(update);
             }
-        }
+        }))
     }
+}
 
-    fn update(&mut self, is_last: bool) -> anyhow::Result<Update> {
-        let progress = &Progress::default();
-        let trace = Arc::new(self.follower.trace(progress)?);
-        let source = Source::new(trace.clone());
-        let appends = source.continues(&self.trace);
-        self.trace = trace.clone();
-        let start = Instant::now();
-        let overview = (is_last || !appends || start >= self.overview_due)
-            .then(|| Overview::of(&trace, progress))
-            .transpose()?;
-        if overview.is_some() {
-            self.overview_due = start + start.elapsed().div_f64(OVERVIEW_SHARE);
+fn take_update(
+    mut runs: Runs,
+    live: Query<&Live>,
+    (gpu, waker): (Res<Global<Gpu>>, Res<Waker>),
+    mut commands: Commands,
+    mut redraw: MessageWriter<RequestRedraw>,
+) {
+    let Some(mut run) = runs.get(Pane::First) else { return };
+    let Some(news) = live.get(run.entity).ok().and_then(|live| live.0.news(Duration::ZERO)) else { return };
+    let (outcome, is_last) = match news {
+        News::Interim(update) => (Ok(update), false),
+        News::Last(outcome) => (outcome, true),
+    };
+    match outcome {
+        Ok(Some(Update { source, appends, overview })) => {
+            run.view.grow(source.trace().clone(), appends);
+            run.document.grow(source.trace().clone(), overview, appends);
+            run.styled.grow(&gpu, source, run.view.read().request(), appends);
+            if !appends {
+                run.painter.forget_document();
+                (*run.picture, *run.insights) = default();
+                commands.entity(run.entity).insert(Part(Panels::default()));
+            }
+            run.view.rig.follows &= !is_last;
         }
-        Ok(Update { source, appends, overview, is_last })
+        Ok(None) => waker.send(Action::Reload),
+        Err(error) => waker.send(Action::Notify("Cannot follow the file", error)),
     }
+    if is_last {
+        run.document.is_live = false;
+        let watcher = Watcher::since(Stamps::of(run.document.origin.files()));
+        commands.entity(run.entity).remove::<Live>().insert(Part(watcher));
+    }
+    redraw.write(RequestRedraw);
 }

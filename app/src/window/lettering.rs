@@ -1,37 +1,33 @@
-//! Looks for the fonts that the last frame lacked, on a thread.
+//! Looks for the fonts that the last frame lacked.
 
 use std::time::Duration;
 
 use bevy::prelude::*;
 use bevy::window::RequestRedraw;
+use tracescape_common::job::Job;
+use tracescape_scene::fonts;
+use tracescape_ui::shell::Shell;
 
-use super::Step;
-use super::notices::Notices;
-use super::wake::Waker;
-use crate::fonts;
-use crate::scene::job::Job;
-
-/// Set while one is under way.
-#[derive(Resource, Default)]
-pub struct FontSearch(pub Option<Job<(), ()>>);
+use super::parts::{Global, Step};
 
 pub fn plugin(app: &mut App) {
-    app.init_resource::<FontSearch>().add_systems(Last, search.after(Step::Paint).before(Step::Report));
+    app.add_systems(Last, search.after(Step::Paint).before(Step::Report));
 }
 
 fn search(
-    mut search: ResMut<FontSearch>,
-    mut notices: ResMut<Notices>,
-    waker: Res<Waker>,
+    mut search: Local<Option<Job<()>>>,
+    mut shell: ResMut<Global<Shell>>,
     mut redraw: MessageWriter<RequestRedraw>,
 ) {
-    if search.0.is_none() && !fonts::has_wanted_letters() {
+    if search.is_none() && fonts::has_wanted_letters() {
+        *search = Some(Job::start(|_| {
+            fonts::search();
+            Ok(())
+        }));
+    }
+    if search.take_if(|job| job.outcome(Duration::ZERO).is_some()).is_none() {
         return;
     }
-    if !search.0.get_or_insert_default().ask(&(), Duration::ZERO, |_| fonts::search()) {
-        return waker.wake_soon();
-    }
-    search.0 = None;
-    fonts::take_advice().iter().for_each(|advice| notices.post("A font is missing", advice));
+    fonts::take_advice().iter().for_each(|advice| shell.notices.post("A font is missing", advice));
     redraw.write(RequestRedraw);
 }

@@ -1,36 +1,32 @@
-//! The Bevy app: one plugin for each concern.
-//!
-//! A frame goes: the panels turn input into actions (in egui's pass), the plugins carry them out
-//! ([`Step::Act`]), and the scene is painted if it changed ([`Step::Paint`]).
+//! The Bevy app: one plugin for each concern. [`parts::Step`] has the order of a frame, and
+//! [`entities`] what the world holds.
 
 mod blending;
-mod caching;
 mod choosing;
-pub mod comparing;
-mod diagnosing;
+mod comparing;
 mod drops;
 mod egui_input;
-pub mod explaining;
+pub mod entities;
 mod fitting;
 mod following;
 mod icon;
-mod keys;
+mod insights;
+pub mod interface;
 mod lettering;
-pub mod logical_time;
-mod measuring;
-pub mod notices;
-pub mod opening;
-pub mod picture;
-pub mod preferences;
+mod logical_time;
+mod opening;
+pub mod parts;
+mod picture;
+mod preferences;
 mod presenting;
-pub mod profiling;
-mod recovering;
-mod testing;
-pub mod viewing;
-pub mod views;
-mod wake;
-mod watching;
+mod profiling;
+pub mod recovering;
+mod view_parts;
+mod viewing;
+mod views;
+pub mod wake;
 mod workspaces;
+mod writing;
 
 use std::path::PathBuf;
 
@@ -40,41 +36,28 @@ use bevy::render::RenderPlugin;
 use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::window::WindowResolution;
 use bevy_egui::EguiPlugin;
-use tracescape_trace::paging::Opener;
-
-use crate::actions::Action;
-use crate::panels;
-use crate::scene::Origin;
-
-pub use testing::TestAids;
+use tracescape_formats::Opener;
+use tracescape_ui::actions::Action;
+use tracescape_ui::shell::Shell;
 
 /// A path that is no display.
 #[cfg(all(unix, not(target_os = "macos")))]
 pub const NO_WAYLAND: &str = "/dev/null";
-pub const TITLE: &str = "Tracescape";
-
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Step {
-    Follow,
-    Act,
-    Paint,
-    Report,
+/// What the command line asks of the window.
+pub struct Start {
+    pub opener: Opener,
+    pub actions: Vec<Action>,
+    pub record: Option<PathBuf>,
+    pub sources: Option<PathBuf>,
 }
 
-pub fn run(
-    (origin, second): (Option<Origin>, Option<Origin>),
-    opener: Opener,
-    record: Option<PathBuf>,
-    sources: Option<PathBuf>,
-    view_files: Vec<PathBuf>,
-    test_aids: TestAids,
-) -> anyhow::Result<()> {
+pub fn run(start: Start, extend: impl FnOnce(&mut App)) -> anyhow::Result<()> {
     // A server without other clients would start afresh when this one leaves, just as the window comes.
     let _connection = check_display()?;
     let render_creation = recovering::renderer()?;
 
     let window = Window {
-        title: TITLE.to_owned(),
+        title: opening::TITLE.to_owned(),
         name: Some("tracescape".to_owned()),
         resolution: WindowResolution::new(1440, 860),
         ..default()
@@ -88,38 +71,34 @@ pub fn run(
 
     let mut app = App::new();
     app.add_plugins((bevy, EguiPlugin { bindless_mode_array_size: None }))
-        .add_message::<Action>()
-        .insert_resource(explaining::SourceFolder(sources))
-        .insert_resource(opening::Opening(opener))
-        .insert_resource(profiling::Profiling::new(record))
-        .configure_sets(Last, (Step::Follow, Step::Act, Step::Paint, Step::Report).chain())
-        .configure_sets(Last, Step::Report.after(bevy::window::ExitSystems))
+        .insert_resource(parts::Global(start.opener))
+        .insert_resource(profiling::Recording::new(start.record))
         .add_plugins((
+            parts::plugin,
             wake::plugin,
-            egui_input::plugin,
-            notices::plugin,
             preferences::plugin,
-            (icon::plugin, fitting::plugin, presenting::plugin),
-            drops::plugin,
-            opening::plugin,
-            caching::plugin,
-            (watching::plugin, views::plugin),
-            following::plugin,
-            (explaining::plugin, diagnosing::plugin, measuring::plugin, keys::plugin),
-            (viewing::plugin, comparing::plugin, workspaces::plugin, logical_time::plugin),
-            (picture::plugin, blending::plugin, lettering::plugin, recovering::plugin),
-            profiling::plugin,
-            panels::plugin,
-        ));
-    if !test_aids.has_monkey() {
-        app.add_plugins(choosing::plugin);
-    }
-    test_aids.add_to(&mut app);
-    // The last to be used is shown.
-    let uses = view_files.into_iter().rev().map(|path| Action::Views(views::ViewsAction::Use(path)));
-    app.world_mut().write_message_batch(uses);
-    app.world_mut()
-        .write_message_batch(origin.map(Action::Open).into_iter().chain(second.map(Action::CompareWith)));
+            interface::plugin,
+            egui_input::plugin,
+        ))
+        .add_plugins((
+            icon::plugin,
+            fitting::plugin,
+            presenting::plugin,
+            blending::plugin,
+            recovering::plugin,
+        ))
+        .add_plugins((drops::plugin, choosing::plugin, opening::plugin, following::plugin, writing::plugin))
+        .add_plugins((
+            viewing::plugin,
+            comparing::plugin,
+            logical_time::plugin,
+            picture::plugin,
+            lettering::plugin,
+        ))
+        .add_plugins((insights::plugin, views::plugin, workspaces::plugin, profiling::plugin));
+    app.world_mut().resource_mut::<parts::Global<Shell>>().sources = start.sources;
+    app.world_mut().write_message_batch(start.actions.into_iter().map(parts::Sent));
+    extend(&mut app);
     anyhow::ensure!(app.run().is_success(), "the window closed after an error");
     Ok(())
 }

@@ -1,228 +1,289 @@
-//! Loads a trace on a thread of its own. A slow import shows what it has so far, and the trace
-//! that was open comes back if it fails.
+//! Loads traces into panes, and again when their files change. A slow import shows what it has so
+//! far, and the trace that was open comes back if it fails.
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
+use std::time::Duration;
 
+use bevy::ecs::message::MessageCursor;
 use bevy::prelude::*;
-use tracescape_trace::Progress;
-use tracescape_trace::paging::{Opener, Stamp, TimeUnit};
+use tracescape_common::job::{Job, News, Reporter};
+use tracescape_common::origin::Origin;
+use tracescape_common::theme::Look;
+use tracescape_common::watcher::{Stamps, Watcher};
+use tracescape_core::{Follower, Growth, Progress, Trace};
+use tracescape_formats::{CacheEntry, Opened, Opener, TimeUnit};
+use tracescape_scene::document::Document;
+use tracescape_scene::styled::Styled;
+use tracescape_scene::view::{View, ViewAction};
+use tracescape_shaders::Gpu;
+use tracescape_ui::actions::{Action, Pane, Tab};
+use tracescape_ui::context::Loading;
+use tracescape_ui::link::Link;
+use tracescape_ui::shell::Shell;
 
-use super::notices::Notices;
-use super::picture::Viewport;
+use super::entities::{self, Content, Runs};
+use super::following::Live;
+use super::insights::DISK_TROUBLE;
+use super::parts::{Global, Part, Sent, Step};
 use super::preferences::Preferences;
-use super::viewing::{DISK_TROUBLE, Open, OpenTrace, discard};
 use super::wake::Waker;
-use super::watching::stamps;
-use super::{Step, TITLE};
-use crate::actions::Action;
-use crate::scene::{Document, Origin, ViewAction, Viewer};
-use crate::settings::Settings;
+use super::writing::Writing;
 
+pub const TITLE: &str = "Tracescape";
+const NO_SECOND_RUN: &str = "Cannot open the second run";
+
+#[derive(Component)]
 pub struct Load {
-    pub origin: Origin,
-    pub progress: Arc<Progress>,
-    pub is_reload: bool,
-    /// The file changed again while it was being read.
-    is_stale: bool,
-    stamps: Vec<(PathBuf, Option<Stamp>)>,
-    /// The newest that has not been shown.
-    preview: Arc<Mutex<Option<Document>>>,
-    thread: JoinHandle<anyhow::Result<Document>>,
+    pane: Pane,
+    origin: Origin,
+    is_reload: bool,
+    /// From before the files were read, so that a change meanwhile is noticed.
+    stamps: Stamps,
+    job: Job<Loaded>,
+    /// Set while a preview is shown: what was there before it.
+    displaced: Option<Option<Content>>,
 }
 
-#[derive(Resource)]
-pub struct Opening(pub Opener);
+struct Loaded {
+    document: Document,
+    styled: Styled,
+    /// Set if the file is still being written.
+    follower: Option<Follower>,
+    to_cache: Option<CacheEntry>,
+}
 
+/// The units of time that the user gave, the latest last.
 #[derive(Resource, Default)]
-pub struct Loading {
-    pub load: Option<Load>,
-    /// The units of time that the user gave, the latest last.
-    pub units: Vec<(Origin, TimeUnit)>,
-    /// Set while a preview is shown: what was open before it.
-    displaced: Option<Option<Open>>,
-}
-
-impl Loading {
-    pub fn is_previewing(&self) -> bool {
-        self.displaced.is_some()
-    }
-
-    fn end_preview(&mut self, open: &mut OpenTrace, viewport: &mut Viewport) {
-        if let Some(mut displaced) = self.displaced.take() {
-            displaced.iter_mut().for_each(|open| open.painted = None);
-            viewport.painter.forget_document();
-            open.replace(displaced);
-        }
-    }
-}
+struct Units(Vec<(Origin, TimeUnit)>);
 
 pub fn plugin(app: &mut App) {
-    let systems = (start, show_preview, finish, entitle);
-    app.init_resource::<Loading>()
-        .add_systems(Last, systems.chain().in_set(Step::Act).after(super::viewing::act));
+    app.init_resource::<Units>()
+        .add_systems(Last, (act, take_news, reload_changed, entitle).chain().in_set(Step::Load));
 }
 
-fn start(
-    mut actions: MessageReader<Action>,
-    mut loading: ResMut<Loading>,
-    mut open: ResMut<OpenTrace>,
-    mut viewport: ResMut<Viewport>,
-    preferences: Res<Preferences>,
-    opening: Res<Opening>,
-) {
-    for action in actions.read() {
-        let (origin, is_reload) = match (action, &mut loading.load, &open.0) {
-            (Action::Open(origin), ..) => (Some(absolute(origin)), false),
+impl Load {
+    pub fn status(&self) -> Loading<'_> {
+        let &Self { pane, is_reload, .. } = self;
+        Loading { pane, origin: &self.origin, progress: self.job.progress(), is_reload }
+    }
+}
+
+fn act(world: &mut World, mut cursor: Local<MessageCursor<Sent>>) {
+    let actions: Vec<Action> =
+        cursor.read(world.resource::<Messages<Sent>>()).map(|sent| sent.0.clone()).collect();
+    for action in actions {
+        match action {
+            Action::Open(origin) => start(world, Pane::First, origin, false),
+            Action::OpenIn(origin, unit) => {
+                world.resource_mut::<Units>().0.push((origin.clone(), unit));
+                start(world, Pane::First, origin, false);
+            }
+            Action::CompareWith(origin) => start(world, Pane::Second, origin, false),
             // Starting over at each change would never finish a file that keeps growing.
-            (Action::Reload, Some(load), _) => {
-                load.is_stale = load.is_reload;
-                continue;
+            Action::Reload if load_of(world, Pane::First).is_none() => {
+                let origin =
+                    entities::document_in(world, Pane::First).map(|document| document.origin.clone());
+                origin.into_iter().for_each(|origin| start(world, Pane::First, origin, true));
             }
-            (Action::Reload, None, Some(open)) => (Some(open.document.origin.clone()), true),
-            (Action::CancelLoad | Action::Close, ..) => (None, false),
-            _ => continue,
-        };
-        if *action == Action::Close {
-            viewport.painter.forget_document();
-            discard(loading.displaced.take().flatten());
+            Action::CancelLoad => {
+                [Pane::First, Pane::Second].into_iter().for_each(|pane| cancel(world, pane))
+            }
+            Action::StopComparing => close(world, Pane::Second),
+            Action::Close => [Pane::First, Pane::Second].into_iter().for_each(|pane| close(world, pane)),
+            _ => {}
         }
-        loading.end_preview(&mut open, &mut viewport);
-        let load = origin.map(|origin| {
-            let (progress, preview) = (Arc::<Progress>::default(), Arc::<Mutex<Option<Document>>>::default());
-            let (gpu, look, mut opener) =
-                (viewport.gpu.clone(), preferences.settings.look, opening.0.clone());
-            let given = loading.units.iter().rfind(|(known, _)| *known == origin);
-            opener.time_unit = given.map(|(_, unit)| *unit).or(opener.time_unit);
-            let (own_origin, own_progress, own_preview) = (origin.clone(), progress.clone(), preview.clone());
-            let stamps = stamps(origin.files());
-            let thread = std::thread::spawn(move || {
-                let show =
-                    |document: Document| drop(own_preview.lock().map(|mut newest| newest.replace(document)));
-                // A reload has the old picture to show, which is the better one.
-                Document::open(
-                    &gpu,
-                    own_origin,
-                    &opener,
-                    look,
-                    (!is_reload).then_some(&show as _),
-                    &own_progress,
-                )
-            });
-            Load { stamps, origin, progress, is_reload, is_stale: false, preview, thread }
+    }
+}
+
+pub fn load_of(world: &mut World, pane: Pane) -> Option<Entity> {
+    world.query::<(Entity, &Load)>().iter(world).find(|(_, load)| load.pane == pane).map(|(entity, _)| entity)
+}
+
+fn take_load(world: &mut World, pane: Pane) -> Option<Load> {
+    let entity = load_of(world, pane)?;
+    let load = world.entity_mut(entity).take();
+    world.despawn(entity);
+    load
+}
+
+/// What a preview has displaced comes back.
+fn cancel(world: &mut World, pane: Pane) {
+    match take_load(world, pane).and_then(|load| load.displaced) {
+        Some(Some(content)) => entities::show(world, pane, content),
+        Some(None) => entities::close(world, pane),
+        None => {}
+    }
+}
+
+pub fn close(world: &mut World, pane: Pane) {
+    cancel(world, pane);
+    entities::close(world, pane);
+}
+
+pub fn start(world: &mut World, pane: Pane, origin: Origin, is_reload: bool) {
+    cancel(world, pane);
+    let (origin, mut opener) = (origin.absolute(), world.resource::<Global<Opener>>().0.clone());
+    let given = world.resource::<Units>().0.iter().rfind(|(known, _)| *known == origin);
+    opener.time_unit = given.map(|(_, unit)| *unit).or(opener.time_unit);
+    let (gpu, look) =
+        (world.resource::<Global<Gpu>>().0.clone(), world.resource::<Preferences>().settings.look);
+    let (stamps, asked) = (Stamps::of(origin.files()), origin.clone());
+    // A reload has the old picture to show, which is the better one.
+    let has_previews = pane == Pane::First && !is_reload;
+    let job = Job::start(move |reporter| read(&asked, &opener, (&gpu, look), has_previews, reporter));
+    world.spawn(Load { pane, origin, is_reload, stamps, job, displaced: None });
+}
+
+fn read(
+    origin: &Origin,
+    opener: &Opener,
+    (gpu, look): (&Gpu, Look),
+    has_previews: bool,
+    reporter: &Reporter<Loaded>,
+) -> anyhow::Result<Loaded> {
+    let loaded = |trace: Trace, is_preview: bool, progress: &Progress| {
+        let document = Document { is_preview, ..Document::new(origin.clone(), trace, progress)? };
+        let styled = Styled::new(gpu, &document.trace, look, progress)?;
+        anyhow::Ok(Loaded { document, styled, follower: None, to_cache: None })
+    };
+    let preview = |trace: Trace| {
+        loaded(trace, true, &Progress::default()).into_iter().for_each(|part| reporter.offer(part))
+    };
+    let progress = &reporter.progress;
+    let mut follower = if let [file] = origin.files() { opener.follow(file) } else { None };
+    let Opened { trace, to_cache } = match &mut follower {
+        Some(growing) => {
+            let has_ended = growing.read_on(progress)? == Growth::Finished;
+            let trace = growing.trace(progress)?;
+            follower.take_if(|_| has_ended);
+            Opened { trace, to_cache: None }
+        }
+        None => origin.read(opener, has_previews.then_some(&preview as _), progress)?,
+    };
+    Ok(Loaded { follower, to_cache, ..loaded(trace, false, progress)? })
+}
+
+fn take_news(world: &mut World) {
+    let mut loads = world.query::<(Entity, &Load)>();
+    let news = loads
+        .iter(world)
+        .filter_map(|(entity, load)| Some((entity, load.pane, load.job.news(Duration::ZERO)?)));
+    for (entity, pane, news) in news.collect::<Vec<_>>() {
+        match news {
+            News::Interim(Loaded { document, styled, .. }) => {
+                let extends = world.get::<Load>(entity).is_some_and(|load| load.displaced.is_some());
+                let old = entities::take(world, pane);
+                let (earlier, displaced) = if extends { (old, None) } else { (None, old) };
+                if let Some(mut load) = world.get_mut::<Load>(entity) {
+                    load.displaced.get_or_insert(displaced);
+                }
+                let view = view_for(world, pane, &document, earlier);
+                let content = Content::spawn(world, document, styled, view);
+                entities::show(world, pane, content);
+            }
+            News::Last(Ok(loaded)) => take_load(world, pane)
+                .into_iter()
+                .zip([loaded])
+                .for_each(|(load, loaded)| finish(world, load, loaded)),
+            News::Last(Err(error)) => fail(world, entity, &error),
+        }
+    }
+}
+
+/// `earlier` is a preview of the same trace, whose view goes on.
+fn view_for(world: &mut World, pane: Pane, document: &Document, earlier: Option<Content>) -> View {
+    let has_messages = pane == Pane::First && document.overview.has_messages;
+    if let Some(Content { document: preview, styled, mut view }) = earlier {
+        let had_messages = world.get::<Part<Document>>(preview).is_some_and(|own| own.overview.has_messages);
+        view.edit().extend(document.trace.clone());
+        view.style.shows_flows |= has_messages && !had_messages;
+        entities::release(world, preview, styled);
+        return view;
+    }
+    let room = world.resource_mut::<Global<Shell>>().slots.of(Pane::First).room;
+    let settings = &world.resource::<Preferences>().settings;
+    let mut view = View::new(document.trace.clone(), settings.look, room);
+    view.edit().hide_summaries();
+    view.style.shows_flows = has_messages;
+    if settings.open_in_3d && pane == Pane::First {
+        view.edit().apply(ViewAction::SwitchView);
+        view.rig.arrive();
+    }
+    view
+}
+
+fn finish(world: &mut World, Load { pane, is_reload, stamps, displaced, .. }: Load, loaded: Loaded) {
+    let Loaded { mut document, styled, follower, to_cache } = loaded;
+    let (trace, follower) = (document.trace.clone(), follower.filter(|_| pane == Pane::First));
+    let mut view = match (is_reload || displaced.is_some()).then(|| entities::take(world, pane)).flatten() {
+        Some(old) if is_reload => {
+            let view = old.view.read().reloaded(trace.clone());
+            old.discard(world);
+            view
+        }
+        earlier => view_for(world, pane, &document, earlier),
+    };
+    displaced.flatten().into_iter().for_each(|old| old.discard(world));
+    if pane == Pane::First {
+        let notices = &mut world.resource_mut::<Global<Shell>>().into_inner().notices.shown;
+        notices.retain(|notice| {
+            !(notice.title.starts_with("Cannot") || notice.title == DISK_TROUBLE)
+                || notice.title == NO_SECOND_RUN
         });
-        if let Some(abandoned) = std::mem::replace(&mut loading.load, load) {
-            abandoned.progress.cancel();
+        world.resource_mut::<Preferences>().settings.remember(document.origin.files());
+    } else {
+        let viewport = entities::viewport(world, pane);
+        world.entity_mut(viewport).insert(Part(Link::default()));
+        if !trace.has_timeline() {
+            world.resource_mut::<Global<Shell>>().dock.close(Tab::SECOND_SCENE);
         }
     }
-}
-
-pub fn absolute(origin: &Origin) -> Origin {
-    match origin {
-        Origin::Files(files) => Origin::Files(
-            files.iter().map(|file| std::path::absolute(file).unwrap_or(file.clone())).collect(),
-        ),
-        Origin::Demo => Origin::Demo,
+    if follower.is_some() {
+        document.is_live = true;
+        // After a reload, a view that was zoomed in on something stays there.
+        view.rig.set_following(view.rig.follows || view.rig.shows_whole_run());
+    }
+    let content = Content::spawn(world, document, styled, view);
+    if let Some(follower) = follower {
+        world.entity_mut(content.document).insert(Live::start(follower, trace.clone()));
+    } else if pane == Pane::First {
+        world.entity_mut(content.document).insert(Part(Watcher::since(stamps)));
+    }
+    entities::show(world, pane, content);
+    if let Some(entry) = to_cache {
+        world.spawn(Writing::start("The trace is open, but not cached", move |progress| {
+            Ok(entry.write(&trace, progress)?)
+        }));
     }
 }
 
-/// `extends` tells that what is open is an earlier part of the same trace.
-fn show(
-    document: Document,
-    extends: bool,
-    open: &mut OpenTrace,
-    viewport: &mut Viewport,
-    settings: &Settings,
-) -> Option<Open> {
-    viewport.painter.forget_document();
-    let viewer = match open.0.take_if(|_| extends) {
-        Some(Open { mut viewer, document: earlier, .. }) => {
-            viewer.extend(document.trace.clone());
-            viewer.shows_flows |= document.overview.has_messages && !earlier.overview.has_messages;
-            std::thread::spawn(move || drop(earlier));
-            viewer
-        }
-        None => {
-            let mut viewer = Viewer::new(
-                document.trace.clone(),
-                settings.look,
-                viewport.pixels,
-                viewport.pixels_per_point,
-            );
-            viewer.hide_summaries();
-            viewer.shows_flows = document.overview.has_messages;
-            if settings.open_in_3d {
-                viewer.apply(ViewAction::SwitchView);
-                viewer.arrive();
-            }
-            viewer
-        }
-    };
-    open.0.replace(Open::new(document, viewer))
+fn fail(world: &mut World, load: Entity, error: &str) {
+    let Some(&Load { pane, is_reload, ref origin, .. }) = world.get::<Load>(load) else { return };
+    let origin = origin.clone();
+    cancel(world, pane);
+    let is_empty = entities::document_in(world, pane).is_none();
+    let mut shell = world.resource_mut::<Global<Shell>>();
+    if pane == Pane::First {
+        let title = if is_reload { "Cannot reload" } else { "Cannot open" };
+        return shell.notices.post_for(Some(origin), title, error);
+    }
+    shell.notices.post(NO_SECOND_RUN, error);
+    if is_empty {
+        shell.dock.close(Tab::SECOND_SCENE);
+    }
 }
 
-fn show_preview(
-    mut loading: ResMut<Loading>,
-    mut open: ResMut<OpenTrace>,
-    mut viewport: ResMut<Viewport>,
-    preferences: Res<Preferences>,
-) {
-    let Some(document) = loading.load.as_ref().and_then(|load| load.preview.try_lock().ok()?.take()) else {
-        return;
-    };
-    let displaced = show(document, loading.is_previewing(), &mut open, &mut viewport, &preferences.settings);
-    loading.displaced.get_or_insert(displaced);
-}
-
-fn finish(
-    mut loading: ResMut<Loading>,
-    mut open: ResMut<OpenTrace>,
-    mut viewport: ResMut<Viewport>,
-    mut preferences: ResMut<Preferences>,
-    mut notices: ResMut<Notices>,
-    mut actions: MessageWriter<Action>,
-    waker: Res<Waker>,
-) {
-    if loading.load.is_some() {
-        waker.wake_soon();
-    }
-    let Some(load) = loading.load.take_if(|load| load.thread.is_finished()) else { return };
-    // A file is watched only once it is open.
-    if load.is_stale || (!load.is_reload && load.stamps != stamps(load.origin.files())) {
-        actions.write(Action::FileChanged);
-    }
-    let document = match load
-        .thread
-        .join()
-        .unwrap_or_else(|_| Err(anyhow::anyhow!("{}: the loader failed", load.origin.name())))
+/// A change waits while something is being loaded.
+fn reload_changed(watchers: Query<&Part<Watcher>>, loads: Query<&Load>, waker: Res<Waker>) {
+    if loads.iter().all(|load| load.pane != Pane::First)
+        && watchers.iter().any(|watcher| watcher.has_changed(Duration::ZERO))
     {
-        Ok(document) => document,
-        Err(error) => {
-            loading.end_preview(&mut open, &mut viewport);
-            let title = if load.is_reload { "Cannot reload" } else { "Cannot open" };
-            return notices.post_for(Some(load.origin), title, &format!("{error:#}"));
-        }
-    };
-    notices.0.retain(|notice| !(notice.title.starts_with("Cannot") || notice.title == DISK_TROUBLE));
-    match open.0.as_ref().filter(|_| load.is_reload) {
-        Some(old) => {
-            let viewer = old.viewer.reloaded(document.trace.clone());
-            viewport.painter.forget_document();
-            open.replace(Some(Open::new(document, viewer)));
-        }
-        None => {
-            preferences.settings.remember(document.origin.files());
-            let old =
-                show(document, loading.is_previewing(), &mut open, &mut viewport, &preferences.settings);
-            discard(old.or(loading.displaced.take().flatten()));
-        }
+        waker.send(Action::Reload);
     }
 }
 
-fn entitle(open: Res<OpenTrace>, loading: Res<Loading>, mut window: Single<&mut Window>) {
-    let whole = open.0.as_ref().filter(|_| !loading.is_previewing());
-    let title = whole.map_or(TITLE.to_owned(), |open| format!("{} - {TITLE}", open.document.origin.name()));
+fn entitle(mut runs: Runs, mut window: Single<&mut Window>) {
+    let whole = runs.get(Pane::First).filter(|run| !run.document.is_preview);
+    let title = whole.map_or(TITLE.to_owned(), |run| format!("{} - {TITLE}", run.document.origin.name()));
     if window.title != title {
         window.title = title;
     }

@@ -3,156 +3,83 @@
 //! The painter submits to Bevy's own queue ahead of Bevy's frame, so the render world needs
 //! nothing but the finished texture.
 
-use bevy::asset::uuid_handle;
 use bevy::prelude::*;
 use bevy::render::render_asset::RenderAssets;
-use bevy::render::renderer::{RenderDevice, RenderQueue};
+use bevy::render::renderer::RenderDevice;
 use bevy::render::texture::GpuImage;
 use bevy::render::{Extract, RenderApp};
 use bevy::window::RequestRedraw;
-use bevy_egui::{EguiTextureHandle, EguiUserTextures, egui};
+use tracescape_scene::fonts;
+use tracescape_scene::painter::Quality;
+use tracescape_scene::projection::Room;
 use tracescape_shaders::{Budget, Gpu, GpuError};
-use tracescape_trace::paging::Opener;
+use tracescape_ui::actions::Pane;
+use tracescape_ui::shell::Shell;
 
-use super::Step;
-use super::comparing::SecondRun;
-use super::logical_time::LogicalTime;
-use super::notices::Notices;
-use super::opening::Opening;
+use super::entities::{self, Painter, Picture, RunMut, Runs};
+use super::parts::{Global, Step};
 use super::recovering::gpu_of;
-use super::viewing::{Open, OpenTrace};
-use super::wake::Waker;
-use crate::fonts;
-use crate::scene::camera::Camera;
-use crate::scene::projection::Screen;
-use crate::scene::{Painted, Quality, ScenePainter};
-use crate::theme::Look;
-
-const PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c11");
-
-pub const SECOND_PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c12");
-pub const LOGICAL_PICTURE: Handle<Image> = uuid_handle!("6f0b6a52-6c2e-4d0b-9d57-2f4f4f0a7c13");
-
-#[derive(Resource)]
-pub struct Viewport {
-    pub gpu: Gpu,
-    pub painter: ScenePainter,
-    image: Handle<Image>,
-    pub texture: egui::TextureId,
-    /// The room that the panels leave for the picture.
-    pub pixels: [u32; 2],
-    pub pixels_per_point: f32,
-    /// The last picture is final: nothing moves, and no tile is missing.
-    pub is_settled: bool,
-    pub has_failed: bool,
-    /// With the revision of the view, and the edition of the fonts.
-    painted_for: Option<(Camera, Screen, Look, u64, usize)>,
-}
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, set_up).add_systems(Last, paint.in_set(Step::Paint));
     app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, lend_pictures);
 }
 
-fn set_up(
-    mut commands: Commands,
-    device: Res<RenderDevice>,
-    queue: Res<RenderQueue>,
-    opening: Res<Opening>,
-    mut textures: ResMut<EguiUserTextures>,
-) {
-    commands.insert_resource(Viewport::new(gpu_of(&device, &queue), &opening.0, PICTURE, &mut textures));
-}
-
-impl Viewport {
-    pub fn new(gpu: Gpu, opener: &Opener, image: Handle<Image>, textures: &mut EguiUserTextures) -> Self {
-        Self {
-            painter: ScenePainter::new(&gpu, opener.gpu_memory()),
-            gpu,
-            texture: textures.add_image(EguiTextureHandle::Weak(image.id())),
-            image,
-            pixels: [1280, 720],
-            pixels_per_point: 1.0,
-            is_settled: true,
-            has_failed: false,
-            painted_for: None,
-        }
-    }
-
-    /// For when its device was lost.
-    pub fn move_to(&mut self, gpu: &Gpu, opener: &Opener) {
-        (self.gpu, self.painter) = (gpu.clone(), ScenePainter::new(gpu, opener.gpu_memory()));
-        (self.is_settled, self.has_failed) = (false, false);
-    }
-
-    /// Tells whether there was anything to paint.
-    fn paint(&mut self, Open { document, viewer, painted, .. }: &mut Open, notices: &mut Notices) -> bool {
-        let largest = self.gpu.device.limits().max_texture_dimension_2d;
-        viewer.resize(self.pixels.map(|side| side.clamp(1, largest)), self.pixels_per_point);
-        let state = Some((viewer.camera, *viewer.screen(), viewer.look, viewer.revision, fonts::edition()));
-        if (painted.is_some() || self.has_failed) && self.is_settled && self.painted_for == state {
-            return false;
-        }
-        let rests = viewer.is_still() && self.painted_for == state;
-        let budget = if rests { Budget::Resting } else { Budget::Interactive };
-        let is_last = rests && painted.as_ref().is_some_and(|last| last.is_complete);
-        let quality = Quality { budget, ..Quality::interactive(&self.gpu, is_last) };
-        let next = self.painter.paint(document, viewer, quality);
-        // Its recovery will have it painted again, and tell the user.
-        if matches!(next, Err(GpuError::Lost)) {
-            *painted = None;
-            return true;
-        }
-        let next = next.inspect_err(|error| notices.post("Cannot draw", &error.to_string())).ok();
-        let is_final =
-            |next: &Painted| next.is_complete && (quality.antialias || next.visible.projection.is_flat());
-        self.is_settled = viewer.is_still() && next.as_ref().is_none_or(is_final);
-        (self.painted_for, self.has_failed, *painted) = (state, next.is_none(), next);
-        true
-    }
+fn set_up(world: &mut World) {
+    world.insert_resource(Global(gpu_of(world.resource(), world.resource())));
+    entities::viewport(world, Pane::First);
 }
 
 fn paint(
-    (viewport, open): (ResMut<Viewport>, ResMut<OpenTrace>),
-    (mut second, mut logical): (ResMut<SecondRun>, ResMut<LogicalTime>),
-    mut notices: ResMut<Notices>,
-    waker: Res<Waker>,
+    mut runs: Runs,
+    gpu: Res<Global<Gpu>>,
+    mut shell: ResMut<Global<Shell>>,
     mut redraw: MessageWriter<RequestRedraw>,
 ) {
-    let first = open.into_inner().0.as_mut().zip(Some(viewport.into_inner()));
-    for (open, viewport) in first
-        .into_iter()
-        .chain(second.scene.iter_mut().chain(&mut logical.scene).map(|(open, viewport)| (open, viewport)))
-    {
-        if !viewport.paint(open, &mut notices) {
-            continue;
+    runs.for_each(|RunMut { pane, document, mut view, styled, picture, painter, .. }| {
+        let (room, largest) = (shell.slots.of(pane).room, gpu.device.limits().max_texture_dimension_2d);
+        view.rig.resize(Room { pixels: room.pixels.map(|side| side.clamp(1, largest)), ..room });
+        let state =
+            Some((view.rig.camera, *view.rig.screen(), view.style.look, *view.revision, fonts::edition()));
+        if picture.is_final && picture.painted_for == state {
+            return;
         }
-        match open.painted.as_ref().is_some_and(|painted| painted.only_waits) && open.viewer.is_still() {
-            true => waker.wake_soon(),
-            false => drop(redraw.write(RequestRedraw)),
-        }
-    }
+        let rests = view.read().is_still() && picture.painted_for == state;
+        let budget = if rests { Budget::Resting } else { Budget::Interactive };
+        let is_last = rests && picture.painted.as_ref().is_some_and(|last| last.is_complete);
+        let quality = Quality { budget, ..Quality::interactive(&gpu, is_last) };
+        *picture = match painter.paint(document, styled, &mut view, quality) {
+            Ok(painted) => {
+                let is_whole =
+                    painted.is_complete && (quality.antialias || painted.visible.projection.is_flat());
+                let is_final = is_whole && view.read().is_still();
+                Picture { painted: Some(painted), is_final, painted_for: state }
+            }
+            // Its recovery will have it painted again, and tell the user.
+            Err(GpuError::Lost) => Picture::default(),
+            Err(error) => {
+                shell.notices.post("Cannot draw", &error.to_string());
+                Picture { painted: None, is_final: view.read().is_still(), painted_for: state }
+            }
+        };
+        // A frame that only waits for a job comes at the pace of that job's progress.
+        let only_waits =
+            picture.painted.as_ref().is_some_and(|painted| painted.only_waits) && view.read().is_still();
+        redraw.write_batch((!only_waits).then_some(RequestRedraw));
+    });
 }
 
 fn lend_pictures(
-    viewport: Extract<Option<Res<Viewport>>>,
-    second: Extract<Res<SecondRun>>,
-    logical: Extract<Res<LogicalTime>>,
+    painters: Extract<Query<&Painter>>,
     device: Res<RenderDevice>,
     mut images: ResMut<RenderAssets<GpuImage>>,
 ) {
-    for viewport in viewport
-        .as_deref()
-        .into_iter()
-        .chain(second.scene.iter().chain(&logical.scene).map(|(_, viewport)| viewport))
-    {
-        lend(viewport, &device, &mut images);
-    }
+    painters.iter().for_each(|painter| lend(painter, &device, &mut images));
 }
 
-fn lend(viewport: &Viewport, device: &RenderDevice, images: &mut RenderAssets<GpuImage>) {
-    let picture = viewport.painter.picture();
-    if images.get(&viewport.image).is_some_and(|lent| *lent.texture == *picture) {
+fn lend(painter: &Painter, device: &RenderDevice, images: &mut RenderAssets<GpuImage>) {
+    let picture = painter.scene.picture();
+    if images.get(&painter.image).is_some_and(|lent| *lent.texture == *picture) {
         return;
     }
     // egui's shader expects a texture that decodes to linear colour.
@@ -171,5 +98,5 @@ fn lend(viewport: &Viewport, device: &RenderDevice, images: &mut RenderAssets<Gp
         texture_view_descriptor: None,
         had_data: false,
     };
-    images.insert(&viewport.image, image);
+    images.insert(&painter.image, image);
 }

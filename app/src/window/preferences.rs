@@ -1,19 +1,21 @@
 //! Keeps the settings, saves them when they change, and dresses the window in them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use bevy::prelude::*;
-use bevy_egui::{EguiContexts, egui};
+use bevy_egui::EguiContexts;
+use tracescape_analysis::filter::RoleRule;
+use tracescape_common::settings::Settings;
+use tracescape_common::theme::Look;
+use tracescape_formats::Opener;
+use tracescape_scene::fonts::Lettering;
+use tracescape_ui::actions::{Action, Pane};
+use tracescape_ui::shell::Shell;
 
-use super::Step;
-use super::comparing::SecondRun;
-use super::notices::Notices;
-use super::opening::Opening;
+use super::entities::Runs;
+use super::parts::{Global, Sent, Step};
 use super::wake::Waker;
-use crate::actions::Action;
-use crate::fonts::Lettering;
-use crate::settings::Settings;
-use crate::theme::Look;
 
 #[derive(Resource, Default)]
 pub struct Preferences {
@@ -30,22 +32,24 @@ pub fn plugin(app: &mut App) {
         .add_systems(Last, (act.in_set(Step::Act), save.in_set(Step::Report)));
 }
 
-fn load(mut preferences: ResMut<Preferences>, mut notices: ResMut<Notices>) {
+fn load(mut preferences: ResMut<Preferences>, mut shell: ResMut<Global<Shell>>) {
     let Some(path) = Settings::path() else { return };
     match Settings::load(&path) {
         Ok(settings) => *preferences = Preferences { saved: settings.clone(), settings, path: Some(path) },
         Err(error) => {
-            notices.post("The settings cannot be read, and will not be saved", &format!("{error:#}"))
+            shell.notices.post("The settings cannot be read, and will not be saved", &format!("{error:#}"))
         }
     }
 }
 
 fn act(
-    mut actions: MessageReader<Action>,
+    mut actions: MessageReader<Sent>,
     mut preferences: ResMut<Preferences>,
-    (mut opening, second, waker): (ResMut<Opening>, Res<SecondRun>, Res<Waker>),
+    mut opener: ResMut<Global<Opener>>,
+    mut runs: Runs,
+    waker: Res<Waker>,
 ) {
-    for action in actions.read() {
+    for Sent(action) in actions.read() {
         match action {
             Action::ToggleTheme => preferences.settings.look.light ^= true,
             Action::ToggleColourBlind => preferences.settings.look.colour_blind ^= true,
@@ -55,28 +59,30 @@ fn act(
                 else {
                     continue;
                 };
-                opening.0.rules.push(rule);
+                let corrections = [opener.correction.take(), Some(RoleRule::correction(vec![rule]))];
+                opener.correction = Some(Arc::new(move |trace| {
+                    corrections.iter().flatten().for_each(|correct| correct(trace))
+                }));
                 let query = |rule: &str| rule.split_once(':').map(|(_, query)| query.to_owned());
                 preferences.settings.roles.retain(|old| query(old) != query(text));
                 preferences.settings.roles.push(text.clone());
                 waker.send(Action::Reload);
-                second
-                    .scene
-                    .iter()
-                    .for_each(|(open, _)| waker.send(Action::CompareWith(open.document.origin.clone())));
+                runs.get(Pane::Second)
+                    .into_iter()
+                    .for_each(|run| waker.send(Action::CompareWith(run.document.origin.clone())));
             }
             _ => {}
         }
     }
 }
 
-fn save(mut preferences: ResMut<Preferences>, mut notices: ResMut<Notices>) {
+fn save(mut preferences: ResMut<Preferences>, mut shell: ResMut<Global<Shell>>) {
     if preferences.settings == preferences.saved {
         return;
     }
     preferences.saved = preferences.settings.clone();
     if let Some(Err(error)) = preferences.path.as_ref().map(|path| preferences.settings.save(path)) {
-        notices.post("The settings cannot be saved", &format!("{error:#}"));
+        shell.notices.post("The settings cannot be saved", &format!("{error:#}"));
         preferences.path = None;
     }
 }
@@ -88,6 +94,6 @@ fn dress(mut contexts: EguiContexts, preferences: Res<Preferences>, mut worn: Lo
     }
     if worn.replace(look) != Some(look) {
         context.set_theme(if look.light { egui::Theme::Light } else { egui::Theme::Dark });
-        context.set_global_style(look.style());
+        context.set_global_style(tracescape_ui::style::style(look));
     }
 }

@@ -1,98 +1,87 @@
 //! Times frames for the overlay that shows them, and records Tracescape's own trace.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use bevy::prelude::*;
+use bevy::window::RequestRedraw;
+use tracescape_common::origin::Origin;
+use tracescape_formats::Opener;
+use tracescape_scene::self_trace::SelfTrace;
+use tracescape_shaders::Gpu;
+use tracescape_ui::actions::{Action, Pane};
+use tracescape_ui::shell::Shell;
 
-use super::Step;
-use super::opening::{Loading, Opening};
-use super::picture::Viewport;
-use crate::actions::Action;
-use crate::scene::Origin;
-use crate::scene::self_trace::SelfTrace;
-use crate::scene::timing::FrameTiming;
-
-pub const SHOWN_FRAMES: usize = 120;
+use super::entities::Runs;
+use super::opening::Load;
+use super::parts::{Global, Sent, Step};
 
 #[derive(Resource)]
-pub struct Profiling {
-    pub is_shown: bool,
-    /// Newest last.
-    pub frames: VecDeque<FrameTiming>,
-    pub recording: Option<SelfTrace>,
-    /// Where `--record` wants the trace.
+pub struct Recording {
+    trace: Option<SelfTrace>,
+    /// Where `--record` wants it.
     path: Option<PathBuf>,
 }
 
-impl Profiling {
+impl Recording {
     pub fn new(path: Option<PathBuf>) -> Self {
-        let recording = path.as_ref().map(|_| SelfTrace::start());
-        Self { is_shown: false, frames: VecDeque::new(), recording, path }
+        Self { trace: path.as_ref().map(|_| SelfTrace::start()), path }
     }
 }
 
 pub fn plugin(app: &mut App) {
-    app.add_systems(Last, (act.in_set(Step::Follow), collect.in_set(Step::Report)));
+    app.add_systems(
+        Last,
+        (toggle.in_set(Step::Rewrite), set_timed.in_set(Step::Work), collect.in_set(Step::Report)),
+    );
 }
 
-fn act(
-    mut actions: MessageMutator<Action>,
-    mut profiling: ResMut<Profiling>,
-    mut viewport: ResMut<Viewport>,
-    opening: Res<Opening>,
-) {
-    for action in actions.read() {
-        match (&*action, profiling.recording.take_if(|_| *action == Action::ToggleRecording)) {
-            (Action::ToggleFrameTimes, _) => profiling.is_shown ^= true,
-            (Action::ToggleRecording, None) => profiling.recording = Some(SelfTrace::start()),
-            (Action::ToggleRecording, Some(recording)) => {
-                let path = profiling
-                    .path
-                    .take()
-                    .map_or_else(|| opening.0.private_file("tracescape-itself.tscape"), Ok);
-                let saved = path.map_err(Into::into).and_then(|path| recording.save(&path).map(|()| path));
-                *action = match saved {
-                    Ok(path) => Action::Open(Origin::Files(vec![path])),
-                    Err(error) => Action::Notify("Cannot save the recording", format!("{error:#}")),
-                };
-            }
-            _ => {}
-        }
+fn toggle(mut actions: MessageMutator<Sent>, mut recording: ResMut<Recording>, opener: Res<Global<Opener>>) {
+    for Sent(action) in actions.read().filter(|sent| sent.0 == Action::ToggleRecording) {
+        let Some(trace) = recording.trace.take() else {
+            recording.trace = Some(SelfTrace::start());
+            continue;
+        };
+        let path = recording.path.take().map_or_else(|| opener.private_file("tracescape-itself.tscape"), Ok);
+        *action = match path.map_err(Into::into).and_then(|path| trace.save(&path).map(|()| path)) {
+            Ok(path) => Action::Open(Origin::Files(vec![path])),
+            Err(error) => Action::Notify("Cannot save the recording", format!("{error:#}")),
+        };
     }
-    if viewport.painter.set_timed(profiling.is_shown || profiling.recording.is_some()) {
-        viewport.is_settled = false;
+}
+
+fn set_timed(recording: Res<Recording>, mut shell: ResMut<Global<Shell>>, mut runs: Runs) {
+    let times = &mut shell.frame_times;
+    times.is_recording = recording.trace.is_some();
+    if let Some(run) = runs.get(Pane::First) {
+        run.picture.is_final &= !run.painter.set_timed(times.is_shown || times.is_recording);
     }
 }
 
 fn collect(
-    mut profiling: ResMut<Profiling>,
-    mut viewport: ResMut<Viewport>,
-    loading: Res<Loading>,
-    mut redraw: MessageWriter<bevy::window::RequestRedraw>,
+    mut recording: ResMut<Recording>,
+    (mut shell, gpu): (ResMut<Global<Shell>>, Res<Global<Gpu>>),
+    mut runs: Runs,
+    loads: Query<&Load>,
+    mut redraw: MessageWriter<RequestRedraw>,
 ) {
-    let frames = viewport.painter.timed_frames();
-    if viewport.painter.awaits_times() || !frames.is_empty() {
-        redraw.write(bevy::window::RequestRedraw);
+    let timed = runs.get(Pane::First).map(|run| (run.painter.timed_frames(), run.painter.awaits_times()));
+    let (frames, awaits_more) = timed.unwrap_or_default();
+    redraw.write_batch((awaits_more || !frames.is_empty()).then_some(RequestRedraw));
+    if let Some(trace) = &mut recording.trace {
+        let load = loads.iter().map(Load::status).find(|load| load.pane == Pane::First);
+        trace.add_frames(&frames);
+        trace.note_stage(load.map(|load| load.progress.stage()).filter(|stage| !stage.is_empty()));
     }
-    if let Some(recording) = &mut profiling.recording {
-        recording.add_frames(&frames);
-        recording.note_stage(
-            loading.load.as_ref().map(|load| load.progress.stage()).filter(|stage| !stage.is_empty()),
-        );
-    }
-    profiling.frames.extend(frames);
-    let extra = profiling.frames.len().saturating_sub(SHOWN_FRAMES);
-    profiling.frames.drain(..extra);
+    shell.frame_times.add(frames, &gpu);
 }
 
 /// Cmd+Q on macOS ends the program without a last frame, but Bevy still drops its resources.
-impl Drop for Profiling {
+impl Drop for Recording {
     fn drop(&mut self) {
-        if let Some((recording, path)) = self.recording.take().zip(self.path.take())
-            && let Err(error) = recording.save(&path)
+        if let Some((trace, path)) = self.trace.take().zip(self.path.take())
+            && let Err(error) = trace.save(&path)
         {
-            crate::cli::terminal::tell("Cannot save the recording", &format!("{error:#}"));
+            tracescape_common::tell("Cannot save the recording", &format!("{error:#}"));
         }
     }
 }

@@ -14,16 +14,15 @@ use bevy::render::renderer::{RenderDevice, RenderQueue};
 use bevy::render::settings::{PowerPreference, RenderCreation, WgpuSettings};
 use bevy::render::view::{ExtractedWindows, WindowSurfaces};
 use bevy::render::{GpuResourceAppExt, Render, RenderApp, RenderScheduleOrder};
-use bevy::window::RequestRedraw;
 use bevy_egui::render::EguiPipeline;
 use bevy_egui::render::systems::{EguiRenderData, EguiTransforms};
+use tracescape_formats::Opener;
+use tracescape_scene::painter::ScenePainter;
 use tracescape_shaders::{Gpu, GpuError};
+use tracescape_ui::shell::Shell;
 
-use super::comparing::SecondRun;
-use super::logical_time::LogicalTime;
-use super::notices::Notices;
-use super::opening::Opening;
-use super::picture::Viewport;
+use super::entities::{Painter, Picture};
+use super::parts::Global;
 use super::wake::Waker;
 
 /// A device that is lost more often than this in a minute will not get better.
@@ -104,7 +103,7 @@ fn decide(error: &RenderError, main: &mut World, render: &mut World) -> RenderEr
 }
 
 fn give_up(main: &mut World, cause: &str) -> RenderErrorPolicy {
-    crate::cli::terminal::tell("error", cause);
+    tracescape_common::tell("error", cause);
     main.write_message(AppExit::error());
     RenderErrorPolicy::StopRendering
 }
@@ -122,21 +121,22 @@ fn let_go(lost: &Gpu, render: &mut World) {
 
 fn move_over(
     mut recovery: ResMut<Recovery>,
-    (device, queue, opening): (Res<RenderDevice>, Res<RenderQueue>, Res<Opening>),
-    (mut viewport, mut second, mut logical): (ResMut<Viewport>, ResMut<SecondRun>, ResMut<LogicalTime>),
+    (device, queue, opener): (Res<RenderDevice>, Res<RenderQueue>, Res<Global<Opener>>),
+    mut gpu: ResMut<Global<Gpu>>,
+    mut viewports: Query<(&mut Painter, Option<&mut Picture>)>,
     mut images: ResMut<Assets<Image>>,
-    mut notices: ResMut<Notices>,
-    mut redraw: MessageWriter<RequestRedraw>,
+    mut shell: ResMut<Global<Shell>>,
 ) {
     if !recovery.is_under_way || !device.is_changed() {
         return;
     }
     recovery.is_under_way = false;
-    let gpu = gpu_of(&device, &queue);
-    let others = second.scene.iter_mut().chain(&mut logical.scene).map(|(_, viewport)| viewport);
-    others.chain([&mut *viewport]).for_each(|viewport| viewport.move_to(&gpu, &opening.0));
+    gpu.0 = gpu_of(&device, &queue);
+    for (mut painter, picture) in &mut viewports {
+        painter.scene = ScenePainter::new(&gpu, opener.gpu_memory());
+        picture.into_iter().for_each(|mut picture| picture.is_final = false);
+    }
     // Marks them as changed: one that egui made meanwhile has reached no device.
     images.iter_mut().for_each(drop);
-    notices.post("The graphics device was lost", &format!("Drawing goes on with {}.", gpu.name()));
-    redraw.write(RequestRedraw);
+    shell.notices.post("The graphics device was lost", &format!("Drawing goes on with {}.", gpu.name()));
 }

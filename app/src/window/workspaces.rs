@@ -1,38 +1,41 @@
 //! Saves the workspace, and opens one in place of a trace.
 
 use bevy::prelude::*;
+use tracescape_common::origin::Origin;
+use tracescape_ui::actions::{Action, Pane, ViewsAction};
+use tracescape_ui::shell::Shell;
+use tracescape_ui::view_files::ViewFiles;
+use tracescape_ui::workspace::Workspace;
 
-use super::Step;
-use super::comparing::SecondRun;
-use super::notices::Notices;
-use super::opening::Loading;
-use super::viewing::OpenTrace;
-use super::views::{Library, ViewsAction};
+use super::entities::Runs;
+use super::opening::{self, Load};
+use super::parts::{Global, Sent, Step};
 use super::wake::Waker;
-use crate::actions::Action;
-use crate::panels::{Dialogs, Tab};
-use crate::scene::Origin;
-use crate::workspace::Workspace;
 
 /// It waits for its trace to load.
 #[derive(Resource, Default)]
-struct Pending(Option<Workspace>);
+struct Pending {
+    workspace: Option<Workspace>,
+    /// The user has asked for a second run since, which stands in place of the workspace's.
+    has_second: bool,
+}
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<Pending>().add_systems(
         Last,
-        (intercept.in_set(Step::Follow), (save, apply).after(Step::Act).before(Step::Paint)),
+        (intercept.in_set(Step::Rewrite), save.in_set(Step::Act), apply.in_set(Step::Work)),
     );
 }
 
-fn intercept(mut actions: MessageMutator<Action>, mut pending: ResMut<Pending>) {
-    for action in actions.read() {
+fn intercept(mut actions: MessageMutator<Sent>, mut pending: ResMut<Pending>) {
+    for Sent(action) in actions.read() {
+        pending.has_second |= matches!(action, Action::CompareWith(_));
         let Action::Open(origin) = action else { continue };
-        pending.0 = None;
+        *pending = Pending::default();
         let [file] = origin.files() else { continue };
         if Workspace::is_at(file) {
             *action = match Workspace::load(file) {
-                Ok(workspace) => Action::Open(pending.0.insert(workspace).origin()),
+                Ok(workspace) => Action::Open(pending.workspace.insert(workspace).origin()),
                 Err(error) => Action::Notify("Cannot open the workspace", format!("{error:#}")),
             };
         }
@@ -41,41 +44,46 @@ fn intercept(mut actions: MessageMutator<Action>, mut pending: ResMut<Pending>) 
 
 fn apply(
     mut pending: ResMut<Pending>,
-    loading: Res<Loading>,
-    mut open: ResMut<OpenTrace>,
-    (mut dialogs, mut notices): (ResMut<Dialogs>, ResMut<Notices>),
-    mut second: ResMut<SecondRun>,
+    loads: Query<&Load>,
+    mut runs: Runs,
+    mut shell: ResMut<Global<Shell>>,
     waker: Res<Waker>,
+    mut commands: Commands,
 ) {
-    let Some(workspace) = pending.0.take_if(|_| loading.load.is_none()) else { return };
-    let Some(open) = open.0.as_mut().filter(|open| open.document.origin == workspace.origin()) else {
+    let is_loading = loads.iter().any(|load| load.status().pane == Pane::First);
+    let Some(workspace) = pending.workspace.take_if(|_| !is_loading) else { return };
+    let Some(mut run) = runs.get(Pane::First).filter(|run| run.document.origin == workspace.origin()) else {
         return;
     };
-    if let Some(warning) = workspace.apply(&mut open.viewer, &mut dialogs.dock_layout) {
-        notices.post("A part of the workspace does not apply", &warning);
+    if let Some(warning) = workspace.apply(&mut run.view, &mut shell.dock) {
+        shell.notices.post("A part of the workspace does not apply", &warning);
     }
-    if second.wanted.is_some() {
-        [Tab::SecondScene, Tab::Compare].into_iter().for_each(|tab| dialogs.dock_layout.show(tab));
+    if pending.has_second {
+        shell.dock.show_comparison();
     } else {
-        second.start_over(
-            (!workspace.compared_with.is_empty()).then_some(Origin::Files(workspace.compared_with)),
-        );
+        commands.queue(|world: &mut World| {
+            opening::close(world, Pane::Second);
+            if !workspace.compared_with.is_empty() {
+                opening::start(world, Pane::Second, Origin::Files(workspace.compared_with), false);
+            }
+        });
     }
     workspace.views.into_iter().for_each(|file| waker.send(Action::Views(ViewsAction::Restore(file))));
     waker.wake();
 }
 
 fn save(
-    mut actions: MessageReader<Action>,
-    (open, second): (Res<OpenTrace>, Res<SecondRun>),
-    (dialogs, library): (Res<Dialogs>, Res<Library>),
+    mut actions: MessageReader<Sent>,
+    mut runs: Runs,
+    (shell, files): (Res<Global<Shell>>, Res<Global<ViewFiles>>),
     waker: Res<Waker>,
 ) {
-    let is_asked = actions.read().filter(|action| **action == Action::SaveWorkspace).count() > 0;
-    let Some(open) = open.0.as_ref().filter(|_| is_asked) else { return };
-    let second = second.scene.as_ref().map(|(second, _)| &second.document.origin);
+    let is_asked = actions.read().filter(|sent| sent.0 == Action::SaveWorkspace).count() > 0;
+    let (true, [Some(first), second]) = (is_asked, runs.both([Pane::First, Pane::Second])) else { return };
+    let second = second.map(|second| &second.document.origin);
     let workspace =
-        Workspace::of(&open.document.origin, second, library.files(), &open.viewer, &dialogs.dock_layout);
-    let write = move |path: &std::path::Path| workspace.clone().save(path);
-    waker.send(Action::export("Save the workspace", "workspace.ron", write));
+        Workspace::of(&first.document.origin, second, files.paths(), first.view.read(), &shell.dock);
+    waker.send(Action::export("Save the workspace", "workspace.ron", move |path| {
+        workspace.clone().save(path)
+    }));
 }

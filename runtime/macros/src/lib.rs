@@ -33,7 +33,7 @@ fn expand(item: ItemFn) -> syn::Result<TokenStream> {
 
     // The same lowering runs twice: once for the code that runs, and once with probes.
     let [(body, _), (probed_body, lowering)] = [false, true].map(|probes| {
-        let (mut body, mut lowering) = (block.clone(), Lowering::new(name.clone(), probes));
+        let (mut body, mut lowering) = (block.clone(), Lowering::new(name, probes));
         let lowered = lowering.function(&parameters, output, &mut body);
         (lowered.map(|()| body), lowering)
     });

@@ -21,8 +21,9 @@ pub fn probe_name(index: usize) -> Ident {
     Ident::new(&format!("probe{index}"), Span::mixed_site())
 }
 
+#[derive(Default)]
 pub struct Lowering {
-    pub own_name: Ident,
+    pub own_name: String,
     pub template: String,
     /// Rust expressions that give each hole's text.
     pub holes: Vec<TokenStream>,
@@ -37,18 +38,8 @@ pub struct Lowering {
 }
 
 impl Lowering {
-    pub fn new(own_name: Ident, inserts_probes: bool) -> Self {
-        Self {
-            own_name,
-            template: String::new(),
-            holes: Vec::new(),
-            turns: Vec::new(),
-            nesting: Nesting::default(),
-            probes: 0,
-            inserts_probes,
-            locals: Vec::new(),
-            names: 0,
-        }
+    pub fn new(own_name: &Ident, inserts_probes: bool) -> Self {
+        Self { own_name: own_name.to_string(), inserts_probes, ..Self::default() }
     }
 
     /// The template starts after the function's name.

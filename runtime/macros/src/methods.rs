@@ -13,14 +13,9 @@ const METHODS: [&str; 36] = [
 ];
 
 pub fn known(method: &Ident) -> syn::Result<&'static str> {
-    METHODS.into_iter().find(|name| method == name).map_or_else(
-        || {
-            refuse(
-                method,
-                &format!("the method `{method}`"),
-                "the documentation of `#[function]` lists those that can",
-            )
-        },
-        Ok,
-    )
+    let advice = "the documentation of `#[function]` lists those that can";
+    match METHODS.into_iter().find(|name| method == name) {
+        Some(name) => Ok(name),
+        None => refuse(method, &format!("the method `{method}`"), advice),
+    }
 }

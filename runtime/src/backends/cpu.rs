@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{BLOCK, RUN, RUNS_PER_BLOCK, SHORT_SEGMENT, Segments};
+use super::grouping::{BLOCK, RUN, RUNS_PER_BLOCK, SHORT_SEGMENT, Segments};
 use crate::arguments::{Arguments, Run};
 use crate::record::Site;
 use crate::{Backend, Element, Function, record};
@@ -185,13 +185,8 @@ pub(crate) fn scan<T: Element>(
     if blocks > 1 {
         let total_of = |block: &[T]| tree(0..block.len(), 1, &|run| block[run.start], combine);
         let of_blocks: Vec<T> = totals.chunks(RUNS_PER_BLOCK).map(total_of).collect();
-        scan(
-            &Site { backend: Backend::Sequential, ..*site },
-            &of_blocks,
-            false,
-            (combine, identity),
-            &mut offsets,
-        );
+        let sequential = Site { backend: Backend::Sequential, ..*site };
+        scan(&sequential, &of_blocks, false, (combine, identity), &mut offsets);
     }
     for_chunks(site, out, blocks_per_chunk * BLOCK, |start, chunk| {
         for (block, out) in (start / BLOCK..).zip(chunk.chunks_mut(BLOCK)) {

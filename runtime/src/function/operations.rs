@@ -46,10 +46,3 @@ pub(super) fn cast(from: &str, to: &str, value: &str) -> String {
         _ => format!("{to}_from_{from}({value})"),
     }
 }
-
-pub(super) fn integer(wgsl_type: &str, value: i128) -> String {
-    match wgsl_type {
-        "usize" => format!("usize({}u, {}u)", value as u32, (value >> 32) as u32),
-        _ => format!("{wgsl_type}({value})"),
-    }
-}

@@ -3,38 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Definition, Function, operations};
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be part of a user function: use f32, i32, u32, usize or bool"
-)]
-pub trait Value: Copy {
-    const WGSL: &'static str;
-
-    fn literal(self) -> String;
-}
-
-macro_rules! values {
-    ($($rust:ty => $wgsl:expr),*) => {$(
-        impl Value for $rust {
-            const WGSL: &'static str = $wgsl;
-
-            fn literal(self) -> String {
-                operations::integer($wgsl, self as i128)
-            }
-        }
-    )*};
-}
-
-values!(i32 => "i32", u32 => "u32", bool => "bool");
-values!(usize => if usize::BITS == 32 { "u32" } else { "usize" });
-
-impl Value for f32 {
-    const WGSL: &'static str = "f32";
-
-    fn literal(self) -> String {
-        format!("from_bits({}u)", self.to_bits())
-    }
-}
+pub use crate::element::Value;
 
 pub trait Integer: Copy {
     fn index(self) -> usize;
@@ -98,7 +67,7 @@ pub fn wgsl_type<T: Value>(_: PhantomData<T>) -> String {
 
 #[inline(never)]
 pub fn integer<T: Value>(_: PhantomData<T>, value: i128) -> String {
-    operations::integer(T::WGSL, value)
+    crate::element::integer(T::WGSL, value)
 }
 
 #[inline(never)]

@@ -1,4 +1,4 @@
-//! The names, categories and arguments that events get. `docs/runtime-traces.md` lists them.
+//! The names, categories and arguments that events get. `docs/runtime.md` lists them.
 
 use std::io::Write;
 use std::panic::Location;
@@ -83,7 +83,7 @@ impl Origin {
             Self::Call(site) => (site.label.to_owned(), "skeleton", of_site(&site)),
             Self::Kernel(site) => (site.label.to_owned(), "kernel", of_site(&site)),
             Self::Transfer(direction, name, at) => {
-                let (verb, direction) = if matches!(direction, Direction::ToDevice) {
+                let (verb, direction) = if matches!(direction, Direction::ToGpu) {
                     ("upload", "host-to-device")
                 } else {
                     ("download", "device-to-host")
@@ -97,11 +97,8 @@ impl Origin {
             }
             Self::Tracing(metadata) => {
                 let name = if metadata.is_span() { metadata.name() } else { metadata.level().as_str() };
-                (
-                    name.to_owned(),
-                    metadata.target(),
-                    json!({ "file": metadata.file(), "line": metadata.line() }),
-                )
+                let shared = json!({ "file": metadata.file(), "line": metadata.line() });
+                (name.to_owned(), metadata.target(), shared)
             }
         };
         // On the GPU a call is only its submission.
@@ -143,11 +140,8 @@ pub(super) fn container(subject: Subject, value: Option<f64>, out: &mut Vec<u8>)
         let _ = write!(out, r#","name":{}"#, json!(subject.name));
     }
     if let Some(value) = value {
-        let _ = write!(
-            out,
-            r#","value":{}"#,
-            if value.is_finite() { json!(value) } else { json!(value.to_string()) }
-        );
+        let value = if value.is_finite() { json!(value) } else { json!(value.to_string()) };
+        let _ = write!(out, r#","value":{value}"#);
     }
     out.push(b'}');
 }

@@ -86,7 +86,7 @@ pub(super) struct Call {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
+pub(crate) enum Access {
     Elementwise,
     Random,
     Scalar,
@@ -101,7 +101,7 @@ pub(crate) struct Subject {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Direction {
-    ToDevice,
+    ToGpu,
     ToHost,
 }
 
@@ -116,7 +116,7 @@ pub(crate) enum ContainerEvent {
 }
 
 /// A call's start and end on the GPU, in the host's nanoseconds.
-pub(crate) struct DeviceSpan {
+pub(crate) struct GpuSpan {
     pub ticket: u64,
     pub time: [i64; 2],
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::panic::Location;
+use std::path::Path;
 use std::ptr;
 
 use rtrb::Consumer;
@@ -14,7 +15,7 @@ use tracescape_core::native::Writer;
 use tracescape_core::sink::{Point, Span};
 
 use super::describe::{self, Key, Origin};
-use super::event::{ContainerEvent, Detail, DeviceSpan, Event, Kind, Site};
+use super::event::{ContainerEvent, Detail, Event, GpuSpan, Kind, Site};
 use super::ring::{Arrival, Clock};
 use super::sources;
 use crate::backends::gpu::Gpu;
@@ -36,6 +37,7 @@ struct OpenSlice {
     args: usize,
 }
 
+#[derive(Default)]
 struct Track {
     place: usize,
     stack: Vec<OpenSlice>,
@@ -95,14 +97,15 @@ struct Output {
 }
 
 impl EventWriter {
-    pub fn new(out: BufWriter<File>, clock: &'static Clock, embeds_sources: bool) -> io::Result<Self> {
-        let mut writer = Writer::new(out)?;
+    pub fn new(path: &Path, embeds_sources: bool, views: &[String]) -> io::Result<Self> {
+        let mut writer = Writer::new(BufWriter::with_capacity(1 << 18, File::create(path)?))?;
         writer.place(HOST, PlaceKind::Host, None, "")?;
         writer.place(THREADS, PlaceKind::Device, Some(HOST), "host")?;
         writer.place(WORKERS, PlaceKind::Device, Some(HOST), "rayon")?;
+        views.iter().try_for_each(|text| writer.views(text))?;
         let output = Output {
             writer,
-            clock,
+            clock: Clock::get(),
             labels: FxHashMap::default(),
             recent: [None; 64],
             sources: sources::Sources::new(embeds_sources),
@@ -114,27 +117,17 @@ impl EventWriter {
         Ok(Self { threads: Vec::new(), workers: FxHashSet::default(), output })
     }
 
-    pub fn embed_views(&mut self, text: &str) -> io::Result<()> {
-        self.output.writer.views(text)
-    }
-
     pub fn admit(&mut self, arrival: Arrival) -> io::Result<()> {
         let (device, name) =
             arrival.worker.map_or((THREADS, arrival.name), |index| (WORKERS, format!("worker {index}")));
-        let place = match arrival
-            .worker
-            .map(|index| FIRST_WORKER + index)
-            .filter(|&place| place < FIRST_FREE && self.workers.insert(place))
-        {
+        let reserved = arrival.worker.map(|index| FIRST_WORKER + index);
+        let place = match reserved.filter(|&place| place < FIRST_FREE && self.workers.insert(place)) {
             Some(place) => {
                 self.output.writer.place(place, PlaceKind::Queue, Some(device), &name).map(|()| place)?
             }
             None => self.output.add_place(PlaceKind::Queue, device, &name)?,
         };
-        self.threads.push((
-            arrival.events,
-            Track { place, stack: Vec::new(), args: Vec::new(), last_call: None, latest: 0 },
-        ));
+        self.threads.push((arrival.events, Track { place, ..Track::default() }));
         Ok(())
     }
 
@@ -158,7 +151,7 @@ impl EventWriter {
         Ok(fullest)
     }
 
-    pub fn device_span(&mut self, gpu: &Gpu, span: &DeviceSpan) -> io::Result<()> {
+    pub fn gpu_span(&mut self, gpu: &Gpu, span: &GpuSpan) -> io::Result<()> {
         let output = &mut self.output;
         // Spans come in order, and a call that the driver did not time has none.
         output.submitted = output.submitted.split_off(&span.ticket);
@@ -205,12 +198,8 @@ impl Output {
                 let end = self.time(track, time);
                 // A `tracing` span may have been entered before the recording began.
                 if let Some(open) = track.stack.pop() {
-                    self.writer.slice(&track.span(
-                        track.stack.len(),
-                        &open,
-                        Some(end),
-                        &track.args[open.args..],
-                    ))?;
+                    let args = &track.args[open.args..];
+                    self.writer.slice(&track.span(track.stack.len(), &open, Some(end), args))?;
                     track.args.truncate(open.args);
                 }
             }
@@ -271,12 +260,8 @@ impl Output {
 
     fn instant(&mut self, track: &mut Track, time: u64, origin: Origin, args: &[u8]) -> io::Result<()> {
         let (time, label) = (self.time(track, time), self.label(origin)?);
-        self.writer.slice(&Span {
-            start: Point { place: track.place, layer: Layer::Instants, time },
-            end: Some(time),
-            label,
-            args,
-        })
+        let start = Point { place: track.place, layer: Layer::Instants, time };
+        self.writer.slice(&Span { start, end: Some(time), label, args })
     }
 
     /// A plot has no place for a value that is not finite.
@@ -322,13 +307,8 @@ impl Output {
         let (id, mut label) = (self.labels.len(), origin.label());
         self.labels.insert(origin.key(), id);
         self.sources.add(&mut label.shared, &mut self.writer)?;
-        self.writer.label(
-            id,
-            &label.name,
-            label.category,
-            label.shared.to_string().as_bytes(),
-            label.role,
-        )?;
+        let shared = label.shared.to_string();
+        self.writer.label(id, &label.name, label.category, shared.as_bytes(), label.role)?;
         Ok(id)
     }
 }

@@ -12,13 +12,12 @@ mod sources;
 use std::marker::PhantomData;
 use std::panic::Location;
 
-pub(crate) use event::{ContainerEvent, DeviceSpan, Direction, Site, Subject};
+pub(crate) use event::{Access, ContainerEvent, Direction, GpuSpan, Site, Subject};
 pub use layer::TraceLayer;
 pub(crate) use ring::{is_on, now};
 pub use session::{Recorder, Recording};
 
-use crate::arguments::{Operand, Role};
-use event::{Access, Call, Detail, Event, Kind};
+use event::{Call, Detail, Event, Kind};
 
 /// A slice on the current thread's track, which ends when this is dropped.
 #[must_use = "the region ends when this is dropped: bind it, as in `let _step = region(\"step\")`"]
@@ -88,20 +87,14 @@ pub(crate) fn compile(site: &Site) -> Region {
     Region::plain(Kind::Compile, site.label, site.at)
 }
 
-pub(crate) fn call(site: &Site, shape: &[usize], operands: &[Operand], output: u64) -> Region {
-    let read = |operand: &Operand| match operand.role {
-        Role::InPlace => Some((Access::Elementwise, output)),
-        Role::Elementwise { .. } => Some((Access::Elementwise, operand.storage?.id)),
-        Role::Scalar => Some((Access::Scalar, operand.storage?.id)),
-        _ => Some((Access::Random, operand.storage?.id)),
-    };
+pub(crate) fn call(
+    site: &Site,
+    shape: &[usize],
+    reads: impl Iterator<Item = (Access, u64)>,
+    output: u64,
+) -> Region {
     Region::detailed(|| {
-        Detail::Call(Call {
-            site: *site,
-            extents: shape.to_vec(),
-            reads: operands.iter().filter_map(read).collect(),
-            output,
-        })
+        Detail::Call(Call { site: *site, extents: shape.to_vec(), reads: reads.collect(), output })
     })
 }
 

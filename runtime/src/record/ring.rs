@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 use std::thread::{self, Thread};
 use std::time::SystemTime;
 
 use rtrb::{Consumer, Producer, PushError, RingBuffer};
+use tracescape_core::memory::locked;
 
 use super::event::Event;
 
@@ -80,13 +81,13 @@ pub(crate) fn is_on() -> bool {
 pub(super) fn open(arrivals: Sender<Arrival>, writer: Thread) {
     static SESSIONS: AtomicU64 = AtomicU64::new(1);
     let session = SESSIONS.fetch_add(1, Ordering::Relaxed);
-    *REGISTRY.lock().unwrap_or_else(PoisonError::into_inner) = Some(Registry { session, arrivals, writer });
+    *locked(&REGISTRY) = Some(Registry { session, arrivals, writer });
     SESSION.store(session, Ordering::Relaxed);
 }
 
 pub(super) fn close() {
     SESSION.store(0, Ordering::Relaxed);
-    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner).take();
+    locked(&REGISTRY).take();
 }
 
 /// Makes the event from the clock's reading, if a recording is on. Returns its number, or 0.
@@ -133,7 +134,7 @@ fn push(session: u64, event: impl FnOnce(&quanta::Clock) -> Event) {
 
 #[cold]
 fn arrive() -> Option<Local> {
-    let registry = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+    let registry = locked(&REGISTRY);
     let (registry, (events, consumer), thread) =
         (registry.as_ref()?, RingBuffer::new(RING_LEN), thread::current());
     let name = thread.name().unwrap_or("thread").to_owned();

@@ -1,7 +1,6 @@
 //! Starting and ending a recording, and the loop of its background thread.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::event_writer::EventWriter;
-use super::ring::{self, Arrival, Clock};
+use super::ring::{self, Arrival};
 use crate::backends::gpu::Gpu;
 
 /// The file is whole up to this long ago, and a nap more.
@@ -82,12 +81,7 @@ impl Recorder {
 }
 
 fn begin(path: &Path, embeds_sources: bool, views: &[String]) -> io::Result<Recording> {
-    let mut event_writer = EventWriter::new(
-        BufWriter::with_capacity(1 << 18, File::create(path)?),
-        Clock::get(),
-        embeds_sources,
-    )?;
-    views.iter().try_for_each(|text| event_writer.embed_views(text))?;
+    let event_writer = EventWriter::new(path, embeds_sources, views)?;
     let (stops, (arrivals, arrived)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
     let (own_path, own_stops) = (path.to_owned(), stops.clone());
     let (opened, is_open) = mpsc::channel();
@@ -113,13 +107,13 @@ fn write_until_stopped(
     loop {
         let is_last = stops.load(Ordering::Acquire);
         // Asked first: a call's submission is then in its ring before its time is known.
-        let device_spans = Gpu::started()
+        let gpu_spans = Gpu::started()
             .filter(|_| is_last || nap == LONGEST_NAP || flushed.elapsed() >= FLUSH_EVERY / 2)
             .map(|gpu| (gpu, gpu.finished_calls(is_last)));
         arrived.try_iter().try_for_each(|arrival| event_writer.admit(arrival))?;
         let fullest = event_writer.drain()?;
-        if let Some((gpu, spans)) = device_spans {
-            spans.into_iter().try_for_each(|span| event_writer.device_span(gpu, &span))?;
+        if let Some((gpu, spans)) = gpu_spans {
+            spans.into_iter().try_for_each(|span| event_writer.gpu_span(gpu, &span))?;
         }
         if is_last {
             return event_writer.finish();

@@ -4,8 +4,9 @@ use std::panic::Location;
 
 use super::Options;
 use crate::arguments::{Arguments, Operand, Role};
-use crate::backends::gpu::{Combiner, DeviceBuffer, Gpu, Job};
-use crate::backends::{Segments, cpu};
+use crate::backends::cpu;
+use crate::backends::gpu::{Combiner, Gpu, GpuBuffer, Job};
+use crate::backends::grouping::Segments;
 use crate::container::Storage;
 use crate::function::{Definition, Unchanged};
 use crate::internal::Value;
@@ -24,19 +25,10 @@ impl Call {
         function: &'static Definition,
         combine: Option<&'static Definition>,
     ) -> Result<Self, Error> {
-        let label = options.label.unwrap_or(function.name);
-        let mut call = Self {
-            site: Site {
-                pattern,
-                label,
-                backend: Backend::Sequential,
-                at: Location::caller(),
-                function,
-                combine,
-            },
-        };
-        call.site.backend = Backend::resolve(options.backend).map_err(|kind| call.error(kind))?;
-        Ok(call)
+        let (label, at) = (options.label.unwrap_or(function.name), Location::caller());
+        let backend =
+            Backend::resolve(options.backend).map_err(|kind| Error { pattern, label, location: at, kind })?;
+        Ok(Self { site: Site { pattern, label, backend, at, function, combine } })
     }
 
     pub fn label(&self) -> &'static str {
@@ -99,11 +91,12 @@ impl Call {
         combine: Option<&Definition>,
         out: &mut Storage,
         on_cpu: impl FnOnce(&Site, &mut [F::Output]),
-        on_gpu: impl FnOnce(Job, &mut DeviceBuffer) -> Result<(), ErrorKind>,
+        on_gpu: impl FnOnce(Job, &mut GpuBuffer) -> Result<(), ErrorKind>,
     ) -> Result<(), Error> {
         let (site, keeps) =
             (&self.site, operands.iter().any(|operand| matches!(operand.role, Role::InPlace)));
-        let _call = record::call(site, shape, operands, out.id);
+        let _call =
+            record::call(site, shape, operands.iter().filter_map(|operand| operand.read(out.id)), out.id);
         if out.len == 0 {
             return Ok(());
         }
@@ -113,12 +106,12 @@ impl Call {
             }
             let mut job = Job::new::<F>(gpu, site, shape, operands)?;
             if keeps {
-                job.depend_on(out.on_device(gpu, site.at)?);
+                job.depend_on(out.on_gpu(gpu, site.at)?);
             }
             if gpu.may_cut_short(&F::DEFINITION, combine) {
-                return out.try_on_device(gpu, keeps, site.at, |buffer| on_gpu(job, buffer));
+                return out.try_on_gpu(gpu, keeps, site.at, |buffer| on_gpu(job, buffer));
             }
-            out.write_on_device(gpu, keeps, site.at, |buffer| on_gpu(job, buffer)).map(|()| true)
+            out.write_on_gpu(gpu, keeps, site.at, |buffer| on_gpu(job, buffer)).map(|()| true)
         };
         let (site, _instead) = match site.backend {
             Backend::Wgpu => {
@@ -132,10 +125,9 @@ impl Call {
             }
             _ => (site, None),
         };
-        operands
-            .iter()
-            .filter_map(|operand| operand.storage)
-            .for_each(|storage| _ = storage.on_host(site.at));
+        for storage in operands.iter().filter_map(|operand| operand.storage) {
+            storage.on_host(site.at);
+        }
         on_cpu(site, bytemuck::cast_slice_mut(out.write_on_host(keeps, site.at)));
         Ok(())
     }
@@ -165,20 +157,12 @@ impl Call {
     ) -> Result<(), Error> {
         let operands = arguments.operands();
         self.check(shape, operands.as_ref(), None)?;
+        let combine = |a: T, b: T| R::apply((a, b));
         self.run::<F>(
             (shape, operands.as_ref()),
             Some(&R::DEFINITION),
             out,
-            |site, out| {
-                cpu::reduce::<F, _>(
-                    site,
-                    shape,
-                    &arguments,
-                    segments,
-                    (|a, b| R::apply((a, b)), identity),
-                    out,
-                )
-            },
+            |site, out| cpu::reduce::<F, _>(site, shape, &arguments, segments, (combine, identity), out),
             |job, out| job.reduce(segments, Combiner::new(R::DEFINITION, identity), out),
         )
     }
@@ -222,11 +206,7 @@ impl Call {
     ) -> Result<(), Error> {
         let (count, len) = if are_columns { (shape[1], shape[0]) } else { (shape[0], shape[1]) };
         self.require_output(out.extents(), &[count])?;
-        self.reduce::<F, R, T>(
-            (&shape, Segments { count, len, are_columns }),
-            arguments,
-            identity,
-            &mut out.storage,
-        )
+        let segments = Segments { count, len, are_columns };
+        self.reduce::<F, R, T>((&shape, segments), arguments, identity, &mut out.storage)
     }
 }

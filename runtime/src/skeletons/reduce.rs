@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use super::call::Call;
 use super::{Options, options};
 use crate::arguments::Role;
-use crate::backends::Segments;
+use crate::backends::grouping::Segments;
 use crate::function::Unchanged;
 use crate::{Arguments, Container, Element, Error, ErrorKind, Function, Matrix, Scalar, Vector};
 

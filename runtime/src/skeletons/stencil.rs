@@ -66,12 +66,8 @@ impl<F: Function, T: Element> MapOverlap<F, T> {
     ) -> Result<(), Error> {
         let call = Call::new("MapOverlap", self.options, const { &F::DEFINITION }, None)?;
         call.require_output(out.extents(), input.extents())?;
-        let window = Windowed {
-            storage: &input.storage,
-            size: plane_of(input.extents()),
-            stride: [1, 1],
-            edge: self.edge,
-        };
+        let plane = plane_of(input.extents());
+        let window = Windowed { storage: &input.storage, size: plane, stride: [1, 1], edge: self.edge };
         call.map::<F, RANK>(out, rest.with_window(window))
     }
 }
@@ -111,12 +107,8 @@ impl<F: Function> MapPool<F> {
             *extent = extent.checked_sub(size[axis]).map_or(0, |spare| spare / stride[axis] + 1);
         }
         call.require_output(out.extents(), &expected)?;
-        let window = Windowed {
-            storage: &input.storage,
-            size: plane_of(input.extents()),
-            stride,
-            edge: Edge::Duplicate,
-        };
+        let plane = plane_of(input.extents());
+        let window = Windowed { storage: &input.storage, size: plane, stride, edge: Edge::Duplicate };
         call.map::<F, RANK>(out, rest.with_window(window))
     }
 }

@@ -41,6 +41,13 @@ pub struct LaneView {
     pub raw: Option<Range<Nanos>>,
 }
 
+/// A box of one colour.
+pub struct Solid {
+    pub min: Vec3,
+    pub max: Vec3,
+    pub colour: [u8; 3],
+}
+
 /// The scene's unit is one point of the screen, at the camera's focus.
 pub struct Frame {
     pub pixels_per_point: f32,
@@ -54,6 +61,7 @@ pub struct Frame {
     pub axis: TimeAxis,
     /// Farthest first, because slabs are translucent.
     pub lanes: Vec<LaneView>,
+    pub solids: Vec<Solid>,
     pub ground: [u8; 3],
     pub outlier: [u8; 3],
     pub hit: [u8; 3],

@@ -27,7 +27,7 @@ pub struct Mesh {
 }
 
 pub(super) struct MeshPainter {
-    textures: FxHashMap<u64, wgpu::Texture>,
+    pub textures: FxHashMap<u64, wgpu::Texture>,
     sampler: wgpu::Sampler,
 }
 
@@ -52,7 +52,7 @@ impl MeshPainter {
     ) {
         if patch_at.is_none() {
             let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
-            self.textures.insert(id, gpu.texture("mesh texture", size, COLOUR_FORMAT, 1, usage));
+            self.textures.insert(id, gpu.texture("mesh texture", size, COLOUR_FORMAT, 1, usage, &[]));
         }
         if let Some(texture) = self.textures.get(&id).filter(|_| !rgba.is_empty()) {
             gpu.write_texels(texture, patch_at.unwrap_or_default(), size, rgba);
@@ -70,7 +70,6 @@ impl MeshPainter {
     ) {
         let [width, height] = size.map(|pixels| pixels as f32 / pixels_per_point);
         let screen = gpu.upload("screen", &[width, height, 0.0, 0.0], BufferUsages::UNIFORM);
-        pass.set_pipeline(pipeline);
         for mesh in meshes.iter().filter(|mesh| !mesh.indices.is_empty()) {
             let Some(texture) = self.textures.get(&mesh.texture).filter(|_| scissor(pass, mesh.clip, size))
             else {
@@ -82,15 +81,11 @@ impl MeshPainter {
                 BindingResource::TextureView(&view),
                 BindingResource::Sampler(&self.sampler),
             ];
-            pass.set_bind_group(0, &gpu.bind(&pipeline.get_bind_group_layout(0), &resources), &[]);
-            pass.set_vertex_buffer(
-                0,
-                gpu.upload("mesh vertices", &mesh.vertices, BufferUsages::VERTEX).slice(..),
-            );
-            pass.set_index_buffer(
-                gpu.upload("mesh indices", &mesh.indices, BufferUsages::INDEX).slice(..),
-                wgpu::IndexFormat::Uint32,
-            );
+            let vertices = gpu.upload("mesh vertices", &mesh.vertices, BufferUsages::VERTEX);
+            let indices = gpu.upload("mesh indices", &mesh.indices, BufferUsages::INDEX);
+            gpu.set_pipeline(pass, pipeline, &resources);
+            pass.set_vertex_buffer(0, vertices.slice(..));
+            pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
             pass.draw_indexed(0..mesh.indices.len() as u32, 0, 0..1);
         }
     }

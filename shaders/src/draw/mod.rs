@@ -14,12 +14,12 @@ use rustc_hash::FxHashMap;
 use tracescape_core::paging::Fetcher;
 use wgpu::{BindingResource, Buffer, BufferUsages, IndexFormat, RenderPass};
 
-pub use frame::{Drawn, Frame, LaneView, TimeAxis};
+pub use frame::{Drawn, Frame, LaneView, Solid, TimeAxis};
 pub use mesh::{Mesh, MeshVertex};
 
 use crate::budget::Allowance;
 use crate::gather::{GatherPass, Gathered};
-use crate::layout::{PackedSlice, View, pack_colour};
+use crate::layout::{BEGINS, ENDS, PackedSlice, Prism, View, pack_colour};
 use crate::tiles::{Filling, TileCache};
 use crate::{Budget, Gpu, PassTimes, Store};
 use mesh::MeshPainter;
@@ -114,6 +114,10 @@ impl Renderer {
         self.meshes.set_texture(&self.gpu, id, patch_at, size, rgba);
     }
 
+    pub fn free_texture(&mut self, id: u64) {
+        self.meshes.textures.remove(&id);
+    }
+
     /// Submits the work for a picture of `size` pixels, and does not wait for it. None if the
     /// GPU's memory ran out: [`shrink`](Self::shrink), and draw again.
     pub fn draw(&mut self, store: &Store, frame: &Frame, size: [u32; 2], budget: Budget) -> Option<Drawn> {
@@ -185,25 +189,25 @@ impl Renderer {
         let view = gpu.upload("view", &[view_of(frame)], BufferUsages::UNIFORM);
         pass.set_index_buffer(self.face_indices.slice(..), IndexFormat::Uint16);
         caches.raw.draw(gpu, pass, &pipelines.raw, &view, store, mode.box_indices());
-        let Some(gathered) = gathered else { return };
-
         let slabs = |pass: &mut RenderPass| {
+            let Some(gathered) = &gathered else { return };
             let resources =
                 [view.as_entire_binding(), BindingResource::TextureView(&caches.tiles.atlas.view)];
-            pass.set_pipeline(&pipelines.slabs);
-            pass.set_bind_group(0, &gpu.bind(&pipelines.slabs.get_bind_group_layout(0), &resources), &[]);
+            gpu.set_pipeline(pass, &pipelines.slabs, &resources);
             pass.set_vertex_buffer(0, gathered.slabs.slice(..));
             pass.draw_indexed(0..mode.slab_indices(), 0, 0..gathered.slab_count);
         };
         let boxes = |pass: &mut RenderPass| {
-            pass.set_pipeline(&pipelines.boxes);
-            pass.set_bind_group(
-                0,
-                &gpu.bind(&pipelines.boxes.get_bind_group_layout(0), &[view.as_entire_binding()]),
-                &[],
-            );
-            pass.set_vertex_buffer(0, gathered.boxes.slice(..));
-            pass.draw_indexed_indirect(&gathered.draw, 0);
+            gpu.set_pipeline(pass, &pipelines.boxes, &[view.as_entire_binding()]);
+            if let Some(gathered) = &gathered {
+                pass.set_vertex_buffer(0, gathered.boxes.slice(..));
+                pass.draw_indexed_indirect(&gathered.draw, 0);
+            }
+            if !frame.solids.is_empty() {
+                let prisms: Vec<Prism> = frame.solids.iter().map(prism_of).collect();
+                pass.set_vertex_buffer(0, gpu.upload("solids", &prisms, BufferUsages::VERTEX).slice(..));
+                pass.draw_indexed(0..mode.box_indices(), 0, 0..prisms.len() as u32);
+            }
         };
         // Flat, boxes paint over slabs. Solid, they come first and hide slabs by their depth.
         if mode == Mode::Flat {
@@ -224,6 +228,11 @@ fn scissor(pass: &mut RenderPass, [left, top, width, height]: [u32; 4], size: [u
         pass.set_scissor_rect(left, top, width, height);
     }
     is_visible
+}
+
+fn prism_of(&Solid { min, max, colour }: &Solid) -> Prism {
+    let [x, y, z] = [0, 1, 2].map(|axis| [min[axis], max[axis]]);
+    Prism { x, y, z, cells: [0.0; 2], slot: 0, style: pack_colour(colour) | BEGINS | ENDS }
 }
 
 fn view_of(frame: &Frame) -> View {

@@ -107,20 +107,12 @@ impl Pipelines {
                 cache: None,
             })
         };
+        let slabs = wgsl!("shared/tile", "shared/view", "slabs");
+        let boxes = wgsl!("shared/tile", "shared/view", "shared/box", "boxes");
         let raw = wgsl!("shared/time", "shared/page", "shared/tile", "shared/view", "shared/box", "raw");
         Self {
-            slabs: build(
-                "slabs",
-                wgsl!("shared/tile", "shared/view", "slabs"),
-                &[PRISMS],
-                Surface::Translucent,
-            ),
-            boxes: build(
-                "boxes",
-                wgsl!("shared/tile", "shared/view", "shared/box", "boxes"),
-                &[PRISMS],
-                Surface::Opaque,
-            ),
+            slabs: build("slabs", slabs, &[PRISMS], Surface::Translucent),
+            boxes: build("boxes", boxes, &[PRISMS], Surface::Opaque),
             raw: build("raw", raw, &[], Surface::Opaque),
             mesh: build("mesh", wgsl!("mesh"), &[MESH_VERTICES], Surface::Screen),
         }

@@ -69,15 +69,10 @@ impl RawPages {
                         if !slices.is_empty() {
                             let (page, first) = self.place(gpu, &part);
                             self.runs.resize_with(self.pages.len(), PageRuns::default);
-                            self.runs[page].runs.push(RawRun {
-                                base: own.start as u64,
-                                block_end: own.end as u64,
-                                y: view.y,
-                                z,
-                            });
-                            self.runs[page]
-                                .slices
-                                .push((first + slices.start) as u32..(first + slices.end) as u32);
+                            let (runs, base, block_end) =
+                                (&mut self.runs[page], own.start as u64, own.end as u64);
+                            runs.runs.push(RawRun { base, block_end, y: view.y, z });
+                            runs.slices.push((first + slices.start) as u32..(first + slices.end) as u32);
                         }
                     });
                 }
@@ -95,11 +90,7 @@ impl RawPages {
                 self.taken = 0;
             }
             let (page, first) = (self.pages.len() - 1, self.taken);
-            gpu.queue.write_buffer(
-                &self.pages[page],
-                (first * size_of::<PackedSlice>()) as u64,
-                bytemuck::cast_slice(slices),
-            );
+            gpu.write(&self.pages[page], first, slices);
             self.taken += slices.len();
             (page, first)
         })
@@ -119,8 +110,7 @@ impl RawPages {
         {
             let runs = gpu.upload("raw runs", runs, BufferUsages::STORAGE);
             let resources = [view, &runs, page, &store.styles].map(Buffer::as_entire_binding);
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(0, &gpu.bind(&pipeline.get_bind_group_layout(0), &resources), &[]);
+            gpu.set_pipeline(pass, pipeline, &resources);
             for (index, slices) in (0..).zip(slices) {
                 pass.draw_indexed(0..indices, index * VERTICES_PER_RUN, slices.clone());
             }

@@ -14,19 +14,11 @@ pub(super) struct Targets {
 }
 
 impl Targets {
-    pub fn new(gpu: &Gpu, [width, height]: [u32; 2]) -> Self {
-        let picture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some("picture"),
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: COLOUR_FORMAT,
-            usage: TextureUsages::RENDER_ATTACHMENT
-                | TextureUsages::TEXTURE_BINDING
-                | TextureUsages::COPY_SRC,
-            view_formats: &[COLOUR_FORMAT.add_srgb_suffix()],
-        });
+    pub fn new(gpu: &Gpu, size: [u32; 2]) -> Self {
+        let usage =
+            TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC;
+        let picture =
+            gpu.texture("picture", size, COLOUR_FORMAT, 1, usage, &[COLOUR_FORMAT.add_srgb_suffix()]);
         Self { picture, scratch: FxHashMap::default() }
     }
 
@@ -44,7 +36,7 @@ impl Targets {
         let (size, samples) = (self.size(), mode.samples());
         let mut scratch = |format: TextureFormat| {
             let make = || {
-                gpu.texture("scratch", size, format, samples, TextureUsages::RENDER_ATTACHMENT)
+                gpu.texture("scratch", size, format, samples, TextureUsages::RENDER_ATTACHMENT, &[])
                     .create_view(&Default::default())
             };
             self.scratch.entry((format, samples)).or_insert_with(make).clone()

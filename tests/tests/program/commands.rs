@@ -1,30 +1,28 @@
 use serde_json::json;
-use tracescape_tests::{Image, ask, program, run, succeed};
+use tracescape_tests::{Folder, Image, stderr};
 
 #[test]
 fn a_generated_trace_is_the_same_in_either_format() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    succeed(folder, "generate --events 12345 --tracks 20 --seed 3 -o a.json");
-    succeed(folder, "convert a.json -o b.tscape");
-    let (json, mut native) = (ask(folder, "info a.json"), ask(folder, "info b.tscape"));
-    assert_eq!(
-        (&json["slices"], json["tracks"].as_array().unwrap().len(), &native["format"]),
-        (&json!(12_345), 20, &json!("tscape"))
-    );
+    let folder = Folder::empty();
+    folder.succeed("generate --events 12345 --tracks 20 --seed 3 -o a.json");
+    folder.succeed("convert a.json -o b.tscape");
+    let (json, mut native) = (folder.ask("info a.json"), folder.ask("info b.tscape"));
+    assert_eq!(json["slices"], 12_345);
+    assert_eq!(json["tracks"].as_array().unwrap().len(), 20);
+    assert_eq!(native["format"], "tscape");
     native["format"] = json!("chrome");
     assert_eq!(json, native);
-    assert_eq!(ask(folder, "info a.json b.tscape")["slices"], 24_690);
-    assert!(succeed(folder, "info b.tscape").contains("12,345"));
+    assert_eq!(folder.ask("info a.json b.tscape")["slices"], 24_690);
+    assert!(folder.succeed("info b.tscape").contains("12,345"));
 }
 
 #[test]
 fn cells_from_the_gpu_and_the_cpu_hold_the_planted_answer() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::empty();
     let events = r#"[{"ph":"X","name":"a","tid":1,"ts":1766000000000000.000,"dur":0.020},{"ph":"X","name":"b","tid":1,"ts":1766000000000000.022,"dur":0.006}]"#;
-    std::fs::write(folder.path().join("a.json"), events).unwrap();
+    folder.write("a.json", events);
     for engine in ["", " --cpu"] {
-        let cells = ask(folder.path(), &format!("cells a.json --level 4 --to 48ns{engine}"));
+        let cells = folder.ask(&format!("cells a.json --level 4 --to 48ns{engine}"));
         let row = json!({"track": ["process", "thread 1"], "depth": 0, "first_bin": 0, "busy": [1.0, 0.625, 0.0], "name": ["a", "b", null], "longest_ns": [20, 20, 0]});
         assert_eq!((&cells["bin_ns"], &cells["rows"]), (&json!(16), &json!([row])));
     }
@@ -32,9 +30,8 @@ fn cells_from_the_gpu_and_the_cpu_hold_the_planted_answer() {
 
 #[test]
 fn each_option_of_render_changes_the_picture() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    succeed(folder, "generate --events 30000 --tracks 20 -o a.tscape");
+    let folder = Folder::empty();
+    folder.succeed("generate --events 30000 --tracks 20 -o a.tscape");
     let mut pictures: Vec<Image> = Vec::new();
     let options = [
         "",
@@ -45,16 +42,15 @@ fn each_option_of_render_changes_the_picture() {
         " --level 21",
         " --group host",
         " --fold 0",
-    ];
-    for options in options.into_iter().chain([
         " --only GPU",
         " --find solve",
         " --theme light",
         " --colour-blind",
         " --scale 2",
-    ]) {
-        succeed(folder, &format!("render a.tscape -o a.png --size 900x500{options}"));
-        let picture = Image::open(&folder.join("a.png"));
+    ];
+    for options in options {
+        folder.succeed(&format!("render a.tscape -o a.png --size 900x500{options}"));
+        let picture = folder.image("a.png");
         assert_eq!((picture.width, picture.pixels.len()), (900, 900 * 500));
         assert!(
             picture.coloured().count() > 5_000
@@ -67,10 +63,10 @@ fn each_option_of_render_changes_the_picture() {
 
 #[test]
 fn bench_reports_every_figure() {
-    let folder = tempfile::tempdir().unwrap();
-    succeed(folder.path(), "generate --events 5000 -o a.tscape");
+    let folder = Folder::empty();
+    folder.succeed("generate --events 5000 -o a.tscape");
     for options in ["--frames 1", "--frames 10 --level raw"] {
-        let report = ask(folder.path(), &format!("bench a.tscape {options}"));
+        let report = folder.ask(&format!("bench a.tscape {options}"));
         assert!(report["slices"] == 5_000 && report["adapter"].is_string());
         for figure in [
             "/open_ms",
@@ -88,30 +84,22 @@ fn bench_reports_every_figure() {
 
 #[test]
 fn a_failure_exits_with_1_says_what_to_do_and_writes_nothing() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    std::fs::write(folder.join("page.json"), "<html>").unwrap();
-    std::fs::write(folder.join("out.json"), "kept").unwrap();
-    let without_adapter = program(folder)
-        .args(["render", "--demo", "-o", "a.png"])
-        .env("WGPU_ADAPTER_NAME", "no such adapter")
-        .output()
-        .unwrap();
+    let folder = Folder::empty();
+    folder.write("page.json", "<html>");
+    folder.write("out.json", "kept");
+    let mut without_adapter = folder.program("render --demo -o a.png");
+    without_adapter.env("WGPU_ADAPTER_NAME", "no such adapter");
     for (output, expected) in [
-        (run(folder, "convert page.json -o out.json"), "page.json: it is an HTML page"),
-        (run(folder, "info missing.json"), "missing.json: cannot be read"),
-        (run(folder, "generate --events 5 -o nowhere/a.json"), "nowhere/a.json: cannot be written"),
-        (run(folder, "--demo"), "needs an X11 or XWayland display"),
-        (without_adapter, "apt install mesa-vulkan-drivers"),
+        (folder.run("convert page.json -o out.json"), "page.json: it is an HTML page"),
+        (folder.run("info missing.json"), "missing.json: cannot be read"),
+        (folder.run("generate --events 5 -o nowhere/a.json"), "nowhere/a.json: cannot be written"),
+        (folder.run("--demo"), "needs an X11 or XWayland display"),
+        (without_adapter.output().unwrap(), "apt install mesa-vulkan-drivers"),
     ] {
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert!(
-            output.status.code() == Some(1) && message.contains(expected) && message.lines().count() == 1,
-            "{message}"
-        );
+        let message = stderr(&output);
+        assert_eq!(output.status.code(), Some(1), "{message}");
+        assert!(message.contains(expected) && message.lines().count() == 1, "{message}");
     }
-    assert_eq!(
-        (std::fs::read(folder.join("out.json")).unwrap(), std::fs::read_dir(folder).unwrap().count()),
-        (b"kept".to_vec(), 2)
-    );
+    assert_eq!(folder.read("out.json"), b"kept");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }

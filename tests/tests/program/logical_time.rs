@@ -1,15 +1,12 @@
+use tracescape_tests::Folder;
 use tracescape_tests::window::Window;
-use tracescape_tests::{ask, succeed};
-
-use crate::window::ONE_AT_A_TIME;
 
 #[test]
 fn one_key_switches_time_and_keeps_the_selection_and_one_walks_back_to_the_planted_delay() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    succeed(folder.path(), "generate --halo 16 --messages 600 -o halo.tscape");
-    let lateness = ask(folder.path(), "analyze lateness halo.tscape");
-    let mut window = Window::open(folder.path(), &["halo.tscape"], &[]);
+    let folder = Folder::for_window();
+    folder.succeed("generate --halo 16 --messages 600 -o halo.tscape");
+    let lateness = folder.ask("analyze lateness halo.tscape");
+    let mut window = Window::open(&folder, &["halo.tscape"], &[]);
     window.input("key ctrl+f");
     window.input("type Waitall");
     window.input("key shift+Return");

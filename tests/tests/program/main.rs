@@ -1,5 +1,6 @@
 mod commands;
 mod explaining;
+mod headless;
 mod importing;
 mod keeping;
 mod lateness;
@@ -10,6 +11,7 @@ mod otf2;
 mod overview;
 mod roles;
 mod scale;
+mod snapshots;
 mod statistics;
 mod surviving;
 mod tables;

@@ -1,11 +1,9 @@
 use serde_json::json;
+use tracescape_tests::Folder;
 use tracescape_tests::window::Window;
-use tracescape_tests::{ask, succeed};
-
-use crate::window::ONE_AT_A_TIME;
 
 /// Rank 1 waits 900 µs for rank 0 to send it 2 KiB.
-fn late_sender() -> tempfile::TempDir {
+fn write_late_sender(folder: &Folder) {
     let events = json!([
         {"ph": "M", "name": "process_name", "pid": 0, "args": {"name": "rank 0"}},
         {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "rank 1"}},
@@ -15,30 +13,28 @@ fn late_sender() -> tempfile::TempDir {
         {"ph": "s", "pid": 0, "name": "message", "cat": "message", "id": 1, "ts": 900, "args": {"bytes": 2048}},
         {"ph": "f", "pid": 1, "name": "message", "cat": "message", "id": 1, "ts": 990, "bp": "e"},
     ]);
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("run.json"), events.to_string()).unwrap();
-    folder
+    folder.write("run.json", events.to_string());
 }
 
 #[test]
 fn the_command_gives_each_pair_and_its_wait() {
-    let folder = late_sender();
+    let folder = Folder::empty();
+    write_late_sender(&folder);
     let pair = json!({
         "from": 0, "to": 1, "count": 1, "bytes": 2048,
         "wait_ns": 800_000, "late_sender_ns": 800_000, "late_receiver_ns": 0,
     });
-    assert_eq!(ask(folder.path(), "analyze messages run.json --from 100us")["pairs"], json!([pair]));
-    assert!(succeed(folder.path(), "analyze messages run.json").contains("late senders     900 µs"));
+    assert_eq!(folder.ask("analyze messages run.json --from 100us")["pairs"], json!([pair]));
+    assert!(folder.succeed("analyze messages run.json").contains("late senders    900 µs"));
 }
 
 #[test]
 fn flows_show_unasked_and_the_matrix_leads_to_the_call_that_waited() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = late_sender();
-    let mut window = Window::open(folder.path(), &["run.json"], &[]);
+    let folder = Folder::for_window();
+    write_late_sender(&folder);
+    let mut window = Window::open(&folder, &["run.json"], &[]);
     window.wait_for("the message", |status| status["trace"]["bundled"] == json!([1, 1]));
     window.input("key ctrl+8");
-    window.wait_for("the matrix", |status| status["trace"]["message_cells"] == 1);
-    window.input("mousemove 165 615");
-    assert_eq!(window.input("click 1")["selection"], "MPI_Recv");
+    window.see("Senders are rows");
+    assert_eq!(window.click(165, 615)["selection"], "MPI_Recv");
 }

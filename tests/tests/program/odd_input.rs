@@ -1,9 +1,8 @@
 use std::io::Write;
-use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
-use tracescape_tests::{ask, program};
+use tracescape_tests::{Folder, golden, stderr};
 
 fn fed(command: &mut Command, bytes: &[u8]) -> Output {
     let mut child =
@@ -15,21 +14,16 @@ fn fed(command: &mut Command, bytes: &[u8]) -> Output {
 
 #[test]
 fn a_pipe_gives_what_its_file_gives() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../trace/tests/golden");
+    let folder = Folder::empty();
     for name in ["sampler.json", "skepu.json", "sampler.paje", "profile.0.0.0", "version-1.tscape"] {
-        let bytes = std::fs::read(golden.join(name)).unwrap();
-        std::fs::write(folder.join(name), &bytes).unwrap();
-        let expected = ask(folder, &format!("info {name}"));
+        let bytes = std::fs::read(golden(name)).unwrap();
+        folder.write(name, &bytes);
+        let expected = folder.ask(&format!("info {name}"));
         for pipe in ["-", "/dev/stdin"] {
-            let output = fed(program(folder).args(["info", pipe, "--json"]), &bytes);
+            let output = fed(&mut folder.program(&format!("info {pipe} --json")), &bytes);
             assert!(output.status.success(), "{name} on {pipe}: {output:?}");
-            assert_eq!(
-                serde_json::from_slice::<Value>(&output.stdout).unwrap(),
-                expected,
-                "{name} on {pipe}"
-            );
+            let found: Value = serde_json::from_slice(&output.stdout).unwrap();
+            assert_eq!(found, expected, "{name} on {pipe}");
         }
     }
 }
@@ -43,7 +37,7 @@ fn zstd(window: u8, start: &[u8], blocks: usize) -> Vec<u8> {
 
 #[test]
 fn a_file_past_a_limit_is_refused_within_two_gigabytes() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::empty();
     let event = |id: usize| format!(r#"{{"ph":"i","ts":0,"pid":{id}}}"#);
     // Few blocks between two events, so that no value is too long.
     let bomb = zstd(20, event(0).as_bytes(), 100).repeat(10_000);
@@ -55,9 +49,9 @@ fn a_file_past_a_limit_is_refused_within_two_gigabytes() {
         let mut shell = Command::new("sh");
         shell.args(["-c", r#"ulimit -v 2000000 && exec "$0" info --no-cache -"#]);
         // Each thread sets address space aside.
-        shell.arg(program(folder.path()).get_program()).env("RAYON_NUM_THREADS", "2");
+        shell.arg(folder.beside("tracescape").get_program()).env("RAYON_NUM_THREADS", "2");
         let output = fed(&mut shell, &bytes);
-        let message = String::from_utf8_lossy(&output.stderr);
+        let message = stderr(&output);
         assert!(output.status.code() == Some(1) && message.contains(cause), "{cause}: {message}");
     }
 }

@@ -1,22 +1,17 @@
-use std::path::Path;
-
 use serde_json::json;
-use tracescape_tests::{ask, succeed};
+use tracescape_tests::{Folder, golden};
 
 #[test]
 fn an_otf2_archive_keeps_its_messages_through_convert() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../trace/tests/golden/otf2");
-    std::os::unix::fs::symlink(golden, folder.join("run")).unwrap();
-    let info = ask(folder, "info run/mixed.otf2");
-    assert_eq!(
-        [&info["format"], &info["slices"], &info["warnings"]],
-        [&json!("otf2"), &json!(80), &json!([])]
-    );
-    succeed(folder, "convert run/mixed -o a.tscape");
+    let folder = Folder::empty();
+    std::os::unix::fs::symlink(golden("otf2"), folder.join("run")).unwrap();
+    let info = folder.ask("info run/mixed.otf2");
+    assert_eq!(info["format"], "otf2");
+    assert_eq!(info["slices"], 80);
+    assert_eq!(info["warnings"], json!([]));
+    folder.succeed("convert run/mixed -o a.tscape");
     for file in ["run/mixed.otf2", "a.tscape"] {
-        let messages = ask(folder, &format!("analyze messages {file}"));
+        let messages = folder.ask(&format!("analyze messages {file}"));
         assert_eq!([&messages["count"], &messages["bytes"]], [22, 24_211]);
     }
 }

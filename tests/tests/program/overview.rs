@@ -1,11 +1,9 @@
 use serde_json::json;
-use tracescape_tests::ask;
+use tracescape_tests::Folder;
 use tracescape_tests::window::Window;
 
-use crate::window::ONE_AT_A_TIME;
-
 /// Ten steps of 4 ms: the host loads for three, then waits for a kernel of one.
-fn starving_trace() -> tempfile::TempDir {
+fn write_starving_run(folder: &Folder) {
     let step = |at: i64| {
         [
             ("cpu", "", "load batch", at, 3000),
@@ -17,20 +15,19 @@ fn starving_trace() -> tempfile::TempDir {
     let events: Vec<_> = events
         .map(|(pid, cat, name, ts, dur)| json!({"ph": "X", "pid": pid, "tid": 1, "cat": cat, "name": name, "ts": ts, "dur": dur}))
         .collect();
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("run.json"), json!(events).to_string()).unwrap();
-    folder
+    folder.write("run.json", json!(events).to_string());
 }
 
 #[test]
 fn the_commands_tell_why_a_gpu_idles() {
-    let folder = starving_trace();
-    let usage = ask(folder.path(), "analyze utilisation run.json --to 7ms");
+    let folder = Folder::empty();
+    write_starving_run(&folder);
+    let usage = folder.ask("analyze utilisation run.json --to 7ms");
     assert_eq!(usage["concurrency_ns"], json!([0, 7_000_000, 0]));
-    let found = &ask(folder.path(), "analyze findings run.json")["findings"];
+    let found = &folder.ask("analyze findings run.json")["findings"];
     assert_eq!((&found[0]["kind"], &found[0]["cost_ns"]), (&json!("gpu-starved"), &json!(27_000_000)));
     assert!(found[0]["shares"][0]["name"] == "load batch" && found[1].is_null());
-    let path = ask(folder.path(), "analyze critical-path run.json");
+    let path = folder.ask("analyze critical-path run.json");
     assert_eq!(
         (&path["length_ns"], &path["lines"][1]["on_path_ns"]),
         (&json!(40_000_000), &json!(10_000_000))
@@ -39,19 +36,17 @@ fn the_commands_tell_why_a_gpu_idles() {
 
 #[test]
 fn the_finding_shows_unasked_and_the_panels_lead_to_the_scene() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = starving_trace();
-    let mut window = Window::open(folder.path(), &["run.json"], &[]);
+    let folder = Folder::for_window();
+    write_starving_run(&folder);
+    let mut window = Window::open(&folder, &["run.json"], &[]);
     window.wait_for("the finding", |status| status["trace"]["findings"] == 1);
-    window.input("mousemove 1290 180");
-    assert_eq!(window.input("click 1")["selection"], "load batch");
+    assert_eq!(window.click(1290, 180)["selection"], "load batch");
     window.input("key m");
     window.wait_for("the path's marks", |status| status["trace"]["marked"] == 20);
 
     window.input("key ctrl+4");
-    window.wait_for("the overview", |status| status["trace"]["utilised"] == 2);
-    window.input("mousemove 320 720");
-    let shown = window.input("click 1");
+    window.see("Busy at once");
+    let shown = window.click(320, 720);
     let [from, playhead, to] = ["from", "playhead", "to"].map(|key| shown[key].as_i64().unwrap());
     assert!(25_000_000 < from && from < playhead && playhead < to && to < 38_000_000, "{shown}");
 }

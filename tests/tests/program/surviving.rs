@@ -1,23 +1,19 @@
 //! What a desktop and its user do to a window.
 
 use std::io::Write;
-use std::path::Path;
 use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tracescape_tests::window::Window;
-use tracescape_tests::{Image, run, succeed};
-
-use crate::window::ONE_AT_A_TIME;
+use tracescape_tests::{Folder, golden, stderr, succeed};
 
 #[test]
 fn a_lost_device_costs_neither_the_trace_nor_the_view() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    succeed(folder.path(), "generate --events 20000 --tracks 4 -o a.tscape");
-    let mut window = Window::open(folder.path(), &["--sabotage", "a.tscape"], &[]);
+    let folder = Folder::for_window();
+    folder.succeed("generate --events 20000 --tracks 4 -o a.tscape");
+    let mut window = Window::open(&folder, &["a.tscape"], &[("PROBE_SABOTAGE", "1")]);
     let zoomed = window.input("mousemove 700 400 key w w w mousemove 700 5");
     let before = window.screenshot();
     for (losses, key) in (1..).zip(["F8", "F9", "F10"]) {
@@ -39,10 +35,9 @@ fn a_lost_device_costs_neither_the_trace_nor_the_view() {
 
 #[test]
 fn a_window_comes_back_from_one_pixel_and_from_being_minimised() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    succeed(folder.path(), "generate --events 20000 --tracks 4 -o a.tscape");
-    let mut window = Window::open(folder.path(), &["a.tscape"], &[]);
+    let folder = Folder::for_window();
+    folder.succeed("generate --events 20000 --tracks 4 -o a.tscape");
+    let mut window = Window::open(&folder, &["a.tscape"], &[]);
     let (id, whole) = (window.id, window.input("mousemove 2100 1200 key v"));
     for size in ["1 1", "1 860", "1440 1", "60 40"] {
         window.input(&format!("windowsize --sync {id} {size}"));
@@ -50,7 +45,7 @@ fn a_window_comes_back_from_one_pixel_and_from_being_minimised() {
     }
     // That is what a window manager does to minimise it.
     window.xdotool(&format!("windowunmap --sync {id}"));
-    succeed(folder.path(), "generate --events 30000 --tracks 4 -o a.tscape");
+    folder.succeed("generate --events 30000 --tracks 4 -o a.tscape");
     window.wait_for("a reload while minimised", |status| status["trace"]["slices"] == 30_000);
     window.input(&format!("windowmap --sync {id} windowsize --sync {id} 1440 860 windowfocus --sync {id}"));
     assert_eq!(window.input("key Home")["lanes"], whole["lanes"]);
@@ -67,38 +62,35 @@ khronos_validation.message_id_filter = VUID-StandaloneSpirv-None-10684
 khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT,\
 VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT
 ";
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("vk_layer_settings.txt"), SETTINGS).unwrap();
+    let folder = Folder::for_window();
+    folder.write("vk_layer_settings.txt", SETTINGS);
     let layers = [("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")];
-    let mut window = Window::open(folder.path(), &["--demo"], &layers);
+    let mut window = Window::open(&folder, &["--demo"], &layers);
     for input in ["mousemove 700 400 key w w", "key v", "key w 2", "key v"] {
         window.input(input);
     }
     assert!(window.quit());
-    let log = std::fs::read_to_string(folder.path().join("layers.log")).expect("the layers are installed");
+    let log = std::fs::read_to_string(folder.join("layers.log")).expect("the layers are installed");
     assert_eq!(log, "");
 }
 
 #[test]
 fn a_new_window_is_no_larger_than_its_screen() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::for_window();
     // At this scale, the screen of 2200×1300 has room for 1100×650 points, of which 100 are left for its bars.
-    let window = Window::open(folder.path(), &[], &[("WINIT_X11_SCALE_FACTOR", "2")]);
+    let window = Window::open(&folder, &[], &[("WINIT_X11_SCALE_FACTOR", "2")]);
     let picture = window.screenshot();
     assert_eq!((picture.width, picture.pixels.len()), (2200, 2200 * 1100));
 }
 
 #[test]
 fn a_second_drop_takes_the_place_of_the_load_that_is_under_way() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    succeed(folder.path(), "generate --events 500 -o second.tscape");
-    assert!(Command::new("mkfifo").arg(folder.path().join("endless")).status().unwrap().success());
-    let mut window = Window::open(folder.path(), &[], &[]);
+    let folder = Folder::for_window();
+    folder.succeed("generate --events 500 -o second.tscape");
+    succeed(Command::new("mkfifo").arg(folder.join("endless")));
+    let mut window = Window::open(&folder, &[], &[]);
     window.drop_files(&["endless"]);
-    let mut pipe = std::fs::File::create(folder.path().join("endless")).unwrap();
+    let mut pipe = std::fs::File::create(folder.join("endless")).unwrap();
     window.wait_for("the first load", |status| status["loading"] == "Reading");
     window.drop_files(&["second.tscape"]);
     window.wait_for("the second trace", |status| status["trace"]["slices"] == 500);
@@ -108,20 +100,18 @@ fn a_second_drop_takes_the_place_of_the_load_that_is_under_way() {
     assert_eq!((&status["trace"]["name"], &status["notices"]), (&json!("second.tscape"), &json!([])));
 }
 
-fn write_named(folder: &Path, name: &str) {
+fn write_named(folder: &Folder, name: &str) {
     let slice = json!([{"ph": "X", "name": name, "ts": 0, "dur": 10}]);
-    std::fs::write(folder.join("named.json"), slice.to_string()).unwrap();
+    folder.write("named.json", slice.to_string());
 }
 
 #[test]
 fn letters_of_other_scripts_are_drawn_with_the_fonts_of_the_system() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
+    let folder = Folder::for_window();
     let rendered = |name: &str| {
-        write_named(folder, name);
-        let output = run(folder, "render named.json --size 500x200 -o a.png");
-        (Image::open(&folder.join("a.png")), String::from_utf8(output.stderr).unwrap())
+        write_named(&folder, name);
+        let output = folder.run("render named.json --size 500x200 -o a.png");
+        (folder.image("a.png"), stderr(&output))
     };
     // Boxes would all be alike.
     for names in [["行列", "計算"], ["행렬", "계산"], ["אב", "גד"], ["سلام", "حساب"]] {
@@ -130,27 +120,23 @@ fn letters_of_other_scripts_are_drawn_with_the_fonts_of_the_system() {
     }
     assert!(rendered("\u{5FFFD}").1.contains("No installed font has U+5FFFD"));
 
-    write_named(folder, "行列");
-    let mut window = Window::open(folder, &["named.json"], &[]);
+    write_named(&folder, "行列");
+    let mut window = Window::open(&folder, &["named.json"], &[]);
     window.wait_for("a font", |status| status["system_fonts"] == 1);
     assert_eq!(window.settle()["notices"], json!([]));
 }
 
 #[test]
 fn a_monkey_sends_ten_thousand_actions() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    let (folder, golden) =
-        (folder.path(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../trace/tests/golden"));
-    std::fs::create_dir(folder.join("files")).unwrap();
+    let folder = Folder::for_window();
     for name in ["sampler.json", "sampler.paje", "skepu.json", "profile.0.0.0", "views-1.ron", "sampler.txt"]
     {
-        std::fs::copy(golden.join(name), folder.join("files").join(name)).unwrap();
+        folder.write(&format!("files/{name}"), std::fs::read(golden(name)).unwrap());
     }
-    succeed(folder, "generate --halo 16 --events 3000 -o files/halo.tscape");
-    succeed(folder, "generate --halo 4 --events 500 -o files/halo.parquet");
+    folder.succeed("generate --halo 16 --events 3000 -o files/halo.tscape");
+    folder.succeed("generate --halo 4 --events 500 -o files/halo.parquet");
     let seed = std::env::var("MONKEY_SEED").unwrap_or("1".to_owned());
-    let printed = Window::run_to_end(folder, &["--monkey", &seed, "--monkey-folder", "files"]);
+    let printed = Window::run_to_end(&folder, &[("PROBE_MONKEY", &seed)]);
     let report: Value = serde_json::from_str(&printed).unwrap();
     assert!(report["actions"] == 10_000 && report["met"].as_array().unwrap().len() > 15, "{report}");
 }

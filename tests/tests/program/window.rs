@@ -1,13 +1,10 @@
 use std::io::Write;
 use std::path::Path;
-use std::sync::Mutex;
+use std::process::Command;
 
 use serde_json::{Value, json};
-use tracescape_tests::Image;
 use tracescape_tests::window::Window;
-
-/// Two windows at once on a software adapter are too slow for a double click.
-pub static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+use tracescape_tests::{Folder, Image, succeed};
 
 /// A CPU thread with `steps` tiny steps inside one long slice, which launches a GPU's kernel.
 fn write_trace(path: &Path, steps: u32) {
@@ -45,10 +42,9 @@ fn visibly(window: &mut Window, input: &str) -> Value {
 
 #[test]
 fn a_dropped_trace_can_be_zoomed_flown_through_aggregated_and_clicked() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    write_trace(&folder.path().join("min spår.json"), 10_000);
-    let mut window = Window::open(folder.path(), &[], &[]);
+    let folder = Folder::for_window();
+    write_trace(&folder.join("min spår.json"), 10_000);
+    let mut window = Window::open(&folder, &[], &[]);
     assert_eq!((window.title().as_str(), &window.status()["trace"]), ("Tracescape", &Value::Null));
 
     window.drop_files(&["min spår.json"]);
@@ -84,14 +80,9 @@ fn a_dropped_trace_can_be_zoomed_flown_through_aggregated_and_clicked() {
     assert_eq!(window.input("key bracketleft")["level"], level + 5);
     assert_eq!(visibly(&mut window, "key r")["time"], "Raw");
     assert_eq!(visibly(&mut window, "key 0")["level"], level);
-    assert_eq!(
-        [
-            &whole["lanes"],
-            &visibly(&mut window, "key minus")["lanes"],
-            &visibly(&mut window, "key equal")["lanes"]
-        ],
-        [4, 3, 4]
-    );
+    assert_eq!(whole["lanes"], 4);
+    assert_eq!(visibly(&mut window, "key minus")["lanes"], 3);
+    assert_eq!(visibly(&mut window, "key equal")["lanes"], 4);
     let grouped = visibly(&mut window, "key g");
     assert_eq!((&grouped["grouping"], &grouped["lanes"]), (&json!("Device"), &json!(3)));
     assert_eq!(visibly(&mut window, "key g")["lanes"], 2);
@@ -103,14 +94,10 @@ fn a_dropped_trace_can_be_zoomed_flown_through_aggregated_and_clicked() {
     let (x, y) = first_slice_at(&window.screenshot(), 700);
     window.input(&format!("mousemove {x} {y}"));
     assert!(visibly(&mut window, "click 1")["selection"].is_string());
-    assert!(
-        window.drag(1, (600, 700), (680, 700))["camera"]["yaw"].as_f64() > solid["camera"]["yaw"].as_f64()
-    );
-    assert!(
-        visibly(&mut window, "keydown w sleep 0.3 keyup w")["camera"]["slot"].as_f64()
-            < solid["camera"]["slot"].as_f64()
-    );
-    assert!(visibly(&mut window, "click 4")["camera"]["zoom"].as_f64() > solid["camera"]["zoom"].as_f64());
+    let camera = |trace: &Value, key: &str| trace["camera"][key].as_f64();
+    assert!(camera(&window.drag(1, (600, 700), (680, 700)), "yaw") > camera(&solid, "yaw"));
+    assert!(camera(&visibly(&mut window, "keydown w sleep 0.3 keyup w"), "slot") < camera(&solid, "slot"));
+    assert!(camera(&visibly(&mut window, "click 4"), "zoom") > camera(&solid, "zoom"));
 
     // Typing goes to the find box and the palette, and not to the keys' commands.
     window.input("key ctrl+f");
@@ -128,12 +115,10 @@ fn a_dropped_trace_can_be_zoomed_flown_through_aggregated_and_clicked() {
 
 #[test]
 fn the_open_trace_outlasts_a_bad_file_a_cancelled_load_and_its_own_change() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    let path = |name: &str| folder.path().join(name);
-    write_trace(&path("a.json"), 100);
-    std::fs::write(path("bad.json"), "<html>").unwrap();
-    let mut window = Window::open(folder.path(), &["a.json"], &[]);
+    let folder = Folder::for_window();
+    write_trace(&folder.join("a.json"), 100);
+    folder.write("bad.json", "<html>");
+    let mut window = Window::open(&folder, &["a.json"], &[]);
     let zoomed = window.input("mousemove 900 600 key w w w w");
     assert!(span(&zoomed) < 90_000_000);
 
@@ -145,9 +130,9 @@ fn the_open_trace_outlasts_a_bad_file_a_cancelled_load_and_its_own_change() {
     );
 
     // A pipe that never ends is a load that lasts for as long as the test needs.
-    assert!(std::process::Command::new("mkfifo").arg(path("endless")).status().unwrap().success());
+    succeed(Command::new("mkfifo").arg(folder.join("endless")));
     window.drop_files(&["endless"]);
-    let mut pipe = std::fs::File::create(path("endless")).unwrap();
+    let mut pipe = std::fs::File::create(folder.join("endless")).unwrap();
     window.wait_for("the load", |status| status["loading"] == "Reading");
     window.xdotool("key r");
     window.wait_for("a key to work during the load", |status| {
@@ -156,25 +141,24 @@ fn the_open_trace_outlasts_a_bad_file_a_cancelled_load_and_its_own_change() {
     assert_eq!(window.input("key r Escape"), zoomed);
     assert!((0..1_000).any(|_| pipe.write_all(&[b' '; 4096]).is_err()), "the cancelled loader still reads");
 
-    write_trace(&path("a.json"), 200);
+    write_trace(&folder.join("a.json"), 200);
     window.wait_for("the reload", |status| status["trace"]["slices"] == 203);
     let reloaded = window.settle()["trace"].take();
     assert_eq!((&reloaded["from"], &reloaded["to"]), (&zoomed["from"], &zoomed["to"]));
 
-    write_trace(&path("b.json"), 0);
+    write_trace(&folder.join("b.json"), 0);
     window.drop_files(&["a.json", "b.json"]);
     window.wait_for("two files as one trace", |status| status["trace"]["slices"] == 206);
 }
 
 #[test]
 fn the_theme_and_recent_files_outlast_the_window_and_hidpi_scales_it() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    write_trace(&folder.path().join("a.json"), 10);
+    let folder = Folder::for_window();
+    write_trace(&folder.join("a.json"), 10);
     let is_light = |picture: Image| {
         picture.pixels.iter().filter(|pixel| pixel[0] > 200).count() > picture.pixels.len() / 2
     };
-    let mut window = Window::open(folder.path(), &["a.json"], &[]);
+    let mut window = Window::open(&folder, &["a.json"], &[]);
     let (_, first_row) = first_slice_at(&window.screenshot(), 700);
     assert!(!is_light(window.screenshot()));
     for input in ["key ctrl+p", "type theme", "key Return"] {
@@ -187,7 +171,7 @@ fn the_theme_and_recent_files_outlast_the_window_and_hidpi_scales_it() {
     assert!((behind / before - 155.0 / 255.0).abs() < 0.01, "{before} became {behind}");
     assert!(is_light(light) && window.quit());
 
-    let mut window = Window::open(folder.path(), &[], &[("WINIT_X11_SCALE_FACTOR", "1.5")]);
+    let mut window = Window::open(&folder, &[], &[("WINIT_X11_SCALE_FACTOR", "1.5")]);
     assert!(window.screenshot().width == 2160 && is_light(window.screenshot()));
     // The one recent file stands centred below the drop target.
     window.input("mousemove 1080 880");
@@ -196,36 +180,26 @@ fn the_theme_and_recent_files_outlast_the_window_and_hidpi_scales_it() {
     window.settle();
     let (_, y) = window.screenshot().coloured().find(|&(x, y)| x == 1050 && y > 190).unwrap();
     assert!(y.abs_diff((first_row - 4) * 3 / 2) <= 3);
-    window.input(&format!("mousemove 1050 {}", y + 6));
-    assert_eq!(window.input("click 1")["selection"], "epoch");
+    assert_eq!(window.click(1050, y + 6)["selection"], "epoch");
 }
 
 #[test]
 fn the_window_follows_a_running_program() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    let mut heat = tracescape_tests::example(folder.path(), "heat").arg("--long").spawn().unwrap();
-    let signal = |name: &str, id: u32| {
-        assert!(
-            std::process::Command::new("sh")
-                .args(["-c", &format!("kill -{name} {id}")])
-                .status()
-                .unwrap()
-                .success()
-        )
-    };
-    while folder.path().join("heat.tscape").metadata().map_or(0, |file| file.len()) < 20_000 {
+    let folder = Folder::for_window();
+    let mut heat = folder.example("heat").arg("--long").spawn().unwrap();
+    let id = heat.id();
+    let signal = |name: &str| succeed(Command::new("sh").args(["-c", &format!("kill -{name} {id}")]));
+    while folder.join("heat.tscape").metadata().map_or(0, |file| file.len()) < 20_000 {
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
-    signal("STOP", heat.id());
-    let mut window = Window::open(folder.path(), &["heat.tscape"], &[]);
-    let id = heat.id();
+    signal("STOP");
+    let mut window = Window::open(&folder, &["heat.tscape"], &[]);
     let run_on = |window: &mut Window| {
         let before = window.status()["trace"]["slices"].as_u64().unwrap();
-        signal("CONT", id);
+        signal("CONT");
         let status = window
             .wait_for("more slices", |status| status["trace"]["slices"].as_u64() > Some(before + 20_000));
-        signal("STOP", id);
+        signal("STOP");
         assert!(status["loading"].is_null() && status["trace"]["live"] == true);
         window.settle()["trace"].take()
     };

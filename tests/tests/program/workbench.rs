@@ -1,9 +1,8 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use tracescape_tests::Folder;
 use tracescape_tests::window::Window;
-
-use crate::window::ONE_AT_A_TIME;
 
 /// Three threads of 100 steps. Every tenth is `slow` µs long.
 fn write_run(path: &Path, slow: u32) {
@@ -16,25 +15,21 @@ fn write_run(path: &Path, slow: u32) {
 }
 
 /// A stand-in for the system's file dialog, which always chooses `name`. Gives the search path with it.
-fn dialog_choosing(folder: &Path, name: &str) -> String {
+fn dialog_choosing(folder: &Folder, name: &str) -> String {
     use std::os::unix::fs::PermissionsExt;
     let script = folder.join("zenity");
     std::fs::write(&script, format!("#!/bin/sh\necho '{}'\n", folder.join(name).display())).unwrap();
     std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
-    format!("{}:{}", folder.display(), std::env::var("PATH").unwrap())
+    format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap())
 }
 
 #[test]
 fn a_query_a_pin_a_bookmark_and_the_panels_come_back_with_a_saved_workspace() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    write_run(&folder.path().join("a.json"), 50);
-    let path = dialog_choosing(folder.path(), "mine.ron");
-    let mut window = Window::open(
-        folder.path(),
-        &["a.json"],
-        &[("PATH", &path), ("DBUS_SESSION_BUS_ADDRESS", "disabled:")],
-    );
+    let folder = Folder::for_window();
+    write_run(&folder.join("a.json"), 50);
+    let path = dialog_choosing(&folder, "mine.ron");
+    let environment = [("PATH", path.as_str()), ("DBUS_SESSION_BUS_ADDRESS", "disabled:")];
+    let mut window = Window::open(&folder, &["a.json"], &environment);
     window.input("key ctrl+f");
     assert_eq!(window.input("type dur>30us")["hits"], 30);
     window.input("key space");
@@ -51,11 +46,11 @@ fn a_query_a_pin_a_bookmark_and_the_panels_come_back_with_a_saved_workspace() {
     let saved = window.input("key x");
     assert!(whole["to"] != saved["to"] && saved["hits"] == 15, "{saved}");
     window.input("key ctrl+s");
-    window.wait_for("the workspace", |_| folder.path().join("mine.ron").exists());
+    window.wait_for("the workspace", |_| folder.join("mine.ron").exists());
     let panels = window.status()["panels"].take();
     drop(window);
 
-    let mut window = Window::open(folder.path(), &[], &[]);
+    let mut window = Window::open(&folder, &[], &[]);
     window.drop_files(&["mine.ron"]);
     window.wait_for("its bookmark", |status| status["trace"]["bookmarks"] == 1);
     let status = window.settle();
@@ -63,20 +58,17 @@ fn a_query_a_pin_a_bookmark_and_the_panels_come_back_with_a_saved_workspace() {
     for key in ["name", "search", "hits", "pinned"] {
         assert_eq!(status["trace"][key], saved[key], "{key}");
     }
-    assert!(
-        status["trace"]["from"].as_i64().unwrap().abs_diff(saved["from"].as_i64().unwrap()) <= 2,
-        "{status} {saved}"
-    );
+    let [now, then] = [&status["trace"], &saved].map(|trace| trace["from"].as_i64().unwrap());
+    assert!(now.abs_diff(then) <= 2, "{status} {saved}");
 }
 
 #[test]
 fn two_runs_share_one_camera_and_filter_and_a_bad_second_run_leaves_both() {
-    let _turn = ONE_AT_A_TIME.lock();
-    let folder = tempfile::tempdir().unwrap();
-    write_run(&folder.path().join("a.json"), 50);
-    write_run(&folder.path().join("b.json"), 80);
-    std::fs::write(folder.path().join("bad.json"), "no trace").unwrap();
-    let mut window = Window::open(folder.path(), &["a.json", "--compare", "b.json"], &[]);
+    let folder = Folder::for_window();
+    write_run(&folder.join("a.json"), 50);
+    write_run(&folder.join("b.json"), 80);
+    folder.write("bad.json", "no trace");
+    let mut window = Window::open(&folder, &["a.json", "--compare", "b.json"], &[]);
     window.wait_for("the second run", |status| status["second"]["name"] == "b.json");
     let start = |window: &mut Window| {
         let status = window.settle();

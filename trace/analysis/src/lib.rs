@@ -4,14 +4,19 @@
 //! re-export serves Tracescape's own crates, and may change in any release.
 
 pub mod activity;
+pub mod analyses;
+pub mod analysis;
 pub mod bundles;
 pub mod calls;
+pub mod command;
 pub mod communication;
 pub mod dataflow;
 pub mod filter;
 pub mod findings;
 pub mod logical;
 pub mod path;
+pub mod report;
+pub mod sheet;
 pub mod summary;
 pub mod utilisation;
 pub mod views;

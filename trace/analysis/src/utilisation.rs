@@ -1,4 +1,4 @@
-//! How many devices are busy, communicating or idle, after ParaGraph's displays. A device here is
+//! How many workers are busy, communicating or idle, after ParaGraph's displays. A worker is
 //! a thread, or a GPU with all its streams.
 
 use std::ops::Range;
@@ -10,19 +10,20 @@ use tracescape_core::{Error, Nanos, Progress, TrackId};
 
 use crate::filter::Scope;
 
-/// Beyond this many devices, neighbours share a spoke.
+/// Beyond this many workers, neighbours share a spoke.
 pub const MAX_SPOKES: usize = 64;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Utilisation {
     pub start_ns: Nanos,
     pub end_ns: Nanos,
-    pub devices: Vec<DeviceUse>,
-    /// The time during which exactly 0, 1, 2… devices were busy.
+    #[serde(rename = "devices")]
+    pub workers: Vec<WorkerUse>,
+    /// The time during which exactly 0, 1, 2… workers were busy.
     pub concurrency_ns: Vec<Nanos>,
     /// The last bin may be shorter.
     pub bin_ns: Nanos,
-    /// By bin: the mean number of devices in that state.
+    /// By bin: the mean number of workers in that state.
     pub busy: Vec<f64>,
     pub communicating: Vec<f64>,
     #[serde(skip)]
@@ -30,7 +31,7 @@ pub struct Utilisation {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct DeviceUse {
+pub struct WorkerUse {
     pub name: String,
     pub path: Vec<String>,
     pub is_gpu: bool,
@@ -47,8 +48,8 @@ pub struct DeviceUse {
 /// Of a Kiviat chart.
 #[derive(Clone, Debug)]
 pub struct Spoke {
-    pub devices: Range<usize>,
-    /// By bin: the share of its devices' time that they are busy.
+    pub workers: Range<usize>,
+    /// By bin: the share of its workers' time that they are busy.
     pub loads: Vec<f32>,
 }
 
@@ -63,20 +64,20 @@ impl Utilisation {
         ((time.saturating_sub(self.start_ns).max(0) / self.bin_ns) as usize).min(self.busy.len().max(1) - 1)
     }
 
-    /// Of all devices' time: busy, communicating and idle.
+    /// Of all workers' time: busy, communicating and idle.
     pub fn shares(&self) -> [f64; 3] {
-        let whole = ((self.end_ns - self.start_ns) as f64 * self.devices.len() as f64).max(1.0);
+        let whole = ((self.end_ns - self.start_ns) as f64 * self.workers.len() as f64).max(1.0);
         let share =
-            |of: fn(&DeviceUse) -> Nanos| self.devices.iter().map(|one| of(one) as f64).sum::<f64>() / whole;
+            |of: fn(&WorkerUse) -> Nanos| self.workers.iter().map(|one| of(one) as f64).sum::<f64>() / whole;
         [share(|one| one.busy_ns), share(|one| one.communicating_ns), share(|one| one.idle_ns)]
     }
 }
 
-/// What the devices of one spoke did in one window. Pairs are of busy and communicating time.
+/// What the workers of one spoke did in one window. Pairs are of busy and communicating time.
 struct Tally {
-    devices: Vec<([Nanos; 2], Option<Range<Nanos>>)>,
+    workers: Vec<([Nanos; 2], Option<Range<Nanos>>)>,
     bins: Vec<[i128; 2]>,
-    /// Twice the time at which a device begins to be busy, plus one; or twice that at which it ends.
+    /// Twice the time at which a worker begins to be busy, plus one; or twice that at which it ends.
     edges: Vec<u64>,
 }
 
@@ -96,7 +97,7 @@ pub(super) fn measure(
     let (length, workers) = ((end_ns - start_ns) as u64, &roster.workers);
     let bin_ns = length.div_ceil(bins.max(1) as u64).max(1);
     let (bins, per_spoke) = (length.div_ceil(bin_ns) as usize, workers.len().div_ceil(MAX_SPOKES).max(1));
-    let device = |worker: &Worker| DeviceUse {
+    let worker = |worker: &Worker| WorkerUse {
         name: roster.name(worker),
         path: roster.path(worker).into_iter().map(str::to_owned).collect(),
         is_gpu: worker.is_gpu,
@@ -109,7 +110,7 @@ pub(super) fn measure(
     let mut all = Utilisation {
         start_ns,
         end_ns,
-        devices: workers.iter().map(device).collect(),
+        workers: workers.iter().map(worker).collect(),
         concurrency_ns: vec![0; workers.len() + 1],
         bin_ns: bin_ns as Nanos,
         ..Utilisation::default()
@@ -128,13 +129,13 @@ pub(super) fn measure(
         };
         for (levels, tallies) in batch.par_iter().map(of_window).collect::<Result<Vec<_>, Error>>()? {
             all.concurrency_ns.iter_mut().zip(levels).for_each(|(sum, more)| *sum += more);
-            let found = tallies.iter().flat_map(|tally| &tally.devices);
-            for (device, ([busy, communicating], active)) in all.devices.iter_mut().zip(found) {
-                device.busy_ns += busy;
-                device.communicating_ns += communicating;
-                device.idle_ns -= busy + communicating;
+            let found = tallies.iter().flat_map(|tally| &tally.workers);
+            for (worker, ([busy, communicating], active)) in all.workers.iter_mut().zip(found) {
+                worker.busy_ns += busy;
+                worker.communicating_ns += communicating;
+                worker.idle_ns -= busy + communicating;
                 if let Some(active) = active {
-                    device.active.get_or_insert(active.clone()).end = active.end;
+                    worker.active.get_or_insert(active.clone()).end = active.end;
                 }
             }
             for (sums, tally) in by_spoke.iter_mut().zip(tallies) {
@@ -151,9 +152,9 @@ pub(super) fn measure(
         (0..bins).map(|bin| sum(bin) as f64 / lengths[bin]).collect()
     });
     let spoke = |(nth, sums): (usize, &Vec<[i128; 2]>)| {
-        let devices = nth * per_spoke..((nth + 1) * per_spoke).min(workers.len());
-        let load = |(sum, length): (&[i128; 2], &f64)| (sum[0] as f64 / length / devices.len() as f64) as f32;
-        Spoke { loads: sums.iter().zip(&lengths).map(load).collect(), devices }
+        let workers = nth * per_spoke..((nth + 1) * per_spoke).min(workers.len());
+        let load = |(sum, length): (&[i128; 2], &f64)| (sum[0] as f64 / length / workers.len() as f64) as f32;
+        Spoke { loads: sums.iter().zip(&lengths).map(load).collect(), workers }
     };
     all.spokes = by_spoke.iter().enumerate().map(spoke).collect();
     Ok(all)
@@ -167,7 +168,7 @@ fn tally(
     progress: &Progress,
 ) -> Result<Tally, Error> {
     let bins = ((window.end - grid.start_ns) as u64).div_ceil(grid.bin_ns as u64) as usize;
-    let mut tally = Tally { devices: Vec::new(), bins: vec![[0; 2]; bins], edges: Vec::new() };
+    let mut tally = Tally { workers: Vec::new(), bins: vec![[0; 2]; bins], edges: Vec::new() };
     for worker in workers {
         progress.advance(1)?;
         let stints = roster.stints(worker, window)?;
@@ -189,7 +190,7 @@ fn tally(
             }
         }
         let active = stints.first().zip(stints.last()).map(|(first, last)| first.time.start..last.time.end);
-        tally.devices.push((times, active));
+        tally.workers.push((times, active));
     }
     Ok(tally)
 }

@@ -4,6 +4,7 @@ type Work<T> = Box<dyn FnOnce() -> T + Send>;
 
 /// A value that the thread pool works out. Whoever asks for it before the pool has begun does the
 /// work itself, so waiting is safe even on the pool's only thread. Dropping it calls the work off.
+#[derive(Clone)]
 pub struct Background<T>(Arc<LazyLock<T, Work<T>>>);
 
 impl<T: Send + Sync + 'static> Background<T> {
@@ -20,11 +21,5 @@ impl<T: Send + Sync + 'static> Background<T> {
 
     pub fn wait(&self) -> &T {
         &self.0
-    }
-}
-
-impl<T> Clone for Background<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
     }
 }

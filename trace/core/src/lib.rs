@@ -20,8 +20,11 @@ pub mod sink;
 mod stamp;
 pub mod states;
 mod stored;
+pub mod sweep;
 pub mod text;
+pub mod text_file;
 pub mod totals;
+pub mod vocabulary;
 mod walk;
 pub mod whole;
 

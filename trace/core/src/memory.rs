@@ -37,7 +37,7 @@ pub struct Memory {
     reading: AtomicU64,
     /// A cached file that is to go if it proves damaged.
     cached: OnceLock<PathBuf>,
-    faults: Arc<Faults>,
+    pub(crate) faults: Arc<Faults>,
 }
 
 #[derive(Debug, Default)]
@@ -100,12 +100,6 @@ impl Memory {
     /// In bytes.
     pub fn quarter(&self) -> u64 {
         self.budget / 4
-    }
-
-    /// Gives the bytes' offset in the scratch file, or none if the caller is to keep them: while
-    /// there is room for that, or when no disk takes them.
-    pub(crate) fn spill_if_full(&self, bytes: &[u8]) -> Option<u64> {
-        (!self.keeps(bytes.len())).then(|| self.spill(bytes)).flatten()
     }
 
     /// Counts the bytes, and tells whether there is room to keep them for good.
@@ -213,10 +207,6 @@ impl Memory {
     /// Fails if any part of the trace could not be read.
     pub fn check(&self) -> io::Result<()> {
         self.faults.check()
-    }
-
-    pub(crate) fn fault_log(&self) -> Arc<Faults> {
-        self.faults.clone()
     }
 
     pub fn faults(&self) -> Vec<String> {

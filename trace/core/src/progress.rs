@@ -2,6 +2,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::Error;
+use crate::memory::locked;
 
 /// Shared between a long job and whoever watches or cancels it.
 #[derive(Debug, Default)]
@@ -15,9 +16,7 @@ pub struct Progress {
 impl Progress {
     /// Starts a stage of `total` units of work; 0 when the amount is unknown.
     pub fn begin(&self, stage: &'static str, total: u64) {
-        if let Ok(mut current) = self.stage.lock() {
-            *current = stage;
-        }
+        *locked(&self.stage) = stage;
         self.done.store(0, Relaxed);
         self.total.store(total, Relaxed);
     }

@@ -33,7 +33,7 @@ pub fn write_for(
     };
     let attempt = || {
         let old = fs::metadata(path).ok().filter(|_| readers == Readers::Usual);
-        // A pipe or a device is written to, and never replaced.
+        // A pipe or a special file is written to, and never replaced.
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return buffered(&File::options().write(true).open(path)?);
         }
@@ -42,7 +42,8 @@ pub fn write_for(
             target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let name: String =
             target.file_name().unwrap_or_default().to_string_lossy().chars().take(48).collect();
-        let create = if old.is_some() || readers == Readers::Owner { private::create } else { usual };
+        let is_private = old.is_some() || readers == Readers::Owner;
+        let create = |path: &Path| if is_private { private::create(path) } else { File::create_new(path) };
         let mut file = tempfile::Builder::new().prefix(&format!(".{name}.")).make_in(folder, create)?;
         buffered(file.as_file())?;
         old.iter().try_for_each(|old| inherit(file.as_file(), old))?;
@@ -53,10 +54,6 @@ pub fn write_for(
         Ok(())
     };
     attempt().map_err(|cause| Error::Write { file: path.display().to_string(), cause })
-}
-
-fn usual(path: &Path) -> io::Result<File> {
-    File::create_new(path)
 }
 
 /// Where the links lead, even if nothing is there yet.

@@ -4,12 +4,13 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use tracescape_core::input::{Pace, Previews};
 use tracescape_core::memory::Memory;
 use tracescape_core::native::{self, Correction, Purpose, open_paged};
 use tracescape_core::{Error, Follower, Progress, Trace, private};
 
 use crate::cache::CacheEntry;
-use crate::import::{self, TimeUnit};
+use crate::import::{self, Reading, TimeUnit};
 
 /// A file of fewer slices is read whole, if they fit: that checks every frame, and takes no time.
 const MIN_PAGED: u64 = 2_000_000;
@@ -65,38 +66,25 @@ impl Opener {
         preview: Option<&(dyn Fn(Trace) + Sync)>,
         progress: &Progress,
     ) -> Result<Opened, Error> {
-        let corrected = preview.map(|show| move |trace: Trace| show(self.corrected(trace)));
-        let opened = self.open_as_recorded(paths, corrected.as_ref().map(|show| show as _), progress)?;
-        Ok(Opened { trace: self.corrected(opened.trace), ..opened })
-    }
-
-    /// After its [`correction`](Self::correction).
-    pub fn corrected(&self, mut trace: Trace) -> Trace {
-        self.correction.iter().for_each(|correct| correct(&mut trace));
-        trace
-    }
-
-    fn open_as_recorded(
-        &self,
-        paths: &[PathBuf],
-        preview: Option<&(dyn Fn(Trace) + Sync)>,
-        progress: &Progress,
-    ) -> Result<Opened, Error> {
+        let opened = |trace: Trace, to_cache| Opened { trace: self.corrected(trace), to_cache };
         progress.begin("Opening", 0);
         let memory = self.budget();
         let is_large = |trace: &Trace| trace.slice_count() >= MIN_PAGED.min(memory.quarter() / BYTES_A_SLICE);
         if let ([path], Some(_)) = (paths, self.memory)
             && let Some(trace) = open_paged(path, Purpose::Itself, &memory).filter(is_large)
         {
-            return Ok(Opened { trace, to_cache: None });
+            return Ok(opened(trace, None));
         }
         let sources = import::sources_of(paths)?;
         let folder = self.folder.as_ref().filter(|_| self.uses_cache && self.memory.is_some());
         let entry = folder.and_then(|folder| CacheEntry::new(folder, sources, self.time_unit));
         if let Some(trace) = entry.as_ref().and_then(|entry| entry.open(&memory)) {
-            return Ok(Opened { trace, to_cache: None });
+            return Ok(opened(trace, None));
         }
-        let trace = import::open_within(paths, memory.clone(), self.time_unit, preview, progress)?;
+        let corrected = preview.map(|show| move |trace: Trace| show(self.corrected(trace)));
+        let previews = corrected.as_ref().map(|show| Previews::new(show, Pace::USUAL));
+        let (time_unit, previews) = (self.time_unit, previews.as_ref());
+        let trace = Reading { memory: memory.clone(), time_unit, previews, progress }.open(paths)?;
         // A small `.tscape` file is as quick to read as its copy would be.
         let is_slow = |entry: &CacheEntry| match (paths, trace.format()) {
             ([_], "tscape") => is_large(&trace),
@@ -106,8 +94,14 @@ impl Opener {
                     || is_large(&trace)
             }
         };
-        let entry = entry.filter(|_| trace.has_timeline());
-        Ok(Opened { to_cache: entry.filter(is_slow).filter(CacheEntry::is_current), trace })
+        let to_cache = entry.filter(|_| trace.has_timeline()).filter(is_slow).filter(CacheEntry::is_current);
+        Ok(opened(trace, to_cache))
+    }
+
+    /// After its [`correction`](Self::correction).
+    pub fn corrected(&self, mut trace: Trace) -> Trace {
+        self.correction.iter().for_each(|correct| correct(&mut trace));
+        trace
     }
 
     /// A place for a file beside the cache. It keeps for its owner alone what is written over it.

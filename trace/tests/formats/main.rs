@@ -1,5 +1,7 @@
+mod analyses;
 mod archives;
 mod calls;
+mod catalogue;
 mod chrome;
 mod damage;
 mod dataflow;

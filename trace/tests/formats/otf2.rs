@@ -340,7 +340,7 @@ fn an_accelerator_is_a_gpu_and_regions_have_the_roles_that_they_declare() {
     use tracescape_analysis::utilisation::utilisation;
     let trace = open(&golden().join("offload.otf2")).unwrap();
     for trace in [read(saved(&trace, "a.tscape")), read(saved(&trace, "a.json")), trace] {
-        let devices = utilisation(&Scope::whole(trace.into()), 1, &Progress::default()).unwrap().devices;
+        let devices = utilisation(&Scope::whole(trace.into()), 1, &Progress::default()).unwrap().workers;
         let states: Vec<_> =
             devices.iter().map(|one| (one.is_gpu, one.busy_ns, one.communicating_ns, one.idle_ns)).collect();
         assert_eq!(states, [(false, 60, 10, 30), (true, 70, 0, 30)]);

@@ -8,7 +8,7 @@ use tracescape_analysis::filter::{RoleRule, Scope};
 use tracescape_analysis::findings::findings;
 use tracescape_analysis::path::critical_path;
 use tracescape_analysis::utilisation::utilisation;
-use tracescape_analysis::views::embedded;
+use tracescape_core::model::internals::views as embedded;
 use tracescape_trace::{Progress, Role, Slice, Trace};
 
 use crate::{dump, golden, has_warning, read, saved};

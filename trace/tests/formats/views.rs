@@ -384,7 +384,8 @@ fn embedded_views_survive_conversion_paging_and_the_cache() {
     let cached = open();
     assert!(cached.to_cache.is_none());
     for trace in [read(bytes), read(&converted), paged(folder.path(), &converted).0, cached.trace] {
-        let titles = views::embedded(&trace).map(|text| ViewFile::parse(text).unwrap().views.remove(0).title);
+        let titles = tracescape_core::model::internals::views(&trace)
+            .map(|text| ViewFile::parse(text).unwrap().views.remove(0).title);
         assert_eq!(titles.collect::<Vec<_>>(), ["Names"]);
     }
 }

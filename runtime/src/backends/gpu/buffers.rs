@@ -6,22 +6,19 @@
 use std::ops::Range;
 use std::panic::Location;
 
+use tracescape_core::memory::locked;
 use wgpu::BufferUsages;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::faults::Slot;
-use super::kernel::WORDS;
+use super::pipeline::WORDS;
 use super::submitter::Request;
-use super::{Gpu, lock};
+use super::{Gpu, new_buffer};
 use crate::ErrorKind;
 use crate::record::{self, Direction, Subject};
 
 const MAX_POOLED_BYTES: u64 = 512 << 20;
 const MAX_POOLED: usize = 256;
-
-/// Oldest first.
-#[derive(Default)]
-pub(super) struct Pool(Vec<wgpu::Buffer>);
 
 pub(super) struct Pooled {
     gpu: &'static Gpu,
@@ -29,7 +26,7 @@ pub(super) struct Pooled {
 }
 
 /// A container's elements.
-pub(crate) struct DeviceBuffer {
+pub(crate) struct GpuBuffer {
     pub(super) memory: Pooled,
     /// Set if a call made them.
     pub(super) slot: Option<Slot>,
@@ -37,8 +34,8 @@ pub(crate) struct DeviceBuffer {
 
 impl Gpu {
     /// Room for `len` elements, holding anything.
-    pub fn buffer(&'static self, len: usize) -> Result<DeviceBuffer, ErrorKind> {
-        Ok(DeviceBuffer { memory: self.storage(len)?, slot: None })
+    pub fn buffer(&'static self, len: usize) -> Result<GpuBuffer, ErrorKind> {
+        Ok(GpuBuffer { memory: self.storage(len)?, slot: None })
     }
 
     pub(super) fn storage(&'static self, len: usize) -> Result<Pooled, ErrorKind> {
@@ -69,11 +66,9 @@ impl Gpu {
         self.submit(|encoder| {
             for (buffer, words) in parts {
                 let bytes = 4 * (words.end - words.start);
+                let size = bytes.next_multiple_of(256).min(buffer.size());
                 let staging = self
-                    .pooled(
-                        bytes.next_multiple_of(256).min(buffer.size()),
-                        BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-                    )
+                    .pooled(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
                     .expect("the host has room for a download");
                 encoder.copy_buffer_to_buffer(buffer, 4 * words.start, &staging.buffer, 0, bytes);
                 encoder.map_buffer_on_submit(&staging.buffer, wgpu::MapMode::Read, .., drop);
@@ -90,21 +85,16 @@ impl Gpu {
     }
 
     fn pooled(&'static self, size: u64, usage: BufferUsages) -> Result<Pooled, ErrorKind> {
-        let mut pool = lock(&self.pool);
-        let buffer = match pool.0.iter().rposition(|buffer| buffer.size() == size && buffer.usage() == usage)
-        {
-            Some(index) => pool.0.remove(index),
-            None => {
-                let descriptor =
-                    wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-                self.checked(wgpu::ErrorFilter::OutOfMemory, || self.device.create_buffer(&descriptor))?
-            }
+        let mut pool = locked(&self.pool);
+        let buffer = match pool.iter().rposition(|buffer| buffer.size() == size && buffer.usage() == usage) {
+            Some(index) => pool.remove(index),
+            None => self.checked(wgpu::ErrorFilter::OutOfMemory, || new_buffer(&self.device, size, usage))?,
         };
         Ok(Pooled { gpu: self, buffer })
     }
 }
 
-impl DeviceBuffer {
+impl GpuBuffer {
     pub fn clear(&self) {
         self.memory.gpu.submit(|encoder| encoder.clear_buffer(&self.memory.buffer, 0, None));
     }
@@ -118,7 +108,7 @@ impl DeviceBuffer {
         if words.is_empty() {
             return;
         }
-        let _transfer = record::transfer(Direction::ToDevice, subject, at);
+        let _transfer = record::transfer(Direction::ToGpu, subject, at);
         let (contents, usage) =
             (bytemuck::cast_slice(words), BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
         let staging = BufferInitDescriptor { label: None, contents, usage };
@@ -160,7 +150,7 @@ impl Pooled {
 
 impl Drop for Pooled {
     fn drop(&mut self) {
-        let pool = &mut lock(&self.gpu.pool).0;
+        let pool = &mut *locked(&self.gpu.pool);
         pool.push(self.buffer.clone());
         while pool.len() > MAX_POOLED || pool.iter().map(wgpu::Buffer::size).sum::<u64>() > MAX_POOLED_BYTES {
             pool.remove(0);

@@ -14,7 +14,7 @@ impl Gpu {
         Ok((self.dispatch(pipeline.clone(), [&words.buffer, &self.fault_buffer], 1), words))
     }
 
-    /// WGSL lets a device take subnormal numbers for zero, and wgpu does not tell which do.
+    /// WGSL lets a GPU take subnormal numbers for zero, and wgpu does not tell which do.
     pub(super) fn keeps_subnormals(&'static self) -> Result<bool, ErrorKind> {
         let ask = || {
             let source = include_str!("../../../wgsl/subnormals.wgsl");
@@ -45,7 +45,7 @@ mod tests {
     }
 
     #[test]
-    fn a_device_without_subnormal_numbers_gets_them_from_integers() {
+    fn a_gpu_without_subnormal_numbers_gets_them_from_integers() {
         let gpu = Box::leak(Box::new(Gpu { subnormals: Ok(false).into(), ..Gpu::start().unwrap() }));
         let mut rng = fastrand::Rng::with_seed(4);
         let edges = [0.0, -0.0, 1e-45, -f32::MIN_POSITIVE, 0.5, f32::MAX, f32::INFINITY, f32::NAN];
@@ -62,7 +62,7 @@ mod tests {
             let (arguments, mut out) = ((which, &a, &b), Vector::<f32>::zeros(a.shape()));
             let (shape, operands) = (a.shape(), SealedArguments::<(u32, f32, f32)>::operands(&arguments));
             let job = Job::new::<sum_or_product>(gpu, &site, &shape, operands.as_ref()).unwrap();
-            out.storage.write_on_device(gpu, false, at, |buffer| job.map(buffer)).unwrap();
+            out.storage.write_on_gpu(gpu, false, at, |buffer| job.map(buffer)).unwrap();
             for ((&a, &b), found) in a.as_slice().iter().zip(b.as_slice()).zip(out.as_slice()) {
                 let expected = sum_or_product(which, a, b);
                 assert!(

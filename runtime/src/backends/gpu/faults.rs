@@ -4,8 +4,9 @@
 use std::panic::Location;
 
 use rustc_hash::FxHashMap;
+use tracescape_core::memory::locked;
 
-use super::{Gpu, lock};
+use super::Gpu;
 use crate::ErrorKind;
 use crate::record::Site;
 
@@ -31,7 +32,7 @@ pub(super) struct Slot {
 
 impl Gpu {
     pub(super) fn slot(&'static self) -> Result<Slot, ErrorKind> {
-        let faults = &mut *lock(&self.faults);
+        let faults = &mut *locked(&self.faults);
         let index = match faults.free_slots.pop() {
             Some(index) => index,
             None if faults.slots_made < SLOTS => {
@@ -45,7 +46,7 @@ impl Gpu {
 
     /// What a kernel adds to the kind of its fault.
     pub(super) fn caller_word(&self, site: &Site) -> u32 {
-        let callers = &mut lock(&self.faults).callers;
+        let callers = &mut locked(&self.faults).callers;
         let next = callers.len() as u32;
         *callers.entry((site.pattern, site.label, site.at)).or_insert(next) << KIND_BITS
     }
@@ -59,7 +60,7 @@ impl Gpu {
             5 => "`clamp` had a minimum above its maximum, or a NaN for one",
             _ => "the driver ended a loop early",
         };
-        let callers = &lock(&self.faults).callers;
+        let callers = &locked(&self.faults).callers;
         let ((pattern, label, at), _) = (callers.iter())
             .find(|&(_, &number)| number == fault << 1 >> (KIND_BITS + 1))
             .expect("a call is numbered before it runs");
@@ -69,6 +70,6 @@ impl Gpu {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        lock(&self.gpu.faults).free_slots.push(self.index);
+        locked(&self.gpu.faults).free_slots.push(self.index);
     }
 }

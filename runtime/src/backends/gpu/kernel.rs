@@ -1,18 +1,17 @@
 //! Builds a kernel from a pass, user functions and the roles of the arguments. Sizes and uniform
 //! values go in words, so that one pipeline serves them all.
 
-use std::any::TypeId;
 use std::fmt::Write;
 
+use tracescape_core::memory::locked;
+
+use super::Gpu;
+use super::pipeline::{Key, Pass, Pipeline};
 use super::software::runs_long;
-use super::{Gpu, lock};
 use crate::arguments::{Operand, Role, plane_of};
-use crate::backends::RUN;
 use crate::function::{Definition, Linker};
 use crate::{ErrorKind, record};
 
-/// The length of `words` in the WGSL.
-pub(super) const WORDS: usize = 128;
 /// The first words belong to the pass.
 pub(super) const PASS_WORDS: usize = 6;
 /// After them come a zero, the result's slot and the call's number.
@@ -29,42 +28,6 @@ const LIBRARY: [&str; 9] = [
     include_str!("../../../wgsl/rust/exponentials.wgsl"),
     include_str!("../../../wgsl/rust/trigonometry.wgsl"),
 ];
-
-pub(super) type Pipeline = (wgpu::ComputePipeline, wgpu::BindGroupLayout);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Pass {
-    Map,
-    Reduce,
-    /// Goes on with the tree, from the totals of blocks.
-    ReduceTotals,
-    ReduceShort,
-    Scan,
-}
-
-impl Pass {
-    /// The values for each thread.
-    pub fn items(self) -> usize {
-        if self == Self::ReduceTotals { 1 } else { RUN }
-    }
-
-    fn source(self) -> [&'static str; 2] {
-        const SEGMENTS: &str = include_str!("../../../wgsl/segments.wgsl");
-        match self {
-            Self::Map => ["", include_str!("../../../wgsl/map.wgsl")],
-            Self::Reduce | Self::ReduceTotals => [SEGMENTS, include_str!("../../../wgsl/reduce.wgsl")],
-            Self::ReduceShort => [SEGMENTS, include_str!("../../../wgsl/reduce_short.wgsl")],
-            Self::Scan => [SEGMENTS, include_str!("../../../wgsl/scan.wgsl")],
-        }
-    }
-}
-
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Key {
-    pass: Pass,
-    functions: (TypeId, Option<TypeId>),
-    roles: Vec<u8>,
-}
 
 pub(super) struct Kernel<'a> {
     pub pass: Pass,
@@ -138,17 +101,11 @@ impl Kernel<'_> {
         let mut own = format!("alias Element = {};\nconst ITEMS = {}u;\n", self.element, self.pass.items());
         let _ = writeln!(own, "const RUNS_LONG = {};", runs_long(self.function, self.combine));
         let _ = writeln!(own, "const KEEPS_SUBNORMALS = {keeps_subnormals};");
-        let _ = writeln!(
-            own,
-            "fn value(index: u32) -> Element {{ return {}({arguments}); }}",
-            linker.link(self.function)
-        );
-        if let Some(combine) = self.combine {
-            let _ = writeln!(
-                own,
-                "fn combine(a: Element, b: Element) -> Element {{ return {}(a, b); }}",
-                linker.link(combine)
-            );
+        let function = linker.link(self.function);
+        let _ = writeln!(own, "fn value(index: u32) -> Element {{ return {function}({arguments}); }}");
+        if let Some(combine) = self.combine.map(|combine| linker.link(combine)) {
+            let _ =
+                writeln!(own, "fn combine(a: Element, b: Element) -> Element {{ return {combine}(a, b); }}");
         }
         own.extend((0..inputs).map(|input| {
             format!("@group(0) @binding({}) var<storage> input{input}: array<u32>;\n", input + 3)
@@ -171,14 +128,14 @@ impl Gpu {
         site: &record::Site,
     ) -> Result<Pipeline, ErrorKind> {
         let key = kernel.key();
-        if let Some(known) = lock(&self.pipelines).get(&key) {
+        if let Some(known) = locked(&self.pipelines).get(&key) {
             return Ok(known.clone());
         }
         let _compiling = record::compile(site);
         let source = kernel.source(shape, inputs, self.keeps_subnormals()?);
         let built =
             self.checked(wgpu::ErrorFilter::Validation, || self.compile(site.label, source, 2, inputs))?;
-        lock(&self.pipelines).insert(key, built.clone());
+        locked(&self.pipelines).insert(key, built.clone());
         Ok(built)
     }
 

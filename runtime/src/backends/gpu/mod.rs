@@ -7,17 +7,19 @@ mod clock;
 mod faults;
 mod kernel;
 mod passes;
+mod pipeline;
 mod software;
 mod submitter;
 mod timing;
 
 use std::panic::Location;
 use std::sync::mpsc::{self, SyncSender};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
+use wgpu::BufferUsages;
 
-pub(crate) use buffers::DeviceBuffer;
+pub(crate) use buffers::GpuBuffer;
 pub(crate) use passes::{Combiner, Job};
 
 use crate::{ErrorKind, record};
@@ -30,20 +32,20 @@ pub(crate) struct Gpu {
     tick: f64,
     adapter: wgpu::AdapterInfo,
     limits: wgpu::Limits,
-    pipelines: Mutex<FxHashMap<kernel::Key, kernel::Pipeline>>,
-    inheritance: OnceLock<kernel::Pipeline>,
+    pipelines: Mutex<FxHashMap<pipeline::Key, pipeline::Pipeline>>,
+    inheritance: OnceLock<pipeline::Pipeline>,
     subnormals: OnceLock<Result<bool, ErrorKind>>,
     faults: Mutex<faults::Faults>,
     fault_buffer: wgpu::Buffer,
-    pool: Mutex<buffers::Pool>,
+    /// Spare buffers, oldest first.
+    pool: Mutex<Vec<wgpu::Buffer>>,
     timer: Mutex<timing::Timer>,
 }
 
 static GPU: OnceLock<Result<Gpu, ErrorKind>> = OnceLock::new();
 
-/// What these locks guard stays sound when a holder panics.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+fn new_buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {
+    device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
 }
 
 impl Gpu {
@@ -79,17 +81,14 @@ impl Gpu {
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| ErrorKind::Device(error.to_string()))?;
+        let fault_buffer =
+            new_buffer(&device, 4 * u64::from(faults::SLOTS), BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         Ok(Self {
             limits: device.limits(),
             tick: queue.get_timestamp_period().into(),
             requests: submitter::start(device.clone(), queue)?,
             adapter: adapter.get_info(),
-            fault_buffer: device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size: 4 * u64::from(faults::SLOTS),
-                usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
-                mapped_at_creation: false,
-            }),
+            fault_buffer,
             device,
             pipelines: Mutex::default(),
             inheritance: OnceLock::new(),

@@ -2,10 +2,11 @@
 
 use super::buffers::Pooled;
 use super::faults::Slot;
-use super::kernel::{Kernel, PASS_WORDS, Pass, Pipeline, words_of};
-use super::{DeviceBuffer, Gpu};
+use super::kernel::{Kernel, PASS_WORDS, words_of};
+use super::pipeline::{Pass, Pipeline};
+use super::{Gpu, GpuBuffer};
 use crate::arguments::{Operand, Role};
-use crate::backends::{BLOCK, RUNS_PER_BLOCK, SHORT_SEGMENT, Segments};
+use crate::backends::grouping::{BLOCK, RUNS_PER_BLOCK, SHORT_SEGMENT, Segments};
 use crate::function::{Definition, Unchanged};
 use crate::record::Site;
 use crate::{Element, ErrorKind, Function};
@@ -100,7 +101,7 @@ impl<'a> Job<'a> {
             input_slots: Vec::new(),
         };
         for storage in operands.iter().filter_map(|operand| operand.storage) {
-            let input = storage.on_device(gpu, site.at)?;
+            let input = storage.on_gpu(gpu, site.at)?;
             job.inputs.push(input.memory.buffer.clone());
             job.depend_on(input);
         }
@@ -108,11 +109,11 @@ impl<'a> Job<'a> {
     }
 
     /// If the input has a fault, the result has it too.
-    pub fn depend_on(&mut self, input: &DeviceBuffer) {
+    pub fn depend_on(&mut self, input: &GpuBuffer) {
         self.input_slots.extend(input.slot.as_ref().map(|slot| slot.index));
     }
 
-    pub fn map(mut self, out: &mut DeviceBuffer) -> Result<(), ErrorKind> {
+    pub fn map(mut self, out: &mut GpuBuffer) -> Result<(), ErrorKind> {
         let len: usize = self.shape.iter().product();
         self.add(Pass::Map, None, &[len], &out.memory.buffer, len.div_ceil(MAP_THREADS))?;
         self.submit(out)
@@ -122,7 +123,7 @@ impl<'a> Job<'a> {
         mut self,
         mut segments: Segments,
         combiner: Combiner,
-        out: &mut DeviceBuffer,
+        out: &mut GpuBuffer,
     ) -> Result<(), ErrorKind> {
         let (mut pass, groups) = if segments.len <= SHORT_SEGMENT {
             (Pass::ReduceShort, segments.count.div_ceil(MAP_THREADS))
@@ -138,12 +139,7 @@ impl<'a> Job<'a> {
         self.submit(out)
     }
 
-    pub fn scan(
-        mut self,
-        inclusive: bool,
-        combiner: Combiner,
-        out: &mut DeviceBuffer,
-    ) -> Result<(), ErrorKind> {
+    pub fn scan(mut self, inclusive: bool, combiner: Combiner, out: &mut GpuBuffer) -> Result<(), ErrorKind> {
         let input = self.inputs[0].clone();
         self.scan_level(input, self.shape.iter().product(), inclusive, combiner, &out.memory.buffer)?;
         self.submit(out)
@@ -221,7 +217,7 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    fn submit(self, out: &mut DeviceBuffer) -> Result<(), ErrorKind> {
+    fn submit(self, out: &mut GpuBuffer) -> Result<(), ErrorKind> {
         let (inherit, _words) = self.gpu.inherit(self.slot.index, &self.input_slots)?;
         self.gpu.submit_timed(|pass| {
             [&inherit].into_iter().chain(&self.dispatches).for_each(|dispatch| dispatch.encode(pass))

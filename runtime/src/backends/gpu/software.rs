@@ -1,7 +1,7 @@
 //! What Mesa's software adapter gets wrong without a word. Both limits are in its `lp_bld_limits.h`.
 
 use super::Gpu;
-use crate::backends::SHORT_SEGMENT;
+use crate::backends::grouping::SHORT_SEGMENT;
 use crate::function::Definition;
 
 /// It ends all loops of a thread once they have taken this many turns together.

@@ -5,12 +5,13 @@
 use std::sync::Once;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
+use tracescape_core::memory::locked;
 use wgpu::{BufferUsages, ComputePass, QuerySet};
 
 use super::clock::{Clock, Timed, is_taken};
 use super::submitter::Request;
-use super::{Gpu, lock};
-use crate::record::{self, DeviceSpan};
+use super::{Gpu, new_buffer};
+use crate::record::{self, GpuSpan};
 
 const CALLS_PER_BATCH: usize = 256;
 const CALIBRATIONS: usize = 5;
@@ -45,7 +46,7 @@ impl Gpu {
             return self.submit(|encoder| encode(&mut encoder.begin_compute_pass(&Default::default())));
         }
         // Held over the submission, so that no batch is read before its last query is queued.
-        let timer = &mut *lock(&self.timer);
+        let timer = &mut *locked(&self.timer);
         timer.clock.get_or_insert_with(|| Clock::new(self.tick, self.calibrate()));
         if timer.filling.last().is_none_or(|batch| batch.calls.len() == CALLS_PER_BATCH) {
             timer.filling.push(timer.spare.pop().unwrap_or_else(|| self.batch()));
@@ -58,16 +59,16 @@ impl Gpu {
     }
 
     /// The calls that have finished since the last time; with `waits`, all of them.
-    pub fn finished_calls(&self, waits: bool) -> Vec<DeviceSpan> {
+    pub fn finished_calls(&self, waits: bool) -> Vec<GpuSpan> {
         let (filled, mut reading) = {
-            let timer = &mut *lock(&self.timer);
+            let timer = &mut *locked(&self.timer);
             (std::mem::take(&mut timer.filling), std::mem::take(&mut timer.reading))
         };
         reading.extend(filled.into_iter().map(|batch| self.start_reading(batch)));
         if !reading.is_empty() {
             self.send(if waits { Request::Finish(mpsc::channel().0) } else { Request::Poll });
         }
-        let (timer, mut spans) = (&mut *lock(&self.timer), Vec::new());
+        let (timer, mut spans) = (&mut *locked(&self.timer), Vec::new());
         for mut next in reading {
             let mapped =
                 if waits { next.mapped.recv().map_err(TryRecvError::from) } else { next.mapped.try_recv() };
@@ -129,18 +130,9 @@ impl Gpu {
 
     fn start_reading(&self, batch: Batch) -> Reading {
         let count = 2 * batch.calls.len() as u32;
-        let [resolved, results] = [
-            BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC,
-            BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-        ]
-        .map(|usage| {
-            self.device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size: 8 * u64::from(count),
-                usage,
-                mapped_at_creation: false,
-            })
-        });
+        let buffer = |usage: BufferUsages| new_buffer(&self.device, 8 * u64::from(count), usage);
+        let resolved = buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
+        let results = buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST);
         // Metal resolves queries without waiting for the passes that write them.
         if self.adapter.backend == wgpu::Backend::Metal {
             self.send(Request::Finish(mpsc::channel().0));
@@ -163,7 +155,7 @@ impl Reading {
     }
 
     /// Leaves the batch ready for further calls.
-    fn take_spans(&mut self, clock: &mut Clock) -> Vec<DeviceSpan> {
+    fn take_spans(&mut self, clock: &mut Clock) -> Vec<GpuSpan> {
         let (fresh, calls) = (self.timestamps(), std::mem::take(&mut self.batch.calls));
         let timed: Vec<_> = (calls.iter().zip(fresh).zip(&mut self.batch.ticks))
             .map(|((call, ticks), held)| Timed {
@@ -182,7 +174,7 @@ impl Reading {
             });
         }
         (calls.iter().zip(times))
-            .filter_map(|(call, time)| Some(DeviceSpan { ticket: call.0, time: time? }))
+            .filter_map(|(call, time)| Some(GpuSpan { ticket: call.0, time: time? }))
             .collect()
     }
 }

@@ -56,14 +56,8 @@ fn lay_out<T: Copy>(nodes: &[(Option<usize>, u128, T)], trees: &[&CallTree]) -> 
         if let Some(&at) = rest.next() {
             let (parent, left, width) = (*parent, *next_left, widths[at]);
             *next_left += width;
-            frames.push(Frame {
-                parent,
-                depth: stack.len() as u32 - 1,
-                after: 0,
-                left,
-                width,
-                value: nodes[at].2,
-            });
+            let depth = stack.len() as u32 - 1;
+            frames.push(Frame { parent, depth, after: 0, left, width, value: nodes[at].2 });
             stack.push((Some(frames.len() - 1), left, children(Some(at))));
         } else if let Some((Some(done), ..)) = stack.pop() {
             frames[done].after = frames.len();
@@ -125,16 +119,11 @@ pub fn differential(runs: [(&Trace, &CallTree); 2]) -> Flame<[Option<Named>; 2]>
         let mut own_places = Vec::with_capacity(tree.nodes.len());
         for node in &tree.nodes {
             let parent = node.parent.map(|parent| own_places[parent]);
-            let place = *places
-                .entry((
-                    parent,
-                    families[run].get(&node.name).map_or(trace.name(node.name), String::as_str),
-                    trace.is_on_gpu(node.name),
-                ))
-                .or_insert_with(|| {
-                    nodes.push((parent, 0, [None; 2]));
-                    nodes.len() - 1
-                });
+            let name = families[run].get(&node.name).map_or(trace.name(node.name), String::as_str);
+            let place = *places.entry((parent, name, trace.is_on_gpu(node.name))).or_insert_with(|| {
+                nodes.push((parent, 0, [None; 2]));
+                nodes.len() - 1
+            });
             nodes[place].1 += node.calls.total_ns;
             nodes[place].2[run]
                 .get_or_insert(Named { name: node.name, calls: Calls::default() })

@@ -14,6 +14,7 @@ mod graph;
 mod measured;
 mod pieces;
 mod profile;
+pub mod sheets;
 mod sweep;
 mod tally;
 mod tree;

@@ -1,10 +1,10 @@
 //! Cuts a scope into pieces that threads can sweep apart. The cuts depend on the trace alone.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use tracescape_core::model::{Block, internals};
-use tracescape_core::{Layer, Nanos, Row, TrackId};
+use tracescape_core::model::internals;
+use tracescape_core::sweep::blocks_touching;
+use tracescape_core::{Layer, Nanos, TrackId};
 
 use crate::filter::Scope;
 
@@ -18,12 +18,6 @@ pub(super) struct Piece {
     pub time: Range<Nanos>,
     /// Of the blocks that it begins.
     pub slices: u64,
-}
-
-pub(super) fn blocks_touching<'a>(row: &'a Row, time: &Range<Nanos>) -> &'a [Arc<Block>] {
-    let (blocks, clock) = (internals::blocks(row), internals::clock(row));
-    let blocks = &blocks[blocks.partition_point(|block| clock.time(block).end < time.start)..];
-    &blocks[..blocks.partition_point(|block| clock.time(block).start < time.end)]
 }
 
 /// By track, and then by time.

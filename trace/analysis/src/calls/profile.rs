@@ -52,9 +52,7 @@ struct Account<D> {
 }
 
 /// Nobody's account, and then one for each label.
-struct Accounts<D>(Vec<Account<D>>);
-
-impl<D: Durations> Ledger for Accounts<D> {
+impl<D: Durations> Ledger for Vec<Account<D>> {
     #[inline]
     fn number(&mut self, _: u32, name: LabelId) -> u32 {
         name.index() as u32 + 1
@@ -62,12 +60,12 @@ impl<D: Durations> Ledger for Accounts<D> {
 
     #[inline]
     fn tally(&mut self, number: u32) -> &mut Tally {
-        &mut self.0[number as usize].tally
+        &mut self[number as usize].tally
     }
 
     #[inline]
     fn finished(&mut self, number: u32, duration: Nanos) {
-        self.0[number as usize].durations.add(duration);
+        self[number as usize].durations.add(duration);
     }
 }
 
@@ -95,11 +93,11 @@ fn of_pieces<D: Durations>(scope: &Scope, pieces: &[Piece], progress: &Progress)
     let (names, taken) = (kept_names(scope), AtomicUsize::new(0));
     let work = |_| {
         let mut sweeper = Sweeper::new(scope, &names);
-        let mut accounts = Accounts(vec![Account::<D>::default(); names.len() + 1]);
+        let mut accounts = vec![Account::<D>::default(); names.len() + 1];
         while let Some(piece) = pieces.get(taken.fetch_add(1, Relaxed)) {
             sweeper.sweep(piece, &mut accounts, progress)?;
         }
-        Ok(accounts.0)
+        Ok(accounts)
     };
     let threads = rayon::current_num_threads().min(pieces.len()).min(MAX_ACCOUNTS / (names.len() + 1));
     let joined = (0..threads.max(1)).into_par_iter().map(work).try_reduce_with(|mut all, more| {

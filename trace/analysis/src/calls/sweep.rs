@@ -1,14 +1,10 @@
-//! Goes through a piece's slices in the order of their starts, and finds each one's caller.
-//!
-//! The rows are merged by walking down and up the stack, so a slice costs the same at any depth.
+//! Sweeps a piece's slices, and counts each under its caller.
 
-use std::ops::Range;
-use std::sync::Arc;
-
-use tracescape_core::model::{Block, Clock, LoadedPart, PackedSlice, internals};
+use tracescape_core::model::PackedSlice;
+use tracescape_core::sweep::{self, Cursor, lasting};
 use tracescape_core::{Arguments, Error, LabelId, Layer, Nanos, Progress, Role, SliceId};
 
-use super::pieces::{Piece, blocks_touching};
+use super::pieces::Piece;
 use super::tally::{Ledger, NOBODY};
 use crate::filter::Scope;
 
@@ -19,79 +15,19 @@ pub(super) fn kept_names(scope: &Scope) -> Vec<Option<LabelId>> {
     scope.trace.labels().map(name).collect()
 }
 
-/// The slices of a row that are yet to come.
+type Level<'a> = sweep::Level<'a, Frame>;
+
+/// What is known of a row, and of the slice that was last taken from it.
 #[derive(Default)]
-struct Cursor<'a> {
-    /// The start of the next, or `Nanos::MAX`.
-    next: Nanos,
-    part: Option<LoadedPart>,
-    part_time: Range<Nanos>,
-    /// A slice of the part that ends by then is finished, and within the piece.
-    latest_plain_end: Nanos,
-    within: Range<usize>,
-    blocks: &'a [Arc<Block>],
-    clock: Option<Clock>,
-    is_lost: bool,
-}
-
-impl Cursor<'_> {
-    #[inline]
-    fn step(&mut self, time: &Range<Nanos>) {
-        self.within.start += 1;
-        match self.part.as_ref().filter(|_| !self.within.is_empty()) {
-            Some(part) => {
-                self.next = self.part_time.start + part.packed()[self.within.start].start_offset() as Nanos
-            }
-            None => self.next_block(time),
-        }
-    }
-
-    #[cold]
-    fn next_block(&mut self, time: &Range<Nanos>) {
-        self.next = Nanos::MAX;
-        while let Some((block, clock)) = self.blocks.split_off_first().zip(self.clock) {
-            let part = clock.read_through(block);
-            self.is_lost |= part.packed().is_empty();
-            self.part_time = part.time();
-            // An unfinished slice has the greatest offset that there is.
-            self.latest_plain_end = time.end.min(self.part_time.start + PackedSlice::MAX_OFFSET as Nanos - 1);
-            let is_inside = time.start <= self.part_time.start && self.part_time.end < time.end;
-            self.within = if is_inside { 0..part.packed().len() } else { part.touching(time) };
-            if !self.within.is_empty() {
-                (self.next, self.part) = (part.get(self.within.start).start, Some(part));
-                return;
-            }
-        }
-    }
-}
-
-/// A row, and the slice that was last taken from it.
-#[derive(Default)]
-struct Level<'a> {
-    cursor: Cursor<'a>,
+struct Frame {
     is_kept: bool,
     /// Whether labels alone say which of its slices are kept.
     is_plain: bool,
-    /// The soonest start in the rows above, and in those below.
-    above: Nanos,
-    below: Nanos,
-    end: Nanos,
     /// Until when its callees cover it, and no sooner than the piece's start.
     covered: Nanos,
     /// The tally that its callees are called from, and the one whose time they take.
     caller: u32,
     timed: u32,
-    /// The deepest level above whose slice ends no sooner.
-    wider: usize,
-}
-
-/// The deepest level from `at` up whose slice lasts until `end`. Level 0 lasts for ever.
-#[inline]
-fn lasting(levels: &[Level], mut at: usize, end: Nanos) -> usize {
-    while levels[at].end < end {
-        at = levels[at].wider;
-    }
-    at
 }
 
 pub(super) struct Sweeper<'a> {
@@ -108,26 +44,6 @@ impl<'a> Sweeper<'a> {
         Self { scope, names, open: vec![0; names.len()], opened: Vec::new(), arguments: Arguments::default() }
     }
 
-    fn levels(&self, piece: &Piece) -> Vec<Level<'a>> {
-        let rows = self.scope.trace.track(piece.track).rows();
-        let level = |depth: usize| {
-            let (blocks, clock) =
-                (blocks_touching(&rows[depth], &piece.time), Some(internals::clock(&rows[depth])));
-            let mut cursor = Cursor { blocks, clock, ..Cursor::default() };
-            cursor.next_block(&piece.time);
-            let is_kept = self.scope.matcher.accepts_row(piece.track, Layer::Depth(depth as u32));
-            let is_plain = is_kept && !self.scope.matcher.looks_at_slices();
-            Level { cursor, is_kept, is_plain, end: -1, ..Level::default() }
-        };
-        let root = Level { end: Nanos::MAX, covered: piece.time.start, ..Level::default() };
-        let mut levels: Vec<Level> = [root].into_iter().chain(piece.depths.clone().map(level)).collect();
-        levels.iter_mut().rev().fold(Nanos::MAX, |soonest, level| {
-            (level.above, level.below) = (Nanos::MAX, soonest);
-            soonest.min(level.cursor.next)
-        });
-        levels
-    }
-
     pub fn sweep(
         &mut self,
         piece: &Piece,
@@ -136,31 +52,24 @@ impl<'a> Sweeper<'a> {
     ) -> Result<(), Error> {
         progress.advance(0)?;
         self.opened.drain(..).for_each(|name| self.open[name.index()] = 0);
-        let (mut levels, mut at) = (self.levels(piece), 1);
-        while at > 0 {
-            let (outer, inner) = levels.split_at_mut(at);
-            let level = &mut inner[0];
-            while level.cursor.next < level.above && level.cursor.next <= level.below {
-                if !self.take_run(piece, at - 1, &mut outer[at - 1], level, ledger) {
+        let Scope { trace, matcher, .. } = self.scope;
+        let rows = piece.depths.clone().map(|depth| {
+            let is_kept = matcher.accepts_row(piece.track, Layer::Depth(depth as u32));
+            let frame =
+                Frame { is_kept, is_plain: is_kept && !matcher.looks_at_slices(), ..Frame::default() };
+            (Cursor::new(&trace.track(piece.track).rows()[depth], &piece.time, None), frame)
+        });
+        sweep::sweep(
+            trace,
+            Frame { covered: piece.time.start, ..Frame::default() },
+            rows,
+            |outer, level| {
+                let depth = outer.len() - 1;
+                if !self.take_run(piece, depth, &mut outer[depth], level, ledger) {
                     self.take(piece, outer, level, ledger);
                 }
-            }
-            let (bound, soonest) = (level.above.min(level.cursor.next), level.below.min(level.cursor.next));
-            if level.below < bound {
-                level.wider = lasting(outer, at - 1, level.end);
-                inner[1].above = bound;
-                at += 1;
-            } else {
-                at -= 1;
-                outer[at].below = soonest;
-            }
-        }
-        if levels.iter().any(|level| level.cursor.is_lost) {
-            return Err(Error::unusable(
-                "the trace",
-                internals::memory(&self.scope.trace).faults().join("; "),
-            ));
-        }
+            },
+        )?;
         progress.advance(piece.slices)
     }
 
@@ -185,14 +94,14 @@ impl<'a> Sweeper<'a> {
         ledger: &mut impl Ledger,
     ) -> bool {
         let cursor = &mut level.cursor;
-        let Some(part) = cursor.part.as_ref().filter(|_| level.is_plain && cursor.next >= caller.covered)
-        else {
+        if !level.own.is_plain || cursor.next < caller.own.covered {
             return false;
-        };
+        }
+        let part = cursor.part();
         let (packed, base) = (&part.packed()[..cursor.within.end], cursor.part_time.start);
         let latest_end = caller.end.min(cursor.latest_plain_end);
         let latest_start = (level.above.min(latest_end) - 1).min(level.below);
-        let (names, opens, from) = (self.names, &self.open[..self.names.len()], caller.caller);
+        let (names, opens, from) = (self.names, &self.open[..self.names.len()], caller.own.caller);
         let (mut at, mut start, mut taken, mut last) = (cursor.within.start, cursor.next, 0, None);
         while start <= latest_start
             && let Some(slice) = packed.get(at)
@@ -220,33 +129,29 @@ impl<'a> Sweeper<'a> {
         if level.below.min(level.above) < end {
             self.opens(name, end);
         }
-        ledger.tally(caller.timed).in_callees += u128::from(taken as u64);
-        (caller.covered, level.end, level.covered, level.caller, level.timed) =
-            (end, end, piece.time.start, number, number);
-        (cursor.within.start, cursor.next) = (at, start);
-        if cursor.within.is_empty() {
-            cursor.next_block(&piece.time);
-        }
+        ledger.tally(caller.own.timed).in_callees += u128::from(taken as u64);
+        (caller.own.covered, level.end) = (end, end);
+        (level.own.covered, level.own.caller, level.own.timed) = (piece.time.start, number, number);
+        cursor.skip_to(at, start);
         true
     }
 
     #[inline(never)]
     fn take(&mut self, piece: &Piece, outer: &mut [Level], level: &mut Level, ledger: &mut impl Ledger) {
-        let part = level.cursor.part.as_ref().expect("a cursor with a next slice has its block");
-        let label = part.get(level.cursor.within.start).label;
+        let label = level.cursor.part().get(level.cursor.within.start).label;
         // An echo lies wherever its times put it, even within the kernel that it repeats.
         if self.names[label.index()].is_none() && self.scope.trace.role(label) == Role::Echo {
             level.end = -1;
         } else {
             self.count(piece, outer, level, ledger);
         }
-        level.cursor.step(&piece.time);
+        level.cursor.step();
     }
 
     #[inline]
     fn count(&mut self, piece: &Piece, outer: &mut [Level], level: &mut Level, ledger: &mut impl Ledger) {
-        let (Scope { trace, time, matcher, .. }, cursor) = (self.scope, &mut level.cursor);
-        let part = cursor.part.as_ref().expect("a cursor with a next slice has its block");
+        let (Scope { trace, time, matcher, .. }, cursor, frame) = (self.scope, &level.cursor, &mut level.own);
+        let part = cursor.part();
         let (packed, at) = (part.packed(), cursor.within.start);
         let (start, (_, end)) = (cursor.next, packed[at].times(cursor.part_time.start, cursor.part_time.end));
         let is_finished = packed[at].label & PackedSlice::UNFINISHED == 0;
@@ -257,7 +162,7 @@ impl<'a> Sweeper<'a> {
         let reach = end.max(start + 1);
 
         let depth = piece.depths.start + outer.len() - 1;
-        let caller = &mut outer[lasting(outer, outer.len() - 1, reach)];
+        let caller = &mut outer[lasting(outer, reach)].own;
         if is_finished {
             if is_own {
                 ledger.tally(caller.timed).in_callees +=
@@ -265,19 +170,19 @@ impl<'a> Sweeper<'a> {
             }
             caller.covered = caller.covered.max(to);
         }
-        (level.end, level.covered, level.caller, level.timed) =
+        (level.end, frame.covered, frame.caller, frame.timed) =
             (end, piece.time.start, caller.caller, NOBODY);
 
         let name = self.names[(packed[at].label & PackedSlice::LABEL) as usize].filter(|_| {
-            level.is_kept
+            frame.is_kept
                 && (!matcher.looks_at_slices() || matcher.accepts(trace, &part.get(at), &mut self.arguments))
         });
         if let Some(name) = name {
             let number = ledger.number(caller.caller, name);
             let is_recursive = self.open[name.index()] >= reach;
-            level.caller = number;
+            frame.caller = number;
             if is_finished {
-                level.timed = number;
+                frame.timed = number;
                 self.opens(name, end);
             }
             if is_own {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use tracescape_core::model::meaning::{Kind, Verb};
+use tracescape_core::model::meaning::Kind;
+use tracescape_core::vocabulary::Verb;
 use tracescape_core::{LabelId, Nanos, Trace};
 
 /// The most by which an effect is stamped before its cause.

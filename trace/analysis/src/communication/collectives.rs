@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use tracescape_core::model::meaning::{Kind, Verb};
+use tracescape_core::model::meaning::Kind;
+use tracescape_core::vocabulary::Verb;
 use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, Role, SliceId, Stretch, Trace, Walk};
 
 use super::Ranks;

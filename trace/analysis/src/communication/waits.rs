@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use tracescape_core::model::internals;
-use tracescape_core::model::meaning::{Kind, Verb};
+use tracescape_core::model::meaning::Kind;
+use tracescape_core::vocabulary::Verb;
 use tracescape_core::{Arguments, Error, Flow, LabelId, Layer, Nanos, Progress, Role, SliceId, Trace};
 
 use super::collectives::{Member, Operations};

@@ -13,7 +13,7 @@ pub struct CriticalPath {
     pub length_ns: Nanos,
     /// Of all steps, on the path or not.
     pub work_ns: Nanos,
-    /// Work over length: no number of devices makes the steps faster than this. None without work.
+    /// Work over length: no number of workers makes the steps faster than this. None without work.
     pub speed_up_bound: Option<f64>,
     pub steps: Vec<PathStep>,
     /// How many of the shortest are not among them, in a very long path.
@@ -82,10 +82,9 @@ pub fn critical_path(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -
             let (name, place) = (trace.name(step.site.label).to_owned(), step.site.place.clone());
             PathLine { name, place, count: 0, on_path_ns: 0, slack_ns, example: step.slice }
         });
-        (line.slack_ns, line.example) =
-            std::cmp::min_by_key((line.slack_ns, line.example), (slack_ns, step.slice), |tightest| {
-                tightest.0
-            });
+        if slack_ns < line.slack_ns {
+            (line.slack_ns, line.example) = (slack_ns, step.slice);
+        }
         line.count += 1;
         line.on_path_ns =
             line.on_path_ns.saturating_add(if path.binary_search(&node).is_ok() { step.weight } else { 0 });

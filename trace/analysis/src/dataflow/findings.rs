@@ -65,10 +65,8 @@ pub fn findings(
     let run = (time.end.min(work.end) - time.start.max(work.start)).max(1) as f64
         * dataflow.programs.len().max(1) as f64;
     let mut findings = Vec::new();
-    let mut add = |kind: &'static str,
-                   what: String,
-                   cost_ns: Nanos,
-                   Occurrences { example, place, time }: Occurrences| {
+    let mut add = |kind: &'static str, what: String, cost_ns: Nanos, occurrences: Occurrences| {
+        let Occurrences { example, place, time: Range { start: start_ns, end: end_ns } } = occurrences;
         let (share, at) =
             (cost_ns as f64 / run, if place.file.is_some() { format!("; {place}") } else { String::new() });
         if share >= MIN_SHARE {
@@ -77,8 +75,8 @@ pub fn findings(
                 kind,
                 text,
                 cost_ns,
-                start_ns: time.start,
-                end_ns: time.end,
+                start_ns,
+                end_ns,
                 place,
                 shares: Vec::new(),
                 example,
@@ -89,20 +87,12 @@ pub fn findings(
         let name = &container.name;
         if let Some(returns) = container.returns.clone().filter(|_| container.round_trips >= MIN_ROUND_TRIPS)
         {
-            add(
-                "ping-pong",
-                format!("`{name}` went to the GPU and back {}", times(container.round_trips)),
-                container.total_ns,
-                returns,
-            );
+            let what = format!("`{name}` went to the GPU and back {}", times(container.round_trips));
+            add("ping-pong", what, container.total_ns, returns);
         }
         if let Some(wastes) = container.wastes.clone() {
-            add(
-                "unused-transfer",
-                format!("`{name}` was moved and then not read {}", times(container.unused)),
-                container.unused_ns,
-                wastes,
-            );
+            let what = format!("`{name}` was moved and then not read {}", times(container.unused));
+            add("unused-transfer", what, container.unused_ns, wastes);
         }
     }
     for (site, (count, cost, occurrences)) in dead_results(dataflow, time) {
@@ -124,12 +114,8 @@ pub fn findings(
             named.join(", "),
             times(group.count)
         );
-        add(
-            "fusion",
-            what,
-            group.producers_ns,
-            Occurrences { example: group.example, place: group.place.clone(), time: group.time.clone() },
-        );
+        let (example, place, time) = (group.example, group.place.clone(), group.time.clone());
+        add("fusion", what, group.producers_ns, Occurrences { example, place, time });
     }
     findings.sort_by_key(|finding| (Reverse(finding.cost_ns), finding.example, finding.kind));
     findings.truncate(MAX_FINDINGS);

@@ -1,6 +1,7 @@
 //! Calls that could be one: a producer with its consumer, or independent calls side by side.
 
 use std::cmp::Reverse;
+use std::iter::repeat;
 use std::ops::Range;
 
 use petgraph::graph::NodeIndex;
@@ -123,10 +124,7 @@ pub fn fusion(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Fusio
 
     let slices = serial.iter().chain(&parallel).flatten().map(|&node| graph[node].slice).collect();
     let mut groups: FxHashMap<(&str, Vec<&Site>), Group> = FxHashMap::default();
-    for (kind, members) in [("serial", serial), ("parallel", parallel)]
-        .into_iter()
-        .flat_map(|(kind, all)| all.into_iter().map(move |members| (kind, members)))
-    {
+    for (kind, members) in repeat("serial").zip(serial).chain(repeat("parallel").zip(parallel)) {
         let first = &graph[members[0]];
         let group = groups
             .entry((kind, members.iter().map(|&node| &*graph[node].site).collect()))

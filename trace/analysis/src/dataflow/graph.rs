@@ -12,7 +12,7 @@ use tracescape_core::model::internals::{new_flow, new_flow_end};
 use tracescape_core::{Error, Flow, FlowEnd, Nanos, Progress, SliceId, Trace};
 
 use super::lifelines::LifeEvent;
-use super::steps::{Access, Kind, Place, Site, Step, steps};
+use super::steps::{Access, Kind, Site, Step, steps};
 
 /// An edge, from the earlier step to the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,10 +151,7 @@ impl Dataflow {
     }
 
     pub(super) fn node_of(&self, slice: SliceId) -> Option<NodeIndex> {
-        self.by_slice
-            .binary_search_by_key(&slice, |&(slice, _)| slice)
-            .ok()
-            .map(|found| self.by_slice[found].1)
+        self.by_slice.binary_search_by_key(&slice, |known| known.0).ok().map(|found| self.by_slice[found].1)
     }
 
     pub(super) fn steps(&self) -> impl DoubleEndedIterator<Item = (NodeIndex, &Step)> {
@@ -180,16 +177,6 @@ impl Dataflow {
             None if origin.place.file.is_some() => format!("(unnamed, {})", origin.place),
             None => "(unnamed)".to_owned(),
         }
-    }
-
-    /// The first of these steps' places that is in a file.
-    pub(super) fn place_among(&self, nodes: impl IntoIterator<Item = NodeIndex>) -> Place {
-        nodes
-            .into_iter()
-            .map(|node| &self.graph[node].site.place)
-            .find(|place| place.file.is_some())
-            .cloned()
-            .unwrap_or_default()
     }
 }
 
@@ -243,9 +230,7 @@ impl Linker {
 
     fn note(&mut self, container: usize, node: NodeIndex, reads: bool) {
         let (step, container) = (&self.dataflow.graph[node], &mut self.dataflow.containers[container]);
-        let (touch, side, is_valid) =
-            LifeEvent::after(container.events.last(), step.site.kind, reads, step.site.is_on_gpu());
-        container.events.push(LifeEvent { time: step.time.end, slice: step.slice, touch, side, is_valid });
+        container.events.push(LifeEvent::after(container.events.last(), step, reads));
         let written = if !reads && step.site.pattern == "Map" { step.site.elements() } else { 0 };
         (container.bytes, container.elements) =
             (container.bytes.max(step.size[0]), container.elements.max(step.size[1]).max(written));

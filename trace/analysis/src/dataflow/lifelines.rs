@@ -4,7 +4,7 @@ use tracescape_core::model::internals;
 use tracescape_core::{Counter, Nanos, SliceId};
 
 use super::Dataflow;
-use super::steps::Kind;
+use super::steps::{Kind, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Touch {
@@ -32,17 +32,11 @@ pub struct Lifeline<'a> {
 }
 
 impl LifeEvent {
-    /// What a step of that kind does to a container that it reads or else writes.
-    pub(super) fn after(
-        last: Option<&Self>,
-        kind: Kind,
-        reads: bool,
-        on_gpu: bool,
-    ) -> (Touch, usize, [bool; 2]) {
-        let (side, mut is_valid) = (
-            usize::from(on_gpu && kind == Kind::Call || kind == Kind::Upload),
-            last.map_or([true, false], |last| last.is_valid),
-        );
+    /// What the step does to a container that it reads or else writes.
+    pub(super) fn after(last: Option<&Self>, step: &Step, reads: bool) -> Self {
+        let kind = step.site.kind;
+        let side = usize::from(step.site.is_on_gpu() && kind == Kind::Call || kind == Kind::Upload);
+        let mut is_valid = last.map_or([true, false], |last| last.is_valid);
         let touch = match kind {
             _ if reads => Touch::Read,
             Kind::Call | Kind::Host => Touch::Write,
@@ -52,7 +46,7 @@ impl LifeEvent {
             is_valid = [false; 2];
         }
         is_valid[side] = kind != Kind::Free;
-        (touch, side, is_valid)
+        Self { time: step.time.end, slice: step.slice, touch, side, is_valid }
     }
 }
 

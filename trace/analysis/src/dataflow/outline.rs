@@ -105,14 +105,13 @@ impl Outline {
             let region = { around }.find_map(|track| enclosing(&regions, track, step.time.start));
             let parent = builder.region(&mut regions, region);
             let container = step.writes.first().and_then(|&id| dataflow.known.get(&(step.host, id)));
-            parts[node.index()] = match container.filter(|_| kind == PartKind::Allocation) {
-                Some(&made) => Some(*allocations[made].insert(builder.allocation(
-                    parent,
-                    step,
-                    dataflow.container_name(made),
-                ))),
-                None => Some(builder.step(parent, kind, step)),
-            };
+            parts[node.index()] = Some(match container.filter(|_| kind == PartKind::Allocation) {
+                Some(&made) => {
+                    let name = dataflow.container_name(made);
+                    *allocations[made].insert(builder.allocation(parent, step, name))
+                }
+                None => builder.step(parent, kind, step),
+            });
         }
         let mut outline = builder.outline;
         outline.by_slice.sort_unstable();
@@ -296,7 +295,7 @@ fn links(
             }
         };
     for version in &dataflow.versions {
-        // The last transfer to the host, and to the device.
+        // The last transfer to the host, and to the GPU.
         let mut moves = [None; 2];
         let allocation = &mut allocations[version.container];
         if let Some(writer) = version.writer {
@@ -314,13 +313,8 @@ fn links(
                         Some(Access::Scalar) => LinkKind::Scalar,
                         _ => LinkKind::Random,
                     };
-                    add(
-                        version.writer.map_or(*allocation, &part),
-                        moves[usize::from(step.site.is_on_gpu())],
-                        user,
-                        kind,
-                        Some(version.container),
-                    );
+                    let via = moves[usize::from(step.site.is_on_gpu())];
+                    add(version.writer.map_or(*allocation, &part), via, user, kind, Some(version.container));
                 }
             }
         }

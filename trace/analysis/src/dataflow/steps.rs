@@ -1,4 +1,4 @@
-//! Finds the events that touch containers, by the vocabulary of `docs/runtime-traces.md`.
+//! Finds the events that touch containers, by the vocabulary of `docs/runtime.md`.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;

@@ -1,4 +1,4 @@
-//! What crossed between host and device, how often, and whether anything read it there.
+//! What crossed between host and GPU, how often, and whether anything read it there.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -25,7 +25,7 @@ pub struct ContainerTransfers {
     pub to_device: u64,
     pub to_host: u64,
     pub total_ns: Nanos,
-    /// How often a container came back to the host after it had gone to the device.
+    /// How often a container came back to the host after it had gone to the GPU.
     pub round_trips: u64,
     /// The transfers whose data nothing read on the side that it came to.
     pub unused: u64,
@@ -55,9 +55,10 @@ impl Occurrences {
         suspects: impl IntoIterator<Item = NodeIndex>,
     ) {
         let step = &dataflow.graph[node];
+        let mut places = suspects.into_iter().map(|suspect| &dataflow.graph[suspect].site.place);
         let all = all.get_or_insert_with(|| Self {
             example: step.slice,
-            place: dataflow.place_among(suspects),
+            place: places.find(|place| place.file.is_some()).cloned().unwrap_or_default(),
             time: step.time.clone(),
         });
         all.time = all.time.start.min(step.time.start)..all.time.end.max(step.time.end);
@@ -66,11 +67,11 @@ impl Occurrences {
 
 pub fn transfers(dataflow: &Dataflow, within: &impl Within) -> Transfers {
     let (mut containers, mut by_name) = (Vec::<ContainerTransfers>::new(), FxHashMap::default());
-    // By container: its entry, and whether it last went to the device.
+    // By container: its entry, and whether it last went to the GPU.
     let mut seen: FxHashMap<usize, (usize, bool)> = FxHashMap::default();
     let mut slices = Vec::new();
     for version in &dataflow.versions {
-        // From the end, so that each transfer knows the next reader on the host and on the device.
+        // From the end, so that each transfer knows the next reader on the host and on the GPU.
         let (mut readers, mut moves) = ([None; 2], Vec::new());
         for &user in version.users.iter().rev() {
             match dataflow.kind(user) {
@@ -82,12 +83,12 @@ pub fn transfers(dataflow: &Dataflow, within: &impl Within) -> Transfers {
                 }
             }
         }
-        for (node, to_device, reader) in
+        for (node, to_gpu, reader) in
             moves.into_iter().rev().filter(|moved| dataflow.graph[moved.0].touches(within))
         {
             let step = &dataflow.graph[node];
             slices.push(step.slice);
-            let (index, was_on_device) = seen.entry(version.container).or_insert_with(|| {
+            let (index, was_on_gpu) = seen.entry(version.container).or_insert_with(|| {
                 let index =
                     *by_name.entry(dataflow.container_name(version.container)).or_insert_with_key(|name| {
                         containers.push(ContainerTransfers::new(name.clone(), step.slice));
@@ -96,21 +97,17 @@ pub fn transfers(dataflow: &Dataflow, within: &impl Within) -> Transfers {
                 (index, false)
             });
             let (entry, container) = (&mut containers[*index], &dataflow.containers[version.container]);
-            *(if to_device { &mut entry.to_device } else { &mut entry.to_host }) += 1;
+            *(if to_gpu { &mut entry.to_device } else { &mut entry.to_host }) += 1;
             entry.total_ns = entry.total_ns.saturating_add(step.weight);
-            if std::mem::replace(was_on_device, to_device) && !to_device {
+            if std::mem::replace(was_on_gpu, to_gpu) && !to_gpu {
                 entry.round_trips += 1;
                 Occurrences::note(&mut entry.returns, dataflow, node, reader.into_iter().chain([node]));
             }
             if reader.is_none() && version.has_ended && container.is_operand && !container.is_delivered {
                 (entry.unused, entry.unused_ns) =
                     (entry.unused + 1, entry.unused_ns.saturating_add(step.weight));
-                Occurrences::note(
-                    &mut entry.wastes,
-                    dataflow,
-                    node,
-                    [node].into_iter().chain(version.writer),
-                );
+                let suspects = [node].into_iter().chain(version.writer);
+                Occurrences::note(&mut entry.wastes, dataflow, node, suspects);
             }
         }
     }

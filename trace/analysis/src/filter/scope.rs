@@ -23,7 +23,8 @@ impl PartialEq for Scope {
     fn eq(&self, other: &Self) -> bool {
         self.time == other.time
             && Arc::ptr_eq(&self.trace, &other.trace)
-            && Arc::ptr_eq(&self.matcher, &other.matcher)
+            && (Arc::ptr_eq(&self.matcher, &other.matcher)
+                || self.matcher.is_everything() && other.matcher.is_everything())
             && (Arc::ptr_eq(&self.tracks, &other.tracks) || self.tracks == other.tracks)
     }
 }

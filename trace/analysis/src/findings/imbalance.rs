@@ -102,12 +102,12 @@ struct Verdict {
 
 pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
     let mut groups: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for (index, device) in survey.usage.devices.iter().enumerate() {
+    for (index, worker) in survey.usage.workers.iter().enumerate() {
         let stem =
-            || device.path[device.path.len() - 2..].join("/").replace(|letter: char| letter.is_numeric(), "");
-        groups.entry(if device.is_gpu { String::new() } else { stem() }).or_default().push(index);
+            || worker.path[worker.path.len() - 2..].join("/").replace(|letter: char| letter.is_numeric(), "");
+        groups.entry(if worker.is_gpu { String::new() } else { stem() }).or_default().push(index);
     }
-    let is_busy = |&worker: &usize| survey.share(survey.usage.devices[worker].busy_ns) >= MIN_BUSY;
+    let is_busy = |&worker: &usize| survey.share(survey.usage.workers[worker].busy_ns) >= MIN_BUSY;
     groups.retain(|_, peers| peers.len() > 1 && peers.iter().any(is_busy));
     survey.progress.begin("Comparing peers", groups.values().map(|peers| peers.len() as u64).sum());
     let mut found = Vec::new();
@@ -172,12 +172,12 @@ fn judge(survey: &Survey, name: LabelId, task: Task) -> Option<Verdict> {
     let (peers, spread) = (count(task.totals.len() as u64), Spread::of(task));
     let (cost, factor) = (spread.lost(), spread.slowest as f64 / spread.mean.max(1) as f64);
     let (_, worst) = spread.worst.filter(|_| factor >= MIN_FACTOR && survey.share(cost) >= MIN_SHARE)?;
-    let devices = &survey.usage.devices;
-    let (slowest, who) = (duration(spread.slowest), quoted(&devices[worst.worker].name));
+    let workers = &survey.usage.workers;
+    let (slowest, who) = (duration(spread.slowest), quoted(&workers[worst.worker].name));
     let how = match spread.rounds {
         1 => format!(
             "{who} worked on it for {slowest} and {} for {}. The slowest took",
-            quoted(&devices[least.worker].name),
+            quoted(&workers[least.worker].name),
             duration(least.busy)
         ),
         rounds => {
@@ -187,7 +187,7 @@ fn judge(survey: &Survey, name: LabelId, task: Task) -> Option<Verdict> {
     let text = format!(
         "{} is shared unevenly among {peers} {}. {how} {factor:.1}× the mean. The difference is {} of the run",
         survey.quoted(name),
-        if devices[worst.worker].is_gpu { "GPUs" } else { "threads" },
+        if workers[worst.worker].is_gpu { "GPUs" } else { "threads" },
         percent(survey.share(cost)),
     );
     let time = time.start.max(survey.run.start)..time.end.min(survey.run.end);

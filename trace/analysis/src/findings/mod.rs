@@ -39,7 +39,7 @@ const BINS: usize = 2048;
 /// What every kind starts from.
 struct Survey<'a> {
     roster: Roster<'a>,
-    /// Its devices are the roster's workers.
+    /// Its workers are the roster's.
     usage: Utilisation,
     /// The range of work: a profiler may have been on for much longer.
     run: Range<Nanos>,
@@ -107,7 +107,7 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
     let usage = utilisation::measure(&roster, &scope.time, BINS, progress)?;
     let run = usage.start_ns..usage.end_ns;
     let mut findings: Vec<Finding> = Vec::new();
-    if usage.devices.iter().any(|device| device.active.is_some()) {
+    if usage.workers.iter().any(|worker| worker.active.is_some()) {
         let waits = Waits::of(&scope.trace, progress)?;
         let [ledger, doubtful] = Ledger::of(&waits, &whole.clone().within(scope.time.clone()), progress)?;
         let survey = Survey {

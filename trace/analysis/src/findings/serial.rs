@@ -11,7 +11,7 @@ use tracescape_core::{Error, LabelId, Nanos};
 use super::tally::{Tally, listed};
 use super::{Finding, Survey, finding, quoted};
 
-/// A program is as wide as the number of devices that it keeps busy for this much of the run.
+/// A program is as wide as the number of workers that it keeps busy for this much of the run.
 const WIDE_SHARE: f64 = 0.1;
 const MIN_WIDTH: usize = 3;
 /// Of the run: for one phase, and for all those of one task.
@@ -40,7 +40,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
         .map(|bins| usage.bin_time(bins[0]).start..usage.bin_time(bins[bins.len() - 1]).end)
         .filter(|time| survey.share(time.end - time.start) >= MIN_PHASE);
     let phases: Vec<_> = phases.collect();
-    survey.progress.begin("Looking at serial phases", (phases.len() * usage.devices.len()) as u64);
+    survey.progress.begin("Looking at serial phases", (phases.len() * usage.workers.len()) as u64);
     let mut by_task: BTreeMap<LabelId, Phases> = BTreeMap::new();
     for time in phases {
         let threads = survey.roster.workers.par_iter().filter(|worker| !worker.is_gpu);
@@ -60,13 +60,13 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
         let cost: Nanos = times.iter().map(|time| time.end - time.start).sum();
         let (shares, threads) = (tasks.shares(trace, tasks.total()), tasks.total() as f64 / cost as f64);
         let example = shares.first().filter(|_| survey.share(cost) >= MIN_SHARE)?.example;
-        let thread = survey.usage.devices.iter().find(|device| device.track == example.track)?;
+        let thread = survey.usage.workers.iter().find(|worker| worker.track == example.track)?;
         let (who, place) = match threads {
             ..1.1 => ("Only one thread was busy".to_owned(), format!(", on {}", quoted(&thread.name))),
             _ => (format!("Only {threads:.1} threads were busy on average"), String::new()),
         };
         let text = format!(
-            "{who} for {}{}, where {} devices are busy at other times. The work was {}{place}",
+            "{who} for {}{}, where {} workers are busy at other times. The work was {}{place}",
             survey.cost(cost),
             if times.len() > 1 { format!(", in {} phases", times.len()) } else { String::new() },
             count(width as u64),

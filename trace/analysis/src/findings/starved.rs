@@ -31,17 +31,17 @@ struct Hunger {
 
 /// One finding, of the GPU that idles longest.
 pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
-    let gpus = || survey.roster.workers.iter().zip(&survey.usage.devices).filter(|(worker, _)| worker.is_gpu);
+    let gpus = || survey.roster.workers.iter().zip(&survey.usage.workers).filter(|(worker, _)| worker.is_gpu);
     let is_starved = |idle: Nanos, active: &Range<Nanos>| {
         idle as f64 >= MIN_IDLE * (active.end - active.start) as f64 && survey.share(idle) >= MIN_SHARE
     };
-    let starved = gpus().filter_map(|(worker, device)| {
-        let active = device.active.clone()?;
-        let idle = active.end - active.start - device.busy_ns - device.communicating_ns;
-        is_starved(idle, &active).then_some((idle, active, worker, device))
+    let starved = gpus().filter_map(|(worker, usage)| {
+        let active = usage.active.clone()?;
+        let idle = active.end - active.start - usage.busy_ns - usage.communicating_ns;
+        is_starved(idle, &active).then_some((idle, active, worker, usage))
     });
     let starved: Vec<_> = starved.collect();
-    let Some((idle, active, gpu, device)) = starved.iter().min_by_key(|gpu| Reverse(gpu.0)).cloned() else {
+    let Some((idle, active, gpu, usage)) = starved.iter().min_by_key(|gpu| Reverse(gpu.0)).cloned() else {
         return Ok(Vec::new());
     };
     let hunger = hunger(survey, gpu, &active)?;
@@ -52,7 +52,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
     let (trace, length) = (survey.roster.trace, active.end - active.start);
     let mut text = format!(
         "{} had nothing to run for {}, {} of the time from its first work to its last",
-        quoted(&device.name),
+        quoted(&usage.name),
         duration(cost),
         percent(cost as f64 / length as f64)
     );
@@ -91,7 +91,7 @@ fn feeders(survey: &Survey, gpu: &Worker) -> Vec<TrackId> {
     for flow in trace.flows().filter(|flow| trace.track(flow.to.slice.track).device() == gpu.device) {
         *launches.entry(flow.from.slice.track).or_default() += 1;
     }
-    let workers = survey.roster.workers.iter().zip(&survey.usage.devices);
+    let workers = survey.roster.workers.iter().zip(&survey.usage.workers);
     let threads = workers.filter(|(worker, _)| !worker.is_gpu && worker.host == gpu.host);
     let mut threads: Vec<_> = threads
         .map(|(_, thread)| (Reverse(launches.get(&thread.track)), Reverse(thread.busy_ns), thread.track))

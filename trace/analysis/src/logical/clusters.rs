@@ -145,12 +145,8 @@ impl Structure {
     /// without an event in the band are one leaf, right under the root.
     pub fn clusters(&self, band: usize) -> Vec<Cluster> {
         let Some(band) = self.bands.get(band) else { return Vec::new() };
-        let within = |events: Range<usize>| {
-            let events = &self.events[events];
-            let first = |step: u32| events.partition_point(|event| event.step < step);
-            &events[first(band.start)..first(band.end)]
-        };
-        let events: Vec<&[Event]> = self.timelines.par_iter().map(|it| within(it.events.clone())).collect();
+        let within = |timeline: usize| &self.events[self.events_within(timeline, band)];
+        let events: Vec<&[Event]> = (0..self.timelines.len()).into_par_iter().map(within).collect();
         let profiles = &Profiles::new(&events, band);
         let (absent, present): (Vec<usize>, _) = (0..events.len()).partition(|&it| events[it].is_empty());
         let leaf = |members: &Vec<usize>| Cluster {

@@ -169,8 +169,9 @@ fn join(
         let line = std::mem::take(&mut strand.line);
         progress.advance(1).and_then(|()| Ok((line, string(found.ends_of(strand)?))))
     };
-    let (mut lines, mut line_of, mut operations, mut collective_of) = (vec![], vec![], vec![], vec![]);
-    let mut messages = vec![[NONE; 2]; found.ends() / 2];
+    let (messages, mut line_of) = (vec![[NONE; 2]; found.ends() / 2], Vec::new());
+    let collective_count = collectives.last().map_or(0, |&last| last as usize + 1);
+    let mut graph = Graph { messages, collective_count, ..Graph::default() };
     while !strands.is_empty() {
         let batch = strands.par_drain(..strands.len().min(STRANDS_AT_ONCE));
         for (line, own) in batch.map(strung).collect::<Result<Vec<_>, Error>>()? {
@@ -178,22 +179,23 @@ fn join(
                 line_of.push(NONE);
                 continue;
             }
-            let first = operations.len();
-            operations.extend(own.operations);
-            collective_of.resize(operations.len(), NONE);
-            line_of.push(lines.len() as u32);
-            lines.push(Line { operations: first..operations.len(), ..line });
+            let (first, number) = (graph.operations.len(), graph.lines.len() as u32);
+            graph.operations.extend(own.operations);
+            graph.collective_of.resize(graph.operations.len(), NONE);
+            graph.line_of.resize(graph.operations.len(), number);
+            graph.lines.push(Line { operations: first..graph.operations.len(), ..line });
+            line_of.push(number);
             for (end, operation) in own.ends {
                 match (end as usize).checked_sub(found.ends()) {
-                    Some(member) => collective_of[first + operation as usize] = collectives[member],
-                    None => messages.as_flattened_mut()[end as usize] = first as u32 + operation,
+                    Some(member) => graph.collective_of[first + operation as usize] = collectives[member],
+                    None => graph.messages.as_flattened_mut()[end as usize] = first as u32 + operation,
                 }
             }
         }
     }
     // What collectives send among themselves is how they work, and not the program's structure.
-    let is_structure = |&end: &u32| end != NONE && collective_of[end as usize] == NONE;
-    messages.retain(|ends| ends.iter().any(is_structure));
-    let collective_count = collectives.last().map_or(0, |&last| last as usize + 1);
-    Ok((Graph::new(lines, operations, messages, collective_of, collective_count), line_of))
+    let is_structure = |&end: &u32| end != NONE && graph.collective_of[end as usize] == NONE;
+    graph.messages.retain(|ends| ends.iter().any(is_structure));
+    graph.index();
+    Ok((graph, line_of))
 }

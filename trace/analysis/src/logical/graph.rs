@@ -68,6 +68,7 @@ pub(super) struct Line {
     pub operations: Range<usize>,
 }
 
+#[derive(Default)]
 pub(super) struct Graph {
     pub lines: Vec<Line>,
     /// Line after line, each in its own order.
@@ -84,22 +85,6 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub fn new(
-        lines: Vec<Line>,
-        operations: Vec<Operation>,
-        messages: Vec<[u32; 2]>,
-        collective_of: Vec<u32>,
-        collective_count: usize,
-    ) -> Self {
-        let mut line_of = Vec::with_capacity(operations.len());
-        (0..).zip(&lines).for_each(|(number, line)| line_of.resize(line.operations.end, number));
-        let [senders, members] = [(); 2].map(|()| Lists::new(0, std::iter::empty()));
-        let mut graph =
-            Self { lines, operations, messages, collective_count, collective_of, line_of, senders, members };
-        graph.index();
-        graph
-    }
-
     /// After a change to the messages or the collectives.
     pub fn index(&mut self) {
         self.senders = Lists::new(self.operations.len(), self.messages.iter().map(|&[from, to]| (to, from)));

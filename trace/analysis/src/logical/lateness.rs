@@ -47,18 +47,14 @@ impl<'a> Timing<'a> {
 
     fn of_operation(&self, operation: u32) -> Cause {
         let at = operation as usize;
-        Some((
-            self.event_of[at],
-            self.graph.operations[at].end - self.earliest[2 * self.steps[at] as usize + 1],
-        ))
+        let earliest = self.earliest[2 * self.steps[at] as usize + 1];
+        Some((self.event_of[at], self.graph.operations[at].end - earliest))
     }
 
     fn of_computation_before(&self, operation: u32) -> Cause {
         let at = operation as usize;
-        Some((
-            self.event_of[at] - 1,
-            self.graph.operations[at].start - self.earliest[2 * self.steps[at] as usize],
-        ))
+        let earliest = self.earliest[2 * self.steps[at] as usize];
+        Some((self.event_of[at] - 1, self.graph.operations[at].start - earliest))
     }
 
     /// `last_to_come` is by collective. Delay is not made by the Charm++ runtime's own chares, nor by

@@ -1,10 +1,9 @@
 //! Many short lists of numbers in two flat arrays.
 
-use std::ops::Range;
-
 /// In place of a number.
 pub(super) const NONE: u32 = u32::MAX;
 
+#[derive(Default)]
 pub(super) struct Lists {
     starts: Vec<u32>,
     items: Vec<u32>,
@@ -26,20 +25,12 @@ impl Lists {
         Self { starts, items }
     }
 
-    pub fn len(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    fn span(&self, list: usize) -> Range<usize> {
-        self.starts[list] as usize..self.starts[list + 1] as usize
-    }
-
     #[inline]
     pub fn of(&self, list: usize) -> &[u32] {
-        &self.items[self.span(list)]
+        &self.items[self.starts[list] as usize..self.starts[list + 1] as usize]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
-        (0..self.len()).map(|list| self.of(list))
+        self.starts.windows(2).map(|ends| &self.items[ends[0] as usize..ends[1] as usize])
     }
 }

@@ -1,8 +1,9 @@
 //! The logical structure of a message-passing program: its phases and steps, and how late each
-//! event is for its step. After Isaacs et al.; `docs/logical-time.md` has the method.
+//! event is for its step. After Isaacs et al.; `docs/mpi.md` has the method.
 
 mod chares;
 mod clusters;
+mod delays;
 mod gather;
 mod graph;
 mod lateness;
@@ -10,7 +11,6 @@ mod lists;
 mod order;
 mod phases;
 mod ranks;
-mod report;
 pub mod staging;
 mod steps;
 
@@ -22,7 +22,7 @@ use rayon::prelude::*;
 use tracescape_core::{Error, Nanos, Progress, SliceId, Trace, TrackId, text};
 
 pub use clusters::Cluster;
-pub use report::{Late, Report};
+pub use delays::{Delays, Late};
 
 use crate::communication::{self, ClockError};
 use crate::filter::Scope;
@@ -167,6 +167,14 @@ impl Structure {
 
     pub fn timeline_of(&self, event: usize) -> usize {
         self.timelines.partition_point(|timeline| timeline.events.end <= event)
+    }
+
+    /// The positions of a timeline's events within some steps.
+    pub fn events_within(&self, timeline: usize, steps: &Range<u32>) -> Range<usize> {
+        let all = self.timelines[timeline].events.clone();
+        let first_from =
+            |step: u32| all.start + self.events[all.clone()].partition_point(|it| it.step < step);
+        first_from(steps.start)..first_from(steps.end)
     }
 
     /// The one under way there, or the next.

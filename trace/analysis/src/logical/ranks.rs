@@ -1,6 +1,7 @@
 //! The operations of one rank, from its calls.
 
-use tracescape_core::model::meaning::{self, Verb};
+use tracescape_core::model::meaning;
+use tracescape_core::vocabulary::Verb;
 use tracescape_core::{LabelId, Layer, Nanos, Slice, Trace};
 
 use super::gather::{End, Strung};

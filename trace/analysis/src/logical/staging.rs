@@ -59,10 +59,7 @@ fn members(tree: &[Cluster], cluster: usize) -> impl Iterator<Item = usize> {
 /// The later part comes first.
 fn parts(tree: &[Cluster], cluster: usize) -> Vec<Member> {
     match tree[cluster].parts {
-        Some(mut parts) => {
-            parts.sort_by(|&a, &b| tree[b].mean_lateness.total_cmp(&tree[a].mean_lateness));
-            parts.map(Member::Cluster).into()
-        }
+        Some(parts) => parts.map(Member::Cluster).into(),
         None => members(tree, cluster).map(Member::Single).collect(),
     }
 }
@@ -127,15 +124,6 @@ impl Staging {
         Some(next)
     }
 
-    /// The positions of a timeline's events within some steps.
-    pub fn events_within(&self, timeline: usize, steps: &Range<u32>) -> Range<usize> {
-        let all = self.structure.timelines[timeline].events.clone();
-        let first_from = |step: u32| {
-            all.start + self.structure.events[all.clone()].partition_point(|event| event.step < step)
-        };
-        first_from(steps.start)..first_from(steps.end)
-    }
-
     /// A cluster's name lies above its events.
     fn event_layer(&self) -> Layer {
         Layer::Depth(self.is_clustered().into())
@@ -145,7 +133,7 @@ impl Staging {
     pub fn event_of(&self, staged: &Trace, id: SliceId) -> Option<usize> {
         let step = (staged.slice(id).start / STEP) as u32;
         let (timeline, _) = self.shown_at(id.track, step).filter(|_| id.layer == self.event_layer())?;
-        self.events_within(timeline, &(step..step + 1)).next()
+        self.structure.events_within(timeline, &(step..step + 1)).next()
     }
 
     /// The slice of the staged trace that shows an event, or that stands for it in its cluster.
@@ -173,10 +161,13 @@ impl Staging {
     /// Each label has the arguments `lateness` and `differential`: where its shade of each begins, in ns.
     pub fn trace(&self, physical: &Trace, progress: &Progress) -> Result<Trace, Error> {
         let structure = &*self.structure;
-        let mut stage = Stage::new(physical, structure);
-        let device = stage.builder.add_place(PlaceKind::Host, None, String::new());
+        let latest = structure.events.par_iter().map(|event| event.lateness).max().unwrap_or(0);
+        let width = latest / LATENESS_SHADES + 1;
+        let builder = Builder::within(internals::memory(physical).for_passing_data().into());
+        let mut stage = Stage { physical, structure, builder, width, labels: FxHashMap::default() };
+        let host = stage.builder.add_place(PlaceKind::Host, None, String::new());
         let title = if self.is_clustered() { "clusters" } else { "logical time" };
-        let device = stage.builder.add_place(PlaceKind::Device, Some(device), title.to_owned());
+        let device = stage.builder.add_place(PlaceKind::Device, Some(host), title.to_owned());
         let names: Vec<String> = match &self.clustering {
             None => structure.timelines.iter().map(|timeline| timeline.name.clone()).collect(),
             Some(own) => (1..=own.rows.iter().map(Vec::len).max().unwrap_or(0))
@@ -204,7 +195,7 @@ impl Staging {
                 let label =
                     stage.builder.label(&format!("{}{more}", structure.timelines[timeline].name), "cluster");
                 stage.add(place, label, band.clone(), 0);
-                stage.add_events(place, self.events_within(timeline, band), 1);
+                stage.add_events(place, structure.events_within(timeline, band), 1);
             }
         }
         let (mut builder, messages) =
@@ -234,19 +225,7 @@ struct Stage<'a> {
     labels: FxHashMap<(Option<LabelId>, [Nanos; 2]), LabelId>,
 }
 
-impl<'a> Stage<'a> {
-    fn new(physical: &'a Trace, structure: &'a Structure) -> Self {
-        let latest = structure.events.par_iter().map(|event| event.lateness).max().unwrap_or(0);
-        let builder = Builder::within(internals::memory(physical).for_passing_data().into());
-        Self {
-            physical,
-            structure,
-            builder,
-            width: latest / LATENESS_SHADES + 1,
-            labels: FxHashMap::default(),
-        }
-    }
-
+impl Stage<'_> {
     fn add(&mut self, place: PlaceId, label: LabelId, steps: Range<u32>, depth: usize) {
         let event = builder::Event { place, time: Nanos::from(steps.start) * STEP + MARGIN, label, args: "" };
         self.builder.slice_at_depth(event, Some(Nanos::from(steps.end) * STEP - MARGIN), depth);

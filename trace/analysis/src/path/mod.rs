@@ -9,8 +9,9 @@ use std::ops::Range;
 use history::{Circle, History, Span};
 use rayon::prelude::*;
 use steps::{Doing, Steps};
-use tracescape_core::model::meaning::{Kind, Verb};
+use tracescape_core::model::meaning::Kind;
 use tracescape_core::states::{Call, Roster, State, Worker, busy_ns};
+use tracescape_core::vocabulary::Verb;
 use tracescape_core::{Error, Flow, Nanos, Progress, Role, SliceId, TrackId};
 
 use crate::communication::Waits;
@@ -194,7 +195,7 @@ impl<'a> Walker<'a> {
         let is_launch = Kind::of(trace, slice.label) == Kind::GpuCall;
         // One that outlasts what it launched had let it go long before, and then waited.
         let is_launch = is_launch && slice.end < trace.slice(flow.to.slice).end;
-        // A device's clock can put a kernel before its launch.
+        // A GPU's clock can put a kernel before its launch.
         Some((from.track, if is_launch { slice.end } else { flow.from.time }.min(now)))
     }
 

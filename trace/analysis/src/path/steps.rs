@@ -35,7 +35,7 @@ pub(super) struct Steps {
     listed: Vec<(Range<Nanos>, Doing)>,
     omitted: u64,
     lines: FxHashMap<(LabelId, bool), Line>,
-    /// The time on the path that is no part of any device's busy time.
+    /// The time on the path that is no part of any worker's busy time.
     not_busy: Nanos,
 }
 

@@ -99,14 +99,8 @@ impl ViewData {
             meaning,
             is_additive: true,
         };
-        Self {
-            mark,
-            axes,
-            columns: TRAFFIC_MEASURES.map(column).into(),
-            cells,
-            is_relation: true,
-            select: String::new(),
-        }
+        let columns = TRAFFIC_MEASURES.map(column).into();
+        Self { mark, axes, columns, cells, is_relation: true, select: String::new() }
     }
 
     /// Senders by receivers, in `most` blocks of ranks at most.

@@ -1,6 +1,7 @@
 //! Views: questions to a trace, written in RON and answered as plain data. `docs/views.md` has the format.
 
 mod axes;
+mod catalogue;
 mod data;
 mod enclosing;
 mod format;
@@ -8,19 +9,14 @@ mod keys;
 mod matrix;
 mod needs;
 mod reading;
+mod sheet;
 mod sums;
 mod tally;
 
-use tracescape_core::Trace;
-use tracescape_core::model::internals;
-
+pub use catalogue::{Catalogue, Offer, Provider, Source, ViewName, read_text};
 pub use data::{Axis, Cell, Column, Tick, Unit, ViewData};
 pub use format::{Mark, View, ViewFile};
 pub use matrix::TRAFFIC_MEASURES;
 pub use needs::Inspector;
 pub use reading::{LARGEST_FILE, ViewError};
-
-/// The text of each view file that the trace carries.
-pub fn embedded(trace: &Trace) -> impl ExactSizeIterator<Item = &str> {
-    internals::views(trace)
-}
+pub use sheet::tidied;

@@ -1,7 +1,6 @@
 //! From a view file's text to its views, or to an error at a line and column.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::ops::Range;
 
 use ron::error::Position;
@@ -23,7 +22,8 @@ const DEEPEST: usize = 64;
 /// Of a long line, this many letters are shown on either side of a fault.
 const CONTEXT: usize = 60;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{line}:{column}: {message}")]
 pub struct ViewError {
     /// Both count from 1, the column in letters.
     pub line: usize,
@@ -32,14 +32,6 @@ pub struct ViewError {
     /// The line at fault, and below it a line of carets.
     pub excerpt: String,
 }
-
-impl fmt::Display for ViewError {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}:{}: {}", self.line, self.column, self.message)
-    }
-}
-
-impl std::error::Error for ViewError {}
 
 /// A query in a view. It is filled in once the view around it has been read.
 #[derive(Clone, Debug, Default)]

@@ -6,15 +6,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tracescape_core::model::{decode, internals};
-use tracescape_core::{Arguments, Error, FlowEnd, Nanos, Progress, Role, Stretch, Trace, text};
+use tracescape_core::model::internals;
+use tracescape_core::{Arguments, Error, Flow, FlowEnd, Nanos, Progress, Role, Stretch, Trace, text};
 
 use super::enclosing::{Enclosers, Found, found_in, matches};
 use super::format::{MAX_GROUPS, Measure, Subject, View};
 use super::keys::{Code, Keyer};
 use super::sums::Sums;
 use crate::dataflow::{Dataflow, call_count};
-use crate::filter::{Matcher, Scope};
+use crate::filter::{Matcher, Scope, shared_argument};
 
 /// The dataflow is held in memory.
 const MAX_CALLS: u64 = 2_000_000;
@@ -246,10 +246,7 @@ impl<'a> Tally<'a> {
             let link = |(ends, size)| Link { ends, cargo: Cargo::Container(size) };
             self.dataflow.reads().map(link).filter(is_in_scope).collect()
         } else {
-            let link = |flow: &tracescape_core::Flow| Link {
-                ends: [flow.from, flow.to],
-                cargo: Cargo::Label(flow.label),
-            };
+            let link = |flow: &Flow| Link { ends: [flow.from, flow.to], cargo: Cargo::Label(flow.label) };
             internals::flows(trace).chunks_near(time).flatten().map(link).filter(is_in_scope).collect()
         }
     }
@@ -300,10 +297,7 @@ enum Cargo {
 impl Cargo {
     fn argument(&self, trace: &Trace, key: &str) -> Option<String> {
         match (self, key) {
-            (Self::Label(label), _) => decode(internals::label_args(trace, *label))
-                .into_iter()
-                .find(|(own, _)| own == key)
-                .map(|(_, value)| value),
+            (Self::Label(label), _) => shared_argument(trace, *label, key),
             (Self::Container([size, _]), "bytes") | (Self::Container([_, size]), "elements") => {
                 (*size > 0).then(|| size.to_string())
             }

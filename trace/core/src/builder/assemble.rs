@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::binding::Destination;
-use super::loose::Shape;
+use super::loose::{LooseReader, Shape};
 use super::nesting::{MAX_DEPTH, Room};
 use super::parts::Parts;
 use super::{Builder, Place, PlaceId, deep_rows};
@@ -127,7 +127,7 @@ impl Builder {
         let group_len = MIN_GROUP_LEN.max(total / (4 * rayon::current_num_threads() as u64));
         let groups = groups(&mut self.places, group_len).into_par_iter().map(|(first, places)| {
             let ids = PlaceId(first)..PlaceId(first + places.len() as u32);
-            let mut loose = loose.of(ids).map_err(|cause| lost(name, cause))?;
+            let mut loose = LooseReader::new(&loose, ids).map_err(|cause| lost(name, cause))?;
             let take_tracks = |(id, place): (u32, &mut Place)| {
                 let events = place.event_count();
                 let mut parts =

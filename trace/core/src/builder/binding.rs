@@ -74,13 +74,8 @@ fn bind_in_queue(
         let (track, id) = (&tracks[index], TrackId::new(index));
         let mut sweep = Sweep(vec![Latest::default(); track.rows.len() + 2]);
         for ((anchor, _), end) in anchors.iter().zip(&mut ends).filter(|(_, end)| end.is_none()) {
-            *end = bind_end(
-                track,
-                id,
-                anchor.time.saturating_sub(destination.origin),
-                anchor.binding,
-                &mut sweep,
-            );
+            let time = anchor.time.saturating_sub(destination.origin);
+            *end = bind_end(track, id, time, anchor.binding, &mut sweep);
         }
     }
     ends
@@ -148,35 +143,24 @@ fn bind_end(
         let (slice, index) = latest.of(track, layer).advance(track.row(layer), time)?;
         (slice.end >= time).then(|| (slice, SliceId::new(id, layer, index)))
     };
+    let slice_at = |layer: Layer, index: usize| (track.row(layer).get(index), SliceId::new(id, layer, index));
     let following = |layer: Layer| {
-        let row = track.row(layer);
-        let index = row.first_from(time);
-        (index < row.len()).then(|| (row.get(index), SliceId::new(id, layer, index)))
+        let index = track.row(layer).first_from(time);
+        (index < track.row(layer).len()).then(|| slice_at(layer, index))
+    };
+    let touching = |layer: Layer, during: Range<Nanos>| {
+        track.row(layer).touching(during).map(move |index| (layer, index))
     };
     let (slice, id) = match binding {
         Binding::Layer(layer) => holding(layer),
         Binding::Ending => {
-            let ending = |layer: Layer| {
-                track
-                    .row(layer)
-                    .touching(time - 1..time)
-                    .next_back()
-                    .map(|index| (track.row(layer).get(index), SliceId::new(id, layer, index)))
-            };
-            depths.filter_map(ending).rfind(|(slice, _)| slice.end == time)
+            let candidates = depths.filter_map(|layer| touching(layer, time - 1..time).next_back());
+            candidates.map(|(layer, index)| slice_at(layer, index)).rfind(|(slice, _)| slice.end == time)
         }
         Binding::Next => depths.filter_map(following).min_by_key(|(slice, _)| slice.start),
         Binding::Labelled(label) => {
-            let touching = |layer: Layer| {
-                track
-                    .row(layer)
-                    .touching(time..time.saturating_add(1))
-                    .map(move |index| SliceId::new(id, layer, index))
-            };
-            let candidates = track.layers().flat_map(touching);
-            candidates
-                .map(|id| (track.row(id.layer).get(id.index), id))
-                .rfind(|(slice, _)| slice.label == label)
+            let candidates = track.layers().flat_map(|layer| touching(layer, time..time.saturating_add(1)));
+            candidates.map(|(layer, index)| slice_at(layer, index)).rfind(|(slice, _)| slice.label == label)
         }
         Binding::Nth(layer, _) if holding(layer).is_some() => holding(layer),
         Binding::Enclosing | Binding::Nth(..) => depths

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::binding::{Anchor, Binding, Destination, bind_all};
 use super::run::Record;
 use super::sorter::Sorter;
-use super::{Place, PlaceId, Warnings, at_time};
+use super::{Builder, Place, PlaceId, Warnings, at_time};
 use crate::memory::Memory;
 use crate::model::{Flow, Flows, LabelId, Layer, LeftOut, Track, TrackId};
 
@@ -79,7 +79,7 @@ fn binding_from_bits(bits: i64) -> Binding {
 pub(super) struct PendingFlows {
     points: Sorter<WORDS>,
     /// The last turn of each file.
-    file_ends: Vec<i64>,
+    pub file_ends: Vec<i64>,
     links: Vec<([Anchor; 2], LabelId)>,
     /// How many links were given whole. Those of points come after them.
     given: usize,
@@ -87,38 +87,31 @@ pub(super) struct PendingFlows {
     pub bound: Vec<Flow>,
 }
 
-impl PendingFlows {
-    pub fn link(&mut self, from: Anchor, to: Anchor, label: LabelId) -> usize {
-        self.links.push(([from, to], label));
-        self.links.len() - 1
+impl Builder {
+    /// Gives the flow's number.
+    pub fn flow(&mut self, from: Anchor, to: Anchor, label: LabelId) -> usize {
+        self.flows.links.push(([from, to], label));
+        self.flows.links.len() - 1
     }
 
-    pub fn pin(&mut self, link: usize, positions: [u64; 2]) {
-        for (anchor, position) in self.links[link].0.iter_mut().zip(positions) {
+    /// Says where in their rows a flow's slices are, since several may hold the same time.
+    pub(crate) fn pin_flow(&mut self, number: usize, positions: [u64; 2]) {
+        for (anchor, position) in self.flows.links[number].0.iter_mut().zip(positions) {
             if let (Binding::Layer(layer), Ok(position)) = (anchor.binding, position.try_into()) {
                 anchor.binding = Binding::Nth(layer, position);
             }
         }
     }
 
-    pub fn point(
-        &mut self,
-        chain: u64,
-        phase: FlowPhase,
-        anchor: Anchor,
-        label: LabelId,
-        turn: i64,
-        memory: &Memory,
-    ) {
-        let manner = binding_to_bits(anchor.binding) << 2 | phase as i64;
-        self.points
-            .push([chain as i64, anchor.time, turn, anchor.place.0.into(), label.0.into(), manner], memory);
+    /// One point of the flow that the importer numbers `chain`. The numbers hold across files.
+    pub fn flow_point(&mut self, chain: u64, phase: FlowPhase, anchor: Anchor, label: LabelId) {
+        let (turn, manner) = (self.next_turn(), binding_to_bits(anchor.binding) << 2 | phase as i64);
+        let record = [chain as i64, anchor.time, turn, anchor.place.0.into(), label.0.into(), manner];
+        self.flows.points.push(record, &self.memory);
     }
+}
 
-    pub fn end_file(&mut self, turn: i64) {
-        self.file_ends.push(turn);
-    }
-
+impl PendingFlows {
     pub fn join_points(
         &mut self,
         places: &[Place],
@@ -157,7 +150,7 @@ impl PendingFlows {
     }
 
     fn join_chain(&mut self, chain: &mut [Point]) {
-        // A device's clock can put an end before its start, and one launch of a CUDA graph reaches
+        // A GPU's clock can put an end before its start, and one launch of a CUDA graph reaches
         // many kernels. With one start there is no doubt.
         let has_one_start = starts(chain) == 1;
         if has_one_start {
@@ -167,7 +160,7 @@ impl PendingFlows {
         for index in 0..chain.len() {
             let Point { phase, anchor, .. } = chain[index];
             if let Some(from) = source.filter(|_| phase != FlowPhase::Start) {
-                self.link(chain[from].anchor, anchor, chain[from].label);
+                self.links.push(([chain[from].anchor, anchor], chain[from].label));
                 (chain[from].is_linked, chain[index].is_linked) = (true, true);
             }
             source = match phase {

@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use super::run::Record;
 use super::sorter::{Merge, Sorted, Sorter};
-use super::{MAX_DEPTH, OPEN, PlaceId};
-use crate::memory::Memory;
+use super::{Builder, MAX_DEPTH, OPEN, PlaceId};
 use crate::model::{ArgsId, LabelId, Slice};
 
 const WORDS: usize = 6;
@@ -41,12 +40,15 @@ fn key(place: PlaceId, shape: Shape) -> i64 {
     2 * i64::from(place.0) + i64::from(matches!(shape, Shape::Instant))
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Loose(Sorter<WORDS>);
+pub(super) type Loose = Sorter<WORDS>;
 
-impl Loose {
+impl Builder {
     /// Of two with the same times, the one with the lesser `turn` comes first.
-    pub fn push(&mut self, place: PlaceId, shape: Shape, slice: Slice, turn: i64, memory: &Memory) {
+    pub(super) fn push_loose(&mut self, place: PlaceId, shape: Shape, slice: Slice, turn: i64) {
+        match shape {
+            Shape::Instant => self.place(place).loose_instants += 1,
+            _ => self.place(place).loose_slices += 1,
+        }
         let Slice { start, end, label, args, .. } = slice;
         let number = match shape {
             Shape::Slice(depth) => depth,
@@ -54,36 +56,20 @@ impl Loose {
             Shape::Member(family) => FIRST_FAMILY + family.0 as usize,
             Shape::Instant => 0,
         };
-        self.0.push(
-            [
-                key(place, shape),
-                start,
-                !end,
-                turn,
-                (number as i64) << 32 | i64::from(label.0),
-                args.to_bits(),
-            ],
-            memory,
-        );
-    }
-
-    pub fn finish(self, memory: &Memory) -> SortedLoose<'_> {
-        SortedLoose(self.0.finish(memory))
-    }
-}
-
-pub(super) struct SortedLoose<'a>(Sorted<'a, WORDS>);
-
-impl SortedLoose<'_> {
-    pub fn of(&self, places: Range<PlaceId>) -> io::Result<LooseReader<'_>> {
-        self.0.within(key(places.start, Shape::Slice(0))..key(places.end, Shape::Slice(0))).map(LooseReader)
+        let shape_and_label = (number as i64) << 32 | i64::from(label.0);
+        let record = [key(place, shape), start, !end, turn, shape_and_label, args.to_bits()];
+        self.loose.push(record, &self.memory);
     }
 }
 
 /// Goes place by place, through the slices and then the instants, by start and the longer first.
 pub(super) struct LooseReader<'a>(Merge<'a, WORDS>);
 
-impl LooseReader<'_> {
+impl<'a> LooseReader<'a> {
+    pub fn new(loose: &'a Sorted<'_, WORDS>, places: Range<PlaceId>) -> io::Result<Self> {
+        loose.within(key(places.start, Shape::Slice(0))..key(places.end, Shape::Slice(0))).map(Self)
+    }
+
     pub fn next_slice(&mut self, place: PlaceId) -> io::Result<Option<(Slice, Shape)>> {
         let shape = |number: usize| match number {
             ..LOST => Shape::Slice(number),

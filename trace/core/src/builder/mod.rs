@@ -48,11 +48,12 @@ impl PlaceId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PlaceKind {
     Host,
     Device,
     /// Slices nest as a call stack.
+    #[default]
     Queue,
     /// Slices are independent, and packed into as few rows as possible. Those that nest by their
     /// begins and ends go on in further tracks.
@@ -70,7 +71,7 @@ impl PlaceKind {
 }
 
 /// A node of the track tree. Importers may name and parent it after its events have come.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Place {
     pub name: String,
     /// Added to the name when a sibling has the same one.
@@ -238,19 +239,10 @@ impl Builder {
         let name = self.place_name(name);
         self.places.push(Place {
             name,
-            qualifier: String::new(),
             parent,
-            order: (0, 0),
-            measures: Vec::new(),
             kind,
-            keeps_depths: false,
-            clock_offset: 0,
-            rounding: 0,
-            rows: Vec::new(),
             instants: Row::within(&self.memory),
-            loose_slices: 0,
-            loose_instants: 0,
-            samples: Vec::new(),
+            ..Place::default()
         });
         PlaceId(self.places.len() as u32 - 1)
     }
@@ -321,24 +313,6 @@ impl Builder {
         widen(&mut self.file_span, time, time);
     }
 
-    /// Gives the flow's number.
-    #[inline]
-    pub fn flow(&mut self, from: Anchor, to: Anchor, label: LabelId) -> usize {
-        self.flows.link(from, to, label)
-    }
-
-    /// Says where in their rows a flow's slices are, since several may hold the same time.
-    pub(crate) fn pin_flow(&mut self, number: usize, positions: [u64; 2]) {
-        self.flows.pin(number, positions);
-    }
-
-    /// One point of the flow that the importer numbers `chain`. The numbers hold across files.
-    #[inline]
-    pub fn flow_point(&mut self, chain: u64, phase: FlowPhase, anchor: Anchor, label: LabelId) {
-        let turn = self.next_turn();
-        self.flows.point(chain, phase, anchor, label, turn, &self.memory);
-    }
-
     /// By how much the producer's rounding may move an end, in the file's queues so far.
     pub fn allow_for_rounding(&mut self, rounding: Nanos) {
         self.places[self.first_place..].iter_mut().for_each(|place| place.rounding = rounding);
@@ -349,7 +323,7 @@ impl Builder {
         if self.refusal.is_set() {
             return true;
         }
-        self.flows.end_file(self.turn);
+        self.flows.file_ends.push(self.turn);
         if let Err(cause) = self.pair_marks() {
             self.fault = Some(cause.to_string());
         }
@@ -382,15 +356,6 @@ impl Builder {
     fn next_turn(&mut self) -> i64 {
         self.turn += 1;
         self.turn
-    }
-
-    #[inline]
-    fn push_loose(&mut self, place: PlaceId, shape: Shape, slice: Slice, turn: i64) {
-        match shape {
-            Shape::Instant => self.places[place.index()].loose_instants += 1,
-            _ => self.places[place.index()].loose_slices += 1,
-        }
-        self.loose.push(place, shape, slice, turn, &self.memory);
     }
 }
 

@@ -42,10 +42,9 @@ impl Warnings {
     /// Takes over what another thread has gathered.
     pub fn absorb(&mut self, other: Self) {
         self.lines.extend(other.lines);
-        other
-            .tallies
-            .into_iter()
-            .for_each(|Tally { what, count, first }| self.count_many(what, count, || first));
+        for Tally { what, count, first } in other.tallies {
+            self.count_many(what, count, || first);
+        }
     }
 
     /// Closes the current file's warnings, under its name if one is given.

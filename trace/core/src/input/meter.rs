@@ -75,14 +75,30 @@ impl<'a> Meter<'a> {
     }
 
     /// For the bytes as they are stored.
-    pub fn packed<R: Read>(&self, stream: R) -> impl Read + use<'a, R> {
-        Packed { stream, meter: self.clone() }
+    pub fn packed<R: Read>(&self, mut stream: R) -> impl Read + use<'a, R> {
+        let Self { progress, refusal, expansion } = self.clone();
+        ReadWith(move |buffer: &mut [u8]| {
+            let len = stream.read(buffer)?;
+            if !expansion.is_of_member {
+                expansion.counts.packed.set(expansion.packed_len() + len as u64);
+                refusal.count_read(len as u64);
+            }
+            progress.advance(len as u64).map_err(io::Error::other)?;
+            Ok(len)
+        })
     }
 
     /// For what they unpack to. It ends once the trace is refused, for its ratio or for any other cause.
-    pub fn plain<R: Read>(&self, stream: R, is_unpacked: bool) -> impl Read + use<'a, R> {
+    pub fn plain<R: Read>(&self, mut stream: R, is_unpacked: bool) -> impl Read + use<'a, R> {
         // A member was counted when it left its archive.
-        Plain { stream, meter: self.clone(), counts: is_unpacked || !self.expansion.is_of_member }
+        let (meter, counts) = (self.clone(), is_unpacked || !self.expansion.is_of_member);
+        ReadWith(move |buffer: &mut [u8]| {
+            let len = if meter.refusal.is_set() { 0 } else { stream.read(buffer)? };
+            if counts {
+                meter.count(len as u64, &buffer[..len]);
+            }
+            Ok(len)
+        })
     }
 
     /// For a file that is read once more, unless it has come out of another.
@@ -110,35 +126,10 @@ impl<'a> Meter<'a> {
     }
 }
 
-struct Packed<'a, R> {
-    stream: R,
-    meter: Meter<'a>,
-}
+struct ReadWith<F: FnMut(&mut [u8]) -> io::Result<usize>>(F);
 
-impl<R: Read> Read for Packed<'_, R> {
+impl<F: FnMut(&mut [u8]) -> io::Result<usize>> Read for ReadWith<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (len, Meter { progress, refusal, expansion }) = (self.stream.read(buffer)?, &self.meter);
-        if !expansion.is_of_member {
-            expansion.counts.packed.set(expansion.packed_len() + len as u64);
-            refusal.count_read(len as u64);
-        }
-        progress.advance(len as u64).map_err(io::Error::other)?;
-        Ok(len)
-    }
-}
-
-struct Plain<'a, R> {
-    stream: R,
-    meter: Meter<'a>,
-    counts: bool,
-}
-
-impl<R: Read> Read for Plain<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = if self.meter.refusal.is_set() { 0 } else { self.stream.read(buffer)? };
-        if self.counts {
-            self.meter.count(len as u64, &buffer[..len]);
-        }
-        Ok(len)
+        (self.0)(buffer)
     }
 }

@@ -183,10 +183,12 @@ impl Args {
     }
 
     fn store(&mut self, packed: &Packed) {
+        let offset =
+            if self.memory.keeps(packed.bytes.len()) { None } else { self.memory.spill(&packed.bytes) };
         self.chunks.push(Chunk {
             first_entry: self.entries_in_chunks,
             packed_len: packed.bytes.len(),
-            bytes: Stored::new(&packed.bytes, self.memory.spill_if_full(&packed.bytes)),
+            bytes: Stored::new(&packed.bytes, offset),
         });
         self.entries_in_chunks += packed.entries;
     }

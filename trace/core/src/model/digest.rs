@@ -94,6 +94,7 @@ fn condensed(children: &[(Head, &[PackedSlice])], origin: Nanos) -> Option<(u8, 
     }
 }
 
+#[derive(Default)]
 struct Joiner {
     level: u32,
     done: Vec<Work>,
@@ -107,14 +108,7 @@ struct Joiner {
 
 impl Joiner {
     fn new(level: u32) -> Self {
-        Self {
-            level,
-            done: Vec::new(),
-            start: 0,
-            bin_end: 0,
-            shares: Vec::new(),
-            slots: FxHashMap::default(),
-        }
+        Self { level, ..Self::default() }
     }
 
     #[inline]

@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::meaning::Role;
+use super::meaning::{Meaning, Role};
+pub use super::track::in_time_order;
 use super::{
     ArgsId, Block, Clock, Counter, Flow, FlowEnd, Flows, LabelId, Measure, Nanos, Row, Slice, SliceId, Trace,
     Track, TrackId,
 };
-use crate::memory::Memory;
+use crate::memory::{Memory, locked};
 
 /// The trace's budget, which also knows what could not be read.
 pub fn memory(trace: &Trace) -> &Memory {
@@ -46,26 +47,21 @@ pub fn label_args(trace: &Trace, label: LabelId) -> &[u8] {
 
 /// The text of a JSON object or nothing, without the arguments of the slice's label.
 pub fn own_args<'t>(trace: &'t Trace, slice: &Slice) -> Cow<'t, [u8]> {
-    trace.own_args(slice)
+    let json = locked(&trace.filed.reader).own(trace, slice);
+    // A stored file may have them as their producer wrote them.
+    if trace.filed.args.is_some() { super::args::valid(json.into_owned()).into() } else { json }
 }
 
 /// The role that an export has to state, because name and category do not tell it.
 pub fn stated_role(trace: &Trace, label: LabelId) -> Option<Role> {
-    trace.stated_role(label)
+    let Meaning { role, is_corrected, .. } = trace.meanings().by_label[label.index()];
+    if is_corrected { Some(role) } else { trace.labels.declared_role(label) }
 }
 
 /// Whether the track's rows are a stack of calls. Otherwise its slices only share them.
 #[inline]
 pub fn nests(track: &Track) -> bool {
     track.nests
-}
-
-/// The slices that touch `time`, each with its depth: by start, and the outer one first.
-pub fn in_time_order<'t>(
-    track: &'t Track,
-    time: &Range<Nanos>,
-) -> impl Iterator<Item = (u32, Slice)> + use<'t> {
-    track.in_time_order(time)
 }
 
 #[inline]

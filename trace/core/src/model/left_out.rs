@@ -19,9 +19,3 @@ impl LeftOut {
         self.0.iter().map(|(kind, &count)| (kind.as_str(), count))
     }
 }
-
-impl<'a> Extend<(&'a str, u64)> for LeftOut {
-    fn extend<T: IntoIterator<Item = (&'a str, u64)>>(&mut self, counts: T) {
-        counts.into_iter().for_each(|(kind, count)| self.add(kind, count));
-    }
-}

@@ -2,18 +2,21 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::Nanos;
 
 /// Sums over all slices. A `.tscape` file has them ready, unless its roles are read otherwise now.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Busy {
     /// The range of work.
     pub(crate) work: Range<Nanos>,
-    /// By track: its own busy time, and its device's. None for one that never has a state.
+    /// By track: its own busy time, and its worker's. None for one that never has a state.
     pub(crate) tracks: Vec<Option<[u64; 2]>>,
 }
 
-#[derive(Debug)]
+/// As a `.tscape` file has it. The order of fields, also in [`Busy`], is the format: change none.
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct FiledBusy {
     pub key: u32,
     pub busy: Busy,

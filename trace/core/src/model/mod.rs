@@ -14,6 +14,7 @@ mod load;
 pub mod meaning;
 mod packed;
 mod part;
+mod role;
 mod row;
 mod strays;
 mod tail;
@@ -180,8 +181,8 @@ impl Trace {
     /// A stored trace may have been warned of them before.
     pub(crate) fn warning_of_strays(mut self) -> Self {
         self.warnings.retain(|warning| !warning.contains(strays::WARNING));
-        let warning = self.strays().warning();
-        self.warnings.extend(warning);
+        let count = self.strays().count;
+        self.warnings.extend((count > 0).then(|| format!("{}: {count}", strays::WARNING)));
         self
     }
 
@@ -283,12 +284,6 @@ impl Trace {
     /// The slice's arguments as keys and values. Nested keys are joined by dots.
     pub fn arguments(&self, slice: &Slice) -> Vec<(String, String)> {
         decode(&locked(&self.filed.reader).json(self, slice))
-    }
-
-    pub(crate) fn own_args(&self, slice: &Slice) -> Cow<'_, [u8]> {
-        let json = locked(&self.filed.reader).own(self, slice);
-        // A stored file may have them as their producer wrote them.
-        if self.filed.args.is_some() { args::valid(json.into_owned()).into() } else { json }
     }
 
     /// The paths of the source files that the trace carries.

@@ -114,6 +114,12 @@ impl Row {
         found
     }
 
+    /// Whether one slice holds all of `time`.
+    pub(crate) fn encloses(&self, time: &Range<Nanos>) -> bool {
+        let outer = self.touching(time.start..time.start + 1).next_back().map(|index| self.get(index));
+        outer.is_some_and(|outer| outer.start <= time.start && time.end <= outer.end)
+    }
+
     /// `edge` is asked for each block that `time` begins or ends in.
     pub(crate) fn touching_by<E>(
         &self,

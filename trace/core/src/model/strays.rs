@@ -49,10 +49,6 @@ impl Strays {
         let run = clusters[first].time.start..clusters[end - 1].time.end;
         if kept < all && all - kept < kept { Self { run, count: all - kept } } else { none }
     }
-
-    pub fn warning(&self) -> Option<String> {
-        (self.count > 0).then(|| format!("{WARNING}: {}", self.count))
-    }
 }
 
 pub(crate) const WARNING: &str =

@@ -148,21 +148,6 @@ impl Track {
         self.rows.iter().map(|row| row.len() as u64).sum()
     }
 
-    /// The slices that touch `time`, each with its depth: by start, and the outer one first.
-    pub(crate) fn in_time_order(&self, time: &Range<Nanos>) -> impl Iterator<Item = (u32, Slice)> + use<'_> {
-        let mut rows: Vec<_> =
-            self.rows.iter().map(|row| row.range(row.touching(time.clone())).peekable()).collect();
-        let starts =
-            rows.iter_mut().enumerate().filter_map(|(depth, row)| Some(Reverse((row.peek()?.start, depth))));
-        let mut next: BinaryHeap<_> = starts.collect();
-        std::iter::from_fn(move || {
-            let Reverse((_, depth)) = next.pop()?;
-            let slice = rows[depth].next()?;
-            next.extend(rows[depth].peek().map(|later| Reverse((later.start, depth))));
-            Some((depth as u32, slice))
-        })
-    }
-
     /// For each depth, the parts of its slices during which every shallower row is idle.
     ///
     /// Only slices that overlap without nesting have such parts. They are the work that would go
@@ -181,13 +166,7 @@ impl Track {
         let mut covered: BTreeMap<Nanos, Nanos> = BTreeMap::new();
         let overhanging = |row: &Row| {
             let (mut parts, mut parent) = (Row::without_outliers(&self.memory), 0..0);
-            let is_enclosed = |time: Range<Nanos>| {
-                let outer = outermost.touching(time.start..time.start + 1).next_back();
-                outer
-                    .map(|index| outermost.get(index))
-                    .is_some_and(|outer| outer.start <= time.start && time.end <= outer.end)
-            };
-            let blocks = row.blocks.iter().filter(|block| !is_enclosed(row.clock.time(block)));
+            let blocks = row.blocks.iter().filter(|block| !outermost.encloses(&row.clock.time(block)));
             for slice in
                 blocks.flat_map(|block| row.range(block.head.first..block.head.first + block.head.slices))
             {
@@ -207,12 +186,8 @@ impl Track {
                         .take_while(|span| span.start <= bare.end)
                         .collect();
                     for Range { start, end } in gaps(bare.clone(), earlier.iter().cloned()) {
-                        parts.push(Slice {
-                            start,
-                            end,
-                            unfinished: slice.unfinished && end == slice.end,
-                            ..slice
-                        });
+                        let unfinished = slice.unfinished && end == slice.end;
+                        parts.push(Slice { start, end, unfinished, ..slice });
                     }
                     earlier.iter().for_each(|span| _ = covered.remove(&span.end));
                     let joined = earlier
@@ -226,6 +201,25 @@ impl Track {
         };
         (1..).zip(deeper.iter().map(overhanging)).filter(|(_, parts)| !parts.is_empty()).collect()
     }
+}
+
+/// The slices that touch `time`, each with its depth: by start, and the outer one first.
+/// By a heap, since a [`sweep`](crate::sweep) is slow on thousands of rows that do not nest.
+pub fn in_time_order<'t>(
+    track: &'t Track,
+    time: &Range<Nanos>,
+) -> impl Iterator<Item = (u32, Slice)> + use<'t> {
+    let mut rows: Vec<_> =
+        track.rows.iter().map(|row| row.range(row.touching(time.clone())).peekable()).collect();
+    let starts =
+        rows.iter_mut().enumerate().filter_map(|(depth, row)| Some(Reverse((row.peek()?.start, depth))));
+    let mut next: BinaryHeap<_> = starts.collect();
+    std::iter::from_fn(move || {
+        let Reverse((_, depth)) = next.pop()?;
+        let slice = rows[depth].next()?;
+        next.extend(rows[depth].peek().map(|later| Reverse((later.start, depth))));
+        Some((depth as u32, slice))
+    })
 }
 
 /// The parts of `time` outside `spans`, which are in order.

@@ -55,7 +55,7 @@ pub fn follow(path: &Path, memory: Arc<Memory>, correction: Option<Correction>) 
         path: path.to_owned(),
         builder: Builder::within(memory),
         correction,
-        known: Known::default(),
+        known: Known::after_header(),
         last_bytes: header,
     })
 }
@@ -101,10 +101,8 @@ impl Follower {
         let (mut builder, name) = (self.builder.clone(), self.path.display().to_string());
         Reader { builder: &mut builder, source: &SOURCE, known: &mut self.known.clone() }.conclude();
         if !builder.end_file("tscape", 0) {
-            return Err(Error::unusable(
-                &name,
-                format!("no event yet in its {} whole bytes", self.known.whole_up_to),
-            ));
+            let cause = format!("no event yet in its {} whole bytes", self.known.whole_up_to);
+            return Err(Error::unusable(&name, cause));
         }
         let mut trace = builder.finish(&name, progress)?;
         self.correction.iter().for_each(|correct| correct(&mut trace));

@@ -14,15 +14,15 @@ use rustc_hash::FxHashMap;
 use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAX_PAYLOAD_LEN, TAIL_LEN};
 use super::paged_file::PagedFile;
 use super::payload::{
-    BusyRecord, Directory, FlowPoint, FlowRecord, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord,
-    RowRecord, Samples, decode, decode_labels,
+    Directory, FlowPoint, FlowRecord, Frame, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord, RowRecord,
+    Samples, Way, decode, layer_at,
 };
 use crate::builder::{MAX_DEPTH, PlaceKind, deep_rows, most_deep_rows};
 use crate::memory::Memory;
 use crate::model::{
-    Address, ArgsId, BLOCK_LEN, Block, Busy, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed,
-    FiledArgs, FiledBusy, Flow, FlowEnd, Flows, Head, Host, LabelId, LabelTotal, Labels, Layer, LeftOut,
-    NO_DIGEST, Nanos, OPEN, PackedSlice, Row, SliceId, Trace, Track, TrackId,
+    Address, ArgsId, BLOCK_LEN, Block, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed,
+    FiledArgs, FiledBusy, Flow, FlowEnd, Flows, Head, Host, LabelId, LabelTotal, Labels, LeftOut, NO_DIGEST,
+    Nanos, OPEN, PackedSlice, Row, SliceId, Trace, Track, TrackId,
 };
 
 /// Of a tree of digests. Searches recurse this deep.
@@ -91,7 +91,7 @@ struct Contents {
     flows: Vec<FlowRecord>,
     flow_slices: Vec<[u64; 2]>,
     totals: Vec<LabelTotal>,
-    busy: Option<BusyRecord>,
+    busy: Option<FiledBusy>,
     sources: BTreeMap<String, Arc<str>>,
     views: BTreeSet<Arc<str>>,
     notes: Vec<String>,
@@ -100,33 +100,31 @@ struct Contents {
 
 impl Contents {
     fn add(&mut self, kind: frame::Kind, payload: &[u8]) -> Option<()> {
-        match kind {
-            frame::LABELS => {
-                for LabelRecord { id, name, category, args, role } in decode_labels(payload)? {
+        match Frame::decode(kind, payload, Way::Paged)? {
+            Frame::Labels(labels) => {
+                for LabelRecord { id, name, category, args, role } in labels {
                     let label = self.labels.intern(&name, &category, &String::from_utf8_lossy(&args), role);
                     (label == LabelId(id) && id <= PackedSlice::LABEL).then_some(())?;
                 }
             }
-            frame::PLACES => self.places.extend(decode::<Vec<_>>(payload)?),
-            frame::ROWS => {
-                for row in decode::<Vec<RowRecord>>(payload)? {
-                    self.rows.entry(row.queue).or_default().push(row);
-                }
+            Frame::Places(places) => self.places.extend(places),
+            Frame::Rows(rows) => {
+                rows.into_iter().for_each(|row| self.rows.entry(row.queue).or_default().push(row))
             }
-            frame::SAMPLES => {
-                let Samples { counter, samples } = decode(payload)?;
-                self.samples.entry(counter).or_default().extend(samples);
+            Frame::Samples(Samples { counter, samples }, is_whole) => {
+                self.samples.entry(counter).or_default().extend(is_whole.then_some(samples)?)
             }
-            frame::FLOWS => self.flows.extend(decode::<Vec<_>>(payload)?),
-            frame::FLOW_SLICES => self.flow_slices.extend(decode::<Vec<[u64; 2]>>(payload)?),
-            frame::TOTALS => self.totals.extend(decode::<Vec<LabelTotal>>(payload)?),
-            frame::BUSY => self.busy = decode(payload),
-            frame::SOURCE => decode(payload)
-                .map(|(path, text): (String, &str)| drop(self.sources.insert(path, text.into())))?,
-            frame::VIEWS => drop(self.views.insert(decode::<&str>(payload)?.into())),
-            frame::NOTES => self.notes.extend(decode::<Vec<_>>(payload)?),
-            frame::LEFT_OUT => self.left_out.extend(decode::<Vec<(&str, u64)>>(payload)?),
-            _ => {}
+            Frame::Flows(flows) => self.flows.extend(flows),
+            Frame::FlowSlices(slices) => self.flow_slices.extend(slices),
+            Frame::Totals(totals) => self.totals.extend(totals),
+            Frame::Busy(busy) => self.busy = busy,
+            Frame::Source((path, text)) => _ = self.sources.insert(path.to_owned(), text.into()),
+            Frame::Views(text) => _ = self.views.insert(text.into()),
+            Frame::Notes(notes) => self.notes.extend(notes.into_iter().map(String::from)),
+            Frame::LeftOut(counts) => {
+                counts.into_iter().for_each(|(kind, count)| self.left_out.add(kind, count))
+            }
+            Frame::Slices(_) | Frame::Open(_) | Frame::Skipped => {}
         }
         Some(())
     }
@@ -161,10 +159,9 @@ impl Contents {
                         track_ids.insert(id, TrackId::new(tracks.len()));
                         tracks.push(trees.track(name, device, kind, rows)?);
                     } else {
-                        let is_sound = |&(at, value): &(Nanos, f64)| {
-                            (directory.start..=directory.end).contains(&at) && value.is_finite()
-                        };
-                        let samples = samples.filter(|samples| samples.iter().all(is_sound))?;
+                        let is_within =
+                            |(at, _): &(Nanos, f64)| (directory.start..=directory.end).contains(at);
+                        let samples = samples.filter(|samples| samples.iter().all(is_within))?;
                         let samples = samples.into_iter().map(|(at, value)| (at - clock.origin, value));
                         counters.push(Counter::new(name, device, samples.collect()));
                     }
@@ -181,8 +178,7 @@ impl Contents {
         (is_whole && !hosts.is_empty() && hosts.iter().all(|host| !host.devices.is_empty())).then_some(())?;
 
         let end = |point: &FlowPoint, index: Option<u64>| {
-            let (track, layer) =
-                (*track_ids.get(&point.queue)?, point.depth.map_or(Layer::Instants, Layer::Depth));
+            let (track, layer) = (*track_ids.get(&point.queue)?, layer_at(point.depth));
             let (row, time) = (tracks[track.index()].row(layer), point.time.checked_sub(clock.origin)?);
             let index = index
                 .map(|index| index as usize)
@@ -196,41 +192,37 @@ impl Contents {
             Some(Flow { from: end(&flow.from, from)?, to: end(&flow.to, to)?, label })
         };
         let flows = Flows::new(self.flows.par_iter().enumerate().map(flow).collect::<Option<_>>()?);
-        let is_sound = |busy: &BusyRecord| {
+        let is_sound = |FiledBusy { busy, .. }: &FiledBusy| {
             busy.tracks.len() == tracks.len()
-                && 0 <= busy.start
-                && (busy.start..=clock.limit).contains(&busy.end)
+                && 0 <= busy.work.start
+                && (busy.work.start..=clock.limit).contains(&busy.work.end)
         };
-        let stored_busy = (self.busy.filter(is_sound)).map(|BusyRecord { key, start, end, tracks }| {
-            FiledBusy { key, busy: Busy { work: start..end, tracks } }
-        });
-        Some(
-            Trace {
-                measures: Vec::new(),
-                format: "tscape".to_owned(),
-                start_ns: clock.origin,
-                duration: clock.limit,
-                hosts,
-                devices,
-                tracks,
-                counters,
-                flows,
-                labels: self.labels,
-                args: Default::default(),
-                sources: self.sources,
-                views: self.views,
-                warnings: self.notes,
-                left_out: self.left_out,
-                memory: file.memory.clone(),
-                filed: Filed {
-                    totals: self.totals.into(),
-                    stored_busy,
-                    args: Some(FiledArgs { file, blocks: trees.args }),
-                    ..Filed::default()
-                },
-            }
-            .warning_of_strays(),
-        )
+        let stored_busy = self.busy.filter(is_sound);
+        let trace = Trace {
+            measures: Vec::new(),
+            format: "tscape".to_owned(),
+            start_ns: clock.origin,
+            duration: clock.limit,
+            hosts,
+            devices,
+            tracks,
+            counters,
+            flows,
+            labels: self.labels,
+            args: Default::default(),
+            sources: self.sources,
+            views: self.views,
+            warnings: self.notes,
+            left_out: self.left_out,
+            memory: file.memory.clone(),
+            filed: Filed {
+                totals: self.totals.into(),
+                stored_busy,
+                args: Some(FiledArgs { file, blocks: trees.args }),
+                ..Filed::default()
+            },
+        };
+        Some(trace.warning_of_strays())
     }
 }
 
@@ -263,10 +255,9 @@ impl Trees {
                     is_in_order.then(|| overhangs.push((depth, row)))?
                 }
                 Some(depth) => {
-                    rows.resize_with(
-                        (rows.len()..MAX_DEPTH).contains(&(depth as usize)).then_some(depth as usize)?,
-                        Row::new,
-                    );
+                    let depth =
+                        Some(depth as usize).filter(|depth| (rows.len()..MAX_DEPTH).contains(depth))?;
+                    rows.resize_with(depth, Row::new);
                     rows.push(row);
                 }
             }

@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex};
 
 use super::frame::{FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind};
-use super::payload::{decode_block, decode_without_args};
+use super::payload::{BlockRecord, Want};
 use crate::memory::{Memory, locked};
 use crate::model::{
     Address, ArgsId, ArgsStore, BlockArgs, BlockStore, Entries, Head, Nanos, OPEN, PackedSlice,
@@ -66,30 +66,23 @@ impl PagedFile {
     }
 
     fn unpack(&self, head: &Head, payload: &[u8]) -> Option<Box<[PackedSlice]>> {
-        let (summary, columns, outliers) = decode_without_args(payload)?;
-        if (summary.start, summary.count) != (head.start, head.len.into()) {
+        let block = BlockRecord::decode(payload, Want::Outliers)?;
+        let len = usize::from(head.len);
+        if (block.summary.start, block.summary.count as usize) != (head.start, len) {
             return None;
         }
-        let mut packed = Vec::with_capacity(columns.gaps.len());
-        let mut end: Nanos = head.start;
-        for ((&gap, &length), &label) in columns.gaps.iter().zip(&columns.lengths).zip(&columns.labels) {
-            let start = end.checked_add_unsigned(gap)?;
-            end = if length == 0 { OPEN } else { start.checked_add_unsigned(length - 1)? };
-            if end > head.end
-                || (if length == 0 { start } else { end }) > self.end
-                || start.abs_diff(head.start) >= PackedSlice::MAX_OFFSET
-                || label as usize >= self.labels
-            {
-                return None;
-            }
-            packed.push(PackedSlice::new(
-                head.start,
-                start,
-                end,
-                label | if length == 0 { PackedSlice::UNFINISHED } else { 0 },
-            ));
-        }
-        for index in outliers {
+        let mut packed = Vec::with_capacity(len);
+        block.each_slice(|start, end, label| {
+            let is_sound = end.unwrap_or(OPEN) <= head.end
+                && end.unwrap_or(start) <= self.end
+                && (end.is_some() || packed.len() + 1 == len)
+                && start.abs_diff(head.start) < PackedSlice::MAX_OFFSET
+                && (label as usize) < self.labels;
+            let flags = if end.is_none() { PackedSlice::UNFINISHED } else { 0 };
+            is_sound
+                .then(|| packed.push(PackedSlice::new(head.start, start, end.unwrap_or(OPEN), label | flags)))
+        })?;
+        for index in block.outliers {
             packed.get_mut(index as usize)?.label |= PackedSlice::OUTLIER;
         }
         Some(packed.into())
@@ -116,9 +109,10 @@ impl BlockStore for PagedFile {
 
 impl ArgsStore for PagedFile {
     fn args(&self, block: Address) -> BlockArgs {
-        let read = self.frame(block.offset, Some(block.size), |_, payload| decode_block(payload));
+        let read =
+            self.frame(block.offset, Some(block.size), |_, payload| BlockRecord::decode(payload, Want::Args));
         let read = read.inspect_err(|cause| self.memory.report_loss(&self.name, cause));
-        let (_, columns) = read.unwrap_or_default();
+        let columns = read.unwrap_or_default().columns;
         let ends = columns.args_lens.iter().scan(0, |end, &len| {
             *end += len as usize;
             Some(*end)

@@ -6,10 +6,71 @@ use std::io::{self, Read};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::frame::MAX_PAYLOAD_LEN;
+use super::frame::{self, Kind, MAX_PAYLOAD_LEN};
 use crate::Role;
 use crate::builder::PlaceKind;
-use crate::model::{BLOCK_LEN, Layer, Nanos};
+use crate::model::{BLOCK_LEN, CLOCK_RANGE, FiledBusy, LabelTotal, Layer, Nanos};
+
+/// Each way of opening a file skips the frames that only the other needs.
+#[derive(Clone, Copy)]
+pub(super) enum Way {
+    Streamed,
+    Paged,
+}
+
+pub(super) enum Frame<'a> {
+    Labels(Vec<LabelRecord>),
+    Places(Vec<PlaceRecord>),
+    /// Up to the first that is unsound, and whether that is all of them.
+    Samples(Samples, bool),
+    Flows(Vec<FlowRecord>),
+    FlowSlices(Vec<[u64; 2]>),
+    Source((&'a str, &'a str)),
+    Views(&'a str),
+    Notes(Vec<&'a str>),
+    LeftOut(Vec<(&'a str, u64)>),
+    Slices(BlockRecord),
+    Open(Vec<OpenRecord>),
+    Rows(Vec<RowRecord>),
+    Totals(Vec<LabelTotal>),
+    /// None if it cannot be read, since it can be worked out again.
+    Busy(Option<FiledBusy>),
+    Skipped,
+}
+
+impl<'a> Frame<'a> {
+    /// None if it is damaged.
+    pub fn decode(kind: Kind, payload: &'a [u8], way: Way) -> Option<Self> {
+        Some(match (kind, way) {
+            (frame::LABELS, _) => Self::Labels(decode_labels(payload)?),
+            (frame::PLACES, _) => Self::Places(decode(payload)?),
+            (frame::SAMPLES, _) => {
+                let Samples { counter, mut samples } = decode(payload)?;
+                let unsound =
+                    samples.iter().position(|&(time, value)| on_clock(time).is_none() || !value.is_finite());
+                samples.truncate(unsound.unwrap_or(usize::MAX));
+                Self::Samples(Samples { counter, samples }, unsound.is_none())
+            }
+            (frame::FLOWS, _) => Self::Flows(decode(payload)?),
+            (frame::FLOW_SLICES, _) => Self::FlowSlices(decode(payload)?),
+            (frame::SOURCE, _) => Self::Source(decode(payload)?),
+            (frame::VIEWS, _) => Self::Views(decode(payload)?),
+            (frame::NOTES, _) => Self::Notes(decode(payload)?),
+            (frame::LEFT_OUT, _) => Self::LeftOut(decode(payload)?),
+            (frame::SLICES, Way::Streamed) => Self::Slices(BlockRecord::decode(payload, Want::Args)?),
+            (frame::OPEN, Way::Streamed) => Self::Open(decode(payload)?),
+            (frame::ROWS, Way::Paged) => Self::Rows(decode(payload)?),
+            (frame::TOTALS, Way::Paged) => Self::Totals(decode(payload)?),
+            (frame::BUSY, Way::Paged) => Self::Busy(decode(payload)),
+            _ => Self::Skipped,
+        })
+    }
+}
+
+#[inline]
+pub(super) fn on_clock(time: Nanos) -> Option<Nanos> {
+    CLOCK_RANGE.contains(&time).then_some(time)
+}
 
 /// A place's kind is stored as its position here.
 pub(super) const PLACE_KINDS: [PlaceKind; 6] = [
@@ -38,22 +99,12 @@ pub(super) fn encode_labels(labels: &[LabelRecord]) -> io::Result<Vec<u8>> {
 }
 
 /// A later release may know more roles. Name and category then tell this one's.
-pub(super) fn decode_labels(payload: &[u8]) -> Option<Vec<LabelRecord>> {
+fn decode_labels(payload: &[u8]) -> Option<Vec<LabelRecord>> {
     let (mut labels, rest): (Vec<LabelRecord>, _) = postcard::take_from_bytes(payload).ok()?;
     for (label, role) in labels.iter_mut().zip(decode::<Vec<Option<u8>>>(rest).unwrap_or_default()) {
         label.role = role.and_then(|role| Role::ALL.get(usize::from(role)).copied());
     }
     Some(labels)
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct BusyRecord {
-    pub key: u32,
-    /// The range of work.
-    pub start: Nanos,
-    pub end: Nanos,
-    /// By track, in display order.
-    pub tracks: Vec<Option<[u64; 2]>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -176,6 +227,10 @@ pub(super) fn depth_of(layer: Layer) -> Option<u32> {
     }
 }
 
+pub(super) fn layer_at(depth: Option<u32>) -> Layer {
+    depth.map_or(Layer::Instants, Layer::Depth)
+}
+
 pub(super) fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
     postcard::to_stdvec(value).map_err(io::Error::other)
 }
@@ -221,17 +276,6 @@ fn decompress(packed: &[u8], most: usize) -> Option<Vec<u8>> {
     })
 }
 
-/// Stops before the arguments, which are most of a block that has any. Gives the outliers too.
-pub(super) fn decode_without_args(payload: &[u8]) -> Option<(Summary, Columns, Vec<u32>)> {
-    const LONGEST_SLICE: usize = 25;
-    let ((summary, packed), rest): ((Summary, &[u8]), _) = postcard::take_from_bytes(payload).ok()?;
-    let (gaps, lengths, labels): (Vec<_>, Vec<_>, Vec<_>) =
-        decode(&decompress(packed, (BLOCK_LEN + 1) * LONGEST_SLICE)?)?;
-    let outliers = if rest.is_empty() { Vec::new() } else { decode(rest)? };
-    let is_consistent = [gaps.len(), lengths.len(), labels.len()] == [summary.count as usize; 3];
-    is_consistent.then(|| (summary, Columns { gaps, lengths, labels, ..Columns::default() }, outliers))
-}
-
 /// Takes one off the start of `bytes`. A number may be packed into no room at all, and takes eight bytes.
 fn column<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<Vec<T>> {
     const MAX_SLICES: usize = 1 << 20;
@@ -241,17 +285,52 @@ fn column<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<Vec<T>> {
     Some(column)
 }
 
-pub(super) fn decode_block(payload: &[u8]) -> Option<(Summary, Columns)> {
-    let (summary, packed): (Summary, &[u8]) = decode(payload)?;
-    let plain = decompress(packed, MAX_PAYLOAD_LEN)?;
-    let rest = &mut &plain[..];
-    let (gaps, lengths, labels, args_lens) = (column(rest)?, column(rest)?, column(rest)?, column(rest)?);
-    let args: &[u8] = decode(rest)?;
-    let columns = Columns { gaps, lengths, labels, args_lens, args: args.to_vec() };
-    let count = summary.count as usize;
-    let args_len: u64 = columns.args_lens.iter().copied().map(u64::from).sum();
-    let consistent = [columns.gaps.len(), columns.lengths.len(), columns.labels.len()] == [count; 3]
-        && [0, count].contains(&columns.args_lens.len())
-        && args_len == columns.args.len() as u64;
-    consistent.then_some((summary, columns))
+/// What is read of a block beside its times and labels.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Want {
+    /// They are most of a block that has any.
+    Args,
+    Outliers,
+}
+
+#[derive(Default)]
+pub(super) struct BlockRecord {
+    pub summary: Summary,
+    pub columns: Columns,
+    pub outliers: Vec<u32>,
+}
+
+impl BlockRecord {
+    pub fn decode(payload: &[u8], want: Want) -> Option<Self> {
+        const LONGEST_SLICE: usize = 25;
+        let ((summary, packed), after): ((Summary, &[u8]), _) = postcard::take_from_bytes(payload).ok()?;
+        let most = if want == Want::Args { MAX_PAYLOAD_LEN } else { (BLOCK_LEN + 1) * LONGEST_SLICE };
+        let plain = decompress(packed, most)?;
+        let rest = &mut &plain[..];
+        let (gaps, lengths, labels) = (column(rest)?, column(rest)?, column(rest)?);
+        let (args_lens, args, outliers): (_, &[u8], _) = match want {
+            Want::Args => (column(rest)?, decode(rest)?, Vec::new()),
+            Want::Outliers => (Vec::new(), &[], if after.is_empty() { Vec::new() } else { decode(after)? }),
+        };
+        let count = summary.count as usize;
+        let is_consistent = [gaps.len(), lengths.len(), labels.len()] == [count; 3]
+            && [0, count].contains(&args_lens.len())
+            && args_lens.iter().copied().map(u64::from).sum::<u64>() == args.len() as u64;
+        let columns =
+            is_consistent.then(|| Columns { gaps, lengths, labels, args_lens, args: args.to_vec() })?;
+        Some(Self { summary, columns, outliers })
+    }
+
+    /// Visits each slice's start, its end if it is finished, and its label. None if a time is off
+    /// the clock, or once `visit` says so.
+    #[inline]
+    pub fn each_slice(&self, mut visit: impl FnMut(Nanos, Option<Nanos>, u32) -> Option<()>) -> Option<()> {
+        let (Columns { gaps, lengths, labels, .. }, mut end) = (&self.columns, self.summary.start);
+        for ((&gap, &length), &label) in gaps.iter().zip(lengths).zip(labels) {
+            let start = on_clock(end.checked_add_unsigned(gap)?)?;
+            end = on_clock(start.checked_add_unsigned(length.saturating_sub(1))?)?;
+            visit(start, (length > 0).then_some(end), label)?;
+        }
+        Some(())
+    }
 }

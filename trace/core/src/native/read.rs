@@ -4,11 +4,11 @@ use super::frame::{
     self, FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind, MAGIC, MARKER, MAX_PAYLOAD_LEN, VERSION,
 };
 use super::payload::{
-    FlowPoint, FlowRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples, decode, decode_block, decode_labels,
+    BlockRecord, FlowPoint, Frame, OpenRecord, PLACE_KINDS, Samples, Way, layer_at, on_clock,
 };
 use crate::builder::{Anchor, Binding, Builder, Event, PlaceId, PlaceKind};
 use crate::input::{Input, Source};
-use crate::model::{CLOCK_RANGE, DAMAGED, LabelId, Layer, Nanos};
+use crate::model::{DAMAGED, LabelId, Nanos};
 
 /// False frames may lie within one another, and each costs a checksum of its whole length.
 const MAX_CHECKED_IN_VAIN: u64 = 2 * MAX_PAYLOAD_LEN as u64;
@@ -28,14 +28,14 @@ pub fn import(input: &mut Input, source: &Source, builder: &mut Builder) -> Resu
         }
         None => return Err(format!("it is cut off at byte {}, within its header", input.bytes().len())),
     }
-    let mut reader = Reader { builder, source, known: &mut Known::default() };
+    let mut reader = Reader { builder, source, known: &mut Known::after_header() };
     reader.frames(input);
     reader.conclude();
     Ok(0)
 }
 
 /// What the frames so far have told, beyond what the builder holds.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Known {
     labels: FxHashMap<u32, LabelId>,
     /// By id and tier, so that an id of the wrong kind cannot bend the tree.
@@ -50,19 +50,9 @@ pub(super) struct Known {
     damaged_end: Option<u64>,
 }
 
-impl Default for Known {
-    fn default() -> Self {
-        let (labels, places) = Default::default();
-        Self {
-            labels,
-            places,
-            open: Vec::new(),
-            flows: 0..0,
-            flow_slices: Vec::new(),
-            whole_up_to: FILE_HEADER_LEN as u64,
-            is_ended: false,
-            damaged_end: None,
-        }
+impl Known {
+    pub fn after_header() -> Self {
+        Self { whole_up_to: FILE_HEADER_LEN as u64, ..Self::default() }
     }
 }
 
@@ -140,37 +130,29 @@ impl Reader<'_> {
     }
 
     fn frame(&mut self, kind: Kind, payload: &[u8]) -> Option<()> {
-        match kind {
-            frame::LABELS => {
-                for label in decode_labels(payload)? {
-                    self.known.labels.insert(
-                        label.id,
-                        self.builder.label_as(&label.name, &label.category, &label.args, label.role),
-                    );
+        match Frame::decode(kind, payload, Way::Streamed)? {
+            Frame::Labels(labels) => {
+                for label in labels {
+                    let own = self.builder.label_as(&label.name, &label.category, &label.args, label.role);
+                    self.known.labels.insert(label.id, own);
                 }
             }
-            frame::PLACES => {
-                for place in decode::<Vec<PlaceRecord>>(payload)? {
+            Frame::Places(places) => {
+                for place in places {
                     // A later kind of place is skipped, as a later kind of frame is.
                     if let Some(&kind) = PLACE_KINDS.get(usize::from(place.kind)) {
                         self.define(place.id, kind, place.parent, &place.name);
                     }
                 }
             }
-            frame::SLICES => self.block(payload)?,
-            frame::SAMPLES => {
-                let Samples { counter, samples } = decode(payload)?;
+            Frame::Slices(block) => self.block(&block)?,
+            Frame::Samples(Samples { counter, samples }, is_whole) => {
                 let counter = self.place(counter, PlaceKind::Counter);
-                for (time, value) in samples {
-                    self.builder.sample(
-                        counter,
-                        on_clock(time)?,
-                        Some(value).filter(|value| value.is_finite())?,
-                    );
-                }
+                samples.into_iter().for_each(|(time, value)| self.builder.sample(counter, time, value));
+                is_whole.then_some(())?;
             }
-            frame::FLOWS => {
-                for flow in decode::<Vec<FlowRecord>>(payload)? {
+            Frame::Flows(flows) => {
+                for flow in flows {
                     let (from, to, label) =
                         (self.anchor(&flow.from), self.anchor(&flow.to), self.label(flow.label));
                     let number = self.builder.flow(from, to, label);
@@ -178,47 +160,35 @@ impl Reader<'_> {
                     self.known.flows = first..number + 1;
                 }
             }
-            frame::FLOW_SLICES => self.known.flow_slices.extend(decode::<Vec<[u64; 2]>>(payload)?),
-            frame::OPEN => self.known.open = decode(payload)?,
-            frame::SOURCE => decode(payload).map(|(path, text)| self.builder.source(path, text))?,
-            frame::VIEWS => self.builder.views(decode(payload)?),
-            frame::NOTES => {
-                decode::<Vec<&str>>(payload)?.into_iter().for_each(|note| self.builder.warnings.note(note))
+            Frame::FlowSlices(slices) => self.known.flow_slices.extend(slices),
+            Frame::Open(open) => self.known.open = open,
+            Frame::Source((path, text)) => self.builder.source(path, text),
+            Frame::Views(text) => self.builder.views(text),
+            Frame::Notes(notes) => notes.into_iter().for_each(|note| self.builder.warnings.note(note)),
+            Frame::LeftOut(counts) => {
+                counts.into_iter().for_each(|(kind, count)| self.builder.leave_out(kind, count))
             }
-            frame::LEFT_OUT => {
-                for (kind, count) in decode::<Vec<(&str, u64)>>(payload)? {
-                    self.builder.leave_out(kind, count);
-                }
-            }
-            _ => {}
+            Frame::Rows(_) | Frame::Totals(_) | Frame::Busy(_) | Frame::Skipped => {}
         }
         Some(())
     }
 
-    fn block(&mut self, payload: &[u8]) -> Option<()> {
-        let (summary, columns) = decode_block(payload)?;
-        let place = self.place(summary.queue, PlaceKind::Queue);
-        let mut args = &columns.args[..];
-        let mut cursor = summary.start;
-        for index in 0..columns.gaps.len() {
-            let time = on_clock(cursor.checked_add_unsigned(columns.gaps[index])?)?;
-            cursor = on_clock(time.checked_add_unsigned(columns.lengths[index].saturating_sub(1))?)?;
-            let own_args = args.split_off(..columns.args_lens.get(index).map_or(0, |&len| len as usize))?;
-            let event = Event { place, time, label: self.label(columns.labels[index]), args: own_args };
-            match summary.depth {
-                Some(depth) => self.builder.slice_at_depth(
-                    event,
-                    (columns.lengths[index] > 0).then_some(cursor),
-                    depth as usize,
-                ),
+    fn block(&mut self, block: &BlockRecord) -> Option<()> {
+        let place = self.place(block.summary.queue, PlaceKind::Queue);
+        let (mut args, mut lens) = (&block.columns.args[..], block.columns.args_lens.iter());
+        block.each_slice(|time, end, label| {
+            let args = args.split_off(..lens.next().map_or(0, |&len| len as usize))?;
+            let event = Event { place, time, label: self.label(label), args };
+            match block.summary.depth {
+                Some(depth) => self.builder.slice_at_depth(event, end, depth as usize),
                 None => self.builder.instant(event),
             }
-        }
-        Some(())
+            Some(())
+        })
     }
 
     fn anchor(&mut self, point: &FlowPoint) -> Anchor {
-        let binding = Binding::Layer(point.depth.map_or(Layer::Instants, Layer::Depth));
+        let binding = Binding::Layer(layer_at(point.depth));
         Anchor { place: self.place(point.queue, PlaceKind::Queue), time: point.time, binding }
     }
 
@@ -242,11 +212,8 @@ impl Reader<'_> {
             Tier::Device => (Some(self.place(parent_id, PlaceKind::Host)), name, id.to_string()),
             Tier::Leaf => (Some(self.place(parent_id, PlaceKind::Device)), name, id.to_string()),
         };
-        let place = *self
-            .known
-            .places
-            .entry((id, tier(kind)))
-            .or_insert_with(|| self.builder.add_place(kind, parent, String::new()));
+        let add = || self.builder.add_place(kind, parent, String::new());
+        let place = *self.known.places.entry((id, tier(kind))).or_insert_with(add);
         self.builder.rename(place, name.to_owned());
         let entry = self.builder.place(place);
         (entry.qualifier, entry.parent) = (qualifier, parent);
@@ -261,8 +228,4 @@ fn tier(kind: PlaceKind) -> Tier {
         PlaceKind::Device => Tier::Device,
         PlaceKind::Queue | PlaceKind::AsyncQueue | PlaceKind::AsyncStack | PlaceKind::Counter => Tier::Leaf,
     }
-}
-
-fn on_clock(time: Nanos) -> Option<Nanos> {
-    CLOCK_RANGE.contains(&time).then_some(time)
 }

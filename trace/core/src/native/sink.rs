@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::payload::{BusyRecord, Directory, RowRecord, depth_of, encode};
+use super::payload::{Directory, RowRecord, depth_of, encode};
 use super::tree::RowWriter;
 use super::{Writer, frame};
-use crate::model::{ArgsId, LabelId, LabelTotal, Nanos, OPEN, Slice};
+use crate::model::{ArgsId, FiledBusy, LabelId, LabelTotal, Nanos, OPEN, Slice};
 use crate::sink::{Outline, Point, Sink, Span};
 use crate::states::Busy;
 use crate::{Progress, Trace};
@@ -15,7 +15,30 @@ const NODES_A_FRAME: usize = 1 << 14;
 
 /// Not generic, so that the work for each slice is compiled together with this crate's rows and digests.
 pub fn sink<'a>(out: &'a mut dyn Write, outline: &Outline) -> io::Result<Box<dyn Sink + 'a>> {
-    Ok(Box::new(NativeSink::new(out, outline)?))
+    let mut writer = Writer::new(out)?;
+    writer.listed = outline.start.map(|_| Vec::new());
+    for (id, label) in outline.labels.iter().enumerate() {
+        writer.label(id, &label.name, &label.category, &label.args, label.role)?;
+    }
+    for (id, place) in outline.places.iter().enumerate() {
+        writer.place(id, place.kind, place.parent, &place.name)?;
+    }
+    outline.sources.iter().try_for_each(|(path, text)| writer.source(path, text))?;
+    outline.views.iter().try_for_each(|text| writer.views(text))?;
+    writer.records(frame::NOTES, &outline.notes)?;
+    writer.records(frame::LEFT_OUT, &outline.left_out.iter().collect::<Vec<_>>())?;
+    Ok(Box::new(NativeSink {
+        writer,
+        origin: outline.start,
+        imported_from: outline.imported_from.clone(),
+        queue: 0,
+        rows: Default::default(),
+        closed: Vec::new(),
+        closed_nodes: 0,
+        span: (Nanos::MAX, Nanos::MIN),
+        totals: vec![LabelTotal::default(); outline.labels.len()],
+        flow_slices: Vec::new(),
+    }))
 }
 
 struct NativeSink<W> {
@@ -35,33 +58,6 @@ struct NativeSink<W> {
 }
 
 impl<W: Write> NativeSink<W> {
-    fn new(out: W, outline: &Outline) -> io::Result<Self> {
-        let mut writer = Writer::new(out)?;
-        writer.listed = outline.start.map(|_| Vec::new());
-        for (id, label) in outline.labels.iter().enumerate() {
-            writer.label(id, &label.name, &label.category, &label.args, label.role)?;
-        }
-        for (id, place) in outline.places.iter().enumerate() {
-            writer.place(id, place.kind, place.parent, &place.name)?;
-        }
-        outline.sources.iter().try_for_each(|(path, text)| writer.source(path, text))?;
-        outline.views.iter().try_for_each(|text| writer.views(text))?;
-        writer.records(frame::NOTES, &outline.notes)?;
-        writer.records(frame::LEFT_OUT, &outline.left_out.iter().collect::<Vec<_>>())?;
-        Ok(Self {
-            writer,
-            origin: outline.start,
-            imported_from: outline.imported_from.clone(),
-            queue: 0,
-            rows: Default::default(),
-            closed: Vec::new(),
-            closed_nodes: 0,
-            span: (Nanos::MAX, Nanos::MIN),
-            totals: vec![LabelTotal::default(); outline.labels.len()],
-            flow_slices: Vec::new(),
-        })
-    }
-
     #[inline]
     fn push(&mut self, span: &Span, is_overhang: bool) -> io::Result<Slice> {
         let Point { place, layer, time: start } = span.start;
@@ -114,9 +110,8 @@ impl<W: Write> Sink for NativeSink<W> {
     }
 
     fn busy(&mut self, trace: &Trace, progress: &Progress) -> io::Result<()> {
-        let Busy { work, tracks } = Busy::of(trace, progress).map_err(io::Error::other)?.clone();
-        let record = BusyRecord { key: Busy::key(trace), start: work.start, end: work.end, tracks };
-        self.writer.frame(frame::BUSY, &encode(&record)?)
+        let busy = Busy::of(trace, progress).map_err(io::Error::other)?.clone();
+        self.writer.frame(frame::BUSY, &encode(&FiledBusy { key: Busy::key(trace), busy })?)
     }
 
     fn samples(&mut self, counter: usize, samples: &[(Nanos, f64)]) -> io::Result<()> {

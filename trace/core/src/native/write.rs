@@ -183,15 +183,12 @@ impl<W: Write> Writer<W> {
         self.out.flush()
     }
 
-    /// Writes the place's slices, and frees their room.
-    fn close_place(&mut self, place: usize) -> io::Result<()> {
-        (0..self.blocks[place].len()).try_for_each(|row| self.close(place, row))?;
-        self.blocks[place] = Vec::new();
-        Ok(())
-    }
-
+    /// Writes all slices and samples, and frees their room.
     fn close_all(&mut self) -> io::Result<()> {
-        (0..self.blocks.len()).try_for_each(|place| self.close_place(place))?;
+        for place in 0..self.blocks.len() {
+            (0..self.blocks[place].len()).try_for_each(|row| self.close(place, row))?;
+            self.blocks[place] = Vec::new();
+        }
         self.write_samples()
     }
 

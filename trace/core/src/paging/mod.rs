@@ -9,6 +9,7 @@ pub use fetcher::Fetcher;
 pub use view::{RowView, find};
 
 pub use crate::model::{BLOCK_LEN, LoadedPart, PackedSlice, Part};
+use crate::model::{DAMAGED, NOTE};
 use crate::{Error, LabelId, Progress, Row, Trace, Track};
 
 /// The label at a position that the GPU gives.
@@ -47,27 +48,20 @@ pub fn check(trace: &Trace) -> std::io::Result<()> {
 
 /// [`check`], for after the trace has been handed on. It keeps none of the trace's blocks alive.
 pub fn checker(trace: &Trace) -> impl Fn() -> std::io::Result<()> + Send + use<> {
-    let faults = trace.memory.fault_log();
+    let faults = trace.memory.faults.clone();
     move || faults.check()
 }
 
 /// Checks all of a paged file, which opens without its blocks being read. Damage is then among its [`faults`].
 pub fn verify(trace: &Trace, progress: &Progress) -> Result<(), Error> {
     // A cached copy is not the user's file, and goes once it proves damaged.
-    trace
-        .filed
-        .args
-        .iter()
-        .filter(|_| trace.format == "tscape")
-        .try_for_each(|filed| filed.file.verify(progress))
+    let filed = trace.filed.args.as_ref().filter(|_| trace.format == "tscape");
+    filed.map_or(Ok(()), |filed| filed.file.verify(progress))
 }
 
 /// Whether the reader of a `.tscape` file went around damaged frames.
 pub fn has_skipped_damage(trace: &Trace) -> bool {
-    trace
-        .warnings()
-        .iter()
-        .any(|line| line.contains(crate::model::DAMAGED) && !line.contains(crate::model::NOTE))
+    trace.warnings().iter().any(|line| line.contains(DAMAGED) && !line.contains(NOTE))
 }
 
 /// The bytes of the blocks that are paged in.

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::{Outline, OutlineLabel, Point, Sink, Span};
 use crate::builder::PlaceKind;
+use crate::model::internals::{in_time_order, own_args, stated_role};
 use crate::model::{BLOCK_LEN, FlowEnd, Layer, NOTE, Nanos, Row, Slice};
 use crate::{Progress, Trace};
 
@@ -27,28 +28,22 @@ fn is_whole(trace: &Trace, time: &Range<Nanos>) -> bool {
 }
 
 pub fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
+    let label = |label| OutlineLabel {
+        name: trace.name(label).to_owned(),
+        category: trace.category(label).to_owned(),
+        args: trace.labels.args(label).to_vec(),
+        role: stated_role(trace, label),
+    };
+    let note = |warning: &String| format!("{NOTE}{}", warning.trim_start_matches(NOTE));
     let mut outline = Outline {
-        labels: trace
-            .labels()
-            .map(|label| OutlineLabel {
-                name: trace.name(label).to_owned(),
-                category: trace.category(label).to_owned(),
-                args: trace.labels.args(label).to_vec(),
-                role: trace.stated_role(label),
-            })
-            .collect(),
-        places: Vec::new(),
-        notes: trace
-            .warnings
-            .iter()
-            .map(|warning| format!("{NOTE}{}", warning.trim_start_matches(NOTE)))
-            .collect(),
+        labels: trace.labels().map(label).collect(),
+        notes: trace.warnings.iter().map(note).collect(),
         left_out: trace.left_out.clone(),
         sources: trace.sources.clone(),
         views: trace.views.clone(),
         start: is_whole(trace, time).then_some(trace.start_ns),
         has_own_depths: true,
-        imported_from: String::new(),
+        ..Outline::default()
     };
     let mut places = Places::default();
     for host in &trace.hosts {
@@ -75,11 +70,9 @@ pub fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
 pub fn outline_for_cache(trace: &Trace) -> (Outline, Places) {
     let (mut outline, places) = outline(trace, &(0..Nanos::MAX));
     // The user's rules may be others by the next time.
-    outline
-        .labels
-        .iter_mut()
-        .zip(trace.labels())
-        .for_each(|(label, id)| label.role = trace.labels.declared_role(id));
+    for (label, id) in outline.labels.iter_mut().zip(trace.labels()) {
+        label.role = trace.labels.declared_role(id);
+    }
     let outline = Outline { notes: trace.warnings.clone(), imported_from: trace.format.clone(), ..outline };
     (outline, places)
 }
@@ -107,12 +100,12 @@ pub fn replay(
                 progress.advance(BLOCK_LEN as u64).map_err(io::Error::other)?;
                 trace.memory.check()?;
             }
-            sink.slice(&Span { args: &trace.own_args(&slice), ..span(layer, &slice) })
+            sink.slice(&Span { args: &own_args(trace, &slice), ..span(layer, &slice) })
         };
         // In the order in which their arguments lie: by row in a paged file, or else by time.
         let by_time = trace.filed.args.is_none();
         if by_time {
-            track.in_time_order(&time).try_for_each(|(depth, slice)| write(Layer::Depth(depth), slice))?;
+            in_time_order(track, &time).try_for_each(|(depth, slice)| write(Layer::Depth(depth), slice))?;
         }
         for layer in track.layers().filter(|&layer| !by_time || layer == Layer::Instants) {
             let row: &Row = track.row(layer);
@@ -137,13 +130,8 @@ pub fn replay(
             held.into_iter().chain(within).map(|(at, value)| (on_clock(at), value)).collect();
         sink.samples(place, &samples)?;
     }
-    let is_written = |end: FlowEnd| {
-        is_whole
-            || trace
-                .track(end.slice.track)
-                .row(end.slice.layer)
-                .touching(time.clone())
-                .contains(&end.slice.index)
+    let is_written = |FlowEnd { slice, .. }: FlowEnd| {
+        is_whole || trace.track(slice.track).row(slice.layer).touching(time.clone()).contains(&slice.index)
     };
     let point = |end: FlowEnd| Point {
         place: places.tracks[end.slice.track.index()],

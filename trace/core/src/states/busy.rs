@@ -53,8 +53,8 @@ impl Busy {
         self.share(track, 0)
     }
 
-    /// The same for the track's device, as utilisation has it: a thread, or a GPU with all its streams.
-    pub fn of_device(&self, track: TrackId) -> Option<f64> {
+    /// The same for the track's worker, as utilisation has it: a thread, or a GPU with all its streams.
+    pub fn of_worker(&self, track: TrackId) -> Option<f64> {
         self.share(track, 1)
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::model::meaning::{Kind, Meaning};
+use crate::model::meaning::{Kind, Meaning, State};
 use crate::model::{Extent, TrackExtent};
 use crate::paging::find;
 use crate::{LabelId, Nanos, Role, Row, Trace, Track};
@@ -43,7 +43,7 @@ fn extent(track: &Track, meanings: &[Meaning], run: &Range<Nanos>, has_mpi: bool
         {
             continue;
         }
-        let ends = [true, false].map(|first| search(row, first, |meaning| meaning.role.state().is_some()));
+        let ends = [true, false].map(|first| search(row, first, |meaning| State::of(meaning.role).is_some()));
         if let [Some(first), Some(last)] = ends {
             let own = row.get(first).start.max(run.start)..row.get(last).end.min(run.end);
             time = time.into_iter().chain([own]).reduce(around);

@@ -1,4 +1,4 @@
-//! Turns roles into each device's state over time. Every figure of how busy something is comes from
+//! Turns roles into each worker's state over time. Every figure of how busy something is comes from
 //! [`Roster::stints`]: utilisation, the findings, the critical path, the sorting and the labels.
 
 mod busy;

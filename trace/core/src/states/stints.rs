@@ -1,8 +1,7 @@
-//! The stretches of time in which a queue or a device is not idle.
+//! The stretches of time in which a queue or a worker is not idle.
 
 use std::ops::Range;
 
-use super::sweep::Pass;
 use super::{Roster, Stack, State, Worker};
 use crate::model::BLOCK_LEN;
 use crate::paging::RowView;
@@ -53,8 +52,8 @@ impl Roster<'_> {
     ) -> Result<Vec<Stint>, Error> {
         let (mut stints, between) = (Vec::new(), self.between_calls(track));
         let (mut now, last) = (time.start.max(between.start), time.end.min(between.end));
-        let pass = Pass { filter: None, skips_enclosed: self.has_one_state(track, time) };
-        self.sweep_as(pass, track, time, |time, stack| {
+        let skips_enclosed = self.has_one_state(track, time);
+        self.sweep_as(None, skips_enclosed, track, time, |time, stack| {
             extend(&mut stints, now..time.start.min(last), State::Busy);
             now = now.max(time.end);
             extend(&mut stints, time, state(stack));
@@ -73,7 +72,7 @@ impl Roster<'_> {
         let (mut parts, mut first) = (Vec::new(), None);
         track.rows().iter().for_each(|row| RowView::new(row, level).parts(time, |part| parts.push(part)));
         parts.iter().map(|part| part.read_through()).all(|part| {
-            let mut states = (0..part.packed().len()).map(|at| self.role(part.get(at).label).state());
+            let mut states = (0..part.packed().len()).map(|at| State::of(self.role(part.get(at).label)));
             !part.packed().is_empty() && states.all(|state| state == *first.get_or_insert(state))
         })
     }

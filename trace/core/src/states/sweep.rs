@@ -1,22 +1,11 @@
 //! Goes through one track in time order, and tells which slices are open at each moment.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 
 use super::{Filter, Roster, State};
 use crate::model::meaning::{Kind, Meaning};
-use crate::model::{LoadedPart, Part};
-use crate::paging::RowView;
-use crate::{Arguments, Error, LabelId, Layer, Nanos, Role, Row, SliceId, TrackId};
-
-#[derive(Clone, Copy)]
-pub(super) struct Pass<'a> {
-    pub filter: Option<&'a dyn Filter>,
-    /// Leaves out the blocks that lie within one outermost slice.
-    pub skips_enclosed: bool,
-}
+use crate::sweep::{Cursor, sweep};
+use crate::{Arguments, Error, LabelId, Layer, Nanos, Role, Slice, SliceId, TrackId};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
@@ -31,8 +20,10 @@ pub struct Call {
 /// The open slices, of which there is one at least. The lists hold depths, in order.
 #[derive(Default)]
 pub struct Stack {
-    /// By depth: the slice that is open there, or the next to be.
+    /// By depth: the slice that was last open there.
     calls: Vec<Call>,
+    /// The ends of the open slices, with their depths. The soonest comes last.
+    ends: Vec<(Nanos, u32)>,
     active: Vec<u32>,
     annotations: Vec<u32>,
     operators: Vec<u32>,
@@ -44,7 +35,7 @@ impl Stack {
     /// That of the innermost slice that has one.
     #[inline]
     pub fn state(&self) -> State {
-        let innermost = self.active.last().and_then(|&depth| self.calls[depth as usize].role.state());
+        let innermost = self.active.last().and_then(|&depth| State::of(self.calls[depth as usize].role));
         innermost.unwrap_or(if self.is_between_calls { State::Busy } else { State::Idle })
     }
 
@@ -73,6 +64,19 @@ impl Stack {
     }
 
     #[inline]
+    fn open(&mut self, depth: u32, call: Call) {
+        match self.ends.last() {
+            // Only a slice that overlaps without nesting outlasts the one before it.
+            Some(&(soonest, _)) if soonest < call.end => {
+                self.ends.insert(self.ends.partition_point(|&(end, _)| end >= call.end), (call.end, depth));
+            }
+            _ => self.ends.push((call.end, depth)),
+        }
+        self.calls[depth as usize] = call;
+        self.toggle(depth, true);
+    }
+
+    #[inline]
     fn toggle(&mut self, depth: u32, opens: bool) {
         let change = |depths: &mut Vec<u32>| match (opens, depths.last()) {
             (true, last) if last < Some(&depth) => depths.push(depth),
@@ -88,16 +92,6 @@ impl Stack {
     }
 }
 
-/// How far the sweep has come in one row.
-struct Reader {
-    /// The last comes first.
-    parts: Vec<Part>,
-    part: Option<LoadedPart>,
-    within: Range<usize>,
-    is_open: bool,
-    arguments: Arguments,
-}
-
 impl Roster<'_> {
     /// Visits each stretch of `time` in which the same slices are open, and any is.
     pub fn sweep(
@@ -106,93 +100,65 @@ impl Roster<'_> {
         time: &Range<Nanos>,
         visit: impl FnMut(Range<Nanos>, &Stack),
     ) -> Result<(), Error> {
-        self.sweep_as(Pass { filter: self.filter, skips_enclosed: false }, track, time, visit)
+        self.sweep_as(self.filter, false, track, time, visit)
     }
 
+    /// If it `skips_enclosed`, it leaves out the blocks that lie within one outermost slice.
     pub(super) fn sweep_as(
         &self,
-        Pass { filter, skips_enclosed }: Pass,
+        filter: Option<&dyn Filter>,
+        skips_enclosed: bool,
         track: TrackId,
         time: &Range<Nanos>,
         mut visit: impl FnMut(Range<Nanos>, &Stack),
     ) -> Result<(), Error> {
         let rows = self.trace.track(track).rows();
         let between = if filter.is_none() { self.between_calls(track) } else { 0..0 };
-        let (mut stack, mut readers, mut edges) = (Stack::default(), Vec::new(), BinaryHeap::new());
-        for (depth, row) in (0_u32..).zip(rows) {
-            let (mut parts, id) = (Vec::new(), SliceId::new(track, Layer::Depth(depth), 0));
-            if filter.is_none_or(|filter| filter.accepts_row(track, id.layer)) && !time.is_empty() {
-                RowView::new(row, 0).parts(time, |part| parts.push(part));
+        let id = |depth: u32, index| SliceId::new(track, Layer::Depth(depth), index);
+        let none =
+            Call { id: id(0, 0), label: LabelId(0), role: Role::Work, kind: Kind::Code, start: 0, end: 0 };
+        let (mut stack, mut now) = (Stack { calls: vec![none; rows.len()], ..Stack::default() }, time.start);
+        // Closes the slices that end by `until`, and visits the stretches up to there.
+        let mut advance = |stack: &mut Stack, until: Nanos| {
+            while let Some(&(end, depth)) = stack.ends.last() {
+                let to = end.min(until);
+                if to > now {
+                    stack.is_between_calls = between.contains(&now);
+                    visit(std::mem::replace(&mut now, to)..to, stack);
+                }
+                if end > until {
+                    break;
+                }
+                stack.ends.pop();
+                stack.toggle(depth, false);
             }
-            parts.retain(|part| !(skips_enclosed && depth > 0 && is_enclosed(part, &rows[0])));
-            parts.reverse();
-            let mut reader =
-                Reader { parts, part: None, within: 0..0, is_open: false, arguments: Arguments::default() };
-            let mut call =
-                Call { id, label: LabelId(0), role: Role::Work, kind: Kind::Code, start: 0, end: 0 };
-            if self.advance(filter, &mut reader, &mut call, time)? {
-                edges.push(Reverse((call.start.max(time.start), depth)));
+            now = until;
+        };
+        let is_kept = |&(depth, _): &(u32, _)| {
+            !time.is_empty() && filter.is_none_or(|filter| filter.accepts_row(track, Layer::Depth(depth)))
+        };
+        let kept = (0..).zip(rows).filter(is_kept).map(|(depth, row)| {
+            let cover = rows.first().filter(|_| skips_enclosed && depth > 0);
+            (Cursor::new(row, time, cover), (depth, Arguments::default()))
+        });
+        sweep(self.trace, Default::default(), kept, |_, level| {
+            let (part, at, (depth, arguments)) =
+                (level.cursor.part(), level.cursor.within.start, &mut level.own);
+            let slice @ Slice { start, end, label, .. } = part.get(at);
+            let Meaning { role, kind, .. } = self.meaning(label);
+            if end > start
+                && role.is_summed()
+                && filter.is_none_or(|filter| filter.accepts(self.trace, &slice, arguments))
+            {
+                advance(&mut stack, start.max(time.start));
+                stack.open(
+                    *depth,
+                    Call { id: id(*depth, part.first_index() + at), label, role, kind, start, end },
+                );
             }
-            stack.calls.push(call);
-            readers.push(reader);
-        }
-        let mut now = time.start;
-        while let Some(mut edge) = edges.peek_mut() {
-            let Reverse((at, depth)) = *edge;
-            if at > now && !(stack.active.is_empty() && stack.annotations.is_empty()) {
-                stack.is_between_calls = between.contains(&now);
-                visit(now..at, &stack);
-            }
-            now = at;
-            let reader = &mut readers[depth as usize];
-            reader.is_open = !reader.is_open;
-            stack.toggle(depth, reader.is_open);
-            let call = &mut stack.calls[depth as usize];
-            if reader.is_open {
-                edge.0.0 = call.end.min(time.end);
-            } else if self.advance(filter, reader, call, time)? {
-                edge.0.0 = call.start;
-            } else {
-                PeekMut::pop(edge);
-            }
-        }
+            level.cursor.step();
+        })?;
+        advance(&mut stack, time.end);
         Ok(())
     }
-
-    /// Makes `call` the row's next slice that counts. False if there is none.
-    #[inline]
-    fn advance(
-        &self,
-        filter: Option<&dyn Filter>,
-        reader: &mut Reader,
-        call: &mut Call,
-        time: &Range<Nanos>,
-    ) -> Result<bool, Error> {
-        loop {
-            while let Some((part, at)) = reader.part.as_ref().zip(reader.within.next()) {
-                let slice = part.get(at);
-                let Meaning { role, kind, .. } = self.meaning(slice.label);
-                if slice.end > slice.start
-                    && role.is_summed()
-                    && filter.is_none_or(|filter| filter.accepts(self.trace, &slice, &mut reader.arguments))
-                {
-                    let id = SliceId { index: part.loaded.block.head.first + at, ..call.id };
-                    *call = Call { id, label: slice.label, role, kind, start: slice.start, end: slice.end };
-                    return Ok(true);
-                }
-            }
-            let Some(part) = reader.parts.pop().map(|part| part.read_through()) else { return Ok(false) };
-            if part.packed().is_empty() {
-                return Err(Error::unusable("the trace", self.trace.memory.faults().join("; ")));
-            }
-            (reader.within, reader.part) = (part.touching(time), Some(part));
-        }
-    }
-}
-
-#[inline]
-fn is_enclosed(part: &Part, outermost: &Row) -> bool {
-    let time = part.clock.time(&part.block);
-    let outer = outermost.touching(time.start..time.start + 1).next_back().map(|index| outermost.get(index));
-    outer.is_some_and(|outer| outer.start <= time.start && time.end <= outer.end)
 }

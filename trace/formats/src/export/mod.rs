@@ -38,39 +38,30 @@ fn unknown_extension() -> io::Error {
 /// Writes the events that touch `time`, whole, as `.tscape`, Chrome `.json` or `.parquet` by the
 /// extension.
 pub fn save(trace: &Trace, path: &Path, time: Range<Nanos>, progress: &Progress) -> Result<(), Error> {
+    let name = path.display().to_string();
     if !trace.has_timeline() {
         let cause = "not written, because a profile has no events. `analyze profile --csv` exports its table";
-        return Err(Error::unusable(&path.display().to_string(), cause));
+        return Err(Error::unusable(&name, cause));
     }
     let has_events = replay::has_events(trace, &time);
-    paging::check(trace).map_err(|cause| Error::write(path.display().to_string(), cause))?;
+    paging::check(trace).map_err(|cause| Error::write(&name, cause))?;
     if !has_events {
-        return Err(Error::unusable(
-            &path.display().to_string(),
-            "not written, because no event lies in that range",
-        ));
+        return Err(Error::unusable(&name, "not written, because no event lies in that range"));
     }
     let (outline, places) = replay::outline(trace, &time);
-    stream_to(path, &outline, progress, |sink| replay::replay(trace, &places, time, sink, progress))
+    stream_to(Readers::Usual, path, &outline, progress, |sink| {
+        replay::replay(trace, &places, time, sink, progress)
+    })
 }
 
 pub(crate) fn save_as_cache(trace: &Trace, path: &Path, progress: &Progress) -> Result<(), Error> {
     let (outline, places) = replay::outline_for_cache(trace);
-    stream_for(Readers::Owner, path, &outline, progress, |sink| {
+    stream_to(Readers::Owner, path, &outline, progress, |sink| {
         replay::replay(trace, &places, 0..Nanos::MAX, sink, progress)
     })
 }
 
 pub(crate) fn stream_to(
-    path: &Path,
-    outline: &Outline,
-    progress: &Progress,
-    produce: impl FnOnce(&mut dyn Sink) -> io::Result<()>,
-) -> Result<(), Error> {
-    stream_for(Readers::Usual, path, outline, progress, produce)
-}
-
-fn stream_for(
     readers: Readers,
     path: &Path,
     outline: &Outline,

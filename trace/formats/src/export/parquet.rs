@@ -1,4 +1,4 @@
-//! Parquet, one event a row and a row group at a time. `docs/tables.md` has the columns.
+//! Parquet, one event a row and a row group at a time. `docs/formats.md` has the columns.
 
 use std::io::{self, Write};
 use std::sync::Arc;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use tracescape_core::builder::PlaceKind;
 use tracescape_core::sink::{Outline, OutlineLabel, Point, Sink, Span};
+use tracescape_core::whole::Readers;
 use tracescape_core::{Error, Layer, Nanos, Progress, Trace};
 
 use crate::export::stream_to;
@@ -80,7 +81,7 @@ impl Halo {
     /// As `.tscape` or Chrome `.json`, by the extension.
     pub fn save(&self, path: &Path, progress: &Progress) -> Result<(), Error> {
         let (outline, queues) = self.outline();
-        stream_to(path, &outline, progress, |sink| self.record(&queues, sink, progress))
+        stream_to(Readers::Usual, path, &outline, progress, |sink| self.record(&queues, sink, progress))
     }
 
     pub fn trace(&self, progress: &Progress) -> Result<Trace, Error> {
@@ -155,12 +156,8 @@ impl Halo {
                 for (label, end) in
                     first.into_iter().chain(sends).chain([(Label::Wait, round.received)]).chain(reduce)
                 {
-                    sink.slice(&Span {
-                        start: point(rank, start),
-                        end: Some(end),
-                        label: label as usize,
-                        args: &[],
-                    })?;
+                    let label = label as usize;
+                    sink.slice(&Span { start: point(rank, start), end: Some(end), label, args: &[] })?;
                     start = end;
                 }
             }
@@ -173,11 +170,8 @@ impl Halo {
                     let (sent, received) =
                         (rounds[rank].sent(side) + CALL / 2, rounds[other].received - CALL / 2);
                     let positions = [first + 2 + side as u64, first + Self::SLICES - 1];
-                    sink.flow(
-                        [point(rank, sent), point(other, received)],
-                        Label::Message as usize,
-                        Some(positions),
-                    )?;
+                    let ends = [point(rank, sent), point(other, received)];
+                    sink.flow(ends, Label::Message as usize, Some(positions))?;
                 }
             }
         }

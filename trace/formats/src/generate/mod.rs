@@ -11,12 +11,14 @@ mod recording;
 use std::io;
 use std::path::Path;
 
-use tracescape_core::sink::{Outline, OutlineLabel, Sink};
+use tracescape_core::sink::{Outline, Sink};
+use tracescape_core::whole::Readers;
 use tracescape_core::{Error, Progress, Trace, native};
 
 use crate::export::stream_to;
 use cluster::Cluster;
 pub use halo::Halo;
+use recording::record;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -37,46 +39,29 @@ impl Generator {
     /// Streams the trace to `.tscape` or Chrome `.json`, by the extension, in little memory.
     pub fn save(&self, path: &Path, progress: &Progress) -> Result<(), Error> {
         let (cluster, outline) = self.cluster();
-        stream_to(path, &outline, progress, |sink| self.record(&cluster, sink, progress))
+        stream_to(Readers::Usual, path, &outline, progress, |sink| record(self, &cluster, sink, progress))
     }
 
     pub fn trace(&self, progress: &Progress) -> Result<Trace, Error> {
         let (cluster, outline) = self.cluster();
-        in_memory(&outline, progress, |sink| self.record(&cluster, sink, progress))
+        in_memory(&outline, progress, |sink| record(self, &cluster, sink, progress))
     }
 
     fn cluster(&self) -> (Cluster, Outline) {
-        let mut outline = Outline {
-            labels: program::labels()
-                .into_iter()
-                .map(|(name, category)| OutlineLabel {
-                    role: program::role_of(&name),
-                    name,
-                    category,
-                    args: Vec::new(),
-                })
-                .collect(),
-            start: Some(0),
-            ..Outline::default()
-        };
+        let mut outline = Outline { labels: program::labels(), start: Some(0), ..Outline::default() };
         (Cluster::new(self.tracks.max(1) as usize, &mut outline), outline)
-    }
-
-    fn record(&self, cluster: &Cluster, sink: &mut dyn Sink, progress: &Progress) -> io::Result<()> {
-        progress.begin("Generating", self.slices);
-        recording::record(self, cluster, sink, progress)
     }
 }
 
 fn in_memory(
     outline: &Outline,
     progress: &Progress,
-    record: impl FnOnce(&mut dyn Sink) -> io::Result<()>,
+    produce: impl FnOnce(&mut dyn Sink) -> io::Result<()>,
 ) -> Result<Trace, Error> {
     const NAME: &str = "generated trace";
     let mut bytes = Vec::new();
     let recorded = native::sink(&mut bytes, outline).and_then(|mut sink| {
-        record(&mut *sink)?;
+        produce(&mut *sink)?;
         sink.finish()
     });
     progress.advance(0)?;

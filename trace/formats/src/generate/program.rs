@@ -1,5 +1,7 @@
 //! What the generated program does: its phases, and who calls what in each.
 
+use tracescape_core::sink::OutlineLabel;
+
 use super::cluster::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +107,7 @@ pub(super) fn task_of(phase: Phase, role: Role) -> Option<&'static Task> {
 }
 
 /// Where the category does not tell it.
-pub(super) fn role_of(name: &str) -> Option<tracescape_core::Role> {
+fn role_of(name: &str) -> Option<tracescape_core::Role> {
     match name {
         "wait for gpu" => Some(tracescape_core::Role::Wait),
         "launch kernels" => Some(tracescape_core::Role::Launch),
@@ -113,15 +115,21 @@ pub(super) fn role_of(name: &str) -> Option<tracescape_core::Role> {
     }
 }
 
-pub(super) fn labels() -> Vec<(String, String)> {
-    let mut labels = vec![(FLOW.to_owned(), "flow".to_owned()), (BARRIER.to_owned(), "sync".to_owned())];
+pub(super) fn labels() -> Vec<OutlineLabel> {
+    let label = |name: &str, category: &str| OutlineLabel {
+        name: name.into(),
+        category: category.into(),
+        args: Vec::new(),
+        role: role_of(name),
+    };
+    let mut labels = vec![label(FLOW, "flow"), label(BARRIER, "sync")];
     for (.., task) in &TASKS {
         let calls = task.calls.iter().map(|call| call.0);
         for name in
             [task.name].into_iter().chain(task.iteration).chain(calls).chain(task.descent.iter().copied())
         {
-            if !labels.iter().any(|label| label.0 == name) {
-                labels.push((name.to_owned(), task.category.to_owned()));
+            if !labels.iter().any(|known| known.name == name) {
+                labels.push(label(name, task.category));
             }
         }
     }

@@ -64,6 +64,7 @@ pub(super) fn record(
     sink: &mut dyn Sink,
     progress: &Progress,
 ) -> io::Result<()> {
+    progress.begin("Generating", generator.slices);
     let mut rng = Rng::with_seed(generator.seed);
     let phases =
         timetable((generator.slices as f64 / cluster.queues.len() as f64).max(100.0) * TIME_PER_SLICE);
@@ -72,7 +73,7 @@ pub(super) fn record(
     stints.retain(|stint| stint.slices > 0);
 
     let labels = program::labels();
-    let labels = labels.iter().enumerate().map(|(id, label)| (label.0.as_str(), id)).collect();
+    let labels = labels.iter().enumerate().map(|(id, label)| (label.name.as_str(), id)).collect();
     let mut recorder = Recorder { sink, rng, labels };
     let outlier_chance = OUTLIERS / stints.len() as f64;
     for stint in &stints {
@@ -124,15 +125,8 @@ fn plan<'a>(cluster: &'a Cluster, phases: &Timetable, rng: &mut Rng) -> Vec<Stin
             let length = time.end - time.start;
             let delay = if queue.role == Role::Main { 0.0 } else { 0.01 + 0.01 * rng.f64() };
             let start = time.start + length * delay;
-            stints.push(Stint {
-                queue,
-                task,
-                step,
-                round: *round,
-                time: start..start + length * load,
-                descent,
-                slices: 0,
-            });
+            let time = start..start + length * load;
+            stints.push(Stint { queue, task, step, round: *round, time, descent, slices: 0 });
         }
     }
     stints
@@ -243,12 +237,8 @@ impl Recorder<'_> {
             }
             if is_main {
                 let start = Point { layer: Layer::Instants, ..stint.point(stint.time.end) };
-                self.sink.slice(&Span {
-                    start,
-                    end: Some(start.time),
-                    label: self.labels[BARRIER],
-                    args: &[],
-                })?;
+                let label = self.labels[BARRIER];
+                self.sink.slice(&Span { start, end: Some(start.time), label, args: &[] })?;
             }
         }
         Ok(())

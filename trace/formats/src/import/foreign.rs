@@ -27,7 +27,7 @@ const BY_START: &[(&[&[u8]], Known)] = &[
         ("a Fuchsia trace", "Open the JSON that `trace2json` makes of it"),
     ),
     (&[b"\x17\x08\x44tracing"], ("a recording of ftrace (trace.dat)", "KernelShark shows it")),
-    (&[b"# tracer:", b"TRACE:"], ("ftrace text", "Perfetto shows it")),
+    (&[b"# tracer:", b"TRACE:"], FTRACE),
     (&[b"#Paraver"], ("a Paraver trace", NO_ADVICE)),
     (&[b"DEFAULT_OPTIONS", b"LEVEL CPU SIZE", b"LEVEL NODE SIZE"], ("a part of a Paraver trace", NO_ADVICE)),
     (
@@ -56,11 +56,15 @@ const BY_START: &[(&[&[u8]], Known)] = &[
     (&[b"\x89PNG", b"\xff\xd8\xff"], ("a picture", NO_ADVICE)),
 ];
 
+const FTRACE: Known = ("ftrace text", "Perfetto shows it");
 const ROCPROF: Known = ("output of rocprof", "Record with `rocprofv3 --output-format pftrace`, or `otf2`");
 const FIREFOX: Known = ("a profile of the Firefox profiler", SAMPLES);
 const SPEEDSCOPE: Known = ("a profile of speedscope", NO_ADVICE);
 const OTLP: Known =
     ("OpenTelemetry's OTLP", "A table of its spans, with name, start_ns and end_ns, can be opened");
+
+const ROCPROF_COLUMNS: [[&str; 2]; 3] =
+    [["Correlation_I", "Start_Timestamp"], ["Kernel_Name", "Start_Timestamp"], ["KernelName", "BeginNs"]];
 
 /// The first whose keys are all there.
 const BY_JSON_KEYS: &[(&[&str], Known)] = &[
@@ -184,22 +188,11 @@ fn lines(text: &str) -> Option<Known> {
         } else {
             start.starts_with("<?xml").then_some(("an XML document", NO_ADVICE))?
         })
-    } else if [
-        ["Correlation_I", "Start_Timestamp"],
-        ["Kernel_Name", "Start_Timestamp"],
-        ["KernelName", "BeginNs"],
-    ]
-    .iter()
-    .any(|columns| columns.iter().all(|column| first.contains(column)))
-    {
+    } else if ROCPROF_COLUMNS.iter().any(|columns| columns.iter().all(|column| first.contains(column))) {
         Some(ROCPROF)
     } else if let Some(event) = lines.iter().take(2).find(|line| has_time(line)) {
         let is_ftrace = event.split_whitespace().next().is_some_and(is_task) && event.contains(" [");
-        Some(if is_ftrace {
-            ("ftrace text", "Perfetto shows it")
-        } else {
-            ("the text of `perf script`", SAMPLES)
-        })
+        Some(if is_ftrace { FTRACE } else { ("the text of `perf script`", SAMPLES) })
     } else if whole_lines.iter().all(ends_in_count) && whole_lines.iter().any(|line| line.contains(';')) {
         Some(("a profile of folded stacks", SAMPLES))
     } else {

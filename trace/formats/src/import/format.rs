@@ -10,8 +10,25 @@ use tracescape_core::{Error, Nanos, Progress, Trace};
 
 use super::TimeUnit;
 
+/// What is wrong with an event, as its warning says it.
+pub(super) type Fault = &'static str;
+
+/// A look at the clock for each would show in the time of an import.
+pub(super) const EVENTS_BETWEEN_PREVIEWS: u64 = 4096;
+
+/// How much of a file's start decides its format.
+pub(super) const HEAD_LEN: usize = 64 << 10;
+
+/// One file to read, and where its events go.
+pub(super) struct Import<'r, 'i> {
+    pub input: &'r mut Input<'i>,
+    pub source: &'r Source<'r>,
+    pub builder: &'r mut Builder,
+    pub state: &'r mut ImportState,
+}
+
 /// Returns the clock reading that the file's times count from, or why the file is refused.
-type Import = fn(&mut Input, &Source, &mut Builder, &mut ImportState) -> Result<Nanos, String>;
+pub(super) type Importer = fn(Import) -> Result<Nanos, String>;
 
 /// Each with whether it was named, and not merely found in a folder.
 pub(super) type Files = Vec<(PathBuf, bool)>;
@@ -19,7 +36,7 @@ pub(super) type Files = Vec<(PathBuf, bool)>;
 pub(super) struct Format {
     pub name: &'static str,
     pub recognises: fn(head: &[u8]) -> bool,
-    pub import: Import,
+    pub import: Importer,
     /// Whether each of its files must have one.
     pub has_events: bool,
     /// Whether a subfolder of that name holds further files of a trace.
@@ -34,7 +51,7 @@ pub(super) struct Format {
 
 impl Format {
     /// For a format whose every file is a trace by itself.
-    pub const fn new(name: &'static str, recognises: fn(&[u8]) -> bool, import: Import) -> Self {
+    pub const fn new(name: &'static str, recognises: fn(&[u8]) -> bool, import: Importer) -> Self {
         Self {
             name,
             recognises,

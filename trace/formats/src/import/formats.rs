@@ -24,9 +24,6 @@ pub(super) fn is_known(head: &[u8]) -> bool {
 }
 
 pub(super) fn format_of(input: &Input) -> Result<&'static Format, String> {
-    if super::archive::recognises(input.bytes()) {
-        return Err("it is an archive among other files. Open it by itself".to_owned());
-    }
     FORMATS.iter().find(|format| (format.recognises)(input.bytes())).ok_or_else(|| why_unknown(input))
 }
 

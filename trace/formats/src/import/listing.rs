@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use tracescape_core::input::{Expansion, Input, Meter};
 use tracescape_core::{Error, Progress};
 
+use super::archive;
 use super::files::{name_of, with_companions};
+use super::format::HEAD_LEN;
 use super::formats::is_known;
 use super::unpack::{input_of, unpacked};
-use super::{HEAD_LEN, archive};
 
 /// Enough to tell an archive, or a file that Tracescape wrote.
 const START_LEN: usize = 512;

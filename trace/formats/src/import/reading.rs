@@ -1,6 +1,6 @@
 //! Has each file read by its format, into one builder.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,24 +9,37 @@ use tracescape_core::input::{Input, Meter, Previews, Source};
 use tracescape_core::memory::Memory;
 use tracescape_core::{Error, Progress, Trace};
 
-use super::files::{is_standard_input, stream_of};
-use super::format::ImportState;
+use super::files::{files_of, is_standard_input, name_of, stream_of};
+use super::format::{HEAD_LEN, Import, ImportState};
 use super::formats::format_of;
 use super::listing::{Listing, Part};
 use super::unpack::input_of;
-use super::{HEAD_LEN, TimeUnit, foreign};
+use super::{TimeUnit, foreign};
 
 /// How much white space may come before a file's start.
 const MAX_BLANK_LEN: u64 = 64 << 20;
 
-pub(super) struct Reading<'a> {
+pub(crate) struct Reading<'a> {
     pub memory: Arc<Memory>,
     pub time_unit: Option<TimeUnit>,
+    /// They show what has been read so far, until something is spilled.
     pub previews: Option<&'a Previews<'a>>,
     pub progress: &'a Progress,
 }
 
 impl Reading<'_> {
+    /// As [`open`](super::open).
+    pub fn open(&self, paths: &[impl AsRef<Path>]) -> Result<Trace, Error> {
+        let files = files_of(paths)?;
+        let name = paths.first().map(|path| name_of(path.as_ref())).unwrap_or_default();
+        let [(path, true)] = &files[..] else {
+            return self.all(Listing::of(files, self.progress)?, &name, "folder");
+        };
+        self.progress.begin("Reading", path.metadata().map_or(0, |file| file.len()));
+        let stream = stream_of(path).map_err(|cause| Error::read(name.clone(), cause))?;
+        self.one(stream, &name, Some(path.as_path()).filter(|path| !is_standard_input(path)))
+    }
+
     /// Reads the stream only once. It may be an archive.
     pub fn one(&self, stream: impl Read, name: &str, path: Option<&Path>) -> Result<Trace, Error> {
         let (mut builder, mut state) =
@@ -37,25 +50,14 @@ impl Reading<'_> {
             return self.all(Listing::of_archive(&mut input, name, path)?, name, "archive");
         }
         let source = Source { index: 0, name, path, fallback_host: "", previews: self.previews };
-        import(&mut input, &source, &mut builder, &mut state, self.progress)?;
+        import(Import { input: &mut input, source: &source, builder: &mut builder, state: &mut state })?;
         drop(input);
         state.finish(builder, name, self.progress)
     }
 
     /// `holder` is the word for what holds the files.
-    pub fn all(&self, listing: Listing, name: &str, holder: &str) -> Result<Trace, Error> {
-        let trace = self.parts(&listing, name, holder)?;
-        let trace = self.without_repeats(trace, listing, name, holder)?;
-        Ok(trace)
-    }
-
-    fn without_repeats(
-        &self,
-        whole: Trace,
-        mut listing: Listing,
-        name: &str,
-        holder: &str,
-    ) -> Result<Trace, Error> {
+    fn all(&self, mut listing: Listing, name: &str, holder: &str) -> Result<Trace, Error> {
+        let whole = self.parts(&listing, name, holder)?;
         // A pipe cannot be read again.
         if !listing.parts.iter().all(|part| part.path.is_file()) {
             return Ok(whole);
@@ -84,10 +86,8 @@ impl Reading<'_> {
 
     fn parts(&self, listing: &Listing, name: &str, holder: &str) -> Result<Trace, Error> {
         let (parts, progress) = (&listing.parts, self.progress);
-        progress.begin(
-            "Reading",
-            parts.iter().filter_map(|part| part.path.metadata().ok()).map(|file| file.len()).sum(),
-        );
+        let files = parts.iter().filter_map(|part| part.path.metadata().ok());
+        progress.begin("Reading", files.map(|file| file.len()).sum());
         let folders = parts.first().into_iter().flat_map(|first| first.name.ancestors().skip(1));
         let common_folder = { folders }
             .find(|folder| parts.iter().all(|part| part.name.starts_with(folder)))
@@ -102,7 +102,7 @@ impl Reading<'_> {
             }
             let short_name = name.strip_prefix(common_folder).unwrap_or(name).to_string_lossy();
             let (short_name, name) = (Some(&*short_name).filter(|_| parts.len() > 1), name.to_string_lossy());
-            let source = Source {
+            let source = &Source {
                 index,
                 name: &name,
                 path: Some(path.as_path()).filter(|path| !is_standard_input(path)),
@@ -114,9 +114,10 @@ impl Reading<'_> {
                 refusal: builder.refusal().clone(),
                 expansion: within.clone().unwrap_or_default(),
             };
-            let outcome =
-                at_start(stream_of(path).and_then(|stream| input_of(stream, meter)), &name, progress)
-                    .and_then(|mut input| import(&mut input, &source, &mut builder, &mut state, progress));
+            let input = stream_of(path).and_then(|stream| input_of(stream, meter));
+            let outcome = at_start(input, &name, progress).and_then(|mut input| {
+                import(Import { input: &mut input, source, builder: &mut builder, state: &mut state })
+            });
             builder.refusal().check(&name)?;
             match outcome {
                 Ok(()) => builder.warnings.settle(short_name),
@@ -136,11 +137,7 @@ impl Reading<'_> {
 }
 
 /// Goes to where the file's format can be told.
-fn at_start<'a>(
-    input: std::io::Result<Input<'a>>,
-    name: &str,
-    progress: &Progress,
-) -> Result<Input<'a>, Error> {
+fn at_start<'a>(input: io::Result<Input<'a>>, name: &str, progress: &Progress) -> Result<Input<'a>, Error> {
     progress.advance(0)?;
     let mut input = input.map_err(|cause| Error::read(name, cause))?;
     while input.fill(HEAD_LEN)
@@ -152,19 +149,17 @@ fn at_start<'a>(
     Ok(input)
 }
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    state: &mut ImportState,
-    progress: &Progress,
-) -> Result<(), Error> {
+fn import(Import { input, source, builder, state }: Import) -> Result<(), Error> {
     let head = input.bytes()[..input.bytes().len().min(HEAD_LEN)].to_vec();
-    let outcome = format_of(input).and_then(|format| {
-        let offset = (format.import)(input, source, builder, state)?;
+    let format = match super::archive::recognises(input.bytes()) {
+        true => Err("it is an archive among other files. Open it by itself".to_owned()),
+        false => format_of(input),
+    };
+    let outcome = format.and_then(|format| {
+        let offset = (format.import)(Import { input, source, builder, state })?;
         Ok(builder.end_file(format.name, offset) || !format.has_events)
     });
-    progress.advance(0)?;
+    input.progress().advance(0)?;
     builder.refusal().check(source.name)?;
     if let Some(fault) = input.fault() {
         builder.warnings.note(format!("The rest of the file cannot be read: {fault}"));

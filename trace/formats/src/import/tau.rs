@@ -5,12 +5,12 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use tracescape_core::builder::{Builder, MAX_DEPTH, PlaceKind};
-use tracescape_core::input::{Input, Source};
+use tracescape_core::input::Input;
 use tracescape_core::model::Measure;
 use tracescape_core::{LabelId, Nanos};
 
 use super::TimeUnit;
-use super::format::{Format, ImportState, SharedState};
+use super::format::{Format, Import, SharedState};
 
 pub(super) const FORMAT: Format = Format {
     has_events: false,
@@ -91,12 +91,7 @@ struct Profiles {
     threads: Vec<([i64; 3], Vec<Measure>)>,
 }
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    state: &mut ImportState,
-) -> Result<Nanos, String> {
+fn import(Import { input, source, builder, state }: Import) -> Result<Nanos, String> {
     let profiles = state.shared::<Profiles>();
     let first = next_line(input).unwrap_or_default().0;
     let (promised, metric) = header(&first).ok_or("its first line is not that of a TAU profile")?;

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use tracescape_core::builder::Builder;
-use tracescape_core::input::{Meter, Source};
+use tracescape_core::input::{Meter, Pace, Previews, Source};
+use tracescape_core::memory::Memory;
 use tracescape_core::model::internals;
 
 use super::*;
@@ -104,12 +105,10 @@ fn read_in_pieces(bytes: &[u8], len: usize, memory: &Arc<Memory>, previews: Opti
     let (progress, mut builder) = (Progress::default(), Builder::within(memory.clone()));
     let mut input =
         unpack::input_of(bytes, Meter::new(&progress, Default::default())).unwrap().in_pieces_of(len);
-    let offset = (chrome::FORMAT.import)(
-        &mut input,
-        &Source { index: 0, name: "", path: None, fallback_host: "", previews },
-        &mut builder,
-        &mut format::ImportState::new(None),
-    );
+    let source = &Source { index: 0, name: "", path: None, fallback_host: "", previews };
+    let state = &mut format::ImportState::new(None);
+    let offset =
+        (chrome::FORMAT.import)(format::Import { input: &mut input, source, builder: &mut builder, state });
     builder.end_file(chrome::FORMAT.name, offset.unwrap());
     dump(&builder.finish("sample", &progress).unwrap())
 }
@@ -179,8 +178,10 @@ fn a_folder_is_previewed_between_its_files_but_not_before_it_is_due() {
     for (pace, expected) in [(EAGER, &[1, 2][..]), (Pace { gap: Duration::from_secs(3_600), ..EAGER }, &[])] {
         let hosts = Mutex::new(Vec::new());
         let show = |trace: Trace| hosts.lock().unwrap().push(trace.hosts().len());
-        let previews = Previews::new(&show, pace);
-        let trace = open_paced(&[folder.path()], Arc::default(), None, Some(&previews), &Progress::default());
+        let (previews, progress) = (Previews::new(&show, pace), &Progress::default());
+        let reading =
+            Reading { memory: Arc::default(), time_unit: None, previews: Some(&previews), progress };
+        let trace = reading.open(&[folder.path()]);
         assert_eq!((trace.unwrap().hosts().len(), &hosts.lock().unwrap()[..]), (3, expected));
     }
 }

@@ -4,6 +4,5 @@ use tracescape_core::native;
 
 use super::format::Format;
 
-pub(super) const FORMAT: Format = Format::new("tscape", native::recognises, |input, source, builder, _| {
-    native::import(input, source, builder)
-});
+pub(super) const FORMAT: Format =
+    Format::new("tscape", native::recognises, |file| native::import(file.input, file.source, file.builder));

@@ -45,7 +45,8 @@ fn decompressed<'a>(mut stream: impl Read + 'a) -> io::Result<(Box<dyn Read + 'a
     })
 }
 
-/// `iconv -t UTF-16LE` writes no byte-order mark. Every text format begins in ASCII, which tells it.
+/// `iconv -t UTF-16LE` writes no byte-order mark, without which neither `encoding_rs_io` nor `chardetng`
+/// knows UTF-16. Every text format begins in ASCII, which tells it.
 fn missing_mark(sample: &[u8]) -> &'static [u8] {
     let is_ascii_at = |low: usize| {
         let is_letter = |pair: &[u8; 2]| matches!(pair[low], b'\t'..=b'~') && pair[1 - low] == 0;

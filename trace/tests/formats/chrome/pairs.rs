@@ -207,6 +207,6 @@ fn nested_async_slices_are_no_threads_work() {
         ["a.json", "a.tscape", "a.parquet"].map(|name| read(saved(&trace, name))).into_iter().chain([trace])
     {
         let usage = utilisation(&Scope::whole(Arc::new(copy)), 1, &Progress::default()).unwrap();
-        assert_eq!(Vec::from_iter(usage.devices.iter().map(|device| device.busy_ns)), [1_000]);
+        assert_eq!(Vec::from_iter(usage.workers.iter().map(|device| device.busy_ns)), [1_000]);
     }
 }

@@ -78,7 +78,7 @@ fn a_slow_thread_is_an_imbalance_even_if_they_take_turns() {
 fn a_phase_on_one_thread_is_serial() {
     let mut script = Script::default();
     rounds(script.slice("p/worker 0", "read input", 0..8000), 8000, |_, _| 1000);
-    expect(&script, "serial-phase", 8000, &["`read input`", "one thread", "4 devices"]);
+    expect(&script, "serial-phase", 8000, &["`read input`", "one thread", "4 workers"]);
 }
 
 #[test]

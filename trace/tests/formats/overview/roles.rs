@@ -18,7 +18,7 @@ fn usage(scope: &Scope) -> Utilisation {
 
 /// Each device's name, and its busy, communicating and idle microseconds.
 fn states(scope: &Scope) -> Vec<(String, [i64; 3])> {
-    let devices = usage(scope).devices.into_iter();
+    let devices = usage(scope).workers.into_iter();
     devices
         .map(|one| (one.name, [one.busy_ns, one.communicating_ns, one.idle_ns].map(|time| time / 1000)))
         .collect()
@@ -192,19 +192,19 @@ fn assert_all_agree(scope: &Scope) {
     let (usage, progress, trace) = (usage(scope), &Progress::default(), &scope.trace);
     let (span, busy) = (usage.end_ns - usage.start_ns, Busy::of(trace, progress).unwrap());
     let nanos = |share: Option<f64>| (share.unwrap() * span as f64).round() as i64;
-    for device in &usage.devices {
+    for device in &usage.workers {
         let times = [device.busy_ns, device.communicating_ns, device.idle_ns];
         assert!(times.iter().all(|&time| time >= 0) && times.iter().sum::<i64>() == span);
-        assert_eq!(nanos(busy.of_device(device.track)), device.busy_ns);
+        assert_eq!(nanos(busy.of_worker(device.track)), device.busy_ns);
     }
-    let all: i64 = usage.devices.iter().map(|device| device.busy_ns).sum();
+    let all: i64 = usage.workers.iter().map(|device| device.busy_ns).sum();
     assert_eq!((0..).zip(&usage.concurrency_ns).map(|(busy, time)| busy * time).sum::<i64>(), all);
     let mut by_track = 0;
     for track in (0..trace.tracks().len()).map(TrackId::new).filter(|&track| busy.of_track(track).is_some()) {
         // A filter that rejects nothing takes the long way, through every slice.
         let alone =
             Scope { tracks: [track].into(), ..scope.clone() }.matching(&Query::parse("-absent").unwrap());
-        assert_eq!(self::usage(&alone).devices[0].busy_ns, nanos(busy.of_track(track)));
+        assert_eq!(self::usage(&alone).workers[0].busy_ns, nanos(busy.of_track(track)));
         by_track += nanos(busy.of_track(track));
     }
     let path = critical_path(scope, progress).unwrap();

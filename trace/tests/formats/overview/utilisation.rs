@@ -38,11 +38,11 @@ fn every_figure_equals_a_count_of_microseconds() {
         let (to, query) = (from + 10 * rng.i64(1..30), Query::parse(&format!("-{left_out}")).unwrap());
         let scope = tangle(&mut rng).scope().within(from * 1000..to * 1000).matching(&query);
         let (trace, usage) = (&scope.trace, of(&scope, 10));
-        let (mut levels, mut bins) = (vec![0; usage.devices.len() + 1], [[0.0; 3]; 10]);
-        let mut times = vec![[0; 3]; usage.devices.len()];
+        let (mut levels, mut bins) = (vec![0; usage.workers.len() + 1], [[0.0; 3]; 10]);
+        let mut times = vec![[0; 3]; usage.workers.len()];
         for at in from..to {
             let mut busy = 0;
-            for (device, times) in usage.devices.iter().zip(&mut times) {
+            for (device, times) in usage.workers.iter().zip(&mut times) {
                 let paths = crate::paths(trace).into_iter().zip(trace.tracks());
                 let own = paths.filter(|(path, _)| path.starts_with(&device.path.join(" / ")));
                 let state = own.map(|(_, track)| state(trace, track, at * 1000, left_out)).max().unwrap();
@@ -52,7 +52,7 @@ fn every_figure_equals_a_count_of_microseconds() {
             }
             levels[busy] += 1000;
         }
-        let found = usage.devices.iter().map(|one| [one.idle_ns, one.communicating_ns, one.busy_ns]);
+        let found = usage.workers.iter().map(|one| [one.idle_ns, one.communicating_ns, one.busy_ns]);
         assert_eq!((found.collect::<Vec<_>>(), &usage.concurrency_ns), (times, &levels));
         for (bin, [_, communicating, busy]) in bins.into_iter().enumerate() {
             let loads: f32 = usage.spokes.iter().map(|spoke| spoke.loads[bin]).sum();
@@ -69,7 +69,7 @@ fn a_trace_of_several_windows_is_the_sum_of_its_parts() {
     let trace = generator.trace(&Progress::default()).unwrap();
     let scope = Scope::whole(Arc::new(trace));
     let figures = |usage: Utilisation| {
-        let devices = usage.devices.iter().flat_map(|one| [one.busy_ns, one.communicating_ns]);
+        let devices = usage.workers.iter().flat_map(|one| [one.busy_ns, one.communicating_ns]);
         devices.chain(usage.concurrency_ns.iter().copied()).collect::<Vec<_>>()
     };
     let (mut rest, step) = (figures(of(&scope, 7)), scope.time.end / 9 + 1);
@@ -87,5 +87,5 @@ fn a_thousand_threads_are_each_counted_and_share_spokes() {
     (0..1000).for_each(|thread| _ = script.slice(&format!("p/{thread}"), "work", 0..thread + 1));
     let usage = of(&script.scope(), 4);
     assert!(usage.concurrency_ns[0] == 0 && usage.concurrency_ns[1..] == [1000; 1000]);
-    assert!(usage.spokes.len() <= 64 && usage.spokes.last().unwrap().devices.end == 1000);
+    assert!(usage.spokes.len() <= 64 && usage.spokes.last().unwrap().workers.end == 1000);
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use tracescape_core::model::meaning::Kind;
 use tracescape_core::{LabelId, Nanos, Trace};
 
 use super::REGION_SUFFIX;
-use super::program::{ELEMENT_BYTES, Kind, Object, Program, Step, arguments, first_written};
+use super::program::{ELEMENT_BYTES, Object, Program, Step, arguments, first_written};
 
 const ID_LISTS: [(&str, &str); 4] = [
     ("writes", "outputs"),
@@ -107,7 +108,7 @@ impl<'a> Translator<'a> {
     fn translate(&mut self, step: &Step, name: &str, event: &mut Object) -> Option<&'static str> {
         let is_lean = !self.program.has_calls;
         Some(match step.kind {
-            Kind::Call | Kind::External if is_lean => {
+            Kind::Skeleton | Kind::External if is_lean => {
                 // The rest came from the call of rank 0.
                 const JOINED: [&str; 6] =
                     ["file", "line", "backend", "function", "combine", "further_functions"];
@@ -117,8 +118,8 @@ impl<'a> Translator<'a> {
                 }
                 "rank_call"
             }
-            Kind::Communication if is_lean => "rank_communication",
-            Kind::Call => {
+            Kind::Exchange if is_lean => "rank_communication",
+            Kind::Skeleton => {
                 self.call(step.slice.label, event);
                 as_work(event, name);
                 "skeleton_call"
@@ -181,8 +182,9 @@ impl<'a> Translator<'a> {
                 "kernel_compile"
             }
             Kind::Scalar => "scalar_value",
-            Kind::Communication => "communication",
+            Kind::Exchange => "communication",
             Kind::VirtualContainer => "virtual_container",
+            _ => return None,
         })
     }
 

@@ -4,42 +4,22 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
-use tracescape_core::model::{internals, joined, meaning};
+use tracescape_core::model::{internals, joined, meaning::Kind};
 use tracescape_core::{Error, Host, LabelId, Layer, Nanos, Progress, Slice, Trace, Track};
 
 pub(super) type Object = Map<String, Value>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Call,
-    External,
-    Transfer,
-    Allocation,
-    Region,
-    Copy,
-    Scalar,
-    HostAccess,
-    Compile,
-    Communication,
-    VirtualContainer,
-}
-
+/// None for one that SkePU's format has no word for.
 pub(super) fn kind(trace: &Trace, label: LabelId) -> Option<Kind> {
-    use meaning::Kind as Of;
-    Some(match meaning::Kind::of(trace, label) {
-        Of::Skeleton => Kind::Call,
-        Of::External => Kind::External,
-        Of::Transfer => Kind::Transfer,
-        Of::Allocation => Kind::Allocation,
-        Of::Region | Of::Iteration => Kind::Region,
-        Of::Copy => Kind::Copy,
-        Of::Scalar => Kind::Scalar,
-        Of::HostAccess => Kind::HostAccess,
-        Of::Compile => Kind::Compile,
-        Of::Exchange => Kind::Communication,
-        Of::VirtualContainer => Kind::VirtualContainer,
-        _ => return None,
-    })
+    let kind = Kind::of(trace, label);
+    match kind {
+        Kind::Region | Kind::Iteration => Some(Kind::Region),
+        Kind::Skeleton | Kind::External | Kind::Compile | Kind::Exchange | Kind::Transfer => Some(kind),
+        Kind::Allocation | Kind::Copy | Kind::Scalar | Kind::HostAccess | Kind::VirtualContainer => {
+            Some(kind)
+        }
+        _ => None,
+    }
 }
 
 pub(super) struct Step {
@@ -84,7 +64,7 @@ impl Program {
     pub fn of(trace: &Trace, host: &Host, time: &Range<Nanos>, progress: &Progress) -> Result<Self, Error> {
         let mut program = Self::default();
         let kinds: Vec<_> = trace.labels().map(|label| kind(trace, label)).collect();
-        if !kinds.contains(&Some(Kind::Call)) {
+        if !kinds.contains(&Some(Kind::Skeleton)) {
             return Ok(program);
         }
         for track in trace.devices()[host.devices()].iter().flat_map(|device| device.tracks()) {
@@ -133,7 +113,7 @@ impl Program {
             self.labels.insert(label.to_owned());
         }
         match (kind, integer("container")) {
-            (Kind::Call, _) => {
+            (Kind::Skeleton, _) => {
                 self.has_calls |= arguments.contains_key("writes");
                 if matches!(text("pattern"), Some("Reduce" | "MapReduce")) {
                     self.scalars.extend(first_written(arguments));

@@ -35,7 +35,7 @@ impl Document for Chrome<'_, '_> {
     type Within = Within;
 
     fn warnings(&mut self) -> &mut Warnings {
-        self.events.warnings()
+        &mut self.events.builder.warnings
     }
 
     /// The format lets a bare array go unclosed.

@@ -1,13 +1,10 @@
 //! What each phase of event means to the builder.
 
-use tracescape_core::builder::{
-    Anchor, Binding, Builder, Closes, Event, FlowPhase, PlaceId, StackId, Warnings,
-};
+use tracescape_core::builder::{Anchor, Binding, Builder, Closes, Event, FlowPhase, PlaceId, StackId};
 use tracescape_core::input::{Input, Source};
 use tracescape_core::model::{ArgsId, CLOCK_RANGE};
 use tracescape_core::{LabelId, Nanos};
 
-use super::keys::Meanings;
 use super::own::Depths;
 use super::processes::Processes;
 use super::record::Field::{
@@ -17,8 +14,10 @@ use super::record::Record;
 use super::rules::{Id, Reach, number_of, numbered, undrawn};
 use super::times::Precision;
 use crate::annex::Annex;
+use crate::import::TimeUnit;
+use crate::import::format::Fault;
 use crate::import::json::{Raw, scaled};
-use crate::import::{Fault, TimeUnit};
+use crate::import::keys::Meanings;
 
 const UNKNOWN_PHASE: Fault = "Events with a \"ph\" that the format does not know were skipped";
 
@@ -39,10 +38,6 @@ impl<'b> Events<'b> {
         Self { builder, unit, source, processes, piece_labels, precision, depths, base_time: 0 }
     }
 
-    pub fn warnings(&mut self) -> &mut Warnings {
-        &mut self.builder.warnings
-    }
-
     /// A member of the object around the events.
     pub fn header(&mut self, key: Raw, value: Raw) {
         match key.bare() {
@@ -58,7 +53,7 @@ impl<'b> Events<'b> {
             }
             key if key == Annex::KEY.as_bytes() => match serde_json::from_slice::<Annex>(value.0) {
                 Ok(annex) => annex.restore(self.builder),
-                Err(_) => self.warnings().note("The file's notes, source files and views are damaged"),
+                Err(_) => self.builder.warnings.note("The file's notes, source files and views are damaged"),
             },
             _ => {}
         }
@@ -68,7 +63,7 @@ impl<'b> Events<'b> {
         match scaled(value.bare(), unit.exponent()) {
             Some(base) => self.base_time = base,
             None if value.is_absent() => {}
-            None => self.warnings().note("The file's base time is not a number, and was not applied"),
+            None => self.builder.warnings.note("The file's base time is not a number, and was not applied"),
         }
     }
 
@@ -84,7 +79,7 @@ impl<'b> Events<'b> {
             self.builder.leave_out("arguments that are no object", 1);
         }
         if let Err(skipped) = self.interpret(record, args) {
-            self.warnings().count(skipped, || input.place());
+            self.builder.warnings.count(skipped, || input.place());
         }
     }
 
@@ -125,12 +120,8 @@ impl<'b> Events<'b> {
                 let place = self.processes.thread(self.builder, record);
                 let event = self.placed(record, args, place)?;
                 self.depths.is_any_missing = true;
-                self.edge(
-                    record,
-                    event,
-                    place.into(),
-                    (phase == b'E').then_some(Closes::NamedOrEndless(event.label)),
-                );
+                let closes = (phase == b'E').then_some(Closes::NamedOrEndless(event.label));
+                self.edge(record, event, place.into(), closes);
             }
             b'b' | b'e' | b'S' | b'F' => {
                 let place = self.processes.async_queue(self.builder, record);
@@ -138,12 +129,8 @@ impl<'b> Events<'b> {
                 // Without an id, only slices of one name belong together.
                 let id = id_of(record, || record.get(Name))?;
                 let stack = id.stack(self.builder.category(event.label), record.get(Scope).bare(), place);
-                self.edge(
-                    record,
-                    event,
-                    stack,
-                    matches!(phase, b'e' | b'F').then_some(Closes::Named(event.label)),
-                );
+                let closes = matches!(phase, b'e' | b'F').then_some(Closes::Named(event.label));
+                self.edge(record, event, stack, closes);
             }
             // Perfetto's exports use the letter of an async step for a thread's scheduling state.
             b'T' if record.get(Category).bare() == b"thread_state" && !record.get(Dur).is_absent() => {
@@ -193,7 +180,7 @@ impl<'b> Events<'b> {
             _ => return Err("Events with a negative or unusable \"dur\" were skipped"),
         };
         if let Some(depth) = record.depth() {
-            self.depths.given_on(place);
+            self.depths.places.insert(place);
             self.builder.slice_at_depth(event, end, depth);
         } else {
             self.depths.is_any_missing = true;
@@ -240,13 +227,8 @@ impl<'b> Events<'b> {
         let place = self.processes.thread(self.builder, record);
         let Event { time, label, .. } = self.placed(record, ArgsId::NONE, place)?;
         let (category, scope) = (self.builder.category(label), record.get(Scope).bare());
-        let chain = id_of(record, Raw::default)?.chain(
-            label,
-            category,
-            scope,
-            self.source.index,
-            record.get(Pid).bare(),
-        );
+        let id = id_of(record, Raw::default)?;
+        let chain = id.chain(label, category, scope, self.source.index, record.get(Pid).bare());
         let (label, binding) = match record.pin() {
             Some(pin) => {
                 let [name, category] = [Name, Category].map(|field| record.get(field).text());

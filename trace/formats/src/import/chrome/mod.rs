@@ -2,7 +2,6 @@
 
 mod document;
 mod events;
-mod keys;
 mod own;
 mod pieces;
 mod processes;
@@ -11,11 +10,9 @@ pub(super) mod rules;
 mod times;
 
 use tracescape_core::Nanos;
-use tracescape_core::builder::Builder;
-use tracescape_core::input::{Input, Source};
 
 use super::TimeUnit;
-use super::format::{Format, ImportState};
+use super::format::{Format, Import};
 
 pub(super) const FORMAT: Format = Format::new(NAME, recognises, import);
 
@@ -25,12 +22,7 @@ fn recognises(head: &[u8]) -> bool {
     matches!(head.trim_ascii_start(), [b'[' | b'{', ..])
 }
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    state: &mut ImportState,
-) -> Result<Nanos, String> {
+fn import(Import { input, source, builder, state }: Import) -> Result<Nanos, String> {
     let mut events = events::Events::new(builder, source, state.time_unit.unwrap_or(TimeUnit::Microseconds));
     document::walk(input, &mut events);
     Ok(events.finish())

@@ -36,15 +36,11 @@ impl Record<'_> {
 /// The threads whose slices come with depths. One slice without has all nested by time.
 #[derive(Default)]
 pub(super) struct Depths {
-    places: rustc_hash::FxHashSet<PlaceId>,
+    pub places: rustc_hash::FxHashSet<PlaceId>,
     pub is_any_missing: bool,
 }
 
 impl Depths {
-    pub fn given_on(&mut self, place: PlaceId) {
-        self.places.insert(place);
-    }
-
     pub fn finish(&self, builder: &mut Builder) {
         self.places.iter().for_each(|&place| builder.place(place).keeps_depths = !self.is_any_missing);
     }

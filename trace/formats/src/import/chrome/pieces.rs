@@ -13,10 +13,10 @@ use tracescape_core::input::Input;
 use tracescape_core::model::{ArgsBatch, ArgsId, BatchIds, has_members};
 
 use super::events::Events;
-use super::keys::Keys;
 use super::record::{Field, Layout};
 use crate::import::TimeUnit;
 use crate::import::json::{Joints, Scanner, Stop, scaled};
+use crate::import::keys::Keys;
 
 /// The walker cannot keep more threads busy than this, and each piece takes memory.
 const MAX_AHEAD: usize = 12;

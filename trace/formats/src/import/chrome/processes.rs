@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use tracescape_core::builder::{Builder, PlaceId, PlaceKind};
 use tracescape_core::input::Source;
 
-use super::keys::Meanings;
 use super::record::Field::{Args, Name, Pid, Tid};
 use super::record::Record;
 use crate::import::json::{Raw, scaled};
+use crate::import::keys::{Keys, Meanings};
 
 type ByBytes<T> = FxHashMap<Box<[u8]>, T>;
 
@@ -28,7 +28,7 @@ struct Process {
 
 #[derive(Default)]
 pub(super) struct Processes {
-    indices: ByBytes<usize>,
+    pids: Keys,
     processes: Vec<Process>,
     pub piece_threads: Meanings<PlaceId>,
     pub rank: Option<i64>,
@@ -58,8 +58,8 @@ fn place_for(
 impl Processes {
     fn process(&mut self, builder: &mut Builder, pid: Raw) -> &mut Process {
         let pid = plain(pid);
-        let index = self.indices.get(pid.bare()).copied().unwrap_or_else(|| {
-            self.indices.insert(pid.bare().into(), self.processes.len());
+        let index = self.pids.number(&[pid.bare()]);
+        if index == self.processes.len() {
             self.processes.push(Process {
                 place: place_for(builder, PlaceKind::Device, None, "process", pid),
                 name: String::new(),
@@ -71,8 +71,7 @@ impl Processes {
                 named_async_queues: ByBytes::default(),
                 states: FxHashMap::default(),
             });
-            self.processes.len() - 1
-        });
+        }
         &mut self.processes[index]
     }
 
@@ -85,11 +84,10 @@ impl Processes {
     }
 
     fn look_up_thread(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
-        let process = self.process(builder, record.get(Pid));
-        process.threads.get(plain(record.get(Tid)).bare()).copied().unwrap_or_else(|| {
-            let place =
-                place_for(builder, PlaceKind::Queue, Some(process.place), "thread", plain(record.get(Tid)));
-            process.threads.insert(plain(record.get(Tid)).bare().into(), place);
+        let (process, tid) = (self.process(builder, record.get(Pid)), plain(record.get(Tid)));
+        process.threads.get(tid.bare()).copied().unwrap_or_else(|| {
+            let place = place_for(builder, PlaceKind::Queue, Some(process.place), "thread", tid);
+            process.threads.insert(tid.bare().into(), place);
             place
         })
     }

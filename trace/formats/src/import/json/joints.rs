@@ -71,12 +71,8 @@ impl<T: Copy> Joints<T> {
     pub fn learn(&self, after: After, bytes: &[u8], len: usize, next: Next<T>) {
         if let (Some(text), 1..=MAX_LEN) = (vectors(bytes), len) {
             let [newer, older] = &self.0[usize::from(after.0)];
-            older.set(newer.replace(Joint {
-                text,
-                bytes: u32::MAX >> (MAX_LEN - len),
-                len: len as u8,
-                next,
-            }));
+            let joint = Joint { text, bytes: u32::MAX >> (MAX_LEN - len), len: len as u8, next };
+            older.set(newer.replace(joint));
         }
     }
 }

@@ -89,13 +89,13 @@ fn word(words: &[&'static str], number: Option<i64>) -> &'static str {
     number.and_then(|number| words.get(usize::try_from(number).ok()?)).unwrap_or(&"Unknown")
 }
 
-/// The table, the column with the id of the name, the category, and the arguments.
-const CALL_TABLES: [(&str, &str, &str, &[&str]); 5] = [
-    ("CUPTI_ACTIVITY_KIND_RUNTIME", "nameId", "cuda_runtime", &["correlationId", "returnValue"]),
-    ("CUBLAS_EVENTS", "nameId", "cublas", &[]),
-    ("CUDNN_EVENTS", "nameId", "cudnn", &[]),
-    ("OSRT_API", "nameId", "os_runtime", &["returnValue"]),
-    ("PROFILER_OVERHEAD", "nameId", "tracing", &[]),
+/// The table, the category, and the arguments.
+const CALL_TABLES: [(&str, &str, &[&str]); 5] = [
+    ("CUPTI_ACTIVITY_KIND_RUNTIME", "cuda_runtime", &["correlationId", "returnValue"]),
+    ("CUBLAS_EVENTS", "cublas", &[]),
+    ("CUDNN_EVENTS", "cudnn", &[]),
+    ("OSRT_API", "os_runtime", &["returnValue"]),
+    ("PROFILER_OVERHEAD", "tracing", &[]),
 ];
 
 /// Work on a stream, until its launch is found.
@@ -112,26 +112,23 @@ fn anchor(event: Event) -> Anchor {
 pub(super) fn read_streams(reader: &mut Reader) -> Vec<Launched> {
     let mut launched = Vec::new();
     for table in STREAM_TABLES {
-        reader.each_event(
-            table.name,
-            &[&STREAM_COLUMNS, table.naming, table.arguments].concat(),
-            |reader, row| {
-                let (time, end) = times(row)?;
-                let [process, device, stream, id] = [2, 3, 4, 5].map(|column| row.whole(column).unwrap_or(0));
-                let event = Event {
-                    place: reader.places.of(reader.builder, Key::Stream(process, device, stream)),
-                    time,
-                    label: (table.label)(reader, row),
-                    args: reader.arguments(row, NAMING + table.naming.len(), table.arguments),
-                };
-                reader.builder.slice(event, end);
-                // The driver moves unified memory unasked.
-                launched.extend(
-                    (id != 0).then(|| Launched { correlation: (process, id), anchor: Some(anchor(event)) }),
-                );
-                Ok(())
-            },
-        );
+        let columns = [&STREAM_COLUMNS, table.naming, table.arguments].concat();
+        reader.each_event(table.name, &columns, |reader, row| {
+            let (time, end) = times(row)?;
+            let [process, device, stream, id] = [2, 3, 4, 5].map(|column| row.whole(column).unwrap_or(0));
+            let event = Event {
+                place: reader.places.of(reader.builder, Key::Stream(process, device, stream)),
+                time,
+                label: (table.label)(reader, row),
+                args: reader.arguments(row, NAMING + table.naming.len(), table.arguments),
+            };
+            reader.builder.slice(event, end);
+            // The driver moves unified memory unasked.
+            launched.extend(
+                (id != 0).then(|| Launched { correlation: (process, id), anchor: Some(anchor(event)) }),
+            );
+            Ok(())
+        });
     }
     launched.sort_by_key(|work| work.correlation);
     launched
@@ -145,8 +142,8 @@ fn unversioned(name: &str) -> &str {
 
 pub(super) fn read_calls(reader: &mut Reader, launched: &mut [Launched]) {
     let launch = reader.builder.label("launch", "cuda");
-    for (table, naming, category, arguments) in CALL_TABLES {
-        let columns = ["start", "end", "globalTid", "correlationId", naming];
+    for (table, category, arguments) in CALL_TABLES {
+        let columns = ["start", "end", "globalTid", "correlationId", "nameId"];
         reader.each_event(table, &[&columns, arguments].concat(), |reader, row| {
             let ((time, end), thread) = (times(row)?, row.whole(2).unwrap_or(0));
             let event = Event {

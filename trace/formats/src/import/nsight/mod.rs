@@ -8,17 +8,13 @@ mod places;
 mod reader;
 
 use tracescape_core::Nanos;
-use tracescape_core::builder::Builder;
-use tracescape_core::input::{Input, Source};
 
-use super::format::{Format, ImportState};
+use super::format::{Format, Import};
 use super::seekable::Seekable;
 use database::Database;
 use reader::Reader;
 
-pub(super) const FORMAT: Format = Format::new(NAME, recognises, import);
-
-const NAME: &str = "nsight";
+pub(super) const FORMAT: Format = Format::new("nsight", recognises, import);
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
 
@@ -26,12 +22,7 @@ fn recognises(head: &[u8]) -> bool {
     head.starts_with(MAGIC)
 }
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    _: &mut ImportState,
-) -> Result<Nanos, String> {
+fn import(Import { input, source, builder, .. }: Import) -> Result<Nanos, String> {
     let whole_len = promised_len(input.bytes());
     let file = Seekable::new(input, source.path, MAGIC)?;
     let database = Database::open(&file, input.progress(), builder.refusal().clone()).map_err(|cause| {

@@ -85,11 +85,8 @@ pub(super) fn read(reader: &mut Reader) {
                     );
                 let shared = Value::from_iter(shared).to_string();
                 let (name, details) = name_and_details(&text);
-                let label = reader.builder.label_with(
-                    name,
-                    "nvtx",
-                    if shared == "{}" { b"" } else { shared.as_bytes() },
-                );
+                let shared = if shared == "{}" { "" } else { shared.as_str() };
+                let label = reader.builder.label_with(name, "nvtx", shared.as_bytes());
                 let key =
                     if matches!(kind, Kind::Started) { Key::Ranges(process) } else { Key::Thread(thread) };
                 let payloads = (COLUMNS.len()..).take(PAYLOADS.len()).filter_map(|column| row.json(column));

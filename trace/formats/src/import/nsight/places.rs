@@ -91,14 +91,11 @@ impl Places {
             _ => None,
         });
         let streams = FxHashMap::from_iter(streams);
-        reader.each_fact(
-            "TARGET_INFO_NVTX_CUDA_STREAM",
-            &["processId", "deviceId", "streamId", "name"],
-            |reader, row| {
-                let key = streams.get(&[row.whole(0)?, row.whole(1)?, row.whole(2)?])?;
-                rename(reader, *key, &|_| row.text(3).map(name))
-            },
-        );
+        let columns = ["processId", "deviceId", "streamId", "name"];
+        reader.each_fact("TARGET_INFO_NVTX_CUDA_STREAM", &columns, |reader, row| {
+            let key = streams.get(&[row.whole(0)?, row.whole(1)?, row.whole(2)?])?;
+            rename(reader, *key, &|_| row.text(3).map(name))
+        });
         rename(reader, Key::Host, &|_| Some(source.fallback_host.to_owned()));
         reader.each_fact("TARGET_INFO_SYSTEM_ENV", &["name", "value"], |reader, row| {
             rename(reader, Key::Host, &|_| row.text(1).filter(|_| row.text(0) == Some(b"Hostname")).map(name))

@@ -10,7 +10,7 @@ use tracescape_core::{LabelId, Nanos};
 
 use super::database::{Database, Row};
 use super::places::Places;
-use crate::import::Fault;
+use crate::import::format::Fault;
 use crate::import::lines::name;
 
 pub(super) struct Reader<'a> {

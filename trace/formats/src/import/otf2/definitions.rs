@@ -105,14 +105,8 @@ impl Definitions {
             LOCATION => {
                 let (id, name, kind) = (fields.number()?, fields.id()?, fields.byte()?);
                 let (has_events, parent) = (fields.number()? > 0, fields.id()?);
-                self.locations.insert(
-                    id,
-                    Location {
-                        node: Node { name, parent },
-                        has_events,
-                        is_accelerator: kind == ACCELERATOR_STREAM,
-                    },
-                );
+                let (node, is_accelerator) = (Node { name, parent }, kind == ACCELERATOR_STREAM);
+                self.locations.insert(id, Location { node, has_events, is_accelerator });
             }
             REGION => {
                 let (id, name, _description, _kind) =

@@ -169,12 +169,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             self.stack.push(self.open.len(), frame.call.label, frame.start, None);
             self.stack.reach(self.now.unwrap_or(frame.start));
         }
-        Content {
-            stack: self.stack,
-            mail: self.postbook.close(),
-            samples: self.samples,
-            warnings: self.warnings,
-        }
+        let Self { stack, postbook, samples, warnings, .. } = self;
+        Content { stack, mail: postbook.close(), samples, warnings }
     }
 
     #[cold]
@@ -242,10 +238,8 @@ impl<'a, 'b> Reader<'a, 'b> {
     fn communicator(&mut self, id: u32) -> (u32, Option<&'a Group>) {
         self.communicators.get(&id).copied().unwrap_or_else(|| {
             let global = self.local.global(Mapped::Communicator, id);
-            *self
-                .communicators
-                .entry(id)
-                .or_insert((global, self.shared.definitions.peers(global, self.seat.rank)))
+            let peers = self.shared.definitions.peers(global, self.seat.rank);
+            *self.communicators.entry(id).or_insert((global, peers))
         })
     }
 

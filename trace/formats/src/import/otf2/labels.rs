@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 use tracescape_core::builder::Builder;
 use tracescape_core::memory::locked;
-use tracescape_core::model::meaning::Verb;
+use tracescape_core::vocabulary::Verb;
 use tracescape_core::{LabelId, Role};
 
 use super::definitions::{Definitions, MPI, Region};

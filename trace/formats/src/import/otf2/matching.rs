@@ -149,11 +149,8 @@ impl<'a> Matching<'a> {
             && waits.is_sorted_by_key(|wait| wait.spot.time)
             && strays.values().all(|sends| sends.len() == waits.len());
         let messages = strays.iter().flat_map(|(channel, sends)| {
-            sends.iter().zip(waits).map(|(send, wait)| Message {
-                sender: channel.peer as usize,
-                send,
-                to: wait.spot,
-            })
+            let sender = channel.peer as usize;
+            sends.iter().zip(waits).map(move |(send, wait)| Message { sender, send, to: wait.spot })
         });
         is_regular.then(|| messages.collect())
     }
@@ -196,10 +193,8 @@ fn labels(outcomes: &[Outcome], builder: &mut Builder) -> FxHashMap<Kind, LabelI
     let label = |kind @ (bytes, tag, communicator): Kind| {
         let details =
             if is_detailed { format!(r#","tag":{tag},"comm":"{communicator}""#) } else { String::new() };
-        (
-            kind,
-            builder.label_with("message", "message", format!(r#"{{"bytes":{bytes}{details}}}"#).as_bytes()),
-        )
+        let args = format!(r#"{{"bytes":{bytes}{details}}}"#);
+        (kind, builder.label_with("message", "message", args.as_bytes()))
     };
     kinds.into_iter().map(label).collect()
 }

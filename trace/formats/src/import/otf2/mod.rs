@@ -19,7 +19,6 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tracescape_core::builder::{Builder, Warnings};
-use tracescape_core::input::{Input, Source};
 use tracescape_core::memory::Memory;
 use tracescape_core::{Nanos, Progress};
 
@@ -31,14 +30,12 @@ use local::{Clock, Local};
 use mail::Mail;
 use matching::Matching;
 use places::Seat;
-use records::Fault;
+use records::{Fault, Fields};
 
-use super::format::{Format, ImportState};
+use super::format::{Format, Import};
 
 pub(super) const FORMAT: Format =
-    Format { select: keep_anchors, parts_of, ..Format::new(NAME, recognises, import) };
-
-const NAME: &str = "otf2";
+    Format { select: keep_anchors, parts_of, ..Format::new("otf2", recognises, import) };
 
 /// The locations share this many labels of collectives, but each may have the least.
 const COLLECTIVE_LABELS: (usize, usize) = (64, 1 << 21);
@@ -55,12 +52,7 @@ struct Shared<'a> {
     has_local_definitions: bool,
 }
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    _: &mut ImportState,
-) -> Result<Nanos, String> {
+fn import(Import { input, source, builder, .. }: Import) -> Result<Nanos, String> {
     let anchor =
         source.path.ok_or("an OTF2 anchor file can only be read where the rest of its archive lies")?;
     let (archive, progress) = (Archive::new(anchor, input.bytes())?, input.progress());
@@ -128,13 +120,10 @@ fn read_definitions(
     progress: &Progress,
 ) -> Result<Definitions, String> {
     let (path, mut definitions) = (archive.global_definitions(), Definitions::default());
-    match archive
-        .definitions
-        .read(&path, &mut Vec::new(), progress, |kind, fields| definitions.add(kind, fields))
-    {
-        Ok(()) => {}
+    let add = |kind: u8, fields: Fields| definitions.add(kind, fields);
+    match archive.definitions.read(&path, &mut Vec::new(), progress, add) {
         Err(Fault::Unreadable(cause)) => return Err(format!("{} cannot be read: {cause}", path.display())),
-        Err(fault) => note(&path, fault, warnings),
+        outcome => note(&path, outcome, true, warnings),
     }
     let what = "Definitions of a later OTF2 version were skipped";
     warnings.count_many(what, definitions.later_records, || path.display().to_string());
@@ -148,29 +137,21 @@ fn read_location(shared: &Shared, seat: &Seat, chunk: &mut Vec<u8>, progress: &P
         let path = archive.file_of(seat.location, "def");
         let outcome =
             archive.definitions.read(&path, chunk, progress, |kind, fields| local.add(kind, fields));
-        outcome
-            .err()
-            .filter(|fault| matters(fault, seat))
-            .into_iter()
-            .for_each(|fault| note(&path, fault, &mut warnings));
+        note(&path, outcome, seat.has_events, &mut warnings);
     }
     let (path, mut reader) =
         (archive.file_of(seat.location, "evt"), Reader::new(shared, seat, local, warnings));
     let outcome = archive.events.read(&path, chunk, progress, |kind, fields| reader.add(kind, fields));
     let mut content = reader.finish();
-    if let Some(fault) = outcome.err().filter(|fault| matters(fault, seat)) {
-        note(&path, fault, &mut content.warnings);
-    }
+    note(&path, outcome, seat.has_events, &mut content.warnings);
     content
 }
 
 /// A location without events need not have files.
-fn matters(fault: &Fault, seat: &Seat) -> bool {
-    seat.has_events || !matches!(fault, Fault::Unreadable(cause) if cause.kind() == ErrorKind::NotFound)
-}
-
-fn note(path: &Path, fault: Fault, warnings: &mut Warnings) {
-    let what = match fault {
+fn note(path: &Path, outcome: Result<(), Fault>, must_exist: bool, warnings: &mut Warnings) {
+    let Err(fault) = outcome else { return };
+    let what = match &fault {
+        Fault::Unreadable(cause) if !must_exist && cause.kind() == ErrorKind::NotFound => return,
         Fault::Unreadable(_) => "Files of the archive are missing or cannot be read",
         Fault::Broken(_) => "Files of the archive are cut off or damaged, and were read up to there",
     };

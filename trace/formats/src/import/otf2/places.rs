@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tracescape_core::builder::{Builder, PlaceId, PlaceKind};
 
-use super::definitions::{Definitions, Node};
+use super::definitions::{Definitions, Location, Node};
 
 /// Where a location is shown.
 pub struct Seat {
@@ -68,14 +68,8 @@ pub fn seats(definitions: &Definitions, fallback_host: &str, builder: &mut Build
             });
         let name = or(name_of(Some(&location.node)), format!("location {id}"));
         let queue = add(PlaceKind::Queue, Some(device), name, id.to_string());
-        seats.push(Seat {
-            location: id,
-            has_events: location.has_events,
-            is_accelerator: location.is_accelerator,
-            rank,
-            device,
-            queue,
-        });
+        let Location { has_events, is_accelerator, .. } = *location;
+        seats.push(Seat { location: id, has_events, is_accelerator, rank, device, queue });
     }
     seats
 }

@@ -17,6 +17,14 @@ use crate::import::stack::Stack;
 /// Of one container. Each of its lines looks through them.
 const MAX_QUEUES: usize = 1024;
 
+/// When and where something happens, and its type.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub time: Nanos,
+    pub container: usize,
+    pub type_id: usize,
+}
+
 pub(super) struct Queue {
     pub stack: Stack,
     /// None while it has only instants.
@@ -91,13 +99,8 @@ impl<'a> Containers<'a> {
     }
 
     /// The queue for states of that type.
-    pub fn states(
-        &mut self,
-        index: usize,
-        id: usize,
-        name: &str,
-        builder: &mut Builder,
-    ) -> Result<&mut Queue, Fault> {
+    pub fn states(&mut self, site: Site, name: &str, builder: &mut Builder) -> Result<&mut Queue, Fault> {
+        let (index, id) = (site.container, site.type_id);
         let mut queues = self.all[index].queues.iter();
         let known = queues.position(|queue| queue.state_type.is_none_or(|known| known == id));
         if known.is_none() && self.all[index].queues.len() == MAX_QUEUES {
@@ -120,13 +123,8 @@ impl<'a> Containers<'a> {
         &mut self.all[index].queues[0].stack
     }
 
-    pub fn variable(
-        &mut self,
-        index: usize,
-        id: usize,
-        name: &str,
-        builder: &mut Builder,
-    ) -> &mut (PlaceId, f64) {
+    pub fn variable(&mut self, site: Site, name: &str, builder: &mut Builder) -> &mut (PlaceId, f64) {
+        let (index, id) = (site.container, site.type_id);
         let known = self.variables.get(&(index, id)).map(|&(place, _)| place);
         let place = known.unwrap_or_else(|| self.add_leaf(PlaceKind::Counter, index, name, builder));
         self.variables.entry((index, id)).or_insert((place, 0.0))

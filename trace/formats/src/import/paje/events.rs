@@ -6,7 +6,7 @@ use tracescape_core::input::{Input, Source};
 use tracescape_core::model::{ArgsId, CLOCK_RANGE};
 
 use super::Fault;
-use super::containers::{Container, Containers, Queue};
+use super::containers::{Container, Containers, Queue, Site};
 use super::header::{Field, Kind, Record};
 use super::links::{End, Links};
 use super::types::Types;
@@ -21,14 +21,6 @@ pub(super) struct Events<'b> {
     containers: Containers<'b>,
     links: Links,
     latest: Option<Nanos>,
-}
-
-/// When and where something happens, and its type.
-#[derive(Clone, Copy)]
-struct Site {
-    time: Nanos,
-    container: usize,
-    type_id: usize,
 }
 
 impl<'b> Events<'b> {
@@ -109,10 +101,9 @@ impl<'b> Events<'b> {
     }
 
     fn state(&mut self, record: &Record) -> Result<(), Fault> {
-        let Site { time, container, type_id } = self.site(record)?;
+        let site @ Site { time, container, type_id } = self.site(record)?;
         let its_type = &mut self.types.all[type_id];
-        let Queue { stack, is_set, .. } =
-            self.containers.states(container, type_id, &its_type.name, self.builder)?;
+        let Queue { stack, is_set, .. } = self.containers.states(site, &its_type.name, self.builder)?;
         let kept = match record.kind {
             Kind::PushState => stack.depth(),
             Kind::PopState => stack.depth().checked_sub(1).ok_or("Pops with no state open were skipped")?,
@@ -138,21 +129,17 @@ impl<'b> Events<'b> {
         let its_type = &mut self.types.all[type_id];
         let label = its_type.label(record.get(Field::Value), self.builder);
         let args = self.builder.args(&record.arguments());
-        self.containers.instants(container, &its_type.name, self.builder).instant(
-            time,
-            label,
-            args,
-            self.builder,
-        );
+        let stack = self.containers.instants(container, &its_type.name, self.builder);
+        stack.instant(time, label, args, self.builder);
         Ok(())
     }
 
     fn variable(&mut self, record: &Record) -> Result<(), Fault> {
         const UNUSABLE: Fault = "Values of variables that are not numbers were skipped";
-        let Site { time, container, type_id } = self.site(record)?;
+        let site @ Site { time, type_id, .. } = self.site(record)?;
         let operand: f64 = number(&record.decimal(Field::Value)).ok_or(UNUSABLE)?;
         let name = &self.types.all[type_id].name;
-        let (counter, value) = self.containers.variable(container, type_id, name, self.builder);
+        let (counter, value) = self.containers.variable(site, name, self.builder);
         let changed = match record.kind {
             Kind::AddVariable => *value + operand,
             Kind::SubVariable => *value - operand,
@@ -187,6 +174,6 @@ impl<'b> Events<'b> {
         let Container { rank, is_exchanging, .. } = self.containers.all[peer];
         let is_of_exchange = is_message && is_exchanging;
         let end = End { is_start, anchor, label, bytes: record.size(), rank, is_of_exchange, offset };
-        self.links.add((type_id, container), record.get(Field::Key), end, self.builder)
+        self.links.add((type_id, container, record.get(Field::Key).into()), end, self.builder)
     }
 }

@@ -47,41 +47,29 @@ fn tag_in(key: &[u8]) -> Option<i64> {
 }
 
 impl Links {
-    pub fn add(
-        &mut self,
-        scope: (usize, usize),
-        key: &[u8],
-        end: End,
-        builder: &mut Builder,
-    ) -> Result<(), Fault> {
+    pub fn add(&mut self, identity: Identity, end: End, builder: &mut Builder) -> Result<(), Fault> {
         if end.is_of_exchange {
-            self.exchanges.push(((scope.0, scope.1, key.into()), end));
+            self.exchanges.push((identity, end));
             return Ok(());
         }
-        self.join(scope, key, end, builder)
+        self.join(identity, end, builder)
     }
 
-    fn join(
-        &mut self,
-        scope: (usize, usize),
-        key: &[u8],
-        end: End,
-        builder: &mut Builder,
-    ) -> Result<(), Fault> {
-        let other = match self.waiting.entry((scope.0, scope.1, key.into())) {
-            Entry::Occupied(mut ends) if ends.get()[0].is_start != end.is_start => match ends.get().len() {
-                1 => ends.remove().pop_front(),
-                _ => ends.get_mut().pop_front(),
-            },
+    fn join(&mut self, identity: Identity, end: End, builder: &mut Builder) -> Result<(), Fault> {
+        let mut ends = match self.waiting.entry(identity) {
+            Entry::Occupied(ends) if ends.get()[0].is_start != end.is_start => ends,
             entry => {
                 entry.or_insert_with(|| VecDeque::with_capacity(1)).push_back(end);
                 return Ok(());
             }
         };
+        let tag = tag_in(&ends.key().2);
+        let other =
+            if ends.get().len() == 1 { ends.remove().pop_front() } else { ends.get_mut().pop_front() };
         let Some(other) = other else { return Ok(()) };
         let (from, to) = if end.is_start { (end, other) } else { (other, end) };
         let (label, bytes) = (from.label.or(to.label), from.bytes.or(to.bytes));
-        let flow_label = label.unwrap_or_else(|| self.message_label(bytes, tag_in(key), builder));
+        let flow_label = label.unwrap_or_else(|| self.message_label(bytes, tag, builder));
         builder.flow(from.anchor, to.anchor, flow_label);
         match (label, to.anchor.time < from.anchor.time) {
             (None, true) => Err("Messages received before they were sent"),
@@ -118,9 +106,9 @@ impl Links {
             }
             ends.sort_by_key(|(_, end)| end.offset);
             mend_keys(&mut ends);
-            for ((link_type, container, key), end) in ends {
+            for (identity, end) in ends {
                 let offset = end.offset;
-                if let Err(fault) = self.join((link_type, container), &key, end, builder) {
+                if let Err(fault) = self.join(identity, end, builder) {
                     builder.warnings.count(fault, || format!("byte {offset}"));
                 }
             }

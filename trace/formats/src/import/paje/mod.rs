@@ -9,12 +9,10 @@ mod links;
 mod types;
 
 use tracescape_core::Nanos;
-use tracescape_core::builder::Builder;
-use tracescape_core::input::{Input, Source};
 
-use super::format::{Format, ImportState};
+use super::TimeUnit;
+use super::format::{EVENTS_BETWEEN_PREVIEWS, Fault, Format, HEAD_LEN, Import};
 use super::lines::each_line;
-use super::{EVENTS_BETWEEN_PREVIEWS, Fault, HEAD_LEN, TimeUnit};
 use events::Events;
 use header::Header;
 
@@ -45,12 +43,7 @@ fn unit_of_producer(head: &[u8]) -> Option<TimeUnit> {
     }
 }
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    state: &mut ImportState,
-) -> Result<Nanos, String> {
+fn import(Import { input, source, builder, state }: Import) -> Result<Nanos, String> {
     let unit = state.time_unit.or_else(|| unit_of_producer(input.bytes())).ok_or(
         "Paje's times have no unit, and the file is not one of SimGrid (seconds) or StarPU (milliseconds). Give --time-unit s, ms, us or ns",
     )?;

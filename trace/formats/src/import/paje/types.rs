@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tracescape_core::LabelId;
 use tracescape_core::builder::Builder;
-use tracescape_core::model::meaning::{Verb, role_of_state};
+use tracescape_core::vocabulary::{Verb, role_of_state};
 
 use super::Fault;
 use super::header::{Field, Kind, Record};

@@ -9,8 +9,8 @@ use super::clocks::{BOOTTIME, Clocks};
 use super::events::Events;
 use super::messages::{KernelEvent, KernelEvents};
 use super::packets::{DAMAGED, TIMELESS};
-use crate::import::Fault;
 use crate::import::chrome::rules::numbered;
+use crate::import::format::Fault;
 
 impl Events<'_> {
     pub fn read_kernel_events(&mut self, bundle: KernelEvents, clocks: &mut Clocks, machine: u32) {

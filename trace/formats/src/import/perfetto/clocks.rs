@@ -61,7 +61,7 @@ pub(super) struct Clocks {
     primary: Option<u32>,
     /// The first root that a timestamp has reached.
     root: Option<ClockId>,
-    are_unrelated: bool,
+    pub are_unrelated: bool,
 }
 
 fn nanos(timestamp: u64, unit_ns: u64) -> Option<Nanos> {
@@ -142,9 +142,5 @@ impl Clocks {
         let root = self.follow(id, nanos(timestamp, unit_ns)?);
         self.are_unrelated |= *self.root.get_or_insert(root.clock) != root.clock;
         Some(root.time).filter(|time| CLOCK_RANGE.contains(time))
-    }
-
-    pub fn are_unrelated(&self) -> bool {
-        self.are_unrelated
     }
 }

@@ -1,7 +1,9 @@
 //! What a track event means to the builder.
 
 use rustc_hash::FxHashMap;
-use tracescape_core::builder::{Anchor, Binding, Builder, Closes, Event, FlowPhase, LONGEST_NAME, StackId};
+use tracescape_core::builder::{
+    Anchor, Binding, Builder, Closes, Event, FlowPhase, LONGEST_NAME, PlaceKind, StackId,
+};
 use tracescape_core::input::{Source, refuse_bomb};
 use tracescape_core::model::ArgsId;
 use tracescape_core::{LabelId, Nanos};
@@ -10,8 +12,8 @@ use super::annotations::{Json, site_json};
 use super::messages::{Glossary, TrackEvent};
 use super::sequence::{Sequence, Texts};
 use super::tracks::{TrackNumber, Tracks};
-use crate::import::Fault;
 use crate::import::chrome::rules::numbered;
+use crate::import::format::Fault;
 use crate::import::lines::name as name_of;
 
 const UNKNOWN_ID: Fault = "Names or categories were never interned, and are shown by their ids";
@@ -121,7 +123,7 @@ impl<'a> Events<'a> {
 
     pub fn placed(&mut self, track: TrackNumber, time: Nanos, label: LabelId) -> Event {
         let args = if self.json.is_empty() { ArgsId::NONE } else { self.builder.args(&self.json) };
-        Event { place: self.tracks.queue(self.builder, track, time), time, label, args }
+        Event { place: self.tracks.leaf(self.builder, PlaceKind::Queue, track, time), time, label, args }
     }
 
     pub fn flow_points(
@@ -213,7 +215,7 @@ impl<'a> Events<'a> {
         if !value.is_finite() {
             return self.warn(BAD_VALUE);
         }
-        let counter = self.tracks.counter(self.builder, track, time);
+        let counter = self.tracks.leaf(self.builder, PlaceKind::Counter, track, time);
         self.builder.sample(counter, time, value);
     }
 

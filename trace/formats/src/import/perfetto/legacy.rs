@@ -7,8 +7,8 @@ use tracescape_core::{LabelId, Nanos};
 use super::events::{Events, UNKNOWN_TYPE, flows};
 use super::messages::{Legacy, TrackEvent};
 use super::tracks::TrackNumber;
-use crate::import::Fault;
 use crate::import::chrome::rules::{Id, Reach, undrawn};
+use crate::import::format::Fault;
 use crate::import::json::Raw;
 
 impl Events<'_> {

@@ -13,11 +13,9 @@ mod tracks;
 
 use prost::Message;
 use tracescape_core::Nanos;
-use tracescape_core::builder::Builder;
-use tracescape_core::input::{Input, Source};
+use tracescape_core::input::Input;
 
-use super::format::{Format, ImportState};
-use super::{Fault, HEAD_LEN};
+use super::format::{Fault, Format, HEAD_LEN, Import};
 use packets::Packets;
 
 pub(super) const FORMAT: Format = Format::new(NAME, recognises, import);
@@ -59,12 +57,7 @@ fn frame(bytes: &[u8]) -> Option<(usize, usize)> {
     Some((bytes.len() - rest.len(), len))
 }
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    _: &mut ImportState,
-) -> Result<Nanos, String> {
+fn import(Import { input, source, builder, .. }: Import) -> Result<Nanos, String> {
     let mut packets = Packets::new(builder, source);
     while let Some(flaw) = each_packet(input, |packet, at| packets.read(packet, at)) {
         let at = input.offset();

@@ -14,8 +14,8 @@ use super::events::Events;
 use super::messages::{Packet, TrackEvent, fields};
 use super::sequence::Sequence;
 use super::{NAME, each_packet};
+use crate::import::format::{EVENTS_BETWEEN_PREVIEWS, Fault};
 use crate::import::unpack::input_of;
-use crate::import::{EVENTS_BETWEEN_PREVIEWS, Fault};
 
 const MAX_SEQUENCES: usize = 1 << 20;
 /// Of packets that are not drawn.
@@ -71,15 +71,9 @@ pub(super) struct Packets<'a> {
 impl<'a> Packets<'a> {
     pub fn new(builder: &'a mut Builder, source: &'a Source) -> Self {
         builder.starts_midway();
-        Self {
-            events: Events::new(builder, source.index),
-            source,
-            clocks: Clocks::default(),
-            sequences: FxHashMap::default(),
-            losses: 0,
-            undrawn: BTreeMap::new(),
-            count: 0,
-        }
+        let events = Events::new(builder, source.index);
+        let (clocks, sequences, undrawn) = Default::default();
+        Self { events, source, clocks, sequences, losses: 0, undrawn, count: 0 }
     }
 
     pub fn warnings(&mut self) -> &mut Warnings {
@@ -220,7 +214,7 @@ impl<'a> Packets<'a> {
         for (&kind, &count) in &self.undrawn {
             self.events.builder.leave_out(&kind_name(kind), count);
         }
-        if self.clocks.are_unrelated() {
+        if self.clocks.are_unrelated {
             self.warnings().note("No snapshot relates some of the clocks, whose times are drawn as they are");
         }
         self.events.finish(self.source);

@@ -242,25 +242,12 @@ impl Tracks {
         self.tracks[track].counter.as_ref()
     }
 
-    fn node_at(&mut self, track: TrackNumber, time: Nanos) -> &mut Node {
+    /// The track's queue or its counter, for an event `at` that time.
+    pub fn leaf(&mut self, builder: &mut Builder, kind: PlaceKind, track: TrackNumber, at: Nanos) -> PlaceId {
         let node = self.node(track);
-        node.start = Some(node.start.map_or(time, |start| start.min(time)));
-        node
-    }
-
-    /// For an event at `time`.
-    pub fn queue(&mut self, builder: &mut Builder, track: TrackNumber, time: Nanos) -> PlaceId {
-        *self
-            .node_at(track, time)
-            .queue
-            .get_or_insert_with(|| builder.add_place(PlaceKind::Queue, None, String::new()))
-    }
-
-    pub fn counter(&mut self, builder: &mut Builder, track: TrackNumber, time: Nanos) -> PlaceId {
-        *self
-            .node_at(track, time)
-            .counter
-            .get_or_insert_with(|| builder.add_place(PlaceKind::Counter, None, String::new()))
+        node.start = Some(node.start.map_or(at, |start| start.min(at)));
+        let leaf = if kind == PlaceKind::Counter { &mut node.counter } else { &mut node.queue };
+        *leaf.get_or_insert_with(|| builder.add_place(kind, None, String::new()))
     }
 
     /// The node itself comes first.

@@ -28,10 +28,10 @@ enum Activity {
     Flush,
 }
 
-struct Log<'a> {
+pub(super) struct Log<'a> {
     processor: u32,
-    run: &'a mut Run,
-    builder: &'a mut Builder,
+    pub run: &'a mut Run,
+    pub builder: &'a mut Builder,
     stack: Stack,
     /// What each open slice is.
     activities: Vec<Activity>,
@@ -41,7 +41,7 @@ struct Log<'a> {
     chare_numbers: FxHashMap<String, usize>,
     /// Which message has reached which chare. A threaded method names it again each time it resumes.
     delivered: FxHashSet<((u32, u32), usize)>,
-    user: UserEvents,
+    pub user: UserEvents,
     has_ended: bool,
 }
 
@@ -73,7 +73,7 @@ pub(super) fn read(input: &mut Input, processor: u32, run: &mut Run, builder: &m
         }
     });
     log.stack.abandon_down_to(0, log.builder);
-    log.user.finish(&log.run.summary, log.builder);
+    log.finish_user_events();
     let early =
         || (!log.has_ended).then(|| format!("The log stops before the run's end, at {}", input.place()));
     cut.or_else(early).into_iter().for_each(|warning| builder.warnings.note(warning));
@@ -92,13 +92,10 @@ impl Log<'_> {
             [1 | 20 | 21, _, entry, time, event, _, bytes, ..] => {
                 self.creation(entry, nanos(time)?, event, bytes)
             }
-            [2, _, entry, time, event, source, bytes, ref rest @ ..] => self.begin_entry(
-                entry,
-                nanos(time)?,
-                (source, event),
-                bytes,
-                rest.get(1..).unwrap_or_default(),
-            ),
+            [2, _, entry, time, event, source, bytes, ref rest @ ..] => {
+                let rest = rest.get(1..).unwrap_or_default();
+                self.begin_entry(entry, nanos(time)?, (source, event), bytes, rest)
+            }
             [3, _, _, time, ..] => self.end(Activity::Entry, nanos(time)?),
             [16, time, ..] => self.begin(Activity::Pack, "pack", "packing", nanos(time)?),
             [17, time, ..] => self.end(Activity::Pack, nanos(time)?),
@@ -117,7 +114,7 @@ impl Log<'_> {
             // The computation or tracing begins. Idle time is the gaps.
             [6 | 11 | 14 | 15, _, ..] => Ok(()),
             [] | [1..=3 | 6..=9 | 11 | 12 | 14..=21, ..] => Err(UNUSABLE),
-            _ => self.user.record(fields, line, &self.run.summary, self.builder),
+            _ => self.user_record(fields, line),
         }
     }
 
@@ -145,12 +142,8 @@ impl Log<'_> {
             let args = to.map(|to| json!({ "to": to }).to_string()).unwrap_or_default();
             self.stack.instant(time, label, self.builder.args(args.as_bytes()), self.builder)
         });
-        self.run.messages.creations.push(End {
-            id: (self.processor, event),
-            entry: entry as i32,
-            bytes,
-            anchor,
-        });
+        let id = (self.processor, event);
+        self.run.messages.creations.push(End { id, entry: entry as i32, bytes, anchor });
         Ok(())
     }
 

@@ -12,12 +12,11 @@ use std::path::Path;
 
 use tracescape_core::Nanos;
 use tracescape_core::builder::{Builder, PlaceId, PlaceKind};
-use tracescape_core::input::{Input, Source};
 
 use files::with_companions;
 
-use super::format::{Format, ImportState, SharedState};
-use super::{Fault, TimeUnit};
+use super::TimeUnit;
+use super::format::{Fault, Format, Import, SharedState};
 use messages::Messages;
 use summary::Summary;
 
@@ -47,12 +46,7 @@ struct Run {
 #[derive(Default)]
 struct Runs(Vec<Run>);
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    state: &mut ImportState,
-) -> Result<Nanos, String> {
+fn import(Import { input, source, builder, state }: Import) -> Result<Nanos, String> {
     let runs = state.shared::<Runs>();
     let path = Path::new(source.name);
     if is_summary(input.bytes()) {

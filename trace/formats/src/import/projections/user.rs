@@ -8,8 +8,7 @@ use tracescape_core::Nanos;
 use tracescape_core::builder::{Builder, Event, PlaceId, PlaceKind};
 
 use super::Fault;
-use super::log::{UNUSABLE, nanos};
-use super::summary::Summary;
+use super::log::{Log, UNUSABLE, nanos};
 use crate::import::lines::{number, text, words};
 
 /// Of a note's length.
@@ -28,28 +27,6 @@ impl UserEvents {
         let queue = builder.add_place(PlaceKind::Queue, Some(device), "user events".to_owned());
         Self { device, queue, begins: BTreeMap::new(), counters: FxHashMap::default() }
     }
-
-    pub fn record(
-        &mut self,
-        fields: &[i64],
-        line: &[u8],
-        summary: &Summary,
-        builder: &mut Builder,
-    ) -> Result<(), Fault> {
-        Writer { events: self, summary, builder }.record(fields, line)
-    }
-
-    pub fn finish(&mut self, summary: &Summary, builder: &mut Builder) {
-        for ((id, _), time) in std::mem::take(&mut self.begins) {
-            Writer { events: self, summary, builder }.slice(id, time, None, b"");
-        }
-    }
-}
-
-struct Writer<'a> {
-    events: &'a mut UserEvents,
-    summary: &'a Summary,
-    builder: &'a mut Builder,
 }
 
 /// The note that follows so many words: its length, and its text. Before Charm++ 6.11 a space parts the two.
@@ -67,18 +44,24 @@ fn note_in(line: &[u8], skipped: usize) -> Result<String, Fault> {
     exact.or((digits > 0).then(|| &rest[digits..])).map(|note| text(note.trim_ascii())).ok_or(UNUSABLE)
 }
 
-impl Writer<'_> {
-    fn record(&mut self, fields: &[i64], line: &[u8]) -> Result<(), Fault> {
+impl Log<'_> {
+    /// Those that are still open are unfinished.
+    pub fn finish_user_events(&mut self) {
+        for ((id, _), time) in std::mem::take(&mut self.user.begins) {
+            self.slice(id, time, None, b"");
+        }
+    }
+
+    pub fn user_record(&mut self, fields: &[i64], line: &[u8]) -> Result<(), Fault> {
         match *fields {
             [13, id, time, ..] => self.instant(&self.name(id), nanos(time)?, b""),
             [26, value, time, ..] => {
                 self.instant("user value", nanos(time)?, json!({ "value": value }).to_string().as_bytes())
             }
-            [28, time, ..] => self.instant(
-                "note",
-                nanos(time)?,
-                json!({ "note": note_in(line, 2)? }).to_string().as_bytes(),
-            ),
+            [28, time, ..] => {
+                let note = json!({ "note": note_in(line, 2)? }).to_string();
+                self.instant("note", nanos(time)?, note.as_bytes())
+            }
             [30, phase, time, ..] => self.instant(&format!("end of phase {phase}"), nanos(time)?, b""),
             [29, start, end, id, ..] if start <= end => {
                 let note = json!({ "note": note_in(line, 4)? }).to_string();
@@ -94,7 +77,7 @@ impl Writer<'_> {
             [32, time, ..] => {
                 let value = words(line).nth(3).and_then(number).ok_or(UNUSABLE)?;
                 let id = words(line).nth(5).and_then(number).ok_or(UNUSABLE)?;
-                let name = self.summary.statistics.get(&id).cloned();
+                let name = self.run.summary.statistics.get(&id).cloned();
                 self.sample(name.unwrap_or_else(|| format!("statistic {id}")), nanos(time)?, value)
             }
             [13 | 26..=30 | 32 | 98..=100, ..] => Err(UNUSABLE),
@@ -106,22 +89,22 @@ impl Writer<'_> {
     }
 
     fn name(&self, id: i64) -> String {
-        self.summary.user_events.get(&id).cloned().unwrap_or_else(|| format!("user event {id}"))
+        self.run.summary.user_events.get(&id).cloned().unwrap_or_else(|| format!("user event {id}"))
     }
 
     fn instant(&mut self, name: &str, time: Nanos, args: &[u8]) -> Result<(), Fault> {
         let label = self.builder.label(name, "user");
-        self.builder.instant(Event { place: self.events.queue, time, label, args });
+        self.builder.instant(Event { place: self.user.queue, time, label, args });
         Ok(())
     }
 
     fn slice(&mut self, id: i64, time: Nanos, end: Option<Nanos>, args: &[u8]) {
         let label = self.builder.label(&self.name(id), "user");
-        self.builder.slice(Event { place: self.events.queue, time, label, args }, end);
+        self.builder.slice(Event { place: self.user.queue, time, label, args }, end);
     }
 
     fn edge(&mut self, key: (i64, i64), time: Nanos, can_begin: bool) -> Result<(), Fault> {
-        match self.events.begins.entry(key) {
+        match self.user.begins.entry(key) {
             Entry::Occupied(begin) => {
                 let start = begin.remove();
                 self.slice(key.0, start.min(time), Some(start.max(time)), b"");
@@ -136,10 +119,9 @@ impl Writer<'_> {
 
     fn sample(&mut self, name: String, time: Nanos, value: f64) -> Result<(), Fault> {
         let value = Some(value).filter(|value| value.is_finite()).ok_or(UNUSABLE)?;
-        let add = |name: &String| {
-            self.builder.add_place(PlaceKind::Counter, Some(self.events.device), name.clone())
-        };
-        let counter = *self.events.counters.entry(name).or_insert_with_key(add);
+        let add =
+            |name: &String| self.builder.add_place(PlaceKind::Counter, Some(self.user.device), name.clone());
+        let counter = *self.user.counters.entry(name).or_insert_with_key(add);
         self.builder.sample(counter, time, value);
         Ok(())
     }

@@ -5,7 +5,7 @@ use tracescape_core::input::Input;
 
 use super::events::Events;
 use super::fields::{Field, Fields};
-use crate::import::HEAD_LEN;
+use crate::import::format::HEAD_LEN;
 use crate::import::json::{Document, Scanner, Stop};
 
 const SECTIONS: [&[u8]; 4] = [b"files", b"instances", b"clock", b"mpi"];
@@ -99,8 +99,8 @@ impl Document for Events<'_> {
                     _ => {
                         let value = scanner.value()?;
                         match within {
-                            Instances => self.header.instance(key, value),
-                            Header => self.header.section(key, value, &mut self.builder.warnings),
+                            Instances => self.file.header.instance(key, value),
+                            Header => self.file.header.section(key, value, &mut self.builder.warnings),
                             _ => self
                                 .warnings()
                                 .count("Members beside \"data\" and \"header\" were skipped", || {

@@ -10,7 +10,6 @@ use tracescape_core::model::ArgsId;
 
 use super::arguments;
 use super::fields::{Field, Fields, Kind, integer, nanos};
-use super::header::Header;
 use super::objects::Objects;
 use super::recording::{Numbered, Record, Recording};
 use super::regions::{Inside, MAX_DEPTH, Region, Regions};
@@ -21,12 +20,10 @@ const MAX_UNKNOWN: usize = 8;
 
 pub(super) struct Events<'b> {
     pub builder: &'b mut Builder,
-    pub header: Header,
+    pub file: Recording,
     sites: Sites,
     regions: Regions,
     objects: Objects,
-    records: Vec<Record>,
-    numbered: Vec<Numbered>,
     unknown: BTreeMap<String, u64>,
     /// The position in the file of the event at hand, and its arguments.
     order: u64,
@@ -35,18 +32,8 @@ pub(super) struct Events<'b> {
 
 impl<'b> Events<'b> {
     pub fn new(builder: &'b mut Builder) -> Self {
-        Self {
-            builder,
-            header: Header::default(),
-            sites: Sites::default(),
-            regions: Regions::default(),
-            objects: Objects::default(),
-            records: Vec::new(),
-            numbered: Vec::new(),
-            unknown: BTreeMap::new(),
-            order: 0,
-            arguments: Vec::new(),
-        }
+        let (file, sites, regions, objects, unknown, arguments) = Default::default();
+        Self { builder, file, sites, regions, objects, unknown, order: 0, arguments }
     }
 
     pub fn event(&mut self, fields: &Fields, input: &Input) {
@@ -75,18 +62,11 @@ impl<'b> Events<'b> {
                 .warnings
                 .note(format!("Events of unknown types are not drawn: {}", types.join(", ")));
         }
-        if self.header.rank.is_some_and(|rank| rank.number > 0) && self.header.clock.is_none() {
+        if self.file.header.rank.is_some_and(|rank| rank.number > 0) && self.file.header.clock.is_none() {
             self.builder.warnings.note("The header has no usable clock, so this rank keeps its own");
         }
-        Recording {
-            name: source.fallback_host.to_owned(),
-            index: source.index,
-            header: self.header,
-            sites: self.sites.all,
-            records: self.records,
-            numbered: self.numbered,
-            samples: self.objects.samples,
-        }
+        let (name, index) = (source.fallback_host.to_owned(), source.index);
+        Recording { name, index, sites: self.sites.all, samples: self.objects.samples, ..self.file }
     }
 
     fn warn(&mut self, what: &'static str, input: &Input) {
@@ -101,7 +81,7 @@ impl<'b> Events<'b> {
         let mut record = Record { start, end, site, args: ArgsId::NONE, instance: None };
         if kind == Kind::Region {
             self.open_region(start, fields, input);
-            return self.records.push(record);
+            return self.file.records.push(record);
         }
         self.arguments.push(b'}');
         record.args = self.builder.args(&self.arguments);
@@ -119,14 +99,10 @@ impl<'b> Events<'b> {
             } else {
                 fields.get(Field::Mpi).member("signature")
             };
-            self.numbered.push(Numbered {
-                record: self.records.len(),
-                seq,
-                signature: signature.text().parse().ok(),
-                is_lean,
-            });
+            let signature = signature.text().parse().ok();
+            self.file.numbered.push(Numbered { record: self.file.records.len(), seq, signature, is_lean });
         }
-        self.records.push(record);
+        self.file.records.push(record);
     }
 
     /// How many regions enclose the event.
@@ -152,7 +128,7 @@ impl<'b> Events<'b> {
         self.close_regions(around);
         self.regions.open(Region {
             label: fields.get(Field::Label).bare().to_vec(),
-            record: self.records.len(),
+            record: self.file.records.len(),
             arguments: self.arguments.clone(),
             stated_end: nanos(fields.get(Field::RegionEnd)).filter(|&end| end >= time),
             inside: Inside::nothing(self.order, time),
@@ -163,7 +139,7 @@ impl<'b> Events<'b> {
         while let Some(mut region) = self.regions.close_beyond(depth) {
             // Writing to a `Vec` cannot fail.
             let _ = write!(region.arguments, r#","last_order":{}}}"#, region.inside.last_order);
-            let record = &mut self.records[region.record];
+            let record = &mut self.file.records[region.record];
             (record.end, record.args) = (region.end(), self.builder.args(&region.arguments));
         }
     }

@@ -8,6 +8,7 @@ use tracescape_core::model::CLOCK_RANGE;
 
 use super::fields::{integer, nanos};
 use crate::import::json::Raw;
+use crate::import::keys::Keys;
 
 #[derive(Clone, Copy)]
 pub(super) struct Rank {
@@ -16,7 +17,6 @@ pub(super) struct Rank {
 }
 
 /// At the run's start and end: the time of this rank, and what to add to it for that of rank 0.
-#[derive(Default)]
 pub(super) struct Clock([(Nanos, Nanos); 2]);
 
 impl Clock {
@@ -46,7 +46,7 @@ pub(super) struct Header {
     hashes: FxHashMap<String, String>,
     /// Many instances have the same user functions, so each list of them has a number.
     instances: FxHashMap<i64, usize>,
-    list_numbers: FxHashMap<Vec<u8>, usize>,
+    list_numbers: Keys,
     lists: Vec<Vec<Map<String, Value>>>,
 }
 
@@ -77,13 +77,11 @@ impl Header {
 
     pub fn instance(&mut self, id: Raw, definition: Raw) {
         let list = definition.member("user_functions");
-        let number = self.list_numbers.get(list.0).copied().unwrap_or_else(|| {
-            let mut functions = Vec::new();
+        let number = self.list_numbers.number(&[list.0]);
+        if number == self.lists.len() {
+            let functions = self.lists.push_mut(Vec::new());
             list.items(|function| functions.push(user_function(function)));
-            self.list_numbers.insert(list.0.to_vec(), self.lists.len());
-            self.lists.push(functions);
-            self.lists.len() - 1
-        });
+        }
         self.instances.extend(integer(id).map(|id| (id, number)));
     }
 

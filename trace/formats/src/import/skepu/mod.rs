@@ -1,4 +1,4 @@
-//! The traces that SkePU writes, in the words of `docs/runtime-traces.md`.
+//! The traces that SkePU writes, in the words of `docs/runtime.md`.
 //!
 //! The header comes last, and has the user functions, the hashes and the clock. So events wait as
 //! short records, with their arguments already packed, and are reported at the file's end.
@@ -15,25 +15,18 @@ mod regions;
 mod sites;
 
 use tracescape_core::Nanos;
-use tracescape_core::builder::Builder;
-use tracescape_core::input::{Input, Source};
 
 use document::recognises;
 use ranks::Runs;
 
-use super::format::{Format, ImportState};
+use super::format::{Format, Import};
 use super::json;
 
 pub(super) const FORMAT: Format = Format::new(NAME, recognises, import);
 
 const NAME: &str = "skepu";
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    state: &mut ImportState,
-) -> Result<Nanos, String> {
+fn import(Import { input, source, builder, state }: Import) -> Result<Nanos, String> {
     let runs = state.shared::<Runs>();
     let mut events = events::Events::new(builder);
     json::walk(input, &mut events);

@@ -26,6 +26,7 @@ pub(super) struct Numbered {
     pub is_lean: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Recording {
     /// The file's name, unless it is the only one, and its position among the files.
     pub name: String,
@@ -59,11 +60,8 @@ impl Recording {
                     return builder.label("", "");
                 }
                 let shared = self.header.complete(&site.shared, functions).to_string();
-                builder.label_with(
-                    &site.name,
-                    site.category,
-                    if shared == "{}" { &[] } else { shared.as_bytes() },
-                )
+                let shared = if shared == "{}" { "" } else { shared.as_str() };
+                builder.label_with(&site.name, site.category, shared.as_bytes())
             })
         };
         self.records.iter().map(label).collect()

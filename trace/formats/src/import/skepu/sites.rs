@@ -1,10 +1,10 @@
 //! What events of one kind and place share, and so their label.
 
-use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
 use super::fields::{Field, Fields, Kind, integer};
 use crate::export::REGION_SUFFIX;
+use crate::import::keys::Keys;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -24,34 +24,26 @@ pub(super) struct Site {
 #[derive(Default)]
 pub(super) struct Sites {
     pub all: Vec<Site>,
-    numbers: FxHashMap<Vec<u8>, u32>,
-    key: Vec<u8>,
+    keys: Keys,
 }
 
 impl Sites {
     pub fn number(&mut self, kind: Kind, fields: &Fields) -> u32 {
         use Field::{Backend, Direction, File, Index, Label, Line, Operation, Pattern, Start};
-        self.key.clear();
-        self.key.extend([
-            kind as u8,
-            fields.get(Index).is_absent().into(),
-            fields.get(Start).is_absent().into(),
-        ]);
+        let form = [kind as u8, fields.get(Index).is_absent().into(), fields.get(Start).is_absent().into()];
+        let [file, line, pattern, backend, direction, operation, label] =
+            [File, Line, Pattern, Backend, Direction, Operation, Label].map(|field| fields.get(field).0);
         // Each container may have a name of its own.
-        let is_named =
-            !matches!(kind, Kind::Allocation | Kind::Deallocation | Kind::Copy | Kind::ElementAccess);
-        for field in
-            [File, Line, Pattern, Backend, Direction, Operation].into_iter().chain(is_named.then_some(Label))
-        {
-            self.key.extend_from_slice(fields.get(field).0);
-            self.key.push(b',');
+        let label: &[u8] = match kind {
+            Kind::Allocation | Kind::Deallocation | Kind::Copy | Kind::ElementAccess => &[],
+            _ => label,
+        };
+        let number =
+            self.keys.number(&[&form[..], file, line, pattern, backend, direction, operation, label]);
+        if number == self.all.len() {
+            self.all.push(Site::of(kind, fields));
         }
-        if let Some(&number) = self.numbers.get(&self.key) {
-            return number;
-        }
-        self.numbers.insert(self.key.clone(), self.all.len() as u32);
-        self.all.push(Site::of(kind, fields));
-        self.all.len() as u32 - 1
+        number as u32
     }
 }
 

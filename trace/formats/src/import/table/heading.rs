@@ -48,12 +48,8 @@ impl Heading {
             (Some(word), None) if is_parted || word.len() > 1 => Some(Unit::named(word)?),
             _ => return None,
         };
-        Some(Self {
-            purpose,
-            unit,
-            noun: None,
-            is_exact: matches!(rest, "_s" | "_ms" | "_us" | "_µs" | "_ns"),
-        })
+        let is_exact = matches!(rest, "_s" | "_ms" | "_us" | "_µs" | "_ns");
+        Some(Self { purpose, unit, noun: None, is_exact })
     }
 }
 

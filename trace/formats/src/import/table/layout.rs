@@ -124,13 +124,11 @@ impl Layout {
                 layout.columns[index].purpose = heading.noun.is_none().then_some(heading.purpose);
             }
         }
+        let has_ends = [Purpose::Duration, Purpose::End, Purpose::Kind].iter().any(|&end| layout.has(end));
         let required = [
             (layout.has(Purpose::Name), "\"name\""),
             (layout.has(Purpose::Start), "\"start_ns\""),
-            (
-                [Purpose::Duration, Purpose::End, Purpose::Kind].iter().any(|&purpose| layout.has(purpose)),
-                "\"duration_ns\" or \"end_ns\"",
-            ),
+            (has_ends, "\"duration_ns\" or \"end_ns\""),
         ];
         let missing: Vec<&str> = required.iter().filter(|column| !column.0).map(|column| column.1).collect();
         if missing.is_empty() {

@@ -1,4 +1,4 @@
-//! Tables of one event a row. `docs/tables.md` has the columns, which Parquet and CSV share.
+//! Tables of one event a row. `docs/formats.md` has the columns, which Parquet and CSV share.
 
 mod cell;
 pub mod csv;
@@ -12,6 +12,7 @@ mod number;
 pub mod parquet;
 mod partition;
 mod reader;
+mod record;
 mod rows;
 mod tracks;
 mod unit;
@@ -22,12 +23,15 @@ use tracescape_core::Nanos;
 use tracescape_core::builder::Builder;
 use tracescape_core::input::Source;
 
-use partition::is_partition;
-
 use super::TimeUnit;
-use super::format::SharedState;
+use super::format::{Format, Importer, SharedState};
 
 const MAX_COLUMNS: usize = 4096;
+
+const fn table_format(name: &'static str, recognises: fn(&[u8]) -> bool, import: Importer) -> Format {
+    let plain = Format::new(name, recognises, import);
+    Format { has_events: false, is_part_folder: partition::is_partition, select: drop_markers, ..plain }
+}
 
 /// Those are the files that Spark and Dask leave beside the parts of a table.
 fn drop_markers(_folder: &Path, files: &mut Vec<PathBuf>) {

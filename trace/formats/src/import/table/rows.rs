@@ -10,7 +10,7 @@ use tracescape_core::{LabelId, Layer, Nanos, Role};
 use super::cell::{Cell, Place};
 use super::layout::{Layout, Purpose};
 use super::tracks::Tracks;
-use crate::import::{EVENTS_BETWEEN_PREVIEWS, Fault};
+use crate::import::format::{EVENTS_BETWEEN_PREVIEWS, Fault};
 
 const DEFAULT_DEVICE: &str = "process";
 const DEFAULT_QUEUE: &str = "main";
@@ -232,22 +232,14 @@ impl<'a> Rows<'a> {
         let host = host.as_deref().filter(|host| !host.is_empty()).unwrap_or(self.default_host);
         let host = self.tracks.find(self.builder, None, PlaceKind::Host, host);
         let name = self.name_of(row, columns.device, Purpose::Device);
-        self.tracks.find(
-            self.builder,
-            Some(host),
-            PlaceKind::Device,
-            name.as_deref().unwrap_or(DEFAULT_DEVICE),
-        )
+        let name = name.as_deref().unwrap_or(DEFAULT_DEVICE);
+        self.tracks.find(self.builder, Some(host), PlaceKind::Device, name)
     }
 
     fn queue(&mut self, row: &[Cell], columns: &Whereabouts) -> usize {
         let (device, name) = (self.device(row, columns), self.name_of(row, columns.queue, Purpose::Queue));
-        self.tracks.find(
-            self.builder,
-            Some(device),
-            PlaceKind::Queue,
-            name.as_deref().unwrap_or(DEFAULT_QUEUE),
-        )
+        let name = name.as_deref().unwrap_or(DEFAULT_QUEUE);
+        self.tracks.find(self.builder, Some(device), PlaceKind::Queue, name)
     }
 
     fn own_queue(&mut self, row: &[Cell]) -> usize {

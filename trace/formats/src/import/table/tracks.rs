@@ -1,10 +1,10 @@
 //! Finds hosts, devices, queues and counters by their names.
 
-use rustc_hash::FxHashMap;
 use tracescape_core::builder::{Builder, MAX_DEPTH, PlaceId, PlaceKind};
 use tracescape_core::text::natural_key;
 
 use crate::annex::AnnexPlace;
+use crate::import::keys::Keys;
 
 /// Each depth of a queue costs memory, even one without slices. So many are allowed beyond one for
 /// each slice.
@@ -24,8 +24,7 @@ struct Node {
 pub(super) struct Tracks {
     nodes: Vec<Node>,
     /// By parent, kind and name.
-    numbers: FxHashMap<Vec<u8>, usize>,
-    key: Vec<u8>,
+    keys: Keys,
     slices: usize,
     depths: usize,
 }
@@ -39,17 +38,13 @@ impl Tracks {
         kind: PlaceKind,
         name: &str,
     ) -> usize {
-        self.key.clear();
-        self.key.extend(parent.unwrap_or_default().to_le_bytes());
-        self.key.push(kind as u8);
-        self.key.extend(name.as_bytes());
-        if let Some(&number) = self.numbers.get(&self.key) {
-            return number;
+        let above = parent.unwrap_or_default().to_le_bytes();
+        let number = self.keys.number(&[&above[..], &[kind as u8][..], name.as_bytes()]);
+        if number == self.nodes.len() {
+            let place = builder.add_place(kind, parent.map(|parent| self.place(parent)), name.to_owned());
+            self.nodes.push(Node { place, kind, is_listed: false, depths: 0, nests: false });
         }
-        let place = builder.add_place(kind, parent.map(|parent| self.place(parent)), name.to_owned());
-        self.numbers.insert(self.key.clone(), self.nodes.len());
-        self.nodes.push(Node { place, kind, is_listed: false, depths: 0, nests: false });
-        self.nodes.len() - 1
+        number
     }
 
     pub fn place(&self, node: usize) -> PlaceId {

@@ -1,4 +1,5 @@
-//! The `parquet` crate panics on some damage. Here that becomes an error like any other.
+//! The `parquet` crate panics on some damage, such as a delta-encoded length that passes its page's end.
+//! Here that becomes an error like any other.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};

@@ -16,7 +16,7 @@ use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMe
 use parquet::file::reader::{ChunkReader, Length};
 use tracescape_core::Nanos;
 use tracescape_core::builder::Builder;
-use tracescape_core::input::{Input, Source, refuse_bomb};
+use tracescape_core::input::{Source, refuse_bomb};
 
 use super::cell::Place;
 use super::layout::Layout;
@@ -24,17 +24,12 @@ use super::reader::TableReader;
 use super::rows::Rows;
 use super::{MAX_COLUMNS, Tables, refuse};
 use crate::annex::Annex;
-use crate::import::format::{Format, ImportState};
+use crate::import::format::{Format, Import};
 use crate::import::seekable::Seekable;
 use column::Column;
 use guard::guarded;
 
-pub(in crate::import) const FORMAT: Format = Format {
-    has_events: false,
-    is_part_folder: super::is_partition,
-    select: super::drop_markers,
-    ..Format::new(NAME, recognises, import)
-};
+pub(in crate::import) const FORMAT: Format = super::table_format(NAME, recognises, import);
 
 const NAME: &str = "parquet";
 
@@ -56,12 +51,7 @@ pub fn recognises(head: &[u8]) -> bool {
     head.starts_with(MAGIC) || head.starts_with(ENCRYPTED)
 }
 
-fn import(
-    input: &mut Input,
-    source: &Source,
-    builder: &mut Builder,
-    state: &mut ImportState,
-) -> Result<Nanos, String> {
+fn import(Import { input, source, builder, state }: Import) -> Result<Nanos, String> {
     let unit = state.time_unit;
     let tables = state.shared::<Tables>();
     if input.bytes().starts_with(ENCRYPTED) {
@@ -185,11 +175,8 @@ fn columns(
     let held = Arc::default();
     let open = |&(at, unit): &(usize, Option<i128>)| {
         let chunk = group.column(at);
-        Ok(Column::new(
-            chunk.column_descr_ptr(),
-            unit,
-            pages::open(file, chunk, group.num_rows() as u64, &held)?,
-        ))
+        let pages = pages::open(file, chunk, group.num_rows() as u64, &held)?;
+        Ok(Column::new(chunk.column_descr_ptr(), unit, pages))
     };
     guarded(|| wanted.iter().map(open).collect())
 }

@@ -1,4 +1,6 @@
-//! Walks a structure in Thrift's compact protocol, to see its sizes before the crate allocates by them.
+//! Walks a structure in Thrift's compact protocol, to see its sizes before the crate acts on them.
+//! It recurses into a schema of any depth, and allocates the up to 2 GiB that a page's header claims.
+//! A stack that overflows or an allocation that fails aborts the program, past any guard.
 
 use std::io::{self, Read};
 

@@ -1,0 +1,172 @@
+//! The options that several commands share, and the parsers of their values.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use clap::Args;
+use tracescape_analysis::filter::{Query, RoleRule, Scope};
+use tracescape_common::origin::Origin;
+use tracescape_common::settings::Settings;
+use tracescape_core::{Nanos, Trace, text};
+use tracescape_formats::{Opener, TimeUnit};
+
+use crate::terminal;
+
+/// Exits with status 2.
+pub fn bad_usage(message: &str) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).exit()
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Memory")]
+pub struct Limits {
+    /// The most trace data to hold at once. The rest is paged from disk
+    #[arg(long, global = true, value_name = "SIZE", default_value = "4GiB", value_parser = parse_memory)]
+    memory: u64,
+    /// Read the whole trace into memory, and use no cache
+    #[arg(long, global = true, conflicts_with = "memory")]
+    in_core: bool,
+    /// Neither read nor write a cached copy of a large import
+    #[arg(long, global = true)]
+    no_cache: bool,
+    /// The unit of times in Paje, in Chrome JSON, and in tables that name none: s, ms, us or ns
+    #[arg(long, global = true, value_name = "UNIT", help_heading = "Input")]
+    time_unit: Option<TimeUnit>,
+    /// Give the slices that a query keeps another role, such as 'wait:name=spin_lock'. It may be repeated
+    #[arg(long, global = true, value_name = "ROLE:QUERY", help_heading = "Input")]
+    role: Vec<RoleRule>,
+}
+
+impl Limits {
+    pub fn opener(&self) -> Opener {
+        let own = std::env::var_os("TRACESCAPE_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let usual = || Some(directories::ProjectDirs::from("", "", "tracescape")?.cache_dir().to_owned());
+        Opener {
+            memory: (!self.in_core).then_some(self.memory),
+            folder: own.or_else(usual),
+            uses_cache: !self.no_cache,
+            time_unit: self.time_unit,
+            correction: Some(RoleRule::correction(
+                saved_rules().into_iter().chain(self.role.clone()).collect(),
+            )),
+        }
+    }
+}
+
+/// Those of the settings hold for commands too, so that they and the window give the same figures.
+fn saved_rules() -> Vec<RoleRule> {
+    let Some(path) = Settings::path() else { return Vec::new() };
+    let unread =
+        |error: anyhow::Error| terminal::warn(&format!("No rule of the settings is applied: {error:#}"));
+    let rule = |text: &String| {
+        let unusable =
+            |cause| terminal::warn(&format!("{}: the rule {text:?} is not applied: {cause}", path.display()));
+        text.parse().map_err(unusable).ok()
+    };
+    Settings::load(&path).map_err(unread).unwrap_or_default().roles.iter().filter_map(rule).collect()
+}
+
+fn parse_memory(text: &str) -> Result<u64, &'static str> {
+    let size = text.parse::<bytesize::ByteSize>().ok().filter(|&size| size >= bytesize::ByteSize::mb(1));
+    size.map(|size| size.as_u64()).ok_or("expected a size of 1MB or more, such as 512MiB or 2GiB")
+}
+
+pub const LARGEST_SIDE: u32 = 8192;
+
+pub fn parse_size(text: &str) -> Result<[u32; 2], String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=LARGEST_SIDE).contains(side));
+    let size =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| format!("expected a size such as 1920x1080, each side from 1 to {LARGEST_SIDE}"))
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// Trace files, or a folder of them, to open as one trace
+    #[arg(value_name = "FILE", required_unless_present = "demo")]
+    pub files: Vec<PathBuf>,
+    /// Use the built-in demo trace
+    #[arg(long, conflicts_with = "files")]
+    pub demo: bool,
+}
+
+impl Input {
+    pub fn origin(&self) -> Origin {
+        if self.demo { Origin::Demo } else { Origin::Files(self.files.clone()) }
+    }
+}
+
+#[derive(Args)]
+pub struct TimeRange {
+    /// From this time after the trace's start, such as 40ns, 250us, 1.5ms or 2s
+    #[arg(long, value_name = "TIME", value_parser = text::parse_time)]
+    pub from: Option<Nanos>,
+    /// Up to this time; it may lie past the trace's end
+    #[arg(long, value_name = "TIME", value_parser = text::parse_time)]
+    pub to: Option<Nanos>,
+}
+
+impl TimeRange {
+    pub fn check(&self) {
+        if self.to.is_some_and(|to| to <= self.from.unwrap_or(0)) {
+            bad_usage("--to must be later than --from");
+        }
+    }
+
+    /// Without `--to`, up to and including the trace's last nanosecond.
+    pub fn within(&self, duration: Nanos) -> Range<Nanos> {
+        let from = self.from.unwrap_or(0);
+        from..self.to.unwrap_or(duration.max(from).saturating_add(1))
+    }
+}
+
+/// The part of a trace that a command is about.
+#[derive(Args)]
+pub struct Narrowing {
+    #[command(flatten)]
+    pub range: TimeRange,
+    /// Only the slices that this query keeps, such as 'cat=kernel dur>1ms'
+    #[arg(long, value_name = "QUERY", value_parser = parse_query, allow_hyphen_values = true)]
+    pub filter: Option<Query>,
+}
+
+impl Narrowing {
+    pub fn scope(&self, trace: Trace) -> Scope {
+        let mut time = self.range.within(trace.duration());
+        if !trace.has_timeline() && (self.range.from.is_some() || self.range.to.is_some()) {
+            terminal::warn("A profile has no timeline, so --from and --to leave it whole");
+            time = 0..1;
+        }
+        Scope::whole(trace.into()).within(time).matching(&self.filter.clone().unwrap_or_default())
+    }
+}
+
+pub fn parse_query(text: &str) -> Result<Query, String> {
+    Query::parse(text)
+        .map_err(|error| format!("column {}: {error}", text[..error.place.start].chars().count() + 1))
+}
+
+pub fn path_ending_in(
+    extensions: &[&'static str],
+) -> impl Fn(&str) -> Result<PathBuf, String> + Clone + use<> {
+    let extensions = extensions.to_vec();
+    move |text: &str| {
+        let path = PathBuf::from(text);
+        let is_known = text::has_extension(&path, &extensions);
+        if is_known { Ok(path) } else { Err(format!("the name must end in .{}", extensions.join(" or ."))) }
+    }
+}
+
+/// It is written last, so a wrong folder should show first.
+pub fn parse_recording(text: &str) -> Result<PathBuf, String> {
+    let path = path_ending_in(&["tscape"])(text)?;
+    let is_placed = path.parent().is_some_and(|folder| folder.as_os_str().is_empty() || folder.is_dir());
+    if is_placed { Ok(path) } else { Err("its folder does not exist".to_owned()) }
+}
+
+/// A mistake within it is for the window to show.
+pub fn parse_view_file(text: &str) -> Result<PathBuf, String> {
+    tracescape_analysis::views::read_text(text.as_ref())
+        .map(|_| text.into())
+        .map_err(|error| format!("it cannot be read: {error}"))
+}

@@ -1,0 +1,58 @@
+//! Where a trace comes from.
+
+use std::path::PathBuf;
+
+use tracescape_core::{Error, Progress, Trace};
+use tracescape_formats::{Opened, Opener};
+
+/// Gets what a slow import has so far.
+pub type Preview<'a, T> = Option<&'a (dyn Fn(T) + Sync)>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Files(Vec<PathBuf>),
+    Demo,
+}
+
+impl Origin {
+    pub fn name(&self) -> String {
+        let name = match self.files().first() {
+            Some(first) => first.file_name().unwrap_or(first.as_os_str()).to_string_lossy(),
+            None => "demo: CNN training".into(),
+        };
+        match self.files().len() {
+            0 | 1 => name.into_owned(),
+            count => format!("{name} and {} more", count - 1),
+        }
+    }
+
+    /// The same wherever the program's working folder is.
+    pub fn absolute(&self) -> Self {
+        match self {
+            Self::Files(files) => Self::Files(
+                files.iter().map(|file| std::path::absolute(file).unwrap_or(file.clone())).collect(),
+            ),
+            Self::Demo => Self::Demo,
+        }
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        match self {
+            Self::Files(files) => files,
+            Self::Demo => &[],
+        }
+    }
+
+    pub fn read(
+        &self,
+        opener: &Opener,
+        preview: Preview<Trace>,
+        progress: &Progress,
+    ) -> Result<Opened, Error> {
+        match self {
+            Self::Files(files) => opener.open(files, preview, progress),
+            Self::Demo => tracescape_formats::read(tracescape_assets::DEMO_TRACE, "demo", progress)
+                .map(|trace| Opened { trace: opener.corrected(trace), to_cache: None }),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! An open trace, with all that is worked out once for it.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use tracescape_analysis::analysis::AnswerCache;
+use tracescape_common::origin::Origin;
+use tracescape_core::{Progress, Trace};
+
+use crate::overview::Overview;
+
+/// Changes when a trace's ids do: what was known of its slices then no longer holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Edition(u64);
+
+impl Edition {
+    fn next() -> Self {
+        static LAST: AtomicU64 = AtomicU64::new(1);
+        Self(LAST.fetch_add(1, Relaxed))
+    }
+}
+
+pub struct Document {
+    pub origin: Origin,
+    pub trace: Arc<Trace>,
+    pub edition: Edition,
+    /// Of a growing trace, it may lag a little.
+    pub overview: Overview,
+    pub answers: Arc<AnswerCache>,
+    /// It is only what an import has so far.
+    pub is_preview: bool,
+    /// Its file is still being written.
+    pub is_live: bool,
+}
+
+impl Document {
+    /// May take as long as the trace is large.
+    pub fn new(origin: Origin, trace: Trace, progress: &Progress) -> anyhow::Result<Self> {
+        let overview = Overview::of(&trace, progress)?;
+        Ok(Self {
+            origin,
+            trace: trace.into(),
+            edition: Edition::next(),
+            overview,
+            answers: Arc::default(),
+            is_preview: false,
+            is_live: false,
+        })
+    }
+
+    /// Takes on a later state of the trace. Unless it `appends`, ids have changed.
+    pub fn grow(&mut self, trace: Arc<Trace>, overview: Option<Overview>, appends: bool) {
+        (self.trace, self.answers) = (trace, Arc::default());
+        if let Some(overview) = overview {
+            self.overview = overview;
+        }
+        if !appends {
+            self.edition = Edition::next();
+        }
+    }
+}

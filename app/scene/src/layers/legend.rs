@@ -1,0 +1,172 @@
+//! What the colours stand for, or the names that cover most of the view, along the foot of the picture.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use egui::{Align2, Pos2, Rect, Shape, pos2, vec2};
+use rustc_hash::FxHashMap;
+use tracescape_analysis::filter::Query;
+use tracescape_core::paging::RowView;
+use tracescape_core::{LabelId, Nanos, text};
+use tracescape_shaders::STRAGGLER_TRACKS;
+
+use super::canvas::Canvas;
+use super::layer::{Pick, SceneLayer};
+use crate::colouring::Shade;
+use crate::fonts::regular;
+use crate::projection::FOOTER;
+use crate::view::{ViewAction, ViewRef};
+use crate::visible::VisibleSet;
+
+const PROBES_A_LANE: u64 = 24;
+const MAX_LANES: usize = 96;
+const MAX_NAMES: usize = 24;
+const SWATCH: f32 = 9.0;
+const GAP: f32 = 14.0;
+
+/// Most area first, by a grid of probes. The grid is fixed to the trace, so a pan leaves it be.
+fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
+    let strips = canvas.visible.strips.iter();
+    let lanes =
+        strips.flat_map(|seen| seen.lanes.iter().filter_map(move |lane| Some((seen, lane.slices()?))));
+    let lanes: Vec<_> = lanes.collect();
+    let mut probes: FxHashMap<LabelId, u32> = FxHashMap::default();
+    for (seen, lane) in lanes.iter().step_by(lanes.len().div_ceil(MAX_LANES).max(1)) {
+        let time = canvas.projection.time_of(&seen.x());
+        let step = (time.end.abs_diff(time.start) / PROBES_A_LANE).next_power_of_two() as Nanos;
+        for probe in time.start / step..=time.end / step {
+            let row = canvas.trace.track(lane.tracks.get(probe as usize % lane.tracks.len())).row(lane.layer);
+            // Scattered within its step: a digest has each bin's names in one order.
+            let at = (probe * step
+                + ((probe as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32) as Nanos & (step - 1)))
+                .clamp(time.start, time.end);
+            if let Some(slice) =
+                canvas.visible.fetcher.outermost(RowView::new(row, seen.level_at(at)), &(at..at + 1), true)
+            {
+                *probes.entry(canvas.trace.namesake(slice.label)).or_default() += 1;
+            }
+        }
+    }
+    let kept = canvas.view.search.hiding().unwrap_or_default();
+    let mut names: Vec<_> = probes.into_iter().filter(|&(label, _)| kept.accepts_label(label)).collect();
+    names.sort_by_key(|&(label, probes)| (Reverse(probes), label));
+    names.into_iter().take(MAX_NAMES).map(|(label, _)| label).collect()
+}
+
+/// Instances of one template have the same short name. Each of those gets the words at which it
+/// first differs from the others, as in `kernel<advect, 2>`.
+fn told_apart(names: &[&str]) -> Vec<Option<String>> {
+    fn words(name: &str) -> impl Iterator<Item = &str> {
+        name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+    }
+    let short: Vec<String> = names.iter().map(|name| text::short_name(name)).collect();
+    let title = |(name, own): (&&str, &String)| {
+        let twins = names.iter().zip(&short).filter(|(_, other)| *other == own);
+        let difference = |twin| words(name).zip(words(twin)).enumerate().find(|(_, (a, b))| a != b);
+        let telling: BTreeMap<usize, &str> =
+            twins.filter_map(|(twin, _)| difference(twin)).map(|(at, (word, _))| (at, word)).collect();
+        let listed = Vec::from_iter(telling.into_values()).join(", ");
+        (!listed.is_empty()).then(|| format!("{}<{listed}>", text::unqualified(own).unwrap_or(own)))
+    };
+    names.iter().zip(&short).map(title).collect()
+}
+
+#[derive(Default)]
+pub(super) struct Legend {
+    entries: Vec<(Rect, Shade)>,
+}
+
+impl SceneLayer for Legend {
+    fn draw(&mut self, canvas: &mut Canvas) {
+        let (screen, theme) = (canvas.projection.screen.rect(), canvas.theme);
+        let (y, mut right) = (screen.bottom() - FOOTER / 2.0, screen.right() - 12.0);
+        if canvas.stage.is_captioned {
+            let (caption, colour) = match canvas.readout.caveat() {
+                Some(caveat) => (caveat, theme.warning.0),
+                None => (canvas.readout.summary(), theme.faint_text.0),
+            };
+            let line = canvas.line(caption, regular(11.5), screen.width() / 2.0);
+            right = canvas
+                .write(pos2(right, y), Align2::RIGHT_CENTER, line, colour, false)
+                .map_or(right, |rect| rect.left() - 2.0 * GAP);
+        }
+        let hits = canvas.view.search.is_on().then_some(("found", theme.accent.0));
+        let has_stragglers =
+            canvas.visible.strips.iter().any(|seen| seen.strip.places().len() >= STRAGGLER_TRACKS);
+        let marked = if has_stragglers { "outlier or straggler" } else { "outlier" };
+        for (meaning, colour) in [(marked, theme.outlier.0)].into_iter().chain(hits) {
+            let line = canvas.line(meaning, regular(11.5), 140.0);
+            if let Some(rect) =
+                canvas.write(pos2(right, y), Align2::RIGHT_CENTER, line, theme.faint_text.0, false)
+            {
+                let mark = Rect::from_min_size(pos2(rect.left() - SWATCH - 5.0, y - 1.5), vec2(SWATCH, 3.0));
+                canvas.over(Shape::rect_filled(mark, 0.0, colour));
+                right = mark.left() - GAP;
+            }
+        }
+
+        let mut room = right - 12.0;
+        let listed = canvas.visible.styling.as_ref().map_or(&[][..], |styling| &styling.legend);
+        let of_name = |name: &str| Shade {
+            colour: canvas.view.look().colour_of(name),
+            title: name.to_owned(),
+            query: Query::exactly("name", name),
+        };
+        let shades: Vec<Shade> = match listed {
+            [] => leading_names(canvas).into_iter().map(|label| of_name(canvas.trace.name(label))).collect(),
+            listed => listed.iter().take(MAX_NAMES).cloned().collect(),
+        };
+        let titles = told_apart(&Vec::from_iter(shades.iter().map(|shade| shade.title.as_str())));
+        let lines = shades.into_iter().zip(titles).map(|(shade, title)| {
+            let line = match title {
+                Some(title) => canvas.line(title, regular(11.5), 300.0),
+                None => canvas.name(&shade.title, regular(11.5), 180.0),
+            };
+            (shade, line)
+        });
+        let mut fitting: Vec<_> = lines
+            .take_while(|(_, line)| {
+                room -= SWATCH + 5.0 + line.size().x + GAP;
+                room >= 0.0
+            })
+            .collect();
+        // By name, so that entries keep their order while the view moves.
+        if listed.is_empty() {
+            fitting.sort_by_key(|(_, line)| line.text().to_lowercase());
+        }
+        self.entries.clear();
+        let mut x = 12.0;
+        for (shade, line) in fitting {
+            let swatch = Rect::from_min_size(pos2(x, y - SWATCH / 2.0), vec2(SWATCH, SWATCH));
+            let (at, colour) = (pos2(swatch.right() + 5.0, y), theme.text.0.gamma_multiply(0.85));
+            let Some(rect) = canvas.write(at, Align2::LEFT_CENTER, line, colour, false) else { break };
+            canvas.over(Shape::rect_filled(swatch, 2.0, shade.colour));
+            self.entries.push((rect.union(swatch), shade));
+            x = rect.right() + GAP;
+        }
+    }
+
+    fn pick(&self, at: Pos2, view: ViewRef, _: &VisibleSet) -> Option<Pick> {
+        let (_, shade) = self.entries.iter().find(|(rect, _)| rect.expand(3.0).contains(at))?;
+        let wanted = if view.search.spotlight == shade.query { "" } else { &shade.query };
+        let tip = format!("{}\nClick to mark these.", text::short_name(&shade.title));
+        Some(Pick::Control { tip, action: ViewAction::Spotlight(wanted.to_owned()), tracks: None })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn instances_of_a_template_are_told_apart_by_where_they_differ() {
+        let titles = told_apart(&[
+            "void grid::each<float, advect::[lambda 1]>(Range)",
+            "void grid::each<float, advect::[lambda 2]>(Range)",
+            "void grid::each<float, reset::[lambda 1]>(Range)",
+            "void grid::sum<float>(Range)",
+        ]);
+        let expected = [Some("each<advect, 1>"), Some("each<advect, 2>"), Some("each<reset>"), None];
+        assert_eq!(Vec::from_iter(titles.iter().map(Option::as_deref)), expected);
+    }
+}

@@ -1,0 +1,158 @@
+//! The selection, marked whatever level, grouping or fold hides the slice itself.
+
+use egui::{Align2, Rect, Shape, Stroke, StrokeKind, pos2, vec2};
+use glam::dvec3;
+use tracescape_core::Trace;
+
+use super::canvas::Canvas;
+use super::layer::SceneLayer;
+use crate::fonts::medium;
+use crate::projection::Bounds;
+use crate::selection::Selection;
+use crate::unit::Unit;
+use crate::visible::VisibleSet;
+
+const MIN_WIDTH: f64 = 3.0;
+/// A selection narrower than this on the screen gets a pointer as well.
+const POINTED_BELOW: f32 = 14.0;
+
+fn bounds_of(visible: &VisibleSet, trace: &Trace, selection: &Selection) -> Option<Bounds> {
+    let (axis, time) = (&visible.projection.axis, selection.time(trace));
+    let (start, end) = (axis.x(time.start), axis.x(time.end));
+    let spare = (MIN_WIDTH - (end - start)).max(0.0) / 2.0;
+    let x = (start - spare).max(axis.stage.start)..(end + spare).min(axis.stage.end);
+    let lane = match selection.row() {
+        Some((track, layer)) => visible.lane_of(track, layer)?,
+        None => {
+            let (first, last) = (visible.strips.first()?.bounds, visible.strips.last()?.bounds);
+            Bounds { min: first.min, max: last.max.with_y(first.min.y) }
+        }
+    };
+    (x.start < x.end).then(|| lane.with_x(x))
+}
+
+/// The edges of the selection's box.
+pub fn outline(visible: &VisibleSet, trace: &Trace, selection: &Selection, stroke: Stroke) -> Vec<Shape> {
+    let projection = &visible.projection;
+    let Some(bounds) = bounds_of(visible, trace, selection) else { return Vec::new() };
+    let corners = bounds.corners();
+    if projection.is_flat() {
+        let rect = Rect::from_points(&corners.map(|corner| projection.project(corner).unwrap_or_default()));
+        return vec![Shape::rect_stroke(rect, 1.0, stroke, StrokeKind::Middle)];
+    }
+    // An edge shows when one of its two faces looks towards the eye.
+    let eye = projection.eye();
+    let faces_eye = |corner: usize, axis: usize| {
+        if corner >> axis & 1 == 1 { eye[axis] > bounds.max[axis] } else { eye[axis] < bounds.min[axis] }
+    };
+    let edges = (0..8)
+        .flat_map(|corner| (0..3).map(move |axis| (corner, axis)))
+        .filter(|&(corner, axis)| corner >> axis & 1 == 0);
+    edges
+        .filter(|&(corner, axis)| faces_eye(corner, (axis + 1) % 3) || faces_eye(corner, (axis + 2) % 3))
+        .filter_map(|(corner, axis)| {
+            projection.clip_line([corners[corner], corners[corner | 1 << axis]], projection.plot)
+        })
+        .map(|edge| Shape::line_segment(edge, stroke))
+        .collect()
+}
+
+/// The steps that an analysis points at. It takes one for every few points, however many there are.
+#[derive(Default)]
+pub(super) struct MarkedSteps;
+
+impl SceneLayer for MarkedSteps {
+    fn draw(&mut self, canvas: &mut Canvas) {
+        const SPACING: f64 = 4.0;
+        let (Some(marks), projection) = (&canvas.view.marking.marks, canvas.projection) else { return };
+        let (axis, stroke) = (&projection.axis, Stroke::new(2.5, canvas.theme.accent.0));
+        let (mut from, end) = (projection.time().start, projection.time().end);
+        while let Some((time, id)) = marks
+            .slices
+            .get(marks.slices.partition_point(|(time, _)| time.end < from))
+            .filter(|(time, _)| time.start < end)
+        {
+            let x = [axis.x(time.start), axis.x(time.end).max(axis.x(time.start) + MIN_WIDTH)]
+                .map(|x| x.clamp(axis.stage.start, axis.stage.end));
+            let edge = canvas.visible.lane_of(id.track, id.layer).map(|lane| x.map(|x| lane.max.with_x(x)));
+            if let Some(edge) = edge.and_then(|edge| projection.clip_line(edge, projection.plot)) {
+                canvas.over_plot(Shape::line_segment(edge, stroke));
+            }
+            from = axis.time(axis.x(from) + SPACING).max(time.end + 1);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Callout;
+
+impl SceneLayer for Callout {
+    fn draw(&mut self, canvas: &mut Canvas) {
+        let (Some((id, words)), theme, plot) =
+            (&canvas.view.marking.callout, canvas.theme, canvas.projection.plot)
+        else {
+            return;
+        };
+        let bounds = bounds_of(canvas.visible, canvas.trace, &Selection::Slice(*id));
+        let Some(at) = bounds
+            .and_then(|bounds| canvas.projection.project(bounds.centre()))
+            .filter(|at| plot.contains(*at))
+        else {
+            return;
+        };
+        // Towards earlier steps, which the delay has not reached.
+        let line = canvas.line(words.clone(), medium(13.0), 420.0);
+        let away = vec2(
+            if at.x - plot.left() > line.size().x + 50.0 { -1.0 } else { 1.0 },
+            if at.y - plot.top() > 50.0 { -1.0 } else { 1.0 },
+        );
+        for stroke in [Stroke::new(4.5, theme.ground.0), Stroke::new(2.0, theme.text.0)] {
+            canvas.over_plot(Shape::circle_stroke(at, 13.0, stroke));
+            canvas.over_plot(Shape::line_segment([at + away * 9.5, at + away * 28.0], stroke));
+        }
+        let anchor = if away.x < 0.0 { Align2::RIGHT_CENTER } else { Align2::LEFT_CENTER };
+        canvas.write(at + away * vec2(33.0, 30.0), anchor, line, theme.text.0, true);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct SelectionBox;
+
+impl SceneLayer for SelectionBox {
+    fn draw(&mut self, canvas: &mut Canvas) {
+        let (visible, projection, theme) = (canvas.visible, canvas.projection, canvas.theme);
+        let Some(selection) = canvas.view.selection() else { return };
+        let Some(bounds) = bounds_of(visible, canvas.trace, selection) else { return };
+        if let Selection::Range(time) = selection {
+            let (min, max) = (bounds.min, bounds.max);
+            let floor =
+                projection.clip_polygon(&[min, min.with_x(max.x), max, max.with_x(min.x)], projection.plot);
+            let top = Rect::from_points(&floor).center_top();
+            let (fill, edge) = (theme.accent.0.gamma_multiply(0.12), Stroke::new(1.0, theme.accent.0));
+            canvas.over_plot(Shape::convex_polygon(floor, fill, edge));
+            let length = Unit::of(canvas.trace).length(time.end.abs_diff(time.start) as f64);
+            let line = canvas.line(length, medium(12.0), 200.0);
+            if let Some(plate) =
+                canvas.write(top + vec2(0.0, 6.0), Align2::CENTER_TOP, line, theme.accent.0, true)
+            {
+                canvas.texts.push(plate.expand(4.0));
+            }
+            return;
+        }
+        for stroke in [Stroke::new(4.0, theme.ground.0), Stroke::new(2.0, theme.accent.0)] {
+            outline(visible, canvas.trace, selection, stroke)
+                .into_iter()
+                .for_each(|shape| canvas.over_plot(shape));
+        }
+        let [left, right] =
+            [bounds.min.x, bounds.max.x].map(|x| projection.project(dvec3(x, bounds.max.y, bounds.min.z)));
+        if let Some((left, right)) =
+            left.zip(right).filter(|(left, right)| left.distance(*right) < POINTED_BELOW)
+        {
+            let tip = left.lerp(right, 0.5) - vec2(0.0, 3.0);
+            let pointer = vec![tip, pos2(tip.x - 6.0, tip.y - 9.0), pos2(tip.x + 6.0, tip.y - 9.0)];
+            let edge = Stroke::new(1.0, theme.ground.0);
+            canvas.over_plot(Shape::convex_polygon(pointer, theme.accent.0, edge));
+        }
+    }
+}

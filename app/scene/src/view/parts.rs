@@ -1,0 +1,76 @@
+//! The small parts of a view.
+
+use std::sync::Arc;
+
+use tracescape_analysis::dataflow::Dataflow;
+use tracescape_common::job::Job;
+use tracescape_common::theme::Look;
+use tracescape_core::{Flow, SliceId};
+
+use super::focus::Focus;
+use crate::aggregation::TimeLevel;
+use crate::camera::Moment;
+use crate::colouring::Colouring;
+use crate::marks::Marks;
+use crate::selection::Selection;
+use crate::styling::Styling;
+
+/// How the slices are drawn.
+#[derive(Clone, Default)]
+pub struct Style {
+    pub look: Look,
+    pub colouring: Colouring,
+    pub time_level: TimeLevel,
+    /// Every flow in view is drawn, in bundles.
+    pub shows_flows: bool,
+    /// That of the last picture.
+    pub drawn: Option<Arc<Styling>>,
+}
+
+/// What is selected, and what the panels analyse.
+#[derive(Default)]
+pub struct Selected {
+    pub(super) selection: Option<Selection>,
+    pub flows: Vec<Flow>,
+    /// The slices inside the selection have more flows than are worth drawing.
+    pub hides_flows: bool,
+    pub focus: Focus,
+    /// Set while a match is being looked for.
+    pub(super) seeking: Option<Job<Option<SliceId>>>,
+}
+
+#[derive(Default)]
+pub struct Playback {
+    /// None until it is played or placed.
+    pub playhead: Option<Moment>,
+    /// The playhead is moving.
+    pub sweeps: bool,
+    /// While the program is played call by call: the seconds that it has stayed on this one.
+    pub on_call: Option<f64>,
+}
+
+impl Playback {
+    pub fn is_on(&self) -> bool {
+        self.sweeps || self.on_call.is_some()
+    }
+}
+
+/// What analyses add to the picture.
+#[derive(Default)]
+pub struct Marking {
+    pub marks: Option<Arc<Marks>>,
+    /// A slice that the picture points at, and why.
+    pub callout: Option<(SliceId, String)>,
+    /// Once it is worked out, a selected call shows its producers and consumers too.
+    pub dataflow: Option<Arc<Dataflow>>,
+}
+
+/// Counts the changes that the camera and the screen do not show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Revision(u64);
+
+impl Revision {
+    pub fn advance(&mut self) {
+        self.0 += 1;
+    }
+}

@@ -1,0 +1,156 @@
+//! What is worked out of a document unasked, in the background.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tracescape_analysis::analyses::critical_path::CriticalPathAnalysis;
+use tracescape_analysis::analysis::Subject;
+use tracescape_analysis::dataflow::Findings;
+use tracescape_analysis::filter::Scope;
+use tracescape_analysis::findings::findings;
+use tracescape_analysis::views::Catalogue;
+use tracescape_common::job::MOMENT;
+use tracescape_common::memo::Memo;
+use tracescape_core::model::Busy;
+use tracescape_core::{Error, Nanos, Progress};
+use tracescape_scene::document::Document;
+use tracescape_scene::marks::{Marked, Marks};
+use tracescape_scene::view::{ViewMut, ViewRef};
+
+use crate::explanation::{Explanation, MAX_CALLS};
+use crate::notices::Notices;
+
+/// The window looks through no more slices unasked: it takes all cores for a second or so.
+pub const MAX_SLICES: u64 = 5_000_000;
+
+/// Something worked out from a scope. The key holds whatever else it depends on.
+pub type Inquiry<Key, Answer> = Memo<(Scope, Key), Answer>;
+
+/// Tells whether its latest outcome is that of this question.
+pub fn inquire<Key: Clone + PartialEq, Answer: Send + 'static>(
+    inquiry: &mut Inquiry<Key, Answer>,
+    subject: Subject,
+    key: Key,
+    work: impl FnOnce(&Subject, &Progress) -> Result<Answer, Error> + Send + 'static,
+) -> bool {
+    let question = (subject.scope.clone(), key);
+    // An earlier state of a growing trace is seen through, or there would never be an answer.
+    inquiry.cancel_unless(|running| {
+        *running == question || running.0.trace.duration() != question.0.trace.duration()
+    });
+    inquiry.ask(&question, MOMENT, move |progress| Ok(work(&subject, progress)?))
+}
+
+/// Each is for the trace as it was at a duration.
+#[derive(Default)]
+pub struct Insights {
+    pub explanation: Memo<Nanos, Explanation>,
+    pub findings: Memo<Nanos, Findings>,
+    /// Unless the overview came with it.
+    busy: Memo<Nanos, Arc<Busy>>,
+    /// Set while the scene is to mark the critical path of a trace without dataflow.
+    trail: Option<Inquiry<(), Arc<Marks>>>,
+    /// For a state of the trace, and a revision of the user's files.
+    pub catalogue: Memo<(Option<usize>, u64), Arc<Catalogue>>,
+}
+
+/// While the view follows a growing trace, each state would be outdated before it was explained.
+pub fn is_followed(document: &Document, view: ViewRef) -> bool {
+    document.is_live && view.rig.follows
+}
+
+/// A dataflow's findings come with its explanation, which takes longer than the rest would.
+pub fn is_diagnosed_unasked(document: &Document) -> bool {
+    document.overview.summary.slices <= MAX_SLICES || expects_dataflow(document)
+}
+
+fn expects_dataflow(document: &Document) -> bool {
+    (1..=MAX_CALLS).contains(&document.overview.calls)
+}
+
+fn is_steady(document: &Document, view: ViewRef) -> bool {
+    !document.is_preview && !is_followed(document, view)
+}
+
+impl Insights {
+    /// Works out a skeleton trace's dataflow, and gives it to the view.
+    pub fn explain(&mut self, document: &Document, view: &mut ViewMut) {
+        if !is_steady(document, view.read()) || !expects_dataflow(document) || view.marking.dataflow.is_some()
+        {
+            return;
+        }
+        let trace = document.trace.clone();
+        let work = move |progress: &_| Ok(Explanation::of(&trace, progress)?);
+        if self.explanation.ask(&document.trace.duration(), Duration::ZERO, work)
+            && let Some(explanation) = self.explanation.answer()
+        {
+            view.use_dataflow(explanation.dataflow.clone());
+        }
+    }
+
+    /// Works out the findings of the whole trace.
+    pub fn diagnose(&mut self, document: &Document, view: ViewRef) {
+        let (trace, duration) = (document.trace.clone(), document.trace.duration());
+        let lacks_dataflow = expects_dataflow(document) && !self.explanation.answers(&duration);
+        if !is_steady(document, view)
+            || !is_diagnosed_unasked(document)
+            || lacks_dataflow
+            || self.findings.answers(&duration)
+        {
+            return;
+        }
+        let of_dataflow = self.explanation.answer().map(|known| known.findings.findings.clone());
+        self.findings.ask(&duration, Duration::ZERO, move |progress| {
+            Ok(findings(&Scope::whole(trace), of_dataflow.unwrap_or_default(), progress)?)
+        });
+    }
+
+    /// Works out how busy the tracks of a large trace are, where its file does not say.
+    pub fn measure(&mut self, document: &mut Document, view: &mut ViewMut) {
+        if document.overview.busy.is_some() || !is_steady(document, view.read()) {
+            return;
+        }
+        let trace = document.trace.clone();
+        // A part that cannot be read is among the trace's faults, which the user is told of.
+        let work = move |progress: &_| Ok(Arc::new(Busy::of(&trace, progress)?.clone()));
+        if self.busy.ask(&document.trace.duration(), Duration::ZERO, work)
+            && let Some(busy) = self.busy.answer()
+        {
+            document.overview.busy = Some(busy.clone());
+            view.sort_again();
+        }
+    }
+
+    /// Asked again, it takes the marks away.
+    pub fn mark(&mut self, kind: Marked, document: &Document, view: &mut ViewMut) {
+        if kind == Marked::CriticalPath && !expects_dataflow(document) {
+            self.trail = self.trail.is_none().then(Memo::default);
+            view.mark(None);
+        } else if let Some(Explanation { marks, .. }) = self.explanation.answer() {
+            view.mark(
+                marks.iter().find(|marks| marks.kind == kind && !view.read().is_marking(kind)).cloned(),
+            );
+        }
+    }
+
+    /// The marks of a critical path follow the shared scope, as the Findings panel does.
+    pub fn follow_trail(&mut self, document: &Document, view: &mut ViewMut, notices: &mut Notices) {
+        let Some(trail) = self.trail.as_mut().filter(|_| view.marking.dataflow.is_none()) else { return };
+        let subject = Subject { scope: view.read().scope(), dataflow: None, cache: document.answers.clone() };
+        let work = |subject: &Subject, progress: &_| {
+            Ok(Marks::of_path(&*subject.answer(&CriticalPathAnalysis, progress)?).into())
+        };
+        match inquire(trail, subject, (), work).then(|| trail.outcome()).flatten() {
+            Some(Ok(marks))
+                if !view.marking.marks.as_ref().is_some_and(|shown| Arc::ptr_eq(shown, marks)) =>
+            {
+                view.mark(Some(marks.clone()))
+            }
+            Some(Err(error)) => {
+                notices.post("Cannot mark the critical path", error);
+                self.trail = None;
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The details while nothing is selected.
+
+use std::sync::Arc;
+
+use egui::Ui;
+use tracescape_analysis::analyses::profile::ProfileAnalysis;
+use tracescape_analysis::filter::{Query, Scope};
+use tracescape_core::{Nanos, text};
+
+use super::{MAX_NAMES, clipped, explanation};
+use crate::actions::{Action, Asked};
+use crate::context::Run;
+use crate::insights::{Inquiry, MAX_SLICES, inquire, is_followed};
+use crate::widgets::rows::{fact, heading, is_clicked, named_row, section, warn};
+use crate::widgets::views::list;
+
+pub(super) fn show(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked) {
+    let summary = &run.document.overview.summary;
+    heading(ui, None, &run.document.origin.name());
+    if run.document.is_preview {
+        warn(ui, "Still loading: these figures are of a part.");
+    }
+    explanation::findings(ui, run, asked);
+    fact(ui, "Duration", text::time(run.document.trace.run_length()));
+    let counts = [
+        ("Slices", summary.slices),
+        ("Unfinished", summary.unfinished),
+        ("Instants", summary.instants),
+        ("Flows", summary.flows),
+        ("Samples", summary.counter_samples),
+        ("Tracks", summary.tracks.len() as u64),
+    ];
+    for (key, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
+        fact(ui, key, text::count(count));
+    }
+    ui.add_space(4.0);
+    ui.weak("Click a slice or a cell to see it here.");
+
+    explanation::analyses(ui, run, asked);
+    if let Some(catalogue) = run.insights.catalogue.answer().filter(|catalogue| !catalogue.offers.is_empty())
+    {
+        section(ui, "Views");
+        ui.scope(|ui| list::show(ui, catalogue, None, asked));
+    }
+    if !summary.left_out.is_empty() {
+        section(ui, "Not shown");
+    }
+    for (kind, &count) in summary.left_out.iter().take(MAX_NAMES) {
+        fact(ui, &text::count(count), clipped(kind));
+    }
+    if !summary.warnings.is_empty() {
+        section(ui, "Warnings");
+    }
+    for warning in &summary.warnings {
+        warn(ui, &clipped(warning));
+    }
+    most_time(ui, run, top, asked);
+}
+
+/// Each with its calls and their time. No filter narrows them.
+pub(super) type TopNames = Inquiry<(), Vec<(String, u64, u128)>>;
+
+/// As the statistics have it. A trace too large to go through unasked has only its ready sums.
+fn most_time(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked) {
+    let overview = &run.document.overview;
+    let is_unsteady = run.document.is_preview || is_followed(run.document, run.view);
+    let (title, names) = if overview.summary.slices > MAX_SLICES || is_unsteady {
+        let names =
+            overview.top.iter().take(MAX_NAMES).map(|top| (top.name.clone(), top.count, top.total_ns));
+        ("Most time, recursion included", names.collect())
+    } else {
+        let scope =
+            Scope { matcher: Arc::default(), tracks: run.view.layout().tracks.clone(), ..run.view.scope() };
+        inquire(top, run.subject(scope.within(0..Nanos::MAX)), (), |subject, progress| {
+            let profile = subject.answer(&ProfileAnalysis, progress)?;
+            let names = profile.names.iter().take(MAX_NAMES);
+            Ok(names.map(|own| (own.name.clone(), own.calls.count, own.calls.total_ns)).collect())
+        });
+        ("Most time", top.answer().cloned().unwrap_or_default())
+    };
+    if !names.is_empty() {
+        section(ui, title);
+    }
+    for (name, count, total_ns) in names {
+        let row = named_row(ui, run.view.look().colour_of(&name), &name, text::time(total_ns));
+        if is_clicked(row, format!("{}. Click to mark them.", text::counted(count, "slice"))) {
+            asked.push(Action::toggle_spotlight(run.view, Query::exactly("name", &name)));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The findings of the shared scope, beside its critical path.
+
+use egui::{Align, Button, Key, Layout, RichText, ScrollArea, Ui, UiBuilder};
+use tracescape_analysis::analyses::critical_path::CriticalPathAnalysis;
+use tracescape_analysis::analyses::findings::FindingsAnalysis;
+use tracescape_analysis::dataflow::{CriticalPath, Findings};
+use tracescape_core::text::{self, time};
+use tracescape_scene::fonts::medium;
+use tracescape_scene::marks::Marked;
+
+use crate::actions::{Action, Tab};
+use crate::commands::ctrl;
+use crate::context::{Analysed, Context};
+use crate::panel::{About, Opens, Panel, Place};
+use crate::widgets::cards::{bar_row, card};
+use crate::widgets::rows::{command_button, is_clicked, placeholder};
+
+const MAX_LINES: usize = 40;
+const MIN_CARD_WIDTH: f32 = 330.0;
+const GAP: f32 = 18.0;
+
+#[derive(Default)]
+pub struct FindingsPanel {
+    findings: Analysed<FindingsAnalysis>,
+    path: Analysed<CriticalPathAnalysis>,
+}
+
+impl Panel for FindingsPanel {
+    fn about() -> About {
+        About::new(Tab::FINDINGS, "Findings", Place::Workbench(Opens::WithTimeline)).with_key(ctrl(Key::Num5))
+    }
+
+    fn show(&mut self, ui: &mut Ui, cx: &mut Context) {
+        if !cx.document.trace.has_timeline() {
+            return placeholder(ui, "A trace with a timeline would fill this. A profile has only sums.");
+        }
+        let room = ui.available_rect_before_wrap();
+        ui.spacing_mut().scroll.floating_allocated_width = 8.0;
+        if room.width() < 2.0 * MIN_CARD_WIDTH {
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                self.cards(ui, cx);
+                ui.add_space(10.0);
+                self.path(ui, cx);
+            });
+            return;
+        }
+        let (left, right) = room.split_left_right_at_x(room.right() - (0.35 * room.width()).max(300.0));
+        let sides = [
+            (left.with_max_x(left.right() - GAP), Self::cards as fn(&mut _, &mut _, &mut Context)),
+            (right, Self::path),
+        ];
+        for (nth, (place, side)) in sides.into_iter().enumerate() {
+            let ui = &mut ui.new_child(UiBuilder::new().id_salt(nth).max_rect(place));
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| side(self, ui, cx));
+        }
+    }
+}
+
+impl FindingsPanel {
+    fn cards(&mut self, ui: &mut Ui, cx: &mut Context) {
+        let Some(Findings { findings }) = cx.analyse(ui, &mut self.findings, FindingsAnalysis) else {
+            return;
+        };
+        if findings.is_empty() {
+            ui.weak(
+                "No findings. A starved GPU, uneven work, a serial phase, a stalled call or a storm of tiny kernels \
+                 would show here, if it took a few percent of this time.",
+            );
+        }
+        let columns = ((ui.available_width() / MIN_CARD_WIDTH) as usize).min(findings.len()).max(1);
+        ui.columns(columns, |uis| {
+            for (nth, finding) in findings.iter().enumerate() {
+                uis[nth % columns].with_layout(Layout::top_down(Align::Min), |ui| {
+                    ui.push_id(nth, |ui| card(ui, finding, usize::MAX, cx.view.look(), cx.asked))
+                });
+            }
+        });
+    }
+
+    fn path(&mut self, ui: &mut Ui, cx: &mut Context) {
+        ui.horizontal(|ui| {
+            ui.label(RichText::new("Critical path").font(medium(12.5))).on_hover_text(
+                "The chain of work that decides how long this takes. Work off it can be faster for no gain.",
+            );
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                let button =
+                    Button::new("Mark in the scene").selected(cx.view.is_marking(Marked::CriticalPath));
+                command_button(ui, button, Action::Mark(Marked::CriticalPath), cx.asked);
+            });
+        });
+        if cx.view.marking.dataflow.is_some()
+            && (!cx.scope.matcher.is_everything() || !cx.scope.has_all_tracks())
+        {
+            ui.weak("It follows the dataflow through all calls, whatever is filtered or hidden.");
+        }
+        if let Some(path) = cx.analyse(ui, &mut self.path, CriticalPathAnalysis) {
+            lines(ui, path, cx);
+        }
+    }
+}
+
+fn lines(ui: &mut Ui, path: &CriticalPath, cx: &mut Context) {
+    let Some(bound) = path.speed_up_bound else {
+        return drop(ui.weak("Any work in this time would fill this."));
+    };
+    let steps = text::counted(path.steps.len() as u64 + path.omitted_steps, "step");
+    ui.weak(format!("{} in {steps}, of {} of work", time(path.length_ns), time(path.work_ns)))
+        .on_hover_text(format!("All the work takes {bound:.2}× as long as the path."));
+    ui.spacing_mut().item_spacing.y = 3.0;
+    let on_path = &path.lines[..path.lines.partition_point(|line| line.on_path_ns > 0)];
+    for line in on_path.iter().take(MAX_LINES) {
+        let share = line.on_path_ns as f64 / path.length_ns as f64;
+        let figures = format!("{}, {:.0}%", time(line.on_path_ns), 100.0 * share);
+        let row = bar_row(ui, cx.view.look().colour_of(&line.name), &line.name, figures, share);
+        let (name, calls) = (text::short_name(&line.name), text::counted(line.count, "call"));
+        let tooltip =
+            format!("{name}\n{calls} {}\nClick to go there.", text::printable(&line.place.to_string()));
+        cx.asked.extend(is_clicked(row, tooltip).then(|| Action::go_to(line.example)));
+    }
+    if on_path.len() > MAX_LINES {
+        let more = on_path.len() - MAX_LINES;
+        ui.weak(format!("and {more} more, which `analyze critical-path --json` lists"));
+    }
+}

@@ -1,0 +1,71 @@
+//! A finding as a card, in the details and in the Findings panel.
+
+use egui::text::LayoutJob;
+use egui::{Color32, CursorIcon, Frame, Response, RichText, Sense, Shape, TextFormat, Ui, UiBuilder};
+use tracescape_analysis::dataflow::Finding;
+use tracescape_common::theme::Look;
+use tracescape_core::text;
+use tracescape_scene::fonts::{medium, regular};
+
+use super::rows::{is_clicked, named_row};
+use crate::actions::{Action, Asked};
+
+/// A longer name in a sentence loses its namespaces.
+const LONGEST_QUALIFIED: usize = 40;
+
+/// With the first `most_shares` of the names that its time went to.
+pub fn card(ui: &mut Ui, finding: &Finding, most_shares: usize, look: Look, asked: &mut Asked) {
+    let card = ui.scope_builder(UiBuilder::new().sense(Sense::CLICK), |ui| {
+        let is_pointed = ui.response().hovered();
+        let fill = if is_pointed { look.theme().raised.0 } else { ui.visuals().faint_bg_color };
+        Frame::new().fill(fill).corner_radius(4).inner_margin(8).show(ui, |ui| {
+            ui.style_mut().interaction.selectable_labels = false;
+            ui.spacing_mut().item_spacing.y = 3.0;
+            ui.set_width(ui.available_width());
+            let kind = finding.kind.replace('-', " ").replace("gpu", "GPU");
+            let head = format!("{kind} · {}", text::time(finding.cost_ns));
+            ui.label(RichText::new(head).font(medium(12.0)).color(ui.visuals().warn_fg_color));
+            ui.label(with_names(ui, &finding.text));
+            // One name is in the sentence already.
+            for share in finding.shares.iter().take(most_shares).filter(|_| finding.shares.len() > 1) {
+                let figures = format!("{}, {:.0}%", text::time(share.time_ns), 100.0 * share.share);
+                let row = bar_row(ui, look.colour_of(&share.name), &share.name, figures, share.share);
+                let tooltip = format!("{}\nClick to go to the longest.", text::short_name(&share.name));
+                asked.extend(is_clicked(row, tooltip).then(|| Action::go_to(share.example)));
+            }
+        });
+    });
+    let card = card.response.on_hover_cursor(CursorIcon::PointingHand);
+    if card.on_hover_text("Click to go to an example.").clicked() {
+        asked.push(Action::go_to(finding.example));
+    }
+    ui.add_space(3.0);
+}
+
+/// A name and its figures, on a bar as long as its `share`.
+pub fn bar_row(ui: &mut Ui, colour: Color32, name: &str, figures: String, share: f64) -> Response {
+    const INDENT: f32 = 13.0;
+    let behind = ui.painter().add(Shape::Noop);
+    let row = named_row(ui, colour, name, figures);
+    let bar = row.rect.with_min_x(row.rect.left() + INDENT);
+    let bar = bar.with_max_x(bar.left() + bar.width() * share.clamp(0.0, 1.0) as f32);
+    ui.painter()
+        .set(behind, Shape::rect_filled(bar, 2.0, ui.visuals().panel_fill.lerp_to_gamma(colour, 0.3)));
+    row
+}
+
+/// What stands between backticks is set off.
+fn with_names(ui: &Ui, sentence: &str) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    for (nth, part) in text::printable(sentence).split('`').enumerate() {
+        if nth % 2 == 0 {
+            let ink = ui.visuals().text_color().gamma_multiply(0.8);
+            job.append(part, 0.0, TextFormat::simple(regular(12.5), ink));
+        } else {
+            let name = text::short_name(part);
+            let name = text::unqualified(&name).filter(|_| name.len() > LONGEST_QUALIFIED).unwrap_or(&name);
+            job.append(name, 0.0, TextFormat::simple(medium(12.5), ui.visuals().strong_text_color()));
+        }
+    }
+    job
+}

@@ -1,0 +1,11 @@
+//! The parts that several panels are made of.
+
+pub mod calls;
+pub mod cards;
+pub mod describe;
+pub mod flame_canvas;
+pub mod histogram;
+pub mod rows;
+pub mod table;
+pub mod views;
+pub mod zoom;

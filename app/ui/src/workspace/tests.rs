@@ -1,0 +1,83 @@
+use tracescape_common::origin::Origin;
+use tracescape_common::theme::Look;
+use tracescape_core::TrackId;
+use tracescape_scene::projection::Room;
+use tracescape_scene::view::View;
+
+use super::Workspace;
+use crate::actions::Tab;
+use crate::dock_layout::DockLayout;
+use crate::tests::trace_of;
+
+const VERSION_1: &str = include_str!("../../golden/workspace-1.ron");
+
+fn view() -> View {
+    View::new(
+        trace_of((0..3).map(|tid| (tid, 0, 1_000, "a"))).into(),
+        Look::default(),
+        Room { pixels: [1000, 600], pixels_per_point: 1.0 },
+    )
+}
+
+#[test]
+fn the_golden_workspace_opens_whole_however_an_editor_saved_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("no extension");
+    let by_notepad = format!("\u{feff}// mine\r\n{}", VERSION_1.replace('\n', "\r\n"));
+    let in_utf16 = by_notepad.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [VERSION_1.into(), by_notepad.into_bytes(), in_utf16] {
+        std::fs::write(&path, bytes as Vec<u8>).unwrap();
+        assert!(Workspace::is_at(&path));
+        let (golden, mut view, mut dock_layout) =
+            (Workspace::load(&path).unwrap(), view(), DockLayout::default());
+        assert_eq!(golden.files, [folder.path().join("run a.json")]);
+        assert_eq!(golden.apply(&mut view.edit(), &mut dock_layout), None);
+        assert_eq!(
+            (view.rig.camera.centre.nanos, view.rig.camera.yaw, view.places.bookmarks[0].time.clone()),
+            (500, 0.5, 400..410)
+        );
+        assert_eq!(*view.read().scope().tracks, [1, 2].map(TrackId::new));
+        assert_eq!(dock_layout.shown().filter(|tab| [Tab::CALL_GRAPH, Tab::TRACKS].contains(tab)).count(), 2);
+
+        let second = Origin::Files(golden.compared_with.clone());
+        Workspace::of(&golden.origin(), Some(&second), golden.views.clone(), view.read(), &dock_layout)
+            .save(&path)
+            .unwrap();
+        assert_eq!(Workspace::load(&path).unwrap(), golden);
+        assert!(std::fs::read_to_string(&path).unwrap().contains(r#"files: ["run a.json"]"#));
+    }
+}
+
+#[test]
+fn a_bad_workspace_is_refused_with_its_cause_and_an_odd_one_is_survived() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("w.ron");
+    let load = |from: &str, to: &str| {
+        std::fs::write(&path, VERSION_1.replace(from, to)).unwrap();
+        Workspace::load(&path).map_err(|error| format!("{error:#}"))
+    };
+    for (from, to, cause) in [
+        ("version: 1", "version: 2, novelty: 5", "version 2"),
+        ("[Scene]", "[Scenery]", "no panel Scenery"),
+        ("hides", "hidez", "w.ron: 19:"),
+        ("[Scene]", "[Details]", "twice"),
+        ("Bookmarks], 1", "Bookmarks], 3", "no tab at 3"),
+        ("0.75", "NaN", "share"),
+        ("\n)", "", "w.ron: "),
+    ] {
+        assert!(load(from, to).unwrap_err().contains(cause), "{to}");
+    }
+    for (from, to) in [
+        ("200.0", "NaN"),
+        ("1.5", "-inf"),
+        ("500", "-9223372036854775808"),
+        ("Fixed(3)", "Fixed(99)"),
+        ("30.0", "NaN"),
+    ] {
+        let mut view = view();
+        load(from, to).unwrap().apply(&mut view.edit(), &mut DockLayout::default());
+        assert!(view.rig.projection(&view.rig.camera).clip_from_scene().is_finite(), "{to}");
+    }
+    let warning = load("thread 2", "gone").unwrap().apply(&mut view().edit(), &mut DockLayout::default());
+    assert_eq!(warning.unwrap(), "The trace lacks 1 track that it names.");
+}

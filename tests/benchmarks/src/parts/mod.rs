@@ -1,0 +1,67 @@
+//! The parts of the benchmark. Each fills one section of the manual.
+
+mod dataflow;
+mod gpu;
+mod growth;
+mod idle;
+mod import;
+mod lengths;
+mod otf2;
+mod steps;
+mod tracks;
+mod workbench;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::report::Section;
+use crate::setup::Setup;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Part {
+    /// Open time, frame time and memory, from 10^4 to 10^9 events
+    Lengths,
+    /// 100,000 tracks against 100
+    Tracks,
+    /// 500 MB of PyTorch's JSON, against serde_json and the peer
+    Import,
+    /// An OTF2 archive of 10^7 events, against otf2-print
+    Otf2,
+    /// The import of awkward traces, at ten times the size
+    Growth,
+    /// What a window costs while nothing happens
+    Idle,
+    /// The graph and analyses of a million skeleton calls
+    Dataflow,
+    /// Filters and statistics, at 10^8 events
+    Workbench,
+    /// Logical time, of 32,768 ranks
+    Steps,
+    /// The flight and the workbench on a hardware GPU
+    Gpu,
+}
+
+impl Part {
+    pub fn name(self) -> String {
+        self.to_possible_value().expect("none is skipped").get_name().to_owned()
+    }
+
+    pub fn suits(self, setup: &Setup) -> bool {
+        !matches!(self, Self::Gpu) || setup.machine.has_hardware_gpu()
+    }
+
+    pub fn measure(self, setup: &Setup) -> Result<Section> {
+        match self {
+            Self::Lengths => lengths::measure(setup),
+            Self::Tracks => tracks::measure(setup),
+            Self::Import => import::measure(setup),
+            Self::Otf2 => otf2::measure(setup),
+            Self::Growth => growth::measure(setup),
+            Self::Dataflow => dataflow::measure(setup),
+            Self::Workbench => workbench::measure(setup),
+            Self::Steps => steps::measure(setup),
+            Self::Gpu => gpu::measure(setup),
+            Self::Idle => idle::measure(setup),
+        }
+    }
+}

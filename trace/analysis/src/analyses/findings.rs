@@ -1,0 +1,43 @@
+//! `analyze findings`.
+
+use tracescape_core::{Error, Progress, Trace};
+
+use crate::analysis::{Analysis, Needs, Subject};
+use crate::dataflow::{self, Finding, Findings};
+use crate::report::Report;
+use crate::sheet::Value;
+
+#[derive(Clone, PartialEq, clap::Args)]
+pub struct FindingsAnalysis;
+
+impl Analysis for FindingsAnalysis {
+    const NAME: &str = "findings";
+    const ABOUT: &str = "What is worth attention, most costly first";
+    const NEEDS: Needs = Needs::TimelineOrDataflow;
+
+    type Answer = Findings;
+
+    fn run(&self, Subject { scope, dataflow, .. }: &Subject, progress: &Progress) -> Result<Findings, Error> {
+        let (trace, time) = (&*scope.trace, &scope.time);
+        let of_dataflow = dataflow.as_ref().map_or_else(Vec::new, |graph| {
+            let (fusion, transfers) =
+                (dataflow::fusion(trace, graph, time), dataflow::transfers(graph, time));
+            dataflow::findings(trace, graph, &fusion, &transfers, time).findings
+        });
+        crate::findings::findings(scope, of_dataflow, progress)
+    }
+
+    fn report(&self, Findings { findings }: &Findings, _: &Trace) -> Report {
+        if findings.is_empty() {
+            return Report::default().line("No findings.");
+        }
+        let row = |finding: &Finding| {
+            [
+                Value::time(finding.cost_ns),
+                Value::Text(finding.kind.into()),
+                Value::Text(finding.text.clone()),
+            ]
+        };
+        Report::default().table_of(usize::MAX, ["cost", "kind", "finding"], findings.iter().map(row))
+    }
+}

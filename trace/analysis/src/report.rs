@@ -1,0 +1,137 @@
+//! A result as a terminal shows it, or as JSON.
+
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+use serde::Serialize;
+use tracescape_core::text;
+
+use crate::sheet::{Column, Sheet, Value};
+
+/// How many rows a table shows, unless it is told otherwise.
+pub const LISTED: usize = 40;
+
+/// Paragraphs of facts and tables, in the order in which they are added.
+#[derive(Default)]
+pub struct Report {
+    text: String,
+    /// The last line is the heading of what comes next.
+    has_heading: bool,
+}
+
+impl Report {
+    /// It goes on with the last paragraph.
+    pub fn line(mut self, line: impl AsRef<str>) -> Self {
+        self.text.extend([&text::printable(line.as_ref()), "\n"]);
+        self
+    }
+
+    pub fn heading(mut self, title: impl AsRef<str>) -> Self {
+        self.begin_paragraph();
+        Self { has_heading: true, ..self.line(title) }
+    }
+
+    pub fn facts<'a>(self, facts: impl IntoIterator<Item = (&'a str, String)>) -> Self {
+        self.aligned(facts.into_iter().map(|(name, value)| vec![name.to_owned(), text::printable(&value)]), 0)
+    }
+
+    /// Of the first [`LISTED`] rows.
+    pub fn table<const N: usize>(
+        self,
+        titles: [&str; N],
+        rows: impl IntoIterator<Item = [Value; N], IntoIter: ExactSizeIterator>,
+    ) -> Self {
+        self.table_of(LISTED, titles, rows)
+    }
+
+    pub fn table_of<const N: usize>(
+        self,
+        most: usize,
+        titles: [&str; N],
+        rows: impl IntoIterator<Item = [Value; N], IntoIter: ExactSizeIterator>,
+    ) -> Self {
+        let (mut rows, columns) = (rows.into_iter(), titles.map(|title| Column::new(title, "")).into());
+        let listed = Sheet { columns, rows: rows.by_ref().take(most).map(Vec::from).collect() };
+        self.sheet(most, &listed).rest(rows.len())
+    }
+
+    /// The figures come first, since names are of any length. Without rows, it is left out.
+    pub fn sheet(self, most: usize, Sheet { columns, rows }: &Sheet) -> Self {
+        let Some(first) = rows.first() else { return Self { has_heading: false, ..self } };
+        let mut order: Vec<usize> = (0..columns.len()).collect();
+        order.sort_by_key(|&at| first[at].words().map(|_| !columns[at].is_narrow));
+        let titles = order.iter().map(|&at| text::printable(&columns[at].title)).collect();
+        let listed = rows.iter().take(most).map(|row| order.iter().map(|&at| row[at].text()).collect());
+        let figures = first.iter().filter(|value| value.words().is_none()).count();
+        self.aligned([titles].into_iter().chain(listed), figures).rest(rows.len().saturating_sub(most))
+    }
+
+    /// Says how many were left out, if any.
+    pub fn rest(self, more: usize) -> Self {
+        if more == 0 {
+            self
+        } else {
+            self.line(format!("and {} more, which --json lists", text::count(more as u64)))
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn begin_paragraph(&mut self) {
+        if !std::mem::take(&mut self.has_heading) && !self.text.is_empty() {
+            self.text.push('\n');
+        }
+    }
+
+    /// The first `figures` columns stand to the right.
+    fn aligned(mut self, rows: impl Iterator<Item = Vec<String>>, figures: usize) -> Self {
+        let mut table = Table::new();
+        table.load_style(presets::NOTHING).add_rows(rows);
+        for (at, column) in table.column_iter_mut().enumerate() {
+            column.set_padding((0, 2));
+            column.set_cell_alignment(if at < figures { CellAlignment::Right } else { CellAlignment::Left });
+        }
+        self.begin_paragraph();
+        self.text.extend([&table.trim_fmt(), "\n"]);
+        self
+    }
+}
+
+/// JSON lets DEL and the C1 controls stand as they are, and a terminal obeys some of those.
+struct WithoutControls;
+
+impl serde_json::ser::Formatter for WithoutControls {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        out.write_all(text::escaped(fragment).as_bytes())
+    }
+}
+
+pub fn write_json(result: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    result.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, WithoutControls))?;
+    writeln!(out)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_stand_before_names_of_any_width_and_what_is_cut_is_counted() {
+        let rows = [("行列", 1_500), ("a\u{1b}b", 7), ("c", 1)]
+            .map(|(name, count)| [Value::Text(name.into()), Value::Count(count)]);
+        let report = Report::default().facts([("a", "1".into()), ("long", "2".into())]).table_of(
+            2,
+            ["name", "count"],
+            rows,
+        );
+        let escaped = text::printable("a\u{1b}b");
+        assert_eq!(
+            report.text(),
+            format!(
+                "a     1\nlong  2\n\ncount  name\n1,500  行列\n    7  {escaped}\nand 1 more, which --json lists\n"
+            )
+        );
+    }
+}
