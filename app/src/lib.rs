@@ -10,6 +10,7 @@ use std::process::ExitCode;
 
 use bevy::app::App;
 use clap::{CommandFactory, Parser};
+use tracescape_analysis::corrections::Corrections;
 use tracescape_cli::options::parse_recording;
 use tracescape_cli::options::parse_view_file;
 use tracescape_cli::options::{Input, Limits, bad_usage};
@@ -75,17 +76,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, extend: impl FnOnce(&m
     }
 
     tracescape_cli::run(|| {
-        let opener = cli.limits.opener();
+        let corrections = cli.limits.corrections();
+        let opener = cli.limits.opener(&corrections);
         match cli.command {
             _ if cli.reference.is_wanted() => cli.reference.print(Cli::command()),
             Some(command) => command.run(&opener),
-            None => window::run(cli.start(opener), extend),
+            None => window::run(cli.start(opener, corrections), extend),
         }
     })
 }
 
 impl Cli {
-    fn start(self, opener: Opener) -> window::Start {
+    fn start(self, opener: Opener, corrections: Corrections) -> window::Start {
         let inputs = [&self.files[..], &self.compare].concat();
         if let Some(Err(error)) =
             self.record.as_ref().map(|path| tracescape_common::outputs::spare_named(&inputs, path))
@@ -99,6 +101,6 @@ impl Cli {
         actions.extend((input.demo || !input.files.is_empty()).then(|| Action::Open(input.origin())));
         actions
             .extend((!self.compare.is_empty()).then_some(Action::CompareWith(Origin::Files(self.compare))));
-        window::Start { opener, actions, record: self.record, sources: self.sources }
+        window::Start { opener, corrections, actions, record: self.record, sources: self.sources }
     }
 }

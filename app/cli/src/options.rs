@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::Args;
+use tracescape_analysis::clocks::ClockMode;
+use tracescape_analysis::corrections::Corrections;
 use tracescape_analysis::filter::{Query, RoleRule, Scope};
 use tracescape_common::origin::Origin;
 use tracescape_common::settings::Settings;
@@ -35,10 +37,20 @@ pub struct Limits {
     /// Give the slices that a query keeps another role, such as 'wait:name=spin_lock'. It may be repeated
     #[arg(long, global = true, value_name = "ROLE:QUERY", help_heading = "Input")]
     role: Vec<RoleRule>,
+    /// What to do where the ranks' clocks disagree
+    #[arg(long, global = true, value_name = "MODE", default_value = "aligned", help_heading = "Input")]
+    clocks: ClockMode,
 }
 
 impl Limits {
-    pub fn opener(&self) -> Opener {
+    pub fn corrections(&self) -> Corrections {
+        Corrections {
+            roles: saved_rules().into_iter().chain(self.role.clone()).collect(),
+            clocks: self.clocks,
+        }
+    }
+
+    pub fn opener(&self, corrections: &Corrections) -> Opener {
         let own = std::env::var_os("TRACESCAPE_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let usual = || Some(directories::ProjectDirs::from("", "", "tracescape")?.cache_dir().to_owned());
         Opener {
@@ -46,9 +58,7 @@ impl Limits {
             folder: own.or_else(usual),
             uses_cache: !self.no_cache,
             time_unit: self.time_unit,
-            correction: Some(RoleRule::correction(
-                saved_rules().into_iter().chain(self.role.clone()).collect(),
-            )),
+            correction: Some(corrections.hook()),
         }
     }
 }

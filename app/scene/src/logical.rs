@@ -17,6 +17,7 @@ use crate::colouring::Colouring;
 use crate::document::Document;
 use crate::layers::MAX_BUNDLES;
 
+use crate::marks::Marks;
 use crate::overview::Overview;
 use crate::projection::Room;
 use crate::selection::Selection;
@@ -52,8 +53,8 @@ pub struct Lateness {
 }
 
 impl Lateness {
-    pub fn of(trace: Arc<Trace>, progress: &Progress) -> Result<Self, Error> {
-        let structure = logical::structure(&Scope::whole(trace), progress)?;
+    pub fn of(scope: &Scope, progress: &Progress) -> Result<Self, Error> {
+        let structure = logical::structure(scope, progress)?;
         let mut steps = vec![(StepLateness::default(), 0_u32); structure.steps as usize];
         for (index, event) in structure.events.iter().enumerate() {
             let (step, count) = &mut steps[event.step as usize];
@@ -75,7 +76,10 @@ impl Lateness {
     /// None leaves it to the number of timelines.
     pub fn staging(&self, rows: Option<Rows>, progress: &Progress) -> anyhow::Result<Staging> {
         let timelines = self.structure.timelines.len();
-        anyhow::ensure!(timelines > 0, "the trace has no messages or collectives, so it has no logical time");
+        anyhow::ensure!(
+            timelines > 0,
+            "there are no messages or collectives in this time and on these tracks"
+        );
         Ok(match rows.unwrap_or(if timelines > MAX_SINGLE_ROWS { Rows::Clusters } else { Rows::Ranks }) {
             Rows::Ranks => Staging::of_timelines(self.structure.clone()),
             Rows::Clusters => Staging::of_clusters(self.structure.clone(), progress)?,
@@ -145,6 +149,26 @@ impl Lateness {
         view.style.shows_flows = (1..=MAX_BUNDLES).contains(&staged.flows().len());
         view.marking.callout = self.worst.first().and_then(|&event| self.callout(staging, staged, event));
         view
+    }
+
+    /// The marks of the physical trace, on the events of the staged one.
+    pub fn marks(&self, staging: &Staging, staged: &Trace, physical: &Marks) -> Marks {
+        let event_of = |(time, id): &(Range<Nanos>, SliceId)| {
+            let event = self.structure.event_at(id.track, time.start.midpoint(time.end))?;
+            (self.structure.events[event].start <= time.end).then_some(event)
+        };
+        let mut events: Vec<usize> = physical.slices.iter().filter_map(event_of).collect();
+        events.dedup();
+        // Finding an event's cluster takes a search.
+        let events = paging::sample(
+            0..events.len(),
+            if staging.is_clustered() { MAX_FLYING } else { events.len().max(1) },
+        )
+        .map(|at| events[at]);
+        let ids = events.filter_map(|event| staging.slice_of(staged, event));
+        let mut slices: Vec<_> = ids.map(|id| (Selection::Slice(id).time(staged), id)).collect();
+        slices.sort_by_key(|(time, _)| time.end);
+        Marks { kind: physical.kind, slices, parts: Default::default() }
     }
 
     pub fn callout(&self, staging: &Staging, staged: &Trace, event: usize) -> Option<(SliceId, String)> {

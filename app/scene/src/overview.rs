@@ -25,6 +25,9 @@ pub struct Overview {
     /// Of skeletons.
     pub calls: u64,
     pub has_messages: bool,
+    /// Several ranks that communicate.
+    pub has_ranks: bool,
+    pub has_gpus: bool,
     /// It has messages or collectives.
     pub communicates: bool,
 }
@@ -51,6 +54,8 @@ impl Overview {
             label_counts: label_counts.into(),
             calls: tracescape_analysis::dataflow::call_count(trace),
             has_messages: tracescape_analysis::communication::has_messages(trace),
+            has_ranks: tracescape_analysis::communication::has_ranks(trace),
+            has_gpus: trace.labels().any(|label| trace.is_on_gpu(label)),
             communicates: tracescape_analysis::logical::has_communication(trace),
         })
     }

@@ -7,7 +7,7 @@ use tracescape_shaders::Lane;
 
 /// How many flows a selection shows, and how many slices inside it are asked for theirs.
 pub(super) const MAX_FLOWS: usize = 300;
-const MAX_CALLERS: usize = 6;
+
 const MAX_INNER_FLOWS: usize = 40;
 const MAX_INNER_SLICES: usize = 20_000;
 
@@ -72,7 +72,7 @@ impl Selection {
     }
 }
 
-/// The nearest slices that enclose it, innermost first.
+/// The slices that enclose it, innermost first.
 pub fn around(trace: &Trace, id: SliceId) -> Vec<SliceId> {
     let (track, inner) = (trace.track(id.track), trace.slice(id));
     let enclosing = |layer: Layer| {
@@ -80,5 +80,5 @@ pub fn around(trace: &Trace, id: SliceId) -> Vec<SliceId> {
         (track.row(layer).get(index).end >= inner.end).then(|| SliceId::new(id.track, layer, index))
     };
     let above = if let Layer::Depth(depth) = id.layer { depth } else { track.rows().len() as u32 };
-    (0..above).rev().map(Layer::Depth).filter_map(enclosing).take(MAX_CALLERS).collect()
+    (0..above).rev().map(Layer::Depth).filter_map(enclosing).collect()
 }

@@ -47,7 +47,16 @@ pub fn measure(
         texture: *texture,
     };
     let runs = vec![run];
-    let state = State { runs, loads: Vec::new(), link: *link, logical, view_files, settings, seconds: 0.0 };
+    let state = State {
+        runs,
+        loads: Vec::new(),
+        link: *link,
+        logical,
+        view_files,
+        settings,
+        clocks: Default::default(),
+        seconds: 0.0,
+    };
     let (context, mut panels, mut times) = (egui::Context::default(), Panels::default(), Vec::new());
     context.add_plugin(Lettering::default());
     while times.len() < FRAMES {

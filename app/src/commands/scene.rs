@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use tracescape_analysis::filter::Scope;
 use tracescape_cli::terminal;
 use tracescape_common::theme::Look;
 use tracescape_scene::document::Document;
@@ -57,7 +58,7 @@ impl LogicalView {
                 return Ok((scene(physical, view)?, None));
             }
             let start = Instant::now();
-            let lateness = Lateness::of(physical.trace.clone(), progress)?;
+            let lateness = Lateness::of(&Scope::whole(physical.trace.clone()), progress)?;
             let structure_ms = milliseconds_since(start);
             lateness.structure.warning().iter().for_each(|warning| terminal::warn(warning));
             let staging = lateness.staging(self.logical, progress)?;

@@ -31,6 +31,9 @@ fn work_out(mut runs: Runs, mut shell: ResMut<Global<Shell>>) {
             insights.explain(document, &mut view);
             insights.follow_trail(document, &mut view, &mut shell.notices);
         }
+        if pane != Pane::Logical {
+            insights.follow_wait(document, &mut view);
+        }
         // The picture comes first.
         if pane == Pane::First && picture.is_final {
             insights.diagnose(document, view.read());

@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use bevy::window::RequestRedraw;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 use egui::{LayerId, Ui, UiBuilder};
+use tracescape_analysis::corrections::Corrections;
 use tracescape_scene::document::Document;
 use tracescape_scene::styled::Styled;
 use tracescape_ui::actions::Pane;
@@ -43,6 +44,7 @@ pub struct Surroundings<'w, 's> {
     logical: Res<'w, Global<LogicalTime>>,
     view_files: Res<'w, Global<ViewFiles>>,
     preferences: Res<'w, Preferences>,
+    corrections: Res<'w, Global<Corrections>>,
     pace: Res<'w, Pace>,
 }
 
@@ -61,6 +63,7 @@ impl Surroundings<'_, '_> {
             logical: &self.logical,
             view_files: &self.view_files,
             settings: &self.preferences.settings,
+            clocks: self.corrections.clocks,
             seconds: self.pace.seconds,
         }
     }

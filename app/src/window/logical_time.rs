@@ -30,10 +30,10 @@ fn act(mut actions: MessageReader<Sent>, mut logical: ResMut<Global<LogicalTime>
     }
 }
 
-fn forget_outdated(world: &mut World) {
-    let trace = entities::document_in(world, Pane::First).map(|document| document.trace.clone());
-    if world.resource_mut::<Global<LogicalTime>>().keep_to(trace.as_ref()) {
-        entities::close(world, Pane::Logical);
+fn forget_outdated(mut logical: ResMut<Global<LogicalTime>>, mut runs: Runs, mut commands: Commands) {
+    let physical = runs.get(Pane::First);
+    if logical.keep_to(physical.as_ref().map(|run| run.view.read())) {
+        commands.queue(|world: &mut World| entities::close(world, Pane::Logical));
     }
 }
 

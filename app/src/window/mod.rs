@@ -36,6 +36,7 @@ use bevy::render::RenderPlugin;
 use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::window::WindowResolution;
 use bevy_egui::EguiPlugin;
+use tracescape_analysis::corrections::Corrections;
 use tracescape_formats::Opener;
 use tracescape_ui::actions::Action;
 use tracescape_ui::shell::Shell;
@@ -46,6 +47,8 @@ pub const NO_WAYLAND: &str = "/dev/null";
 /// What the command line asks of the window.
 pub struct Start {
     pub opener: Opener,
+    /// Those that the opener applies.
+    pub corrections: Corrections,
     pub actions: Vec<Action>,
     pub record: Option<PathBuf>,
     pub sources: Option<PathBuf>,
@@ -72,6 +75,7 @@ pub fn run(start: Start, extend: impl FnOnce(&mut App)) -> anyhow::Result<()> {
     let mut app = App::new();
     app.add_plugins((bevy, EguiPlugin { bindless_mode_array_size: None }))
         .insert_resource(parts::Global(start.opener))
+        .insert_resource(parts::Global(start.corrections))
         .insert_resource(profiling::Recording::new(start.record))
         .add_plugins((
             parts::plugin,

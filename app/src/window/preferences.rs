@@ -1,11 +1,11 @@
 //! Keeps the settings, saves them when they change, and dresses the window in them.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use bevy::prelude::*;
 use bevy_egui::EguiContexts;
-use tracescape_analysis::filter::RoleRule;
+use tracescape_analysis::clocks::ClockMode;
+use tracescape_analysis::corrections::Corrections;
 use tracescape_common::settings::Settings;
 use tracescape_common::theme::Look;
 use tracescape_formats::Opener;
@@ -46,6 +46,7 @@ fn act(
     mut actions: MessageReader<Sent>,
     mut preferences: ResMut<Preferences>,
     mut opener: ResMut<Global<Opener>>,
+    mut corrections: ResMut<Global<Corrections>>,
     mut runs: Runs,
     waker: Res<Waker>,
 ) {
@@ -59,19 +60,23 @@ fn act(
                 else {
                     continue;
                 };
-                let corrections = [opener.correction.take(), Some(RoleRule::correction(vec![rule]))];
-                opener.correction = Some(Arc::new(move |trace| {
-                    corrections.iter().flatten().for_each(|correct| correct(trace))
-                }));
+                corrections.roles.push(rule);
                 let query = |rule: &str| rule.split_once(':').map(|(_, query)| query.to_owned());
                 preferences.settings.roles.retain(|old| query(old) != query(text));
                 preferences.settings.roles.push(text.clone());
-                waker.send(Action::Reload);
-                runs.get(Pane::Second)
-                    .into_iter()
-                    .for_each(|run| waker.send(Action::CompareWith(run.document.origin.clone())));
+            }
+            Action::ToggleClocks => {
+                let is_aligned = corrections.clocks == ClockMode::Aligned;
+                corrections.clocks = if is_aligned { ClockMode::Recorded } else { ClockMode::Aligned };
             }
             _ => {}
+        }
+        if matches!(action, Action::AddRoleRule(_) | Action::ToggleClocks) {
+            opener.correction = Some(corrections.hook());
+            waker.send(Action::Reload);
+            runs.get(Pane::Second)
+                .into_iter()
+                .for_each(|run| waker.send(Action::CompareWith(run.document.origin.clone())));
         }
     }
 }

@@ -25,6 +25,9 @@ impl Tab {
     pub const FLAME: Self = Self("Flame");
     pub const CALL_GRAPH: Self = Self("CallGraph");
     pub const FINDINGS: Self = Self("Findings");
+    pub const CAUSES: Self = Self("Causes");
+    pub const GPU: Self = Self("Gpu");
+    pub const STEPS: Self = Self("Steps");
     pub const VIEWS: Self = Self("Views");
     pub const COMPARE: Self = Self("Compare");
     pub const GRAPH: Self = Self("Graph");
@@ -89,6 +92,10 @@ pub enum Action {
     ToggleColourBlind,
     /// It is kept in the settings, and the open runs are read again with it.
     AddRoleRule(String),
+    /// Between aligned and recorded. The open runs are read again.
+    ToggleClocks,
+    /// To the next step of the run, or by -1 to the one before.
+    WalkSteps(isize),
     ExportGraph,
     UseSources(PathBuf),
     Views(ViewsAction),

@@ -21,8 +21,9 @@ pub struct Command {
 
 pub const ZOOM_WHEEL: &str = if cfg!(target_os = "macos") { "Cmd+wheel" } else { "Ctrl+wheel" };
 
+pub const LOGICAL_TIME: &str = "Logical time";
 pub const MENUS: [&str; 9] =
-    ["File", "View", "Find", "Tracks", "Aggregate", "Panels", "Program", "Steps", "Help"];
+    ["File", "View", "Find", "Tracks", "Aggregate", "Panels", "Program", LOGICAL_TIME, "Help"];
 
 pub const fn key(key: Key) -> Option<KeyboardShortcut> {
     Some(KeyboardShortcut::new(Modifiers::NONE, key))
@@ -70,6 +71,9 @@ pub static COMMANDS: &[Command] = {
         command("View", "3D: from the front", key(Key::Num3), View(V::ViewFrom(Preset::Front))),
         command("View", "Play or stop", key(Key::Space), View(V::TogglePlayback)),
         command("View", "Deselect or back out", key(Key::Escape), Action::Escape),
+        command("View", "Next step", ctrl(Key::PageDown), Action::WalkSteps(1)),
+        command("View", "Previous step", ctrl(Key::PageUp), Action::WalkSteps(-1)),
+        command("View", "Align the ranks' clocks", None, Action::ToggleClocks),
         command("View", "Light theme", None, Action::ToggleTheme),
         command("View", "Colour-blind palette", None, Action::ToggleColourBlind),
         command("Find", "Find or filter", ctrl(Key::F), Action::Find),
@@ -108,12 +112,17 @@ pub static COMMANDS: &[Command] = {
         command("Aggregate", "Outermost slices only", None, View(V::SetStack(Stack::Folded(0)))),
         command("Aggregate", "All depths", None, View(V::SetStack(Stack::All))),
         command("Aggregate", "Automatic folding", key(Key::Num9), View(V::SetStack(Stack::Auto))),
-        command("Steps", "Switch between physical and logical time", key(Key::O), Logical(Toggle)),
-        command("Steps", "Go to where the delay began", key(Key::Backspace), Logical(ToOrigin)),
-        command("Steps", "A row for each cluster of ranks", None, Logical(ShowRows(Rows::Clusters))),
-        command("Steps", "A row for each rank", None, Logical(ShowRows(Rows::Ranks))),
-        command("Steps", "Colour by lateness", None, View(V::ColourBy(Colouring::Lateness))),
-        command("Steps", "Colour by the delay made there", None, View(V::ColourBy(Colouring::Differential))),
+        command(LOGICAL_TIME, "Switch between physical and logical time", key(Key::O), Logical(Toggle)),
+        command(LOGICAL_TIME, "Go to where the delay began", key(Key::Backspace), Logical(ToOrigin)),
+        command(LOGICAL_TIME, "A row for each cluster of ranks", None, Logical(ShowRows(Rows::Clusters))),
+        command(LOGICAL_TIME, "A row for each rank", None, Logical(ShowRows(Rows::Ranks))),
+        command(LOGICAL_TIME, "Colour by lateness", None, View(V::ColourBy(Colouring::Lateness))),
+        command(
+            LOGICAL_TIME,
+            "Colour by the delay made there",
+            None,
+            View(V::ColourBy(Colouring::Differential)),
+        ),
         command("Panels", "Analyse the whole trace", None, View(V::Analyse(Extent::All))),
         command("Panels", "Analyse the time in view", None, View(V::Analyse(Extent::InView))),
         command("Panels", "Analyse the selected range or slice", None, View(V::Analyse(Extent::Selection))),
@@ -147,7 +156,7 @@ impl Command {
     }
 
     pub fn needs_messages(&self) -> bool {
-        self.menu == "Steps"
+        self.menu == LOGICAL_TIME
     }
 
     pub fn needs_second_run(&self) -> bool {
@@ -163,6 +172,7 @@ impl Command {
                 self.action,
                 A::View(_)
                     | A::Mark(_)
+                    | A::WalkSteps(_)
                     | A::Reload
                     | A::Close
                     | A::Find

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use egui::{Pos2, TextureId, Ui, vec2};
 use tracescape_analysis::analysis::Analysis;
 use tracescape_analysis::analysis::Subject;
+use tracescape_analysis::clocks::ClockMode;
 use tracescape_analysis::filter::Scope;
 use tracescape_common::origin::Origin;
 use tracescape_common::settings::Settings;
@@ -53,6 +54,7 @@ pub struct State<'a> {
     pub logical: &'a LogicalTime,
     pub view_files: &'a ViewFiles,
     pub settings: &'a Settings,
+    pub clocks: ClockMode,
     /// How long this frame counts as, for whatever moves.
     pub seconds: f64,
 }

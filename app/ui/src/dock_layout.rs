@@ -4,6 +4,7 @@ use anyhow::ensure;
 use egui_dock::{DockState, Node, NodeIndex, NodePath, Split, SurfaceIndex, Tree};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tracescape_scene::overview::Overview;
 
 use crate::actions::Tab;
 use crate::panel::{Opens, Place};
@@ -37,13 +38,14 @@ fn home(tab: Tab) -> (Split, f32) {
 
 pub struct DockLayout {
     pub(crate) dock: DockState<Tab>,
-    has_messages: bool,
+    /// The panels that suit the open trace, and come along with the workbench.
+    offered: Vec<Opens>,
 }
 
 impl Default for DockLayout {
     /// The details show from the start: if a click opened them, the picture would move under it.
     fn default() -> Self {
-        let mut dock_layout = Self { dock: DockState::new(vec![Tab::SCENE]), has_messages: false };
+        let mut dock_layout = Self { dock: DockState::new(vec![Tab::SCENE]), offered: Vec::new() };
         dock_layout.show(Tab::DETAILS);
         dock_layout
     }
@@ -74,8 +76,13 @@ impl DockLayout {
     }
 
     /// Whether the Messages panel opens with the rest of the workbench.
-    pub fn offer_messages(&mut self, has_messages: bool) {
-        self.has_messages = has_messages;
+    pub fn offer(&mut self, overview: &Overview) {
+        let all = [
+            (Opens::WithMessages, overview.has_messages),
+            (Opens::WithRanks, overview.has_ranks),
+            (Opens::WithGpus, overview.has_gpus),
+        ];
+        self.offered = all.into_iter().filter_map(|(opens, suits)| suits.then_some(opens)).collect();
     }
 
     /// The one that stays open.
@@ -99,7 +106,7 @@ impl DockLayout {
         let comes_along = |place: Place| match place {
             Place::Workbench(Opens::Always) => true,
             Place::Workbench(Opens::WithTimeline) => has_timeline,
-            Place::Workbench(Opens::WithMessages) => has_timeline && self.has_messages,
+            Place::Workbench(opens) => has_timeline && self.offered.contains(&opens),
             _ => false,
         };
         let along = PANELS.iter().filter(|panel| opens_workbench && comes_along(panel.about.place));
@@ -226,6 +233,6 @@ impl From<&Docked> for DockLayout {
     fn from(docked: &Docked) -> Self {
         let mut state = DockState::new(vec![Tab::SCENE]);
         docked.build(state.main_surface_mut(), NodeIndex::root());
-        Self { dock: state, has_messages: false }
+        Self { dock: state, offered: Vec::new() }
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tracescape_analysis::analyses::critical_path::CriticalPathAnalysis;
 use tracescape_analysis::analysis::Subject;
+use tracescape_analysis::causes::Chain;
 use tracescape_analysis::dataflow::Findings;
 use tracescape_analysis::filter::Scope;
 use tracescape_analysis::findings::findings;
@@ -12,15 +13,16 @@ use tracescape_analysis::views::Catalogue;
 use tracescape_common::job::MOMENT;
 use tracescape_common::memo::Memo;
 use tracescape_core::model::Busy;
-use tracescape_core::{Error, Nanos, Progress};
+use tracescape_core::{Error, Nanos, Progress, Role, SliceId};
 use tracescape_scene::document::Document;
 use tracescape_scene::marks::{Marked, Marks};
 use tracescape_scene::view::{ViewMut, ViewRef};
 
+use crate::diagnosis::Diagnosis;
 use crate::explanation::{Explanation, MAX_CALLS};
 use crate::notices::Notices;
 
-/// The window looks through no more slices unasked: it takes all cores for a second or so.
+/// Of more slices, the details list the ready sums and not the statistics.
 pub const MAX_SLICES: u64 = 5_000_000;
 
 /// Something worked out from a scope. The key holds whatever else it depends on.
@@ -46,6 +48,9 @@ pub fn inquire<Key: Clone + PartialEq, Answer: Send + 'static>(
 pub struct Insights {
     pub explanation: Memo<Nanos, Explanation>,
     pub findings: Memo<Nanos, Findings>,
+    pub diagnosis: Memo<Nanos, Diagnosis>,
+    /// For a selected slice.
+    chain: Memo<(Nanos, SliceId), Option<Arc<Chain>>>,
     /// Unless the overview came with it.
     busy: Memo<Nanos, Arc<Busy>>,
     /// Set while the scene is to mark the critical path of a trace without dataflow.
@@ -57,11 +62,6 @@ pub struct Insights {
 /// While the view follows a growing trace, each state would be outdated before it was explained.
 pub fn is_followed(document: &Document, view: ViewRef) -> bool {
     document.is_live && view.rig.follows
-}
-
-/// A dataflow's findings come with its explanation, which takes longer than the rest would.
-pub fn is_diagnosed_unasked(document: &Document) -> bool {
-    document.overview.summary.slices <= MAX_SLICES || expects_dataflow(document)
 }
 
 fn expects_dataflow(document: &Document) -> bool {
@@ -88,21 +88,46 @@ impl Insights {
         }
     }
 
-    /// Works out the findings of the whole trace.
+    /// Works out the summary and the findings of the whole trace.
     pub fn diagnose(&mut self, document: &Document, view: ViewRef) {
         let (trace, duration) = (document.trace.clone(), document.trace.duration());
+        if is_steady(document, view) && trace.has_timeline() {
+            let whole =
+                Subject { cache: document.answers.clone(), ..Subject::new(Scope::whole(trace.clone())) };
+            self.diagnosis
+                .ask(&duration, Duration::ZERO, move |progress| Ok(Diagnosis::of(&whole, progress)?));
+        }
         let lacks_dataflow = expects_dataflow(document) && !self.explanation.answers(&duration);
-        if !is_steady(document, view)
-            || !is_diagnosed_unasked(document)
-            || lacks_dataflow
-            || self.findings.answers(&duration)
-        {
+        if !is_steady(document, view) || lacks_dataflow || self.findings.answers(&duration) {
             return;
         }
         let of_dataflow = self.explanation.answer().map(|known| known.findings.findings.clone());
         self.findings.ask(&duration, Duration::ZERO, move |progress| {
             Ok(findings(&Scope::whole(trace), of_dataflow.unwrap_or_default(), progress)?)
         });
+    }
+
+    /// Gives the view the chain of causes of its selection.
+    pub fn follow_wait(&mut self, document: &Document, view: &mut ViewMut) {
+        let trace = document.trace.clone();
+        let may_wait = |id: &SliceId| {
+            !matches!(trace.role(trace.slice(*id).label), Role::Work | Role::Launch | Role::Annotation)
+        };
+        let call = view
+            .read()
+            .selected_slice()
+            .filter(|_| document.overview.has_ranks && is_steady(document, view.read()));
+        let chain = call.filter(may_wait).and_then(|call| {
+            let question = (trace.duration(), call);
+            let is_known = self
+                .chain
+                .ask(&question, MOMENT, move |progress| Ok(Chain::of(&trace, call, progress)?.map(Arc::new)));
+            self.chain.answer().filter(|_| is_known)?.clone()
+        });
+        if chain.as_ref().map(Arc::as_ptr) != view.marking.chain.as_ref().map(Arc::as_ptr) {
+            view.marking.chain = chain;
+            view.revision.advance();
+        }
     }
 
     /// Works out how busy the tracks of a large trace are, where its file does not say.

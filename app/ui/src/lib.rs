@@ -6,6 +6,7 @@
 pub mod actions;
 pub mod commands;
 pub mod context;
+pub mod diagnosis;
 pub mod dock_layout;
 pub mod explanation;
 pub mod insights;

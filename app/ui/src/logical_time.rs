@@ -1,19 +1,21 @@
 //! Logical time beside physical time: its working out, the switch, and the selection that both share.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tracescape_analysis::filter::Scope;
 use tracescape_analysis::logical::staging::{STEP, Staging};
 use tracescape_common::job::{Job, Outcome, Reporter};
 use tracescape_common::memo::Same;
-use tracescape_core::Trace;
+use tracescape_core::Nanos;
 use tracescape_scene::colouring::Colouring;
 use tracescape_scene::document::Document;
 use tracescape_scene::logical::{self, Flight, Lateness, Rows};
 use tracescape_scene::marks::{Marked, Marks};
 use tracescape_scene::selection::Selection;
 use tracescape_scene::styled::Styled;
-use tracescape_scene::view::{PlaceAction, Revision, View, ViewAction, ViewMut};
+use tracescape_scene::view::{Extent, PlaceAction, Revision, View, ViewAction, ViewMut, ViewRef};
 use tracescape_scene::visible::VisibleSet;
 use tracescape_shaders::Gpu;
 
@@ -39,7 +41,11 @@ pub struct Times<'a> {
 #[derive(Default)]
 pub struct LogicalTime {
     /// What all the rest is of.
-    trace: Option<Same<Trace>>,
+    scope: Option<Scope>,
+    /// A range that was dragged in logical time itself, which must not lay it out anew.
+    own_range: Option<Range<Nanos>>,
+    /// The physical view's marks, as the logical one last took them on.
+    marks: Option<Same<Marks>>,
     pub is_on: bool,
     /// A panel shows the lateness, so it is worked out even in physical time.
     pub is_watched: bool,
@@ -70,14 +76,34 @@ fn state_of(view: &ViewMut) -> (Option<Selection>, Revision) {
 }
 
 impl LogicalTime {
-    /// Starts over if it was of another trace, and tells whether it did.
-    pub fn keep_to(&mut self, trace: Option<&Arc<Trace>>) -> bool {
-        let trace = trace.cloned().map(Same);
-        let is_outdated = self.trace != trace;
-        if is_outdated {
-            tracescape_common::job::discard(std::mem::replace(self, Self { trace, ..Self::default() }));
+    /// Follows the physical view's trace, range and shown tracks. Tells whether it had to start over.
+    pub fn keep_to(&mut self, physical: Option<ViewRef>) -> bool {
+        let scope = physical.map(|view| {
+            let scope =
+                Scope { matcher: Arc::default(), tracks: view.layout().tracks.clone(), ..view.scope() };
+            let is_own = view.selected.focus.extent() == Extent::InView
+                || self.own_range.as_ref() == Some(&scope.time);
+            match self
+                .scope
+                .as_ref()
+                .filter(|known| self.is_on && is_own && Arc::ptr_eq(&known.trace, &scope.trace))
+            {
+                Some(known) => scope.within(known.time.clone()),
+                None => scope,
+            }
+        });
+        if self.scope == scope {
+            return false;
         }
-        is_outdated
+        let goes_on = self
+            .scope
+            .as_ref()
+            .zip(scope.as_ref())
+            .is_some_and(|(old, new)| Arc::ptr_eq(&old.trace, &new.trace));
+        let (is_on, is_watched) = (self.is_on && goes_on, self.is_watched && goes_on);
+        let old = std::mem::replace(self, Self { scope, is_on, is_watched, ..Self::default() });
+        let had_any = old.lateness.is_some() || old.finding.is_some();
+        had_any.then(|| tracescape_common::job::discard(old)).is_some()
     }
 
     /// From 0 to 1, while something is being worked out.
@@ -159,7 +185,8 @@ impl LogicalTime {
         let (gpu, trace, origin, look) =
             (gpu.clone(), physical.trace.clone(), physical.origin.clone(), times.physical.style.look);
         let Some((lateness, wanted)) = self.lateness.clone().zip(self.wanted.clone()) else {
-            let find = || Job::start(|reporter| Ok(Lateness::of(trace, &reporter.progress)?));
+            let scope = self.scope.clone().unwrap_or_else(|| Scope::whole(trace));
+            let find = || Job::start(move |reporter| Ok(Lateness::of(&scope, &reporter.progress)?));
             let outcome = self.finding.get_or_insert_with(find).outcome(Duration::ZERO)?;
             let found = self.unless_failed(outcome, notices)?;
             if let Some(warning) = found.structure.warning() {
@@ -186,7 +213,7 @@ impl LogicalTime {
             view.rig.stand_like(old.rig, 0);
             view.rig.arrive();
         }
-        (self.staging, self.wanted, self.seen) = (Some(staging), None, None);
+        (self.staging, self.wanted, self.seen, self.marks) = (Some(staging), None, None, None);
         self.mirror(self.selected, Some(&mut view.edit()));
         Some((document, styled, view))
     }
@@ -239,6 +266,7 @@ impl LogicalTime {
             Some(Selection::Range(steps)) => {
                 let time = self.lateness.as_ref().and_then(|lateness| lateness.time_of(staging, &steps));
                 times.physical.apply(ViewAction::Select(time.map(Selection::Range)));
+                self.own_range = Some(times.physical.read().scope().time);
                 (self.selected, self.seen) = (None, Some(state_of(&times.physical)));
             }
             _ => {
@@ -264,9 +292,16 @@ impl LogicalTime {
         }
     }
 
-    /// Takes on what was selected or searched for in physical time.
+    /// Takes on what was selected, searched for or marked in physical time.
     pub fn follow(&mut self, Times { physical, steps }: &mut Times) {
         let Some(lateness) = self.lateness.clone() else { return };
+        let marks = physical.marking.marks.clone().map(Same);
+        if let Some((view, staging)) =
+            steps.as_mut().zip(self.staging.as_ref()).filter(|_| marks != self.marks)
+        {
+            view.mark(marks.as_ref().map(|marks| lateness.marks(staging, &view.rig.trace, &marks.0).into()));
+            self.marks = marks;
+        }
         let now = state_of(physical);
         let before = self.seen.replace(now.clone());
         if before.as_ref() == Some(&now) {

@@ -46,6 +46,8 @@ pub enum Opens {
     Always,
     WithTimeline,
     WithMessages,
+    WithRanks,
+    WithGpus,
     WhenAsked,
 }
 

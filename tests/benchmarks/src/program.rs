@@ -140,6 +140,11 @@ impl Program {
         Ok((info.slices, cost))
     }
 
+    /// With its import, and no cache.
+    pub fn analyse(&self, kind: &str, file: &Path) -> Result<(serde_json::Value, Cost)> {
+        meter::measure(self.command().args(["analyze", kind, "--no-cache", "--json"]).arg(file))
+    }
+
     /// Fails unless it finds `slices`: a fast import that loses events is no result.
     pub fn import(&self, file: &Path, options: &[&str], slices: u64) -> Result<Cost> {
         let (found, cost) = self.info(file, options)?;

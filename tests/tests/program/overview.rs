@@ -40,7 +40,7 @@ fn the_finding_shows_unasked_and_the_panels_lead_to_the_scene() {
     write_starving_run(&folder);
     let mut window = Window::open(&folder, &["run.json"], &[]);
     window.wait_for("the finding", |status| status["trace"]["findings"] == 1);
-    assert_eq!(window.click(1290, 180)["selection"], "load batch");
+    assert_eq!(window.click(1290, 310)["selection"], "load batch");
     window.input("key m");
     window.wait_for("the path's marks", |status| status["trace"]["marked"] == 20);
 

@@ -22,6 +22,7 @@ pub struct Report {
 impl Report {
     /// It goes on with the last paragraph.
     pub fn line(mut self, line: impl AsRef<str>) -> Self {
+        self.has_heading = false;
         self.text.extend([&text::printable(line.as_ref()), "\n"]);
         self
     }
@@ -73,6 +74,11 @@ impl Report {
         } else {
             self.line(format!("and {} more, which --json lists", text::count(more as u64)))
         }
+    }
+
+    /// Each is a paragraph.
+    pub fn notes(self, notes: &[impl AsRef<str>]) -> Self {
+        notes.iter().fold(self, |report, note| Self { has_heading: false, ..report.heading(note) })
     }
 
     pub fn text(&self) -> &str {

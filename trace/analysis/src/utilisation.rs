@@ -196,7 +196,8 @@ fn tally(
 }
 
 fn concurrency(mut edges: Vec<u64>, window: &Range<Nanos>) -> Vec<Nanos> {
-    edges.par_sort_unstable();
+    // Each worker's are in order already, which this sort makes use of.
+    edges.par_sort();
     let (mut levels, mut busy, mut now) = (vec![0], 0, window.start);
     for edge in edges {
         levels[busy] += (edge / 2) as Nanos - now;

@@ -16,6 +16,7 @@ pub mod paging;
 pub mod private;
 mod progress;
 pub mod recast;
+pub mod shift;
 pub mod sink;
 mod stamp;
 pub mod states;

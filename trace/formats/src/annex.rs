@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use tracescape_core::builder::{Builder, PlaceKind};
+use tracescape_core::model::RankFacts;
 use tracescape_core::sink::Outline;
 
 #[derive(Default, Deserialize, PartialEq, Serialize)]
@@ -19,6 +20,8 @@ pub(crate) struct Annex {
     left_out: BTreeMap<String, u64>,
     sources: BTreeMap<String, String>,
     views: Vec<String>,
+    #[serde(skip_serializing_if = "RankFacts::is_empty")]
+    ranks: RankFacts,
 }
 
 /// Its parent's position, its name, and whether it is a counter.
@@ -34,6 +37,7 @@ impl Annex {
             left_out: outline.left_out.iter().map(|(kind, count)| (kind.to_owned(), count)).collect(),
             sources: outline.sources.iter().map(|(path, text)| (path.clone(), text.to_string())).collect(),
             views: outline.views.iter().map(ToString::to_string).collect(),
+            ranks: outline.rank_facts.clone(),
             ..Self::default()
         }
     }
@@ -63,5 +67,6 @@ impl Annex {
         self.left_out.iter().for_each(|(kind, &count)| builder.leave_out(kind, count));
         self.sources.iter().for_each(|(path, text)| builder.source(path, text));
         self.views.iter().for_each(|text| builder.views(text));
+        builder.rank_facts(self.ranks.clone());
     }
 }

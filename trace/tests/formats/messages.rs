@@ -1,10 +1,8 @@
 //! Messages, the waits over them, and the findings and the critical path that rest on those.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
-use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tracescape_analysis::communication::{Traffic, collectives, messages, traffic};
 use tracescape_analysis::filter::{Query, Scope};
 use tracescape_analysis::findings::findings;
@@ -13,45 +11,7 @@ use tracescape_analysis::path::critical_path;
 use tracescape_analysis::views::ViewData;
 use tracescape_trace::Progress;
 
-/// A run in the making, in microseconds.
-#[derive(Default)]
-struct Run(Vec<Value>);
-
-impl Run {
-    fn event(&mut self, rank: usize, name: &str, mut event: Value) -> &mut Self {
-        let (category, name) = name.split_once('|').unwrap_or(("mpi", name));
-        (event["pid"], event["tid"]) = (rank.into(), 0.into());
-        (event["cat"], event["name"]) = (category.into(), name.into());
-        self.0.push(event);
-        self
-    }
-
-    /// A name may be `category|name`.
-    fn call(&mut self, rank: usize, name: &str, time: Range<i64>) -> &mut Self {
-        self.call_with(rank, name, time, json!({}))
-    }
-
-    fn call_with(&mut self, rank: usize, name: &str, time: Range<i64>, args: Value) -> &mut Self {
-        self.event(
-            rank,
-            name,
-            json!({"ph": "X", "ts": time.start, "dur": time.end - time.start, "args": args}),
-        )
-    }
-
-    fn message(&mut self, from: (usize, i64), to: (usize, i64), bytes: u64) -> &mut Self {
-        let (id, name) = (self.0.len(), "message|message");
-        self.event(from.0, name, json!({"ph": "s", "id": id, "ts": from.1, "args": {"bytes": bytes}}));
-        self.event(to.0, name, json!({"ph": "f", "bp": "e", "id": id, "ts": to.1}))
-    }
-
-    fn scope(&self) -> Scope {
-        let last = self.0.iter().filter_map(|event| event["pid"].as_u64()).max().unwrap_or(0);
-        let named = |rank| json!({"ph": "M", "name": "process_name", "pid": rank, "args": {"name": format!("rank {rank}")}});
-        let events: Vec<Value> = (0..=last).map(named).chain(self.0.iter().cloned()).collect();
-        Scope::whole(Arc::new(crate::read(serde_json::to_vec(&events).unwrap())))
-    }
-}
+use crate::run::Run;
 
 fn of(scope: &Scope) -> Traffic {
     traffic(scope, &Progress::default()).unwrap()
@@ -140,8 +100,8 @@ fn a_clock_that_is_ahead_blames_no_rank_and_hides_no_greater_delay() {
     };
     let (even, stalled) = (with_stall(0), with_stall(50_000));
     assert_eq!(of(&even.scope()).clock_error_ns, 200_000);
-    assert!(matches!(blamed(&even)[..], [("clocks", ..)]) && late(&even).is_empty(), "{:?}", blamed(&even));
-    assert!(matches!(&blamed(&stalled)[..], [(_, _, text)] if text.contains("`rank 1` was waited for")));
+    assert!(blamed(&even).is_empty() && late(&even).is_empty(), "{:?}", blamed(&even));
+    assert!(matches!(&blamed(&stalled)[..], [(_, _, text)] if text.contains("`rank 1` does 50 ms more")));
     assert_eq!(late(&stalled), [Some(1)]);
 }
 
@@ -284,33 +244,13 @@ fn blocks_of_ranks_keep_every_message() {
 }
 
 #[test]
-fn findings_name_the_rank_that_was_waited_for_and_spare_a_healthy_run() {
+fn findings_name_the_rank_that_stalls_and_spare_a_healthy_run() {
     assert_eq!(found(&halo(0)), []);
     let [(kind, cost, text)] = &found(&halo(15_000))[..] else { panic!("one finding") };
     assert!(
-        *kind == "late-sender" && (15_000..16_000).contains(cost) && text.contains("`rank 5` was"),
-        "{text}"
-    );
-
-    let mut run = Run::default();
-    run.call(0, "MPI_Ssend", 0..52).call(1, "MPI_Recv", 50..52).message((0, 0), (1, 51), 1);
-    run.call(0, "collective|MPI_Barrier", 90..100).call(1, "collective|MPI_Barrier", 60..100);
-    let found = found(&run);
-    assert_eq!(
-        found.iter().map(|one| (one.0, one.1)).collect::<Vec<_>>(),
-        [("late-receiver", 50), ("collective-wait", 30)]
-    );
-    assert!(found[0].2.contains("`rank 1` was") && found[1].2.contains("`rank 0` was"));
-}
-
-#[test]
-fn a_finding_follows_a_delay_back_to_where_it_began() {
-    let mut run = Run::default();
-    run.call(0, "MPI_Recv", 90..92).call(1, "MPI_Ssend", 0..92).message((1, 0), (0, 91), 1);
-    run.call(1, "MPI_Send", 95..96).call(2, "MPI_Recv", 0..100).message((1, 95), (2, 99), 1);
-    let (kind, _, text) = &found(&run)[0];
-    assert!(
-        *kind == "late-sender" && text.contains("`rank 1` was") && text.ends_with("on `rank 0`"),
+        *kind == "late-sender"
+            && (7 * 14_900..7 * 15_100).contains(cost)
+            && text.starts_with("`rank 5` does"),
         "{text}"
     );
 }

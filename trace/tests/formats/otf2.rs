@@ -297,7 +297,7 @@ fn receives_without_completions_are_matched_only_if_everything_fits() {
         drop(bytes.splice(HEADER_LEN..HEADER_LEN, [&name[..], &region].concat()))
     });
     let trace = open(folder.path()).unwrap();
-    assert_warns(&trace, &["Messages were received before they were sent", "Non-blocking receives"]);
+    assert_warns(&trace, &["Non-blocking receives", "The ranks' clocks disagree"]);
     assert_eq!(messages(&trace)[&3].clone().map(|end| end.unwrap().2), [52_000; 2]);
     assert_eq!(rows(&trace, 2), ["MPI_Isend 51..53, MPI_Isend 121..123, MPI_Allreduce 191..201"]);
 }

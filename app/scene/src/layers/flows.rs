@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use egui::{Pos2, Shape, Stroke};
+use egui::{Color32, Pos2, Shape, Stroke};
 use glam::{DVec3, FloatExt, dvec3};
 use tracescape_core::{FlowEnd, Nanos};
 
@@ -35,19 +35,25 @@ impl SceneLayer for Flows {
         let (flows, theme) = (&canvas.view.selected.flows, canvas.theme);
         let width = if flows.len() > 24 { 1.0 } else { 1.6 };
         for flow in flows {
-            let points =
-                arc(canvas, [flow.from, flow.to].map(|end| (end, end.time)), SEGMENTS).unwrap_or_default();
-            let [first, .., before_last, last] = points[..] else { continue };
-            let heading = (last - before_last).normalized();
-            let (neck, barb) = (last - heading * 8.0, heading.rot90() * 3.5);
-            let halo = Stroke::new(width + 1.6, theme.ground.0.gamma_multiply(0.55));
-            canvas.over_plot(Shape::line(points.clone(), halo));
-            canvas.over_plot(Shape::line(points, Stroke::new(width, theme.accent.0)));
-            canvas.over_plot(Shape::circle_filled(first, width + 1.0, theme.accent.0));
-            let head = vec![last, neck + barb, neck - barb];
-            canvas.over_plot(Shape::convex_polygon(head, theme.accent.0, Stroke::NONE));
+            arrow(
+                canvas,
+                arc(canvas, [flow.from, flow.to].map(|end| (end, end.time)), SEGMENTS).unwrap_or_default(),
+                width,
+                theme.accent.0,
+            );
         }
     }
+}
+
+pub(super) fn arrow(canvas: &mut Canvas, points: Vec<Pos2>, width: f32, colour: Color32) {
+    let [first, .., before_last, last] = points[..] else { return };
+    let heading = (last - before_last).normalized();
+    let (neck, barb) = (last - heading * 8.0, heading.rot90() * 3.5);
+    let halo = Stroke::new(width + 1.6, canvas.theme.ground.0.gamma_multiply(0.55));
+    canvas.over_plot(Shape::line(points.clone(), halo));
+    canvas.over_plot(Shape::line(points, Stroke::new(width, colour)));
+    canvas.over_plot(Shape::circle_filled(first, width + 1.0, colour));
+    canvas.over_plot(Shape::convex_polygon(vec![last, neck + barb, neck - barb], colour, Stroke::NONE));
 }
 
 /// Flat, an arc swings from lane to lane, or bows if it stays in one. In 3D it is thrown.

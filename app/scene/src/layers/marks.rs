@@ -1,6 +1,6 @@
 //! The selection, marked whatever level, grouping or fold hides the slice itself.
 
-use egui::{Align2, Rect, Shape, Stroke, StrokeKind, pos2, vec2};
+use egui::{Align2, Pos2, Rect, Shape, Stroke, StrokeKind, pos2, vec2};
 use glam::dvec3;
 use tracescape_core::Trace;
 
@@ -88,9 +88,7 @@ pub(super) struct Callout;
 
 impl SceneLayer for Callout {
     fn draw(&mut self, canvas: &mut Canvas) {
-        let (Some((id, words)), theme, plot) =
-            (&canvas.view.marking.callout, canvas.theme, canvas.projection.plot)
-        else {
+        let (Some((id, words)), plot) = (&canvas.view.marking.callout, canvas.projection.plot) else {
             return;
         };
         let bounds = bounds_of(canvas.visible, canvas.trace, &Selection::Slice(*id));
@@ -100,19 +98,25 @@ impl SceneLayer for Callout {
         else {
             return;
         };
-        // Towards earlier steps, which the delay has not reached.
-        let line = canvas.line(words.clone(), medium(13.0), 420.0);
-        let away = vec2(
-            if at.x - plot.left() > line.size().x + 50.0 { -1.0 } else { 1.0 },
-            if at.y - plot.top() > 50.0 { -1.0 } else { 1.0 },
-        );
-        for stroke in [Stroke::new(4.5, theme.ground.0), Stroke::new(2.0, theme.text.0)] {
-            canvas.over_plot(Shape::circle_stroke(at, 13.0, stroke));
-            canvas.over_plot(Shape::line_segment([at + away * 9.5, at + away * 28.0], stroke));
-        }
-        let anchor = if away.x < 0.0 { Align2::RIGHT_CENTER } else { Align2::LEFT_CENTER };
-        canvas.write(at + away * vec2(33.0, 30.0), anchor, line, theme.text.0, true);
+        point_at(canvas, at, words.clone());
     }
+}
+
+/// A ring, with words beside it.
+pub(super) fn point_at(canvas: &mut Canvas, at: Pos2, words: String) {
+    let (theme, plot) = (canvas.theme, canvas.projection.plot);
+    // Towards earlier times, which a delay has not reached.
+    let line = canvas.line(words, medium(13.0), 420.0);
+    let away = vec2(
+        if at.x - plot.left() > line.size().x + 50.0 { -1.0 } else { 1.0 },
+        if at.y - plot.top() > 50.0 { -1.0 } else { 1.0 },
+    );
+    for stroke in [Stroke::new(4.5, theme.ground.0), Stroke::new(2.0, theme.text.0)] {
+        canvas.over_plot(Shape::circle_stroke(at, 13.0, stroke));
+        canvas.over_plot(Shape::line_segment([at + away * 9.5, at + away * 28.0], stroke));
+    }
+    let anchor = if away.x < 0.0 { Align2::RIGHT_CENTER } else { Align2::LEFT_CENTER };
+    canvas.write(at + away * vec2(33.0, 30.0), anchor, line, theme.text.0, true);
 }
 
 #[derive(Default)]

@@ -2,6 +2,7 @@
 
 mod bundles;
 mod canvas;
+mod chain;
 mod flows;
 mod labels;
 mod lanes;
@@ -38,6 +39,7 @@ const LAYERS: &[fn() -> Box<dyn SceneLayer>] = &[
     layer::<marks::MarkedSteps>,
     layer::<marks::SelectionBox>,
     layer::<marks::Callout>,
+    layer::<chain::ChainOfCauses>,
     layer::<labels::Labels>,
     layer::<flows::Flows>,
 ];

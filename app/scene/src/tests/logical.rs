@@ -6,7 +6,10 @@ use crate::logical::{self, Lateness, Rows};
 
 fn halo() -> (Arc<Trace>, Lateness) {
     let trace = Arc::new(Halo::new(36, 8, 1).trace(&Progress::default()).unwrap());
-    (trace.clone(), Lateness::of(trace, &Progress::default()).unwrap())
+    (
+        trace.clone(),
+        Lateness::of(&tracescape_analysis::filter::Scope::whole(trace), &Progress::default()).unwrap(),
+    )
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tracescape_analysis::causes::Chain;
 use tracescape_analysis::dataflow::Dataflow;
 use tracescape_common::job::Job;
 use tracescape_common::theme::Look;
@@ -61,6 +62,8 @@ pub struct Marking {
     pub marks: Option<Arc<Marks>>,
     /// A slice that the picture points at, and why.
     pub callout: Option<(SliceId, String)>,
+    /// Of the selection, if it waited.
+    pub chain: Option<Arc<Chain>>,
     /// Once it is worked out, a selected call shows its producers and consumers too.
     pub dataflow: Option<Arc<Dataflow>>,
 }

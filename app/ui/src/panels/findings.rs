@@ -1,6 +1,6 @@
 //! The findings of the shared scope, beside its critical path.
 
-use egui::{Align, Button, Key, Layout, RichText, ScrollArea, Ui, UiBuilder};
+use egui::{Align, Button, Key, Layout, RichText, Ui};
 use tracescape_analysis::analyses::critical_path::CriticalPathAnalysis;
 use tracescape_analysis::analyses::findings::FindingsAnalysis;
 use tracescape_analysis::dataflow::{CriticalPath, Findings};
@@ -13,16 +13,17 @@ use crate::commands::ctrl;
 use crate::context::{Analysed, Context};
 use crate::panel::{About, Opens, Panel, Place};
 use crate::widgets::cards::{bar_row, card};
+use crate::widgets::columns::columns;
 use crate::widgets::rows::{command_button, is_clicked, placeholder};
 
 const MAX_LINES: usize = 40;
 const MIN_CARD_WIDTH: f32 = 330.0;
-const GAP: f32 = 18.0;
 
 #[derive(Default)]
 pub struct FindingsPanel {
     findings: Analysed<FindingsAnalysis>,
     path: Analysed<CriticalPathAnalysis>,
+    shows_all: bool,
 }
 
 impl Panel for FindingsPanel {
@@ -34,25 +35,7 @@ impl Panel for FindingsPanel {
         if !cx.document.trace.has_timeline() {
             return placeholder(ui, "A trace with a timeline would fill this. A profile has only sums.");
         }
-        let room = ui.available_rect_before_wrap();
-        ui.spacing_mut().scroll.floating_allocated_width = 8.0;
-        if room.width() < 2.0 * MIN_CARD_WIDTH {
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                self.cards(ui, cx);
-                ui.add_space(10.0);
-                self.path(ui, cx);
-            });
-            return;
-        }
-        let (left, right) = room.split_left_right_at_x(room.right() - (0.35 * room.width()).max(300.0));
-        let sides = [
-            (left.with_max_x(left.right() - GAP), Self::cards as fn(&mut _, &mut _, &mut Context)),
-            (right, Self::path),
-        ];
-        for (nth, (place, side)) in sides.into_iter().enumerate() {
-            let ui = &mut ui.new_child(UiBuilder::new().id_salt(nth).max_rect(place));
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| side(self, ui, cx));
-        }
+        columns(ui, &[2.0, 1.0], |nth, ui| [Self::cards, Self::path][nth](self, ui, cx));
     }
 }
 
@@ -63,18 +46,28 @@ impl FindingsPanel {
         };
         if findings.is_empty() {
             ui.weak(
-                "No findings. A starved GPU, uneven work, a serial phase, a stalled call or a storm of tiny kernels \
-                 would show here, if it took a few percent of this time.",
-            );
+                "Nothing stands out. A slow rank, a starved GPU, exposed communication, uneven work or a stalled call \
+                 would show here, if it took a few percent of this time.");
         }
+        let (findings, more) = findings.split_at(if self.shows_all {
+            findings.len()
+        } else {
+            findings.len().min(Findings::FIRST)
+        });
         let columns = ((ui.available_width() / MIN_CARD_WIDTH) as usize).min(findings.len()).max(1);
         ui.columns(columns, |uis| {
             for (nth, finding) in findings.iter().enumerate() {
                 uis[nth % columns].with_layout(Layout::top_down(Align::Min), |ui| {
-                    ui.push_id(nth, |ui| card(ui, finding, usize::MAX, cx.view.look(), cx.asked))
+                    ui.push_id(nth, |ui| card(ui, finding, true, cx.view.look(), cx.asked))
                 });
             }
         });
+        if !more.is_empty() {
+            self.shows_all = ui
+                .button(format!("Show {} more", more.len()))
+                .on_hover_text("They cost less than these")
+                .clicked();
+        }
     }
 
     fn path(&mut self, ui: &mut Ui, cx: &mut Context) {

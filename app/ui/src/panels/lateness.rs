@@ -9,7 +9,7 @@ use tracescape_scene::logical::{Lateness, Rows};
 use tracescape_scene::view::{ViewAction, ViewRef};
 
 use crate::actions::{Action, Asked, LogicalAction, Tab};
-use crate::commands::ctrl;
+use crate::commands::{LOGICAL_TIME, ctrl};
 use crate::context::{Context, State};
 use crate::panel::{About, Panel, Place};
 use crate::widgets::calls::{column, column_at, split};
@@ -22,7 +22,7 @@ pub struct LatenessPanel;
 impl Panel for LatenessPanel {
     fn about() -> About {
         let about = About::new(Tab("Lateness"), "Lateness", Place::Below);
-        about.in_menu("Steps", "Lateness step by step", ctrl(Key::Num9))
+        about.in_menu(LOGICAL_TIME, "Lateness step by step", ctrl(Key::Num9))
     }
 
     fn show(&mut self, ui: &mut Ui, cx: &mut Context) {

@@ -2,10 +2,12 @@
 
 mod bookmarks;
 mod call_graph;
+mod causes;
 mod compare;
 mod details;
 mod findings;
 mod flame;
+mod gpu;
 mod graph;
 mod lateness;
 mod messages;
@@ -13,6 +15,7 @@ mod overview;
 mod scene;
 mod source;
 mod statistics;
+mod steps;
 mod tracks;
 mod views;
 
@@ -37,6 +40,9 @@ pub static PANELS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<call_graph::CallGraphPanel>(),
         entry::<overview::OverviewPanel>(),
         entry::<findings::FindingsPanel>(),
+        entry::<causes::CausesPanel>(),
+        entry::<gpu::GpuPanel>(),
+        entry::<steps::StepsPanel>(),
         entry::<views::ViewsPanel>(),
         entry::<messages::MessagesPanel>(),
         entry::<compare::ComparePanel>(),

@@ -1,6 +1,7 @@
 //! The menus, and the find box beside them.
 
 use egui::{Align, Button, Layout, RichText, Ui};
+use tracescape_analysis::clocks::ClockMode;
 use tracescape_common::origin::Origin;
 use tracescape_common::settings::Settings;
 use tracescape_core::text;
@@ -76,6 +77,7 @@ fn is_on(action: &Action, state: &State, dock: &DockLayout) -> bool {
     match (action, state.run(Pane::First).map(|run| run.view)) {
         (Action::ToggleTheme, _) => state.settings.look.light,
         (Action::ToggleColourBlind, _) => state.settings.look.colour_blind,
+        (Action::ToggleClocks, _) => state.clocks == ClockMode::Aligned,
         (Action::ToggleLink, _) => state.run(Pane::Second).is_some() && !state.link.is_unlinked,
         (Action::Toggle(tab), Some(_)) => dock.shows(*tab),
         (Action::Mark(kind), Some(view)) => view.is_marking(*kind),

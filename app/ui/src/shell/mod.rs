@@ -54,7 +54,7 @@ impl Shell {
         match Context::new(state, self.sources.as_deref(), &mut self.slots, &mut asked).zip(panels) {
             Some((mut cx, panels)) => {
                 self.dock.suit(cx.document.trace.has_timeline());
-                self.dock.offer_messages(cx.document.overview.has_messages);
+                self.dock.offer(&cx.document.overview);
                 if cx.document.trace.has_timeline() {
                     let run = state.steps().unwrap_or(cx.run);
                     egui::Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::show(ui, run, cx.asked));

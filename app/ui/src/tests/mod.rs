@@ -1,5 +1,6 @@
 //! The panels and the shell, driven by `egui_kittest`. They need an adapter, and fail without one.
 
+mod diagnosis;
 mod panels;
 mod shell;
 
@@ -139,6 +140,7 @@ impl App {
             logical,
             view_files,
             settings,
+            clocks: Default::default(),
             seconds: 0.02,
         };
         let mut asked = std::mem::take(queued);
@@ -167,11 +169,13 @@ impl App {
             insights.explain(document, &mut view);
             insights.diagnose(document, view.read());
             insights.follow_trail(document, &mut view, &mut shell.notices);
+            insights.follow_wait(document, &mut view);
             view_files.offer(document, insights);
             if matches!(*only, Some(Tab::SCENE | Tab::SECOND_SCENE)) {
                 *painted = Some(painter.paint(document, styled, &mut view, Quality::STILL).unwrap());
             }
             if *pane == Pane::First {
+                logical.keep_to(Some(view.read()));
                 let mut times = Times { physical: view, steps: None };
                 asked.iter().for_each(|action| logical.act(action, &mut times));
                 logical.work_out(&GPU, document, &times, &mut shell.notices);

@@ -13,8 +13,8 @@ use crate::actions::{Action, Asked};
 /// A longer name in a sentence loses its namespaces.
 const LONGEST_QUALIFIED: usize = 40;
 
-/// With the first `most_shares` of the names that its time went to.
-pub fn card(ui: &mut Ui, finding: &Finding, most_shares: usize, look: Look, asked: &mut Asked) {
+/// If it `is_full`, with its evidence, its advice and the names that its time went to.
+pub fn card(ui: &mut Ui, finding: &Finding, is_full: bool, look: Look, asked: &mut Asked) {
     let card = ui.scope_builder(UiBuilder::new().sense(Sense::CLICK), |ui| {
         let is_pointed = ui.response().hovered();
         let fill = if is_pointed { look.theme().raised.0 } else { ui.visuals().faint_bg_color };
@@ -25,9 +25,14 @@ pub fn card(ui: &mut Ui, finding: &Finding, most_shares: usize, look: Look, aske
             let kind = finding.kind.replace('-', " ").replace("gpu", "GPU");
             let head = format!("{kind} · {}", text::time(finding.cost_ns));
             ui.label(RichText::new(head).font(medium(12.0)).color(ui.visuals().warn_fg_color));
-            ui.label(with_names(ui, &finding.text));
+            ui.label(with_names(ui, &format!("{}.", finding.text)));
+            for (title, words) in [("Evidence", finding.evidence.as_str()), ("To try", finding.advice)] {
+                if is_full && !words.is_empty() {
+                    ui.label(with_names(ui, &format!("`{title}:` {words}.")));
+                }
+            }
             // One name is in the sentence already.
-            for share in finding.shares.iter().take(most_shares).filter(|_| finding.shares.len() > 1) {
+            for share in finding.shares.iter().filter(|_| is_full && finding.shares.len() > 1) {
                 let figures = format!("{}, {:.0}%", text::time(share.time_ns), 100.0 * share.share);
                 let row = bar_row(ui, look.colour_of(&share.name), &share.name, figures, share.share);
                 let tooltip = format!("{}\nClick to go to the longest.", text::short_name(&share.name));

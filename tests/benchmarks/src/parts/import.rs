@@ -64,7 +64,7 @@ pub fn measure(setup: &Setup) -> Result<Section> {
 }
 
 /// The file, and where its events come from.
-fn input(setup: &Setup) -> Result<(TempPath, String)> {
+pub(super) fn input(setup: &Setup) -> Result<(TempPath, String)> {
     let bytes = setup.scaled(BYTES);
     let Some(real) = &setup.options.pytorch else {
         return Ok((setup.scratch.write(".json", |out| pytorch::write(bytes, out))?, "generated".to_owned()));

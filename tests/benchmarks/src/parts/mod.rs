@@ -1,6 +1,7 @@
 //! The parts of the benchmark. Each fills one section of the manual.
 
 mod dataflow;
+mod diagnosis;
 mod gpu;
 mod growth;
 mod idle;
@@ -27,6 +28,8 @@ pub enum Part {
     Import,
     /// An OTF2 archive of 10^7 events, against otf2-print
     Otf2,
+    /// The causes of 10^7 MPI events, and the GPU time of 500 MB of PyTorch's JSON
+    Diagnosis,
     /// The import of awkward traces, at ten times the size
     Growth,
     /// What a window costs while nothing happens
@@ -56,6 +59,7 @@ impl Part {
             Self::Tracks => tracks::measure(setup),
             Self::Import => import::measure(setup),
             Self::Otf2 => otf2::measure(setup),
+            Self::Diagnosis => diagnosis::measure(setup),
             Self::Growth => growth::measure(setup),
             Self::Dataflow => dataflow::measure(setup),
             Self::Workbench => workbench::measure(setup),

@@ -1,7 +1,7 @@
 //! The import of an OTF2 archive, against `otf2-print --silent`, which only reads it.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
@@ -18,7 +18,7 @@ const EVENTS: u64 = 10_000_000;
 const RANKS: u64 = 64;
 
 /// None if it is not installed.
-fn time_otf2_print(anchor: &Path) -> Result<Option<f64>> {
+pub(super) fn time_otf2_print(anchor: &Path) -> Result<Option<f64>> {
     let start = Instant::now();
     let output = match Command::new("otf2-print").arg("--silent").arg(anchor).output() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
@@ -29,11 +29,15 @@ fn time_otf2_print(anchor: &Path) -> Result<Option<f64>> {
     Ok(Some(milliseconds_since(start)))
 }
 
+/// With so many times fewer events. Gives its anchor file and its slices.
+pub(super) fn archive(setup: &Setup, folder: &Path, fewer: u64) -> Result<(PathBuf, u64)> {
+    let rounds = setup.scaled(EVENTS / fewer).div_ceil(RANKS * halo::EVENTS_A_ROUND);
+    Ok((halo::write(folder, RANKS, rounds)?, RANKS * (rounds * halo::SLICES_A_ROUND + 1)))
+}
+
 pub fn measure(setup: &Setup) -> Result<Section> {
-    let (folder, rounds) =
-        (setup.scratch.folder()?, setup.scaled(EVENTS).div_ceil(RANKS * halo::EVENTS_A_ROUND));
-    let anchor = halo::write(folder.path(), RANKS, rounds)?;
-    let slices = RANKS * (rounds * halo::SLICES_A_ROUND + 1);
+    let folder = setup.scratch.folder()?;
+    let (anchor, slices) = archive(setup, folder.path(), 1)?;
     let (mut own, mut peer) = (Cost::WORST, None);
     for _ in 0..ROUNDS {
         own = own.faster(setup.program.import(&anchor, &["--no-cache"], slices)?);

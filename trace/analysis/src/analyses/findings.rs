@@ -1,11 +1,10 @@
 //! `analyze findings`.
 
-use tracescape_core::{Error, Progress, Trace};
+use tracescape_core::{Error, Progress, Trace, text};
 
 use crate::analysis::{Analysis, Needs, Subject};
 use crate::dataflow::{self, Finding, Findings};
 use crate::report::Report;
-use crate::sheet::Value;
 
 #[derive(Clone, PartialEq, clap::Args)]
 pub struct FindingsAnalysis;
@@ -29,15 +28,21 @@ impl Analysis for FindingsAnalysis {
 
     fn report(&self, Findings { findings }: &Findings, _: &Trace) -> Report {
         if findings.is_empty() {
-            return Report::default().line("No findings.");
+            return Report::default().line("No findings: nothing stands out.");
         }
-        let row = |finding: &Finding| {
-            [
-                Value::time(finding.cost_ns),
-                Value::Text(finding.kind.into()),
-                Value::Text(finding.text.clone()),
-            ]
+        let told = |report: Report, finding: &Finding| {
+            let report = report
+                .heading(format!("{}, {}", finding.kind, text::time(finding.cost_ns)))
+                .line(format!("  {}.", finding.text));
+            let more = [("Evidence", finding.evidence.as_str()), ("To try", finding.advice)]
+                .into_iter()
+                .filter(|(_, words)| !words.is_empty());
+            more.fold(report, |report, (title, words)| report.line(format!("  {title}: {words}.")))
         };
-        Report::default().table_of(usize::MAX, ["cost", "kind", "finding"], findings.iter().map(row))
+        findings
+            .iter()
+            .take(Findings::FIRST)
+            .fold(Report::default(), told)
+            .rest(findings.len().saturating_sub(Findings::FIRST))
     }
 }

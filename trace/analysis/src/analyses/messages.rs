@@ -64,11 +64,17 @@ impl Analysis for MessagesAnalysis {
             )
     }
 
-    fn warnings(&Traffic { unranked, clock_error_ns, .. }: &Traffic) -> Vec<String> {
+    fn warnings(&Traffic { unranked, clock_error_ns, unmatched_wait_ns, .. }: &Traffic) -> Vec<String> {
         let left_out =
             format!("An end lies on no rank, so the pairs leave out {}", text::counted(unranked, "message"));
         let clocks = (clock_error_ns > 0)
             .then(|| format!("{}. Each wait may be off by as much", ClockError(clock_error_ns).text()));
-        (unranked > 0).then_some(left_out).into_iter().chain(clocks).collect()
+        let unmatched = (unmatched_wait_ns > 0).then(|| {
+            format!(
+                "Calls without a message record waited {}, by their lengths. That is in no pair",
+                text::time(unmatched_wait_ns)
+            )
+        });
+        (unranked > 0).then_some(left_out).into_iter().chain(clocks).chain(unmatched).collect()
     }
 }

@@ -17,7 +17,7 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// `ProfilerStep#N` for `ProfilerStep#12`.
-pub(super) fn family_of(name: &str) -> Cow<'_, str> {
+pub(crate) fn family_of(name: &str) -> Cow<'_, str> {
     VARYING.replace_all(name, |found: &Captures| match found.get(1) {
         Some(word) => format!("{}N", word.as_str()),
         None if found[0].starts_with('@') => "@…".to_owned(),

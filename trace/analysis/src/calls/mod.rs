@@ -25,6 +25,7 @@ use tracescape_core::{Nanos, SliceId};
 
 pub use comparison::{Change, Comparison, compare};
 pub use durations::{Bucket, Histogram, histogram};
+pub(crate) use family::family_of;
 pub use flame::{Flame, Frame, Named, bottom_up, differential, families, top_down};
 pub use graph::{CallGraph, Edge, Node, Share, Spread, call_graph, call_graph_within, shares};
 pub use profile::{NameProfile, Profile, profile, profile_within};

@@ -3,122 +3,138 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use tracescape_core::model::meaning::Kind;
-use tracescape_core::vocabulary::Verb;
-use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, Role, SliceId, Stretch, Trace, Walk};
+use tracescape_core::vocabulary::training::GroupCall;
+use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, SliceId, Trace, TrackId};
 
-use super::Ranks;
+use super::calls::{Call, Manner, calls};
+use super::ranks::Ranks;
 use crate::filter::{Scope, shared_argument};
 
 /// One rank's part in an operation.
 #[derive(Clone, Debug)]
-pub(super) struct Member {
+pub(crate) struct Member {
     pub id: SliceId,
+    /// Among its track's calls.
+    pub position: usize,
     pub label: LabelId,
     pub rank: u32,
     pub time: Range<Nanos>,
-    /// A hash of its communicator.
-    series: u64,
+    /// It names its communicator. Otherwise it goes by its name, and may be of another operation.
+    pub is_known: bool,
+    /// A hash of the one or the other.
+    pub series: u64,
     /// How many of the series its rank has called before.
     turn: usize,
 }
 
-#[derive(Clone, Copy)]
-enum Series {
-    Known(u64),
-    /// Each slice may name its communicator. Those that do not go by their name.
-    Asked(u64),
+/// A kernel of NCCL that sends or receives.
+pub(super) struct PointToPoint {
+    pub member: Member,
+    pub sends: bool,
+    pub peer: Option<u32>,
+    pub bytes: u64,
 }
 
-/// PyTorch's `nccl:all_reduce` only launches the kernel, which is what waits for the others.
-fn is_named_as_one(trace: &Trace, label: LabelId) -> bool {
-    trace.role(label) == Role::Communication
-        && (matches!(Kind::of(trace, label), Kind::Nccl | Kind::GlooCollective)
-            || Verb::of(trace.name(label)).is_some_and(|verb| verb.is_collective()))
-}
-
-fn hash(is_name: bool, text: &str) -> u64 {
-    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (is_name, text))
-}
-
-/// By label. None for what is no collective.
-fn series(trace: &Trace) -> Vec<Option<Series>> {
-    let is_marked = Kind::any(trace, |kind| kind == Kind::Collective);
-    let of_label = |label: LabelId| {
-        let is_one = if is_marked {
-            Kind::of(trace, label) == Kind::Collective
-        } else {
-            is_named_as_one(trace, label)
-        };
-        is_one.then(|| match shared_argument(trace, label, "comm") {
-            Some(comm) => Series::Known(hash(false, &comm)),
-            None => Series::Asked(hash(true, trace.name(label))),
-        })
-    };
-    trace.labels().map(of_label).collect()
+fn hash(is_known: bool, text: &str) -> u64 {
+    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (is_known, text))
 }
 
 pub(crate) fn has_collectives(trace: &Trace) -> bool {
-    series(trace).iter().any(Option::is_some) && !Ranks::of(trace).numbers().is_empty()
+    let is_one =
+        |label: LabelId| matches!(Manner::of(trace, label), Manner::Collective | Manner::StartsCollective);
+    trace.labels().any(is_one) && !Ranks::of(trace).numbers().is_empty()
 }
 
-/// The members of all the trace's operations. Those of one are neighbours, by rank.
-pub(super) struct Operations(Vec<Member>);
+pub(crate) struct Operations {
+    /// Those of one operation are neighbours, by rank.
+    members: Vec<Member>,
+    pub(super) point_to_point: Vec<PointToPoint>,
+}
 
 impl Operations {
-    pub fn of(trace: &Trace, ranks: &Ranks, progress: &Progress) -> Result<Self, Error> {
-        let series = if ranks.numbers().is_empty() { Vec::new() } else { series(trace) };
-        if series.iter().all(Option::is_none) {
-            return Ok(Self(Vec::new()));
+    /// Of the calls of each track.
+    pub fn of(trace: &Trace, ranks: &Ranks, calls: &[Vec<Call>]) -> Self {
+        let of_track =
+            |(index, calls): (usize, &Vec<Call>)| Self::of_track(trace, ranks, TrackId::new(index), calls);
+        let (mut members, mut point_to_point) = (Vec::new(), Vec::new());
+        for own in calls.par_iter().enumerate().map(of_track).collect::<Vec<_>>() {
+            members.extend(own.members);
+            point_to_point.extend(own.point_to_point);
         }
-        let gather = |members: &mut Vec<Member>, stretch: &Stretch| {
-            let Some(rank) = ranks.of_track(stretch.track()) else { return };
-            let mut arguments = Arguments::default();
-            for (index, slice) in stretch.indices().zip(stretch.slices()) {
-                let series = match series[slice.label.index()] {
-                    None => continue,
-                    Some(Series::Known(series)) => series,
-                    Some(Series::Asked(by_name)) => ["comm", "Process Group Name"]
-                        .iter()
-                        .find_map(|key| arguments.get(trace, &slice, key))
-                        .map_or(by_name, |comm| hash(false, &comm)),
-                };
-                let id = SliceId::new(stretch.track(), stretch.layer(), index);
-                let time = slice.start..slice.end;
-                members.push(Member { id, label: slice.label, rank, time, series, turn: 0 });
-            }
-        };
-        let join = |mut all: Vec<Member>, more: Vec<Member>| {
-            all.extend(more);
-            all
-        };
-        let mut members = Walk::new(trace).fold(progress, Vec::new, gather, join)?;
-        // `MPI_Bcast` may call `PMPI_Bcast`.
-        members.par_sort_unstable_by_key(|one| (one.id.track, one.time.start, one.id));
-        members.dedup_by(|inner, outer| {
-            (inner.id.track == outer.id.track && inner.id.layer > outer.id.layer)
-                && (inner.time.start < outer.time.end && inner.time.end <= outer.time.end)
-        });
-        members.par_sort_unstable_by_key(|one| (one.series, one.rank, one.time.start, one.id));
+        members.par_sort_by_key(|one| (one.series, one.rank, one.time.start));
         for calls in members.chunk_by_mut(|a, b| (a.series, a.rank) == (b.series, b.rank)) {
             calls.iter_mut().enumerate().for_each(|(turn, call)| call.turn = turn);
         }
         members.par_sort_unstable_by_key(|one| (one.series, one.turn, one.rank));
-        progress.advance(0).map(|()| Self(members))
+        Self { members, point_to_point }
+    }
+
+    fn of_track(trace: &Trace, ranks: &Ranks, track: TrackId, calls: &[Call]) -> Self {
+        let mut all = Self { members: Vec::new(), point_to_point: Vec::new() };
+        let Some(rank) = ranks.of_track(track) else { return all };
+        let (mut arguments, mut of_labels) = (Arguments::default(), FxHashMap::default());
+        for (position, call) in calls.iter().enumerate() {
+            if !matches!(call.manner, Manner::Collective | Manner::StartsCollective) {
+                continue;
+            }
+            let (id, label) = (call.id(track), call.label);
+            let shared = *of_labels
+                .entry(label)
+                .or_insert_with(|| shared_argument(trace, label, "comm").map(|comm| hash(true, &comm)));
+            let own = shared.is_none().then(|| GroupCall::of(&arguments.all(trace, &trace.slice(id))));
+            let known = shared.or_else(|| Some(hash(true, own.as_ref()?.group.as_ref()?)));
+            let series = known.unwrap_or_else(|| hash(false, trace.name(label)));
+            let member = Member {
+                id,
+                position,
+                label,
+                rank,
+                time: call.time(),
+                is_known: known.is_some(),
+                series,
+                turn: 0,
+            };
+            match own {
+                Some(GroupCall { sends: Some(sends), peer, bytes, .. })
+                    if Kind::of(trace, label) == Kind::Nccl =>
+                {
+                    all.point_to_point.push(PointToPoint { member, sends, peer, bytes });
+                }
+                _ => all.members.push(member),
+            }
+        }
+        all
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[Member]> {
-        self.0.chunk_by(|a, b| (a.series, a.turn) == (b.series, b.turn))
+        self.series().flat_map(|series| series.chunk_by(|a, b| a.turn == b.turn))
+    }
+
+    /// The members of all operations of each communicator.
+    pub fn series(&self) -> impl Iterator<Item = &[Member]> {
+        self.members.chunk_by(|a, b| a.series == b.series)
+    }
+
+    /// The operations of a series. The first has all its ranks.
+    pub fn of_series(series: &[Member]) -> impl Iterator<Item = &[Member]> + Clone {
+        series.chunk_by(|a, b| a.turn == b.turn)
     }
 }
 
-/// The operations that have a member in the scope, by their first entry: all members of each, by rank.
+/// The blocking operations that have a member in the scope, by their first entry: all members of each, by rank.
 /// The k-th call of each rank on a communicator is one operation.
 pub fn collectives(scope: &Scope, progress: &Progress) -> Result<Vec<Vec<SliceId>>, Error> {
-    let operations = Operations::of(&scope.trace, &Ranks::of(&scope.trace), progress)?;
-    let mut arguments = Arguments::default();
+    let (trace, mut arguments) = (&*scope.trace, Arguments::default());
+    if !has_collectives(trace) {
+        return Ok(Vec::new());
+    }
+    let manners = Manner::all(trace);
+    let operations = Operations::of(trace, &Ranks::of(trace), &calls(trace, &manners, 1.0, progress)?);
     let mut is_kept = |member: &Member| {
-        member.time.start < scope.time.end
+        manners[member.label.index()] == Manner::Collective
+            && member.time.start < scope.time.end
             && member.time.end.max(member.time.start + 1) > scope.time.start
             && scope.keeps(member.id, &mut arguments)
     };

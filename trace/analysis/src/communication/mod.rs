@@ -1,43 +1,27 @@
 //! Message passing: who the ranks are, what they send, and who waits for whom.
 
-mod clocks;
+mod call_waits;
+mod calls;
+mod clock_error;
+mod collective_waits;
 mod collectives;
-mod ledger;
+mod messages;
+mod nccl;
 mod ranks;
 mod traffic;
+mod unmatched;
+mod wait;
 mod waits;
 
-use tracescape_core::model::meaning::Kind;
-use tracescape_core::{Flow, LabelId, Trace};
-
-pub use clocks::ClockError;
+pub use calls::has_ranks;
+pub(crate) use calls::{Manner, calls, check_readable};
+pub use clock_error::ClockError;
+pub(crate) use clock_error::holds_everyone;
 pub use collectives::collectives;
-pub(crate) use collectives::has_collectives;
-pub(crate) use ledger::{Account, Ledger};
+pub(crate) use collectives::{Member, Operations, has_collectives};
+pub(crate) use messages::sizes;
+pub use messages::{has_messages, message_bytes, messages};
 pub use ranks::Ranks;
 pub use traffic::{Load, Pair, RankWaits, Traffic, traffic};
-pub(crate) use waits::{Cause, Waits};
-
-use crate::filter::shared_argument;
-
-/// The size of the messages that have this label. None if it is no message's.
-pub fn message_bytes(trace: &Trace, label: LabelId) -> Option<u64> {
-    let bytes = || shared_argument(trace, label, "bytes")?.parse().ok();
-    (Kind::of(trace, label) == Kind::Message).then(|| bytes().unwrap_or(0))
-}
-
-pub fn has_messages(trace: &Trace) -> bool {
-    let is_message = |label: LabelId| Kind::of(trace, label) == Kind::Message;
-    trace.labels().any(is_message) && trace.flows().any(|flow| is_message(flow.label))
-}
-
-/// Each with its bytes, in the order of the slices that send them.
-pub fn messages(trace: &Trace) -> impl Iterator<Item = (Flow, u64)> + '_ {
-    let sizes = sizes(trace);
-    trace.flows().filter_map(move |flow| Some((flow, sizes[flow.label.index()]?)))
-}
-
-/// By label.
-pub(super) fn sizes(trace: &Trace) -> Vec<Option<u64>> {
-    trace.labels().map(|label| message_bytes(trace, label)).collect()
-}
+pub use wait::{Wait, WaitKind};
+pub(crate) use waits::Waits;

@@ -9,6 +9,7 @@ use tracescape_core::{Trace, TrackId};
 #[derive(Clone, Debug, Default)]
 pub struct Ranks {
     by_track: Vec<Option<u32>>,
+    by_device: Vec<Option<u32>>,
     numbers: Vec<u32>,
     /// In the order of `numbers`.
     names: Vec<String>,
@@ -28,11 +29,12 @@ impl Ranks {
                 (0..).zip(trace.devices()).map(|(rank, device)| Some((rank, device.name()))).collect();
         }
         let by_track = trace.tracks().iter().map(|track| Some(by_device[track.device()]?.0)).collect();
-        let mut all: Vec<(u32, &str)> = by_device.into_iter().flatten().collect();
+        let mut all: Vec<(u32, &str)> = by_device.iter().copied().flatten().collect();
+        let by_device = by_device.into_iter().map(|rank| Some(rank?.0)).collect();
         all.sort_unstable();
         all.dedup_by_key(|rank| rank.0);
         let (numbers, names) = all.into_iter().map(|(rank, name)| (rank, name.to_owned())).unzip();
-        Self { by_track, numbers, names }
+        Self { by_track, by_device, numbers, names }
     }
 
     #[inline]
@@ -50,6 +52,16 @@ impl Ranks {
     pub fn position(&self, rank: u32) -> Option<usize> {
         let is_in_place = self.numbers.get(rank as usize) == Some(&rank);
         if is_in_place { Some(rank as usize) } else { self.numbers.binary_search(&rank).ok() }
+    }
+
+    #[inline]
+    pub fn position_of(&self, track: TrackId) -> Option<usize> {
+        self.position(self.of_track(track)?)
+    }
+
+    /// By device.
+    pub fn of_devices(&self) -> &[Option<u32>] {
+        &self.by_device
     }
 
     /// As the trace has it: `rank 3`, `PE 3`.

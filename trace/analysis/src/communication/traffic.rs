@@ -6,9 +6,9 @@ use serde::Serialize;
 use tracescape_core::model::internals;
 use tracescape_core::{Arguments, Error, Flow, Nanos, Progress, SliceId};
 
-use super::Ranks;
-use super::ledger::{Account, Ledger};
-use super::waits::{Cause, Wait, Waits, shares};
+use super::ranks::Ranks;
+use super::wait::{Wait, WaitKind};
+use super::waits::Waits;
 use crate::filter::Scope;
 
 #[derive(Debug, Serialize)]
@@ -20,6 +20,8 @@ pub struct Traffic {
     pub late_sender_ns: Nanos,
     pub late_receiver_ns: Nanos,
     pub collective_wait_ns: Nanos,
+    /// In calls that have no message record, judged by their lengths. It is in no pair.
+    pub unmatched_wait_ns: Nanos,
     /// Any wait may be off by this much, or more.
     pub clock_error_ns: Nanos,
     /// By sender, then by receiver.
@@ -51,7 +53,7 @@ pub struct Load {
     longest: Option<(bool, Nanos, SliceId)>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct RankWaits {
     pub rank: u32,
     pub late_sender_ns: Nanos,
@@ -87,17 +89,16 @@ impl Loads {
         self.0.entry(ranks.of_track(from.track).zip(ranks.of_track(to.track))).or_default().add(more);
     }
 
-    fn add_wait(&mut self, ranks: &Ranks, wait: &Wait) {
-        let wait_ns = wait.time.end - wait.time.start;
+    fn add_wait(&mut self, ranks: &Ranks, wait: &Wait, wait_ns: Nanos) {
         let load = Load { wait_ns, longest: Some((true, wait_ns, wait.call)), ..Load::default() };
-        match wait.cause {
-            Cause::LateSender => {
-                self.add(ranks, [wait.awaited, wait.call], &Load { late_sender_ns: wait_ns, ..load })
+        match (wait.kind, wait.awaited) {
+            (WaitKind::LateSender, Some(sender)) => {
+                self.add(ranks, [sender.slice, wait.call], &Load { late_sender_ns: wait_ns, ..load })
             }
-            Cause::LateReceiver => {
-                self.add(ranks, [wait.call, wait.awaited], &Load { late_receiver_ns: wait_ns, ..load })
+            (WaitKind::LateReceiver, Some(receiver)) => {
+                self.add(ranks, [wait.call, receiver.slice], &Load { late_receiver_ns: wait_ns, ..load })
             }
-            Cause::Collective => {}
+            _ => {}
         }
     }
 
@@ -129,55 +130,76 @@ fn sent(waits: &Waits, scope: &Scope, progress: &Progress) -> Result<Loads, Erro
         }
         Ok(loads)
     };
-    shares(&chunks, |_, _| false)
-        .into_par_iter()
+    let share = chunks.len().div_ceil(2 * rayon::current_num_threads()).max(1);
+    let mut loads = chunks
+        .par_chunks(share)
         .map(of_share)
-        .try_reduce(Loads::default, |a, b| Ok(a.join(b)))
+        .try_reduce(Loads::default, |a, b| Ok::<_, Error>(a.join(b)))?;
+    let mut arguments = Arguments::default();
+    for message in waits.kernel_messages.iter().filter(|message| scope.time.contains(&message.time.start)) {
+        if message.ends.iter().any(|&end| scope.keeps(end, &mut arguments)) {
+            let longest = Some((false, message.time.end - message.time.start, message.ends[1]));
+            loads.add(
+                &waits.ranks,
+                message.ends,
+                &Load { count: 1, bytes: message.bytes, longest, ..Load::default() },
+            );
+        }
+    }
+    Ok(loads)
 }
 
 /// The messages that are sent in the scope's time, and the waiting within it. The scope's tracks and
 /// query need keep only one end.
 pub fn traffic(scope: &Scope, progress: &Progress) -> Result<Traffic, Error> {
     let waits = Waits::of(&scope.trace, progress)?;
-    let ranks = &waits.ranks;
-    let (waited, ledger) = waits.fold(
-        scope,
-        progress,
-        || (Loads::default(), Ledger::new(ranks)),
-        |(loads, ledger), wait| {
-            loads.add_wait(ranks, wait);
-            ledger.add(ranks, wait);
-        },
-        |a, b| (a.0.join(b.0), a.1.join(b.1)),
-    )?;
-    let Loads(loads) = sent(&waits, scope, progress)?.join(waited);
+    let (ranks, mut loads, mut arguments) =
+        (&waits.ranks, sent(&waits, scope, progress)?, Arguments::default());
+    let mut by_rank: Vec<RankWaits> =
+        ranks.numbers().iter().map(|&rank| RankWaits { rank, ..RankWaits::default() }).collect();
+    let (add, mut unmatched_wait_ns) = (|sum: &mut Nanos, more: Nanos| *sum = sum.saturating_add(more), 0);
+    for wait in waits.all() {
+        let length = wait.length_within(&scope.time);
+        if length == 0 || !wait.is_kept(scope, &mut arguments) {
+            continue;
+        }
+        loads.add_wait(ranks, wait, length);
+        let partner = wait.awaited.map(|partner| ranks.position_of(partner.slice.track));
+        let Some(own) = ranks.position_of(wait.call.track).filter(|_| partner != Some(None)) else {
+            continue;
+        };
+        let sum = match wait.kind {
+            WaitKind::LateSender => &mut by_rank[own].late_sender_ns,
+            WaitKind::LateReceiver => &mut by_rank[own].late_receiver_ns,
+            WaitKind::Collective => &mut by_rank[own].collective_wait_ns,
+            WaitKind::Unmatched => &mut unmatched_wait_ns,
+            WaitKind::Finish => continue,
+        };
+        add(sum, length);
+        partner.flatten().into_iter().for_each(|other| add(&mut by_rank[other].waited_for_ns, length));
+    }
+    by_rank.retain(|own| {
+        [own.late_sender_ns, own.late_receiver_ns, own.collective_wait_ns, own.waited_for_ns] != [0; 4]
+    });
+    let total = |part: fn(&RankWaits) -> Nanos| by_rank.iter().map(part).fold(0, Nanos::saturating_add);
+    let Loads(loads) = loads;
     let mut all = Load::default();
     loads.values().for_each(|load| all.add(load));
     let unranked = loads.get(&None).map_or(0, |load| load.count);
     let mut pairs: Vec<Pair> =
         loads.into_iter().filter_map(|(pair, load)| pair.map(|(from, to)| Pair { from, to, load })).collect();
     pairs.par_sort_unstable_by_key(|pair| (pair.from, pair.to));
-    let of_rank = |(&rank, own): (&u32, &[Account; 3])| {
-        let [late_sender_ns, late_receiver_ns, collective_wait_ns] = own.map(|account| account.waited);
-        let waited_for_ns = own.iter().fold(0, |sum, account| account.awaited.saturating_add(sum));
-        (waited_for_ns > 0 || own.iter().any(|account| account.waited > 0)).then_some(RankWaits {
-            rank,
-            late_sender_ns,
-            late_receiver_ns,
-            collective_wait_ns,
-            waited_for_ns,
-        })
-    };
     Ok(Traffic {
         count: all.count,
         bytes: all.bytes,
         unranked,
-        late_sender_ns: ledger.total(Cause::LateSender),
-        late_receiver_ns: ledger.total(Cause::LateReceiver),
-        collective_wait_ns: ledger.total(Cause::Collective),
+        late_sender_ns: total(|own| own.late_sender_ns),
+        late_receiver_ns: total(|own| own.late_receiver_ns),
+        collective_wait_ns: total(|own| own.collective_wait_ns),
+        unmatched_wait_ns,
         clock_error_ns: waits.clock_error.0,
         pairs,
-        ranks: ranks.numbers().iter().zip(&ledger.by_rank).filter_map(of_rank).collect(),
-        all_ranks: waits.ranks,
+        ranks: by_rank,
+        all_ranks: ranks.clone(),
     })
 }

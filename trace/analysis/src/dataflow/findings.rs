@@ -20,14 +20,27 @@ const MAX_NAMED_CALLS: usize = 4;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Findings {
-    /// Most costly first.
+    /// Most costly first, and the start-up last.
     pub findings: Vec<Finding>,
+}
+
+impl Findings {
+    /// So many are shown at first.
+    pub const FIRST: usize = 5;
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     pub kind: &'static str,
+    /// What, where and how much.
     pub text: String,
+    /// It is empty where the text says all.
+    pub evidence: String,
+    /// What to try.
+    pub advice: &'static str,
+    /// The one that it blames.
+    pub rank: Option<u32>,
+    /// Summed over ranks.
     pub cost_ns: Nanos,
     /// From the first time that it happens to the last.
     pub start_ns: Nanos,
@@ -38,6 +51,45 @@ pub struct Finding {
     pub shares: Vec<Share>,
     #[serde(skip)]
     pub example: SliceId,
+    /// It is waiting that no rank is to blame for, which comes after any that one is.
+    #[serde(skip)]
+    pub is_structural: bool,
+}
+
+impl Finding {
+    pub(crate) fn new(
+        kind: &'static str,
+        text: String,
+        cost_ns: Nanos,
+        time: Range<Nanos>,
+        example: SliceId,
+    ) -> Self {
+        let (start_ns, end_ns) = (time.start, time.end);
+        let (evidence, advice, rank, place, shares, is_structural) = Default::default();
+        Self {
+            kind,
+            text,
+            evidence,
+            advice,
+            rank,
+            cost_ns,
+            start_ns,
+            end_ns,
+            place,
+            shares,
+            example,
+            is_structural,
+        }
+    }
+}
+
+fn advice(kind: &str) -> &'static str {
+    match kind {
+        "ping-pong" => "Keep the calls that use it on one side",
+        "unused-transfer" => "Leave it where it is until something reads it",
+        "dead-result" => "Remove the call, or use its result",
+        _ => "Do the work of these calls in one function",
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -66,20 +118,15 @@ pub fn findings(
         * dataflow.programs.len().max(1) as f64;
     let mut findings = Vec::new();
     let mut add = |kind: &'static str, what: String, cost_ns: Nanos, occurrences: Occurrences| {
-        let Occurrences { example, place, time: Range { start: start_ns, end: end_ns } } = occurrences;
+        let Occurrences { example, place, time } = occurrences;
         let (share, at) =
             (cost_ns as f64 / run, if place.file.is_some() { format!("; {place}") } else { String::new() });
         if share >= MIN_SHARE {
             let text = format!("{what}, {:.0}% of the run{at}", 100.0 * share);
             findings.push(Finding {
-                kind,
-                text,
-                cost_ns,
-                start_ns,
-                end_ns,
                 place,
-                shares: Vec::new(),
-                example,
+                advice: advice(kind),
+                ..Finding::new(kind, text, cost_ns, time, example)
             });
         }
     };

@@ -1,9 +1,7 @@
 //! The user's corrections of roles, such as `wait: name=spin_lock`.
 
 use std::str::FromStr;
-use std::sync::Arc;
 
-use tracescape_core::native::Correction;
 use tracescape_core::{Role, Trace};
 
 use super::{Matcher, Query};
@@ -18,11 +16,6 @@ impl RoleRule {
     /// The text of the rule for exactly that name and category.
     pub fn text_for(name: &str, category: &str, role: Role) -> String {
         format!("{role}: {} {}", Query::exactly("name", name), Query::exactly("cat", category))
-    }
-
-    /// For whoever opens or follows a trace.
-    pub fn correction(rules: Vec<Self>) -> Correction {
-        Arc::new(move |trace| Self::apply(&rules, trace))
     }
 
     /// Each sees the roles that those before it gave, so the last wins.

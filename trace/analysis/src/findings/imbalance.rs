@@ -10,7 +10,8 @@ use tracescape_core::states::{Call, State};
 use tracescape_core::text::count;
 use tracescape_core::{Error, LabelId, Nanos, SliceId};
 
-use super::{Finding, Survey, duration, finding, percent, quoted};
+use super::words::{duration, percent, quoted};
+use super::{Finding, Survey};
 
 /// Of the slowest over the mean.
 const MIN_FACTOR: f64 = 1.2;
@@ -101,11 +102,12 @@ struct Verdict {
 }
 
 pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
-    let mut groups: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    let mut groups: BTreeMap<(Option<u32>, String), Vec<usize>> = BTreeMap::new();
     for (index, worker) in survey.usage.workers.iter().enumerate() {
         let stem =
             || worker.path[worker.path.len() - 2..].join("/").replace(|letter: char| letter.is_numeric(), "");
-        groups.entry(if worker.is_gpu { String::new() } else { stem() }).or_default().push(index);
+        let rank = survey.causes.ranks.of_track(worker.track).filter(|_| survey.has_causes());
+        groups.entry((rank, if worker.is_gpu { String::new() } else { stem() })).or_default().push(index);
     }
     let is_busy = |&worker: &usize| survey.share(survey.usage.workers[worker].busy_ns) >= MIN_BUSY;
     groups.retain(|_, peers| peers.len() > 1 && peers.iter().any(is_busy));
@@ -191,6 +193,12 @@ fn judge(survey: &Survey, name: LabelId, task: Task) -> Option<Verdict> {
         percent(survey.share(cost)),
     );
     let time = time.start.max(survey.run.start)..time.end.min(survey.run.end);
-    let finding = finding("imbalance", text, cost, time, worst.longest.1);
+    let [slow, fast] =
+        [worst.worker, least.worker].map(|worker| survey.causes.ranks.of_track(workers[worker].track));
+    let finding = Finding {
+        rank: slow.filter(|_| spread.rounds == 1 && slow != fast),
+        advice: "Share it by its cost and not by its count, or hand out smaller pieces as workers come free",
+        ..Finding::new("imbalance", text, cost, time, worst.longest.1)
+    };
     Some(Verdict { finding, name, extremes: (spread.rounds == 1).then_some([worst.worker, least.worker]) })
 }

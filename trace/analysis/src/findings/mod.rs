@@ -1,39 +1,44 @@
 //! What is worth a programmer's attention in any trace. A kind is a module, and a line in `KINDS`.
 
+mod exposed;
 mod imbalance;
 mod outlier;
 mod serial;
 mod starved;
-mod tally;
 mod tiny;
 mod waiting;
+mod words;
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use tracescape_core::states::Roster;
-use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, SliceId, text};
+use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, SliceId, TrackId};
 
-use crate::communication::{ClockError, Ledger, Ranks, Waits};
-use crate::dataflow::{Finding, Findings, Place};
+use crate::causes::{Cause, Causes, causes};
+use crate::communication::{ClockError, Waits};
+use crate::dataflow::{Finding, Findings};
 use crate::filter::Scope;
 use crate::utilisation::{self, Utilisation};
+use words::{duration, percent, quoted};
 
 type Kind = fn(&Survey) -> Result<Vec<Finding>, Error>;
 
 /// Causes come before their symptoms, which [`repeats`] drops.
-const KINDS: [Kind; 9] = [
+const KINDS: [Kind; 8] = [
+    waiting::blamed,
     outlier::find,
     imbalance::find,
     serial::find,
     tiny::find,
     starved::find,
-    waiting::late_senders,
-    waiting::late_receivers,
-    waiting::at_collectives,
-    waiting::in_doubt,
+    exposed::find,
+    waiting::blameless,
 ];
 const MAX_OF_A_KIND: usize = 3;
+/// Of the run, on all ranks together.
+const MIN_SHARE: f64 = 0.01;
 const BINS: usize = 2048;
 
 /// What every kind starts from.
@@ -43,10 +48,10 @@ struct Survey<'a> {
     usage: Utilisation,
     /// The range of work: a profiler may have been on for much longer.
     run: Range<Nanos>,
-    ranks: Ranks,
-    ledger: Ledger,
-    /// The waits that the clocks' error may have made.
-    doubtful: Ledger,
+    causes: &'a Causes,
+    /// The causes of each rank that is to blame, and those ranks.
+    slow_ranks: Vec<Vec<&'a Cause>>,
+    blamed: FxHashSet<u32>,
     clock_error: ClockError,
     progress: &'a Progress,
 }
@@ -64,39 +69,36 @@ impl Survey<'_> {
     fn quoted(&self, label: LabelId) -> String {
         quoted(self.roster.trace.name(label))
     }
+
+    /// Ranks wait for one another, so the causes tell how they differ.
+    fn has_causes(&self) -> bool {
+        self.causes.wait_ns > 0
+    }
+
+    fn is_blamed(&self, track: TrackId) -> bool {
+        self.causes.ranks.of_track(track).is_some_and(|rank| self.blamed.contains(&rank))
+    }
 }
 
-fn quoted(name: &str) -> String {
-    format!("`{}`", text::short_name(name).replace('`', "'"))
-}
-
-fn duration(time: Nanos) -> String {
-    text::duration(time as f64)
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
-}
-
-fn finding(
-    kind: &'static str,
-    text: String,
-    cost_ns: Nanos,
-    time: Range<Nanos>,
-    example: SliceId,
-) -> Finding {
-    let (start_ns, end_ns) = (time.start, time.end);
-    Finding { kind, text, cost_ns, start_ns, end_ns, place: Place::default(), shares: Vec::new(), example }
-}
-
-/// A stalled call also leaves its thread behind the others, and then working alone.
+/// A stalled call also leaves its thread behind the others, and then working alone, or its GPU with nothing to run.
 fn repeats(survey: &Survey, later: &Finding, earlier: &Finding) -> bool {
     let [own, other] = [later, earlier].map(|finding| survey.roster.trace.slice(finding.example));
-    later.kind != earlier.kind
-        && matches!(later.kind, "imbalance" | "serial-phase")
-        && later.example.track == earlier.example.track
-        && (own.start < other.end && other.start < own.end || own.label == other.label)
-        && earlier.cost_ns >= later.cost_ns / 2
+    let is_same_call = later.example.track == earlier.example.track
+        && (own.start < other.end && other.start < own.end || own.label == other.label);
+    let is_same = match (later.kind, earlier.kind) {
+        ("gpu-starved", "tiny-kernels") => {
+            later.start_ns <= earlier.start_ns
+                && earlier.end_ns <= later.end_ns
+                && earlier.cost_ns >= later.cost_ns
+        }
+        ("gpu-starved", "outlier") => is_same_call,
+        ("outlier", _) => {
+            earlier.rank.is_some() && earlier.rank == survey.causes.ranks.of_track(later.example.track)
+        }
+        ("imbalance" | "serial-phase", kind) => kind != later.kind && is_same_call && !later.is_structural,
+        _ => false,
+    };
+    is_same && earlier.cost_ns >= later.cost_ns / 2
 }
 
 /// Of the scope's time, merged with those `of_dataflow`. Every slice is weighed, for a GPU does not
@@ -108,18 +110,11 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
     let run = usage.start_ns..usage.end_ns;
     let mut findings: Vec<Finding> = Vec::new();
     if usage.workers.iter().any(|worker| worker.active.is_some()) {
-        let waits = Waits::of(&scope.trace, progress)?;
-        let [ledger, doubtful] = Ledger::of(&waits, &whole.clone().within(scope.time.clone()), progress)?;
-        let survey = Survey {
-            roster,
-            usage,
-            run,
-            ranks: waits.ranks,
-            ledger,
-            doubtful,
-            clock_error: waits.clock_error,
-            progress,
-        };
+        let causes = &causes(&whole.clone().within(scope.time.clone()), progress)?;
+        let (slow_ranks, clock_error) =
+            (waiting::slow_ranks(causes), Waits::of(&scope.trace, progress)?.clock_error);
+        let blamed = slow_ranks.iter().filter_map(|own| own[0].rank).collect();
+        let survey = Survey { roster, usage, run, causes, slow_ranks, blamed, clock_error, progress };
         for kind in KINDS {
             let mut found = kind(&survey)?;
             found.retain(|later| !findings.iter().any(|earlier| repeats(&survey, later, earlier)));
@@ -132,6 +127,11 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
     findings.retain(|finding| {
         is_kept(finding.example) || finding.shares.iter().any(|share| is_kept(share.example))
     });
-    findings.sort_by_key(|finding| (Reverse(finding.cost_ns), finding.example, finding.kind));
+    findings.sort_by_key(|finding| {
+        (finding.kind == "start-up", Reverse(finding.cost_ns), finding.example, finding.kind)
+    });
+    if let Some(blaming) = findings.iter().position(|finding| finding.rank.is_some()) {
+        findings[..=blaming].sort_by_key(|finding| finding.is_structural);
+    }
     Ok(Findings { findings })
 }

@@ -8,7 +8,8 @@ use tracescape_core::states::State;
 use tracescape_core::text::{count, number};
 use tracescape_core::{Error, LabelId, Layer, Nanos, Role, SliceId, Stretch, Walk};
 
-use super::{Finding, Survey, duration, finding, percent};
+use super::words::{duration, percent};
+use super::{Finding, Survey};
 
 const MAX_OUTLIERS: usize = 16;
 /// Outliers are at most one call in this many.
@@ -147,5 +148,6 @@ fn judge(survey: &Survey, name: LabelId, calls: &Calls) -> Result<Option<Finding
         duration(mean.round() as Nanos),
         percent(survey.share(cost)),
     );
-    Ok(Some(finding("outlier", text, cost, times[0].start..end, example)))
+    let advice = "See what is different about it: a first use that compiles or allocates, a larger input, or a thread that was put to sleep";
+    Ok(Some(Finding { advice, ..Finding::new("outlier", text, cost, times[0].start..end, example) }))
 }

@@ -8,8 +8,9 @@ use tracescape_core::states::{State, Worker};
 use tracescape_core::text::count;
 use tracescape_core::{Error, LabelId, Nanos};
 
-use super::tally::{Tally, listed};
-use super::{Finding, Survey, finding, quoted};
+use super::words::{listed, quoted};
+use super::{Finding, Survey};
+use crate::tally::Tally;
 
 /// A program is as wide as the number of workers that it keeps busy for this much of the run.
 const WIDE_SHARE: f64 = 0.1;
@@ -26,6 +27,10 @@ struct Phases {
 }
 
 pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
+    // Ranks that wait for one of their number are told of as its cost.
+    if survey.has_causes() && survey.causes.share(survey.causes.wait_ns) >= MIN_SHARE {
+        return Ok(Vec::new());
+    }
     let (usage, trace, mut wider) = (&survey.usage, survey.roster.trace, 0);
     let width = usage.concurrency_ns.iter().rposition(|&time| {
         wider += time;
@@ -73,7 +78,8 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
             listed(&shares),
         );
         let time = times.first()?.start..times.last()?.end;
-        Some(Finding { shares, ..finding("serial-phase", text, cost, time, example) })
+        let advice = "Share that work among the threads, or do it while they work";
+        Some(Finding { shares, advice, ..Finding::new("serial-phase", text, cost, time, example) })
     });
     Ok(found.collect())
 }

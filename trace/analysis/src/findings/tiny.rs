@@ -8,8 +8,9 @@ use tracescape_core::states::{Call, State, Worker};
 use tracescape_core::text::{count, counted};
 use tracescape_core::{Error, Nanos, SliceId, TrackId};
 
-use super::tally::Tally;
-use super::{Finding, Survey, duration, finding, percent, quoted};
+use super::words::{duration, percent, quoted};
+use super::{Finding, Survey};
+use crate::tally::Tally;
 
 const TINY: Nanos = 10_000;
 /// A longer pause ends a storm.
@@ -103,8 +104,8 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
         if stormy.len() > 1 {
             text += &format!(". {} streams have such bursts", count(stormy.len() as u64));
         }
-        let found = finding("tiny-kernels", text, weather.length, weather.time.clone()?, weather.worst?.1);
-        Some(Finding { shares, ..found })
+        let found = Finding::new("tiny-kernels", text, weather.length, weather.time.clone()?, weather.worst?.1);
+        Some(Finding { shares, advice: "Fuse them, give each more data, or replay them as a CUDA graph", ..found })
     });
     Ok(found.into_iter().collect())
 }

@@ -12,11 +12,13 @@ use steps::{Doing, Steps};
 use tracescape_core::model::meaning::Kind;
 use tracescape_core::states::{Call, Roster, State, Worker, busy_ns};
 use tracescape_core::vocabulary::Verb;
+use tracescape_core::vocabulary::training::is_incidental;
 use tracescape_core::{Error, Flow, Nanos, Progress, Role, SliceId, TrackId};
 
 use crate::communication::Waits;
 use crate::dataflow::CriticalPath;
 use crate::filter::Scope;
+use crate::gpu::Launches;
 
 /// A kernel that starts later than this after its launch and its stream's last was held by another stream.
 const GPU_LATENCY: Nanos = 20_000;
@@ -26,7 +28,8 @@ type Place = (TrackId, Nanos);
 
 struct Walker<'a> {
     roster: &'a Roster<'a>,
-    waits: &'a Waits<'a>,
+    waits: &'a Waits,
+    launches: &'a Launches,
     history: History<'a>,
     start: Nanos,
 }
@@ -40,8 +43,9 @@ pub fn critical_path(scope: &Scope, progress: &Progress) -> Result<CriticalPath,
         true => last_work(roster, time)?,
         false => last_work(&scope.roster(), time)?,
     };
-    let waits = &Waits::of(roster.trace, progress)?;
-    let mut walker = Walker { roster, waits, history: History::new(roster, time.start), start: time.start };
+    let (waits, launches) = (&*Waits::of(roster.trace, progress)?, &*Launches::of(roster.trace, progress)?);
+    let mut walker =
+        Walker { roster, waits, launches, history: History::new(roster, time.start), start: time.start };
     let steps = last.map_or(Ok(Steps::default()), |last| walker.walk(last, progress))?;
     Ok(steps.into_path(roster.trace, busy_time(roster, time, progress)?))
 }
@@ -51,8 +55,14 @@ fn last_work(roster: &Roster, time: &Range<Nanos>) -> Result<Option<Place>, Erro
         let (mut history, mut end) = (History::new(roster, time.start), time.end);
         while let Some(span) = history.span_before(track, end)? {
             // A thread that waits at the very end may be waiting for nothing. A rank has worked until it did.
-            if span.state != State::Idle || !roster.between_calls(track).is_empty() {
-                return Ok(Some((span.time.end, track)));
+            let is_work = span.state != State::Idle || !roster.between_calls(track).is_empty();
+            if is_work
+                && ![span.innermost, span.task]
+                    .iter()
+                    .any(|call| is_incidental(roster.trace.name(call.label)))
+            {
+                // Work that the time cuts off is not what ends it.
+                return Ok(Some((span.time.end, span.innermost.end <= time.end, track)));
             }
             end = span.time.start;
         }
@@ -60,7 +70,7 @@ fn last_work(roster: &Roster, time: &Range<Nanos>) -> Result<Option<Place>, Erro
     };
     let tracks = roster.workers.par_iter().flat_map_iter(|worker| &worker.tracks);
     let last = tracks.map(of_track).try_reduce(|| None, |a, b| Ok::<_, Error>(a.max(b)))?;
-    Ok(last.map(|(end, track)| (track, end)))
+    Ok(last.map(|(end, _, track)| (track, end)))
 }
 
 /// Summed over threads and streams.
@@ -86,7 +96,7 @@ impl<'a> Walker<'a> {
     fn walk(&mut self, (mut track, mut now): Place, progress: &Progress) -> Result<Steps, Error> {
         progress.begin("Following the path", (now - self.start) as u64);
         let (mut steps, mut begun, mut crossed_at) = (Steps::default(), Vec::<SliceId>::new(), None);
-        let (trace, mut following) = (self.roster.trace, None);
+        let (trace, mut following, mut came_by_wait) = (self.roster.trace, None, false);
         while let Some(worker) = self.worker(track).filter(|_| now > self.start) {
             let before = self.history.span_before(track, now)?;
             let span = before.as_ref().filter(|span| span.time.end == now);
@@ -95,19 +105,20 @@ impl<'a> Walker<'a> {
             let works = span
                 .is_some_and(|span| span.state == State::Busy || worker.is_gpu && span.state != State::Idle);
             let call = span.map(|span| span.innermost.id).filter(|_| !works || worker.is_gpu);
-            let call = call.filter(|&call| self.waits.explains(call));
+            let call = call.filter(|&call| self.waits.explains(trace, call));
             // Two crossings at one time could go round for ever.
-            let wait = call.and_then(|call| self.waits.last_in(call)).filter(|wait| {
-                (since + 1..=now - Nanos::from(crossed_at == Some(now))).contains(&wait.time.end)
-                    && self.worker(wait.awaited.track).is_some()
-            });
+            let wait = self.waits.ending_in(trace, track, since..now - Nanos::from(crossed_at == Some(now)));
+            let wait = wait.and_then(|wait| Some((wait.awaited?.slice, wait.time.end)));
+            let wait = wait.filter(|(awaited, _)| self.worker(awaited.track).is_some());
             let computed = (begun.last().copied())
                 .or(following.filter(|id: &SliceId| id.track == track))
                 .map(|id| (id, trace.slice(id).label))
                 .filter(|&(id, _)| span.is_none() && self.roster.between_calls(id.track).contains(&since));
-            let cause = match &wait {
-                Some(wait) => Some((wait.awaited.track, wait.time.end)),
-                None if works || call.is_some() || computed.is_some() || crossed_at == Some(now) => None,
+            let cause = match wait {
+                Some((awaited, time)) => Some((awaited.track, time)),
+                None if works || call.is_some() || computed.is_some() => None,
+                // A kernel that others waited for was itself held by its launch or by another stream.
+                None if crossed_at == Some(now) && !(came_by_wait && worker.is_gpu) => None,
                 None => self.cause(worker, track, since..now, span, &begun)?,
             };
             let (next, then) = cause.unwrap_or((track, since));
@@ -120,7 +131,7 @@ impl<'a> Walker<'a> {
             if works || cause.is_some() || call.is_some() || computed.is_some() {
                 begun.clear();
             }
-            begun.extend(wait.map(|wait| wait.awaited).filter(|&id| trace.slice(id).start == then));
+            begun.extend(wait.map(|(awaited, _)| awaited).filter(|&id| trace.slice(id).start == then));
             let calls =
                 span.filter(|_| cause.is_none()).into_iter().flat_map(|span| [span.innermost, span.task]);
             begun.extend(
@@ -130,7 +141,7 @@ impl<'a> Walker<'a> {
             begun.drain(..begun.len().saturating_sub(2));
             following = span.map(|span| span.innermost.id);
             progress.advance((now - then) as u64)?;
-            (track, now, crossed_at) = (next, then, cause.map(|_| then));
+            (track, now, crossed_at, came_by_wait) = (next, then, cause.map(|_| then), wait.is_some());
         }
         Ok(steps)
     }
@@ -147,13 +158,26 @@ impl<'a> Walker<'a> {
     ) -> Result<Option<Place>, Error> {
         let blocked = span.map(|span| span.innermost).filter(|call| call.role != Role::Annotation);
         // What such a call waited for, it waited for within itself.
-        let ids =
-            begun.iter().copied().filter(|&id| !self.waits.explains(id)).chain(blocked.map(|call| call.id));
+        let ids = begun
+            .iter()
+            .copied()
+            .filter(|&id| !self.waits.explains(self.roster.trace, id))
+            .chain(blocked.map(|call| call.id));
         let flows = ids.flat_map(|id| self.roster.trace.flows_of(id).map(move |flow| (id, flow)));
         let sources = flows.filter_map(|(id, flow)| match flow.to.slice == id {
             true => self.source(&flow, pause.end),
             false => self.awaited_copy(&flow).filter(|_| blocked.is_some_and(|call| call.id == id)),
         });
+        let launches = begun
+            .iter()
+            .filter(|_| worker.is_gpu)
+            .filter_map(|&id| self.launches.of_work(self.roster.trace, id));
+        let unlinked = launches.filter(|launch| {
+            self.waits.explains(self.roster.trace, launch.work)
+                || self.roster.trace.flows_of(launch.work).next().is_none()
+        });
+        let sources =
+            sources.chain(unlinked.map(|launch| (launch.call.track, launch.launched.min(pause.end))));
         let is_in_pause = |&(other, time): &Place| {
             other != track
                 && time <= pause.end
@@ -164,7 +188,8 @@ impl<'a> Walker<'a> {
         let (circle, after) = match blocked {
             _ if worker.is_gpu && pause.end - ready > GPU_LATENCY => {
                 // Where no flow tells who launched a kernel, it may have been the host that was late.
-                let has_flow = self.roster.trace.flows().len() > 0;
+                let has_flow =
+                    self.roster.trace.flows().len() > 0 || !self.launches.on(worker.device).is_empty();
                 (if has_flow { Circle::Device(worker.device) } else { Circle::Host(worker.host) }, ready)
             }
             _ if worker.is_gpu || by_flow.is_some() => return Ok(by_flow),

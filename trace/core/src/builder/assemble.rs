@@ -23,6 +23,8 @@ fn lost(name: &str, cause: impl std::fmt::Display) -> Error {
 
 impl Builder {
     pub fn finish(mut self, name: &str, progress: &Progress) -> Result<Trace, Error> {
+        // The clocks of one file have not been compared with those of another.
+        self.rank_facts.is_aligned &= self.flows.file_ends.len() <= 1;
         self.shorten_place_names();
         self.allows_names();
         self.refusal.check(name)?;
@@ -80,7 +82,7 @@ impl Builder {
             hosts.push(Host { name: self.places[host].name.clone(), devices: first_device..devices.len() });
         }
         let flows = self.flows.bind(&tracks, &destinations, &mut self.warnings, &mut self.left_out);
-        Ok(Trace {
+        let mut trace = Trace {
             format: self.formats.join("+"),
             start_ns,
             duration,
@@ -94,12 +96,14 @@ impl Builder {
             args: self.args,
             sources: self.sources,
             views: self.views,
+            rank_facts: self.rank_facts,
             warnings: self.warnings.into_lines(),
             left_out: self.left_out,
             memory: self.memory,
             filed: Default::default(),
-        }
-        .warning_of_strays())
+        };
+        trace.renew_warnings();
+        Ok(trace)
     }
 
     /// Importers may have set them without [`rename`](Self::rename).

@@ -136,6 +136,7 @@ pub struct Builder {
     args: Args,
     sources: BTreeMap<String, Arc<str>>,
     views: BTreeSet<Arc<str>>,
+    rank_facts: crate::model::RankFacts,
     places: Vec<Place>,
     loose: Loose,
     marks: marks::Marks,
@@ -229,6 +230,10 @@ impl Builder {
 
     pub fn views(&mut self, text: &str) {
         self.views.insert(text.into());
+    }
+
+    pub fn rank_facts(&mut self, facts: crate::model::RankFacts) {
+        self.rank_facts.absorb(facts);
     }
 
     /// Once the trace is refused, the first place stands in for any further one.

@@ -75,6 +75,10 @@ impl Flows {
         self.by_source.iter().copied()
     }
 
+    pub(crate) fn into_vec(self) -> Vec<Flow> {
+        self.by_source
+    }
+
     /// All by their sources, and the positions among them by their targets.
     pub fn sorted(&self) -> (&[Flow], &[usize]) {
         (&self.by_source, &self.by_target)

@@ -3,13 +3,13 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::meaning::{Meaning, Role};
 pub use super::track::in_time_order;
 use super::{
-    ArgsId, Block, Clock, Counter, Flow, FlowEnd, Flows, LabelId, Measure, Nanos, Row, Slice, SliceId, Trace,
-    Track, TrackId,
+    ArgsId, Block, Clock, Counter, Flow, FlowEnd, Flows, LabelId, Measure, Nanos, RankFacts, Row, Slice,
+    SliceId, Trace, Track, TrackId,
 };
 use crate::memory::{Memory, locked};
 
@@ -21,6 +21,31 @@ pub fn memory(trace: &Trace) -> &Memory {
 #[inline]
 pub fn flows(trace: &Trace) -> &Flows {
     &trace.flows
+}
+
+pub fn rank_facts(trace: &Trace) -> &RankFacts {
+    &trace.rank_facts
+}
+
+/// One value of each type is kept with the trace. A second asker waits for the first, so none may be a
+/// thread of rayon's pool.
+pub fn derived<T: Send + Sync + 'static, E>(
+    trace: &Trace,
+    make: impl FnOnce() -> Result<T, E>,
+) -> Result<Arc<T>, E> {
+    let slot = {
+        let mut all = locked(&trace.filed.derived);
+        let known = all.iter().find_map(|slot| slot.clone().downcast::<Mutex<Option<Arc<T>>>>().ok());
+        known.unwrap_or_else(|| {
+            let slot = Arc::new(Mutex::new(None));
+            all.push(slot.clone());
+            slot
+        })
+    };
+    match &mut *locked(&slot) {
+        Some(value) => Ok(value.clone()),
+        unknown => Ok(unknown.insert(make()?.into()).clone()),
+    }
 }
 
 /// The text of each view file that the trace carries.
@@ -83,6 +108,12 @@ pub fn first_from(row: &Row, time: Nanos) -> usize {
 /// The slices that start before `time`. It reads each block once, and keeps none.
 pub fn slices_before(row: &Row, time: Nanos) -> impl Iterator<Item = Slice> {
     row.range(0..first_from(row, time))
+}
+
+/// The slices that touch `time`, with their indices. It reads each block once, and keeps none.
+pub fn slices_touching(row: &Row, time: Range<Nanos>) -> impl Iterator<Item = (usize, Slice)> {
+    let indices = row.touching(time);
+    indices.clone().zip(row.range(indices))
 }
 
 /// Only the last slice can be unfinished.

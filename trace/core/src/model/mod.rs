@@ -14,12 +14,14 @@ mod load;
 pub mod meaning;
 mod packed;
 mod part;
+mod rank_facts;
 mod role;
 mod row;
 mod strays;
 mod tail;
 mod track;
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -43,6 +45,7 @@ use meaning::Meanings;
 pub(crate) use packed::OPEN;
 pub use packed::PackedSlice;
 pub use part::{Clock, LoadedPart, Part};
+pub use rank_facts::RankFacts;
 pub(crate) use row::Edge;
 pub use row::{Row, Slice};
 use strays::Strays;
@@ -78,6 +81,7 @@ pub struct Trace {
     pub(crate) sources: BTreeMap<String, Arc<str>>,
     /// The text of each view file that it carries.
     pub(crate) views: BTreeSet<Arc<str>>,
+    pub(crate) rank_facts: RankFacts,
     pub(crate) warnings: Vec<String>,
     pub(crate) left_out: LeftOut,
     pub(crate) memory: Arc<crate::memory::Memory>,
@@ -109,6 +113,15 @@ pub(crate) struct Filed {
     pub args: Option<FiledArgs>,
     /// For whoever has none of their own.
     pub reader: Mutex<ArgsReader>,
+    /// What analyses share: see [`internals::derived`].
+    pub derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+}
+
+impl Filed {
+    /// Once roles or times have changed.
+    pub fn forget_states(&mut self) {
+        (self.extent, self.busy, self.derived) = Default::default();
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -178,12 +191,13 @@ impl Trace {
         self.filed.strays.get_or_init(|| Strays::of(self))
     }
 
-    /// A stored trace may have been warned of them before.
-    pub(crate) fn warning_of_strays(mut self) -> Self {
-        self.warnings.retain(|warning| !warning.contains(strays::WARNING));
+    /// Those that tell of the trace as it is now. A stored trace may have had others.
+    pub(crate) fn renew_warnings(&mut self) {
+        self.warnings
+            .retain(|warning| !warning.contains(strays::WARNING) && !warning.contains(rank_facts::MOVED));
         let count = self.strays().count;
         self.warnings.extend((count > 0).then(|| format!("{}: {count}", strays::WARNING)));
-        self
+        self.warnings.extend(self.rank_facts.warning());
     }
 
     /// False for a profile, whose tracks have sums for each name and no events.

@@ -192,6 +192,14 @@ impl Row {
         self.root = self.growth.take().and_then(|growth| growth.finish(&mut self.blocks, origin));
         self.clock = Clock { origin, limit: duration };
     }
+
+    /// Of a complete row. Its digests are made again, since their bins count from the trace's start.
+    pub(crate) fn shift(&mut self, later: Nanos, duration: Nanos, memory: &Arc<Memory>) {
+        self.clock = Clock { origin: self.clock.origin - later, limit: duration };
+        if later != 0 && self.blocks.len() > 1 {
+            self.root = Growth::within(memory).finish(&mut self.blocks, self.clock.origin);
+        }
+    }
 }
 
 /// How a search gets through a block that its time lies within.

@@ -22,6 +22,7 @@ pub(super) const FLOWS: Kind = *b"FLOW";
 pub(super) const OPEN: Kind = *b"OPEN";
 pub(super) const SOURCE: Kind = *b"SRCE";
 pub(super) const VIEWS: Kind = *b"VIEW";
+pub(super) const RANKS: Kind = *b"RNKS";
 pub(super) const NOTES: Kind = *b"NOTE";
 pub(super) const LEFT_OUT: Kind = *b"LEFT";
 pub(super) const DERIVED: Kind = *b"DRVD";

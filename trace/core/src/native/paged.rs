@@ -94,6 +94,7 @@ struct Contents {
     busy: Option<FiledBusy>,
     sources: BTreeMap<String, Arc<str>>,
     views: BTreeSet<Arc<str>>,
+    rank_facts: crate::model::RankFacts,
     notes: Vec<String>,
     left_out: LeftOut,
 }
@@ -120,6 +121,7 @@ impl Contents {
             Frame::Busy(busy) => self.busy = busy,
             Frame::Source((path, text)) => _ = self.sources.insert(path.to_owned(), text.into()),
             Frame::Views(text) => _ = self.views.insert(text.into()),
+            Frame::Ranks(facts) => self.rank_facts.absorb(facts),
             Frame::Notes(notes) => self.notes.extend(notes.into_iter().map(String::from)),
             Frame::LeftOut(counts) => {
                 counts.into_iter().for_each(|(kind, count)| self.left_out.add(kind, count))
@@ -198,7 +200,7 @@ impl Contents {
                 && (busy.work.start..=clock.limit).contains(&busy.work.end)
         };
         let stored_busy = self.busy.filter(is_sound);
-        let trace = Trace {
+        let mut trace = Trace {
             measures: Vec::new(),
             format: "tscape".to_owned(),
             start_ns: clock.origin,
@@ -212,6 +214,7 @@ impl Contents {
             args: Default::default(),
             sources: self.sources,
             views: self.views,
+            rank_facts: self.rank_facts,
             warnings: self.notes,
             left_out: self.left_out,
             memory: file.memory.clone(),
@@ -222,7 +225,8 @@ impl Contents {
                 ..Filed::default()
             },
         };
-        Some(trace.warning_of_strays())
+        trace.renew_warnings();
+        Some(trace)
     }
 }
 

@@ -164,6 +164,7 @@ impl Reader<'_> {
             Frame::Open(open) => self.known.open = open,
             Frame::Source((path, text)) => self.builder.source(path, text),
             Frame::Views(text) => self.builder.views(text),
+            Frame::Ranks(facts) => self.builder.rank_facts(facts),
             Frame::Notes(notes) => notes.into_iter().for_each(|note| self.builder.warnings.note(note)),
             Frame::LeftOut(counts) => {
                 counts.into_iter().for_each(|(kind, count)| self.builder.leave_out(kind, count))

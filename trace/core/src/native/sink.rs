@@ -25,6 +25,7 @@ pub fn sink<'a>(out: &'a mut dyn Write, outline: &Outline) -> io::Result<Box<dyn
     }
     outline.sources.iter().try_for_each(|(path, text)| writer.source(path, text))?;
     outline.views.iter().try_for_each(|text| writer.views(text))?;
+    writer.rank_facts(&outline.rank_facts)?;
     writer.records(frame::NOTES, &outline.notes)?;
     writer.records(frame::LEFT_OUT, &outline.left_out.iter().collect::<Vec<_>>())?;
     Ok(Box::new(NativeSink {

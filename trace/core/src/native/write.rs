@@ -98,6 +98,10 @@ impl<W: Write> Writer<W> {
         self.frame(frame::VIEWS, &encode(&text)?)
     }
 
+    pub fn rank_facts(&mut self, facts: &crate::model::RankFacts) -> io::Result<()> {
+        if facts.is_empty() { Ok(()) } else { self.frame(frame::RANKS, &encode(facts)?) }
+    }
+
     /// The slices of a row come in order.
     #[inline(always)]
     pub fn slice(&mut self, span: &Span) -> io::Result<()> {

@@ -7,7 +7,7 @@ use std::io;
 use std::sync::Arc;
 
 use crate::builder::PlaceKind;
-use crate::model::LeftOut;
+use crate::model::{LeftOut, RankFacts};
 use crate::{Layer, Nanos, Progress, Role, Trace};
 
 /// What a sink must know before the events come. Ids are positions in these lists.
@@ -20,6 +20,7 @@ pub struct Outline {
     pub left_out: LeftOut,
     pub sources: BTreeMap<String, Arc<str>>,
     pub views: BTreeSet<Arc<str>>,
+    pub rank_facts: RankFacts,
     /// The clock reading of the first event, if it is known.
     pub start: Option<Nanos>,
     /// The depths may be other than nesting by time would give.

@@ -41,6 +41,7 @@ pub fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
         left_out: trace.left_out.clone(),
         sources: trace.sources.clone(),
         views: trace.views.clone(),
+        rank_facts: trace.rank_facts.clone(),
         start: is_whole(trace, time).then_some(trace.start_ns),
         has_own_depths: true,
         ..Outline::default()

@@ -63,7 +63,7 @@ impl Stack {
         self.operators.first().map_or_else(|| self.innermost(), |&depth| &self.calls[depth as usize])
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, depth: u32, call: Call) {
         match self.ends.last() {
             // Only a slice that overlaps without nesting outlasts the one before it.
@@ -76,19 +76,23 @@ impl Stack {
         self.toggle(depth, true);
     }
 
-    #[inline]
+    #[inline(always)]
     fn toggle(&mut self, depth: u32, opens: bool) {
-        let change = |depths: &mut Vec<u32>| match (opens, depths.last()) {
-            (true, last) if last < Some(&depth) => depths.push(depth),
-            (true, _) => depths.insert(depths.partition_point(|&other| other < depth), depth),
-            (false, last) if last == Some(&depth) => _ = depths.pop(),
-            (false, _) => _ = depths.remove(depths.partition_point(|&other| other < depth)),
-        };
         let Call { role, kind, .. } = self.calls[depth as usize];
-        change(if role == Role::Annotation { &mut self.annotations } else { &mut self.active });
+        change(if role == Role::Annotation { &mut self.annotations } else { &mut self.active }, depth, opens);
         if kind == Kind::Operator {
-            change(&mut self.operators);
+            change(&mut self.operators, depth, opens);
         }
+    }
+}
+
+#[inline(always)]
+fn change(depths: &mut Vec<u32>, depth: u32, opens: bool) {
+    match (opens, depths.last()) {
+        (true, last) if last < Some(&depth) => depths.push(depth),
+        (true, _) => depths.insert(depths.partition_point(|&other| other < depth), depth),
+        (false, last) if last == Some(&depth) => _ = depths.pop(),
+        (false, _) => _ = depths.remove(depths.partition_point(|&other| other < depth)),
     }
 }
 

@@ -75,7 +75,7 @@ pub fn meaning(name: &str) -> Option<(Role, Kind)> {
 }
 
 /// Without what TAU and CUPTI append.
-fn plain(name: &str) -> &str {
+pub(super) fn plain(name: &str) -> &str {
     let name =
         name.split_once("()").filter(|(_, rest)| matches!(rest.trim(), "" | "C")).map_or(name, |call| call.0);
     if !name.starts_with("cu") {
@@ -85,7 +85,7 @@ fn plain(name: &str) -> &str {
     name.split_once('_').filter(|(_, rest)| rest.split('_').all(is_variant)).map_or(name, |call| call.0)
 }
 
-fn is_numbered(name: &str, before: &str, after: &str) -> bool {
+pub(super) fn is_numbered(name: &str, before: &str, after: &str) -> bool {
     let number = name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
     number.is_some_and(|number| !number.is_empty() && number.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }

@@ -4,10 +4,11 @@
 mod calls;
 mod mpi;
 mod producer;
+pub mod training;
 
 use rustc_hash::FxHashMap;
 
-pub use mpi::Verb;
+pub use mpi::{Verb, is_finalisation};
 pub use producer::role_of_state;
 
 use crate::model::meaning::{Kind, Meaning, Meanings, Role};
@@ -67,6 +68,6 @@ impl Trace {
             (meaning.is_corrected, meaning.role) = (meaning.is_corrected || meaning.role != role, role);
         }
         self.filed.meanings = meanings.into();
-        (self.filed.extent, self.filed.busy) = Default::default();
+        self.filed.forget_states();
     }
 }

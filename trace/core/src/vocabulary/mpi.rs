@@ -98,8 +98,13 @@ impl Verb {
         forms.into_iter().flatten().any(is_known).then(|| Self(verb.to_owned()))
     }
 
+    /// One that blocks.
     pub fn is_collective(&self) -> bool {
-        is_collective(&self.0)
+        is_collective(&self.0) || self.0 == "win_fence"
+    }
+
+    pub fn starts_collective(&self) -> bool {
+        self.0.strip_prefix('i').is_some_and(is_collective)
     }
 
     pub fn is_barrier(&self) -> bool {
@@ -120,6 +125,42 @@ impl Verb {
         matches!(&*self.0, "isend" | "issend" | "ibsend" | "irsend" | "start" | "startall")
     }
 
+    pub fn posts_receive(&self) -> bool {
+        matches!(&*self.0, "irecv" | "imrecv")
+    }
+
+    /// It looks for a message or a finished request, and a later call may take what it found.
+    pub fn polls(&self) -> bool {
+        matches!(&*self.0, "test" | "testall" | "testany" | "testsome" | "request_get_status" | "win_test")
+            || self.0.ends_with("probe")
+    }
+
+    /// It may wait for other ranks, though it is no message and none of the collectives.
+    pub fn synchronises(&self) -> bool {
+        const STEMS: [&str; 18] = [
+            "neighbor_",
+            "comm_split",
+            "comm_dup",
+            "comm_create",
+            "cart_create",
+            "cart_sub",
+            "graph_create",
+            "dist_graph_create",
+            "intercomm_",
+            "win_create",
+            "win_allocate",
+            "win_free",
+            "win_start",
+            "win_complete",
+            "win_wait",
+            "win_lock",
+            "win_unlock",
+            "win_flush",
+        ];
+        STEMS.iter().any(|stem| self.0.starts_with(stem))
+            || self.0.starts_with("file_") && self.0.ends_with("_all")
+    }
+
     pub fn waits_for_requests(&self) -> bool {
         self.0.starts_with("wait")
     }
@@ -131,4 +172,9 @@ impl Verb {
     pub fn blocks_on_a_message(&self) -> bool {
         self.0.starts_with("sendrecv") || matches!(&*self.0, "send" | "ssend" | "recv" | "probe" | "mprobe")
     }
+}
+
+/// It begins when its rank has done its work. EZTrace records a region of its own in place of the call.
+pub fn is_finalisation(name: &str) -> bool {
+    name == "EZTrace finalize" || Verb::of(name).is_some_and(|verb| verb.0 == "finalize")
 }

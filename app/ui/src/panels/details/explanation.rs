@@ -12,7 +12,7 @@ use super::lifelines;
 use crate::actions::{Action, Asked, Tab};
 use crate::context::Run;
 use crate::explanation::{Explanation, MAX_CALLS};
-use crate::insights::{is_diagnosed_unasked, is_followed};
+use crate::insights::is_followed;
 use crate::panel::Panel;
 use crate::panels::findings::FindingsPanel;
 use crate::widgets::cards::card;
@@ -34,15 +34,18 @@ pub(super) fn findings(ui: &mut Ui, run: Run, asked: &mut Asked) {
             if findings.is_empty() {
                 ui.weak("Nothing stands out.");
             }
-            findings.iter().take(MAX_CARDS).for_each(|finding| card(ui, finding, 0, run.view.look(), asked));
-            if findings.len() > MAX_CARDS {
-                more = format!("Show all {}", findings.len());
+            findings
+                .iter()
+                .take(MAX_CARDS)
+                .for_each(|finding| card(ui, finding, false, run.view.look(), asked));
+            if !findings.is_empty() {
+                more = "Evidence, and what to try".to_owned();
             }
         }
         None if is_followed(run.document, run.view) => {
             drop(ui.weak("They come when the recording ends, or Follow is off (L)."))
         }
-        None if !is_diagnosed_unasked(run.document) => more = "Look for findings".to_owned(),
+
         None => drop(ui.weak("Looking…")),
     }
     match run.insights.explanation.outcome() {

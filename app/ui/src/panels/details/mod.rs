@@ -2,7 +2,10 @@
 
 mod explanation;
 mod lifelines;
+mod origins;
 mod snapshot;
+mod stack;
+mod summary;
 mod whole_trace;
 
 use std::path::Path;
@@ -10,6 +13,7 @@ use std::path::Path;
 use egui::{Button, Key, RichText, ScrollArea, Ui};
 use tracescape_analysis::communication::message_bytes;
 use tracescape_analysis::filter::RoleRule;
+use tracescape_core::vocabulary::training::shapes;
 use tracescape_core::{Flow, FlowEnd, Layer, Role, SliceId, text};
 use tracescape_scene::document::Edition;
 use tracescape_scene::selection::{Selection, around};
@@ -21,8 +25,9 @@ use crate::context::{Context, Run};
 use crate::logical_time::LogicalTime;
 use crate::panel::{About, Panel, Place};
 use crate::sources::{Places, Quoter};
-use crate::widgets::describe::{self, RangeCount, colour, path};
-use crate::widgets::rows::{and_more, command_button, fact_with, heading, is_clicked, named_row, section};
+use crate::widgets::describe::{self, RangeCount, path};
+use crate::widgets::rows::{and_more, command_button, fact_with, heading, is_clicked, section};
+use stack::{slice_row, stack};
 
 const MAX_NAMES: usize = 40;
 const MAX_ARGUMENTS: usize = 300;
@@ -40,6 +45,7 @@ struct Details {
     count: RangeCount,
     snapshot: snapshot::SnapshotView,
     quoter: Quoter,
+    launcher: origins::Launcher,
     top: whole_trace::TopNames,
 }
 
@@ -81,9 +87,12 @@ impl Details {
             };
             describe::summary(ui, run, &mut self.count, selection, MAX_NAMES);
             let &Selection::Slice(id) = selection else { return };
+            origins::inputs(ui, &shapes(&view.trace().arguments(&view.trace().slice(id))));
             role_menu(ui, view, id, asked);
             self.snapshot.show(ui, view, id, folder, asked);
-            flows(ui, view, id, asked);
+            view.marking.chain.iter().for_each(|chain| origins::chain(ui, view, chain, asked));
+            let has_launch = self.launcher.show(ui, run, id, asked);
+            flows(ui, view, id, has_launch, asked);
             callers(ui, view, id, asked);
             lifelines::of_step(ui, run, id, asked);
             let places = Places { folder, traces: run.document.origin.files() };
@@ -140,13 +149,17 @@ fn meaning(role: Role) -> &'static str {
     }
 }
 
-fn flows(ui: &mut Ui, view: ViewRef, id: SliceId, asked: &mut Asked) {
+/// If it `has_launch`, that is shown already.
+fn flows(ui: &mut Ui, view: ViewRef, id: SliceId, has_launch: bool, asked: &mut Asked) {
     let trace = view.trace();
     let time = Selection::Slice(id).time(trace);
     let is_inside = |end: FlowEnd| end.slice.track == id.track && (time.start..=time.end).contains(&end.time);
     let is_leaving = |flow: &Flow| flow.to.slice != id && is_inside(flow.from);
     for (title, leaves) in [("Comes from", false), ("Leads to", true)] {
         let flows: Vec<_> = view.selected.flows.iter().filter(|flow| is_leaving(flow) == leaves).collect();
+        if has_launch && !leaves && flows.len() == 1 {
+            continue;
+        }
         if !flows.is_empty() {
             section(ui, title);
         }
@@ -181,20 +194,6 @@ fn callers(ui: &mut Ui, view: ViewRef, id: SliceId, asked: &mut Asked) {
         section(ui, "Inside");
         stack(ui, view, &callers, asked);
     }
-}
-
-fn stack(ui: &mut Ui, view: ViewRef, callers: &[SliceId], asked: &mut Asked) {
-    for &caller in callers {
-        let row = slice_row(ui, view, caller, text::time(view.trace().slice(caller).duration()));
-        if is_clicked(row, "It is within this call. Click to go there.") {
-            asked.push(Action::go_to(caller));
-        }
-    }
-}
-
-fn slice_row(ui: &mut Ui, view: ViewRef, id: SliceId, figures: String) -> egui::Response {
-    let label = view.trace().slice(id).label;
-    named_row(ui, colour(view, label), view.trace().name(label), figures)
 }
 
 fn arguments(ui: &mut Ui, view: ViewRef, id: SliceId, quoter: &mut Quoter, places: &Places) {

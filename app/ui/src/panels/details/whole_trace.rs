@@ -20,6 +20,7 @@ pub(super) fn show(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked)
     if run.document.is_preview {
         warn(ui, "Still loading: these figures are of a part.");
     }
+    super::summary::show(ui, run, asked);
     explanation::findings(ui, run, asked);
     fact(ui, "Duration", text::time(run.document.trace.run_length()));
     let counts = [

@@ -17,6 +17,8 @@ const METRIC_MEMBER: u8 = 19;
 const METRIC_CLASS: u8 = 20;
 const METRIC_INSTANCE: u8 = 21;
 const COMM: u8 = 22;
+const CART_DIMENSION: u8 = 30;
+const CART_TOPOLOGY: u8 = 31;
 const CALLING_CONTEXT: u8 = 34;
 const INTER_COMM: u8 = 43;
 const LAST_KNOWN: u8 = INTER_COMM;
@@ -84,6 +86,9 @@ pub struct Definitions {
     pub metrics: FxHashMap<u32, Metric>,
     metric_classes: FxHashMap<u32, Vec<u32>>,
     metric_instances: FxHashMap<u32, u32>,
+    /// The size of each Cartesian dimension, and the communicator and dimensions of each topology.
+    dimensions: FxHashMap<u32, u32>,
+    topologies: Vec<(u32, Vec<u32>)>,
     pub later_records: u64,
 }
 
@@ -135,6 +140,15 @@ impl Definitions {
                 let (id, _name, group) = (fields.id()?, fields.id()?, fields.id()?);
                 self.communicators.insert(id, (group, fields.id().filter(|_| kind == INTER_COMM)));
             }
+            CART_DIMENSION => {
+                let (id, _name) = (fields.id()?, fields.id()?);
+                self.dimensions.insert(id, fields.id()?);
+            }
+            CART_TOPOLOGY => {
+                let (_id, _name, communicator) = (fields.id()?, fields.id()?, fields.id()?);
+                let dimensions = (0..fields.byte()?).map(|_| fields.id()).collect::<Option<_>>()?;
+                self.topologies.push((communicator, dimensions));
+            }
             CALLING_CONTEXT => _ = self.context_regions.insert(fields.id()?, fields.id()?),
             _ => self.later_records += u64::from(kind > LAST_KNOWN),
         }
@@ -164,6 +178,18 @@ impl Definitions {
         };
         self.groups.insert(id, group);
         Some(())
+    }
+
+    /// The first topology of all MPI ranks. Score-P adds its own, of processes and threads, on groups that are not MPI's.
+    pub fn grid(&self) -> Vec<u32> {
+        let sizes = |(communicator, dimensions): &(u32, Vec<u32>)| {
+            self.peers(*communicator, None)?;
+            let sizes: Vec<u32> =
+                dimensions.iter().map(|id| self.dimensions.get(id).copied()).collect::<Option<_>>()?;
+            let ranks = sizes.iter().try_fold(1_u32, |ranks, &size| ranks.checked_mul(size))?;
+            (ranks as usize == self.world.len()).then_some(sizes)
+        };
+        self.topologies.iter().find_map(sizes).unwrap_or_default()
     }
 
     pub fn is_from_eztrace(&self) -> bool {

@@ -20,6 +20,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tracescape_core::builder::{Builder, Warnings};
 use tracescape_core::memory::Memory;
+use tracescape_core::model::RankFacts;
 use tracescape_core::{Nanos, Progress};
 
 use archive::{Archive, keep_anchors, parts_of, recognises};
@@ -89,6 +90,8 @@ fn import(Import { input, source, builder, .. }: Import) -> Result<Nanos, String
         }
     }
     let shifts = link(&ranks, definitions.is_from_eztrace(), builder);
+    let moved = (0..).zip(shifts.iter().copied()).filter(|&(_, shift)| shift != 0);
+    builder.rank_facts(RankFacts { grid: definitions.grid(), shifts: moved.collect(), is_aligned: false });
     for (seat, Content { stack, samples, .. }) in seats.iter().zip(contents) {
         let shift = seat.rank.map_or(0, |rank| shifts[rank as usize]);
         builder.adopt(stack, shift);
@@ -104,12 +107,6 @@ fn import(Import { input, source, builder, .. }: Import) -> Result<Nanos, String
 fn link(ranks: &[Mail], has_own_clocks: bool, builder: &mut Builder) -> Vec<Nanos> {
     let matching = Matching::new(ranks);
     let shifts = has_own_clocks.then(|| matching.shifts()).flatten().unwrap_or_else(|| vec![0; ranks.len()]);
-    if let Some((shift, rank)) = shifts.iter().copied().zip(0..).max().filter(|&(shift, _)| shift > 0) {
-        builder.warnings.note(format!(
-            "Messages were received before they were sent, so EZTrace's clocks were aligned: rank {rank} moved the most, by {:.3} ms",
-            shift as f64 / 1e6
-        ));
-    }
     matching.link(&shifts, builder);
     shifts
 }

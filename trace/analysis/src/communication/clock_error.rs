@@ -40,10 +40,10 @@ impl ClockError {
     }
 }
 
-fn holds_everyone(trace: &Trace, label: LabelId) -> bool {
+pub(crate) fn holds_everyone(trace: &Trace, label: LabelId) -> bool {
     let name = trace.name(label);
     match Kind::of(trace, label) {
-        Kind::Nccl => name.contains("AllReduce") || name.contains("AllGather"),
+        Kind::Nccl => ["AllReduce", "AllGather", "ReduceScatter"].iter().any(|own| name.contains(own)),
         Kind::GlooCollective => matches!(name, "gloo:all_reduce" | "gloo:all_gather" | "gloo:barrier"),
         _ => Verb::of(name).is_some_and(|verb| verb.holds_everyone()),
     }

@@ -6,14 +6,12 @@ use rustc_hash::FxHashMap;
 use tracescape_core::states::Call;
 use tracescape_core::{LabelId, Nanos, SliceId, Trace};
 
-use super::{percent, quoted};
 use crate::dataflow::Share;
 
 const MAX_SHARES: usize = 6;
-const MAX_NAMED: usize = 3;
 
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub time: Nanos,
     /// The longest single part of that time, and the slice that it belongs to.
     longest: Nanos,
@@ -21,7 +19,7 @@ pub(super) struct Entry {
 }
 
 #[derive(Default)]
-pub(super) struct Tally(FxHashMap<LabelId, Entry>);
+pub(crate) struct Tally(FxHashMap<LabelId, Entry>);
 
 impl Tally {
     pub fn add(&mut self, trace: &Trace, call: &Call, time: Nanos) {
@@ -61,14 +59,5 @@ impl Tally {
             example,
         };
         self.ranked().into_iter().take(MAX_SHARES).map(share).filter(|share| share.share >= 0.01).collect()
-    }
-}
-
-/// `` `load` (60%) and `parse` (25%) ``.
-pub(super) fn listed(shares: &[Share]) -> String {
-    let named = |share: &Share| format!("{} ({})", quoted(&share.name), percent(share.share));
-    match &shares.iter().take(MAX_NAMED).map(named).collect::<Vec<_>>()[..] {
-        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        only => only.concat(),
     }
 }

@@ -1,0 +1,54 @@
+//! The selected wait's chain, back to the work that caused it.
+
+use std::ops::Range;
+
+use egui::{Pos2, Shape, Stroke};
+use tracescape_analysis::causes::Origin;
+use tracescape_core::{Nanos, SliceId};
+
+use super::canvas::Canvas;
+use super::flows::{arc, arrow};
+use super::layer::SceneLayer;
+use super::marks::point_at;
+
+const SEGMENTS: u32 = 24;
+const MAX_LINKS: usize = 512;
+
+#[derive(Default)]
+pub(super) struct ChainOfCauses;
+
+/// Along the edge of a slice's lane.
+fn line(canvas: &Canvas, id: SliceId, time: &Range<Nanos>) -> Option<[Pos2; 2]> {
+    let (projection, lane) = (canvas.projection, canvas.visible.lane_of(id.track, id.layer)?);
+    let x = [time.start, time.end]
+        .map(|time| projection.axis.x(time).clamp(projection.axis.stage.start, projection.axis.stage.end));
+    projection.clip_line(x.map(|x| lane.max.with_x(x)), projection.plot).filter(|_| x[0] < x[1])
+}
+
+impl SceneLayer for ChainOfCauses {
+    fn draw(&mut self, canvas: &mut Canvas) {
+        let (Some(chain), theme) = (&canvas.view.marking.chain, canvas.theme) else { return };
+        let halo = |width: f32| Stroke::new(width + 2.5, theme.ground.0);
+        for wait in chain.waits.iter().take(MAX_LINKS) {
+            if let Some(ends) = line(canvas, wait.call, &wait.time) {
+                canvas.over_plot(Shape::line_segment(ends, halo(2.0)));
+                canvas.over_plot(Shape::line_segment(ends, Stroke::new(2.0, theme.accent.0)));
+            }
+        }
+        for hop in chain.hops().take(MAX_LINKS) {
+            arrow(
+                canvas,
+                arc(canvas, hop.map(|end| (end, end.time)), SEGMENTS).unwrap_or_default(),
+                2.0,
+                theme.accent.0,
+            );
+        }
+        if let Origin::Work { time, example, .. } = &chain.origin
+            && let Some(ends) = line(canvas, *example, time)
+        {
+            canvas.over_plot(Shape::line_segment(ends, halo(4.0)));
+            canvas.over_plot(Shape::line_segment(ends, Stroke::new(4.0, theme.change(1.0))));
+            point_at(canvas, ends[0].lerp(ends[1], 0.5), chain.verdict());
+        }
+    }
+}
