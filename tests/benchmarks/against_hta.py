@@ -21,7 +21,9 @@ Figures = list[list[float]]
 
 def ours(program: str, trace: Path) -> Figures:
     command = [program, "analyze", "gpu", str(trace), "--json", "--no-cache"]
-    gpus: list[dict[str, Any]] = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["gpus"]
+    gpus: list[dict[str, Any]] = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)[
+        "gpus"
+    ]
     return [
         [gpu[key] / 1e3 for key in ("span_ns", "compute_ns", "idle_ns")]
         + [100 * gpu["overlap_ns"] / gpu["communication_ns"]]
@@ -32,11 +34,14 @@ def ours(program: str, trace: Path) -> Figures:
 def theirs(trace: Path) -> Figures:
     files = sorted(trace.iterdir()) if trace.is_dir() else [trace]
     analysis = TraceAnalysis(
-        trace_files={rank: str(file.resolve()) for rank, file in enumerate(files)}, include_last_profiler_step=True
+        trace_files={rank: str(file.resolve()) for rank, file in enumerate(files)},
+        include_last_profiler_step=True,
     )
     times = analysis.get_temporal_breakdown(visualize=False)
     times["overlap"] = analysis.get_comm_comp_overlap(visualize=False)["comp_comm_overlap_pctg"]
-    figures: Figures = times[["kernel_time(us)", "compute_time(us)", "idle_time(us)", "overlap"]].values.tolist()
+    figures: Figures = times[
+        ["kernel_time(us)", "compute_time(us)", "idle_time(us)", "overlap"]
+    ].values.tolist()
     return figures
 
 

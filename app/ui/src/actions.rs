@@ -1,16 +1,17 @@
 //! Every user command is one [`Action`]. Keys, menus, buttons and the command palette send them.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tracescape_analysis::views::ViewName;
 use tracescape_common::origin::Origin;
-use tracescape_core::SliceId;
+use tracescape_core::{Nanos, SliceId};
 use tracescape_formats::TimeUnit;
 use tracescape_scene::logical::Rows;
 use tracescape_scene::marks::Marked;
 use tracescape_scene::selection::Selection;
-use tracescape_scene::view::{ViewAction, ViewRef};
+use tracescape_scene::view::{Culprit, ViewAction, ViewRef};
 
 /// A panel, by the name that workspaces store. These are the ones that others refer to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -184,6 +185,10 @@ impl Action {
 
     pub fn go_to(slice: SliceId) -> Self {
         Self::View(ViewAction::GoTo(Selection::Slice(slice)))
+    }
+
+    pub fn go_to_cause(slice: SliceId, time: Range<Nanos>, words: String) -> Self {
+        Self::View(ViewAction::GoToCause(Culprit { slice, time, words }))
     }
 
     /// Marks the query's slices in the scene, and narrows no panel. Empty, it marks none.

@@ -132,6 +132,7 @@ impl LogicalTime {
             own,
             A::Select(_)
                 | A::GoTo(_)
+                | A::GoToCause(_)
                 | A::MeasureTo(_)
                 | A::Search(_)
                 | A::Spotlight(_)

@@ -159,3 +159,32 @@ fn a_report_or_another_database_is_refused_with_the_reason() {
     );
     assert!(refusal(&database(&[SAMPLE])[..300]).contains("300 bytes"));
 }
+
+#[test]
+fn a_gpu_belongs_to_the_rank_that_launches_its_work() {
+    let trace = read(database(&[SAMPLE]));
+    let ranks = tracescape_analysis::communication::Ranks::of(&trace);
+    let rank_of = |name: &str| {
+        ranks.of_devices()[trace.devices().iter().position(|device| device.name() == name).unwrap()]
+    };
+    assert_eq!([rank_of("GPU 0"), rank_of("GPU 1")], [None, Some(1)]);
+}
+
+#[test]
+fn a_collective_names_the_communicator_that_its_handle_stood_for_then() {
+    let tables = "CREATE TABLE StringIds (id, value);
+        INSERT INTO StringIds VALUES (1, 'MPI_Bcast');
+        CREATE TABLE MPI_RANKS (globalTid, rank);
+        INSERT INTO MPI_RANKS VALUES (7, 3);
+        CREATE TABLE MPI_COMMUNICATORS (rank, timestamp, commHandle, localRank, groupRoot, groupRootUid);
+        INSERT INTO MPI_COMMUNICATORS VALUES (3, 0, 50, 1, 2, 0), (3, 6, 50, 0, 3, 1), (2, 0, 60, 0, 2, 0);
+        CREATE TABLE MPI_COLLECTIVES_EVENTS (start, end, globalTid, textId, commHandle);
+        INSERT INTO MPI_COLLECTIVES_EVENTS VALUES (0, 5, 7, 1, 50), (7, 8, 7, 1, 50), (9, 10, 7, 1, 60);";
+    let expected = r#"from 0 for 10
+track rank 3 / thread 7
+  Depth(0) 0..5 "MPI_Bcast" "mpi" [("comm", "2.0"), ("commRank", "1")]
+  Depth(0) 7..8 "MPI_Bcast" "mpi" [("comm", "3.1"), ("commRank", "0")]
+  Depth(0) 9..10 "MPI_Bcast" "mpi" []
+"#;
+    assert_eq!(dump(&read(database(&[tables]))), expected);
+}

@@ -346,3 +346,22 @@ fn an_accelerator_is_a_gpu_and_regions_have_the_roles_that_they_declare() {
         assert_eq!(states, [(false, 60, 10, 30), (true, 70, 0, 30)]);
     }
 }
+
+#[test]
+fn a_declared_topology_of_all_ranks_is_the_grid_also_of_a_stored_copy() {
+    let folder = copy_of("posted");
+    let dimension = |id: u8, size: u8| [30, 6, 1, id, 0, 1, size, 0];
+    let topology = [31, 8, 0, 0, 0, 2, 1, 1, 1, 2];
+    edit(&folder, "posted.def", |bytes| {
+        drop(
+            bytes
+                .splice(HEADER_LEN..HEADER_LEN, [&dimension(1, 1)[..], &dimension(2, 3), &topology].concat()),
+        )
+    });
+    let trace = open(folder.path()).unwrap();
+    for trace in [read(saved(&trace, "copy.tscape")), trace] {
+        let scope = tracescape_analysis::filter::Scope::whole(trace.into());
+        let found = tracescape_analysis::efficiency::efficiency(&scope, &Progress::default()).unwrap();
+        assert_eq!(found.grid, Some(vec![1, 3]));
+    }
+}

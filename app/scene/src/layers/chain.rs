@@ -10,6 +10,7 @@ use super::canvas::Canvas;
 use super::flows::{arc, arrow};
 use super::layer::SceneLayer;
 use super::marks::point_at;
+use crate::view::Culprit;
 
 const SEGMENTS: u32 = 24;
 const MAX_LINKS: usize = 512;
@@ -27,11 +28,14 @@ fn line(canvas: &Canvas, id: SliceId, time: &Range<Nanos>) -> Option<[Pos2; 2]> 
 
 impl SceneLayer for ChainOfCauses {
     fn draw(&mut self, canvas: &mut Canvas) {
+        if let Some(Culprit { slice, time, words }) = &canvas.view.marking.cause {
+            return culprit(canvas, *slice, time, words.clone());
+        }
         let (Some(chain), theme) = (&canvas.view.marking.chain, canvas.theme) else { return };
-        let halo = |width: f32| Stroke::new(width + 2.5, theme.ground.0);
+
         for wait in chain.waits.iter().take(MAX_LINKS) {
             if let Some(ends) = line(canvas, wait.call, &wait.time) {
-                canvas.over_plot(Shape::line_segment(ends, halo(2.0)));
+                canvas.over_plot(Shape::line_segment(ends, Stroke::new(4.5, theme.ground.0)));
                 canvas.over_plot(Shape::line_segment(ends, Stroke::new(2.0, theme.accent.0)));
             }
         }
@@ -43,12 +47,15 @@ impl SceneLayer for ChainOfCauses {
                 theme.accent.0,
             );
         }
-        if let Origin::Work { time, example, .. } = &chain.origin
-            && let Some(ends) = line(canvas, *example, time)
-        {
-            canvas.over_plot(Shape::line_segment(ends, halo(4.0)));
-            canvas.over_plot(Shape::line_segment(ends, Stroke::new(4.0, theme.change(1.0))));
-            point_at(canvas, ends[0].lerp(ends[1], 0.5), chain.verdict());
+        if let Origin::Work { time, example, .. } = &chain.origin {
+            culprit(canvas, *example, time, chain.verdict());
         }
     }
+}
+
+fn culprit(canvas: &mut Canvas, slice: SliceId, time: &Range<Nanos>, words: String) {
+    let (Some(ends), theme) = (line(canvas, slice, time), canvas.theme) else { return };
+    canvas.over_plot(Shape::line_segment(ends, Stroke::new(6.5, theme.ground.0)));
+    canvas.over_plot(Shape::line_segment(ends, Stroke::new(4.0, theme.change(1.0))));
+    point_at(canvas, ends[0].lerp(ends[1], 0.5), words);
 }

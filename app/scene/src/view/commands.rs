@@ -10,6 +10,7 @@ use tracescape_shaders::MAX_LEVEL;
 use super::ViewMut;
 use super::focus::Extent;
 use super::navigation::{Move, Preset};
+use super::parts::Culprit;
 use super::places::PlaceAction;
 use super::rig::Rig;
 use super::stepping::Towards;
@@ -37,6 +38,8 @@ pub enum ViewAction {
     /// Selects and frames.
     GoTo(Selection),
     /// The selection's device, or everything again.
+    /// Shows its time with some around it, and points at it.
+    GoToCause(Culprit),
     ToggleIsolation,
     Isolate(Option<Range<usize>>),
     Finer,
@@ -113,6 +116,7 @@ impl ViewMut<'_> {
             A::Places(action) => self.use_places(action),
             A::Analyse(extent) => self.analyse(extent),
             A::GoTo(selection) => self.go_to(selection),
+            A::GoToCause(cause) => self.go_to_cause(cause),
             A::ToggleIsolation => {
                 let selected = selected_track.map(|track| self.rig.trace.track(track).device());
                 let device = selected.or(self.rig.middle_unit().map(|unit| unit.devices.first));
@@ -182,6 +186,13 @@ impl ViewMut<'_> {
             self.selected.seeking = None;
             outcome.into_iter().flatten().for_each(|hit| self.go_to(Selection::Slice(hit)));
         }
+    }
+
+    fn go_to_cause(&mut self, cause: Culprit) {
+        self.go_to(Selection::Slice(cause.slice));
+        let Range { start, end } = cause.time;
+        self.rig.frame(&Selection::Range(start.saturating_sub(end - start)..end.saturating_add(end - start)));
+        self.marking.cause = Some(cause);
     }
 
     fn go_to(&mut self, selection: Selection) {

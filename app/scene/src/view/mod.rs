@@ -29,7 +29,7 @@ use crate::styling::StyleRequest;
 pub use commands::ViewAction;
 pub use focus::{Extent, Focus};
 pub use navigation::{Move, Preset};
-pub use parts::{Marking, Playback, Revision, Selected, Style};
+pub use parts::{Culprit, Marking, Playback, Revision, Selected, Style};
 pub use places::{Bookmark, PlaceAction, Places};
 pub use rig::Rig;
 pub use stepping::Towards;
@@ -192,6 +192,7 @@ impl ViewMut<'_> {
         {
             flows.extend(dataflow.dependences_of(trace, id).into_iter().take(MAX_FLOWS));
         }
+        self.marking.cause.take_if(|cause| selection != Some(Selection::Slice(cause.slice)));
         self.selected.selection = selection;
         self.revision.advance();
     }

@@ -1,12 +1,13 @@
 //! The small parts of a view.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use tracescape_analysis::causes::Chain;
 use tracescape_analysis::dataflow::Dataflow;
 use tracescape_common::job::Job;
 use tracescape_common::theme::Look;
-use tracescape_core::{Flow, SliceId};
+use tracescape_core::{Flow, Nanos, SliceId};
 
 use super::focus::Focus;
 use crate::aggregation::TimeLevel;
@@ -56,12 +57,22 @@ impl Playback {
     }
 }
 
+/// Work that made others wait. It may have no slice of its own, and then goes by the next.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Culprit {
+    pub slice: SliceId,
+    pub time: Range<Nanos>,
+    pub words: String,
+}
+
 /// What analyses add to the picture.
 #[derive(Default)]
 pub struct Marking {
     pub marks: Option<Arc<Marks>>,
     /// A slice that the picture points at, and why.
     pub callout: Option<(SliceId, String)>,
+    /// The selected slice stands for that work, which others waited for.
+    pub cause: Option<Culprit>,
     /// Of the selection, if it waited.
     pub chain: Option<Arc<Chain>>,
     /// Once it is worked out, a selected call shows its producers and consumers too.

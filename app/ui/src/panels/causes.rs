@@ -22,8 +22,6 @@ use crate::widgets::ranks::{cause_row, efficiencies};
 use crate::widgets::rows::{and_more, command_button, fact, placeholder};
 
 const MAX_ROWS: usize = 40;
-/// Of all waiting. Smaller causes are only counted.
-const MIN_SHARE: f64 = 0.002;
 
 #[derive(Default)]
 pub struct CausesPanel {
@@ -56,8 +54,12 @@ impl CausesPanel {
         );
         let Some(efficiency) = cx.analyse(ui, &mut self.efficiency, EfficiencyAnalysis) else { return };
         efficiencies(ui, efficiency, cx.view.look(), cx.asked);
-        let grid = efficiency.grid_text().map(|grid| format!(", on a grid of {grid}")).unwrap_or_default();
-        ui.weak(format!("Useful time of {}{grid}", text::counted(efficiency.ranks.len() as u64, "rank")));
+        let grid =
+            efficiency.grid_text().map(|grid| format!(". They form a grid of {grid}")).unwrap_or_default();
+        ui.weak(format!(
+            "Each of {}: its time outside communication{grid}",
+            text::counted(efficiency.ranks.len() as u64, "rank")
+        ));
         if !efficiency.ranks.is_empty() {
             useful_times(ui, efficiency, cx);
         }
@@ -78,12 +80,8 @@ impl CausesPanel {
                 text::percent(all.share(wait))
             )),
         };
-        let large = all
-            .causes
-            .iter()
-            .filter(|cause| cause.cost_ns as f64 >= MIN_SHARE * all.wait_ns as f64)
-            .enumerate();
-        let listed = large.filter(|(nth, cause)| *nth < MAX_ROWS || cause.rank.is_none());
+        let listed =
+            all.causes.iter().enumerate().filter(|(nth, cause)| *nth < MAX_ROWS || cause.rank.is_none());
         let listed = listed.map(|(_, cause)| cause_row(ui, all, cause, cx.view.look(), cx.asked)).count();
         and_more(ui, all.causes.len(), listed);
         all.notes.iter().for_each(|note| drop(ui.weak(note)));

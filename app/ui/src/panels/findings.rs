@@ -96,7 +96,7 @@ fn lines(ui: &mut Ui, path: &CriticalPath, cx: &mut Context) {
     let Some(bound) = path.speed_up_bound else {
         return drop(ui.weak("Any work in this time would fill this."));
     };
-    let steps = text::counted(path.steps.len() as u64 + path.omitted_steps, "step");
+    let steps = text::counted(path.steps.len() as u64 + path.omitted_steps, "part");
     ui.weak(format!("{} in {steps}, of {} of work", time(path.length_ns), time(path.work_ns)))
         .on_hover_text(format!("All the work takes {bound:.2}× as long as the path."));
     ui.spacing_mut().item_spacing.y = 3.0;

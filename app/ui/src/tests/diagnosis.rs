@@ -38,7 +38,7 @@ fn training() -> Trace {
 #[test]
 fn the_summary_of_a_training_run_leads_to_a_kernel_and_that_to_its_whole_stack() {
     let mut window = Window::with_panel("Details", training());
-    window.see("Where a step goes");
+    window.see("Where one step goes");
     window.click("Compute");
     assert_eq!(window.selected_name(), Some("gemm"));
     for words in ["Launched by", "[32, 128] f16", "frame 8", "frame 0"] {
@@ -78,13 +78,14 @@ fn steps_are_walked_and_compared() {
 #[test]
 fn the_causes_panel_leads_to_the_stall_and_a_wait_back_to_it() {
     let mut window = Window::with_panel("Causes", halo());
-    window.see("Useful time of 9 ranks, on a grid of 3 × 3");
+    window.see("Each of 9 ranks: its time outside communication. They form a grid of 3 × 3");
     window.see("The ranks' clocks agree");
     let first = window.wait_for("a cause", |window| {
         window.texts().into_iter().find(|(text, _)| text.starts_with("rank") && text.contains(':'))
     });
     window.click(&first.0);
     let stalled = window.view().selected_slice().unwrap().track;
+    assert_eq!(window.view().marking.cause.as_ref().unwrap().words, first.0);
 
     let trace = window.view().trace().clone();
     let slices =

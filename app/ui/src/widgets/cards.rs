@@ -42,7 +42,14 @@ pub fn card(ui: &mut Ui, finding: &Finding, is_full: bool, look: Look, asked: &m
     });
     let card = card.response.on_hover_cursor(CursorIcon::PointingHand);
     if card.on_hover_text("Click to go to an example.").clicked() {
-        asked.push(Action::go_to(finding.example));
+        asked.push(match finding.rank.zip(finding.shares.first()) {
+            Some((_, share)) => Action::go_to_cause(
+                finding.example,
+                finding.start_ns..finding.end_ns,
+                text::short_name(&share.name),
+            ),
+            None => Action::go_to(finding.example),
+        });
     }
     ui.add_space(3.0);
 }

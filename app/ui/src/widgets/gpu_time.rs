@@ -22,7 +22,12 @@ pub struct Part {
 
 /// Compute, exposed communication, copies and idle time.
 pub fn colours(theme: &Theme) -> [Color32; 4] {
-    [theme.magnitude(2.0 / 3.0), theme.communication.0, theme.plot.0, theme.line.0]
+    [
+        theme.magnitude(2.0 / 3.0),
+        theme.communication.0,
+        theme.plot.0,
+        theme.line.0.lerp_to_gamma(theme.faint_text.0, 0.4),
+    ]
 }
 
 /// Of those GPUs on average. Together they are the span.
@@ -54,7 +59,7 @@ pub fn parts(gpus: &[GpuUse], theme: &Theme) -> Vec<Part> {
             work(1),
         ),
         part(
-            "Copies",
+            "Exposed copies",
             "Copies and fills, while no kernel runs",
             copies,
             mean(&|gpu| Some(gpu.times.copy_ns)),
@@ -76,7 +81,7 @@ pub fn parts(gpus: &[GpuUse], theme: &Theme) -> Vec<Part> {
         ),
         part(
             "Idle: held",
-            "Launched work waits, as for an event or another process",
+            "Launched work waits, for what the trace does not show: an event, or another process",
             idle,
             mean(&|gpu| gpu.held_ns),
             gap(2),

@@ -82,6 +82,9 @@ pub fn cause_row(ui: &mut Ui, all: &Causes, cause: &Cause, look: Look, asked: &m
     let costs =
         format!("{} of waiting for it, and {} passed on", time(cause.direct_ns), time(cause.indirect_ns));
     if is_clicked(row, format!("{meaning}.\n{costs}.\nClick to go to the worst case.")) {
-        asked.push(Action::go_to(cause.example));
+        asked.push(match cause.rank {
+            Some(_) => Action::go_to_cause(cause.example, cause.start_ns..cause.end_ns, all.title(cause)),
+            None => Action::go_to(cause.example),
+        });
     }
 }

@@ -9,7 +9,7 @@ use tracescape_core::{Error, FlowEnd, Nanos, Progress, SliceId, Trace, TrackId, 
 use super::costs::{charges, excess_by_path, interval};
 use super::delays::{Delay, Delays, Fate, Shares};
 use super::work::Profile;
-use crate::communication::{Wait, Waits};
+use crate::communication::{Manner, Wait, Waits};
 
 const MAX_LINKS: usize = 10_000;
 
@@ -119,8 +119,8 @@ impl Chain {
         let near = own[..own.partition_point(|wait| wait.time.start <= slice.end)].iter().rev();
         let near = near.take_while(|wait| wait.time.end > slice.start || wait.call == call);
         // A poll stands for its loop.
-        let is_own =
-            |wait: &&Wait| wait.call == call || wait.time.start <= slice.start && slice.start < wait.time.end;
+        let polls = waits.manners[slice.label.index()] == Manner::Polls;
+        let is_own = |wait: &&Wait| wait.call == call || polls && wait.time.contains(&slice.start);
         let Some(first) = near.filter(is_own).max_by_key(|wait| wait.length()) else { return Ok(None) };
         let delays = Delays::of(trace, progress)?;
         let Some(timeline) = delays.timelines.position(call.track) else { return Ok(None) };

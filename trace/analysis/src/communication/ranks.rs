@@ -1,10 +1,10 @@
 //! Which rank a track belongs to.
 
 use tracescape_core::model::meaning::Kind;
-use tracescape_core::model::rank_in;
-use tracescape_core::{Trace, TrackId};
+use tracescape_core::model::{internals, rank_in};
+use tracescape_core::{Device, Trace, TrackId};
 
-/// A rank is a device named `rank N` or `PE N`, or a host named so. In a trace that passes messages
+/// A rank is a device named `rank N` or `PE N`, or a host named so, with the GPUs that it uses. In a trace that passes messages
 /// and names none, each device is one, numbered in order.
 #[derive(Clone, Debug, Default)]
 pub struct Ranks {
@@ -13,6 +13,24 @@ pub struct Ranks {
     numbers: Vec<u32>,
     /// In the order of `numbers`.
     names: Vec<String>,
+}
+
+/// The rank that a GPU is named for, as in `GPU 0 (rank 3)`, or else the one that launches its work.
+fn owner(trace: &Trace, gpu: &Device, named: &[Option<(u32, &str)>]) -> Option<u32> {
+    let rest = gpu.name().strip_prefix("GPU ")?;
+    let by_name = || {
+        let rank = rank_in(rest.split_once('(')?.1.strip_suffix(')')?)?;
+        named.iter().flatten().any(|own| own.0 == rank).then_some(rank)
+    };
+    let (flows, by_target) = internals::flows(trace).sorted();
+    let arriving =
+        &by_target[by_target.partition_point(|&at| flows[at].to.slice.track.index() < gpu.tracks().start)..];
+    let first = arriving
+        .first()
+        .map(|&at| &flows[at])
+        .filter(|flow| gpu.tracks().contains(&flow.to.slice.track.index()));
+    let launch = first.filter(|flow| Kind::of(trace, flow.label) != Kind::Message);
+    by_name().or_else(|| Some(named[trace.track(launch?.from.slice.track).device()]?.0))
 }
 
 impl Ranks {
@@ -28,8 +46,12 @@ impl Ranks {
             by_device =
                 (0..).zip(trace.devices()).map(|(rank, device)| Some((rank, device.name()))).collect();
         }
+        let named = by_device.clone();
+        for (rank, device) in by_device.iter_mut().zip(trace.devices()).filter(|(rank, _)| rank.is_none()) {
+            *rank = owner(trace, device, &named).map(|owner| (owner, ""));
+        }
         let by_track = trace.tracks().iter().map(|track| Some(by_device[track.device()]?.0)).collect();
-        let mut all: Vec<(u32, &str)> = by_device.iter().copied().flatten().collect();
+        let mut all: Vec<(u32, &str)> = named.into_iter().flatten().collect();
         let by_device = by_device.into_iter().map(|rank| Some(rank?.0)).collect();
         all.sort_unstable();
         all.dedup_by_key(|rank| rank.0);

@@ -10,7 +10,10 @@ const MIN_USED: f64 = 0.8;
 pub(super) fn implied(ranks: u32, pairs: &FxHashSet<(u32, u32)>) -> Option<Vec<u32>> {
     // A stride is the distance of some partners.
     let mut strides = Vec::from_iter(
-        pairs.iter().map(|(low, high)| high - low).filter(|&stride| stride > 1 && ranks % stride == 0),
+        pairs
+            .iter()
+            .map(|(low, high)| high - low)
+            .filter(|&stride| stride > 1 && ranks.is_multiple_of(stride)),
     );
     strides.sort_unstable();
     strides.dedup();

@@ -48,7 +48,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
         "{} while nothing is computed for {}{}, {} of the time from first work to last",
         if times.len() > 1 { "The GPUs communicate" } else { "The GPU communicates" },
         duration(cost),
-        if times.len() > 1 { " in all" } else { "" },
+        if times.len() > 1 { " between them" } else { "" },
         percent(cost as f64 / span),
     );
     let mut evidence = format!(

@@ -86,7 +86,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
             "The host hands out work more slowly than the GPU does it. Use larger batches, fuse operators, or replay a CUDA graph"
         }
         false => {
-            "Do that on another thread or ahead of time, and let the host run ahead without synchronising"
+            "Shorten that or do it ahead of time, as loader workers do, and let the host run ahead without synchronising"
         }
     };
     let first_work = || {

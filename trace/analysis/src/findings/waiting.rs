@@ -92,12 +92,12 @@ pub(super) fn blamed(survey: &Survey) -> Result<Vec<Finding>, Error> {
         );
         let indirect = own.iter().map(|cause| cause.indirect_ns as f64).sum::<f64>() / cost(own) as f64;
         let passed_on = if indirect >= 0.01 {
-            format!(", and {} of that is passed on through other ranks", percent(indirect))
+            format!(". Their delay makes others wait in turn, which is {} of the cost", percent(indirect))
         } else {
             String::new()
         };
         let evidence = format!(
-            "It works for {}, and the usual rank for {}. They wait {place}{passed_on}",
+            "It works for {}, and the usual rank for {}. Its partners wait for it {place}{passed_on}",
             duration(work),
             duration(usual)
         );
@@ -152,7 +152,7 @@ pub(super) fn blameless(survey: &Survey) -> Result<Vec<Finding>, Error> {
         );
         let evidence = "They wait for work that they then do themselves, so no rank is to blame".to_owned();
         let advice = "Pass on smaller blocks sooner, or begin the next sweep before this one ends";
-        found.push(Finding { evidence, advice, is_structural: true, ..of_causes("late-sender", text, &own) });
+        found.push(Finding { evidence, advice, is_structural: true, ..of_causes("pipeline", text, &own) });
     }
     let is_rest = |cause: &Cause| {
         matches!(cause.kind, CauseKind::Work | CauseKind::Transfers | CauseKind::Unknown)

@@ -9,6 +9,7 @@ use std::ops::Range;
 use history::{Circle, History, Span};
 use rayon::prelude::*;
 use steps::{Doing, Steps};
+use tracescape_core::model::internals;
 use tracescape_core::model::meaning::Kind;
 use tracescape_core::states::{Call, Roster, State, Worker, busy_ns};
 use tracescape_core::vocabulary::Verb;
@@ -112,6 +113,11 @@ impl<'a> Walker<'a> {
             let wait = wait.filter(|(awaited, _)| self.worker(awaited.track).is_some());
             let computed = (begun.last().copied())
                 .or(following.filter(|id: &SliceId| id.track == track))
+                .map(|id| {
+                    // A call of no length may come first.
+                    let first = internals::first_from(trace.track(id.track).row(id.layer), now).min(id.index);
+                    SliceId::new(id.track, id.layer, first)
+                })
                 .map(|id| (id, trace.slice(id).label))
                 .filter(|&(id, _)| span.is_none() && self.roster.between_calls(id.track).contains(&since));
             let cause = match wait {

@@ -50,7 +50,7 @@ pub(super) fn series(roster: &Roster, ranks: &Ranks, progress: &Progress) -> Res
     all.sort_by_key(|(id, slice)| (id.track, slice.start, id.layer));
     all.dedup_by(|inner, outer| inner.0.track == outer.0.track && inner.1.start < outer.1.end);
     // Several threads may have them, and the one that spends most in them leads.
-    let mut leaders: BTreeMap<Result<u32, usize>, (Nanos, &[(SliceId, Slice)])> = BTreeMap::new();
+    let mut leaders: BTreeMap<Result<u32, usize>, (Nanos, &[_])> = BTreeMap::new();
     for own in all.chunk_by(|a, b| a.0.track == b.0.track) {
         let (track, time) = (own[0].0.track, own.iter().map(|(_, slice)| slice.duration()).sum());
         let known =

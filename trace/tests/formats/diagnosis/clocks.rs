@@ -113,3 +113,11 @@ fn waits_within_the_error_of_recorded_clocks_are_put_down_to_the_clocks() {
         "{found:#?}"
     );
 }
+
+#[test]
+fn the_golden_file_with_aligned_clocks_still_tells_its_offsets() {
+    let mut trace = read(std::fs::read(crate::golden("aligned-1.tscape")).unwrap());
+    assert_eq!((offsets(&trace), trace.duration()), (vec![0, 5_000], 110_000));
+    ClockMode::Recorded.apply(&mut trace);
+    assert_eq!(trace.duration(), 5_110_000);
+}

@@ -41,10 +41,10 @@ pub(super) fn chain(
             100.0 * share
         ));
     }
-    if let Origin::Work { example, .. } = origin
-        && is_pressed(ui, Button::new("Go to the cause"), "To that work, or to the call that follows it")
+    if let Origin::Work { example, time, .. } = origin
+        && is_pressed(ui, Button::new("Go to the cause"), "To that work. Z comes back")
     {
-        asked.push(Action::go_to(*example));
+        asked.push(Action::go_to_cause(*example, time.clone(), chain.verdict()));
     }
     for wait in waits.iter().take(MAX_LINKS) {
         let row = slice_row(
@@ -101,7 +101,7 @@ impl Launcher {
             );
         }
         inputs(ui, shapes);
-        fact(ui, "Queued", time(launch.time.start - launch.launched));
+        fact(ui, "Launch delay", time(launch.time.start - launch.launched));
         for (title, call) in
             [("Its launch, and the calls around that", Some(launch.call)), ("In the forward pass", *forward)]
         {

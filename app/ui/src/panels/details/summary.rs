@@ -31,7 +31,7 @@ pub(super) fn show(ui: &mut Ui, run: Run, asked: &mut Asked) {
         let busy =
             gpus.gpus.iter().map(|gpu| gpu.times.busy_ns() as f64).sum::<f64>() / gpus.gpus.len() as f64;
         let is_covered = steps.steps.iter().map(|step| step.gpu_ns as f64).sum::<f64>() >= MIN_COVERED * busy;
-        section(ui, if is_covered { "Where a step goes on a GPU" } else { "Where a GPU's time goes" });
+        section(ui, if is_covered { "Where one step goes on a GPU" } else { "Where a GPU's time goes" });
         let count = if is_covered { steps.steps.iter().filter(|step| step.gpu_ns > 0).count() } else { 1 };
         breakdown(ui, &parts, count.max(1) as Nanos, asked);
         panels.push(GpuPanel::about());
