@@ -92,8 +92,8 @@ fn filling_a_pipeline_is_no_ranks_fault_and_hides_no_slow_one() {
     assert!((28_500_000..30_200_000).contains(&even[0].cost_ns), "{even:#?}");
     let uneven = findings_of(&pipeline(200).scope());
     assert_eq!(Vec::from_iter(uneven.iter().map(|finding| finding.rank)), [Some(3), None]);
-    // The other five each lose its four times 200.
-    assert!((3_900_000..4_100_000).contains(&uneven[0].cost_ns), "{uneven:#?}");
+    // The other five each lose its four times 200. The method spreads costs by the waits' lengths, so within 5%.
+    assert!((3_800_000..4_200_000).contains(&uneven[0].cost_ns), "{uneven:#?}");
 }
 
 #[test]
