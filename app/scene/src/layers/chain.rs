@@ -33,11 +33,18 @@ impl SceneLayer for ChainOfCauses {
         }
         let (Some(chain), theme) = (&canvas.view.marking.chain, canvas.theme) else { return };
 
-        for wait in chain.waits.iter().take(MAX_LINKS) {
-            if let Some(ends) = line(canvas, wait.call, &wait.time) {
-                canvas.over_plot(Shape::line_segment(ends, Stroke::new(4.5, theme.ground.0)));
-                canvas.over_plot(Shape::line_segment(ends, Stroke::new(2.0, theme.accent.0)));
+        let mut underline = |call: SliceId, time: &Range<Nanos>, width: f32| {
+            if let Some(ends) = line(canvas, call, time) {
+                canvas.over_plot(Shape::line_segment(ends, Stroke::new(width + 2.5, theme.ground.0)));
+                canvas.over_plot(Shape::line_segment(ends, Stroke::new(width, theme.accent.0)));
             }
+        };
+        // A rank carries its delay from its own wait to where it is waited for.
+        for (later, earlier) in chain.waits.iter().zip(chain.waits.iter().skip(1)).take(MAX_LINKS) {
+            underline(earlier.call, &(earlier.time.end..later.arrival()), 1.0);
+        }
+        for wait in chain.waits.iter().take(MAX_LINKS) {
+            underline(wait.call, &wait.time, 2.0);
         }
         for hop in chain.hops().take(MAX_LINKS) {
             arrow(

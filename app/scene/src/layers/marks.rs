@@ -105,18 +105,21 @@ impl SceneLayer for Callout {
 /// A ring, with words beside it.
 pub(super) fn point_at(canvas: &mut Canvas, at: Pos2, words: String) {
     let (theme, plot) = (canvas.theme, canvas.projection.plot);
-    // Towards earlier times, which a delay has not reached.
     let line = canvas.line(words, medium(13.0), 420.0);
-    let away = vec2(
-        if at.x - plot.left() > line.size().x + 50.0 { -1.0 } else { 1.0 },
-        if at.y - plot.top() > 50.0 { -1.0 } else { 1.0 },
-    );
+    // Rather towards earlier times, which a delay has not reached.
+    let away =
+        [vec2(-1.0, -1.0), vec2(-1.0, 1.0), vec2(1.0, -1.0), vec2(1.0, 1.0)].into_iter().find(|&away| {
+            let anchor = if away.x < 0.0 { Align2::RIGHT_CENTER } else { Align2::LEFT_CENTER };
+            let place = at + away * vec2(33.0, 30.0);
+            plot.contains_rect(anchor.anchor_size(place, line.size()).expand(8.0))
+                && canvas.write(place, anchor, line.clone(), theme.text.0, true).is_some()
+        });
     for stroke in [Stroke::new(4.5, theme.ground.0), Stroke::new(2.0, theme.text.0)] {
         canvas.over_plot(Shape::circle_stroke(at, 13.0, stroke));
-        canvas.over_plot(Shape::line_segment([at + away * 9.5, at + away * 28.0], stroke));
+        if let Some(away) = away {
+            canvas.over_plot(Shape::line_segment([at + away * 9.5, at + away * 28.0], stroke));
+        }
     }
-    let anchor = if away.x < 0.0 { Align2::RIGHT_CENTER } else { Align2::LEFT_CENTER };
-    canvas.write(at + away * vec2(33.0, 30.0), anchor, line, theme.text.0, true);
 }
 
 #[derive(Default)]
