@@ -172,6 +172,9 @@ impl Lateness {
     }
 
     pub fn callout(&self, staging: &Staging, staged: &Trace, event: usize) -> Option<(SliceId, String)> {
+        if self.structure.overstates(event) {
+            return None;
+        }
         let own = self.structure.events[event];
         let (delay, step) = (text::time(own.differential), text::count(own.step.into()));
         Some((

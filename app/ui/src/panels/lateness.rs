@@ -1,6 +1,7 @@
 //! Lateness step by step, and where delay begins.
 
 use egui::{Align2, CursorIcon, Key, Mesh, Rect, RichText, ScrollArea, Sense, Ui, pos2};
+use tracescape_analysis::logical::UNLIKE_STEPS;
 use tracescape_analysis::logical::staging::{STEP, Staging};
 use tracescape_core::text::{self, time};
 use tracescape_scene::colouring::Colouring;
@@ -122,6 +123,9 @@ fn origins(ui: &mut Ui, lateness: &Lateness, view: ViewRef, asked: &mut Asked) {
     let Some(most) = lateness.worst.first().map(|&event| events[event].differential) else {
         return drop(ui.weak("No event is later than those before it."));
     };
+    if lateness.structure.overstates(lateness.worst[0]) {
+        return drop(ui.weak(format!("{UNLIKE_STEPS}: open the panel Causes.")));
+    }
     ui.spacing_mut().item_spacing.y = 3.0;
     for &event in &lateness.worst {
         let share = events[event].differential as f64 / most as f64;

@@ -5,7 +5,11 @@ use tracescape_core::text::short_name;
 use tracescape_core::{Nanos, Trace};
 
 use super::Structure;
+use super::lists::NONE;
 use crate::communication::Ranks;
+
+pub const UNLIKE_STEPS: &str = "The steps join unlike work here, as in a pipeline, so lateness cannot tell where delay begins. \
+    The causes of waiting can";
 
 #[derive(Debug, Serialize)]
 pub struct Delays {
@@ -41,6 +45,15 @@ impl Structure {
         }
     }
 
+    /// A rank's computation cannot make much more delay than it lasts. If it seems to, its step's events are not alike.
+    pub fn overstates(&self, event: usize) -> bool {
+        let own = &self.events[event];
+        own.is_computation
+            && own.cause != NONE
+            && !self.has_chares()
+            && own.differential / 2 > own.end - own.start
+    }
+
     pub fn report(&self, trace: &Trace, most: usize) -> Delays {
         let ranks = Ranks::of(trace);
         let late = |index: usize| {
@@ -56,13 +69,14 @@ impl Structure {
                 differential_ns: event.differential,
             }
         };
-        let worst = self.worst(most).into_iter().map(late).collect();
+        let worst = self.worst(most);
+        let misleads = worst.first().is_some_and(|&event| self.overstates(event));
         Delays {
-            warning: self.warning(),
+            warning: self.warning().or(misleads.then(|| format!("{UNLIKE_STEPS}: run `analyze causes`"))),
             steps: self.steps,
             phases: self.phases,
             timelines: self.timelines.len(),
-            worst,
+            worst: worst.into_iter().map(late).collect(),
         }
     }
 }

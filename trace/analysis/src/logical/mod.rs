@@ -22,7 +22,7 @@ use rayon::prelude::*;
 use tracescape_core::{Error, Nanos, Progress, SliceId, Trace, TrackId, text};
 
 pub use clusters::Cluster;
-pub use delays::{Delays, Late};
+pub use delays::{Delays, Late, UNLIKE_STEPS};
 
 use crate::communication::{self, ClockError};
 use crate::filter::Scope;

@@ -117,6 +117,19 @@ fn a_planted_delay_is_named_first_and_all_that_it_holds_up_leads_back_to_it() {
 }
 
 #[test]
+fn lateness_that_a_pipeline_gathers_is_not_told_as_made_at_its_end() {
+    let mut run = Run::new(32, 1);
+    for rank in 0..31 {
+        run.send("MPI_Send", rank, rank + 1);
+        run.receive(rank + 1, 1);
+    }
+    run.collective(1);
+    let warning = |scope: Scope| structure(&scope).report(&scope.trace, 1).warning;
+    assert!(warning(run.recording.scope()).unwrap().contains("analyze causes"));
+    assert!((0..20).all(|seed| warning(Run::regular(seed, 1_000_000).0.scope()).is_none()));
+}
+
+#[test]
 fn neighbouring_non_blocking_sends_are_one_and_sends_are_aligned() {
     let mut run = Run::new(3, 1);
     [(0, 1), (0, 1), (1, 2)].into_iter().for_each(|(from, to)| run.send("MPI_Isend", from, to));
