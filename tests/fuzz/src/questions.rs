@@ -10,7 +10,7 @@ use tracescape_core::Arguments;
 use tracescape_trace::{Progress, SliceId};
 
 static WHOLE: LazyLock<Scope> = LazyLock::new(|| {
-    let json = include_bytes!("../../trace/tests/golden/views-1.json");
+    let json = include_bytes!("../../../trace/tests/golden/views-1.json");
     Scope::whole(tracescape_trace::read(&json[..], "sample", &Progress::default()).unwrap().into())
 });
 
