@@ -64,8 +64,7 @@ impl Lateness {
             *count += 1;
             step.mean += (event.lateness as f64 - step.mean) / f64::from(*count);
         }
-        let mut worst = structure.worst(MAX_WORST);
-        worst.retain(|&event| structure.events[event].differential > 0);
+        let worst = structure.worst(MAX_WORST);
         Ok(Self {
             steps: steps.into_iter().map(|(step, _)| step).collect(),
             worst,

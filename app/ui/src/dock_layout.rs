@@ -75,7 +75,7 @@ impl DockLayout {
         }
     }
 
-    /// Whether the Messages panel opens with the rest of the workbench.
+    /// Chooses the panels that open with the rest of the workbench.
     pub fn offer(&mut self, overview: &Overview) {
         let all = [
             (Opens::WithMessages, overview.has_messages),

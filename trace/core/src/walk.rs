@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::model::{LoadedPart, Part};
 use crate::paging::RowView;
-use crate::{Error, Layer, Nanos, Progress, Row, Slice, Trace, TrackId};
+use crate::{Error, Layer, Nanos, Progress, Row, Slice, SliceId, Trace, TrackId};
 
 /// A pass over slices, block by block and on all cores. A trace that is not in memory is read as
 /// the walk goes, and none of it is kept.
@@ -46,6 +46,12 @@ impl Stretch {
     #[inline]
     pub fn slices(&self) -> impl DoubleEndedIterator<Item = Slice> + ExactSizeIterator + '_ {
         self.within.clone().map(|at| self.part.get(at))
+    }
+
+    /// Its slices, each with its id.
+    #[inline]
+    pub fn with_ids(&self) -> impl Iterator<Item = (SliceId, Slice)> + '_ {
+        self.indices().map(|index| SliceId::new(self.track, self.layer, index)).zip(self.slices())
     }
 }
 

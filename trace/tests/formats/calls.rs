@@ -309,7 +309,7 @@ fn a_comparison_puts_the_largest_change_first() {
     assert_eq!(changes, [("gone", -300), ("grows", 100), ("main", 50), ("new", 40), ("tiny", 4)]);
 
     let trees = [&a, &b].map(|scope| call_tree(scope, &progress).unwrap());
-    let flame = differential([(&a.trace, &trees[0]), (&b.trace, &trees[1])]);
+    let (flame, _) = differential([(&a.trace, &trees[0]), (&b.trace, &trees[1])]);
     let times = flame
         .frames
         .iter()

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use egui::{Pos2, Shape, Stroke};
+use egui::{Color32, Pos2, Shape, Stroke};
 use tracescape_analysis::causes::Origin;
 use tracescape_core::{Nanos, SliceId};
 
@@ -18,12 +18,22 @@ const MAX_LINKS: usize = 512;
 #[derive(Default)]
 pub(super) struct ChainOfCauses;
 
-/// Along the edge of a slice's lane.
-fn line(canvas: &Canvas, id: SliceId, time: &Range<Nanos>) -> Option<[Pos2; 2]> {
+/// Along the edge of a slice's lane. Gives its middle, if any of it is in view.
+fn underline(
+    canvas: &mut Canvas,
+    id: SliceId,
+    time: &Range<Nanos>,
+    width: f32,
+    colour: Color32,
+) -> Option<Pos2> {
     let (projection, lane) = (canvas.projection, canvas.visible.lane_of(id.track, id.layer)?);
     let x = [time.start, time.end]
         .map(|time| projection.axis.x(time).clamp(projection.axis.stage.start, projection.axis.stage.end));
-    projection.clip_line(x.map(|x| lane.max.with_x(x)), projection.plot).filter(|_| x[0] < x[1])
+    let ends =
+        projection.clip_line(x.map(|x| lane.max.with_x(x)), projection.plot).filter(|_| x[0] < x[1])?;
+    canvas.over_plot(Shape::line_segment(ends, Stroke::new(width + 2.5, canvas.theme.ground.0)));
+    canvas.over_plot(Shape::line_segment(ends, Stroke::new(width, colour)));
+    Some(ends[0].lerp(ends[1], 0.5))
 }
 
 impl SceneLayer for ChainOfCauses {
@@ -33,18 +43,12 @@ impl SceneLayer for ChainOfCauses {
         }
         let (Some(chain), theme) = (&canvas.view.marking.chain, canvas.theme) else { return };
 
-        let mut underline = |call: SliceId, time: &Range<Nanos>, width: f32| {
-            if let Some(ends) = line(canvas, call, time) {
-                canvas.over_plot(Shape::line_segment(ends, Stroke::new(width + 2.5, theme.ground.0)));
-                canvas.over_plot(Shape::line_segment(ends, Stroke::new(width, theme.accent.0)));
-            }
-        };
         // A rank carries its delay from its own wait to where it is waited for.
         for (later, earlier) in chain.waits.iter().zip(chain.waits.iter().skip(1)).take(MAX_LINKS) {
-            underline(earlier.call, &(earlier.time.end..later.arrival()), 1.0);
+            underline(canvas, earlier.call, &(earlier.time.end..later.arrival()), 1.0, theme.accent.0);
         }
         for wait in chain.waits.iter().take(MAX_LINKS) {
-            underline(wait.call, &wait.time, 2.0);
+            underline(canvas, wait.call, &wait.time, 2.0, theme.accent.0);
         }
         for hop in chain.hops().take(MAX_LINKS) {
             arrow(
@@ -61,8 +65,7 @@ impl SceneLayer for ChainOfCauses {
 }
 
 fn culprit(canvas: &mut Canvas, slice: SliceId, time: &Range<Nanos>, words: String) {
-    let (Some(ends), theme) = (line(canvas, slice, time), canvas.theme) else { return };
-    canvas.over_plot(Shape::line_segment(ends, Stroke::new(6.5, theme.ground.0)));
-    canvas.over_plot(Shape::line_segment(ends, Stroke::new(4.0, theme.change(1.0))));
-    point_at(canvas, ends[0].lerp(ends[1], 0.5), words);
+    if let Some(middle) = underline(canvas, slice, time, 4.0, canvas.theme.change(1.0)) {
+        point_at(canvas, middle, words);
+    }
 }

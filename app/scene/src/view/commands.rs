@@ -37,9 +37,9 @@ pub enum ViewAction {
     Select(Option<Selection>),
     /// Selects and frames.
     GoTo(Selection),
-    /// The selection's device, or everything again.
     /// Shows its time with some around it, and points at it.
     GoToCause(Culprit),
+    /// The selection's device, or everything again.
     ToggleIsolation,
     Isolate(Option<Range<usize>>),
     Finer,

@@ -16,7 +16,7 @@ use crate::actions::{Action, Tab};
 use crate::commands::ctrl;
 use crate::context::{Analysed, Context};
 use crate::panel::{About, Opens, Panel, Place};
-use crate::widgets::calls::{column, column_at};
+use crate::widgets::calls::{column, column_at, greatest_by_column};
 use crate::widgets::columns::{columns, title};
 use crate::widgets::ranks::{cause_row, efficiencies};
 use crate::widgets::rows::{and_more, command_button, fact, placeholder};
@@ -81,8 +81,7 @@ impl CausesPanel {
             )),
         };
         let listed =
-            all.causes.iter().enumerate().filter(|(nth, cause)| *nth < MAX_ROWS || cause.rank.is_none());
-        let listed = listed.map(|(_, cause)| cause_row(ui, all, cause, cx.view.look(), cx.asked)).count();
+            all.listed(MAX_ROWS).map(|cause| cause_row(ui, all, cause, cx.view.look(), cx.asked)).count();
         and_more(ui, all.causes.len(), listed);
         all.notes.iter().for_each(|note| drop(ui.weak(note)));
     }
@@ -120,14 +119,9 @@ fn useful_times(ui: &mut Ui, Efficiency { ranks, runtime_ns, .. }: &Efficiency, 
         vec2(ui.available_width(), ui.available_height().clamp(50.0, 160.0)),
         Sense::click(),
     );
-    let (count, theme, mut mesh) =
-        (ranks.len().min((room.width() / 2.0) as usize).max(1), cx.view.theme(), Mesh::default());
-    let shown = |nth: usize| {
-        ranks[nth * ranks.len() / count..(nth + 1) * ranks.len() / count]
-            .iter()
-            .max_by_key(|own| own.useful_ns)
-    };
-    for (nth, own) in (0..count).filter_map(|nth| Some((nth, shown(nth)?))) {
+    let shown = greatest_by_column(room, ranks.len(), |at| ranks[at].useful_ns);
+    let (count, theme, mut mesh) = (shown.len(), cx.view.theme(), Mesh::default());
+    for (nth, own) in shown.iter().map(|&at| &ranks[at]).enumerate() {
         mesh.add_colored_rect(column(room, nth, count, 1.0), theme.raised.0);
         mesh.add_colored_rect(
             column(room, nth, count, own.useful_ns as f32 / (*runtime_ns).max(1) as f32),
@@ -135,7 +129,7 @@ fn useful_times(ui: &mut Ui, Efficiency { ranks, runtime_ns, .. }: &Efficiency, 
         );
     }
     ui.painter().add(mesh);
-    let Some(own) = response.hover_pos().and_then(|pointer| shown(column_at(room, count, pointer))) else {
+    let Some(own) = response.hover_pos().map(|pointer| &ranks[shown[column_at(room, count, pointer)]]) else {
         return;
     };
     let words = format!(

@@ -12,7 +12,7 @@ use tracescape_analysis::filter::Scope;
 use tracescape_analysis::sheet::{Sheet, Value};
 use tracescape_common::theme::Look;
 use tracescape_core::text::{self, growth};
-use tracescape_core::{Error, LabelId, Progress, SliceId, Trace};
+use tracescape_core::{Error, Progress, SliceId, Trace};
 use tracescape_scene::document::Edition;
 
 use crate::actions::{Action, Pane, Tab, Wanted};
@@ -33,7 +33,7 @@ struct Changes {
     sheet: Arc<Sheet>,
     rows: FxHashMap<RowKey, usize>,
     flame: Flame<Pair>,
-    families: [FxHashMap<LabelId, String>; 2],
+    families: calls::Families,
 }
 
 impl Changes {
@@ -42,13 +42,14 @@ impl Changes {
             calls::compare(&*a.answer(&ProfileAnalysis, progress)?, &*b.answer(&ProfileAnalysis, progress)?);
         let (a, b) = (&a.scope, &b.scope);
         let trees = [calls::call_tree(a, progress)?, calls::call_tree(b, progress)?];
+        let (flame, families) = calls::differential([(&a.trace, &trees[0]), (&b.trace, &trees[1])]);
         let keys = comparison.names.iter().map(|change| (change.name.clone(), change.is_gpu));
         Ok(Arc::new(Self {
             traces: [a.trace.clone(), b.trace.clone()],
             sheet: Arc::new(sheets::of_comparison(&comparison)),
             rows: keys.zip(0..).collect(),
-            flame: calls::differential([(&a.trace, &trees[0]), (&b.trace, &trees[1])]),
-            families: calls::families([(&a.trace, &trees[0]), (&b.trace, &trees[1])]),
+            flame,
+            families,
             comparison,
         }))
     }

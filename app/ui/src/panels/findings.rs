@@ -1,19 +1,18 @@
 //! The findings of the shared scope, beside its critical path.
 
-use egui::{Align, Button, Key, Layout, RichText, Ui};
+use egui::{Align, Button, Key, Layout, Ui};
 use tracescape_analysis::analyses::critical_path::CriticalPathAnalysis;
 use tracescape_analysis::analyses::findings::FindingsAnalysis;
 use tracescape_analysis::dataflow::{CriticalPath, Findings};
 use tracescape_core::text::{self, time};
-use tracescape_scene::fonts::medium;
 use tracescape_scene::marks::Marked;
 
 use crate::actions::{Action, Tab};
 use crate::commands::ctrl;
 use crate::context::{Analysed, Context};
 use crate::panel::{About, Opens, Panel, Place};
-use crate::widgets::cards::{bar_row, card};
-use crate::widgets::columns::columns;
+use crate::widgets::cards::{card, time_row};
+use crate::widgets::columns::{columns, title};
 use crate::widgets::rows::{command_button, is_clicked, placeholder};
 
 const MAX_LINES: usize = 40;
@@ -72,7 +71,9 @@ impl FindingsPanel {
 
     fn path(&mut self, ui: &mut Ui, cx: &mut Context) {
         ui.horizontal(|ui| {
-            ui.label(RichText::new("Critical path").font(medium(12.5))).on_hover_text(
+            title(
+                ui,
+                "Critical path",
                 "The chain of work that decides how long this takes. Work off it can be faster for no gain.",
             );
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -103,8 +104,7 @@ fn lines(ui: &mut Ui, path: &CriticalPath, cx: &mut Context) {
     let on_path = &path.lines[..path.lines.partition_point(|line| line.on_path_ns > 0)];
     for line in on_path.iter().take(MAX_LINES) {
         let share = line.on_path_ns as f64 / path.length_ns as f64;
-        let figures = format!("{}, {:.0}%", time(line.on_path_ns), 100.0 * share);
-        let row = bar_row(ui, cx.view.look().colour_of(&line.name), &line.name, figures, share);
+        let row = time_row(ui, cx.view.look().colour_of(&line.name), &line.name, line.on_path_ns, share);
         let (name, calls) = (text::short_name(&line.name), text::counted(line.count, "call"));
         let tooltip =
             format!("{name}\n{calls} {}\nClick to go there.", text::printable(&line.place.to_string()));

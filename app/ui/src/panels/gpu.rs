@@ -13,7 +13,7 @@ use crate::commands::ctrl;
 use crate::context::{Analysed, Context};
 use crate::panel::{About, Opens, Panel, Place};
 use crate::widgets::calls::{column, column_at};
-use crate::widgets::cards::bar_row;
+use crate::widgets::cards::time_row;
 use crate::widgets::columns::{columns, title};
 use crate::widgets::gpu_time::{bar, breakdown, parts};
 use crate::widgets::rows::{and_more, is_clicked, placeholder};
@@ -94,8 +94,8 @@ fn times(ui: &mut Ui, all: &Gpus, gpu: &GpuUse, chosen: &mut usize, cx: &mut Con
         );
     }
     for share in &gpu.host {
-        let figures = format!("{}, {:.0}%", time(share.time_ns), 100.0 * share.share);
-        let row = bar_row(ui, cx.view.look().colour_of(&share.name), &share.name, figures, share.share);
+        let row =
+            time_row(ui, cx.view.look().colour_of(&share.name), &share.name, share.time_ns, share.share);
         cx.asked.extend(is_clicked(row, "Click to go to the longest.").then(|| Action::go_to(share.example)));
     }
 }
@@ -123,13 +123,7 @@ fn owners(ui: &mut Ui, all: &Gpus, lists_modules: &mut bool, cx: &mut Context) {
     let whole = owners.iter().map(|own| own.gpu_ns as f64).sum::<f64>().max(1.0);
     for own in owners.iter().take(MAX_ROWS) {
         let share = own.gpu_ns as f64 / whole;
-        let row = bar_row(
-            ui,
-            cx.view.look().colour_of(&own.name),
-            &own.name,
-            format!("{}, {:.0}%", time(own.gpu_ns), 100.0 * share),
-            share,
-        );
+        let row = time_row(ui, cx.view.look().colour_of(&own.name), &own.name, own.gpu_ns, share);
         let tooltip = format!(
             "{}\n{}. Click to mark its calls, and go to the longest kernel.",
             text::short_name(&own.name),

@@ -1,11 +1,11 @@
 //! Lateness step by step, and where delay begins.
 
-use egui::{Align2, CursorIcon, Key, Mesh, Rect, RichText, ScrollArea, Sense, Ui, pos2};
+use egui::{Align2, CursorIcon, Key, Mesh, Rect, ScrollArea, Sense, Ui, pos2};
 use tracescape_analysis::logical::UNLIKE_STEPS;
 use tracescape_analysis::logical::staging::{STEP, Staging};
 use tracescape_core::text::{self, time};
 use tracescape_scene::colouring::Colouring;
-use tracescape_scene::fonts::{medium, regular};
+use tracescape_scene::fonts::regular;
 use tracescape_scene::logical::{Lateness, Rows};
 use tracescape_scene::view::{ViewAction, ViewRef};
 
@@ -13,8 +13,9 @@ use crate::actions::{Action, Asked, LogicalAction, Tab};
 use crate::commands::{LOGICAL_TIME, ctrl};
 use crate::context::{Context, State};
 use crate::panel::{About, Panel, Place};
-use crate::widgets::calls::{column, column_at, split};
+use crate::widgets::calls::{column, column_at, greatest_by_column, split};
 use crate::widgets::cards::bar_row;
+use crate::widgets::columns::title;
 use crate::widgets::rows::{command_toggle, is_clicked, placeholder};
 
 #[derive(Default)]
@@ -59,8 +60,7 @@ impl Panel for LatenessPanel {
             ui.weak(format!("{steps}. Bars: the mean lateness, under the greatest"));
         });
         chart(main, lateness, state, view, asked);
-        side.label(RichText::new("Where delay begins").font(medium(12.5)))
-            .on_hover_text("Lateness that an event did not take over from any before it");
+        title(side, "Where delay begins", "Lateness that an event did not take over from any before it");
         ScrollArea::vertical().auto_shrink(false).show(side, |ui| origins(ui, lateness, view, asked));
     }
 }
@@ -78,14 +78,10 @@ fn chart(ui: &mut Ui, lateness: &Lateness, state: &State, view: ViewRef, asked: 
     label(room.max, Align2::RIGHT_BOTTOM, text::count(steps.len() as u64));
     painter.rect_filled(plot, 0.0, theme.floor.0);
     // Where steps share a column, it shows the latest of them.
-    let count = steps.len().min((plot.width() / 2.0) as usize).max(1);
-    let shown = |nth: usize| {
-        (nth * steps.len() / count..(nth + 1) * steps.len() / count)
-            .max_by_key(|&step| steps[step].most)
-            .unwrap_or(0)
-    };
+    let shown = greatest_by_column(plot, steps.len(), |step| steps[step].most);
+    let count = shown.len();
     let mut mesh = Mesh::default();
-    for (nth, step) in (0..count).map(|nth| (nth, steps[shown(nth)])) {
+    for (nth, step) in shown.iter().map(|&step| steps[step]).enumerate() {
         let [most, mean] = [step.most as f64, step.mean].map(|late| (late / latest as f64) as f32);
         mesh.add_colored_rect(column(plot, nth, count, most), theme.lateness(most).gamma_multiply(0.4));
         mesh.add_colored_rect(column(plot, nth, count, mean), theme.lateness(most));
@@ -103,7 +99,7 @@ fn chart(ui: &mut Ui, lateness: &Lateness, state: &State, view: ViewRef, asked: 
         painter.vline(x, plot.y_range(), (1.5, theme.accent.0));
     }
     let response = ui.allocate_rect(plot, Sense::click()).on_hover_cursor(CursorIcon::PointingHand);
-    let Some(number) = response.hover_pos().map(|pointer| shown(column_at(plot, count, pointer))) else {
+    let Some(number) = response.hover_pos().map(|pointer| shown[column_at(plot, count, pointer)]) else {
         return;
     };
     let step = steps[number];

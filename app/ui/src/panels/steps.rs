@@ -20,7 +20,7 @@ use crate::commands::ctrl;
 use crate::context::Context;
 use crate::insights::{Inquiry, inquire};
 use crate::panel::{About, Opens, Panel, Place};
-use crate::widgets::calls::{column, column_at};
+use crate::widgets::calls::{column, column_at, greatest_by_column};
 use crate::widgets::cards::bar_row;
 use crate::widgets::columns::{columns, title};
 use crate::widgets::gpu_time::colours;
@@ -154,16 +154,12 @@ impl StepsPanel {
             pos2(scale.right() + 6.0, room.top() + 2.0),
             vec2(width, room.height() - 4.0),
         );
-        let count = steps.len().min((plot.width() / 2.0) as usize).max(1);
-        let shown = |nth: usize| {
-            (nth * steps.len() / count..(nth + 1) * steps.len() / count)
-                .max_by_key(|&at| steps[at].length())
-                .unwrap_or(0)
-        };
+        let shown = greatest_by_column(plot, steps.len(), |at| steps[at].length());
+        let count = shown.len();
         let up_to = |nth: usize, time: Nanos| column(plot, nth, count, time as f32 / longest as f32);
         let mut mesh = Mesh::default();
-        for nth in 0..count {
-            let parts = parts(&steps[shown(nth)]);
+        for (nth, &at) in shown.iter().enumerate() {
+            let parts = parts(&steps[at]);
             for (part, colour) in colours(theme).into_iter().enumerate().rev() {
                 mesh.add_colored_rect(up_to(nth, parts[..=part].iter().sum()), colour);
             }
@@ -174,7 +170,7 @@ impl StepsPanel {
             ui.painter().rect_stroke(outline, 0.0, (1.5, colour), StrokeKind::Inside);
         }
         let pointer = response.hover_pos().filter(|&pointer| plot.contains(pointer));
-        let Some(at) = pointer.map(|pointer| shown(column_at(plot, count, pointer))) else { return };
+        let Some(at) = pointer.map(|pointer| shown[column_at(plot, count, pointer)]) else { return };
         let figures =
             names.iter().zip(parts(&steps[at])).map(|(name, part)| format!("{name}: {}\n", time(part)));
         let words = format!("{}\n{}Click to go there.", describe(&steps[at]), String::from_iter(figures));

@@ -136,6 +136,13 @@ pub fn column(room: Rect, nth: usize, count: usize, share: f32) -> Rect {
     Rect::from_x_y_ranges(left..=right - gap, room.bottom() - height..=room.bottom())
 }
 
+/// For each column that has room, the position among `len` things of the greatest that it stands for.
+pub fn greatest_by_column(room: Rect, len: usize, size: impl Fn(usize) -> Nanos) -> Vec<usize> {
+    let count = len.min((room.width() / 2.0) as usize).max(1);
+    let greatest = |nth: usize| (nth * len / count..(nth + 1) * len / count).max_by_key(|&at| size(at));
+    (0..count).map(|nth| greatest(nth).unwrap_or(0)).collect()
+}
+
 pub fn column_at(room: Rect, count: usize, pointer: Pos2) -> usize {
     (((pointer.x - room.left()) / room.width() * count as f32) as usize).min(count - 1)
 }

@@ -4,7 +4,7 @@ use egui::text::LayoutJob;
 use egui::{Color32, CursorIcon, Frame, Response, RichText, Sense, Shape, TextFormat, Ui, UiBuilder};
 use tracescape_analysis::dataflow::Finding;
 use tracescape_common::theme::Look;
-use tracescape_core::text;
+use tracescape_core::{Nanos, text};
 use tracescape_scene::fonts::{medium, regular};
 
 use super::rows::{is_clicked, named_row};
@@ -33,8 +33,7 @@ pub fn card(ui: &mut Ui, finding: &Finding, is_full: bool, look: Look, asked: &m
             }
             // One name is in the sentence already.
             for share in finding.shares.iter().filter(|_| is_full && finding.shares.len() > 1) {
-                let figures = format!("{}, {:.0}%", text::time(share.time_ns), 100.0 * share.share);
-                let row = bar_row(ui, look.colour_of(&share.name), &share.name, figures, share.share);
+                let row = time_row(ui, look.colour_of(&share.name), &share.name, share.time_ns, share.share);
                 let tooltip = format!("{}\nClick to go to the longest.", text::short_name(&share.name));
                 asked.extend(is_clicked(row, tooltip).then(|| Action::go_to(share.example)));
             }
@@ -64,6 +63,11 @@ pub fn bar_row(ui: &mut Ui, colour: Color32, name: &str, figures: String, share:
     ui.painter()
         .set(behind, Shape::rect_filled(bar, 2.0, ui.visuals().panel_fill.lerp_to_gamma(colour, 0.3)));
     row
+}
+
+/// The same for a time, and its share of some whole.
+pub fn time_row(ui: &mut Ui, colour: Color32, name: &str, time: Nanos, share: f64) -> Response {
+    bar_row(ui, colour, name, format!("{}, {:.0}%", text::time(time), 100.0 * share), share)
 }
 
 /// What stands between backticks is set off.

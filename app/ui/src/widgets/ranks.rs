@@ -6,7 +6,7 @@ use tracescape_analysis::efficiency::Efficiency;
 use tracescape_common::theme::Look;
 use tracescape_core::text::{self, time};
 
-use super::cards::bar_row;
+use super::cards::{bar_row, time_row};
 use super::rows::is_clicked;
 use crate::actions::{Action, Asked};
 
@@ -44,7 +44,7 @@ pub fn efficiencies(ui: &mut Ui, efficiency: &Efficiency, look: Look, asked: &mu
     }
 }
 
-pub fn capitalised(words: &str) -> String {
+fn capitalised(words: &str) -> String {
     let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
@@ -57,13 +57,7 @@ pub fn cause_row(ui: &mut Ui, all: &Causes, cause: &Cause, look: Look, asked: &m
         Some(_) => theme.communication.0,
         None => theme.faint_text.0,
     };
-    let row = bar_row(
-        ui,
-        colour,
-        &all.title(cause),
-        format!("{}, {:.0}%", time(cause.cost_ns), 100.0 * share),
-        share,
-    );
+    let row = time_row(ui, colour, &all.title(cause), cause.cost_ns, share);
     let meaning = match cause.kind {
         CauseKind::Work => {
             let path = cause.path.iter().rev().take(12).rev().map(|name| text::short_name(name));

@@ -44,9 +44,7 @@ impl Analysis for CausesAnalysis {
                 Value::Text(all.title(cause) + mark),
             ]
         };
-        let listed =
-            all.causes.iter().enumerate().filter(|(nth, cause)| *nth < MAX_LISTED || cause.rank.is_none());
-        let rows = Vec::from_iter(listed.map(|(_, cause)| row(cause)));
+        let rows = Vec::from_iter(all.listed(MAX_LISTED).map(row));
         let more = all.causes.len() - rows.len();
         report.table(["cost", "share", "direct", "indirect", "cause"], rows).rest(more).notes(&all.notes)
     }

@@ -111,7 +111,7 @@ pub fn bottom_up(tree: &CallTree) -> Flame<Named> {
 
 /// The paths of two runs, matched by their names. A frame is as wide as its time in both, so that
 /// a path which only one of them has is seen too.
-pub fn differential(runs: [(&Trace, &CallTree); 2]) -> Flame<[Option<Named>; 2]> {
+pub fn differential(runs: [(&Trace, &CallTree); 2]) -> (Flame<[Option<Named>; 2]>, Families) {
     let mut nodes: Vec<(Option<usize>, u128, [Option<Named>; 2])> = Vec::new();
     let families = families(runs);
     let mut places: FxHashMap<(Option<usize>, &str, bool), usize> = FxHashMap::default();
@@ -132,11 +132,13 @@ pub fn differential(runs: [(&Trace, &CallTree); 2]) -> Flame<[Option<Named>; 2]>
             own_places.push(place);
         }
     }
-    lay_out(&nodes, &runs.map(|(_, tree)| tree))
+    (lay_out(&nodes, &runs.map(|(_, tree)| tree)), families)
 }
 
 /// For each run, what its names are matched as, where that is not their text. Those that both have stay as they are.
-pub fn families(runs: [(&Trace, &CallTree); 2]) -> [FxHashMap<LabelId, String>; 2] {
+pub type Families = [FxHashMap<LabelId, String>; 2];
+
+fn families(runs: [(&Trace, &CallTree); 2]) -> Families {
     let names = runs.map(|(trace, tree)| {
         FxHashSet::from_iter(tree.nodes.iter().map(|node| (node.name, trace.name(node.name))))
     });

@@ -26,7 +26,7 @@ use tracescape_core::{Nanos, SliceId};
 pub use comparison::{Change, Comparison, compare};
 pub use durations::{Bucket, Histogram, histogram};
 pub(crate) use family::family_of;
-pub use flame::{Flame, Frame, Named, bottom_up, differential, families, top_down};
+pub use flame::{Families, Flame, Frame, Named, bottom_up, differential, top_down};
 pub use graph::{CallGraph, Edge, Node, Share, Spread, call_graph, call_graph_within, shares};
 pub use profile::{NameProfile, Profile, profile, profile_within};
 pub use tree::{CallTree, TreeNode, call_tree, call_tree_within};

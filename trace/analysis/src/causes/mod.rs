@@ -89,6 +89,14 @@ impl Causes {
         time as f64 / self.rank_time_ns.max(1) as f64
     }
 
+    /// The first `most`, and of the rest those that are no rank's.
+    pub fn listed(&self, most: usize) -> impl Iterator<Item = &Cause> {
+        self.causes
+            .iter()
+            .enumerate()
+            .filter_map(move |(nth, cause)| (nth < most || cause.rank.is_none()).then_some(cause))
+    }
+
     /// Most of the waiting is in NCCL's kernels.
     pub fn is_of_gpus(&self) -> bool {
         self.wait_on_gpus > self.wait_ns / 2

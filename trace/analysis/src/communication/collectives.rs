@@ -109,7 +109,7 @@ impl Operations {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[Member]> {
-        self.series().flat_map(|series| series.chunk_by(|a, b| a.turn == b.turn))
+        self.series().flat_map(Self::of_series)
     }
 
     /// The members of all operations of each communicator.

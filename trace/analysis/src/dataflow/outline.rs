@@ -138,14 +138,8 @@ fn regions(trace: &Trace, progress: &Progress) -> Result<Vec<Region>, Error> {
         })
         .collect();
     let visit = |found: &mut Vec<Region>, stretch: &Stretch| {
-        let slices =
-            stretch.indices().zip(stretch.slices()).filter(|(_, slice)| is_region[slice.label.index()]);
-        found.extend(slices.map(|(index, slice)| Region {
-            id: SliceId::new(stretch.track(), stretch.layer(), index),
-            slice,
-            parent: None,
-            part: None,
-        }));
+        let slices = stretch.with_ids().filter(|(_, slice)| is_region[slice.label.index()]);
+        found.extend(slices.map(|(id, slice)| Region { id, slice, parent: None, part: None }));
     };
     let mut regions = Walk::new(trace)
         .fold(progress, Vec::new, visit, |all, more| all.into_iter().chain(more).collect())?;

@@ -220,9 +220,9 @@ pub(super) fn steps(trace: &Trace, progress: &Progress) -> Result<(Vec<Step>, u6
     }
     let kinds: Vec<Option<Kind>> = trace.labels().map(|label| kind_of(trace, label)).collect();
     let visit = |found: &mut Found, stretch: &Stretch| {
-        for (index, slice) in stretch.indices().zip(stretch.slices()) {
+        for (id, slice) in stretch.with_ids() {
             let Some(kind) = kinds[slice.label.index()] else { continue };
-            match found.step(trace, SliceId::new(stretch.track(), stretch.layer(), index), &slice, kind) {
+            match found.step(trace, id, &slice, kind) {
                 Some(step) => found.steps.push(step),
                 None => found.unreadable += 1,
             }

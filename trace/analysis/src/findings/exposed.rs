@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 use tracescape_core::model::meaning::Kind;
-use tracescape_core::{Error, Nanos};
+use tracescape_core::{Error, Nanos, text};
 
-use super::words::{duration, percent, quoted};
+use super::words::{percent, quoted};
 use super::{Finding, Survey};
 use crate::causes::CauseKind;
 use crate::gpu::{Class, Times};
@@ -47,7 +47,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
     let text = format!(
         "{} while nothing is computed for {}{}, {} of the time from first work to last",
         if times.len() > 1 { "The GPUs communicate" } else { "The GPU communicates" },
-        duration(cost),
+        text::time(cost),
         if times.len() > 1 { " between them" } else { "" },
         percent(cost as f64 / span),
     );
@@ -55,11 +55,11 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
         "Computation hides {} of NCCL's time. One {} takes {}",
         percent(sum(|own| own.overlap_ns) as f64 / sum(|own| own.communication_ns) as f64),
         quoted(roster.trace.name(roster.trace.slice(example).label)),
-        duration(longest)
+        text::time(longest)
     );
     if cost < exposed - exposed / 100 {
         evidence +=
-            &format!(". Another {} is waiting at the start, or for a slow rank", duration(exposed - cost));
+            &format!(". Another {} is waiting at the start, or for a slow rank", text::time(exposed - cost));
     }
     let advice = "Start each collective earlier and compute meanwhile, or send less. \
         It may also be waiting for ranks whose traces are not open";

@@ -7,10 +7,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tracescape_core::states::{Call, State};
-use tracescape_core::text::count;
+use tracescape_core::text::{self, count};
 use tracescape_core::{Error, LabelId, Nanos, SliceId};
 
-use super::words::{duration, percent, quoted};
+use super::words::{percent, quoted};
 use super::{Finding, Survey};
 
 /// Of the slowest over the mean.
@@ -175,12 +175,12 @@ fn judge(survey: &Survey, name: LabelId, task: Task) -> Option<Verdict> {
     let (cost, factor) = (spread.lost(), spread.slowest as f64 / spread.mean.max(1) as f64);
     let (_, worst) = spread.worst.filter(|_| factor >= MIN_FACTOR && survey.share(cost) >= MIN_SHARE)?;
     let workers = &survey.usage.workers;
-    let (slowest, who) = (duration(spread.slowest), quoted(&workers[worst.worker].name));
+    let (slowest, who) = (text::time(spread.slowest), quoted(&workers[worst.worker].name));
     let how = match spread.rounds {
         1 => format!(
             "{who} worked on it for {slowest} and {} for {}. The slowest took",
             quoted(&workers[least.worker].name),
-            duration(least.busy)
+            text::time(least.busy)
         ),
         rounds => {
             format!("{who} fell furthest behind. Over {} rounds the slowest took {slowest},", count(rounds))

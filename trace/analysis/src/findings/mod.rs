@@ -14,14 +14,14 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use tracescape_core::states::Roster;
-use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, SliceId, TrackId};
+use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, SliceId, TrackId, text};
 
 use crate::causes::{Cause, Causes, causes};
 use crate::communication::{ClockError, Waits};
 use crate::dataflow::{Finding, Findings};
 use crate::filter::Scope;
 use crate::utilisation::{self, Utilisation};
-use words::{duration, percent, quoted};
+use words::{percent, quoted};
 
 type Kind = fn(&Survey) -> Result<Vec<Finding>, Error>;
 
@@ -63,7 +63,7 @@ impl Survey<'_> {
 
     /// `12 ms, 4% of the run`.
     fn cost(&self, time: Nanos) -> String {
-        format!("{}, {} of the run", duration(time), percent(self.share(time)))
+        format!("{}, {} of the run", text::time(time), percent(self.share(time)))
     }
 
     fn quoted(&self, label: LabelId) -> String {

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use tracescape_core::states::State;
-use tracescape_core::text::{count, number};
+use tracescape_core::text::{self, count, number};
 use tracescape_core::{Error, LabelId, Layer, Nanos, Role, SliceId, Stretch, Walk};
 
-use super::words::{duration, percent};
+use super::words::percent;
 use super::{Finding, Survey};
 
 const MAX_OUTLIERS: usize = 16;
@@ -92,12 +92,11 @@ fn calls(survey: &Survey) -> Result<Vec<(LabelId, Calls)>, Error> {
     };
     let suspects: Vec<Option<LabelId>> = trace.labels().map(suspect).collect();
     let note = |all: &mut BTreeMap<LabelId, Calls>, stretch: &Stretch| {
-        for (index, slice) in stretch.indices().zip(stretch.slices()) {
+        for (id, slice) in stretch.with_ids() {
             let is_whole = !slice.unfinished && run.start <= slice.start && slice.end <= run.end;
             if let Some(name) = suspects[slice.label.index()].filter(|_| is_whole) {
                 let calls = all.entry(name).or_default();
                 (calls.count, calls.total) = (calls.count + 1, calls.total + i128::from(slice.duration()));
-                let id = SliceId::new(stretch.track(), stretch.layer(), index);
                 calls.keep((Reverse(slice.duration()), slice.start, id));
             }
         }
@@ -139,13 +138,13 @@ fn judge(survey: &Survey, name: LabelId, calls: &Calls) -> Result<Option<Finding
     }
     let (name, others) = (survey.quoted(name), count(calls.count - outliers as u64));
     let what = match outliers {
-        1 => format!("One call of {name} took {}", duration(longest)),
-        _ => format!("{outliers} calls of {name} took up to {}", duration(longest)),
+        1 => format!("One call of {name} took {}", text::time(longest)),
+        _ => format!("{outliers} calls of {name} took up to {}", text::time(longest)),
     };
     let text = format!(
         "{what}, {}× the {} that the other {others} take on average. The excess is {} of the run",
         number((longest as f64 / mean.max(1.0)).round()),
-        duration(mean.round() as Nanos),
+        text::time(mean.round() as Nanos),
         percent(survey.share(cost)),
     );
     let advice = "See what is different about it: a first use that compiles or allocates, a larger input, or a thread that was put to sleep";

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use tracescape_core::states::Worker;
-use tracescape_core::text::counted;
+use tracescape_core::text::{self, counted};
 use tracescape_core::{Error, Layer, Nanos, SliceId};
 
-use super::words::{duration, listed, percent, quoted};
+use super::words::{listed, percent, quoted};
 use super::{Finding, Survey};
 use crate::gpu::{Idle, Launches};
 use crate::utilisation::WorkerUse;
@@ -51,7 +51,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
     let mut text = format!(
         "{} had nothing to run for {}, {} of the time from its first work to its last",
         quoted(&usage.name),
-        duration(cost),
+        text::time(cost),
         percent(cost as f64 / (active.end - active.start) as f64)
     );
     if idle.excused == 0 {
@@ -66,7 +66,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
         text += &format!(
             ". With {}, that makes {}",
             counted(starved.len() as u64 - 1, "other GPU"),
-            duration(all)
+            text::time(all)
         );
     }
     let mut evidence = match launches.on(gpu.device).is_empty() {

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use tracescape_core::states::{Call, State, Worker};
-use tracescape_core::text::{count, counted};
+use tracescape_core::text::{self, count, counted};
 use tracescape_core::{Error, Nanos, SliceId, TrackId};
 
-use super::words::{duration, percent, quoted};
+use super::words::{percent, quoted};
 use super::{Finding, Survey};
 use crate::tally::Tally;
 
@@ -93,7 +93,7 @@ pub(super) fn find(survey: &Survey) -> Result<Vec<Finding>, Error> {
             "{} ran {} kernels or copies of under {} each, in {}. The bursts took {}, and kept it busy for only {} of their time",
             quoted(&survey.roster.name(gpu)),
             count(weather.kernels),
-            duration(TINY),
+            text::time(TINY),
             counted(weather.storms, "burst"),
             survey.cost(weather.length),
             percent(running as f64 / weather.length as f64),

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
-use tracescape_core::text::{count, counted};
+use tracescape_core::text::{self, count, counted};
 use tracescape_core::{Error, Nanos};
 
-use super::words::{duration, listed, percent, quoted};
+use super::words::{listed, percent, quoted};
 use super::{Finding, MIN_SHARE, Survey};
 use crate::causes::{Cause, CauseKind, Causes, main_kind};
 use crate::communication::{ClockError, WaitKind};
@@ -57,7 +57,7 @@ fn kind_of(causes: &[&Cause]) -> (&'static str, &'static str) {
 }
 
 fn waiting(causes: &Causes, cost: Nanos) -> String {
-    format!("{} in all, {} of the ranks' time", duration(cost), percent(causes.share(cost)))
+    format!("{} in all, {} of the ranks' time", text::time(cost), percent(causes.share(cost)))
 }
 
 /// `parts` are names with their causes, the first of which is the most costly.
@@ -85,7 +85,7 @@ pub(super) fn blamed(survey: &Survey) -> Result<Vec<Finding>, Error> {
         let text = format!(
             "{} does {} more work than its peers, {} {}. Others wait for it {}",
             quoted(&name(own)),
-            duration(work - usual),
+            text::time(work - usual),
             if own.len() > 1 && shares.first()?.share < 0.95 { "mostly in" } else { "in" },
             quoted(&own[0].name),
             waiting(causes, cost(own)),
@@ -98,8 +98,8 @@ pub(super) fn blamed(survey: &Survey) -> Result<Vec<Finding>, Error> {
         };
         let evidence = format!(
             "It works for {}, and the usual rank for {}. Its partners wait for it {place}{passed_on}",
-            duration(work),
-            duration(usual)
+            text::time(work),
+            text::time(usual)
         );
         let advice = "If it has more to do, spread that work. If it does the same more slowly, check its node, its pinning and its clock speed";
         Some(Finding { rank: own[0].rank, evidence, advice, shares, ..of_causes(kind, text, own) })
@@ -116,10 +116,10 @@ pub(super) fn blamed(survey: &Survey) -> Result<Vec<Finding>, Error> {
         quoted(&all[0].name),
         waiting(causes, cost(&all))
     );
-    let [least, most] = [works().min(), works().max()].map(|work| duration(work.unwrap_or(0)));
+    let [least, most] = [works().min(), works().max()].map(|work| text::time(work.unwrap_or(0)));
     let evidence = format!(
         "They work for {least} to {most}, and the usual rank for {}. They include {}",
-        duration(causes.loads.usual),
+        text::time(causes.loads.usual),
         listed(&shares)
     );
     let advice = "See whether they share a part of the domain or a node, and spread the work accordingly";

@@ -1,6 +1,6 @@
 //! How findings word their figures and names.
 
-use tracescape_core::{Nanos, text};
+use tracescape_core::text;
 
 use crate::dataflow::Share;
 
@@ -8,10 +8,6 @@ const MAX_NAMED: usize = 3;
 
 pub(super) fn quoted(name: &str) -> String {
     format!("`{}`", text::short_name(name).replace('`', "'"))
-}
-
-pub(super) fn duration(time: Nanos) -> String {
-    text::duration(time as f64)
 }
 
 pub(super) fn percent(share: f64) -> String {

@@ -46,8 +46,7 @@ impl Launches {
     }
 
     fn find(trace: &Trace, progress: &Progress) -> Result<Self, Error> {
-        let (roster, mut is_gpu) = (Roster::whole(trace), vec![false; trace.devices().len()]);
-        roster.workers.iter().for_each(|worker| is_gpu[worker.device] = worker.is_gpu);
+        let is_gpu = Roster::whole(trace).gpu_devices();
         let is_on_gpu = |track: TrackId| is_gpu[trace.track(track).device()];
         let mut by_device = vec![Vec::new(); is_gpu.len()];
         if !is_gpu.contains(&true) {
@@ -128,8 +127,7 @@ fn by_correlation(
         let gather = |all: &mut Vec<_>, stretch: &Stretch| {
             let (host, mut arguments) =
                 (trace.devices()[trace.track(stretch.track()).device()].host(), Arguments::default());
-            for (index, slice) in stretch.indices().zip(stretch.slices()) {
-                let id = SliceId::new(stretch.track(), stretch.layer(), index);
+            for (id, slice) in stretch.with_ids() {
                 let number = keeps(id, &slice).then(|| correlation(trace, &slice, &mut arguments)).flatten();
                 all.extend(number.map(|number| ((host, number, slice.start), id)));
             }

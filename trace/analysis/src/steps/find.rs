@@ -23,9 +23,7 @@ pub(super) struct Series {
 
 /// `ProfilerStep#N`, or else the declared iterations, or else the repeating annotation that takes most time.
 pub(super) fn series(roster: &Roster, ranks: &Ranks, progress: &Progress) -> Result<Vec<Series>, Error> {
-    let trace = roster.trace;
-    let mut is_gpu = vec![false; trace.devices().len()];
-    roster.workers.iter().for_each(|worker| is_gpu[worker.device] = worker.is_gpu);
+    let (trace, is_gpu) = (roster.trace, roster.gpu_devices());
     let threads =
         (0..trace.tracks().len()).map(TrackId::new).filter(|&track| !is_gpu[trace.track(track).device()]);
     let walk = Walk::of_some_rows(trace, threads, |_, layer| layer != Layer::Instants);
@@ -40,11 +38,9 @@ pub(super) fn series(roster: &Roster, ranks: &Ranks, progress: &Progress) -> Res
         return Ok(Vec::new());
     };
     let gather = |all: &mut Vec<(SliceId, Slice)>, stretch: &Stretch| {
-        let own = stretch
-            .indices()
-            .zip(stretch.slices())
-            .filter(|(_, slice)| is_wanted[slice.label.index()] && !slice.unfinished);
-        all.extend(own.map(|(index, slice)| (SliceId::new(stretch.track(), stretch.layer(), index), slice)));
+        all.extend(
+            stretch.with_ids().filter(|(_, slice)| is_wanted[slice.label.index()] && !slice.unfinished),
+        );
     };
     let mut all = walk.fold(progress, Vec::new, gather, |a, b| [a, b].concat())?;
     all.sort_by_key(|(id, slice)| (id.track, slice.start, id.layer));

@@ -27,10 +27,6 @@ pub(super) fn matches(matcher: &Matcher, trace: &Trace, found: &Found, arguments
     matcher.accepts_row(found.0.track, found.0.layer) && matcher.accepts(trace, &found.1, arguments)
 }
 
-pub(super) fn found_in(stretch: &Stretch) -> impl Iterator<Item = Found> + '_ {
-    stretch.indices().map(|index| SliceId::new(stretch.track(), stretch.layer(), index)).zip(stretch.slices())
-}
-
 fn flow_into(trace: &Trace, id: SliceId) -> Option<Flow> {
     trace.flows_of(id).find(|flow| flow.to.slice == id && flow.from.slice != id)
 }
@@ -173,7 +169,8 @@ impl Periods {
         let visit = |(all, arguments): &mut (Vec<Found>, Arguments), stretch: &Stretch| {
             if all.len() <= MAX_PERIODS {
                 all.extend(
-                    found_in(stretch)
+                    stretch
+                        .with_ids()
                         .filter(|found| scope.matcher.accepts(&scope.trace, &found.1, arguments)),
                 );
             }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use tracescape_core::model::internals;
 use tracescape_core::{Arguments, Error, Flow, FlowEnd, Nanos, Progress, Role, Stretch, Trace, text};
 
-use super::enclosing::{Enclosers, Found, found_in, matches};
+use super::enclosing::{Enclosers, Found, matches};
 use super::format::{MAX_GROUPS, Measure, Subject, View};
 use super::keys::{Code, Keyer};
 use super::sums::Sums;
@@ -187,7 +187,7 @@ impl<'a> Tally<'a> {
             codes[0] = if is_binned { bin as Code } else { codes[0] };
             rewrite(codes)
         };
-        for found @ (id, slice) in found_in(stretch) {
+        for found @ (id, slice) in stretch.with_ids() {
             let is_selected =
                 has_row && matchers.iter().all(|matcher| matcher.accepts(trace, &slice, arguments));
             let time = self.clipped(slice.start, slice.end);

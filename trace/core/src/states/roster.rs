@@ -75,6 +75,13 @@ impl<'a> Roster<'a> {
         self.meaning(label).role
     }
 
+    /// By device: whether it is a GPU.
+    pub fn gpu_devices(&self) -> Vec<bool> {
+        let mut is_gpu = vec![false; self.trace.devices().len()];
+        self.workers.iter().for_each(|worker| is_gpu[worker.device] = worker.is_gpu);
+        is_gpu
+    }
+
     /// The part of `time` that lies in the range of work.
     pub fn at_work(&self, time: &Range<Nanos>) -> Range<Nanos> {
         let [start, end] =

@@ -5,19 +5,19 @@ mod figures;
 mod kiviat;
 mod summary;
 
-use egui::{Align, Color32, Key, Layout, Rect, RichText, ScrollArea, Sense, Ui, UiBuilder, vec2};
+use egui::{Align, Color32, Key, Layout, Rect, ScrollArea, Sense, Ui, UiBuilder, vec2};
 use tracescape_analysis::analyses::utilisation::UtilisationAnalysis;
 use tracescape_analysis::analysis::Subject;
 use tracescape_analysis::utilisation::WorkerUse;
 use tracescape_common::theme::Theme;
 use tracescape_core::{Layer, SliceId};
-use tracescape_scene::fonts::medium;
 
 use crate::actions::{Action, Tab};
 use crate::commands::ctrl;
 use crate::context::Context;
 use crate::insights::Inquiry;
 use crate::panel::{About, Opens, Panel, Place};
+use crate::widgets::columns;
 use crate::widgets::rows::placeholder;
 use figures::Figures;
 
@@ -69,7 +69,7 @@ fn colours(theme: &Theme) -> [Color32; 3] {
 fn title(ui: &mut Ui, title: &str, tooltip: &str, extras: impl FnOnce(&mut Ui)) {
     let size = vec2(ui.available_width(), 20.0);
     ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
-        ui.label(RichText::new(title).font(medium(12.5))).on_hover_text(tooltip);
+        columns::title(ui, title, tooltip);
         ui.with_layout(Layout::right_to_left(Align::Center), extras);
     });
 }
