@@ -5,7 +5,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tracescape_core::model::internals;
-use tracescape_core::{Error, FlowEnd, Nanos, Progress, Trace, TrackId};
+use tracescape_core::{Error, Flow, FlowEnd, Nanos, Progress, Trace, TrackId};
+
+use crate::communication::{sizes, transferred_bytes};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BundleEnd {
@@ -20,6 +22,8 @@ pub struct Bundle {
     pub from: BundleEnd,
     pub to: BundleEnd,
     pub flows: u64,
+    /// Of its messages. Transfers all count as its example does.
+    pub bytes: u64,
 }
 
 /// Which flows to bundle, and how finely at best.
@@ -44,11 +48,12 @@ struct Sum {
     examples: [FlowEnd; 2],
     times: [i128; 2],
     flows: u64,
+    bytes: u64,
 }
 
 impl Sum {
-    fn of_one(examples: [FlowEnd; 2]) -> Self {
-        Self { examples, times: examples.map(|end| end.time.into()), flows: 1 }
+    fn of_one(examples: [FlowEnd; 2], bytes: u64) -> Self {
+        Self { examples, times: examples.map(|end| end.time.into()), flows: 1, bytes }
     }
 
     #[inline]
@@ -58,6 +63,7 @@ impl Sum {
         }
         (self.times, self.flows) =
             ([0, 1].map(|end| self.times[end] + more.times[end]), self.flows + more.flows);
+        self.bytes = self.bytes.saturating_add(more.bytes);
     }
 }
 
@@ -71,14 +77,18 @@ struct Sums {
 impl Bundler {
     /// Every flow that counts is in exactly one bundle. The largest comes last.
     pub fn run(&self, trace: &Trace, progress: &Progress) -> Result<Vec<Bundle>, Error> {
-        let add_chunk = |mut sums: Sums, flows: &[tracescape_core::Flow]| {
+        let sizes = sizes(trace);
+        let add_chunk = |mut sums: Sums, flows: &[Flow]| {
             progress.advance(1)?;
-            let counts = |[from, to]: &[FlowEnd; 2]| {
+            let counts = |Flow { from, to, .. }: &&Flow| {
                 [from, to].iter().any(|end| self.tracks.contains(&end.slice.track.index()))
                     && from.time.min(to.time) < self.time.end
                     && from.time.max(to.time) >= self.time.start
             };
-            let ones = flows.iter().map(|flow| [flow.from, flow.to]).filter(counts).map(Sum::of_one);
+            let ones = flows
+                .iter()
+                .filter(counts)
+                .map(|flow| Sum::of_one([flow.from, flow.to], sizes[flow.label.index()].unwrap_or(0)));
             // Neighbours mostly share a bundle, which spares a look-up.
             let mut run: Option<(Key, Sum)> = None;
             for one in ones {
@@ -106,12 +116,13 @@ impl Bundler {
             .with_min_len(64)
             .try_fold(Sums::default, add_chunk)
             .try_reduce(Sums::default, join)?;
-        let bundle = |Sum { examples, times, flows }: Sum| {
+        let bundle = |Sum { examples, times, flows, bytes }: Sum| {
             let [from, to] = [0, 1].map(|end| BundleEnd {
                 example: examples[end],
                 time: (times[end] / i128::from(flows)) as Nanos,
             });
-            Bundle { from, to, flows }
+            let of_transfers = || transferred_bytes(trace, to.example.slice).saturating_mul(flows);
+            Bundle { from, to, flows, bytes: if bytes > 0 { bytes } else { of_transfers() } }
         };
         let mut bundles: Vec<Bundle> = sums.by_key.into_values().map(bundle).collect();
         bundles.sort_by_key(|bundle| (bundle.flows, order([bundle.from.example, bundle.to.example])));

@@ -7,6 +7,7 @@ use serde::Serialize;
 use tracescape_core::text;
 
 use crate::sheet::{Column, Sheet, Value};
+use crate::short_names::ShortNames;
 
 /// How many rows a table shows, unless it is told otherwise.
 pub const LISTED: usize = 40;
@@ -62,7 +63,10 @@ impl Report {
         let mut order: Vec<usize> = (0..columns.len()).collect();
         order.sort_by_key(|&at| first[at].words().map(|_| !columns[at].is_narrow));
         let titles = order.iter().map(|&at| text::printable(&columns[at].title)).collect();
-        let listed = rows.iter().take(most).map(|row| order.iter().map(|&at| row[at].text()).collect());
+        let names =
+            ShortNames::among(rows.iter().take(most).flatten().filter_map(Value::name).map(|name| (name, 1)));
+        let cell = |value: &Value| value.name().map_or_else(|| value.text(), |name| names.get(name));
+        let listed = rows.iter().take(most).map(|row| order.iter().map(|&at| cell(&row[at])).collect());
         let figures = first.iter().filter(|value| value.words().is_none()).count();
         self.aligned([titles].into_iter().chain(listed), figures).rest(rows.len().saturating_sub(most))
     }

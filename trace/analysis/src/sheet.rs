@@ -70,6 +70,10 @@ impl Value {
         size(self).total_cmp(&size(other)).then_with(|| self.words().cmp(&other.words()))
     }
 
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Name(name) = self { Some(name) } else { None }
+    }
+
     /// For reading.
     pub fn text(&self) -> String {
         match self {

@@ -16,6 +16,7 @@ pub mod paging;
 pub mod private;
 mod progress;
 pub mod recast;
+pub mod running_sums;
 pub mod shift;
 pub mod sink;
 mod stamp;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tracescape_core::{Arguments, Nanos};
+use tracescape_core::{Arguments, Error, Nanos, Progress, Trace, TrackId};
 
 use super::delays::{Delay, Delays, Fate};
 use super::work::Profile;
@@ -88,9 +88,30 @@ pub(super) fn in_scope(delays: &Delays, scope: &Scope) -> Charges {
 }
 
 /// `counted` tells how much of each wait counts.
-pub(super) fn charges(delays: &Delays, mut counted: impl FnMut(&Delay) -> Nanos) -> Charges {
+pub(super) fn charges(delays: &Delays, counted: impl FnMut(&Delay) -> Nanos) -> Charges {
+    let (charges, of_work) = handed_on(delays, counted);
+    Charges { work: by_path(delays, &of_work), ..charges }
+}
+
+/// All work that made others wait: its track, its time, and the waiting that it caused in all.
+pub(crate) fn delaying_work(
+    trace: &Trace,
+    progress: &Progress,
+) -> Result<Vec<(TrackId, Range<Nanos>, f64)>, Error> {
+    let delays = Delays::of(trace, progress)?;
+    let (_, costs) = handed_on(&delays, |delay| delay.time.end - delay.time.start);
+    let work = |(delay, cost): (&Delay, Cost)| {
+        let Fate::Followed(partner) = delay.fate else { return None };
+        // The excess may lie anywhere since the two last met. It counts as the end of that time.
+        let start = delay.since.max(delay.arrival - delay.excess).min(delay.arrival - 1);
+        Some((delays.timelines.all[partner as usize].tracks[0], start..delay.arrival, cost.total()))
+    };
+    Ok(delays.all.iter().zip(costs).filter(|(_, cost)| cost.total() > 0.0).filter_map(work).collect())
+}
+
+/// The charges but those of work, and of each wait the cost that goes to its partner's work.
+fn handed_on(delays: &Delays, mut counted: impl FnMut(&Delay) -> Nanos) -> (Charges, Vec<Cost>) {
     let mut charges = Charges::default();
-    // Of each wait, the cost that goes to its partner's work.
     let mut of_work = vec![Cost::default(); delays.all.len()];
     // A cost is spread over a run of waits by their lengths. So each has a rate, which changes only at a run's ends.
     let (mut changes, mut rates) = (vec![0.0; delays.all.len()], vec![0.0_f64; delays.timelines.all.len()]);
@@ -133,7 +154,7 @@ pub(super) fn charges(delays: &Delays, mut counted: impl FnMut(&Delay) -> Nanos)
         charges.start_up.add(delays, at, cost.times(start_up));
         charges.transfers.add(delays, at, cost.times(if rest > 1e-6 { rest } else { 0.0 }));
     }
-    Charges { work: by_path(delays, &of_work), ..charges }
+    (charges, of_work)
 }
 
 /// The time in which a wait's partner was compared with the waiter.

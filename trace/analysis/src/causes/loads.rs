@@ -61,9 +61,13 @@ fn noise(timeline: &Timeline, time: &Range<Nanos>) -> Option<Nanos> {
     Some((1.25 * (least * runs.len() as f64 * timeline.work.within(time) as f64 / sampled).sqrt()) as Nanos)
 }
 
-/// The run in the middle of its work, by length; and its work with none longer than that.
+/// The run in the middle of its work, by length; and its work with none longer than that. No system
+/// interrupts a kernel, so of a GPU's work only the longest quarter may be hiccups.
 fn without_hiccups(timeline: &Timeline, time: &Range<Nanos>) -> (Nanos, Nanos) {
-    let (mut runs, mut left) = (Vec::from_iter(timeline.work.runs(time)), timeline.work.within(time) / 2);
+    let (mut runs, mut left) = (
+        Vec::from_iter(timeline.work.runs(time)),
+        timeline.work.within(time) / if timeline.is_gpu { 4 } else { 2 },
+    );
     runs.sort_unstable();
     let middle = runs.iter().rev().find(|&&run| {
         left -= run;

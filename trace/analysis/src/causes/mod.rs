@@ -19,12 +19,14 @@ use tracescape_core::states::Roster;
 use tracescape_core::{Error, Nanos, Progress, SliceId, Trace, text};
 
 pub use chain::{Chain, Origin};
+pub(crate) use costs::delaying_work;
 pub use loads::{Load, Loads};
 pub(crate) use timelines::Timelines;
 
 use crate::clocks::Clocks;
 use crate::communication::{Ranks, WaitKind};
 use crate::filter::Scope;
+use crate::short_names::ShortNames;
 use costs::Charge;
 use delays::Delays;
 
@@ -46,6 +48,8 @@ pub struct Causes {
     pub loads: Loads,
     #[serde(skip)]
     pub ranks: Ranks,
+    #[serde(skip)]
+    short_names: ShortNames,
     #[serde(skip)]
     pub(crate) wait_on_gpus: Nanos,
 }
@@ -104,7 +108,7 @@ impl Causes {
 
     /// `rank 3: solve`, or the name of what is no rank's fault.
     pub fn title(&self, cause: &Cause) -> String {
-        let name = text::short_name(&cause.name);
+        let name = self.short_names.get(&cause.name);
         cause.rank.map_or(name.clone(), |rank| format!("{}: {name}", text::printable(self.ranks.name(rank))))
     }
 }
@@ -156,6 +160,7 @@ pub fn causes(scope: &Scope, progress: &Progress) -> Result<Causes, Error> {
         )
     });
     Ok(Causes {
+        short_names: ShortNames::among(causes.iter().map(|cause| (cause.name.as_str(), 1))),
         wait_ns: charges.waited,
         unmatched_ns,
         rank_time_ns: (run.end - run.start).saturating_mul(count),

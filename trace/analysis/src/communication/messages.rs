@@ -1,7 +1,7 @@
 //! The flows that are messages.
 
 use tracescape_core::model::meaning::Kind;
-use tracescape_core::{Flow, LabelId, Trace};
+use tracescape_core::{Arguments, Flow, LabelId, Role, SliceId, Trace};
 
 use crate::filter::shared_argument;
 
@@ -9,6 +9,12 @@ use crate::filter::shared_argument;
 pub fn message_bytes(trace: &Trace, label: LabelId) -> Option<u64> {
     let bytes = || shared_argument(trace, label, "bytes")?.parse().ok();
     (Kind::of(trace, label) == Kind::Message).then(|| bytes().unwrap_or(0))
+}
+
+/// 0 unless the slice is a transfer that tells its size.
+pub fn transferred_bytes(trace: &Trace, id: SliceId) -> u64 {
+    let slice = Some(trace.slice(id)).filter(|slice| trace.role(slice.label) == Role::Transfer);
+    slice.and_then(|slice| Arguments::default().get(trace, &slice, "bytes")?.parse().ok()).unwrap_or(0)
 }
 
 pub fn has_messages(trace: &Trace) -> bool {

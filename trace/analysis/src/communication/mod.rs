@@ -20,7 +20,7 @@ pub(crate) use clock_error::holds_everyone;
 pub use collectives::collectives;
 pub(crate) use collectives::{Member, Operations, has_collectives};
 pub(crate) use messages::sizes;
-pub use messages::{has_messages, message_bytes, messages};
+pub use messages::{has_messages, message_bytes, messages, transferred_bytes};
 pub use ranks::Ranks;
 pub use traffic::{Load, Pair, RankWaits, Traffic, traffic};
 pub use wait::{Wait, WaitKind};

@@ -57,6 +57,15 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Its kind and its cost.
+    pub fn title(&self) -> String {
+        format!(
+            "{} · {}",
+            self.kind.replace('-', " ").replace("gpu", "GPU"),
+            tracescape_core::text::time(self.cost_ns)
+        )
+    }
+
     pub(crate) fn new(
         kind: &'static str,
         text: String,

@@ -94,7 +94,7 @@ pub fn efficiency(scope: &Scope, progress: &Progress) -> Result<Efficiency, Erro
 }
 
 /// The declared one, or else the one that the messages imply.
-fn process_grid(trace: &Trace, waits: &Waits) -> Option<Vec<u32>> {
+pub(crate) fn process_grid(trace: &Trace, waits: &Waits) -> Option<Vec<u32>> {
     let (declared, numbers) = (&internals::rank_facts(trace).grid, waits.ranks.numbers());
     let count = u32::try_from(numbers.len())
         .ok()

@@ -6,7 +6,8 @@ mod step;
 
 use serde::Serialize;
 use tracescape_core::states::Roster;
-use tracescape_core::{Error, Progress, text};
+use tracescape_core::vocabulary::training::is_step;
+use tracescape_core::{Error, Progress, Slice, SliceId, Trace, text};
 
 pub use compare::{Change, Comparison};
 pub use step::Step;
@@ -50,4 +51,15 @@ pub fn steps(scope: &Scope, compared: Option<[usize; 2]>, progress: &Progress) -
     let comparison =
         compared.map(|both| compare::compare(&roster, &steps, both, progress)).transpose()?.flatten();
     Ok(Steps { steps, usual, comparison, notes })
+}
+
+/// Whether a profiler has numbered its steps.
+pub fn are_declared(trace: &Trace) -> bool {
+    trace.labels().any(|label| is_step(trace.name(label)))
+}
+
+/// The slices that are the steps of the lowest rank, in order.
+pub fn of_first_rank(trace: &Trace, progress: &Progress) -> Result<Vec<(SliceId, Slice)>, Error> {
+    let series = find::series(&Roster::whole(trace), &Ranks::of(trace), progress)?;
+    Ok(series.into_iter().next().map(|first| first.steps).unwrap_or_default())
 }

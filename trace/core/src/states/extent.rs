@@ -7,9 +7,14 @@ use rayon::prelude::*;
 use crate::model::meaning::{Kind, Meaning, State};
 use crate::model::{Extent, TrackExtent};
 use crate::paging::find;
-use crate::{LabelId, Nanos, Role, Row, Trace, Track};
+use crate::{LabelId, Nanos, Role, Row, Trace, Track, TrackId};
 
 impl Extent {
+    /// It is busy, communicates or waits at some time.
+    pub fn has_state(&self, track: TrackId) -> bool {
+        self.tracks[track.index()].is_some()
+    }
+
     pub fn of(trace: &Trace) -> &Self {
         // Not within `get_or_init`: a thread that waits in rayon may take up other work that asks too.
         trace.filed.extent.get().unwrap_or_else(|| {

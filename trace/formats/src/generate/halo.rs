@@ -10,7 +10,7 @@ use tracescape_core::{Error, Layer, Nanos, Progress, Trace};
 
 use crate::export::stream_to;
 
-const WORK: Nanos = 1_000_000;
+const WORK: Nanos = Halo::WORK;
 const NOISE: Nanos = WORK / 20;
 const CALL: Nanos = 8_000;
 const LATENCY: Nanos = 60_000;
@@ -27,15 +27,20 @@ enum Label {
     Wait,
     Reduce,
     Message,
+    /// The first of three, which take turns.
+    Phase,
 }
 
-const LABELS: [(&str, &str, &str); 6] = [
+const LABELS: [(&str, &str, &str); 9] = [
     ("relax", "compute", ""),
     ("MPI_Startall", "mpi", ""),
     ("MPI_Isend", "mpi", ""),
     ("MPI_Waitall", "mpi", ""),
     ("MPI_Allreduce", "collective", r#"{"comm":"0","bytes":8}"#),
     ("message", "message", r#"{"bytes":8192}"#),
+    ("reconstruct", "compute", ""),
+    ("flux", "compute", ""),
+    ("update", "compute", ""),
 ];
 
 #[derive(Clone, Debug)]
@@ -44,6 +49,12 @@ pub struct Halo {
     pub ranks: u32,
     pub iterations: u32,
     pub seed: u64,
+    /// How long the planted delay is.
+    pub delay: Nanos,
+    /// By rank: how much more work it has all along, as a share of the usual.
+    pub slow: Vec<f64>,
+    /// The slices within each iteration's work.
+    pub phases: u32,
 }
 
 /// When one rank ends each part of one iteration.
@@ -62,13 +73,21 @@ impl Round {
 }
 
 impl Halo {
-    /// Of each rank in each iteration, apart from reductions.
+    /// Of each rank in each iteration, apart from reductions and phases.
     pub const SLICES: u64 = 3 + NEIGHBOURS as u64;
     pub const MESSAGES: u64 = NEIGHBOURS as u64;
+    pub const WORK: Nanos = 1_000_000;
     pub const DELAY: Nanos = 4 * WORK;
 
     pub fn new(ranks: u32, iterations: u32, seed: u64) -> Self {
-        Self { ranks: ranks.max(1), iterations: iterations.max(1), seed }
+        Self {
+            ranks: ranks.max(1),
+            iterations: iterations.max(1),
+            seed,
+            delay: Self::DELAY,
+            slow: Vec::new(),
+            phases: 0,
+        }
     }
 
     /// The rank that is delayed, and in which iteration: soon after a reduction, to let it spread.
@@ -81,12 +100,19 @@ impl Halo {
     /// As `.tscape` or Chrome `.json`, by the extension.
     pub fn save(&self, path: &Path, progress: &Progress) -> Result<(), Error> {
         let (outline, queues) = self.outline();
-        stream_to(Readers::Usual, path, &outline, progress, |sink| self.record(&queues, sink, progress))
+        stream_to(Readers::Usual, path, &outline, progress, |sink| {
+            self.record(&queues, self.iterations, sink, progress)
+        })
     }
 
     pub fn trace(&self, progress: &Progress) -> Result<Trace, Error> {
+        self.beginning(self.iterations, progress)
+    }
+
+    /// Its first so many iterations.
+    pub fn beginning(&self, iterations: u32, progress: &Progress) -> Result<Trace, Error> {
         let (outline, queues) = self.outline();
-        super::in_memory(&outline, progress, |sink| self.record(&queues, sink, progress))
+        super::in_memory(&outline, progress, |sink| self.record(&queues, iterations, sink, progress))
     }
 
     fn outline(&self) -> (Outline, Vec<usize>) {
@@ -96,7 +122,12 @@ impl Halo {
             args: args.into(),
             role: None,
         };
-        let mut outline = Outline { labels: LABELS.map(label).into(), start: Some(0), ..Outline::default() };
+        let labels = if self.phases > 0 { &LABELS[..] } else { &LABELS[..Label::Phase as usize] };
+        let mut outline = Outline {
+            labels: labels.iter().copied().map(label).collect(),
+            start: Some(0),
+            ..Outline::default()
+        };
         let mut host = None;
         let queue = |rank: usize| {
             if rank.is_multiple_of(RANKS_A_NODE) {
@@ -117,14 +148,15 @@ impl Halo {
     }
 
     /// By iteration and rank.
-    fn simulate(&self) -> Vec<Vec<Round>> {
+    fn simulate(&self, iterations: u32) -> Vec<Vec<Round>> {
         let (mut random, planted) = (fastrand::Rng::with_seed(self.seed), self.planted());
         let mut all: Vec<Vec<Round>> = Vec::new();
-        for iteration in 0..self.iterations {
+        for iteration in 0..iterations {
             let relax = |rank: u32| {
                 let start = all.last().map_or(0, |before| before[rank as usize].end);
-                let delay = if (rank, iteration) == planted { Self::DELAY } else { 0 };
-                Round { relaxed: start + WORK + random.i64(0..NOISE) + delay, ..Round::default() }
+                let delay = if (rank, iteration) == planted { self.delay } else { 0 };
+                let more = self.slow.get(rank as usize).map_or(0, |share| (share * WORK as f64) as Nanos);
+                Round { relaxed: start + WORK + more + random.i64(0..NOISE) + delay, ..Round::default() }
             };
             let mut rounds: Vec<Round> = (0..self.ranks).map(relax).collect();
             for rank in 0..rounds.len() {
@@ -142,14 +174,24 @@ impl Halo {
         all
     }
 
-    fn record(&self, queues: &[usize], sink: &mut dyn Sink, progress: &Progress) -> io::Result<()> {
+    fn record(
+        &self,
+        queues: &[usize],
+        iterations: u32,
+        sink: &mut dyn Sink,
+        progress: &Progress,
+    ) -> io::Result<()> {
         progress.begin("Generating", queues.len() as u64);
-        let all = self.simulate();
+        let (all, planted) = (self.simulate(iterations), self.planted());
         let point = |rank: usize, time| Point { place: queues[rank], layer: Layer::Depth(0), time };
         for rank in 0..queues.len() {
             progress.advance(1).map_err(io::Error::other)?;
             let mut start = 0;
-            for round in all.iter().map(|rounds| rounds[rank]) {
+            for (iteration, round) in (0..).zip(all.iter().map(|rounds| rounds[rank])) {
+                // The delay falls into the last phase.
+                let delay = if (rank as u32, iteration) == planted { self.delay } else { 0 };
+                let (begun, phase) =
+                    (start, (round.relaxed - delay - start) / Nanos::from(self.phases.max(1)));
                 let sends = (1..=NEIGHBOURS).map(|side| (Label::Send, round.sent(side)));
                 let reduce = (round.end > round.received).then_some((Label::Reduce, round.end));
                 let first = [(Label::Relax, round.relaxed), (Label::Start, round.sent(0))];
@@ -159,6 +201,15 @@ impl Halo {
                     let label = label as usize;
                     sink.slice(&Span { start: point(rank, start), end: Some(end), label, args: &[] })?;
                     start = end;
+                }
+                for nth in 0..self.phases {
+                    let time = begun + phase * Nanos::from(nth) + 1;
+                    let end = if nth + 1 == self.phases { round.relaxed } else { time + phase - 1 };
+                    let (start, label) = (
+                        Point { layer: Layer::Depth(1), ..point(rank, time) },
+                        Label::Phase as usize + nth as usize % 3,
+                    );
+                    sink.slice(&Span { start, end: Some(end), label, args: &[] })?;
                 }
             }
         }

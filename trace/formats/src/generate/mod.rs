@@ -7,6 +7,7 @@ mod cluster;
 mod halo;
 mod program;
 mod recording;
+mod training;
 
 use std::io;
 use std::path::Path;
@@ -19,6 +20,7 @@ use crate::export::stream_to;
 use cluster::Cluster;
 pub use halo::Halo;
 use recording::record;
+pub use training::Training;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]

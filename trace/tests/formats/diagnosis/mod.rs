@@ -3,6 +3,7 @@
 mod causes;
 mod clocks;
 mod gpu;
+mod measures;
 mod simulation;
 mod tangles;
 mod waits;
