@@ -15,6 +15,7 @@ use tracescape_cli::options::parse_recording;
 use tracescape_cli::options::parse_view_file;
 use tracescape_cli::options::{Input, Limits, bad_usage};
 use tracescape_cli::reference::Reference;
+use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_formats::Opener;
 use tracescape_ui::actions::{Action, ViewsAction};
@@ -28,9 +29,10 @@ struct Cli {
     /// Trace files, or a folder of them, to open as one trace; or a saved workspace
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Open the built-in demo trace
-    #[arg(long, conflicts_with = "files")]
-    demo: bool,
+    /// Open a built-in run
+    #[arg(long, value_enum, value_name = "NAME", conflicts_with = "files")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "cnn")]
+    demo: Option<Demo>,
     /// Open this run beside it, and compare the two. Repeat it for a run of several files
     #[arg(long, value_name = "FILE")]
     compare: Vec<PathBuf>,
@@ -62,7 +64,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, extend: impl FnOnce(&m
     }
     let cli = Cli::parse_from(arguments);
     if cli.command.is_some()
-        && (cli.demo
+        && (cli.demo.is_some()
             || cli.record.is_some()
             || cli.sources.is_some()
             || !cli.views.is_empty()
@@ -71,7 +73,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, extend: impl FnOnce(&m
     {
         bad_usage("a command's files and options come after its name");
     }
-    if !cli.compare.is_empty() && !cli.demo && cli.files.is_empty() {
+    if !cli.compare.is_empty() && cli.demo.is_none() && cli.files.is_empty() {
         bad_usage("--compare needs a first run too: tracescape A --compare B");
     }
 
@@ -98,7 +100,8 @@ impl Cli {
         // The last to be used is shown.
         let mut actions: Vec<Action> =
             self.views.into_iter().rev().map(ViewsAction::Use).map(Action::Views).collect();
-        actions.extend((input.demo || !input.files.is_empty()).then(|| Action::Open(input.origin())));
+        actions
+            .extend((input.demo.is_some() || !input.files.is_empty()).then(|| Action::Open(input.origin())));
         actions
             .extend((!self.compare.is_empty()).then_some(Action::CompareWith(Origin::Files(self.compare))));
         window::Start { opener, corrections, actions, record: self.record, sources: self.sources }

@@ -104,6 +104,10 @@ impl Allowance {
         self.spend(16.0, 0.1);
     }
 
+    pub fn spend_on_band(&mut self, sites: usize) {
+        self.spend(4.0 + 1.5 * sites as f32, 0.05);
+    }
+
     pub fn spend_on_plot(&mut self) {
         self.spend(0.0, 30.0);
     }

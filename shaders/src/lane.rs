@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use tracescape_core::{Layer, Nanos, Row, Track, TrackId, paging};
 
+use crate::Band;
+
 pub const TILE_CELLS: usize = 256;
 /// One bin of this level is longer than any clock reading.
 pub const MAX_LEVEL: u32 = 62;
@@ -111,6 +113,7 @@ pub enum Content {
     Slices(Lane),
     /// A position in `Trace::counters`.
     Counter(usize),
+    Band(Band),
 }
 
 /// 256 bins of 2^`level` ns, aligned to the trace's start.

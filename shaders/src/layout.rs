@@ -37,6 +37,10 @@ pub fn pack_colour([red, green, blue]: [u8; 3]) -> u32 {
     u32::from_le_bytes([red, green, blue, 0])
 }
 
+pub fn unit_colour([red, green, blue]: [u8; 3]) -> [f32; 4] {
+    [red, green, blue, 255].map(|channel| f32::from(channel) / 255.0)
+}
+
 /// How one label is drawn.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -116,5 +120,9 @@ pub struct View {
     pub x_per_nano: f32,
     pub stage: [f32; 2],
     pub pixel: f32,
-    pub padding: f32,
+    pub floor: f32,
+    pub haze: [f32; 3],
+    pub shadow: f32,
+    pub veil: [f32; 4],
+    pub veil_depth: [f32; 4],
 }

@@ -16,7 +16,7 @@ const MAX_PASSES: usize = 256;
 /// An empty pass that begins each submission, and ends the wait for it.
 pub(crate) const SUBMISSION: &str = "submission";
 /// The passes in the order in which a frame runs them.
-pub const PASSES: [&str; 6] = ["pyramid", "merge", "cells", "shade", "gather", "draw"];
+pub const PASSES: [&str; 7] = ["pyramid", "merge", "cells", "shade", "bands", "gather", "draw"];
 
 /// One frame's passes, in nanoseconds of the GPU's clock.
 pub type PassTimes = Vec<(&'static str, Range<u64>)>;

@@ -8,13 +8,14 @@ use tracescape_core::paging::Fetcher;
 use tracescape_core::{Layer, Nanos};
 use wgpu::CommandEncoder;
 
+use crate::bands::BandsPass;
 use crate::budget::Allowance;
 use crate::cells::Shape;
 use crate::feed::Feed;
 use crate::filler::Filler;
 use crate::layout::SLOT_SPANS;
 use crate::shade::{self, Atlas, ShadePass};
-use crate::{Content, Gpu, Lane, STRAGGLER_TRACKS, Store, Tile, box_length, plot};
+use crate::{Band, Content, Gpu, Lane, Patch, STRAGGLER_TRACKS, Store, Terrain, Tile, box_length, plot};
 
 /// Empty tiles take no slot, but are remembered too.
 const ENTRIES_A_SLOT: usize = 8;
@@ -72,6 +73,7 @@ pub struct TileCache {
     pub atlas: Atlas,
     pub filler: Filler,
     shade: ShadePass,
+    bands: BandsPass,
     slots: usize,
     entries: FxHashMap<(Content, Tile), Entry>,
     begun: FxHashMap<(Content, Tile), Begun>,
@@ -92,6 +94,7 @@ impl TileCache {
             atlas: Atlas::new(gpu, slots),
             filler: Filler::new(gpu, slots / SLOTS_A_BENCH, pool_len),
             shade: ShadePass::new(gpu),
+            bands: BandsPass::new(),
             slots,
             entries: FxHashMap::default(),
             begun: FxHashMap::default(),
@@ -161,6 +164,39 @@ impl TileCache {
             self.sketch(filling, &uncovered, &mut allowance);
         }
         pending
+    }
+
+    /// After [`prepare`](Self::prepare). Returns how many of the next patches' tiles are still missing.
+    pub fn prepare_terrain(
+        &mut self,
+        Filling { gpu, store, .. }: Filling,
+        terrain: Option<&Terrain>,
+        mut allowance: Allowance,
+    ) -> usize {
+        let patches: Vec<&Patch> =
+            terrain.iter().flat_map(|own| own.patches.iter().chain(&own.next)).collect();
+        self.bands.keep(&patches);
+        let Some(terrain) = terrain else { return 0 };
+        let mut pending = 0;
+        for (nth, patch) in patches.into_iter().enumerate() {
+            for band in terrain.rows.iter().map(|row| &row.band) {
+                if self.slot_of(band, patch.tile).is_some() {
+                    continue;
+                }
+                if nth >= terrain.patches.len() && allowance.is_spent() {
+                    pending += 1;
+                } else if let Some(slot) =
+                    self.insert((Content::Band(band.clone()), patch.tile), Some(0), store.growths)
+                {
+                    allowance.spend_on_band(self.bands.add(gpu, patch, band, slot));
+                }
+            }
+        }
+        pending
+    }
+
+    pub fn slot_of(&mut self, band: &Band, tile: Tile) -> Option<u32> {
+        Some(self.touch(&Content::Band(band.clone()), tile)??.slot)
     }
 
     fn sketch(&mut self, filling: Filling, tiles: &[(&Content, Tile)], allowance: &mut Allowance) {
@@ -235,6 +271,8 @@ impl TileCache {
                     self.atlas.write(filling.gpu, slot, &plot::texels(counter, tile, filling.plot_colour));
                 }
             }
+            // A terrain brings its own patches.
+            Content::Band(_) => {}
             Content::Slices(lane) => {
                 let mut begun = self.begun.remove(&key).unwrap_or_else(|| Begun {
                     feed: Feed::new(&filling.store.source, lane, tile.level, tile.time()),
@@ -343,6 +381,7 @@ impl TileCache {
         }
         self.shade.run(gpu, encoder, store, &self.filler.cells, &self.jobs, &self.atlas);
         self.jobs.clear();
+        self.bands.run(gpu, encoder, &self.atlas);
         self.free_benches.append(&mut self.leaving_benches);
     }
 

@@ -1,5 +1,8 @@
 // Draws tessellated text and lines. Colours are premultiplied, and blend in gamma space.
 
+// Without it, a software adapter is spared sampling the white of the font's image.
+override TEXTURED: bool;
+
 @group(0) @binding(0) var<uniform> size_in_points: vec4<f32>;
 @group(0) @binding(1) var image: texture_2d<f32>;
 @group(0) @binding(2) var image_sampler: sampler;
@@ -18,5 +21,8 @@ fn vertex(@location(0) point: vec2<f32>, @location(1) uv: vec2<f32>, @location(2
 
 @fragment
 fn fragment(in: Varyings) -> @location(0) vec4<f32> {
+    if !TEXTURED {
+        return in.colour;
+    }
     return in.colour * textureSampleLevel(image, image_sampler, in.uv, 0.0);
 }

@@ -18,7 +18,7 @@ struct Face {
     // Along the tile in cells, and up the face from 0 to 1.
     @location(0) place: vec2<f32>,
     @location(1) @interpolate(flat) origin_and_style: vec3<u32>,
-    @location(2) @interpolate(flat) light: vec2<f32>,
+    @location(2) @interpolate(flat) light: vec4<f32>,
 }
 
 @vertex
@@ -33,7 +33,10 @@ fn vertex(tile: Prism, @builtin(vertex_index) vertex: u32) -> Face {
         prism.z += vec2(0.02, -0.02) * (tile.z.y - tile.z.x);
     }
     let place = vec2(pick(tile.cells, corner.x == 1.0), corner.y);
-    return Face(corner_position(prism, face, corner), place, vec3(atlas_origin(tile.slot), tile.style | u32(is_map)), lighting(select(face, FRONT, is_map)));
+    let haze = haze_at((view.clip_from_scene * vec4(clamp(0.0, tile.x.x, tile.x.y), tile.y.y, tile.z.y, 1.0)).w);
+    let lit = lighting(select(face, FRONT, is_map)) * (1.0 - haze);
+    let light = vec4(lit.y + view.haze * haze, lit.x);
+    return Face(corner_position(prism, face, corner), place, vec3(atlas_origin(tile.slot), tile.style | u32(is_map)), light);
 }
 
 fn ink(face: Face, cell: f32, per_pixel: vec2<f32>) -> vec4<f32> {
@@ -52,7 +55,7 @@ fn ink(face: Face, cell: f32, per_pixel: vec2<f32>) -> vec4<f32> {
     let mean = mix(range.y, range.x, colour.a);
     let plot = under * max(band, saturate(1.3 - abs((height - mean) / per_pixel.y + 0.6)));
     let cover = select(select(load, bar, (style & BARS) != 0u), plot, (style & PLOT) != 0u);
-    return vec4(colour.rgb * face.light.x + face.light.y, 1.0) * cover;
+    return vec4(colour.rgb * face.light.a + face.light.rgb, 1.0) * cover;
 }
 
 @fragment
@@ -68,6 +71,9 @@ fn fragment(face: Face) -> @location(0) vec4<f32> {
         // It makes up the difference with the ground's colour, and over the ground looks the same.
         let hides = saturate(colour.a * OCCLUSION);
         colour = vec4(colour.rgb * (1.0 - 0.5 * edge) + view.ground.rgb * (hides - colour.a), hides);
+    }
+    if VEILS {
+        colour *= unveiled(face.position);
     }
     return colour;
 }

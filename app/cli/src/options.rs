@@ -7,6 +7,7 @@ use clap::Args;
 use tracescape_analysis::clocks::ClockMode;
 use tracescape_analysis::corrections::Corrections;
 use tracescape_analysis::filter::{Query, RoleRule, Scope};
+use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_common::settings::Settings;
 use tracescape_core::{Nanos, Trace, text};
@@ -95,14 +96,15 @@ pub struct Input {
     /// Trace files, or a folder of them, to open as one trace
     #[arg(value_name = "FILE", required_unless_present = "demo")]
     pub files: Vec<PathBuf>,
-    /// Use the built-in demo trace
-    #[arg(long, conflicts_with = "files")]
-    pub demo: bool,
+    /// Use a built-in run
+    #[arg(long, value_enum, value_name = "NAME", conflicts_with = "files")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "cnn")]
+    pub demo: Option<Demo>,
 }
 
 impl Input {
     pub fn origin(&self) -> Origin {
-        if self.demo { Origin::Demo } else { Origin::Files(self.files.clone()) }
+        self.demo.map_or_else(|| Origin::Files(self.files.clone()), Origin::Demo)
     }
 }
 

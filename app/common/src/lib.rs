@@ -1,6 +1,7 @@
 //! What the commands and the window have in common. It is a part of the `tracescape` program, and
 //! offers no interface to any other.
 
+pub mod demo;
 pub mod graph;
 pub mod job;
 pub mod memo;

@@ -5,20 +5,25 @@ use std::path::PathBuf;
 use tracescape_core::{Error, Progress, Trace};
 use tracescape_formats::{Opened, Opener};
 
+use crate::demo::Demo;
+
 /// Gets what a slow import has so far.
 pub type Preview<'a, T> = Option<&'a (dyn Fn(T) + Sync)>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
     Files(Vec<PathBuf>),
-    Demo,
+    Demo(Demo),
 }
 
 impl Origin {
     pub fn name(&self) -> String {
-        let name = match self.files().first() {
-            Some(first) => first.file_name().unwrap_or(first.as_os_str()).to_string_lossy(),
-            None => "demo: CNN training".into(),
+        let name = match self {
+            Self::Files(files) => files
+                .first()
+                .map(|first| first.file_name().unwrap_or(first.as_os_str()).to_string_lossy())
+                .unwrap_or_default(),
+            Self::Demo(demo) => demo.name().into(),
         };
         match self.files().len() {
             0 | 1 => name.into_owned(),
@@ -32,14 +37,14 @@ impl Origin {
             Self::Files(files) => Self::Files(
                 files.iter().map(|file| std::path::absolute(file).unwrap_or(file.clone())).collect(),
             ),
-            Self::Demo => Self::Demo,
+            Self::Demo(demo) => Self::Demo(*demo),
         }
     }
 
     pub fn files(&self) -> &[PathBuf] {
         match self {
             Self::Files(files) => files,
-            Self::Demo => &[],
+            Self::Demo(_) => &[],
         }
     }
 
@@ -51,7 +56,8 @@ impl Origin {
     ) -> Result<Opened, Error> {
         match self {
             Self::Files(files) => opener.open(files, preview, progress),
-            Self::Demo => tracescape_formats::read(tracescape_assets::DEMO_TRACE, "demo", progress)
+            Self::Demo(demo) => demo
+                .read(preview, progress)
                 .map(|trace| Opened { trace: opener.corrected(trace), to_cache: None }),
         }
     }

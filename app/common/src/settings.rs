@@ -64,7 +64,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("settings.ron");
         let expected = Settings {
-            look: Look { light: true, colour_blind: true },
+            look: Look::new(true, true),
             open_in_3d: true,
             recent: vec![
                 vec!["/traces/a.json".into(), "/traces/b \"2\".json".into()],

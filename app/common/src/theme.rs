@@ -1,5 +1,6 @@
 //! Every colour, for the scene and the panels alike.
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use ecolor::Color32;
@@ -20,12 +21,18 @@ const MPI_CALLS: [&str; 10] = [
     "MPI_Sendrecv",
 ];
 
+/// More hues of one lightness are too alike.
+const LEADING: usize = 10;
+
 /// The user's choice of colours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Look {
     pub light: bool,
     pub colour_blind: bool,
+    /// The hashes of a trace's names with the most time, each with its colour's position.
+    #[serde(skip)]
+    leading: [Option<(u32, u8)>; LEADING],
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -45,6 +52,10 @@ pub struct Theme {
     pub ground: Colour,
     /// The plate that the 3D scene stands on.
     pub floor: Colour,
+    /// The horizon, and what is far.
+    pub haze: Colour,
+    /// How dark shadows are, from 0 to 1.
+    pub shadow: f32,
     pub panel: Colour,
     pub raised: Colour,
     pub line: Colour,
@@ -62,6 +73,8 @@ pub struct Theme {
     lateness: Vec<Colour>,
     /// Less, the same, more.
     change: [Colour; 3],
+    /// From far below the usual to far above it.
+    relief: [Colour; 7],
     spectrum: Vec<Colour>,
     colour_blind: Vec<Colour>,
 }
@@ -82,6 +95,15 @@ impl Theme {
         along(&self.ramp, value)
     }
 
+    /// From -1 to 1, and calm at 0.
+    pub fn relief(&self, shade: f32) -> Color32 {
+        along(&self.relief, (shade + 1.0) / 2.0)
+    }
+
+    pub fn relief_ramp(&self) -> [Color32; 7] {
+        self.relief.map(|colour| colour.0)
+    }
+
     /// Calm for what is on time.
     pub fn lateness(&self, value: f32) -> Color32 {
         along(&self.lateness, value)
@@ -99,6 +121,25 @@ fn along(ramp: &[Colour], value: f32) -> Color32 {
 }
 
 impl Look {
+    pub fn new(light: bool, colour_blind: bool) -> Self {
+        Self { light, colour_blind, leading: Default::default() }
+    }
+
+    /// The first of these names get colours as far apart as can be, each as near to its own as that allows.
+    pub fn led_by<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
+        let (plain, count) = (Self::new(self.light, self.colour_blind), self.palette().len());
+        let apart = |a: usize, b: usize| a.abs_diff(b).min(count - a.abs_diff(b));
+        let (mut look, mut taken) = (plain, Vec::new());
+        for (entry, name) in look.leading.iter_mut().zip(names).take(count) {
+            let room = |shade: usize| taken.iter().map(|&other| apart(shade, other)).min();
+            let best =
+                (0..count).min_by_key(|&shade| (Reverse(room(shade)), apart(shade, plain.shade_of(name))));
+            *entry = best.map(|shade| (crc32fast::hash(name.as_bytes()), shade as u8));
+            taken.extend(best);
+        }
+        look
+    }
+
     pub fn theme(self) -> &'static Theme {
         &THEMES[usize::from(self.light)]
     }
@@ -107,16 +148,18 @@ impl Look {
         if self.colour_blind { &self.theme().colour_blind } else { &self.theme().spectrum }
     }
 
-    /// Depends on the name's text alone, so it holds across views, traces and releases.
+    /// But for the leading names, it depends on the text alone.
     pub fn colour_of(self, name: &str) -> Color32 {
         self.palette()[self.shade_of(name)].0
     }
 
     /// The position of a name's colour among [all](Self::all_colours).
     pub fn shade_of(self, name: &str) -> usize {
+        let hash = crc32fast::hash(name.as_bytes());
+        let leading = self.leading.iter().flatten().find(|own| own.0 == hash).map(|own| own.1.into());
         // Five apart, the neighbours in that list are far apart in hue.
         let reserved = MPI_CALLS.iter().position(|&call| call == name).map(|nth| 5 * nth);
-        reserved.unwrap_or_else(|| crc32fast::hash(name.as_bytes()) as usize) % self.palette().len()
+        leading.or(reserved).unwrap_or(hash as usize) % self.palette().len()
     }
 
     pub fn all_colours(self) -> impl Iterator<Item = Color32> {
@@ -159,7 +202,7 @@ mod tests {
         for (light, (vision, rows)) in
             [false, true].into_iter().flat_map(|light| VISIONS.map(|vision| (light, vision)))
         {
-            let look = Look { light, colour_blind: true };
+            let look = Look::new(light, true);
             let seen = |colour: &Colour| {
                 let linear: [f32; 3] = Srgb::from(rgb(colour.0)).into_linear().into();
                 let shifted = Mat3::from_cols_array_2d(&rows).transpose() * Vec3::from(linear);

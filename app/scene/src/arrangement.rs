@@ -6,6 +6,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tracescape_core::model::Busy;
+use tracescape_core::model::meaning::Kind;
+use tracescape_core::states::Roster;
 use tracescape_core::{Progress, Role, Row, Trace, Track, TrackId};
 
 use crate::aggregation::{Grouping, Stack};
@@ -102,6 +104,14 @@ pub fn busy_at_once(trace: &Trace) -> Option<&Busy> {
     Busy::known(trace).or_else(|| Busy::of(Some(trace).filter(|_| is_quick)?, &Progress::default()).ok())
 }
 
+/// By device: whether it is a GPU that the trace's threads launch work on, through CUDA or its like.
+pub fn fed_gpus(trace: &Trace) -> Vec<bool> {
+    match Kind::any(trace, |kind| kind == Kind::GpuCall) {
+        true => Roster::whole(trace).gpu_devices(),
+        false => vec![false; trace.devices().len()],
+    }
+}
+
 /// The devices in order, each with all its tracks in order. A device ranks as its foremost thread does,
 /// and a GPU by all its streams together. Tracks that are neither busy nor idle come last.
 pub fn sorted(trace: &Trace, sorting: Sorting) -> Vec<(usize, Vec<TrackId>)> {
@@ -125,6 +135,11 @@ pub fn sorted(trace: &Trace, sorting: Sorting) -> Vec<(usize, Vec<TrackId>)> {
     let host_rank =
         |host: usize| trace.hosts()[host].devices().map(device_rank).fold(f64::INFINITY, f64::min);
     let hosts = in_order(0..trace.hosts().len(), sorting, host_rank, |host| trace.hosts()[host].name());
+    // As recorded, a host's GPUs come first: their streams are what a training run is about.
+    let is_fed = fed_gpus(trace);
+    let device_rank = |device: usize| {
+        if sorting == Sorting::Recorded { -f64::from(u8::from(is_fed[device])) } else { device_rank(device) }
+    };
     let devices = hosts.into_iter().flat_map(|host| {
         in_order(trace.hosts()[host].devices(), sorting, device_rank, |device| trace.devices()[device].name())
     });

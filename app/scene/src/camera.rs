@@ -6,6 +6,8 @@ use tracescape_core::Nanos;
 /// A move covers 95% of its way in three of these.
 const EASING_SECONDS: f64 = 0.05;
 const SWITCH_SECONDS: f64 = 0.35;
+const RELIEF_SECONDS: f64 = 0.5;
+const GRID_SECONDS: f64 = 0.7;
 
 /// A time finer than a nanosecond. An `f64` alone would move in visible steps far into a trace.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -52,6 +54,12 @@ pub struct Camera {
     pub spacing: f64,
     /// Where the focus is on the screen, in plot sizes from the plot's centre.
     pub shift: DVec2,
+    /// Up to a half the skylines sink, and from there a measure rises.
+    pub relief: f64,
+    /// 0 on the tracks, 1 on the grid.
+    pub grid: f64,
+    /// The focus on the grid, from -0.5 at its left to 0.5. The other way it goes by `slot`.
+    pub across: f64,
 }
 
 impl Camera {
@@ -59,18 +67,26 @@ impl Camera {
         self.solidity > 0.5
     }
 
-    /// Moves towards `target` as far as `seconds` allow, the same however they are split up.
-    pub fn ease(&mut self, target: &Self, seconds: f64) {
-        let left = (-seconds / EASING_SECONDS).exp();
+    pub fn is_grid(&self) -> bool {
+        self.is_3d() && self.grid > 0.5
+    }
+
+    /// Moves towards `target` as far as `seconds` allow, the same however they are split up. `leisure` is
+    /// how many times as long as usual that takes.
+    pub fn ease(&mut self, target: &Self, seconds: f64, leisure: f64) {
+        let left = (-seconds / (EASING_SECONDS * leisure)).exp();
+        let switch =
+            |from: f64, to: f64, whole: f64| to.clamp(from - seconds / whole, from + seconds / whole);
         let ease = |from: f64, to: f64| to + (from - to) * left;
         // Centre and span ease alike, which keeps the point under the cursor still. So do
         // the rows' scale and offset, by way of the rows that fit in a point.
         *self = Self {
             centre: target.centre.plus(self.centre.since(target.centre) * left),
             span: ease(self.span, target.span),
-            solidity: target
-                .solidity
-                .clamp(self.solidity - seconds / SWITCH_SECONDS, self.solidity + seconds / SWITCH_SECONDS),
+            solidity: switch(self.solidity, target.solidity, SWITCH_SECONDS),
+            relief: switch(self.relief, target.relief, RELIEF_SECONDS),
+            grid: switch(self.grid, target.grid, GRID_SECONDS),
+            across: ease(self.across, target.across),
             row_points: ease(self.row_points.recip(), target.row_points.recip()).recip(),
             top_row: ease(self.top_row, target.top_row),
             yaw: ease(self.yaw, target.yaw),
@@ -100,8 +116,10 @@ impl Camera {
             (self.height - target.height) / 30.0,
             self.spacing / target.spacing - 1.0,
             self.shift.distance(target.shift),
+            self.across - target.across,
         ];
-        self.solidity == target.solidity && apart.iter().all(|apart| apart.abs() < 3e-4)
+        (self.solidity, self.relief, self.grid) == (target.solidity, target.relief, target.grid)
+            && apart.iter().all(|apart| apart.abs() < 3e-4)
     }
 
     /// The switch between the views starts and ends gently.

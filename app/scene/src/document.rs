@@ -5,7 +5,10 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use tracescape_analysis::analysis::AnswerCache;
+use tracescape_analysis::summary::NameTotal;
 use tracescape_common::origin::Origin;
+use tracescape_common::theme::Look;
+use tracescape_core::vocabulary::training::is_step;
 use tracescape_core::{Progress, Trace};
 
 use crate::overview::Overview;
@@ -21,12 +24,15 @@ impl Edition {
     }
 }
 
+#[derive(Clone)]
 pub struct Document {
     pub origin: Origin,
     pub trace: Arc<Trace>,
     pub edition: Edition,
     /// Of a growing trace, it may lag a little.
     pub overview: Overview,
+    /// The names with the most time when it was opened. Their colours stay as a trace grows.
+    pub leading: Arc<[NameTotal]>,
     pub answers: Arc<AnswerCache>,
     /// It is only what an import has so far.
     pub is_preview: bool,
@@ -42,11 +48,17 @@ impl Document {
             origin,
             trace: trace.into(),
             edition: Edition::next(),
+            leading: overview.top.clone(),
             overview,
             answers: Arc::default(),
             is_preview: false,
             is_live: false,
         })
+    }
+
+    /// With colours for its own names.
+    pub fn look(&self, chosen: Look) -> Look {
+        chosen.led_by(self.leading.iter().map(|top| top.name.as_str()).filter(|name| !is_step(name)))
     }
 
     /// Takes on a later state of the trace. Unless it `appends`, ids have changed.

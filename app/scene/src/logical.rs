@@ -236,9 +236,9 @@ pub struct Flight {
 /// Of the visible events, or of an even sample of their rows if they are too many.
 pub fn flights(staging: &Staging, staged: &Trace, [physical, logical]: [&VisibleSet; 2]) -> Vec<Flight> {
     let face = |visible: &VisibleSet, track: TrackId, layer: Layer, time: Range<Nanos>| {
-        let (lane, projection) = (visible.lane_of(track, layer)?, &visible.projection);
-        let [left, right] = [time.start, time.end]
-            .map(|time| projection.axis.x(time).clamp(lane.min.x - 300.0, lane.max.x + 300.0));
+        let (lane, projection) = (visible.box_of(track, layer, &time)?, &visible.projection);
+        let stage = &projection.axis.stage;
+        let [left, right] = [lane.min.x, lane.max.x].map(|x| x.clamp(stage.start - 300.0, stage.end + 300.0));
         let (right, far) =
             (right.max(left + 1.0), if projection.is_flat() { lane.min.z } else { lane.max.z });
         let corners = [

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use tracescape_analysis::short_names::ShortNames;
 use tracescape_analysis::summary::{NameTotal, Summary, summarise, top_functions};
 use tracescape_core::model::Busy;
 use tracescape_core::{Progress, Trace};
@@ -22,12 +23,15 @@ pub struct Overview {
     pub busy: Option<Arc<Busy>>,
     pub top: Arc<[NameTotal]>,
     pub label_counts: Arc<[u64]>,
+    pub short_names: Arc<ShortNames>,
     /// Of skeletons.
     pub calls: u64,
     pub has_messages: bool,
     /// Several ranks that communicate.
     pub has_ranks: bool,
     pub has_gpus: bool,
+    /// It has so many ranks or threads that 3D opens on a terrain.
+    pub is_crowd: bool,
     /// It has messages or collectives.
     pub communicates: bool,
 }
@@ -51,10 +55,12 @@ impl Overview {
             activity_level,
             busy: crate::arrangement::busy_at_once(trace).cloned().map(Arc::new),
             top: top_functions(trace).into(),
+            short_names: ShortNames::of(trace, &label_counts).into(),
             label_counts: label_counts.into(),
             calls: tracescape_analysis::dataflow::call_count(trace),
             has_messages: tracescape_analysis::communication::has_messages(trace),
             has_ranks: tracescape_analysis::communication::has_ranks(trace),
+            is_crowd: crate::relief::is_crowd(trace),
             has_gpus: trace.labels().any(|label| trace.is_on_gpu(label)),
             communicates: tracescape_analysis::logical::has_communication(trace),
         })

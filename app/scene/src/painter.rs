@@ -13,6 +13,7 @@ use crate::document::Document;
 use crate::fonts;
 use crate::layers::{Drawing, Layers, Stage};
 use crate::readout::Readout;
+use crate::relief::Surveyor;
 use crate::styled::Styled;
 use crate::timing::FrameTiming;
 use crate::unit::Unit;
@@ -28,27 +29,37 @@ const OVERLAY_PATIENCE: u32 = 12;
 #[derive(Clone, Copy, Debug)]
 pub struct Quality {
     pub budget: Budget,
-    pub antialias: bool,
+    /// 3D has smooth edges and shadows.
+    pub is_rich: bool,
     /// The most events that raw mode draws.
     pub raw_cap: usize,
     /// Writes the readout into the picture, for want of a toolbar.
     pub captioned: bool,
+    /// A relief stands at once, and does not rise.
+    pub is_still: bool,
 }
 
 impl Quality {
-    /// A software adapter gets antialiasing only when the picture is at rest.
+    /// A software adapter gets a rich picture only when the picture is at rest.
     pub fn interactive(gpu: &Gpu, at_rest: bool) -> Self {
         let raw_cap = if gpu.is_software() { 50_000 } else { 4_000_000 };
         Self {
             budget: Budget::Interactive,
-            antialias: at_rest || !gpu.is_software(),
+            is_rich: at_rest || !gpu.is_software(),
             raw_cap,
             captioned: false,
+            is_still: false,
         }
     }
 
-    pub const STILL: Self =
-        Self { budget: Budget::Unlimited, antialias: true, raw_cap: 2_000_000, captioned: true };
+    pub const STILL: Self = Self {
+        budget: Budget::Unlimited,
+        is_rich: true,
+        raw_cap: 2_000_000,
+        captioned: true,
+        is_still: true,
+    };
+    pub const FILM: Self = Self { is_still: false, ..Self::STILL };
 }
 
 pub struct Painted {
@@ -68,6 +79,7 @@ pub struct ScenePainter {
     /// Lays out and tessellates the overlay. It gets no input.
     text: egui::Context,
     layers: Layers,
+    surveyor: Surveyor,
     frames_with_blanks: u32,
     /// Counts while the camera and the revision stay as they are.
     frames_lacking_overlay: (u32, Camera, Revision),
@@ -86,6 +98,7 @@ impl ScenePainter {
             renderer: Renderer::new(gpu, memory),
             text,
             layers: Layers::default(),
+            surveyor: Surveyor::default(),
             frames_with_blanks: 0,
             frames_lacking_overlay: Default::default(),
             timings: None,
@@ -94,7 +107,7 @@ impl ScenePainter {
 
     /// To be called before another document is painted.
     pub fn forget_document(&mut self) {
-        self.layers = Layers::default();
+        (self.layers, self.surveyor) = Default::default();
         self.renderer.forget_trace();
     }
 
@@ -170,6 +183,8 @@ impl ScenePainter {
         let request = view.read().request();
         let is_styled = styled.restyle(&self.gpu, &request, &document.overview, waits);
         view.style.drawn = Some(styled.styling.clone());
+        let is_surveyed = self.surveyor.update(document, view, waits, quality.is_still);
+        view.rig.awaits_relief = self.surveyor.progress.is_some();
         let most_tiles = self.renderer.most_tiles();
         let mut visible = view.rig.visible(view.rig.camera, view.style, most_tiles);
         let (view, styled, egui, is_captioned) = (view.read(), &*styled, &self.text, quality.captioned);
@@ -180,6 +195,8 @@ impl ScenePainter {
             unit: Unit::of(view.trace()),
             hides_all: view.layout().units().is_empty() && !view.layout().arrangement.hidden.is_empty(),
             restyling: styled.progress.filter(|_| !request.is_by_label()),
+            measuring: self.surveyor.progress,
+            failure: self.surveyor.failure.clone(),
             is_short_of_memory: most_tiles < MAX_VISIBLE_TILES,
             ..Readout::new(&visible, view.aggregation(), events, quality.raw_cap)
         };
@@ -220,11 +237,17 @@ impl ScenePainter {
             clip_from_scene: projection.clip_from_scene().as_mat4(),
             eye: projection.eye().as_vec3(),
             solidity: projection.solidity as f32,
-            antialias: quality.antialias && !readout.is_short_of_memory,
+            is_rich: quality.is_rich && !readout.is_short_of_memory,
+            floor: projection.y(0.0) as f32,
             axis: projection.axis.clone(),
             lanes: drawing.lanes,
             solids: drawing.solids,
+            terrain: drawing.terrain,
+            ribbons: drawing.ribbons,
+            veil: drawing.veil,
             ground: rgb(theme.ground.0),
+            haze: rgb(theme.ground.0.lerp_to_gamma(theme.haze.0, 0.6)),
+            shadow: theme.shadow * projection.solidity as f32,
             outlier: rgb(theme.outlier.0),
             hit: rgb(theme.accent.0),
             plot_colour: rgb(theme.plot.0),
@@ -234,6 +257,7 @@ impl ScenePainter {
         let tessellated = Instant::now();
         let drawn = self.renderer.draw(&styled.store, &frame, screen.pixels, quality.budget)?;
         let pending_tiles = drawn.pending_tiles;
+        self.surveyor.has_filled = pending_tiles == 0;
         self.frames_lacking_overlay =
             (lacking + u32::from(lacks_overlay && pending_tiles == 0), view.rig.camera, *view.revision);
         if let Some(timings) = &mut self.timings {
@@ -251,8 +275,9 @@ impl ScenePainter {
             blank_share: (self.frames_with_blanks > BRIEF_BLANKS).then_some(drawn.blank_share),
             ..readout
         };
-        let is_complete = pending_tiles == 0 && is_styled && is_prepared && !lacks_overlay;
-        let only_waits = pending_tiles == 0 && !is_styled && !request.is_by_label();
+        let is_complete = pending_tiles == 0 && is_styled && is_surveyed && is_prepared && !lacks_overlay;
+        let only_waits =
+            pending_tiles == 0 && (!is_styled && !request.is_by_label() || readout.measuring.is_some());
         Some(Painted { visible, readout, pending_tiles, is_complete, only_waits })
     }
 }

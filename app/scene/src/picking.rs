@@ -126,6 +126,7 @@ impl Crossing<'_> {
         let bin_time = entered >> level << level..(entered >> level << level).saturating_add(1 << level);
         let lane = match &lane.content {
             Content::Slices(lane) => lane,
+            Content::Band(_) => return None,
             &Content::Counter(index) => {
                 // In 3D the ray goes on through the air above a plot.
                 let counter = &self.trace.counters()[index];

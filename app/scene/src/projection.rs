@@ -17,11 +17,16 @@ use crate::layout::{Grain, Layout};
 
 pub const HEADER: f32 = 44.0;
 pub const RULER: f32 = 24.0;
+pub const STEPS: f32 = 22.0;
 pub const FOOTER: f32 = 28.0;
+pub const SCRUBBER: f32 = 48.0;
 const RIGHT_MARGIN: f32 = 10.0;
 
 const USUAL_ASPECT: f32 = 0.58;
 const THINNEST_LANE: f64 = 1.25;
+/// Where rows are this many points tall, a stack's outermost ones are made tall enough for labels.
+const TAPERED: Range<f64> = 0.5..10.5;
+const READABLE_ROW: f64 = 12.0;
 const THINNEST_SLOT: f64 = 3.0;
 const TALLEST_RISE: f64 = 30.0;
 /// The eye's distance from the focus, in the plot's diagonals.
@@ -29,6 +34,9 @@ const EYE_DISTANCE: f64 = 1.3;
 /// Nothing nearer the eye than this share of that distance is drawn.
 const NEAREST: f64 = 0.03;
 const FARTHEST: f64 = 200.0;
+/// The grid's longer side and a relief's full height, in the stage's lengths.
+const BOARD: f64 = 0.8;
+const RELIEF: f64 = 0.14;
 /// The longest stage, in plot widths.
 const LONGEST_STAGE: f64 = 5.0;
 /// Of the plot's height.
@@ -53,6 +61,8 @@ pub struct Screen {
     pub pixels_per_point: f32,
     /// The width of the flat view's column of names.
     pub gutter: f32,
+    /// The flat view has a band of steps under its ruler.
+    pub has_steps: bool,
 }
 
 impl Screen {
@@ -74,7 +84,8 @@ impl Screen {
     /// Where lanes are drawn. Never empty, however small the window.
     pub fn plot(&self, solidity: f64) -> Rect {
         let (flat, size) = (1.0 - solidity as f32, self.rect().size());
-        let min = pos2(self.gutter() * flat, HEADER + RULER * flat);
+        let min =
+            pos2(self.gutter() * flat, HEADER + (RULER + if self.has_steps { STEPS } else { 0.0 }) * flat);
         Rect::from_min_max(
             min,
             pos2(size.x - RIGHT_MARGIN * flat, size.y - FOOTER).max(min + Vec2::splat(16.0)),
@@ -91,6 +102,12 @@ pub struct Proportions {
     pub slot: f64,
     pub rise: f64,
     pub eye_distance: f64,
+    /// A relief's full height, and the grid's longer side.
+    pub relief: f64,
+    pub board: f64,
+    /// Of the layout.
+    pub slots: f64,
+    pub rows_a_slot: f64,
 }
 
 impl Proportions {
@@ -105,7 +122,12 @@ impl Proportions {
             .clamp(0.003 * length, 0.017 * stretch * length)
             .min(0.24 * stretch * length / layout.height);
         Self {
-            length: length.min(LONGEST_STAGE * width),
+            // On the grid, coming nearer shows no other time.
+            length: length.min(LONGEST_STAGE.lerp(1.0, camera.grid) * width),
+            relief: RELIEF * length.min(1.3 * width),
+            board: BOARD * length,
+            slots,
+            rows_a_slot: layout.framed_rows() / slots,
             span_length: length.min(width),
             slot: slot * camera.spacing,
             rise: rise.min(TALLEST_RISE),
@@ -167,6 +189,9 @@ pub struct Projection {
     pub screen: Screen,
     pub plot: Rect,
     pub solidity: f64,
+    /// The camera's, as far as 3D has come.
+    pub relief: f64,
+    pub grid: f64,
     pub proportions: Proportions,
     pub axis: TimeAxis,
     /// From the scene's axes to the screen's: right, up, and towards the eye.
@@ -200,6 +225,8 @@ impl Projection {
             screen: *screen,
             plot,
             solidity,
+            relief: if camera.is_3d() { camera.relief.min(solidity) } else { 0.0 },
+            grid: camera.grid.min(solidity),
             proportions,
             axis: TimeAxis { origin: camera.centre.nanos, origin_x, x_per_nano, stage },
             rotation: DMat3::from_rotation_x(pitch) * DMat3::from_rotation_y(camera.yaw * solidity),
@@ -221,8 +248,15 @@ impl Projection {
             true => Grain {
                 rows: units_in(1.0, self.proportions.rise),
                 slots: Some(units_in(THINNEST_SLOT, self.proportions.slot)),
+                readable: None,
             },
-            false => Grain { rows: units_in(THINNEST_LANE, self.camera.row_points), slots: None },
+            false => Grain {
+                rows: units_in(THINNEST_LANE, self.camera.row_points),
+                slots: None,
+                readable: (TAPERED.contains(&self.camera.row_points))
+                    .then(|| ((READABLE_ROW / self.camera.row_points).log2() * 4.0).ceil() / 4.0)
+                    .map(f64::exp2),
+            },
         }
     }
 
@@ -237,7 +271,25 @@ impl Projection {
     }
 
     pub fn y(&self, height: f64) -> f64 {
-        (height - self.camera.height) * self.proportions.rise * self.solidity
+        let standing = (1.0 - 2.0 * self.camera.relief).max(0.02);
+        (height * standing - self.camera.height) * self.proportions.rise * self.solidity
+    }
+
+    /// A point of the floor, from the grid's middle and in its longer side.
+    pub fn on_board(&self, share: DVec2) -> DVec3 {
+        let focus = dvec2(self.camera.across, self.camera.slot / self.proportions.slots - 0.5);
+        let place = (share - focus) * self.proportions.board;
+        dvec3(place.x, self.y(0.0), place.y)
+    }
+
+    /// The way that the camera looks, along the floor.
+    pub fn heading(&self) -> DVec3 {
+        dvec3(self.camera.yaw.sin(), 0.0, -self.camera.yaw.cos())
+    }
+
+    /// From the eye, where the focus's is 1.
+    pub fn distance(&self, point: DVec3) -> f64 {
+        self.homogeneous(point).1.max(NEAREST)
     }
 
     /// The times on the stage.

@@ -6,6 +6,7 @@ use tracescape_core::{Nanos, Trace, paging, text};
 use tracescape_shaders::Lane;
 
 use crate::aggregation::{Aggregation, Stack, TimeLevel};
+use crate::relief::SeenRelief;
 use crate::unit::Unit;
 use crate::visible::VisibleSet;
 
@@ -42,6 +43,20 @@ pub struct Readout {
     pub most_merged: usize,
     pub any_folded: bool,
     pub omitted_strips: usize,
+    /// What a relief in view is made of.
+    pub relief: Option<String>,
+    /// From 0 to 1, while a measure is being worked out.
+    pub measuring: Option<f32>,
+    /// Why it could not be.
+    pub failure: Option<String>,
+}
+
+fn describe(seen: &SeenRelief) -> String {
+    let all = text::counted(seen.relief().shown.len() as u64, seen.relief().noun());
+    match (seen.most_merged(), if seen.rows.is_empty() { "column" } else { "row" }) {
+        (..=1, _) => all,
+        (most, part) => format!("{all}, each {part} the oddest of up to {}", text::count(most as u64)),
+    }
 }
 
 impl Readout {
@@ -76,6 +91,7 @@ impl Readout {
             most_merged: visible.strips.iter().map(|seen| seen.strip.places().len()).max().unwrap_or(0),
             any_folded: visible.strips.iter().any(|seen| seen.strip.drawn_depths < seen.strip.depths),
             omitted_strips: visible.omitted,
+            relief: visible.relief.as_ref().map(describe),
             ..Self::default()
         }
     }
@@ -114,6 +130,9 @@ impl Readout {
                 false => text::counted(self.events, "event"),
             },
         ];
+        if let Some(relief) = &self.relief {
+            parts = vec![relief.clone()];
+        }
         parts.extend(self.flows.map(|(flows, bundles)| match flows == bundles as u64 {
             true => text::counted(flows, "flow"),
             false => {
@@ -126,7 +145,7 @@ impl Readout {
         if self.any_folded && !matches!(self.aggregation.stack, Stack::Folded(_)) {
             parts.push("thin rows folded".to_owned());
         }
-        parts.join(", ")
+        parts.join(if self.relief.is_some() { "; " } else { ", " })
     }
 
     /// Where the picture differs from what was asked for.
@@ -135,6 +154,13 @@ impl Readout {
             _ if let Some(done) = self.restyling => {
                 Some(format!("Going through the slices, {:.0}%", 100.0 * done))
             }
+            _ if let Some(done) = self.measuring => {
+                Some(format!("Measuring the heights, {:.0}%", 100.0 * done))
+            }
+            _ if let Some(failure) = &self.failure => {
+                Some(format!("Cannot measure the heights: {}", text::printable(failure)))
+            }
+            _ if self.relief.is_some() => None,
             _ if let Some(blank) = self.blank_share => {
                 Some(format!("Still drawing: {:.0}% is not shown yet", (100.0 * blank).ceil()))
             }

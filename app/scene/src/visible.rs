@@ -13,6 +13,7 @@ use tracescape_shaders::{Content, Lane, Tile};
 use crate::aggregation::TimeLevel;
 use crate::layout::{LanePlace, Layout, Strip, strip_of};
 use crate::projection::{Bounds, Projection};
+use crate::relief::SeenRelief;
 use crate::styling::{Standing, Styling};
 use crate::tiling;
 
@@ -34,7 +35,7 @@ impl SeenLane {
     pub fn slices(&self) -> Option<&Lane> {
         match &self.content {
             Content::Slices(lane) => Some(lane),
-            Content::Counter(_) => None,
+            _ => None,
         }
     }
 }
@@ -65,6 +66,8 @@ pub struct VisibleSet {
     pub projection: Projection,
     /// In display order.
     pub strips: Vec<SeenStrip>,
+    /// It stands in place of the strips.
+    pub relief: Option<SeenRelief>,
     /// The level at the focus.
     pub level: u32,
     /// Strips in view that are left out, the farthest, because there are too many lanes.
@@ -73,13 +76,13 @@ pub struct VisibleSet {
     pub fetcher: Fetcher,
     pub styling: Option<Arc<Styling>>,
     all_strips: Arc<[Strip]>,
-    places: Arc<[Option<u32>]>,
+    layout: Arc<Layout>,
 }
 
 impl VisibleSet {
     pub fn new(
         projection: Projection,
-        (all_strips, layout): (Arc<[Strip]>, &Layout),
+        (all_strips, layout): (Arc<[Strip]>, &Arc<Layout>),
         time: TimeLevel,
         most_tiles: usize,
     ) -> Self {
@@ -114,15 +117,19 @@ impl VisibleSet {
             level: auto.max(finest),
             projection,
             strips,
+            relief: None,
             fetcher: Fetcher::default(),
             styling: None,
             all_strips,
-            places: layout.places.clone(),
+            layout: layout.clone(),
         }
     }
 
     /// From the least track in view to the greatest, as the ends of strips tell. None if there is none.
     pub fn tracks(&self) -> Option<Range<usize>> {
+        if let Some(relief) = &self.relief {
+            return relief.tracks().map(|[first, last]| first.index()..last.index() + 1);
+        }
         let tracks = self.strips.iter().map(|seen| seen.strip.tracks()).filter(|tracks| !tracks.is_empty());
         let ends = tracks.flat_map(|tracks| [0, tracks.len() - 1].map(|nth| tracks.get(nth).index()));
         ends.map(|end| end..end + 1).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
@@ -146,9 +153,42 @@ impl VisibleSet {
         strips
     }
 
+    pub fn is_grid(&self) -> bool {
+        self.relief.as_ref().is_some_and(|relief| relief.settled_grid().is_some())
+    }
+
+    /// The floor that the scene stands on. None if it has nothing to show.
+    pub fn footprint(&self) -> Option<Bounds> {
+        let of_tracks =
+            || place(&self.projection, &(0.0..self.layout.rows), &(0.0..self.layout.slots), &(0.0..0.0));
+        let of_relief = self.relief.as_ref().map(|relief| relief.footprint(&self.projection));
+        of_relief.or((!self.layout.units().is_empty()).then(of_tracks))
+    }
+
+    /// Where a time is marked across the scene: on the floor of the strips in view, or at the terrain's usual height.
+    pub fn level_ground(&self) -> Option<Bounds> {
+        let Some(relief) = &self.relief else {
+            let (first, last) = (self.strips.first()?.bounds, self.strips.last()?.bounds);
+            return Some(Bounds { min: first.min, max: last.max.with_y(first.min.y) });
+        };
+        let (Bounds { min, max }, y) =
+            (relief.footprint(&self.projection), relief.scale.y(relief.spread.usual).into());
+        (!self.is_grid()).then(|| Bounds { min: min.with_y(y), max: max.with_y(y) })
+    }
+
+    /// What shows that row during that time: a stretch of its lane or of the terrain, which may
+    /// reach past the stage, or its column.
+    pub fn box_of(&self, track: TrackId, layer: Layer, time: &Range<Nanos>) -> Option<Bounds> {
+        let axis = &self.projection.axis;
+        match &self.relief {
+            Some(seen) => seen.box_of(&self.projection, seen.relief().place_of(track)?, time),
+            None => Some(self.lane_of(track, layer)?.with_x(axis.x(time.start)..axis.x(time.end))),
+        }
+    }
+
     /// The lane that shows a row, merged or folded as it may be, whether in view or not.
     pub fn lane_of(&self, track: TrackId, layer: Layer) -> Option<Bounds> {
-        let strip = strip_of(&self.all_strips, &self.places, track)?;
+        let strip = strip_of(&self.all_strips, &self.layout.places, track)?;
         let holds = |lane: &Lane| {
             lane.layer == layer || (lane.folded && layer > lane.layer && layer != Layer::Instants)
         };
@@ -213,11 +253,11 @@ fn lanes<'a>(projection: &'a Projection, strip: &Strip) -> impl Iterator<Item = 
     let has_gaps = !strip.is_crowd;
     strip.lanes().into_iter().map(move |LanePlace { content, rows, heights }| {
         let slots = match &content {
-            Content::Counter(_) => middle..middle,
             Content::Slices(lane) if lane.layer == Layer::Instants => {
                 middle + half * 1.05..middle + half * 1.6.lerp(1.25, from_top)
             }
             Content::Slices(_) => middle - half..middle + half,
+            _ => middle..middle,
         };
         let mut bounds = place(projection, &rows, &slots, &(heights.start * rise..heights.end * rise));
         if projection.is_flat() && !is_covered(projection, bounds) {

@@ -27,7 +27,7 @@ use tracescape_shaders::{Budget, Gpu, PASSES};
 
 use super::bench_dataflow::{self, DataflowTimes};
 use super::bench_workbench::{self, WorkbenchTimes};
-use super::scene::{LogicalTimes, LogicalView, milliseconds_since};
+use super::scene::{LogicalTimes, LogicalView, ReliefView, milliseconds_since};
 
 /// The share of the run that an overview frame shows.
 const OVERVIEW: f64 = 0.9;
@@ -51,6 +51,14 @@ pub struct Bench {
     record: Option<PathBuf>,
     #[command(flatten)]
     time: LogicalView,
+    #[command(flatten)]
+    relief: ReliefView,
+    /// In 3D, keep the camera still and move the playhead through the run
+    #[arg(long)]
+    play: bool,
+    /// Whether to draw all flows [default: if there are messages]
+    #[arg(long, value_name = "true|false")]
+    flows: Option<bool>,
     /// Also time filters and the table of statistics
     #[arg(long)]
     workbench: bool,
@@ -188,14 +196,26 @@ impl Bench {
         let (mut painter, path) =
             (ScenePainter::new(&gpu, opener.gpu_memory()), Path::new(&scene.document.trace));
         scene.view.style.time_level = self.level;
-        scene.view.style.shows_flows |= scene.document.overview.has_messages;
+        scene.view.style.shows_flows =
+            self.flows.unwrap_or(scene.view.style.shows_flows || scene.document.overview.has_messages);
         painter.set_timed(self.record.is_some());
         let mut frame = |progress: f64, in_3d: bool, budget: Budget| {
-            let start = Instant::now();
-            let is_overview = path.aim(&mut scene.view.edit(), progress, in_3d);
-            let quality = Quality { budget, raw_cap: usize::MAX, ..Quality::interactive(&gpu, false) };
+            if in_3d && budget == Budget::Unlimited {
+                self.relief.aim(&mut scene)?;
+            }
+            let (start, plays) = (Instant::now(), self.play && in_3d);
+            let is_overview = path.aim(&mut scene.view.edit(), if plays { 0.0 } else { progress }, in_3d);
+            if plays {
+                scene
+                    .view
+                    .edit()
+                    .apply(ViewAction::PlacePlayhead((progress * OVERVIEW * path.duration) as Nanos));
+            }
+            let quality =
+                Quality { budget, raw_cap: usize::MAX, is_still: true, ..Quality::interactive(&gpu, false) };
             let is_complete = scene.paint(&mut painter, quality)?.pending_tiles == 0;
-            gpu.wait().map(|()| Sample { milliseconds: milliseconds_since(start), is_overview, is_complete })
+            gpu.wait()?;
+            anyhow::Ok(Sample { milliseconds: milliseconds_since(start), is_overview, is_complete })
         };
         let frames = self.frames.div_ceil(2);
         let mut first_picture_ms = 0.0;

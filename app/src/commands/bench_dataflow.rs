@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use egui::{Pos2, Rect, vec2};
 use serde::Serialize;
 use tracescape_common::job::Activity;
+use tracescape_scene::film::Scene;
 use tracescape_scene::fonts::Lettering;
 use tracescape_scene::painter::ScenePainter;
 use tracescape_ui::actions::{Pane, Tab};
@@ -13,7 +14,7 @@ use tracescape_ui::explanation::Explanation;
 use tracescape_ui::insights::Insights;
 use tracescape_ui::panels::Panels;
 
-use super::scene::{Scene, milliseconds_since};
+use super::scene::milliseconds_since;
 
 const FRAMES: usize = 200;
 

@@ -7,12 +7,13 @@ use serde::Serialize;
 use tracescape_analysis::filter::{Query, Scope};
 use tracescape_common::job::PROGRESS_PAUSE;
 use tracescape_core::{Progress, Stretch, Walk};
+use tracescape_scene::film::Scene;
 use tracescape_scene::painter::{Quality, ScenePainter};
 use tracescape_scene::projection::Room;
 use tracescape_scene::view::{Move, View, ViewAction};
 use tracescape_shaders::{Budget, Gpu, GpuError};
 
-use super::scene::{Scene, milliseconds_since};
+use super::scene::milliseconds_since;
 
 /// Each figure is the median of this many.
 const RUNS: usize = 5;

@@ -1,26 +1,30 @@
-use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use tracescape_analysis::filter::{Matcher, Query};
+use tracescape_analysis::analyses::findings::FindingsAnalysis;
+use tracescape_analysis::analysis::Subject;
+use tracescape_analysis::dataflow::Findings;
+use tracescape_analysis::filter::{Matcher, Query, Scope};
 use tracescape_cli::options::parse_size;
 use tracescape_cli::options::{Input, TimeRange, bad_usage, parse_query, path_ending_in};
 use tracescape_cli::terminal;
+use tracescape_common::origin::Origin;
 use tracescape_common::theme::Look;
 use tracescape_core::model::Busy;
-use tracescape_core::{Trace, paging};
+use tracescape_core::{Nanos, Trace, text};
 use tracescape_formats::Opener;
 use tracescape_scene::aggregation::{Grouping, Stack, TimeLevel};
 use tracescape_scene::arrangement::{Sorting, TrackChange};
 use tracescape_scene::colouring::Colouring;
 use tracescape_scene::document::Document;
-use tracescape_scene::painter::{Quality, ScenePainter};
+use tracescape_scene::film::{Film, Scene};
 use tracescape_scene::projection::Room;
-use tracescape_scene::view::{Preset, ViewAction, ViewMut};
+use tracescape_scene::relief::{Height, Placement};
+use tracescape_scene::view::{Preset, Sight, ViewAction, ViewMut};
 use tracescape_shaders::Gpu;
 
-use super::scene::LogicalView;
+use super::scene::{LogicalView, ReliefView};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum ViewName {
@@ -36,6 +40,14 @@ enum ThemeName {
     Light,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Animation {
+    /// From finding to finding
+    Tour,
+    /// The playhead through the time in view
+    Playback,
+}
+
 #[derive(clap::Args)]
 pub struct Render {
     #[command(flatten)]
@@ -43,8 +55,23 @@ pub struct Render {
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png", value_parser = path_ending_in(&["png"]))]
     output: PathBuf,
-    #[arg(long, value_enum, default_value = "2d")]
-    view: ViewName,
+    /// [default: 2d, or 3d for an option that needs it]
+    #[arg(long, value_enum)]
+    view: Option<ViewName>,
+    #[command(flatten)]
+    relief: ReliefView,
+    /// Put the playhead at this time. The grid shows the time around it
+    #[arg(long, value_name = "TIME", value_parser = text::parse_time)]
+    at: Option<Nanos>,
+    /// The second run for --height change. Repeat it for a run of several files
+    #[arg(long, value_name = "FILE")]
+    compare: Vec<PathBuf>,
+    /// Draw the view that shows this finding of `analyze findings`; 1 is the first
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), conflicts_with = "logical")]
+    finding: Option<u32>,
+    /// Write an animated PNG
+    #[arg(long, value_enum, value_name = "WHAT", conflicts_with = "logical")]
+    animate: Option<Animation>,
     /// In pixels
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = parse_size)]
     size: [u32; 2],
@@ -112,12 +139,37 @@ fn devices_named(trace: &Trace, name: &str) -> Option<Range<usize>> {
     })
 }
 
+/// In the order of `analyze findings`.
+fn sights(Scene { document, .. }: &Scene) -> anyhow::Result<Vec<Sight>> {
+    terminal::with_progress(|progress| {
+        let whole = Subject::new(Scope::whole(document.trace.clone()));
+        let subject = Subject {
+            dataflow: (document.overview.calls > 0).then(|| whole.dataflow(progress)).transpose()?,
+            ..whole
+        };
+        let findings = &subject.answer(&FindingsAnalysis, progress)?.findings;
+        Ok(findings.iter().map(|finding| Sight::of(finding, &document.trace, &document.overview)).collect())
+    })
+}
+
 impl Render {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         self.range.check();
-        tracescape_common::outputs::spare_named(&self.input.files, &self.output)?;
+        if self.view == Some(ViewName::Flat) && self.needs_3d() {
+            bad_usage("--height, --layout grid and --finding are for --view 3d");
+        }
+        if self.relief.height == Some(Height::Change) && self.compare.is_empty() {
+            bad_usage("--height change needs a second run: --compare FILE");
+        }
+        if self.relief.height == Some(Height::Stack) && self.relief.layout == Some(Placement::Grid) {
+            bad_usage("the grid's columns show a measure, and not --height stack");
+        }
+        tracescape_common::outputs::spare_named(
+            &[&self.input.files[..], &self.compare].concat(),
+            &self.output,
+        )?;
         let gpu = Gpu::headless()?;
-        let look = Look { light: self.theme == ThemeName::Light, colour_blind: self.colour_blind };
+        let look = Look::new(self.theme == ThemeName::Light, self.colour_blind);
         let trace = terminal::read(&self.input.origin(), opener)?;
         anyhow::ensure!(
             trace.has_timeline(),
@@ -132,29 +184,55 @@ impl Render {
         })?;
         let (mut scene, _) =
             self.time.open(&gpu, document, look, Room { pixels: self.size, pixels_per_point: self.scale })?;
+        if !self.compare.is_empty() {
+            scene.view.marking.second =
+                Some(terminal::read(&Origin::Files(self.compare.clone()), opener)?.into());
+        }
+        scene.view.edit().hide_summaries();
+        scene.view.rig.frame_work();
+        self.arrange(&mut scene.view.edit());
+        if let Some(nth) = self.finding {
+            let sights = sights(&scene)?;
+            let count = text::counted(sights.len() as u64, "finding");
+            let sight = sights
+                .get(nth as usize - 1)
+                .with_context(|| format!("--finding {nth}: the run has {count}"))?;
+            scene.view.edit().show_at_end(sight.clone());
+        }
+        self.relief.aim(&mut scene)?;
         self.aim(&mut scene.view.edit());
+        let film = match self.animate {
+            None => Film::Still,
+            Some(Animation::Playback) => Film::Playback,
+            Some(Animation::Tour) => {
+                let sights = sights(&scene)?;
+                anyhow::ensure!(
+                    !sights.is_empty(),
+                    "a tour goes through the findings, and this run has none"
+                );
+                Film::Tour(sights.into_iter().take(Findings::FIRST).collect())
+            }
+        };
 
-        let mut painter = ScenePainter::new(&gpu, opener.gpu_memory());
-        if let Some(caveat) = scene.paint(&mut painter, Quality::STILL)?.readout.caveat() {
+        let painted = terminal::with_progress(|progress| {
+            scene.save((&gpu, opener.gpu_memory()), film, &self.output, progress)
+        })?;
+        if let Some(caveat) = painted.readout.caveat() {
             terminal::warn(&caveat);
         }
         tracescape_scene::fonts::take_advice().iter().for_each(|advice| terminal::warn(advice));
         if scene.styled.hits().is_some_and(|hits| hits.count == 0) {
             terminal::warn("--filter keeps no slice");
         }
-        paging::check(&scene.document.trace)?;
-        let rgba = gpu.read_texture(painter.picture()).context("reading the picture back")?;
-        let rgb: Vec<u8> = rgba.chunks(4).flat_map(|pixel| &pixel[..3]).copied().collect();
-        Ok(tracescape_core::write_whole(&self.output, |out| {
-            let mut encoder = png::Encoder::new(out, self.size[0], self.size[1]);
-            encoder.set_color(png::ColorType::Rgb);
-            let mut writer = encoder.write_header()?;
-            writer.write_image_data(&rgb)?;
-            writer.finish().map_err(io::Error::from)
-        })?)
+        Ok(())
     }
 
-    fn aim(&self, view: &mut ViewMut) {
+    fn needs_3d(&self) -> bool {
+        let has_measure = self.relief.height.and_then(Height::measure).is_some();
+        has_measure || self.relief.layout == Some(Placement::Grid) || self.finding.is_some()
+    }
+
+    fn arrange(&self, view: &mut ViewMut) {
         let isolated = self.only.as_ref().map(|name| {
             devices_named(&view.rig.trace, name).unwrap_or_else(|| {
                 bad_usage(&format!("--only: no host or device is named {name:?}; `info` lists them"))
@@ -179,13 +257,27 @@ impl Render {
         view.apply(ViewAction::Search(terms.collect::<Vec<_>>().join(" ")));
         (view.search.hides, view.style.colouring) =
             (self.hide, self.colour_by.unwrap_or(view.style.colouring));
-        if self.view == ViewName::Solid {
+    }
+
+    fn aim(&self, view: &mut ViewMut) {
+        let is_solid =
+            self.view.map_or(self.needs_3d() || self.relief.height.is_some(), |own| own == ViewName::Solid);
+        if !is_solid && view.rig.target.is_3d() {
+            view.apply(ViewAction::SwitchView);
+        } else if is_solid && (self.finding.is_none() || self.camera != Preset::Oblique) {
             view.apply(ViewAction::ViewFrom(self.camera));
+        }
+        if let Some(at) = self.at {
+            if at > view.rig.trace.duration() {
+                terminal::warn("--at lies past the end of the trace");
+            }
+            view.apply(ViewAction::PlacePlayhead(at));
+            view.style.shows_flows |= view.rig.target.is_grid();
         }
         let (duration, mut time) = (view.rig.trace.duration(), self.range.within(view.rig.trace.duration()));
         if time.start > duration {
             terminal::warn("--from lies past the end of the trace");
-        } else if self.view == ViewName::Solid {
+        } else if is_solid {
             // The stage never reaches past the trace, and would slide back onto it.
             time.end = time.end.min(duration + 1);
         }

@@ -6,12 +6,13 @@ use tracescape_analysis::filter::Scope;
 use tracescape_cli::terminal;
 use tracescape_common::theme::Look;
 use tracescape_scene::document::Document;
+use tracescape_scene::film::Scene;
 use tracescape_scene::logical::{self, Lateness, Rows};
-use tracescape_scene::painter::{Painted, Quality, ScenePainter};
 use tracescape_scene::projection::Room;
+use tracescape_scene::relief::{Height, Placement};
 use tracescape_scene::styled::Styled;
-use tracescape_scene::view::View;
-use tracescape_shaders::{Gpu, GpuError};
+use tracescape_scene::view::{View, ViewAction};
+use tracescape_shaders::Gpu;
 
 #[derive(clap::Args)]
 pub struct LogicalView {
@@ -20,23 +21,39 @@ pub struct LogicalView {
     pub logical: Option<Rows>,
 }
 
+/// What 3D shows.
+#[derive(clap::Args)]
+pub struct ReliefView {
+    /// What height says in 3D [default: auto]
+    #[arg(long, value_enum, value_name = "MEASURE", conflicts_with = "logical")]
+    pub height: Option<Height>,
+    /// What the 3D floor is [default: tracks]
+    #[arg(long, value_enum, conflicts_with = "logical")]
+    pub layout: Option<Placement>,
+}
+
+impl ReliefView {
+    /// Fails if the run lacks what the measure needs.
+    pub fn aim(&self, Scene { document, view, .. }: &mut Scene) -> anyhow::Result<()> {
+        if let Some(height) = self.height {
+            if let Some(lack) = height.lack(document.overview.has_ranks, view.marking.second.is_some()) {
+                anyhow::bail!(
+                    "{}: --height {} needs {lack}",
+                    document.origin.name(),
+                    format!("{height:?}").to_lowercase()
+                );
+            }
+            view.edit().apply(ViewAction::SetHeight(height));
+        }
+        self.layout.into_iter().for_each(|layout| view.edit().apply(ViewAction::Place(layout)));
+        Ok(())
+    }
+}
+
 #[derive(serde::Serialize)]
 pub struct LogicalTimes {
     structure_ms: f64,
     staging_ms: f64,
-}
-
-/// What a painter needs.
-pub struct Scene {
-    pub document: Document,
-    pub styled: Styled,
-    pub view: View,
-}
-
-impl Scene {
-    pub fn paint(&mut self, painter: &mut ScenePainter, quality: Quality) -> Result<Painted, GpuError> {
-        painter.paint(&self.document, &mut self.styled, &mut self.view.edit(), quality)
-    }
 }
 
 impl LogicalView {
@@ -48,6 +65,7 @@ impl LogicalView {
         look: Look,
         room: Room,
     ) -> anyhow::Result<(Scene, Option<LogicalTimes>)> {
+        let look = physical.look(look);
         terminal::with_progress(|progress| {
             let scene = |document: Document, view: View| {
                 let styled = Styled::new(gpu, &document.trace, look, progress)?;

@@ -75,8 +75,8 @@ fn carry_out(
                 let inputs: Vec<_> =
                     documents.iter().flat_map(|document| document.origin.files().to_vec()).collect();
                 let write = export.write.clone();
-                commands.spawn(Writing::start("Cannot save", move |_| {
-                    outputs::spare_named(&inputs, &first).and_then(|()| write(&first))
+                commands.spawn(Writing::export(move |progress| {
+                    outputs::spare_named(&inputs, &first).and_then(|()| write(&first, progress))
                 }));
             }
         }

@@ -20,12 +20,16 @@ fn link(
 ) {
     match (runs.both([Pane::First, Pane::Second]), link.single_mut()) {
         ([Some(mut first), Some(mut second)], Ok(mut link)) => {
+            first.view.compare_with(Some(&second.document.trace).filter(|trace| trace.has_timeline()));
             actions.read().for_each(|Sent(action)| link.act(action, [first.view.rig, second.view.rig]));
             redraw.write_batch(link.follow(&mut first.view, &mut second.view).then_some(RequestRedraw));
         }
         ([first, _], _) => {
             actions.clear();
-            first.into_iter().for_each(|first| first.view.rig.reach_to(0));
+            if let Some(mut first) = first {
+                first.view.rig.reach_to(0);
+                first.view.compare_with(None);
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ mod comparing;
 mod drops;
 mod egui_input;
 pub mod entities;
+mod filming;
 mod fitting;
 mod following;
 mod icon;
@@ -99,7 +100,13 @@ pub fn run(start: Start, extend: impl FnOnce(&mut App)) -> anyhow::Result<()> {
             picture::plugin,
             lettering::plugin,
         ))
-        .add_plugins((insights::plugin, views::plugin, workspaces::plugin, profiling::plugin));
+        .add_plugins((
+            insights::plugin,
+            views::plugin,
+            workspaces::plugin,
+            filming::plugin,
+            profiling::plugin,
+        ));
     app.world_mut().resource_mut::<parts::Global<Shell>>().sources = start.sources;
     app.world_mut().write_message_batch(start.actions.into_iter().map(parts::Sent));
     extend(&mut app);

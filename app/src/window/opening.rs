@@ -142,7 +142,7 @@ fn read(
 ) -> anyhow::Result<Loaded> {
     let loaded = |trace: Trace, is_preview: bool, progress: &Progress| {
         let document = Document { is_preview, ..Document::new(origin.clone(), trace, progress)? };
-        let styled = Styled::new(gpu, &document.trace, look, progress)?;
+        let styled = Styled::new(gpu, &document.trace, document.look(look), progress)?;
         anyhow::Ok(Loaded { document, styled, follower: None, to_cache: None })
     };
     let preview = |trace: Trace| {
@@ -195,16 +195,17 @@ fn view_for(world: &mut World, pane: Pane, document: &Document, earlier: Option<
     if let Some(Content { document: preview, styled, mut view }) = earlier {
         let had_messages = world.get::<Part<Document>>(preview).is_some_and(|own| own.overview.has_messages);
         view.edit().extend(document.trace.clone());
-        view.style.shows_flows |= has_messages && !had_messages;
+        view.style.shows_flows |= has_messages && !had_messages && !document.overview.is_crowd;
         entities::release(world, preview, styled);
         return view;
     }
     let room = world.resource_mut::<Global<Shell>>().slots.of(Pane::First).room;
     let settings = &world.resource::<Preferences>().settings;
-    let mut view = View::new(document.trace.clone(), settings.look, room);
+    let mut view = View::new(document.trace.clone(), document.look(settings.look), room);
     view.edit().hide_summaries();
-    view.style.shows_flows = has_messages;
-    if settings.open_in_3d && pane == Pane::First {
+    view.style.shows_flows = has_messages && !document.overview.is_crowd;
+    let is_made_for_3d = matches!(document.origin, Origin::Demo(_)) && document.overview.is_crowd;
+    if (settings.open_in_3d || is_made_for_3d) && pane == Pane::First {
         view.edit().apply(ViewAction::SwitchView);
         view.rig.arrive();
     }
@@ -236,6 +237,9 @@ fn finish(world: &mut World, Load { pane, is_reload, stamps, displaced, .. }: Lo
         if !trace.has_timeline() {
             world.resource_mut::<Global<Shell>>().dock.close(Tab::SECOND_SCENE);
         }
+    }
+    if follower.is_none() && !is_reload && view.rig.shows_whole_run() {
+        view.rig.frame_work();
     }
     if follower.is_some() {
         document.is_live = true;

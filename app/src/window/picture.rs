@@ -51,7 +51,7 @@ fn paint(
         *picture = match painter.paint(document, styled, &mut view, quality) {
             Ok(painted) => {
                 let is_whole =
-                    painted.is_complete && (quality.antialias || painted.visible.projection.is_flat());
+                    painted.is_complete && (quality.is_rich || painted.visible.projection.is_flat());
                 let is_final = is_whole && view.read().is_still();
                 Picture { painted: Some(painted), is_final, painted_for: state }
             }

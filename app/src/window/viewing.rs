@@ -50,10 +50,13 @@ fn act(mut actions: MessageReader<Sent>, mut runs: Runs, mut exit: MessageWriter
 }
 
 fn advance(mut runs: Runs, mut pace: ResMut<Pace>, mut preferences: ResMut<Preferences>) {
+    // Every pane has the first run's colours.
+    let chosen = preferences.settings.look;
+    let look = runs.get(Pane::First).map_or(chosen, |first| first.document.look(chosen));
     runs.for_each(|RunMut { pane, mut view, .. }| {
         pace.is_moving |= !view.read().is_still();
         view.advance(pace.seconds);
-        view.style.look = preferences.settings.look;
+        view.style.look = look;
         if pane == Pane::First {
             preferences.settings.open_in_3d = view.rig.target.is_3d();
         }

@@ -83,7 +83,7 @@ fn save(
     let second = second.map(|second| &second.document.origin);
     let workspace =
         Workspace::of(&first.document.origin, second, files.paths(), first.view.read(), &shell.dock);
-    waker.send(Action::export("Save the workspace", "workspace.ron", move |path| {
+    waker.send(Action::export("Save the workspace", "workspace.ron", move |path, _| {
         workspace.clone().save(path)
     }));
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use tracescape_analysis::views::ViewName;
 use tracescape_common::origin::Origin;
-use tracescape_core::{Nanos, SliceId};
+use tracescape_core::{Nanos, Progress, SliceId};
 use tracescape_formats::TimeUnit;
 use tracescape_scene::logical::Rows;
 use tracescape_scene::marks::Marked;
 use tracescape_scene::selection::Selection;
-use tracescape_scene::view::{Culprit, ViewAction, ViewRef};
+use tracescape_scene::view::{Culprit, Sight, ViewAction, ViewRef};
 
 /// A panel, by the name that workspaces store. These are the ones that others refer to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,6 +68,10 @@ pub enum Action {
     /// With the unit of its times, which the files do not tell.
     OpenIn(Origin, TimeUnit),
     SaveWorkspace,
+    Save(Saved),
+    CancelSaving,
+    /// Of the whole run's findings. Asked again, it ends.
+    Tour,
     Logical(LogicalAction),
     CompareWith(Origin),
     StopComparing,
@@ -105,6 +109,13 @@ pub enum Action {
     ToggleFrameTimes,
     /// Of Tracescape itself. Stopping opens the trace.
     ToggleRecording,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Saved {
+    Picture,
+    Playback,
+    Tour,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -150,7 +161,7 @@ impl Wanted {
     }
 }
 
-type Writer = dyn Fn(&Path) -> anyhow::Result<()> + Send + Sync;
+type Writer = dyn Fn(&Path, &Progress) -> anyhow::Result<()> + Send + Sync;
 
 /// A file to write.
 #[derive(Clone)]
@@ -177,7 +188,7 @@ impl Action {
     pub fn export(
         title: &'static str,
         file_name: &str,
-        write: impl Fn(&Path) -> anyhow::Result<()> + Send + Sync + 'static,
+        write: impl Fn(&Path, &Progress) -> anyhow::Result<()> + Send + Sync + 'static,
     ) -> Self {
         let export = Export { title, file_name: file_name.to_owned(), write: Arc::new(write) };
         Self::Choose(Wanted::Export(export))
@@ -185,6 +196,10 @@ impl Action {
 
     pub fn go_to(slice: SliceId) -> Self {
         Self::View(ViewAction::GoTo(Selection::Slice(slice)))
+    }
+
+    pub fn tour(sights: Arc<[Sight]>) -> Self {
+        Self::View(ViewAction::ToggleTour(sights))
     }
 
     pub fn go_to_cause(slice: SliceId, time: Range<Nanos>, words: String) -> Self {

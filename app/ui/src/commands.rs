@@ -1,15 +1,17 @@
 //! The commands that keys, menus, the palette and the help all come from. A panel brings its own.
 
 use egui::{Key, KeyboardShortcut, Modifiers};
+use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_scene::aggregation::{Grouping, Stack, TimeLevel};
 use tracescape_scene::arrangement::{Sorting, TrackChange};
 use tracescape_scene::colouring::Colouring;
 use tracescape_scene::logical::Rows;
 use tracescape_scene::marks::Marked;
+use tracescape_scene::relief::Height;
 use tracescape_scene::view::{Extent, PlaceAction, Preset, Towards, ViewAction};
 
-use crate::actions::{Action, LogicalAction, Wanted};
+use crate::actions::{Action, LogicalAction, Saved, Wanted};
 
 #[derive(Clone)]
 pub struct Command {
@@ -22,8 +24,8 @@ pub struct Command {
 pub const ZOOM_WHEEL: &str = if cfg!(target_os = "macos") { "Cmd+wheel" } else { "Ctrl+wheel" };
 
 pub const LOGICAL_TIME: &str = "Logical time";
-pub const MENUS: [&str; 9] =
-    ["File", "View", "Find", "Tracks", "Aggregate", "Panels", "Program", LOGICAL_TIME, "Help"];
+pub const MENUS: [&str; 10] =
+    ["File", "View", "Fly", "Find", "Tracks", "Aggregate", "Panels", "Program", LOGICAL_TIME, "Help"];
 
 pub const fn key(key: Key) -> Option<KeyboardShortcut> {
     Some(KeyboardShortcut::new(Modifiers::NONE, key))
@@ -51,9 +53,14 @@ pub static COMMANDS: &[Command] = {
         command("File", "Open files…", ctrl(Key::O), Action::Choose(Wanted::Files)),
         command("File", "Open a folder…", None, Action::Choose(Wanted::Folder)),
         command("File", "Open a view file…", None, Action::Choose(Wanted::Views)),
-        command("File", "Open the demo", None, Action::Open(Origin::Demo)),
+        command("File", "Open the MPI demo", None, Action::Open(Origin::Demo(Demo::Mpi))),
+        command("File", "Open the training demo", None, Action::Open(Origin::Demo(Demo::Training))),
+        command("File", "Open the skeleton demo", None, Action::Open(Origin::Demo(Demo::Cnn))),
         command("File", "Reload", ctrl(Key::R), Action::Reload),
         command("File", "Save the workspace…", ctrl(Key::S), Action::SaveWorkspace),
+        command("File", "Save the picture…", ctrl(Key::I), Action::Save(Saved::Picture)),
+        command("File", "Save the playback as an animation…", None, Action::Save(Saved::Playback)),
+        command("File", "Save the tour as an animation…", None, Action::Save(Saved::Tour)),
         command("File", "Compare with another run…", ctrl(Key::K), Action::Choose(Wanted::SecondRun)),
         command("File", "Link the two runs' cameras", None, Action::ToggleLink),
         command("File", "Stop comparing", None, Action::StopComparing),
@@ -66,9 +73,19 @@ pub static COMMANDS: &[Command] = {
         command("View", "Zoom out", None, View(V::Zoom(0.5))),
         command("View", "Follow a growing trace", key(Key::L), View(V::ToggleFollow)),
         command("View", "Show or hide all flows", key(Key::B), View(V::ToggleFlows)),
-        command("View", "3D: oblique", key(Key::Num1), View(V::ViewFrom(Preset::Oblique))),
-        command("View", "3D: from the top", key(Key::Num2), View(V::ViewFrom(Preset::Top))),
-        command("View", "3D: from the front", key(Key::Num3), View(V::ViewFrom(Preset::Front))),
+        command("Fly", "Switch between the tracks and the grid", key(Key::Num4), View(V::TogglePlacement)),
+        command("Fly", "Tour the findings, or stop", key(Key::F5), Action::Tour),
+        command("Fly", "Ride the chain or critical path, or stop", key(Key::F6), View(V::ToggleRide)),
+        command("Fly", "Height: automatic", key(Key::Num5), View(V::SetHeight(Height::Auto))),
+        command("Fly", "Height: the call stack", key(Key::Num6), View(V::SetHeight(Height::Stack))),
+        command("Fly", "Height: load", key(Key::Num7), View(V::SetHeight(Height::Load))),
+        command("Fly", "Height: waiting", key(Key::Num8), View(V::SetHeight(Height::Wait))),
+        command("Fly", "Height: lateness", None, View(V::SetHeight(Height::Lateness))),
+        command("Fly", "Height: the delay caused", None, View(V::SetHeight(Height::Cost))),
+        command("Fly", "Height: the change in the second run", None, View(V::SetHeight(Height::Change))),
+        command("Fly", "3D: oblique", key(Key::Num1), View(V::ViewFrom(Preset::Oblique))),
+        command("Fly", "3D: from the top", key(Key::Num2), View(V::ViewFrom(Preset::Top))),
+        command("Fly", "3D: from the front", key(Key::Num3), View(V::ViewFrom(Preset::Front))),
         command("View", "Play or stop", key(Key::Space), View(V::TogglePlayback)),
         command("View", "Deselect or back out", key(Key::Escape), Action::Escape),
         command("View", "Next step", ctrl(Key::PageDown), Action::WalkSteps(1)),
@@ -179,6 +196,8 @@ impl Command {
                     | A::Toggle(_)
                     | A::ResetPanels
                     | A::SaveWorkspace
+                    | A::Save(_)
+                    | A::Tour
                     | A::Choose(Wanted::SecondRun)
             )
     }

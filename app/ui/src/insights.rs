@@ -16,7 +16,7 @@ use tracescape_core::model::Busy;
 use tracescape_core::{Error, Nanos, Progress, Role, SliceId};
 use tracescape_scene::document::Document;
 use tracescape_scene::marks::{Marked, Marks};
-use tracescape_scene::view::{ViewMut, ViewRef};
+use tracescape_scene::view::{Sight, ViewMut, ViewRef};
 
 use crate::diagnosis::Diagnosis;
 use crate::explanation::{Explanation, MAX_CALLS};
@@ -105,6 +105,13 @@ impl Insights {
         self.findings.ask(&duration, Duration::ZERO, move |progress| {
             Ok(findings(&Scope::whole(trace), of_dataflow.unwrap_or_default(), progress)?)
         });
+    }
+
+    /// Of the first findings of the whole trace. None until they are known.
+    pub fn sights(&self, document: &Document) -> Option<Arc<[Sight]>> {
+        let findings = self.findings.answers(&document.trace.duration()).then(|| self.findings.answer())?;
+        let first = findings.iter().flat_map(|all| &all.findings).take(Findings::FIRST);
+        Some(first.map(|finding| Sight::of(finding, &document.trace, &document.overview)).collect())
     }
 
     /// Gives the view the chain of causes of its selection.

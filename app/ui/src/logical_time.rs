@@ -75,6 +75,14 @@ fn state_of(view: &ViewMut) -> (Option<Selection>, Revision) {
     (view.read().selection().cloned(), *view.revision)
 }
 
+fn needs_physical_scene(action: &ViewAction) -> bool {
+    use ViewAction as A;
+    matches!(
+        action,
+        A::SetHeight(_) | A::Place(_) | A::TogglePlacement | A::Show(_) | A::ToggleTour(_) | A::ToggleRide
+    )
+}
+
 impl LogicalTime {
     /// Follows the physical view's trace, range and shown tracks. Tells whether it had to start over.
     pub fn keep_to(&mut self, physical: Option<ViewRef>) -> bool {
@@ -145,7 +153,8 @@ impl LogicalTime {
                 | A::ToggleSweep
                 | A::PlacePlayhead(_)
                 | A::Isolate(_)
-        ) || matches!(own, A::Tracks(change) if change.names_tracks())
+        ) || needs_physical_scene(own)
+            || matches!(own, A::Tracks(change) if change.names_tracks())
             || matches!(own, A::Places(place) if !matches!(place, PlaceAction::Back | PlaceAction::Forward));
         if matches!(own, A::ColourBy(Colouring::Lateness | Colouring::Differential))
             || self.is_on && self.staging.is_some() && !is_physical
@@ -158,6 +167,10 @@ impl LogicalTime {
         match *action {
             Action::Logical(LogicalAction::Toggle) => {
                 (self.is_on, self.switch.is_aimed, self.has_failed) = (!self.is_on, false, false)
+            }
+            // It has aimed the physical view itself.
+            Action::View(ref own) if self.is_on && needs_physical_scene(own) => {
+                (self.is_on, self.switch.is_aimed) = (false, true)
             }
             Action::Logical(LogicalAction::WorkOut) => self.is_watched = true,
             Action::Logical(LogicalAction::ShowRows(rows)) => {

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec3};
 use tracescape_core::Nanos;
 
-use super::Mesh;
+use super::{Mesh, Terrain};
 use crate::{Content, Tile};
 
 /// Maps time to the scene's x. Only differences from `origin` ever become floats.
@@ -46,6 +47,35 @@ pub struct Solid {
     pub min: Vec3,
     pub max: Vec3,
     pub colour: [u8; 3],
+    /// It is read from above, so its top has that colour, and not its front.
+    pub is_column: bool,
+}
+
+/// A flow, or a stretch of a trail. Its sizes are in points of the screen, however far it is.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Ribbon {
+    pub ends: [[f32; 3]; 2],
+    /// The part of its way that is drawn, from 0 to 1.
+    pub part: [f32; 2],
+    /// 0 is straight, and 1 the usual arc.
+    pub arch: f32,
+    pub width: f32,
+    /// The arrowhead's length.
+    pub head: f32,
+    /// How far its light reaches.
+    pub glow: f32,
+    /// Premultiplied.
+    pub colour: [u8; 4],
+}
+
+/// What is drawn within these pixels, and nearer than a plane, fades.
+#[derive(Clone, Copy, Debug)]
+pub struct Veil {
+    /// Left, top, right and bottom.
+    pub pixels: [f32; 4],
+    /// Three points of the plane.
+    pub plane: [Vec3; 3],
 }
 
 /// The scene's unit is one point of the screen, at the camera's focus.
@@ -57,12 +87,21 @@ pub struct Frame {
     pub eye: Vec3,
     /// 0 in the flat view, 1 in 3D.
     pub solidity: f32,
-    pub antialias: bool,
+    /// 3D has smooth edges and shadows.
+    pub is_rich: bool,
+    /// The y of the floor.
+    pub floor: f32,
     pub axis: TimeAxis,
     /// Farthest first, because slabs are translucent.
     pub lanes: Vec<LaneView>,
     pub solids: Vec<Solid>,
+    pub terrain: Option<Terrain>,
+    pub ribbons: Vec<Ribbon>,
+    pub veil: Option<Veil>,
     pub ground: [u8; 3],
+    pub haze: [u8; 3],
+    /// How dark shadows are, from 0 to 1.
+    pub shadow: f32,
     pub outlier: [u8; 3],
     pub hit: [u8; 3],
     pub plot_colour: [u8; 3],

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 use wgpu::{BindingResource, BufferUsages, FilterMode, RenderPass, RenderPipeline, TextureUsages};
 
-use super::pipelines::COLOUR_FORMAT;
+use super::pipelines::{COLOUR_FORMAT, Kind};
 use super::scissor;
 use crate::Gpu;
 
@@ -63,7 +63,7 @@ impl MeshPainter {
         &self,
         gpu: &Gpu,
         pass: &mut RenderPass,
-        pipeline: &RenderPipeline,
+        pipeline: &impl Fn(Kind) -> RenderPipeline,
         meshes: &[Mesh],
         size: [u32; 2],
         pixels_per_point: f32,
@@ -83,7 +83,12 @@ impl MeshPainter {
             ];
             let vertices = gpu.upload("mesh vertices", &mesh.vertices, BufferUsages::VERTEX);
             let indices = gpu.upload("mesh indices", &mesh.indices, BufferUsages::INDEX);
-            gpu.set_pipeline(pass, pipeline, &resources);
+            let is_plain = mesh.vertices.iter().all(|vertex| vertex.uv == [0.0; 2]);
+            gpu.set_pipeline(
+                pass,
+                &pipeline(if is_plain { Kind::PlainMesh } else { Kind::Mesh }),
+                &resources,
+            );
             pass.set_vertex_buffer(0, vertices.slice(..));
             pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
             pass.draw_indexed(0..mesh.indices.len() as u32, 0, 0..1);

@@ -1,4 +1,4 @@
-//! Draws a [`Frame`] in one render pass: the ground, boxes and slabs, then the labels.
+//! Draws a [`Frame`] in one render pass: the ground, the terrain or boxes and slabs, ribbons, then the labels.
 //!
 //! The target holds gamma-encoded colour and blends in that space, so a cell that is 10% busy
 //! gets a tenth of the perceived contrast.
@@ -9,23 +9,26 @@ mod pipelines;
 mod placement;
 mod raw;
 mod targets;
+mod terrain;
 
-use rustc_hash::FxHashMap;
+use glam::{Mat3, Vec3};
 use tracescape_core::paging::Fetcher;
 use wgpu::{BindingResource, Buffer, BufferUsages, IndexFormat, RenderPass};
 
-pub use frame::{Drawn, Frame, LaneView, Solid, TimeAxis};
+pub use frame::{Drawn, Frame, LaneView, Ribbon, Solid, TimeAxis, Veil};
 pub use mesh::{Mesh, MeshVertex};
+pub use terrain::{Terrain, TerrainRow, TerrainScale};
 
 use crate::budget::Allowance;
 use crate::gather::{GatherPass, Gathered};
-use crate::layout::{BEGINS, ENDS, PackedSlice, Prism, View, pack_colour};
+use crate::layout::{BARS, BEGINS, ENDS, PackedSlice, Prism, View, pack_colour, unit_colour};
 use crate::tiles::{Filling, TileCache};
 use crate::{Budget, Gpu, PassTimes, Store};
 use mesh::MeshPainter;
-use pipelines::{Mode, Pipelines};
+use pipelines::{Kind, Mode, Pipelines};
 use raw::RawPages;
 use targets::Targets;
+use terrain::{SWATH_CELLS, Swath};
 
 const SLOTS: usize = 16_384;
 /// What a frame may ask for. The other slots hold stand-ins.
@@ -39,6 +42,9 @@ const MAX_SHRINKS: u32 = 3;
 /// Top, front and side of a prism, two triangles each.
 const FACE_INDICES: [u16; 18] = [0, 1, 2, 2, 1, 3, 4, 5, 6, 6, 5, 7, 8, 9, 10, 10, 9, 11];
 
+/// Two for each end of its 16 segments, and of its head.
+const RIBBON_VERTICES: u32 = 2 * 19;
+
 pub struct Renderer {
     gpu: Gpu,
     /// Made by the first frame, and again when memory has run out.
@@ -46,7 +52,7 @@ pub struct Renderer {
     shrinks: u32,
     /// The bytes of a trace that the GPU may hold.
     memory: u64,
-    pipelines: FxHashMap<Mode, Pipelines>,
+    pipelines: Pipelines,
     meshes: MeshPainter,
     targets: Targets,
     face_indices: Buffer,
@@ -65,7 +71,7 @@ impl Renderer {
             caches: None,
             shrinks: 0,
             memory,
-            pipelines: FxHashMap::default(),
+            pipelines: Pipelines::default(),
             meshes: MeshPainter::new(gpu),
             targets: Targets::new(gpu, [1, 1]),
             face_indices: gpu.upload("faces", &FACE_INDICES, BufferUsages::INDEX),
@@ -79,7 +85,8 @@ impl Renderer {
 
     /// Frees what it holds, and goes on with less. False if it has the least already.
     pub fn shrink(&mut self) -> bool {
-        (self.caches, self.targets) = (None, Targets::new(&self.gpu, [1, 1]));
+        (self.caches, self.pipelines, self.targets) =
+            (None, Pipelines::default(), Targets::new(&self.gpu, [1, 1]));
         // Memory is given back once the GPU is done with it. A lost device fails the next frame too.
         let _ = self.gpu.wait();
         let can_shrink = self.shrinks < MAX_SHRINKS;
@@ -122,12 +129,10 @@ impl Renderer {
     /// GPU's memory ran out: [`shrink`](Self::shrink), and draw again.
     pub fn draw(&mut self, store: &Store, frame: &Frame, size: [u32; 2], budget: Budget) -> Option<Drawn> {
         let gpu = &self.gpu.clone();
-        let mode = Mode::of(frame);
         let mut caches = gpu.within_memory(|| {
             if self.targets.size() != size {
                 self.targets = Targets::new(gpu, size);
             }
-            self.pipelines.entry(mode).or_insert_with(|| Pipelines::new(gpu, mode));
             self.caches.take().unwrap_or_else(|| self.new_caches())
         })?;
         let drawn = gpu.within_memory(|| self.draw_with(&mut caches, store, frame, budget))?;
@@ -155,8 +160,12 @@ impl Renderer {
             (&Fetcher::new(budget == Budget::Unlimited), caches.tiles.filler.pool.uploaded());
         let filling = Filling { gpu, store, fetcher, plot_colour: pack_colour(frame.plot_colour) };
         let pending_tiles = caches.tiles.prepare(filling, &wanted, Allowance::new(gpu, budget))
+            + caches.tiles.prepare_terrain(filling, frame.terrain.as_ref(), Allowance::new(gpu, budget))
             + caches.raw.prepare(gpu, store, frame, fetcher);
         let (tiles, most_boxes, blank_share) = placement::place(frame, &mut caches.tiles);
+        let swaths = frame.terrain.as_ref().map(|own| {
+            own.swaths(&frame.axis, frame.eye.z, if mode == Mode::Rich { 1 } else { 2 }, &mut caches.tiles)
+        });
 
         gpu.submit(|encoder| {
             caches.tiles.finish(filling, encoder);
@@ -164,59 +173,89 @@ impl Renderer {
                 caches.gather.run(gpu, encoder, &caches.tiles.atlas, &tiles, most_boxes, mode.box_indices())
             });
             let mut pass = self.targets.begin(gpu, encoder, mode, frame.ground);
-            let pipelines = &self.pipelines[&mode];
-            self.meshes.draw(gpu, &mut pass, &pipelines.mesh, &frame.underlay, size, frame.pixels_per_point);
+            let mesh = &|kind: Kind| self.pipelines.get(gpu, kind, frame);
+            self.meshes.draw(gpu, &mut pass, mesh, &frame.underlay, size, frame.pixels_per_point);
             if scissor(&mut pass, frame.plot, size) {
-                self.draw_lanes(&mut pass, caches, store, frame, gathered);
+                self.draw_scene(&mut pass, caches, store, frame, gathered, &swaths.unwrap_or_default());
             }
-            self.meshes.draw(gpu, &mut pass, &pipelines.mesh, &frame.overlay, size, frame.pixels_per_point);
+            self.meshes.draw(gpu, &mut pass, mesh, &frame.overlay, size, frame.pixels_per_point);
             drop(pass);
             gpu.with_stopwatch(|stopwatch| stopwatch.end_frame(gpu, encoder));
         });
         Drawn { pending_tiles, blank_share, uploaded_slices: caches.tiles.filler.pool.uploaded() - uploaded }
     }
 
-    fn draw_lanes(
+    fn draw_scene(
         &self,
         pass: &mut RenderPass,
         caches: &Caches,
         store: &Store,
         frame: &Frame,
         gathered: Option<Gathered>,
+        swaths: &[Swath],
     ) {
         let (gpu, mode) = (&self.gpu, Mode::of(frame));
-        let pipelines = &self.pipelines[&mode];
-        let view = gpu.upload("view", &[view_of(frame)], BufferUsages::UNIFORM);
+        let view = gpu.upload("view", &[view_of(frame, self.targets.size())], BufferUsages::UNIFORM);
+        let with_atlas = [view.as_entire_binding(), BindingResource::TextureView(&caches.tiles.atlas.view)];
+        let begin = |pass: &mut RenderPass, kind: Kind, resources: &[BindingResource], instances: &Buffer| {
+            gpu.set_pipeline(pass, &self.pipelines.get(gpu, kind, frame), resources);
+            pass.set_vertex_buffer(0, instances.slice(..));
+        };
         pass.set_index_buffer(self.face_indices.slice(..), IndexFormat::Uint16);
-        caches.raw.draw(gpu, pass, &pipelines.raw, &view, store, mode.box_indices());
         let slabs = |pass: &mut RenderPass| {
             let Some(gathered) = &gathered else { return };
-            let resources =
-                [view.as_entire_binding(), BindingResource::TextureView(&caches.tiles.atlas.view)];
-            gpu.set_pipeline(pass, &pipelines.slabs, &resources);
-            pass.set_vertex_buffer(0, gathered.slabs.slice(..));
+            begin(pass, Kind::Slabs, &with_atlas, &gathered.slabs);
             pass.draw_indexed(0..mode.slab_indices(), 0, 0..gathered.slab_count);
         };
-        let boxes = |pass: &mut RenderPass| {
-            gpu.set_pipeline(pass, &pipelines.boxes, &[view.as_entire_binding()]);
-            if let Some(gathered) = &gathered {
-                pass.set_vertex_buffer(0, gathered.boxes.slice(..));
-                pass.draw_indexed_indirect(&gathered.draw, 0);
-            }
-            if !frame.solids.is_empty() {
-                let prisms: Vec<Prism> = frame.solids.iter().map(prism_of).collect();
-                pass.set_vertex_buffer(0, gpu.upload("solids", &prisms, BufferUsages::VERTEX).slice(..));
-                pass.draw_indexed(0..mode.box_indices(), 0, 0..prisms.len() as u32);
+        let ribbons = |pass: &mut RenderPass, kind: Kind| {
+            let own = frame.ribbons.iter().filter(|ribbon| (ribbon.glow > 0.0) == (kind == Kind::Trails));
+            let own: Vec<Ribbon> = own.copied().collect();
+            if !own.is_empty() {
+                begin(pass, kind, &with_atlas[..1], &gpu.upload("ribbons", &own, BufferUsages::VERTEX));
+                pass.draw(0..RIBBON_VERTICES, 0..own.len() as u32);
             }
         };
-        // Flat, boxes paint over slabs. Solid, they come first and hide slabs by their depth.
+
+        if let Some(gathered) = gathered.as_ref().filter(|_| mode == Mode::Rich) {
+            begin(pass, Kind::Shadows, &with_atlas, &gathered.boxes);
+            pass.draw_indexed_indirect(&gathered.draw, 0);
+            pass.set_vertex_buffer(0, gathered.slabs.slice(..));
+            pass.draw_indexed(0..6, 12, 0..gathered.slab_count);
+        }
+        if let Some(terrain) = frame.terrain.as_ref().filter(|_| !swaths.is_empty()) {
+            let scale = gpu.upload("scale", &[terrain.scale], BufferUsages::UNIFORM);
+            let resources = [&with_atlas[..], &[scale.as_entire_binding()]].concat();
+            begin(pass, Kind::Terrain, &resources, &gpu.upload("swaths", swaths, BufferUsages::VERTEX));
+            pass.draw(0..2 * (SWATH_CELLS + 1), 0..swaths.len() as u32);
+        }
+        if frame.lanes.iter().any(|lane| lane.raw.is_some()) {
+            caches.raw.draw(
+                gpu,
+                pass,
+                &self.pipelines.get(gpu, Kind::Raw, frame),
+                &view,
+                store,
+                mode.box_indices(),
+            );
+        }
+        // Flat, boxes paint over slabs. Solid, they and the ribbons come first and hide slabs by their depth.
         if mode == Mode::Flat {
             slabs(pass);
-            boxes(pass);
-        } else {
-            boxes(pass);
+        }
+        if let Some(gathered) = &gathered {
+            begin(pass, Kind::Boxes, &with_atlas[..1], &gathered.boxes);
+            pass.draw_indexed_indirect(&gathered.draw, 0);
+        }
+        if !frame.solids.is_empty() {
+            let prisms: Vec<Prism> = frame.solids.iter().map(prism_of).collect();
+            begin(pass, Kind::Boxes, &with_atlas[..1], &gpu.upload("solids", &prisms, BufferUsages::VERTEX));
+            pass.draw_indexed(0..mode.box_indices(), 0, 0..prisms.len() as u32);
+        }
+        ribbons(pass, Kind::Ribbons);
+        if mode != Mode::Flat {
             slabs(pass);
         }
+        ribbons(pass, Kind::Trails);
     }
 }
 
@@ -230,27 +269,52 @@ fn scissor(pass: &mut RenderPass, [left, top, width, height]: [u32; 4], size: [u
     is_visible
 }
 
-fn prism_of(&Solid { min, max, colour }: &Solid) -> Prism {
+fn prism_of(&Solid { min, max, colour, is_column }: &Solid) -> Prism {
     let [x, y, z] = [0, 1, 2].map(|axis| [min[axis], max[axis]]);
-    Prism { x, y, z, cells: [0.0; 2], slot: 0, style: pack_colour(colour) | BEGINS | ENDS }
+    Prism {
+        x,
+        y,
+        z,
+        cells: [0.0; 2],
+        slot: 0,
+        style: pack_colour(colour) | BEGINS | ENDS | if is_column { BARS } else { 0 },
+    }
 }
 
-fn view_of(frame: &Frame) -> View {
-    let colour =
-        |[red, green, blue]: [u8; 3]| [red, green, blue, 255].map(|channel| f32::from(channel) / 255.0);
+/// A plane's depth is linear in the pixels' coordinates.
+fn depth_of(plane: [Vec3; 3], clip_from_scene: glam::Mat4, size: [u32; 2]) -> Vec3 {
+    let [a, b, c] = plane.map(|point| clip_from_scene * point.extend(1.0));
+    let [width, height] = size.map(|side| side as f32 / 2.0);
+    let on_screen =
+        |clip: glam::Vec4| Vec3::new((clip.w + clip.x) * width, (clip.w - clip.y) * height, clip.w);
+    let points = Mat3::from_cols(on_screen(a), on_screen(b), on_screen(c)).as_dmat3();
+    (points.transpose().inverse() * Vec3::new(a.z, b.z, c.z).as_dvec3()).as_vec3()
+}
+
+fn view_of(frame: &Frame, size: [u32; 2]) -> View {
+    let [red, green, blue, _] = unit_colour(frame.haze);
     let origin = frame.axis.origin.max(0);
     View {
         clip_from_scene: frame.clip_from_scene.to_cols_array(),
         eye: frame.eye.to_array(),
         solidity: frame.solidity,
-        ground: colour(frame.ground),
-        outlier: colour(frame.outlier),
-        hit: colour(frame.hit),
+        ground: unit_colour(frame.ground),
+        outlier: unit_colour(frame.outlier),
+        hit: unit_colour(frame.hit),
         origin: origin as u64,
         origin_x: frame.axis.x(origin) as f32,
         x_per_nano: frame.axis.x_per_nano as f32,
         stage: [frame.axis.stage.start as f32, frame.axis.stage.end as f32],
         pixel: 1.0 / frame.pixels_per_point,
-        padding: 0.0,
+        floor: frame.floor,
+        haze: [red, green, blue],
+        shadow: frame.shadow,
+        veil: frame.veil.map(|veil| veil.pixels).unwrap_or_default(),
+        veil_depth: frame
+            .veil
+            .map(|veil| depth_of(veil.plane, frame.clip_from_scene, size))
+            .unwrap_or_default()
+            .extend(0.0)
+            .to_array(),
     }
 }

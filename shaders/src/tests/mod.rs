@@ -2,6 +2,7 @@
 //! without one.
 
 mod aggregation;
+mod bands;
 mod growth;
 mod tiles;
 

@@ -1,6 +1,8 @@
 // How a box looks, whether it comes from a tile or straight from a page.
 
 const FADE_PIXELS = 56.0;
+// Boxes are never bars. With that flag, the top has the true colour and not the front.
+const COLUMN = BARS;
 
 struct Face {
     @builtin(position) position: vec4<f32>,
@@ -20,8 +22,10 @@ fn box_face(prism: Prism, vertex: u32) -> Face {
         }
         style = (style | BEGINS | ENDS) & ~OPEN_ENDED;
     }
-    let light = lighting(face);
-    return Face(corner_position(prism, face, corner), corner, unpack4x8unorm(style).rgb * light.x + light.y, style);
+    let light = select(lighting(face), vec2(1.0 - 0.22 * f32(face), 0.0), (prism.style & COLUMN) != 0u);
+    let middle = view.clip_from_scene * vec4(clamp(0.0, prism.x.x, prism.x.y), prism.y.y, prism.z.y, 1.0);
+    let colour = mix(unpack4x8unorm(style).rgb * light.x + light.y, view.haze, haze_at(middle.w));
+    return Face(corner_position(prism, face, corner), corner, colour, style);
 }
 
 // The least width that still covers a pixel's centre at the prism's distance.
@@ -45,5 +49,5 @@ fn fragment(face: Face) -> @location(0) vec4<f32> {
     let to_start = select(1e9, face.corner.x * pixels.x, (face.style & BEGINS) != 0u);
     let to_edge = vec2(min(to_start, to_end), min(face.corner.y, 1.0 - face.corner.y) * pixels.y);
     let edge = saturate(1.15 - to_edge) * smoothstep(vec2(1.5), vec2(9.0), pixels);
-    return vec4(mix(view.ground.rgb, face.colour * (1.0 - 0.5 * max(edge.x, edge.y)), strength), 1.0);
+    return veiled(mix(view.ground.rgb, face.colour * (1.0 - 0.5 * max(edge.x, edge.y)), strength), face.position);
 }

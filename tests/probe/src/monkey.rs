@@ -141,7 +141,10 @@ fn stand_in(mut actions: MessageMutator<Sent>, monkey: Res<Monkey>) {
     for Sent(action) in actions.read() {
         match action {
             Action::Choose(Wanted::Export(export)) => {
-                drop((export.write)(&monkey.folder.join(&export.file_name)))
+                // An animation would take minutes.
+                let progress = tracescape_core::Progress::default();
+                progress.cancel();
+                drop((export.write)(&monkey.folder.join(&export.file_name), &progress))
             }
             Action::Choose(_) | Action::Quit => {}
             _ => continue,

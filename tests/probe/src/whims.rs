@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::{Vec2, vec2};
 use fastrand::Rng;
 use tracescape_analysis::views::{Provider, ViewName};
+use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_core::{Layer, SliceId, Trace, TrackId};
 use tracescape_scene::aggregation::{Grouping, Stack, TimeLevel};
@@ -65,6 +66,8 @@ impl Whims<'_> {
                 | Action::ToggleRecording
                 | Action::StopComparing,
             ) if self.random.u8(..4) > 0 => self.command(),
+            // Its ten million events would take most of the monkey's time.
+            Some(Action::Open(Origin::Demo(Demo::Mpi))) => self.command(),
             other => other.unwrap_or(Action::Escape),
         }
     }
@@ -91,7 +94,7 @@ impl Whims<'_> {
 
     fn origin(&mut self) -> Origin {
         match self.random.u8(..8) {
-            0 | 1 => Origin::Demo,
+            0 | 1 => Origin::Demo(Default::default()),
             2 => Origin::Files(vec![self.file(), self.file()]),
             _ => Origin::Files(vec![self.file()]),
         }
@@ -123,7 +126,8 @@ impl Whims<'_> {
         };
         let nth = random.usize(..4);
         match random.u8(..24) {
-            0..7 => A::Move(movement(random, run.view.rig.screen().rect().size())),
+            0 => A::Coast(movement(random, run.view.rig.screen().rect().size())),
+            1..7 => A::Move(movement(random, run.view.rig.screen().rect().size())),
             7..10 => A::Select(Some(selection(random, trace))),
             10 | 11 => A::GoTo(selection(random, trace)),
             12 => A::MeasureTo(selection(random, trace)),

@@ -1,5 +1,6 @@
 mod commands;
 mod explaining;
+mod flying;
 mod headless;
 mod importing;
 mod keeping;

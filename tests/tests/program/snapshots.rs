@@ -8,10 +8,13 @@ use tracescape_tests::{Folder, Image};
 const CHANNEL_TOLERANCE: u8 = 12;
 const MAX_DIFFERING: f64 = 0.002;
 
-const SCENES: [(&str, &str); 5] = [
+const SCENES: [(&str, &str); 8] = [
     ("2d", "cluster.tscape"),
     ("2d-found", "--demo --from 390ms --to 420ms --flows --find conv"),
     ("3d", "cluster.tscape --view 3d"),
+    ("terrain", "--demo=training --view 3d"),
+    ("grid", "crowd.tscape --layout grid --height wait --at 9ms"),
+    ("finding", "--demo --finding 1"),
     ("logical", "halo.tscape --logical"),
     ("logical-3d", "halo.tscape --logical --view 3d"),
 ];
@@ -22,6 +25,7 @@ fn the_scene_looks_as_it_did_in_both_themes() {
     let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots");
     folder.succeed("generate --events 20000 --tracks 6 -o cluster.tscape");
     folder.succeed("generate --halo 16 --messages 600 -o halo.tscape");
+    folder.succeed("generate --halo 256 --messages 30000 -o crowd.tscape");
     let mut changed = Vec::new();
     for ((scene, arguments), theme) in
         SCENES.into_iter().flat_map(|scene| [(scene, "dark"), (scene, "light")])

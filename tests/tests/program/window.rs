@@ -173,8 +173,8 @@ fn the_theme_and_recent_files_outlast_the_window_and_hidpi_scales_it() {
 
     let mut window = Window::open(&folder, &[], &[("WINIT_X11_SCALE_FACTOR", "1.5")]);
     assert!(window.screenshot().width == 2160 && is_light(window.screenshot()));
-    // The one recent file stands centred below the drop target.
-    window.input("mousemove 1080 880");
+    // The one recent file stands centred below the demos.
+    window.input("mousemove 1080 925");
     window.xdotool("click 1");
     window.wait_for("the recent file", |status| status["trace"]["slices"] == 13);
     window.settle();

@@ -2,23 +2,23 @@
 
 use std::time::{Duration, Instant};
 
-use egui::{Shape, Stroke};
 use tracescape_analysis::bundles::{Bundle, Bundler};
 use tracescape_common::job::MOMENT;
 use tracescape_common::memo::Memo;
 use tracescape_core::Nanos;
 
 use super::canvas::{Canvas, Stage};
-use super::flows::arc;
+use super::flows::{Ribbon, ends, width_for};
 use super::layer::SceneLayer;
 use crate::readout::Readout;
 
 /// Flows are bundled in squares of 2^this points or more.
 const MIN_SQUARE: u32 = 3;
-const BUNDLE_SEGMENTS: u32 = 14;
-/// Of the largest bundle. One of a quarter of its flows is half as wide.
+/// Of the largest bundle.
 const WIDEST_BUNDLE: f32 = 3.5;
 pub const MAX_BUNDLES: usize = 320;
+/// More would hide a terrain.
+const MAX_ON_TERRAIN: usize = 48;
 
 /// While the view moves, bundling rests this many times as long as it last took.
 const REST: u32 = 7;
@@ -37,7 +37,8 @@ pub(super) struct Bundles {
 
 impl Bundles {
     /// Tells whether the bundles are those of what is visible. Till then, the last ones stand in.
-    fn update(&mut self, &Stage { view, visible, waits, .. }: &Stage) -> bool {
+    fn update(&mut self, stage: &Stage) -> bool {
+        let Stage { view, visible, waits, .. } = *stage;
         let (level, time, trace) =
             ((visible.level + MIN_SQUARE).min(61), visible.time(), view.trace().clone());
         let time = time.start >> level << level..((time.end >> level) + 1).saturating_mul(1 << level);
@@ -47,7 +48,8 @@ impl Bundles {
         };
         let height = visible.projection.plot.height();
         let track_level = (tracks.len().max(1) as f32 / height).log2().round() as i32 + MIN_SQUARE as i32;
-        let bundler = Bundler { time, tracks, level, track_level, most: MAX_BUNDLES };
+        let most = if visible.relief.is_some() { MAX_ON_TERRAIN } else { MAX_BUNDLES };
+        let bundler = Bundler { time, tracks, level, track_level, most };
         let question = (bundler.clone(), trace.duration(), trace.flows().len());
         self.asked_since.take_if(|(asked, _)| *asked != question);
         let is_still =
@@ -58,7 +60,7 @@ impl Bundles {
             return *answered == question;
         }
         self.job.cancel_unless(|running| !waits || *running == question);
-        self.job.ask(&question, if waits { Duration::MAX } else { MOMENT }, move |progress| {
+        self.job.ask(&question, stage.patience(), move |progress| {
             let start = Instant::now();
             let bundles = bundler.run(&trace, progress)?;
             Ok((bundles, Instant::now() + start.elapsed() * REST))
@@ -72,7 +74,7 @@ impl Bundles {
 
 impl SceneLayer for Bundles {
     fn prepare(&mut self, stage: &Stage, readout: &mut Readout) -> bool {
-        if !stage.view.style.shows_flows {
+        if !stage.view.style.shows_flows || stage.visible.is_grid() {
             return true;
         }
         let is_current = self.update(stage);
@@ -80,19 +82,23 @@ impl SceneLayer for Bundles {
         is_current
     }
 
-    /// The largest comes last. Each ends in a dot.
+    /// Width is for bytes, or for the number of flows where none tells its size.
     fn draw(&mut self, canvas: &mut Canvas) {
-        let bundles = if canvas.view.style.shows_flows { self.bundles() } else { &[] };
-        let (theme, most) = (canvas.theme, bundles.last().map_or(1, |largest| largest.flows).max(25) as f32);
+        let bundles = if canvas.readout.flows.is_some() { self.bundles() } else { &[] };
+        let most_flows = bundles.last().map_or(1, |largest| largest.flows).max(25);
+        let most_bytes = bundles.iter().map(|bundle| bundle.bytes).max().unwrap_or(0);
+        let widest =
+            width_for(bundles.last().map_or(1, |largest| largest.flows), most_flows, WIDEST_BUNDLE).max(2.0);
         for bundle in bundles {
-            let ends = [bundle.from, bundle.to].map(|end| (end.example, end.time));
-            let Some(points) = arc(canvas, ends, BUNDLE_SEGMENTS) else { continue };
-            let Some(&last) = points.last() else { continue };
-            let weight = (bundle.flows as f32 / most).sqrt();
-            let (width, colour) =
-                ((WIDEST_BUNDLE * weight).max(1.0), theme.text.0.gamma_multiply(0.35 + 0.2 * weight));
-            canvas.over_plot(Shape::line(points, Stroke::new(width, colour)));
-            canvas.over_plot(Shape::circle_filled(last, width / 2.0 + 0.9, theme.text.0));
+            let Some(ends) = ends(canvas, [bundle.from, bundle.to].map(|end| (end.example, end.time))) else {
+                continue;
+            };
+            let width = match most_bytes {
+                0 => width_for(bundle.flows, most_flows, WIDEST_BUNDLE),
+                _ => width_for(bundle.bytes, most_bytes, widest),
+            };
+            let strength = if canvas.visible.relief.is_some() { 0.4 } else { 0.7 };
+            canvas.ribbon(Ribbon::arrow(ends, width, canvas.theme.text.0.gamma_multiply(strength)));
         }
     }
 }

@@ -1,13 +1,16 @@
 //! What a layer is given, and what it draws on.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use egui::epaint::{ClippedShape, TextShape};
 use egui::{Align2, Color32, Context, FontId, Galley, Pos2, Rect, Shape, vec2};
+use tracescape_common::job::MOMENT;
 use tracescape_common::theme::{Theme, rgb};
 use tracescape_core::{Trace, text};
-use tracescape_shaders::{LaneView, Solid};
+use tracescape_shaders::{LaneView, Solid, Terrain, Veil};
 
+use super::flows::Ribbon;
 use crate::document::Document;
 use crate::fonts;
 use crate::projection::{Bounds, Projection};
@@ -31,11 +34,21 @@ pub struct Stage<'a> {
     pub is_captioned: bool,
 }
 
+impl Stage<'_> {
+    /// How long to wait for a job.
+    pub fn patience(&self) -> Duration {
+        if self.waits { Duration::MAX } else { MOMENT }
+    }
+}
+
 #[derive(Default)]
 pub struct Drawing {
     pub under: Vec<ClippedShape>,
     pub lanes: Vec<LaneView>,
     pub solids: Vec<Solid>,
+    pub terrain: Option<Terrain>,
+    pub ribbons: Vec<tracescape_shaders::Ribbon>,
+    pub veil: Option<Veil>,
     pub over: Vec<ClippedShape>,
 }
 
@@ -85,7 +98,9 @@ impl<'a> Canvas<'a> {
 
     /// How strongly to draw what belongs to one view alone. Each has half of the switch.
     pub fn presence(&self) -> f32 {
-        (2.0 * self.projection.solidity as f32 - 1.0).abs().powi(4)
+        let Projection { solidity, camera, .. } = self.projection;
+        let shares = [*solidity, camera.relief, camera.grid].map(|share| (2.0 * share as f32 - 1.0).abs());
+        shares.into_iter().fold(1.0, f32::min).powi(4)
     }
 
     pub fn is_3d(&self) -> bool {
@@ -94,7 +109,27 @@ impl<'a> Canvas<'a> {
 
     /// A box among the slices: lit as they are, and hidden by what stands before it. Flat, it lies on top.
     pub fn solid(&mut self, Bounds { min, max }: Bounds, colour: Color32) {
-        self.drawing.solids.push(Solid { min: min.as_vec3(), max: max.as_vec3(), colour: rgb(colour) });
+        self.drawing.solids.push(Solid {
+            min: min.as_vec3(),
+            max: max.as_vec3(),
+            colour: rgb(colour),
+            is_column: false,
+        });
+    }
+
+    /// The same, with that very colour on its top.
+    pub fn column(&mut self, Bounds { min, max }: Bounds, colour: Color32) {
+        self.drawing.solids.push(Solid {
+            min: min.as_vec3(),
+            max: max.as_vec3(),
+            colour: rgb(colour),
+            is_column: true,
+        });
+    }
+
+    /// What stands before it hides it too.
+    pub fn ribbon(&mut self, ribbon: Ribbon) {
+        self.drawing.ribbons.push(ribbon.for_gpu());
     }
 
     /// Beneath the slices, in the screen's points.
@@ -105,6 +140,11 @@ impl<'a> Canvas<'a> {
     /// Above the slices, likewise.
     pub fn over(&mut self, shape: Shape) {
         self.drawing.over.push(ClippedShape { clip_rect: self.projection.screen.rect(), shape });
+    }
+
+    /// Above all but the words that are written later.
+    pub fn on_top(&mut self, shape: Shape) {
+        self.words.push(ClippedShape { clip_rect: self.projection.screen.rect(), shape });
     }
 
     pub fn over_plot(&mut self, shape: Shape) {
@@ -118,11 +158,13 @@ impl<'a> Canvas<'a> {
         fonts::line(self.stage.egui, text.into(), font, Color32::PLACEHOLDER, width)
     }
 
-    /// A slice's name. One that does not fit gives up its namespaces before its end.
+    /// A slice's name. One that does not fit gives up its namespaces, or what it shares with its twins, before its end.
     pub fn name(&self, name: &str, font: FontId, width: f32) -> Arc<Galley> {
-        let name = text::short_name(name);
+        let short_names = &self.stage.document.overview.short_names;
+        let difference = short_names.told_apart(name).and_then(|own| Some(own[own.find('<')?..].to_owned()));
+        let name = short_names.get(name);
         let whole = self.line(&name, font.clone(), width);
-        match text::unqualified(&name).filter(|_| whole.elided) {
+        match difference.as_deref().or(text::unqualified(&name)).filter(|_| whole.elided) {
             Some(unqualified) => self.line(format!("…{unqualified}"), font, width),
             None => whole,
         }

@@ -1,18 +1,17 @@
-//! The selected wait's chain, back to the work that caused it.
+//! The selected wait's chain, back to the work that caused it, as a lit trail.
 
 use std::ops::Range;
 
-use egui::{Color32, Pos2, Shape, Stroke};
+use egui::{Color32, Pos2};
 use tracescape_analysis::causes::Origin;
 use tracescape_core::{Nanos, SliceId};
 
 use super::canvas::Canvas;
-use super::flows::{arc, arrow};
+use super::flows::{Ribbon, edge, ends};
 use super::layer::SceneLayer;
 use super::marks::point_at;
 use crate::view::Culprit;
 
-const SEGMENTS: u32 = 24;
 const MAX_LINKS: usize = 512;
 
 #[derive(Default)]
@@ -26,13 +25,9 @@ fn underline(
     width: f32,
     colour: Color32,
 ) -> Option<Pos2> {
-    let (projection, lane) = (canvas.projection, canvas.visible.lane_of(id.track, id.layer)?);
-    let x = [time.start, time.end]
-        .map(|time| projection.axis.x(time).clamp(projection.axis.stage.start, projection.axis.stage.end));
-    let ends =
-        projection.clip_line(x.map(|x| lane.max.with_x(x)), projection.plot).filter(|_| x[0] < x[1])?;
-    canvas.over_plot(Shape::line_segment(ends, Stroke::new(width + 2.5, canvas.theme.ground.0)));
-    canvas.over_plot(Shape::line_segment(ends, Stroke::new(width, colour)));
+    let edge = edge(canvas, id, time, 0.0)?;
+    canvas.ribbon(Ribbon::trail(edge, width, colour));
+    let ends = canvas.projection.clip_line(edge, canvas.projection.plot)?;
     Some(ends[0].lerp(ends[1], 0.5))
 }
 
@@ -51,12 +46,9 @@ impl SceneLayer for ChainOfCauses {
             underline(canvas, wait.call, &wait.time, 2.0, theme.accent.0);
         }
         for hop in chain.hops().take(MAX_LINKS) {
-            arrow(
-                canvas,
-                arc(canvas, hop.map(|end| (end, end.time)), SEGMENTS).unwrap_or_default(),
-                2.0,
-                theme.accent.0,
-            );
+            if let Some(ends) = ends(canvas, hop.map(|end| (end, end.time))) {
+                canvas.ribbon(Ribbon::arrow(ends, 2.0, theme.accent.0).lit());
+            }
         }
         if let Origin::Work { time, example, .. } = &chain.origin {
             culprit(canvas, *example, time, chain.verdict());

@@ -1,11 +1,15 @@
 //! What a layer is.
 
+use std::ops::Range;
+
 use egui::{Pos2, Rect};
+use tracescape_core::Nanos;
 use tracescape_shaders::Tracks;
 
 use super::canvas::{Canvas, Stage};
 use crate::picking::Target;
 use crate::readout::Readout;
+use crate::selection::Selection;
 use crate::view::{ViewAction, ViewRef};
 use crate::visible::VisibleSet;
 
@@ -30,6 +34,10 @@ pub enum Pick {
     Data(Target),
     /// It has a tooltip, and a click sends the action. With tracks, a right click has their menu.
     Control { tip: String, action: ViewAction, tracks: Option<Tracks> },
+    /// What a relief says there, and what a click selects.
+    Reading { words: String, selection: Selection },
+    /// A bar that stands for this time, on which a click or a drag puts the playhead.
+    Scrubber(Rect, Range<Nanos>),
     /// A map of the whole run, on which a click or a drag moves the view.
     Map(Rect),
 }

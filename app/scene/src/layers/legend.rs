@@ -1,7 +1,6 @@
 //! What the colours stand for, or the names that cover most of the view, along the foot of the picture.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use egui::{Align2, Pos2, Rect, Shape, pos2, vec2};
 use rustc_hash::FxHashMap;
@@ -53,24 +52,6 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
     names.into_iter().take(MAX_NAMES).map(|(label, _)| label).collect()
 }
 
-/// Instances of one template have the same short name. Each of those gets the words at which it
-/// first differs from the others, as in `kernel<advect, 2>`.
-fn told_apart(names: &[&str]) -> Vec<Option<String>> {
-    fn words(name: &str) -> impl Iterator<Item = &str> {
-        name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
-    }
-    let short: Vec<String> = names.iter().map(|name| text::short_name(name)).collect();
-    let title = |(name, own): (&&str, &String)| {
-        let twins = names.iter().zip(&short).filter(|(_, other)| *other == own);
-        let difference = |twin| words(name).zip(words(twin)).enumerate().find(|(_, (a, b))| a != b);
-        let telling: BTreeMap<usize, &str> =
-            twins.filter_map(|(twin, _)| difference(twin)).map(|(at, (word, _))| (at, word)).collect();
-        let listed = Vec::from_iter(telling.into_values()).join(", ");
-        (!listed.is_empty()).then(|| format!("{}<{listed}>", text::unqualified(own).unwrap_or(own)))
-    };
-    names.iter().zip(&short).map(title).collect()
-}
-
 #[derive(Default)]
 pub(super) struct Legend {
     entries: Vec<(Rect, Shade)>,
@@ -81,8 +62,13 @@ impl SceneLayer for Legend {
         let (screen, theme) = (canvas.projection.screen.rect(), canvas.theme);
         let (y, mut right) = (screen.bottom() - FOOTER / 2.0, screen.right() - 12.0);
         if canvas.stage.is_captioned {
+            let hidden = canvas.view.layout().arrangement.hidden.len() as u64;
             let (caption, colour) = match canvas.readout.caveat() {
                 Some(caveat) => (caveat, theme.warning.0),
+                None if hidden > 0 => (
+                    format!("{}, {} hidden", canvas.readout.summary(), text::counted(hidden, "track")),
+                    theme.faint_text.0,
+                ),
                 None => (canvas.readout.summary(), theme.faint_text.0),
             };
             let line = canvas.line(caption, regular(11.5), screen.width() / 2.0);
@@ -105,6 +91,10 @@ impl SceneLayer for Legend {
             }
         }
 
+        self.entries.clear();
+        if let Some(seen) = &canvas.visible.relief {
+            return super::scale::draw_ramp(canvas, seen, right);
+        }
         let mut room = right - 12.0;
         let listed = canvas.visible.styling.as_ref().map_or(&[][..], |styling| &styling.legend);
         let of_name = |name: &str| Shade {
@@ -116,12 +106,10 @@ impl SceneLayer for Legend {
             [] => leading_names(canvas).into_iter().map(|label| of_name(canvas.trace.name(label))).collect(),
             listed => listed.iter().take(MAX_NAMES).cloned().collect(),
         };
-        let titles = told_apart(&Vec::from_iter(shades.iter().map(|shade| shade.title.as_str())));
-        let lines = shades.into_iter().zip(titles).map(|(shade, title)| {
-            let line = match title {
-                Some(title) => canvas.line(title, regular(11.5), 300.0),
-                None => canvas.name(&shade.title, regular(11.5), 180.0),
-            };
+        let short_names = &canvas.stage.document.overview.short_names;
+        let lines = shades.into_iter().map(|shade| {
+            let width = if short_names.told_apart(&shade.title).is_some() { 300.0 } else { 180.0 };
+            let line = canvas.name(&shade.title, regular(11.5), width);
             (shade, line)
         });
         let mut fitting: Vec<_> = lines
@@ -134,7 +122,6 @@ impl SceneLayer for Legend {
         if listed.is_empty() {
             fitting.sort_by_key(|(_, line)| line.text().to_lowercase());
         }
-        self.entries.clear();
         let mut x = 12.0;
         for (shade, line) in fitting {
             let swatch = Rect::from_min_size(pos2(x, y - SWATCH / 2.0), vec2(SWATCH, SWATCH));
@@ -151,22 +138,5 @@ impl SceneLayer for Legend {
         let wanted = if view.search.spotlight == shade.query { "" } else { &shade.query };
         let tip = format!("{}\nClick to mark these.", text::short_name(&shade.title));
         Some(Pick::Control { tip, action: ViewAction::Spotlight(wanted.to_owned()), tracks: None })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn instances_of_a_template_are_told_apart_by_where_they_differ() {
-        let titles = told_apart(&[
-            "void grid::each<float, advect::[lambda 1]>(Range)",
-            "void grid::each<float, advect::[lambda 2]>(Range)",
-            "void grid::each<float, reset::[lambda 1]>(Range)",
-            "void grid::sum<float>(Range)",
-        ]);
-        let expected = [Some("each<advect, 1>"), Some("each<advect, 2>"), Some("each<reset>"), None];
-        assert_eq!(Vec::from_iter(titles.iter().map(Option::as_deref)), expected);
     }
 }

@@ -1,13 +1,16 @@
 //! The selection, marked whatever level, grouping or fold hides the slice itself.
 
 use egui::{Align2, Pos2, Rect, Shape, Stroke, StrokeKind, pos2, vec2};
-use glam::dvec3;
+use glam::{DVec3, FloatExt, dvec3};
 use tracescape_core::Trace;
+use tracescape_shaders::Veil;
 
 use super::canvas::Canvas;
+use super::flows::{Ribbon, edge};
 use super::layer::SceneLayer;
 use crate::fonts::medium;
-use crate::projection::Bounds;
+use crate::marks::Marked;
+use crate::projection::{Bounds, Ray};
 use crate::selection::Selection;
 use crate::unit::Unit;
 use crate::visible::VisibleSet;
@@ -18,17 +21,51 @@ const POINTED_BELOW: f32 = 14.0;
 
 fn bounds_of(visible: &VisibleSet, trace: &Trace, selection: &Selection) -> Option<Bounds> {
     let (axis, time) = (&visible.projection.axis, selection.time(trace));
-    let (start, end) = (axis.x(time.start), axis.x(time.end));
-    let spare = (MIN_WIDTH - (end - start)).max(0.0) / 2.0;
-    let x = (start - spare).max(axis.stage.start)..(end + spare).min(axis.stage.end);
-    let lane = match selection.row() {
-        Some((track, layer)) => visible.lane_of(track, layer)?,
-        None => {
-            let (first, last) = (visible.strips.first()?.bounds, visible.strips.last()?.bounds);
-            Bounds { min: first.min, max: last.max.with_y(first.min.y) }
+    let whole = match selection.row() {
+        Some((track, layer)) => visible.box_of(track, layer, &time)?,
+        None => visible.level_ground()?.with_x(axis.x(time.start)..axis.x(time.end)),
+    };
+    let spare = (MIN_WIDTH - (whole.max.x - whole.min.x)).max(0.0) / 2.0;
+    let x = (whole.min.x - spare).max(axis.stage.start)..(whole.max.x + spare).min(axis.stage.end);
+    if visible.is_grid() { Some(whole) } else { (x.start < x.end).then(|| whole.with_x(x)) }
+}
+
+/// What stands before the box fades where it covers it. Of a tall column, only the top counts.
+fn veil(visible: &VisibleSet, mut bounds: Bounds) -> Option<Veil> {
+    let projection = &visible.projection;
+    let (eye, middle) = (projection.eye(), bounds.centre());
+    let (towards, along) = if visible.is_grid() {
+        bounds.min.y = bounds.min.y.max(bounds.max.y - (bounds.max.x - bounds.min.x) / 4.0);
+        let heading = projection.heading();
+        (-heading, heading.cross(DVec3::Y))
+    } else {
+        (DVec3::Z * (eye.z - middle.z).signum(), DVec3::X)
+    };
+    // Only what truly hides it is worth the slower shaders.
+    let nearest =
+        bounds.corners().into_iter().max_by(|a, b| a.dot(towards).total_cmp(&b.dot(towards)))? + towards;
+    let probes = [0.1, 0.5, 0.9].map(|share| {
+        dvec3(bounds.min.x.lerp(bounds.max.x, share), bounds.min.y.midpoint(bounds.max.y), nearest.z)
+    });
+    let is_hidden = |probe: DVec3| {
+        let ray = Ray { origin: probe + towards * 2.0, direction: (eye - probe).normalize() };
+        match (&visible.relief, projection.project(probe.with_y(bounds.max.y).with_z(middle.z))) {
+            (Some(seen), Some(at)) => {
+                seen.spot(projection, at).is_some_and(|spot| (spot.point - nearest).dot(towards) > 0.0)
+            }
+            _ => {
+                visible.strips.iter().any(|seen| ray.through(seen.bounds).is_some_and(|way| way.start > 0.0))
+            }
         }
     };
-    (x.start < x.end).then(|| lane.with_x(x))
+    let corners: Vec<Pos2> =
+        bounds.corners().into_iter().filter_map(|corner| projection.project(corner)).collect();
+    let rect = Rect::from_points(&corners).expand(6.0) * projection.screen.pixels_per_point;
+    let plane = [nearest, nearest + along * 100.0, nearest + DVec3::Y * 100.0].map(|point| point.as_vec3());
+    probes
+        .into_iter()
+        .any(is_hidden)
+        .then_some(Veil { pixels: [rect.left(), rect.top(), rect.right(), rect.bottom()], plane })
 }
 
 /// The edges of the selection's box.
@@ -57,7 +94,7 @@ pub fn outline(visible: &VisibleSet, trace: &Trace, selection: &Selection, strok
         .collect()
 }
 
-/// The steps that an analysis points at. It takes one for every few points, however many there are.
+/// The steps that an analysis points at, joined to a trail if they are a path. It takes one for every few points, however many there are.
 #[derive(Default)]
 pub(super) struct MarkedSteps;
 
@@ -65,18 +102,20 @@ impl SceneLayer for MarkedSteps {
     fn draw(&mut self, canvas: &mut Canvas) {
         const SPACING: f64 = 4.0;
         let (Some(marks), projection) = (&canvas.view.marking.marks, canvas.projection) else { return };
-        let (axis, stroke) = (&projection.axis, Stroke::new(2.5, canvas.theme.accent.0));
+        let (axis, colour, mut last) = (&projection.axis, canvas.theme.accent.0, None::<DVec3>);
         let (mut from, end) = (projection.time().start, projection.time().end);
         while let Some((time, id)) = marks
             .slices
             .get(marks.slices.partition_point(|(time, _)| time.end < from))
             .filter(|(time, _)| time.start < end)
         {
-            let x = [axis.x(time.start), axis.x(time.end).max(axis.x(time.start) + MIN_WIDTH)]
-                .map(|x| x.clamp(axis.stage.start, axis.stage.end));
-            let edge = canvas.visible.lane_of(id.track, id.layer).map(|lane| x.map(|x| lane.max.with_x(x)));
-            if let Some(edge) = edge.and_then(|edge| projection.clip_line(edge, projection.plot)) {
-                canvas.over_plot(Shape::line_segment(edge, stroke));
+            if let Some(edge) = edge(canvas, *id, time, MIN_WIDTH) {
+                canvas.ribbon(Ribbon::trail(edge, 2.5, colour));
+                if let Some(last) =
+                    last.replace(edge[1]).filter(|_| marks.kind == Marked::CriticalPath && canvas.is_3d())
+                {
+                    canvas.ribbon(Ribbon::trail([last, edge[0]], 1.0, colour.gamma_multiply(0.6)));
+                }
             }
             from = axis.time(axis.x(from) + SPACING).max(time.end + 1);
         }
@@ -146,7 +185,15 @@ impl SceneLayer for SelectionBox {
             }
             return;
         }
-        for stroke in [Stroke::new(4.0, theme.ground.0), Stroke::new(2.0, theme.accent.0)] {
+        let mut strokes = vec![Stroke::new(4.0, theme.ground.0), Stroke::new(2.0, theme.accent.0)];
+        if !projection.is_flat() {
+            canvas.drawing.veil = veil(visible, bounds);
+            strokes.splice(
+                ..1,
+                [16.0, 11.0, 7.0, 4.0].map(|width| Stroke::new(width, theme.accent.0.gamma_multiply(0.09))),
+            );
+        }
+        for stroke in strokes {
             outline(visible, canvas.trace, selection, stroke)
                 .into_iter()
                 .for_each(|shape| canvas.over_plot(shape));

@@ -1,9 +1,12 @@
 //! Everything that is drawn. Each layer shows in the window and in `render`, flat and in 3D.
 
+mod backdrop;
 mod bundles;
 mod canvas;
+mod caption;
 mod chain;
 mod flows;
+mod in_flight;
 mod labels;
 mod lanes;
 mod layer;
@@ -12,7 +15,13 @@ mod marks;
 mod minimap;
 mod moments;
 mod names;
+mod pins;
+mod relief;
 mod ruler;
+mod scale;
+mod scrubber;
+mod sites;
+mod steps;
 
 use egui::Pos2;
 
@@ -22,6 +31,7 @@ use crate::visible::VisibleSet;
 
 pub use bundles::MAX_BUNDLES;
 pub use canvas::{Canvas, Drawing, Stage};
+pub use flows::Ribbon;
 pub use layer::{Pick, SceneLayer};
 pub use marks::outline;
 pub use ruler::{Ticks, ticks};
@@ -29,17 +39,27 @@ pub use ruler::{Ticks, ticks};
 /// In the order of drawing. An earlier layer claims the room for its words first, and a later one is picked first.
 const LAYERS: &[fn() -> Box<dyn SceneLayer>] = &[
     layer::<lanes::Lanes>,
+    layer::<relief::Surface>,
     layer::<minimap::Minimap>,
     layer::<legend::Legend>,
+    layer::<caption::Caption>,
+    layer::<scrubber::Scrubber>,
+    layer::<backdrop::Backdrop>,
     layer::<names::Ground>,
+    layer::<pins::Pins>,
+    layer::<sites::OddSites>,
     layer::<moments::Moments>,
+    layer::<scale::Post>,
     layer::<ruler::Ruler>,
+    layer::<steps::Steps>,
     layer::<names::Names>,
     layer::<bundles::Bundles>,
+    layer::<in_flight::InFlight>,
     layer::<marks::MarkedSteps>,
     layer::<marks::SelectionBox>,
     layer::<marks::Callout>,
     layer::<chain::ChainOfCauses>,
+    layer::<sites::SiteNames>,
     layer::<labels::Labels>,
     layer::<flows::Flows>,
 ];

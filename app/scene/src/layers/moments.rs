@@ -13,11 +13,10 @@ use crate::visible::VisibleSet;
 
 /// Draws a line across the ground, and gives its far end. None if it is out of view.
 fn across(canvas: &mut Canvas, time: Nanos, colour: Color32) -> Option<Pos2> {
-    let (projection, strips) = (canvas.projection, &canvas.visible.strips);
+    let (projection, ground) = (canvas.projection, canvas.visible.level_ground()?);
     let x = Some(projection.axis.x(time))
         .filter(|x| (projection.axis.stage.start..=projection.axis.stage.end).contains(x))?;
-    let ends =
-        [strips.first()?.bounds.min.z, strips.last()?.bounds.max.z].map(|z| dvec3(x, projection.y(0.0), z));
+    let ends = [ground.min.z, ground.max.z].map(|z| dvec3(x, ground.min.y, z));
     let mut line = projection.clip_line(ends, projection.plot)?;
     if projection.is_flat() {
         line = [projection.plot.top(), projection.plot.bottom()].map(|y| pos2(line[0].x, y));

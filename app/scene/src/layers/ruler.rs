@@ -10,7 +10,7 @@ use tracescape_core::{Nanos, text};
 use super::canvas::Canvas;
 use super::layer::SceneLayer;
 use crate::fonts::{medium, regular};
-use crate::projection::{HEADER, RULER};
+use crate::projection::{HEADER, Projection, RULER};
 use crate::unit::Unit;
 
 const MIN_SPACING: f64 = 96.0;
@@ -23,14 +23,25 @@ pub struct Ticks {
     pub labelled: Vec<(Nanos, String)>,
 }
 
-/// Steps of 1, 2 or 5 times a power of ten.
-pub fn ticks(time: Range<Nanos>, least_step: f64) -> Ticks {
+/// The next of 1, 2 and 5 times a power of ten, and that power.
+fn round_step(least_step: f64) -> (Nanos, Nanos) {
     let power = 10_i64.pow((least_step.log10().floor() as u32).min(17));
-    let step = [1, 2, 5]
-        .map(|factor| factor * power)
-        .into_iter()
-        .find(|&step| step as f64 >= least_step)
-        .unwrap_or(10 * power);
+    let step = [1, 2, 5].map(|factor| factor * power).into_iter().find(|&step| step as f64 >= least_step);
+    (step.unwrap_or(10 * power), power)
+}
+
+fn least_step(projection: &Projection) -> f64 {
+    let scale = projection.scale(dvec3(0.0, projection.y(0.0), 0.0), DVec3::X).clamp(0.3, 3.0);
+    MIN_SPACING / scale / projection.axis.x_per_nano
+}
+
+/// The time from one of the ruler's lines to the next.
+pub(super) fn tick_step(canvas: &Canvas) -> Nanos {
+    round_step(least_step(canvas.projection)).0
+}
+
+pub fn ticks(time: Range<Nanos>, least_step: f64) -> Ticks {
+    let (step, power) = round_step(least_step);
     let round = power.saturating_mul(100);
     let base = if time.end / step > MAX_STEPS { time.start / round * round } else { 0 };
     let label = |at: Nanos| {
@@ -59,17 +70,16 @@ impl SceneLayer for Ruler {
     fn draw(&mut self, canvas: &mut Canvas) {
         let (projection, theme, presence) = (canvas.projection, canvas.theme, canvas.presence());
         let (plot, axis) = (projection.plot, &projection.axis);
+        if canvas.visible.is_grid() {
+            return;
+        }
         let layout = canvas.view.layout();
+        let slots = if canvas.visible.relief.is_some() { layout.framed_slots() } else { layout.slots };
         let (ground, back, front) =
-            (projection.y(0.0), projection.z(0.0, -0.3), projection.z(layout.rows, layout.slots + 0.3));
+            (projection.y(0.0), projection.z(0.0, -0.3), projection.z(layout.rows, slots + 0.3));
         let half = f64::from(plot.width()) / 2.0;
-        let (x, scale) = match projection.is_flat() {
-            true => (-half..half, 1.0),
-            false => {
-                (axis.stage.clone(), projection.scale(dvec3(0.0, ground, 0.0), DVec3::X).clamp(0.3, 3.0))
-            }
-        };
-        let (time, least_step) = (projection.time_of(&x), MIN_SPACING / scale / axis.x_per_nano);
+        let x = if projection.is_flat() { -half..half } else { axis.stage.clone() };
+        let (time, least_step) = (projection.time_of(&x), least_step(projection));
         let ticks_of = if Unit::of(canvas.trace) == Unit::Steps { step_ticks } else { ticks };
         let Ticks { base, labelled } = ticks_of(time, least_step);
 

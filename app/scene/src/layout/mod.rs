@@ -10,11 +10,12 @@ pub mod titles;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use tracescape_core::states::Extent;
 use tracescape_core::{Layer, Trace, TrackId};
 use tracescape_shaders::Tracks;
 
 use crate::aggregation::{Grouping, Stack};
-use crate::arrangement::{self, Arrangement, Sorting};
+use crate::arrangement::{self, Arrangement};
 
 pub use self::strip::{Devices, Holding, LanePlace, Strip, strip_of};
 
@@ -39,12 +40,21 @@ const MAX_FRAMED_PLOTS: usize = 12;
 /// Automatic grouping takes devices or hosts whole when they are this few lanes tall.
 const WHOLE_GROUP_LANES: f64 = 8.0;
 
+/// So many rows fill a picture and can still be read. Beside more, the foremost tracks are drawn taller.
+const READABLE_ROWS: f64 = 34.0;
+/// They take up to this much room for each row of the other tracks.
+const FOREMOST_SHARE: f64 = 0.7;
+/// Of a thin stack's room, this much may go to making its outermost rows readable.
+const TAPER: f64 = 0.65;
+
 /// The least room that can be told apart, in powers of two.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grain {
     pub rows: f64,
     /// Set in 3D, where strips are told apart on the ground.
     pub slots: Option<f64>,
+    /// The rows that a label needs, where one row is too few.
+    pub readable: Option<f64>,
 }
 
 impl Grain {
@@ -60,10 +70,13 @@ pub struct Layout {
     /// By track.
     pub places: Arc<[Option<u32>]>,
     order: Option<Arc<[TrackId]>>,
+    is_in_order: bool,
     /// Where the pinned tracks end.
     pub pinned_rows: f64,
     /// Before any merging.
     units: Vec<Strip>,
+    /// By track: the rows that one depth takes.
+    weights: Vec<f64>,
     /// The host of each device.
     hosts: Vec<usize>,
     pub rows: f64,
@@ -71,6 +84,30 @@ pub struct Layout {
     /// How many of the units the first view takes in.
     framed: usize,
     pub height: f64,
+}
+
+/// A GPU's streams come before the threads that feed it, and any thread before tracks without a
+/// state, such as the async ones.
+fn weights(trace: &Trace, shown: &[TrackId], arrangement: &Arrangement) -> Vec<f64> {
+    let (is_fed, extent) = (arrangement::fed_gpus(trace), Extent::of(trace));
+    let has_streams = is_fed.contains(&true);
+    let is_foremost = |track: usize| {
+        if has_streams {
+            is_fed[trace.tracks()[track].device()]
+        } else {
+            extent.has_state(TrackId::new(track))
+        }
+    };
+    let deepest = if let Stack::Folded(depth) = arrangement.stack { depth as usize } else { usize::MAX };
+    let mut rows = [0.0; 2];
+    for track in shown {
+        rows[usize::from(is_foremost(track.index()))] +=
+            trace.track(*track).rows().len().min(deepest.saturating_add(1)) as f64;
+    }
+    let [others, foremost] = rows;
+    let weight =
+        (others / (READABLE_ROWS - foremost).max(1.0)).min(FOREMOST_SHARE * others / foremost).max(1.0);
+    (0..trace.tracks().len()).map(|track| if is_foremost(track) { weight } else { 1.0 }).collect()
 }
 
 impl Layout {
@@ -91,8 +128,10 @@ impl Layout {
         let is_own_order = order.iter().enumerate().all(|(place, track)| track.index() == place);
         let mut layout = Self {
             hosts: trace.devices().iter().map(|device| device.host()).collect(),
+            weights: weights(trace, &tracks, &arrangement),
             tracks: tracks.into(),
             places: places.into(),
+            is_in_order: order.is_sorted(),
             order: (!is_own_order).then(|| order.clone()),
             arrangement,
             pinned_rows: 0.0,
@@ -137,7 +176,7 @@ impl Layout {
 
     /// Whether the shown tracks stand in the trace's order.
     pub fn is_in_order(&self) -> bool {
-        self.arrangement.sorting == Sorting::Recorded && self.arrangement.pinned.is_empty()
+        self.is_in_order
     }
 
     fn shares_group(&self, a: usize, b: usize, grouping: Grouping) -> bool {
@@ -155,8 +194,9 @@ impl Layout {
             _ if last.is_pinned != is_pinned => 2,
             (a, b) => usize::from(a != b) + usize::from(self.hosts[a] != self.hosts[b]),
         });
-        let tracks: Vec<_> =
-            Tracks::new(self.order.clone(), places).iter().map(|id| trace.track(id)).collect();
+        let ids = Tracks::new(self.order.clone(), places);
+        let weight = ids.iter().map(|id| self.weights[id.index()]).reduce(f64::min).unwrap_or(1.0);
+        let tracks: Vec<_> = ids.iter().map(|id| trace.track(id)).collect();
         let depths = tracks.iter().map(|track| track.rows().len() as u32).max().unwrap_or(0);
         let nominal_depths = if let Stack::Folded(deepest) = self.arrangement.stack {
             depths.min(deepest.saturating_add(1))
@@ -166,7 +206,7 @@ impl Layout {
         let has_instants = tracks.iter().any(|track| !track.row(Layer::Instants).is_empty());
         let (rows, slots, places_end) = match &holding {
             Holding::Tracks(places) => (
-                (f64::from(nominal_depths) + if has_instants { INSTANT_ROWS } else { 0.0 }).max(0.7),
+                (f64::from(nominal_depths) + if has_instants { INSTANT_ROWS } else { 0.0 }).max(0.7) * weight,
                 // A tower hides what is behind it, so a deep stack gets more ground, and stands at its front.
                 (BARE_SLOTS + SLOTS_PER_DEPTH * f64::from(nominal_depths)).min(MAX_SLOTS),
                 places.end,
@@ -187,6 +227,7 @@ impl Layout {
             depths,
             nominal_depths,
             drawn_depths: 0,
+            tall: (0, 0.0),
             is_map: false,
             is_crowd: false,
             has_instants,
@@ -273,6 +314,16 @@ impl Layout {
             strip.is_crowd = grain.is_crowded() && self.arrangement.stack == Stack::Auto;
             let lanes = if strip.is_crowd { lanes / CROWD_LANES } else { lanes };
             strip.drawn_depths = strip.nominal_depths.min(lanes.max(1));
+            let is_single = strip.places().len() == 1 && self.arrangement.stack == Stack::Auto;
+            if let Some(row) =
+                grain.readable.filter(|row| is_single && row * f64::from(strip.nominal_depths) > room)
+            {
+                let count = (TAPER * room / row) as u32;
+                let rest = ((room - f64::from(count) * row - INSTANT_ROWS) / grain.rows) as u32;
+                if count > 0 && rest > 0 {
+                    (strip.tall, strip.drawn_depths) = ((count, row), strip.nominal_depths.min(count + rest));
+                }
+            }
             strip.draws_instants = strip.has_instants
                 && (strip.depths == 0
                     || !is_map && (grain.rows <= INSTANT_ROWS || lanes > strip.nominal_depths));

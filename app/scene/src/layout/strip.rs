@@ -58,6 +58,8 @@ pub struct Strip {
     pub depths: u32,
     pub(super) nominal_depths: u32,
     pub drawn_depths: u32,
+    /// How many of its outermost depths are drawn taller than the rest, and in how many rows each.
+    pub(super) tall: (u32, f64),
     /// In 3D, it is one row of no height, which covers its ground.
     pub is_map: bool,
     /// It merges so many rows that its lanes are thick. They show load by shade, and have no gaps.
@@ -120,7 +122,10 @@ impl Strip {
             Content::Slices(Lane { tracks: tracks.clone(), layer, folded, marks_instants })
         };
         let instants = if self.draws_instants { INSTANT_ROWS } else { 0.0 };
-        let row = (self.rows.end - self.rows.start) / (f64::from(self.drawn_depths) + instants);
+        let (tall, tall_row) = (f64::from(self.tall.0), self.tall.1);
+        let row = (self.rows.end - self.rows.start - tall * tall_row)
+            / (f64::from(self.drawn_depths) - tall + instants);
+        let rows_above = |depth: f64| depth.min(tall) * tall_row + (depth - tall).max(0.0) * row;
         let (top, rise) =
             (self.rows.start + instants * row, f64::from(self.nominal_depths) / f64::from(self.drawn_depths));
         let stack = (0..self.drawn_depths).map(|depth| {
@@ -128,7 +133,7 @@ impl Strip {
             let folded = depth + 1 == self.drawn_depths && self.drawn_depths < self.depths;
             LanePlace {
                 content: content(Layer::Depth(depth), folded),
-                rows: top + low * row..top + high * row,
+                rows: top + rows_above(low)..top + rows_above(high),
                 heights: low * rise..high * rise,
             }
         });

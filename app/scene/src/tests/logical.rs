@@ -16,7 +16,7 @@ fn halo() -> (Arc<Trace>, Lateness) {
 fn each_event_is_staged_at_its_step_in_the_colour_of_its_lateness() {
     let ((trace, lateness), progress, look) = (halo(), &Progress::default(), Look::default());
     let (structure, staging) = (&lateness.structure, lateness.staging(None, progress).unwrap());
-    let document = logical::document(&staging, &trace, Origin::Demo, progress).unwrap();
+    let document = logical::document(&staging, &trace, Origin::Demo(Default::default()), progress).unwrap();
     let (staged, mut view) = (document.trace.clone(), lateness.view(&staging, &document.trace, look, ROOM));
     assert_eq!(
         (staged.slice_count(), staged.flows().len()),

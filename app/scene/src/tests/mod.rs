@@ -1,9 +1,12 @@
 //! The scene without a window. Those that look at pixels need an adapter, and fail without one.
 
 mod filtering;
+mod first_view;
+mod flying;
 mod interaction;
 mod logical;
 mod promises;
+mod relief;
 mod scale;
 
 use std::sync::{Arc, LazyLock};
@@ -86,7 +89,7 @@ struct Picture {
 
 impl Studio {
     fn new(trace: Trace) -> Self {
-        let document = Document::new(Origin::Demo, trace, &Progress::default()).unwrap();
+        let document = Document::new(Origin::Demo(Default::default()), trace, &Progress::default()).unwrap();
         let view = View::new(document.trace.clone(), Look::default(), ROOM);
         Self::with(document, view)
     }

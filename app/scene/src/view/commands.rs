@@ -1,6 +1,7 @@
 //! What the user can ask of the view.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tracescape_common::job::{Job, MOMENT, Reporter};
@@ -9,6 +10,7 @@ use tracescape_shaders::MAX_LEVEL;
 
 use super::ViewMut;
 use super::focus::Extent;
+use super::guide::Sight;
 use super::navigation::{Move, Preset};
 use super::parts::Culprit;
 use super::places::PlaceAction;
@@ -18,6 +20,7 @@ use crate::aggregation::{Grouping, Stack, TimeLevel};
 use crate::arrangement::{Arrangement, TrackChange, summary_tracks};
 use crate::camera::Moment;
 use crate::colouring::Colouring;
+use crate::relief::{Height, Placement};
 use crate::search::Step;
 use crate::selection::Selection;
 use crate::tiling;
@@ -25,7 +28,16 @@ use crate::tiling;
 #[derive(Clone, Debug, PartialEq)]
 pub enum ViewAction {
     Move(Move),
+    /// It goes on by this much a second, and slows to a stop.
+    Coast(Move),
     SwitchView,
+    /// Both go to 3D.
+    SetHeight(Height),
+    Place(Placement),
+    TogglePlacement,
+    Show(Box<Sight>),
+    ToggleTour(Arc<[Sight]>),
+    ToggleRide,
     ViewFrom(Preset),
     /// Taller rows when flat, a wider ground in 3D.
     Spread(f64),
@@ -76,8 +88,57 @@ impl ViewMut<'_> {
         use ViewAction as A;
         let arrangement = self.rig.layout.arrangement.clone();
         let selected_track = self.read().selection().and_then(Selection::row).map(|(track, _)| track);
+        // Whatever the user does takes the camera back from a guide.
+        self.rig.is_guided = false;
+        let ends_tour = !matches!(action, A::ToggleTour(_)) && self.playback.tour.take().is_some();
+        self.playback.ride.take_if(|_| action != A::ToggleRide);
+        let keeps_sight = matches!(
+            action,
+            A::Move(_)
+                | A::Coast(_)
+                | A::ViewFrom(_)
+                | A::SetHeight(_)
+                | A::Place(_)
+                | A::TogglePlacement
+                | A::ToggleFlows
+        ) || matches!(action, A::PlacePlayhead(_) | A::ToggleSweep | A::TogglePlayback);
+        if !keeps_sight && self.marking.sight.take().is_some() {
+            self.marking.cause = None;
+        }
+        if ends_tour {
+            self.revision.advance();
+        }
         match action {
-            A::Move(movement) => return self.rig.make_move(movement, self.style),
+            // On the grid, the minimap is a scrubber for the whole run.
+            A::Move(movement @ Move::Jump(to)) if self.rig.target.is_grid() => {
+                self.rig.make_move(movement, self.style);
+                self.playback.playhead =
+                    Some(Moment::at(0).plus(f64::from(to.x) * self.rig.trace.duration() as f64));
+            }
+            A::Move(Move::ZoomTime { factor, .. }) | A::Zoom(factor) if self.rig.target.is_grid() => {
+                self.rig.zoom_about(self.playback.playhead, factor)
+            }
+            A::Move(movement) => {
+                self.rig.coasting = None;
+                return self.rig.make_move(movement, self.style);
+            }
+            A::Coast(movement) => return self.rig.coasting = Some((movement, 1.0)),
+            A::SetHeight(height) => {
+                self.style.height = height;
+                self.rig.target.solidity = 1.0;
+                if height == Height::Stack {
+                    self.rig.place(Placement::Tracks);
+                }
+                self.rig.constrain();
+            }
+            A::Place(placement) => self.jump(|rig| rig.place(placement)),
+            A::TogglePlacement => {
+                let placement = if self.rig.target.is_grid() { Placement::Tracks } else { Placement::Grid };
+                self.jump(|rig| rig.place(placement))
+            }
+            A::Show(sight) => self.show_sight(*sight),
+            A::ToggleTour(sights) => self.toggle_tour(sights),
+            A::ToggleRide => self.toggle_ride(),
             A::SwitchView => self.rig.switch_view(self.selected.selection.as_ref()),
             A::ViewFrom(preset) => {
                 self.rig.target.solidity = 1.0;
@@ -101,7 +162,10 @@ impl ViewMut<'_> {
             },
             A::Select(selection) => {
                 self.focus_on(selection.as_ref());
-                self.playback.playhead.take_if(|_| !self.playback.sweeps);
+                // On the grid, a column is picked from the moment that is shown.
+                let is_column =
+                    self.rig.target.is_grid() && selection.as_ref().is_some_and(|own| own.row().is_some());
+                self.playback.playhead.take_if(|_| !self.playback.sweeps && !is_column);
                 self.select(selection)
             }
             A::MeasureTo(other) => {
@@ -150,7 +214,9 @@ impl ViewMut<'_> {
             A::Step(towards) => _ = self.step(towards),
             A::PlacePlayhead(time) => self.playback.playhead = Some(Moment::at(time)),
             A::ToggleSweep => self.toggle_sweep(),
-            A::TogglePlayback if self.marking.dataflow.is_none() || self.playback.sweeps => {
+            A::TogglePlayback
+                if self.marking.dataflow.is_none() || self.playback.sweeps || self.rig.target.is_grid() =>
+            {
                 self.toggle_sweep()
             }
             A::TogglePlayback => {

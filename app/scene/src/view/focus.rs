@@ -10,7 +10,7 @@ use crate::camera::Moment;
 use crate::selection::Selection;
 
 /// The playhead crosses the view in this long.
-const SWEEP_SECONDS: f64 = 10.0;
+pub(super) const SWEEP_SECONDS: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
@@ -88,7 +88,7 @@ impl ViewMut<'_> {
     }
 
     pub(super) fn toggle_sweep(&mut self) {
-        self.playback.sweeps ^= true;
+        (self.playback.sweeps, self.playback.until) = (!self.playback.sweeps, None);
         let shown = self.rig.time();
         let shown = shown.start.max(0)..shown.end.min(self.rig.trace.duration());
         if !self.playback.playhead.is_some_and(|moment| shown.contains(&moment.nanos)) {
@@ -98,9 +98,14 @@ impl ViewMut<'_> {
 
     /// The view turns a page when the playhead leaves it.
     pub(super) fn sweep_on(&mut self, seconds: f64) {
-        let Some(playhead) = self.playback.playhead.filter(|_| self.playback.sweeps) else { return };
+        let Some(playhead) =
+            self.playback.playhead.filter(|_| self.playback.sweeps && !self.rig.awaits_relief)
+        else {
+            return;
+        };
         let playhead = playhead.plus(self.rig.target.span * seconds / SWEEP_SECONDS);
-        self.playback.sweeps = playhead.nanos < self.rig.trace.duration();
+        self.playback.sweeps =
+            playhead.nanos < self.playback.until.unwrap_or(Nanos::MAX).min(self.rig.trace.duration());
         if self.playback.sweeps && playhead.nanos > self.rig.time().end {
             self.rig.target.centre = playhead.plus(0.45 * self.rig.target.span);
             self.rig.constrain();

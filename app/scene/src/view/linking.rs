@@ -1,8 +1,10 @@
 //! Keeps the view of one run in step with that of another.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use tracescape_core::Nanos;
+use tracescape_core::states::Extent;
+use tracescape_core::{Nanos, Trace};
 
 use super::focus::Focus;
 use super::rig::Rig;
@@ -17,7 +19,8 @@ impl ViewMut<'_> {
     /// Takes on the leader's search, colours, aggregation and focus. Tracks are each run's own.
     pub fn look_like(&mut self, leader: ViewRef, offset: Nanos) {
         self.search_like(leader);
-        self.style.colouring = leader.style.colouring;
+        (self.style.colouring, self.style.height) = (leader.style.colouring, leader.style.height);
+        self.playback.playhead = leader.playback.playhead.map(|at| at.plus(offset as f64));
         (self.style.time_level, self.style.shows_flows) = (leader.style.time_level, leader.style.shows_flows);
         let Arrangement { grouping, stack, sorting, .. } = leader.rig.layout.arrangement;
         self.arrange(Arrangement { grouping, stack, sorting, ..self.rig.layout.arrangement.clone() });
@@ -29,6 +32,13 @@ impl ViewMut<'_> {
             other => other.clone(),
         };
         self.revision.advance();
+    }
+
+    pub fn compare_with(&mut self, second: Option<&Arc<Trace>>) {
+        if self.marking.second.as_ref().map(Arc::as_ptr) != second.map(Arc::as_ptr) {
+            self.marking.second = second.cloned();
+            self.revision.advance();
+        }
     }
 
     pub fn search_like(&mut self, leader: ViewRef) {
@@ -75,7 +85,8 @@ impl ViewMut<'_> {
 impl Rig {
     /// `offset` later in time. What the leader has fitted to its room is fitted here too.
     pub fn stand_like(&mut self, leader: &Self, offset: Nanos) {
-        (self.target, self.is_framed) = (leader.target, leader.is_framed);
+        (self.target, self.is_framed) =
+            (Camera { relief: self.target.relief, ..leader.target }, leader.is_framed);
         self.target.centre.nanos = leader.target.centre.nanos.saturating_add(offset);
         if leader.rows_are_fitted() {
             self.target.row_points = 0.0;
@@ -86,7 +97,9 @@ impl Rig {
     /// So that two runs have one scale, the view reaches as far as the longer one.
     pub fn reach_to(&mut self, duration: Nanos) {
         if self.reach != duration {
-            let showed_all = self.shows_whole_run();
+            let work = &Extent::of(&self.trace).work;
+            let showed_all = self.shows_whole_run()
+                || self.reach == 0 && self.target.span >= (work.end - work.start) as f64;
             self.reach = duration;
             if showed_all {
                 self.catch_up(true);

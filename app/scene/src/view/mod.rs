@@ -3,6 +3,8 @@
 
 mod commands;
 mod focus;
+mod framing;
+mod guide;
 mod linking;
 mod navigation;
 mod parts;
@@ -28,6 +30,7 @@ use crate::styling::StyleRequest;
 
 pub use commands::ViewAction;
 pub use focus::{Extent, Focus};
+pub use guide::{Sight, spoken_name};
 pub use navigation::{Move, Preset};
 pub use parts::{Culprit, Marking, Playback, Revision, Selected, Style};
 pub use places::{Bookmark, PlaceAction, Places};
@@ -101,6 +104,17 @@ impl<'a> ViewRef<'a> {
         }
     }
 
+    /// As it stands, with nothing moving.
+    pub fn copy(self) -> View {
+        let mut copy = View::with(self.rig.clone(), self.style.clone());
+        (copy.search, copy.marking, copy.places) =
+            (self.search.clone(), self.marking.clone(), self.places.clone());
+        (copy.playback.playhead, copy.selected.focus) = (self.playback.playhead, self.selected.focus.clone());
+        copy.edit().select(self.selection().cloned());
+        copy.rig.arrive();
+        copy
+    }
+
     pub fn trace(self) -> &'a Arc<Trace> {
         &self.rig.trace
     }
@@ -145,8 +159,14 @@ impl<'a> ViewRef<'a> {
         self.marking.marks.as_ref().is_some_and(|marks| marks.kind == kind)
     }
 
+    /// There is a chain of causes or a critical path to ride.
+    pub fn has_trail(self) -> bool {
+        self.marking.chain.is_some() || self.is_marking(Marked::CriticalPath)
+    }
+
     pub fn is_still(self) -> bool {
-        self.rig.camera == self.rig.target && self.selected.seeking.is_none() && !self.playback.is_on()
+        let is_guided = self.playback.tour.is_some() || self.playback.ride.is_some();
+        self.rig.is_still() && self.selected.seeking.is_none() && !self.playback.is_on() && !is_guided
     }
 
     /// How far the search for the next match has come, from 0 to 1, while there is one.
@@ -168,7 +188,7 @@ impl ViewMut<'_> {
         (self.style.drawn, self.marking.dataflow, self.marking.marks) = Default::default();
         if !appends {
             *self.places = Places::with(std::mem::take(&mut self.places.bookmarks));
-            self.selected.seeking = None;
+            (self.selected.seeking, self.playback.tour, self.playback.ride) = Default::default();
             self.focus_on(None);
         }
         self.select(self.selected.selection.clone().filter(|_| appends));
@@ -224,9 +244,9 @@ impl ViewMut<'_> {
         self.seek(Duration::ZERO);
         self.play_on(seconds);
         self.sweep_on(seconds);
-        if !self.read().is_still() {
-            self.rig.camera.ease(&self.rig.target, seconds);
-        }
+        self.tour_on(seconds);
+        self.ride_on(seconds);
+        self.rig.move_on(seconds, self.style);
     }
 
     /// Skips the animation, and waits for a match that is being looked for.

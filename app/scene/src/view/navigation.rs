@@ -3,9 +3,10 @@
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use std::ops::Range;
 
-use egui::{Pos2, Rect, Vec2};
-use glam::{DVec2, DVec3, dvec2, dvec3};
-use tracescape_core::{Layer, Nanos};
+use egui::{Pos2, Vec2};
+use glam::{DVec2, DVec3};
+use tracescape_core::states::Extent;
+use tracescape_core::{Layer, Nanos, SliceId};
 use tracescape_shaders::MAX_VISIBLE_TILES;
 
 use super::parts::Style;
@@ -13,23 +14,39 @@ use super::rig::Rig;
 use crate::camera::{Camera, Moment};
 use crate::layout::Strip;
 use crate::picking;
-use crate::projection::{Proportions, wide};
+use crate::projection::{Bounds, Proportions, wide};
+use crate::relief::Placement;
 use crate::selection::Selection;
 
 const NARROWEST_SPAN: f64 = 8.0;
 /// The whole run is shown with this much room around it.
 const OVERVIEW_SPAN: f64 = 1.01;
+/// Of the run. Longer work is not framed apart from it.
+const WORTH_FRAMING: f64 = 0.98;
 const TALLEST_FITTED_ROW: f64 = 24.0;
 const TALLEST_ROW: f64 = 64.0;
 /// Framing something makes rows and rises at least this tall, so that labels show.
 const READABLE: f64 = 18.0;
+const LEGIBLE: f64 = 8.0;
+/// A framed selection has at most about so many slots around it.
+const CLOSE_SLOTS: f64 = 14.0;
 /// A framed selection takes this share of the span.
 const FRAMED_SHARE: f64 = 0.6;
-const MIN_ZOOM: f64 = 0.15;
+pub(super) const MIN_ZOOM: f64 = 0.15;
 const WIDEST_SLOT: f64 = 220.0;
 const RADIANS_PER_POINT: f64 = 0.005;
-/// Room around the framed 3D scene, for the names on its left and the ruler below.
-const FRAME_MARGIN: f32 = 34.0;
+const LOWEST_PITCH: f64 = 0.03;
+/// Below this pitch, a pan lifts the camera and does not push it along the floor.
+const PANS_FLOOR_FROM: f64 = 0.2;
+/// A flight forwards comes e times nearer within this distance, if it looks straight down.
+const DESCENT: f64 = 700.0;
+/// Of its way, this much goes along the floor.
+const GLIDE: f64 = 0.2;
+/// The focus may be this far above or below the trace, in heights of the plot.
+const LEEWAY: f64 = 0.25;
+const COASTING_SECONDS: f64 = 0.22;
+/// How many times as long a guided flight takes.
+const LEISURE: f64 = 7.0;
 
 /// Distances are in points of the screen.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,18 +97,37 @@ impl Rig {
                 self.target.row_points = (old * factor).clamp(self.fitted_row_points(), TALLEST_ROW);
                 self.target.top_row += offset / old - offset / self.target.row_points;
             }
-            Move::Approach { at, factor } => self.approach(at, factor, style),
+            Move::Approach { at, factor } => {
+                let point = self.point_under(at, style);
+                self.approach(point, factor)
+            }
             Move::Pan(by) if !self.target.is_3d() => {
                 self.target.centre = self.target.centre.plus(f64::from(-by.x) / x_per_nano);
                 self.target.top_row -= f64::from(by.y) / self.target.row_points;
             }
-            Move::Pan(by) => self.shift_focus(to_scene * dvec3((-by.x).into(), by.y.into(), 0.0)),
+            Move::Pan(by) => {
+                let (pitch, by) = (self.target.pitch, wide(by.to_pos2()));
+                let up = if pitch < PANS_FLOOR_FROM { DVec3::Y } else { projection.heading() / pitch.sin() };
+                self.shift_focus(to_scene * DVec3::X * -by.x + up * by.y)
+            }
             Move::Orbit(by) => self.turn(wide(by.to_pos2()) * RADIANS_PER_POINT),
             Move::Look(by) => {
                 self.turn(wide(by.to_pos2()) * RADIANS_PER_POINT * 0.25);
                 self.shift_focus(projection.eye() - self.projection(&self.target).eye());
             }
-            Move::Fly(by) => self.shift_focus(to_scene * dvec3(by.x, 0.0, -by.z) + DVec3::Y * by.y),
+            // Sizes are those at the focus, so the speed suits its distance.
+            Move::Fly(by) => {
+                let (descent, level) = self.target.pitch.sin_cos();
+                let zoom = (self.target.zoom * (by.z * descent / DESCENT).exp())
+                    .clamp(MIN_ZOOM, self.greatest_zoom());
+                let glide = if zoom == self.target.zoom { 1.0 } else { GLIDE };
+                self.shift_focus(
+                    to_scene * DVec3::X * by.x
+                        + DVec3::Y * by.y
+                        + projection.heading() * by.z * level * glide,
+                );
+                self.approach(DVec3::ZERO, zoom / self.target.zoom);
+            }
             Move::Jump(to) => {
                 self.target.centre = Moment::at(0).plus(f64::from(to.x) * self.trace.duration() as f64);
                 let track = (f64::from(to.y) * self.trace.tracks().len() as f64) as usize;
@@ -110,6 +146,69 @@ impl Rig {
         self.constrain();
     }
 
+    /// Coasts, and eases the camera after its target.
+    pub(super) fn move_on(&mut self, seconds: f64, style: &Style) {
+        if let Some((speed, left)) = self.coasting {
+            let later = left * (-seconds / COASTING_SECONDS).exp();
+            let share = (left - later) * COASTING_SECONDS;
+            let movement = match speed {
+                Move::Pan(by) => Move::Pan(by * share as f32),
+                Move::Orbit(by) => Move::Orbit(by * share as f32),
+                Move::Look(by) => Move::Look(by * share as f32),
+                Move::Fly(by) => Move::Fly(by * share),
+                _ => Move::Pan(Vec2::ZERO),
+            };
+            self.make_move(movement, style);
+            self.coasting = (later > 0.01).then_some((speed, later));
+        }
+        if self.camera != self.target {
+            self.camera.ease(&self.target, seconds, if self.is_guided { LEISURE } else { 1.0 });
+        }
+    }
+
+    /// Goes to 3D, and frames the floor if that is another.
+    pub(super) fn place(&mut self, placement: Placement) {
+        let grid = f64::from(u8::from(placement == Placement::Grid));
+        self.target.solidity = 1.0;
+        if std::mem::replace(&mut self.target.grid, grid) != grid {
+            self.view_from(Preset::Oblique);
+        }
+        self.constrain();
+    }
+
+    /// About the playhead, or else the middle.
+    pub(super) fn zoom_about(&mut self, playhead: Option<Moment>, factor: f64) {
+        self.zoom_time(playhead.map_or(0.0, |at| at.since(self.target.centre)), self.target.span / factor);
+        self.constrain();
+    }
+
+    /// Comes down close, to ride a trail.
+    pub(super) fn mount(&mut self, span: f64) {
+        self.view_from(Preset::Oblique);
+        let zoom = (self.target.zoom * 1.6).min(self.greatest_zoom());
+        self.target = Camera { span, zoom, yaw: 0.55, pitch: 0.5, shift: DVec2::ZERO, ..self.target };
+        self.is_framed = false;
+    }
+
+    pub(super) fn ride_to(&mut self, time: Moment, slice: SliceId) {
+        if let Some((_, slot, height)) = self.place_of(&Selection::Slice(slice)) {
+            (self.target.slot, self.target.height) = (slot, height);
+        }
+        (self.target.centre, self.is_guided) = (time, true);
+        self.constrain();
+    }
+
+    /// With some time around it, to see what it waits for or holds up. A small scene stays whole.
+    pub(super) fn frame_among_others(&mut self, selection: &Selection) {
+        let (framed, can_be_read) = (self.target, self.proportions().rise >= LEGIBLE);
+        self.frame(selection);
+        self.target.span *= 4.0;
+        if can_be_read {
+            (self.target, self.is_framed) =
+                (Camera { centre: self.target.centre, span: self.target.span, ..framed }, true);
+        }
+    }
+
     pub fn frame_all(&mut self) {
         let run = self.run();
         let length = (run.end - run.start) as f64 + 1.0;
@@ -117,6 +216,18 @@ impl Rig {
             (Moment::at(run.start).plus(length / 2.0), (length * OVERVIEW_SPAN).max(NARROWEST_SPAN));
         (self.target.row_points, self.target.top_row) = (self.fitted_row_points(), 0.0);
         self.view_from(Preset::Oblique);
+    }
+
+    /// Leaves out the time before and after the work, in which a profiler was only on.
+    pub fn frame_work(&mut self) {
+        let work = Extent::of(&self.trace).work.clone();
+        let length = (work.end - work.start) as f64;
+        if self.reach == 0 && length > 0.0 && length < WORTH_FRAMING * self.trace.run_length() as f64 {
+            (self.target.centre, self.target.span) =
+                (Moment::at(work.start).plus(length / 2.0), length * OVERVIEW_SPAN);
+            self.constrain();
+            self.arrive();
+        }
     }
 
     pub fn shows_whole_run(&self) -> bool {
@@ -133,7 +244,8 @@ impl Rig {
     }
 
     pub fn stand_at(&mut self, camera: Camera) {
-        (self.target, self.is_framed, self.follows) = (camera, false, false);
+        (self.target, self.is_framed, self.follows) =
+            (Camera { relief: self.target.relief, ..camera }, false, false);
         self.constrain();
     }
 
@@ -145,6 +257,10 @@ impl Rig {
 
     pub fn frame(&mut self, selection: &Selection) {
         self.follows = false;
+        // A slice has no place on the grid, but a range is what that shows.
+        if self.target.is_grid() && selection.row().is_some() {
+            self.place(Placement::Tracks);
+        }
         let time = selection.time(&self.trace);
         let length = time.end.abs_diff(time.start) as f64;
         self.target.centre = Moment::at(time.start).plus(length / 2.0);
@@ -156,8 +272,12 @@ impl Rig {
         if let Some((row, slot, height)) = self.place_of(selection) {
             if self.target.is_3d() {
                 let rise = self.proportions().rise;
-                self.target.zoom = (self.target.zoom * (READABLE / rise).max(1.0)).min(self.greatest_zoom());
-                self.is_framed &= rise >= READABLE;
+                // A crowd's stacks show only from close by.
+                let near = self.layout.slots / CLOSE_SLOTS;
+                let zoom =
+                    (self.target.zoom * (READABLE / rise).max(1.0)).max(if near > 2.0 { near } else { 0.0 });
+                self.is_framed &= zoom == self.target.zoom;
+                self.target.zoom = zoom.min(self.greatest_zoom());
             } else {
                 self.target.row_points = self.target.row_points.max(READABLE);
             }
@@ -178,7 +298,9 @@ impl Rig {
         };
         let selected = selection.filter(is_in_view).and_then(|selection| self.place_of(selection));
         let middle = self.middle_unit().map(Strip::middle);
-        self.target.solidity = 1.0 - self.target.solidity;
+        let solidity = 1.0 - self.target.solidity;
+        self.place(Placement::Tracks);
+        self.target.solidity = solidity;
         if let Some((row, slot)) = selected.map(|(row, slot, _)| (row, slot)).or(middle) {
             self.reveal(row, slot);
         }
@@ -188,6 +310,7 @@ impl Rig {
     /// Turns the 3D camera, and frames the whole stage.
     pub fn view_from(&mut self, preset: Preset) {
         (self.target.yaw, self.target.pitch) = match preset {
+            Preset::Oblique if self.target.is_grid() => (0.42, 0.72),
             Preset::Oblique => (0.24, 0.58),
             Preset::Top => (0.0, FRAC_PI_2 - 0.01),
             Preset::Front => (0.0, 0.05),
@@ -234,22 +357,35 @@ impl Rig {
         self.target.row_points = self.target.row_points.clamp(self.fitted_row_points(), TALLEST_ROW);
         let (rows, greatest_zoom) = (self.layout.rows - self.rows_in_view(), self.greatest_zoom());
         self.target.zoom = self.target.zoom.clamp(MIN_ZOOM, greatest_zoom);
-        let Proportions { slot, rise, eye_distance, .. } = self.proportions();
+        let Proportions { rise, relief, eye_distance, .. } = self.proportions();
+        let leeway = LEEWAY * f64::from(self.screen.plot(1.0).height());
+        let (board, slots) = (self.board_shape() / 2.0, self.layout.framed_slots().max(1.0));
         let end = Moment::at(self.duration());
         let camera = &mut self.target;
         camera.span = camera.span.clamp(NARROWEST_SPAN, widest);
         camera.top_row = camera.top_row.clamp(0.0, rows.max(0.0));
-        camera.slot = camera.slot.clamp(-eye_distance / slot, self.layout.slots + eye_distance / slot);
-        // The eye stays above the ground.
+        // The focus stays on the trace, and so some of that is always in the picture.
+        camera.slot = match camera.is_grid() {
+            true => camera.slot.clamp((0.5 - board.y) * slots, (0.5 + board.y) * slots),
+            false => camera.slot.clamp(0.0, self.layout.slots),
+        };
+        camera.across = camera.across.clamp(-board.x, board.x);
+        camera.pitch = camera.pitch.max(LOWEST_PITCH);
+        // The eye stays above the floor, and from close by above a relief too.
+        let top = if camera.relief > 0.0 { relief } else { self.layout.height * rise };
+        let lowest_eye = if camera.relief > 0.0 && camera.zoom > 1.0 { relief } else { 2.0 };
         camera.height = camera
             .height
-            .min(self.layout.height + eye_distance / rise)
-            .max((2.0 - eye_distance * camera.pitch.sin()) / rise);
+            .min((top + leeway) / rise)
+            .max((lowest_eye - eye_distance * camera.pitch.sin()).max(-leeway) / rise);
 
-        // A free 3D camera may wander off the ends of the run. Otherwise the view stays on it.
+        // A free 3D camera may go to the very ends of the run. Otherwise the whole view stays on it.
         let spare = (widest - duration) / widest * camera.span;
-        let inset =
-            if camera.is_3d() && !self.is_framed { -camera.span } else { (camera.span - spare) / 2.0 };
+        let inset = if camera.is_3d() && !camera.is_grid() && !self.is_framed {
+            0.0
+        } else {
+            (camera.span - spare) / 2.0
+        };
         let (first, last) = (Moment::at(0).plus(inset), end.plus(1.0 - inset));
         if camera.centre.since(first) < 0.0 {
             camera.centre = first;
@@ -273,7 +409,7 @@ impl Rig {
         self.target.row_points <= self.fitted_row_points()
     }
 
-    fn proportions(&self) -> Proportions {
+    pub(super) fn proportions(&self) -> Proportions {
         Proportions::new(&self.target, &self.layout, &self.screen)
     }
 
@@ -282,6 +418,12 @@ impl Rig {
     }
 
     fn greatest_zoom(&self) -> f64 {
+        if self.target.is_grid() {
+            let board = self.relief.as_ref().and_then(|own| own.board.as_ref());
+            let squares = board.map_or(1, |board| board.size[0].max(board.size[1]));
+            return (self.target.zoom * WIDEST_SLOT * f64::from(squares) / self.proportions().board / 2.0)
+                .max(2.0);
+        }
         (self.target.zoom * self.target.spacing * WIDEST_SLOT / self.proportions().slot).max(2.0)
     }
 
@@ -307,7 +449,11 @@ impl Rig {
         let (track, layer) = selection.row()?;
         let unit = self.layout.unit_of(track)?;
         let depth = if let Layer::Depth(depth) = layer { f64::from(depth).min(unit.height()) } else { 0.0 };
-        Some((unit.rows.start + depth, unit.middle().1, depth))
+        Some((
+            unit.rows.start + depth * (unit.rows.end - unit.rows.start) / unit.height(),
+            unit.middle().1,
+            depth,
+        ))
     }
 
     /// Brings a place to the middle of the current view, unless that shows everything.
@@ -332,6 +478,10 @@ impl Rig {
         let stage = &projection.axis.stage;
         match projection.is_flat() {
             true => bare,
+            false if let Some(seen) = &visible.relief => {
+                let Bounds { min, max } = seen.footprint(projection);
+                seen.spot(projection, at).map_or(bare.clamp(min, max), |spot| spot.point)
+            }
             false => picking::nearest(&visible, &self.trace, at, false, 0.0)
                 .map_or(bare.with_x(bare.x.clamp(stage.start, stage.end)), |hit| hit.point),
         }
@@ -345,63 +495,39 @@ impl Rig {
     }
 
     /// Scales the scene about the point. Where the ground can grow no more, time goes on alone.
-    fn approach(&mut self, at: Pos2, factor: f64, style: &Style) {
-        let (point, old) = (self.point_under(at, style), self.proportions());
+    fn approach(&mut self, point: DVec3, factor: f64) {
+        let old = self.proportions();
         let old_scale = old.span_length / self.target.span;
         self.target.zoom = (self.target.zoom * factor).clamp(MIN_ZOOM, self.greatest_zoom());
         let new = self.proportions();
+        self.target.height += point.y / old.rise - point.y / new.rise;
+        if self.target.is_grid() {
+            return self.shift_focus(point.with_y(0.0) * (new.board / old.board - 1.0));
+        }
         self.target.span = (new.span_length / (old_scale * factor)).clamp(NARROWEST_SPAN, self.widest_span());
         self.target.centre =
             self.target.centre.plus(point.x / old_scale - point.x * self.target.span / new.span_length);
         self.target.slot += point.z / old.slot - point.z / new.slot;
-        self.target.height += point.y / old.rise - point.y / new.rise;
     }
 
     fn shift_focus(&mut self, by: DVec3) {
         let proportions = self.proportions();
-        self.target.centre = self.target.centre.plus(by.x * self.target.span / proportions.span_length);
-        self.target.slot += by.z / proportions.slot;
+        if self.target.is_grid() {
+            self.target.across += by.x / proportions.board;
+            self.target.slot += by.z / proportions.board * proportions.slots;
+        } else {
+            self.target.centre = self.target.centre.plus(by.x * self.target.span / proportions.span_length);
+            self.target.slot += by.z / proportions.slot;
+        }
         self.target.height += by.y / proportions.rise;
     }
 
     fn turn(&mut self, by: DVec2) {
         self.target.yaw += by.x;
-        self.target.pitch = (self.target.pitch + by.y).clamp(-0.3, FRAC_PI_2 - 0.01);
+        self.target.pitch = (self.target.pitch + by.y).clamp(LOWEST_PITCH, FRAC_PI_2 - 0.01);
         // Both cameras wrap together, so that the way back to the flat view is never a spin.
         let turns = ((self.target.yaw + PI) / TAU).floor() * TAU;
         self.target.yaw -= turns;
         self.camera.yaw -= turns;
-    }
-
-    /// Finds the zoom and shift at which the stage fills the plot.
-    fn frame_stage(&mut self) {
-        let plot = self.screen.plot(1.0);
-        let mut room = plot.shrink(FRAME_MARGIN.min(plot.size().min_elem() * 0.1));
-        room.min.x += self.screen.gutter() * 0.9;
-        let camera = &mut self.target;
-        (camera.slot, camera.height, camera.zoom, camera.shift) =
-            (self.layout.framed_slots() / 2.0, 0.0, 0.2, DVec2::ZERO);
-        // Perspective makes size grow faster than zoom, so this closes in by steps.
-        for step in (0..if self.layout.units().is_empty() { 0 } else { 12 }).rev() {
-            let projection = self.projection(&Camera { solidity: 1.0, ..self.target });
-            let (half, framed) = (projection.proportions.length / 2.0, self.layout.framed());
-            let corners = framed.iter().step_by(framed.len().div_ceil(256).max(1)).chain(framed.last());
-            let corners = corners.flat_map(|unit| {
-                [(0.0, unit.slots.start), (0.0, unit.slots.end), (unit.height(), unit.footing().start)]
-            });
-            let points = corners.flat_map(|(height, slot)| {
-                [-half, half].map(|x| dvec3(x, projection.y(height), projection.z(0.0, slot)))
-            });
-            let drawn =
-                Rect::from_points(&points.filter_map(|point| projection.project(point)).collect::<Vec<_>>());
-            if step == 0 {
-                let offset = (room.center() - drawn.center()) / plot.size();
-                self.target.shift = dvec2(offset.x.into(), offset.y.into());
-            } else {
-                self.target.zoom = (self.target.zoom
-                    * f64::from((room.size() / drawn.size()).min_elem()).powf(0.6))
-                .clamp(MIN_ZOOM, 1.0);
-            }
-        }
     }
 }

@@ -7,13 +7,15 @@ use tracescape_analysis::causes::Chain;
 use tracescape_analysis::dataflow::Dataflow;
 use tracescape_common::job::Job;
 use tracescape_common::theme::Look;
-use tracescape_core::{Flow, Nanos, SliceId};
+use tracescape_core::{Flow, Nanos, SliceId, Trace};
 
 use super::focus::Focus;
+use super::guide::{Ride, Sight, Tour};
 use crate::aggregation::TimeLevel;
 use crate::camera::Moment;
 use crate::colouring::Colouring;
 use crate::marks::Marks;
+use crate::relief::Height;
 use crate::selection::Selection;
 use crate::styling::Styling;
 
@@ -22,6 +24,7 @@ use crate::styling::Styling;
 pub struct Style {
     pub look: Look,
     pub colouring: Colouring,
+    pub height: Height,
     pub time_level: TimeLevel,
     /// Every flow in view is drawn, in bundles.
     pub shows_flows: bool,
@@ -47,6 +50,10 @@ pub struct Playback {
     pub playhead: Option<Moment>,
     /// The playhead is moving.
     pub sweeps: bool,
+    /// It stops here.
+    pub until: Option<Nanos>,
+    pub tour: Option<Tour>,
+    pub ride: Option<Ride>,
     /// While the program is played call by call: the seconds that it has stayed on this one.
     pub on_call: Option<f64>,
 }
@@ -66,7 +73,7 @@ pub struct Culprit {
 }
 
 /// What analyses add to the picture.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Marking {
     pub marks: Option<Arc<Marks>>,
     /// A slice that the picture points at, and why.
@@ -77,6 +84,10 @@ pub struct Marking {
     pub chain: Option<Arc<Chain>>,
     /// Once it is worked out, a selected call shows its producers and consumers too.
     pub dataflow: Option<Arc<Dataflow>>,
+    /// The finding that the view was flown to.
+    pub sight: Option<Sight>,
+    /// The run that this one is compared with.
+    pub second: Option<Arc<Trace>>,
 }
 
 /// Counts the changes that the camera and the screen do not show.

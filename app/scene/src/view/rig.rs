@@ -3,16 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use tracescape_analysis::steps;
 use tracescape_core::{Nanos, Trace, TrackId};
 
+use super::navigation::Move;
 use super::parts::Style;
 use crate::arrangement::{Arrangement, TrackChange, tracks_at};
 use crate::camera::Camera;
 use crate::layout::titles::gutter_width;
 use crate::layout::{Grain, Layout, Strip};
 use crate::projection::{Projection, Room, Screen};
+use crate::relief::{SeenRelief, Shown};
 use crate::visible::VisibleSet;
 
+#[derive(Clone)]
 pub struct Rig {
     pub trace: Arc<Trace>,
     /// What is drawn, on its way to `target`.
@@ -25,7 +29,15 @@ pub struct Rig {
     /// The duration of a run that this one is compared with, or 0.
     pub(super) reach: Nanos,
     pub(super) screen: Screen,
-    pub(super) layout: Layout,
+    pub(super) layout: Arc<Layout>,
+    /// That of the last picture.
+    pub relief: Option<Shown>,
+    /// A measure is being worked out, and what plays waits for it.
+    pub awaits_relief: bool,
+    /// The camera is on a guided flight, which takes its time.
+    pub(super) is_guided: bool,
+    /// A move that goes on by itself, and the share of its first speed that is left.
+    pub(super) coasting: Option<(Move, f64)>,
     /// The layout's, at the grain that was last asked for.
     strips: Option<(Grain, Arc<[Strip]>)>,
 }
@@ -40,8 +52,17 @@ impl Rig {
             follows: false,
             is_framed: true,
             reach: 0,
-            screen: Screen { pixels, pixels_per_point, gutter: gutter_width(&trace, &layout) },
-            layout,
+            screen: Screen {
+                pixels,
+                pixels_per_point,
+                gutter: gutter_width(&trace, &layout),
+                has_steps: steps::are_declared(&trace),
+            },
+            layout: layout.into(),
+            relief: None,
+            awaits_relief: false,
+            is_guided: false,
+            coasting: None,
             strips: None,
             trace,
         };
@@ -64,7 +85,7 @@ impl Rig {
     pub(super) fn grow(&mut self, trace: Arc<Trace>) {
         let (showed_all, arrangement) = (self.shows_whole_run(), self.arrangement_for(&trace));
         self.refit(|rig| {
-            rig.trace = trace;
+            (rig.screen.has_steps, rig.trace) = (steps::are_declared(&trace), trace);
             rig.use_layout(arrangement);
         });
         if self.follows {
@@ -96,7 +117,7 @@ impl Rig {
         &self.screen
     }
 
-    pub fn layout(&self) -> &Layout {
+    pub fn layout(&self) -> &Arc<Layout> {
         &self.layout
     }
 
@@ -132,7 +153,7 @@ impl Rig {
     }
 
     fn use_layout(&mut self, arrangement: Arrangement) {
-        self.layout = Layout::new(&self.trace, arrangement);
+        self.layout = Layout::new(&self.trace, arrangement).into();
         (self.screen.gutter, self.strips) = (gutter_width(&self.trace, &self.layout), None);
     }
 
@@ -154,13 +175,31 @@ impl Rig {
             }
         });
         // Rows and slots mean something else now, so there is no way to ease along.
-        let Camera { centre, span, solidity, .. } = self.camera;
-        self.camera = Camera { centre, span, solidity, ..self.target };
+        let Camera { centre, span, solidity, relief, grid, .. } = self.camera;
+        self.camera = Camera { centre, span, solidity, relief, grid, ..self.target };
     }
 
     /// Skips the animation.
     pub fn arrive(&mut self) {
-        self.camera = self.target;
+        (self.camera, self.coasting) = (self.target, None);
+    }
+
+    pub(super) fn is_still(&self) -> bool {
+        self.camera == self.target && self.coasting.is_none()
+    }
+
+    /// A framed view makes room for a relief that comes, and for a grid once its shape is known.
+    pub(crate) fn show_relief(&mut self, relief: Option<Shown>) {
+        let shape =
+            |relief: &Option<Shown>| relief.as_ref().map(|own| own.board.as_ref().map(|board| board.size));
+        let (is_change, was_still) = (shape(&self.relief) != shape(&relief), self.is_still());
+        self.relief = relief;
+        if is_change {
+            self.refit(|_| ());
+            if was_still {
+                self.arrive();
+            }
+        }
     }
 
     pub fn projection(&self, camera: &Camera) -> Projection {
@@ -174,11 +213,17 @@ impl Rig {
 
     pub fn visible(&mut self, camera: Camera, style: &Style, most_tiles: usize) -> VisibleSet {
         let projection = self.projection(&camera);
-        let grain = projection.grain();
-        self.strips.take_if(|(known, _)| *known != grain);
-        let (_, strips) = self.strips.get_or_insert_with(|| (grain, self.layout.strips(grain).into()));
-        let mut visible =
-            VisibleSet::new(projection, (strips.clone(), &self.layout), style.time_level, most_tiles);
+        let relief =
+            self.relief.as_ref().and_then(|shown| SeenRelief::new(&projection, shown, style.look.theme()));
+        let strips = if relief.is_some() {
+            Arc::default()
+        } else {
+            let grain = projection.grain();
+            self.strips.take_if(|(known, _)| *known != grain);
+            self.strips.get_or_insert_with(|| (grain, self.layout.strips(grain).into())).1.clone()
+        };
+        let mut visible = VisibleSet::new(projection, (strips, &self.layout), style.time_level, most_tiles);
+        visible.relief = relief;
         visible.styling.clone_from(&style.drawn);
         visible
     }

@@ -57,7 +57,7 @@ impl FindingsPanel {
         ui.columns(columns, |uis| {
             for (nth, finding) in findings.iter().enumerate() {
                 uis[nth % columns].with_layout(Layout::top_down(Align::Min), |ui| {
-                    ui.push_id(nth, |ui| card(ui, finding, true, cx.view.look(), cx.asked))
+                    ui.push_id(nth, |ui| card(ui, finding, true, cx.run, cx.asked))
                 });
             }
         });

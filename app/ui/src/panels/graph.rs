@@ -51,7 +51,7 @@ impl Panel for GraphPanel {
         };
         let shown = if self.outline.is_some() { self.shown.clone() } else { Shown::at_first(outline) };
         let (outline, colouring, look) = (outline.clone(), self.colouring, cx.view.look());
-        cx.asked.push(Action::export("Export as .svg or .dot", "graph.svg", move |path| {
+        cx.asked.push(Action::export("Export as .svg or .dot", "graph.svg", move |path, _| {
             Ok(graph::save(path, &outline, &Diagram::new(&outline, &shown), colouring, look)?)
         }));
     }

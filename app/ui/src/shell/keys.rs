@@ -1,7 +1,7 @@
 //! Turns keys into actions: the commands' shortcuts, and the keys that are held to move.
 
 use egui::{InputState, Key, KeyboardShortcut, Pos2};
-use glam::dvec3;
+use glam::{DVec3, dvec3};
 use tracescape_scene::view::{Move, ViewAction};
 
 use super::all_commands::ALL_COMMANDS;
@@ -11,6 +11,8 @@ use crate::context::{Slots, State};
 const POINTS_PER_SECOND: f64 = 900.0;
 /// The natural logarithm of a second's zoom.
 const ZOOM_PER_SECOND: f64 = 4.0;
+/// Of the speed of a held key.
+const COASTING: f64 = 0.35;
 const HURRY: f64 = 3.0;
 /// A tap moves as far as a hold of this long.
 const TAP_SECONDS: f64 = 0.05;
@@ -37,10 +39,21 @@ pub(super) fn pressed(context: &egui::Context, state: &State, slots: &mut Slots)
         if let Some(run) = moved.filter(|_| !is_typing && !input.modifiers.command) {
             let at = slots.of(run.pane).pointer.unwrap_or(run.view.rig.screen().plot(0.0).center());
             let moves = held_moves(input, state.seconds, run.view.rig.target.is_3d(), at);
-            asked.extend(moves.into_iter().map(|movement| aimed(Action::View(ViewAction::Move(movement)))));
+            let coast = coasting(input).filter(|_| moves.is_empty() && run.view.rig.target.is_3d());
+            let actions = moves.into_iter().map(ViewAction::Move).chain(coast.map(ViewAction::Coast));
+            asked.extend(actions.map(|action| aimed(Action::View(action))));
         }
     });
     asked
+}
+
+/// A flight goes on a little after its key is let go.
+fn coasting(input: &InputState) -> Option<Move> {
+    let ways = [(Key::D, Key::A, DVec3::X), (Key::E, Key::Q, DVec3::Y), (Key::W, Key::S, DVec3::Z)];
+    let is_let_go = |key: Key| f64::from(u8::from(input.key_released(key)));
+    let way: DVec3 =
+        ways.into_iter().map(|(plus, minus, way)| way * (is_let_go(plus) - is_let_go(minus))).sum();
+    (way != DVec3::ZERO).then_some(Move::Fly(way * POINTS_PER_SECOND * COASTING))
 }
 
 fn held_moves(input: &InputState, seconds: f64, in_3d: bool, at: Pos2) -> Vec<Move> {

@@ -33,7 +33,15 @@ pub(super) fn show(ui: &mut Ui, state: &State, dock: &DockLayout, focuses_find: 
                         .shortcut_text(command.key_name());
                     let is_possible = first.map_or(!command.needs_trace(), |run| {
                         let overview = &run.document.overview;
-                        (overview.calls > 0 || !command.needs_calls())
+                        let has_means = match command.action {
+                            Action::View(ViewAction::SetHeight(height)) => {
+                                height.lack(overview.has_ranks, second.is_some()).is_none()
+                            }
+                            Action::View(ViewAction::ToggleRide) => run.view.has_trail(),
+                            _ => true,
+                        };
+                        has_means
+                            && (overview.calls > 0 || !command.needs_calls())
                             && (overview.communicates || !command.needs_messages())
                     });
                     let has_its_runs = second.is_some() || !command.needs_second_run();
@@ -80,6 +88,7 @@ fn is_on(action: &Action, state: &State, dock: &DockLayout) -> bool {
         (Action::ToggleClocks, _) => state.clocks == ClockMode::Aligned,
         (Action::ToggleLink, _) => state.run(Pane::Second).is_some() && !state.link.is_unlinked,
         (Action::Toggle(tab), Some(_)) => dock.shows(*tab),
+        (Action::Tour, Some(view)) => view.playback.tour.is_some(),
         (Action::Mark(kind), Some(view)) => view.is_marking(*kind),
         (Action::View(action), Some(view)) => match action {
             ViewAction::Analyse(extent) => view.selected.focus.extent() == *extent,
@@ -88,6 +97,9 @@ fn is_on(action: &Action, state: &State, dock: &DockLayout) -> bool {
             ViewAction::ToggleFollow => view.rig.follows,
             ViewAction::ToggleFlows => view.style.shows_flows,
             ViewAction::TogglePlayback => view.playback.is_on(),
+            ViewAction::SetHeight(height) => view.style.height == *height,
+            ViewAction::TogglePlacement => view.rig.target.is_grid(),
+            ViewAction::ToggleRide => view.playback.ride.is_some(),
             ViewAction::ToggleHiding => view.search.hides,
             ViewAction::ColourBy(colouring) => view.style.colouring == *colouring,
             ViewAction::Tracks(TrackChange::Sort(sorting)) => view.layout().arrangement.sorting == *sorting,

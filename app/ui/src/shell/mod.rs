@@ -39,6 +39,8 @@ pub struct Shell {
     pub sources: Option<PathBuf>,
     /// A file is being dragged over the window.
     pub file_hovers: bool,
+    /// From 0 to 1, while a file is being saved.
+    pub saving: Option<f32>,
     focuses_find: bool,
 }
 
@@ -53,6 +55,7 @@ impl Shell {
             .show(ui, |ui| menu::show(ui, state, &self.dock, focuses_find, &mut asked));
         match Context::new(state, self.sources.as_deref(), &mut self.slots, &mut asked).zip(panels) {
             Some((mut cx, panels)) => {
+                crate::widgets::rows::use_short_names(ui.ctx(), &cx.document.overview.short_names);
                 self.dock.suit(cx.document.trace.has_timeline());
                 self.dock.offer(&cx.document.overview);
                 if cx.document.trace.has_timeline() {
@@ -68,7 +71,7 @@ impl Shell {
         }
         dialogs::show(ui, &mut self.dialog, state.run(Pane::First).is_some(), &mut asked);
         self.frame_times.show(ui.ctx(), state.settings.look, &mut asked);
-        toasts::show(ui, &mut self.notices, state.load(Pane::First), &mut asked);
+        toasts::show(ui, &mut self.notices, state.load(Pane::First), self.saving, &mut asked);
         asked
     }
 
@@ -115,6 +118,8 @@ impl Shell {
     fn back_out(&mut self, state: &State) -> Option<Action> {
         if self.dialog.take().is_some() {
             return None;
+        } else if self.saving.is_some() {
+            return Some(Action::CancelSaving);
         } else if !state.loads.is_empty() {
             return Some(Action::CancelLoad);
         } else if !std::mem::take(&mut self.notices.shown).is_empty() {

@@ -38,8 +38,14 @@ fn ask_unit(ui: &mut Ui) -> Option<TimeUnit> {
     row.inner.into_iter().flatten().next()
 }
 
-pub(super) fn show(ui: &Ui, notices: &mut Notices, load: Option<&Loading>, asked: &mut Asked) {
-    if load.is_none() && notices.shown.is_empty() {
+pub(super) fn show(
+    ui: &Ui,
+    notices: &mut Notices,
+    load: Option<&Loading>,
+    saving: Option<f32>,
+    asked: &mut Asked,
+) {
+    if load.is_none() && saving.is_none() && notices.shown.is_empty() {
         return;
     }
     let area = egui::Area::new("toasts".into())
@@ -60,11 +66,17 @@ pub(super) fn show(ui: &Ui, notices: &mut Notices, load: Option<&Loading>, asked
             });
             !(is_dismissed || is_answered)
         });
+        let bar = |ui: &mut Ui, done: f32| {
+            ui.add(ProgressBar::new(done).desired_height(6.0).fill(ui.visuals().hyperlink_color))
+        };
+        if saving.is_some_and(|done| toast(ui, RichText::new("Saving"), "Cancel", |ui| drop(bar(ui, done)))) {
+            asked.push(Action::CancelSaving);
+        }
         let Some(load) = load else { return };
         let (doing, done) = (if load.is_reload { "Reloading" } else { "Opening" }, load.progress.fraction());
         let title = RichText::new(format!("{doing} {}", load.origin.name()));
         let is_cancelled = toast(ui, title, "Cancel", |ui| {
-            ui.add(ProgressBar::new(done).desired_height(6.0).fill(ui.visuals().hyperlink_color));
+            bar(ui, done);
             ui.weak(format!("{}, {:.0}%", load.progress.stage(), 100.0 * done));
         });
         asked.extend(is_cancelled.then_some(Action::CancelLoad));

@@ -4,7 +4,8 @@ use egui::{Button, ComboBox, Label, RichText, Ui, vec2};
 use tracescape_core::text;
 use tracescape_scene::aggregation::{Aggregation, Grouping, Stack, TimeLevel};
 use tracescape_scene::colouring::Colouring;
-use tracescape_scene::view::{Preset, ViewAction};
+use tracescape_scene::relief::Height;
+use tracescape_scene::view::{Preset, ViewAction, ViewRef};
 
 use super::all_commands::panel_button;
 use crate::actions::{Action, Asked, LogicalAction, Pane, Tab};
@@ -13,13 +14,11 @@ use crate::widgets::rows::{choose, command_button, command_toggle, is_pressed};
 
 pub(super) fn show(ui: &mut Ui, run: Run, asked: &mut Asked) {
     let (view, is_logical) = (run.view, run.pane == Pane::Logical);
-    let Aggregation { time, grouping, stack } = view.aggregation();
     let readout = run.painted.map(|painted| &painted.readout);
     ui.spacing_mut().interact_size.y = 22.0;
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         let mut bar = Bar { ui, asked };
-        let menu = |salt: &str| ComboBox::from_id_salt(salt).width(70.0);
         for (title, is_3d) in [("2D", false), ("3D", true)] {
             let is_current = view.rig.target.is_3d() == is_3d;
             let button = Button::selectable(is_current, title);
@@ -43,44 +42,15 @@ pub(super) fn show(ui: &mut Ui, run: Run, asked: &mut Asked) {
             bar.toggle("Flows", view.style.shows_flows, ViewAction::ToggleFlows);
         }
 
-        bar.section("Time");
-        bar.toggle("Auto", time == TimeLevel::Auto, ViewAction::SetTime(TimeLevel::Auto));
-        bar.toggle("Raw", time == TimeLevel::Raw, ViewAction::ToggleRaw);
-        let bin = readout
-            .filter(|_| time != TimeLevel::Raw)
-            .map_or("events".to_owned(), |readout| format!("{} bins", readout.bin()));
-        bar.stepper(bin, 76.0, matches!(time, TimeLevel::Fixed(_)), [ViewAction::Finer, ViewAction::Coarser]);
-
-        bar.section("Devices");
-        let tooltip = "What one skyline stands for (G)";
-        let chosen = choose(bar.ui, menu(tooltip), tooltip, grouping, Grouping::ALL, |own| own.to_string());
-        bar.asked.extend(chosen.map(ViewAction::SetGrouping).map(Action::View));
-        bar.toggle("Isolate", view.layout().arrangement.isolated.is_some(), ViewAction::ToggleIsolation);
-
-        let hidden = view.layout().arrangement.hidden.len() as u64;
-        if hidden > 0 {
-            let button = Button::new(format!("{} hidden", text::count(hidden)));
-            panel_button(bar.ui, button, Tab::TRACKS, bar.asked);
+        if view.rig.target.is_3d() && !is_logical {
+            bar.relief(run);
         }
-
-        bar.section("Stack");
-        bar.toggle("Auto", stack == Stack::Auto, ViewAction::SetStack(Stack::Auto));
-        let depths = match stack {
-            Stack::Folded(depth) => format!("to depth {depth}"),
-            _ => "all depths".to_owned(),
-        };
-        bar.stepper(depths, 68.0, stack != Stack::Auto, [ViewAction::Fold, ViewAction::Unfold]);
-
-        bar.section("Colour");
-        let colourings = if is_logical {
-            &[Colouring::Lateness, Colouring::Differential, Colouring::Name][..]
+        // A relief has no bins, stacks or slices' colours to choose.
+        if readout.is_none_or(|readout| readout.relief.is_none()) {
+            bar.slices(run);
         } else {
-            &Colouring::ALL
-        };
-        let (tooltip, title) = ("What a slice's colour says", |own: Colouring| own.title().to_owned());
-        let chosen =
-            choose(bar.ui, menu(tooltip), tooltip, view.style.colouring, colourings.iter().copied(), title);
-        bar.asked.extend(chosen.map(ViewAction::ColourBy).map(Action::View));
+            bar.left_out(view, false);
+        }
 
         if view.rig.target.is_3d() && bar.ui.available_width() > 300.0 {
             bar.section("Camera");
@@ -102,7 +72,85 @@ struct Bar<'a> {
     asked: &'a mut Asked,
 }
 
+fn menu(salt: &str) -> ComboBox {
+    ComboBox::from_id_salt(salt).width(70.0)
+}
+
 impl Bar<'_> {
+    fn relief(&mut self, Run { view, document, .. }: Run) {
+        self.section("Height");
+        let is_possible =
+            |own: &Height| own.lack(document.overview.has_ranks, view.marking.second.is_some()).is_none();
+        let (tooltip, heights) = ("What height says (5 to 8)", Height::ALL.into_iter().filter(is_possible));
+        let chosen =
+            choose(self.ui, menu(tooltip), tooltip, view.style.height, heights, |own| own.title().to_owned());
+        self.asked.extend(chosen.map(ViewAction::SetHeight).map(Action::View));
+        self.toggle("Grid", view.rig.target.is_grid(), ViewAction::TogglePlacement);
+        command_toggle(self.ui, "Tour", view.playback.tour.is_some(), Action::Tour, self.asked);
+        if view.has_trail() {
+            self.toggle("Ride", view.playback.ride.is_some(), ViewAction::ToggleRide);
+        }
+    }
+
+    /// Says that tracks are not shown.
+    fn left_out(&mut self, view: ViewRef, offers_isolation: bool) {
+        let (is_isolated, hidden) =
+            (view.layout().arrangement.isolated.is_some(), view.layout().arrangement.hidden.len() as u64);
+        if is_isolated || offers_isolation {
+            self.toggle("Isolate", is_isolated, ViewAction::ToggleIsolation);
+        }
+        if hidden > 0 {
+            panel_button(
+                self.ui,
+                Button::new(format!("{} hidden", text::count(hidden))),
+                Tab::TRACKS,
+                self.asked,
+            );
+        }
+    }
+
+    fn slices(&mut self, Run { view, pane, painted, .. }: Run) {
+        let Aggregation { time, grouping, stack } = view.aggregation();
+        let (readout, is_logical) = (painted.map(|painted| &painted.readout), pane == Pane::Logical);
+        self.section("Time");
+        self.toggle("Auto", time == TimeLevel::Auto, ViewAction::SetTime(TimeLevel::Auto));
+        self.toggle("Raw", time == TimeLevel::Raw, ViewAction::ToggleRaw);
+        let bin = readout
+            .filter(|_| time != TimeLevel::Raw)
+            .map_or("events".to_owned(), |readout| format!("{} bins", readout.bin()));
+        self.stepper(
+            bin,
+            76.0,
+            matches!(time, TimeLevel::Fixed(_)),
+            [ViewAction::Finer, ViewAction::Coarser],
+        );
+
+        self.section("Devices");
+        let tooltip = "What one skyline stands for (G)";
+        let chosen = choose(self.ui, menu(tooltip), tooltip, grouping, Grouping::ALL, |own| own.to_string());
+        self.asked.extend(chosen.map(ViewAction::SetGrouping).map(Action::View));
+        self.left_out(view, true);
+
+        self.section("Stack");
+        self.toggle("Auto", stack == Stack::Auto, ViewAction::SetStack(Stack::Auto));
+        let depths = match stack {
+            Stack::Folded(depth) => format!("to depth {depth}"),
+            _ => "all depths".to_owned(),
+        };
+        self.stepper(depths, 68.0, stack != Stack::Auto, [ViewAction::Fold, ViewAction::Unfold]);
+
+        self.section("Colour");
+        let colourings = if is_logical {
+            &[Colouring::Lateness, Colouring::Differential, Colouring::Name][..]
+        } else {
+            &Colouring::ALL
+        };
+        let (tooltip, title) = ("What a slice's colour says", |own: Colouring| own.title().to_owned());
+        let chosen =
+            choose(self.ui, menu(tooltip), tooltip, view.style.colouring, colourings.iter().copied(), title);
+        self.asked.extend(chosen.map(ViewAction::ColourBy).map(Action::View));
+    }
+
     fn divide(&mut self) {
         self.ui.add(egui::Separator::default().spacing(14.0));
     }

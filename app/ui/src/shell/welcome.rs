@@ -1,6 +1,8 @@
 //! What the window shows with no trace: a place to drop one.
 
-use egui::{Align, Button, Layout, Rect, RichText, Shape, Stroke, Ui, UiBuilder, pos2, vec2};
+use egui::text::LayoutJob;
+use egui::{Align, Button, Layout, Rect, RichText, Shape, Stroke, TextFormat, Ui, UiBuilder, pos2, vec2};
+use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_common::settings::Settings;
 use tracescape_common::theme::Look;
@@ -9,6 +11,9 @@ use tracescape_scene::fonts::{medium, regular};
 use super::menu;
 use crate::actions::{Action, Asked, Wanted};
 use crate::widgets::rows::command_button;
+
+const GAP: f32 = 12.0;
+const DEMO_HEIGHT: f32 = 84.0;
 
 /// A small skyline: each box's depth, its left and right in hundredths, and the name that colours it.
 const EMBLEM: [(f32, f32, f32, &str); 7] = [
@@ -26,8 +31,8 @@ pub(super) fn show(ui: &mut Ui, settings: &Settings, file_hovers: bool, asked: &
     ui.painter().rect_filled(room, 0.0, theme.ground.0);
     let recent_height =
         if settings.recent.is_empty() { 0.0 } else { 50.0 + 26.0 * settings.recent.len() as f32 };
-    let top = (room.center().y - (340.0 + recent_height) / 2.0).max(room.top() + 12.0);
-    let target = Rect::from_min_size(pos2(room.center().x - 290.0, top), vec2(580.0, 340.0));
+    let top = (room.center().y - (310.0 + GAP + DEMO_HEIGHT + recent_height) / 2.0).max(room.top() + 12.0);
+    let target = Rect::from_min_size(pos2(room.center().x - 330.0, top), vec2(660.0, 310.0));
 
     let ink = if file_hovers { theme.accent.0 } else { theme.raised.0.lerp_to_gamma(theme.text.0, 0.15) };
     let corners = [target.min, target.right_top(), target.max, target.left_bottom(), target.min];
@@ -44,22 +49,45 @@ pub(super) fn show(ui: &mut Ui, settings: &Settings, file_hovers: bool, asked: &
         ui.weak("Chrome JSON, Perfetto, Nsight SQLite, OTF2, Paje, Projections, TAU, SkePU, Parquet, CSV.");
         ui.weak("Plain, gzip or zstd. Several files, a folder of ranks, zip or tar open as one.");
         ui.add_space(20.0);
-        ui.allocate_ui_with_layout(vec2(306.0, 32.0), Layout::left_to_right(Align::Center), |ui| {
-            let button = |title: &str| {
-                Button::new(RichText::new(title).font(regular(14.0))).min_size(vec2(150.0, 32.0))
-            };
-            ui.with_layout(Layout::left_to_right(Align::Center).with_main_align(Align::Center), |ui| {
-                command_button(ui, button("Open files…"), Action::Choose(Wanted::Files), asked);
-                let demo = button("Explore the demo").selected(true);
-                command_button(ui, demo, Action::Open(Origin::Demo), asked);
-            });
-        });
+        let open = Button::new(RichText::new("Open files…").font(regular(14.0))).min_size(vec2(150.0, 32.0));
+        command_button(ui, open, Action::Choose(Wanted::Files), asked);
+        for (nth, demo) in Demo::ALL.into_iter().enumerate() {
+            let width = (target.width() - 2.0 * GAP) / 3.0;
+            let corner = target.left_bottom() + vec2(nth as f32 * (width + GAP), GAP);
+            offer(ui, demo, Rect::from_min_size(corner, vec2(width, DEMO_HEIGHT)), asked);
+        }
         if !settings.recent.is_empty() {
-            ui.add_space((target.bottom() + 24.0 - ui.cursor().top()).max(0.0));
+            ui.add_space((target.bottom() + GAP + DEMO_HEIGHT + 20.0 - ui.cursor().top()).max(0.0));
             ui.weak("Recent");
             menu::recent(ui, settings, asked);
         }
     });
+}
+
+fn offer(ui: &mut Ui, demo: Demo, rect: Rect, asked: &mut Asked) {
+    let (title, story) = match demo {
+        Demo::Mpi => ("MPI on 1,024 ranks", "Simulated: 10 million events, a slow region and a stall."),
+        Demo::Training => {
+            ("Training on 64 GPUs", "Simulated. One GPU slows down, and one data loader stalls.")
+        }
+        Demo::Cnn => ("A skeleton CNN", "Recorded on the CPU and a GPU, with calls that could be fused."),
+    };
+    let mut words = LayoutJob::default();
+    words.append(
+        &format!("{title}\n"),
+        0.0,
+        TextFormat {
+            line_height: Some(22.0),
+            ..TextFormat::simple(medium(14.0), ui.visuals().strong_text_color())
+        },
+    );
+    words.append(story, 0.0, TextFormat::simple(regular(12.0), ui.visuals().weak_text_color()));
+    ui.spacing_mut().button_padding = vec2(12.0, 6.0);
+    let action = Action::Open(Origin::Demo(demo));
+    if ui.put(rect, Button::new(words).wrap()).on_hover_text(action.tooltip()).clicked() {
+        asked.push(action);
+    }
+    ui.spacing_mut().button_padding = ui.ctx().global_style().spacing.button_padding;
 }
 
 fn emblem(ui: &Ui, bottom_left: egui::Pos2, look: Look) {

@@ -91,7 +91,7 @@ struct Viewport {
 impl Viewport {
     fn new(pane: Pane, trace: Trace) -> Self {
         let (look, progress) = (Look::default(), &Progress::default());
-        let document = Document::new(Origin::Demo, trace, progress).unwrap();
+        let document = Document::new(Origin::Demo(Default::default()), trace, progress).unwrap();
         let (view, styled) = (
             View::new(document.trace.clone(), look, Room::default()),
             Styled::new(&GPU, &document.trace, look, progress).unwrap(),

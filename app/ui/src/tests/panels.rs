@@ -199,7 +199,7 @@ fn a_box_of_the_dataflow_leads_to_its_call_and_the_graph_is_exported() {
     let Some(Action::Choose(Wanted::Export(export))) = window.0.state().sent.last() else {
         panic!("no export")
     };
-    (export.write)(&folder.path().join("graph.dot")).unwrap();
+    (export.write)(&folder.path().join("graph.dot"), &Default::default()).unwrap();
     assert!(std::fs::read_to_string(folder.path().join("graph.dot")).unwrap().contains("square"));
 }
 

@@ -120,7 +120,7 @@ pub fn longest_call_button(ui: &mut Ui, calls: &Calls, cx: &mut Context) {
 /// On one line that starts at `left`. A name that is too long loses its namespaces, and then its end.
 pub fn write_name(painter: &Painter, left: Pos2, width: f32, name: &str, font: FontId, ink: Color32) {
     let lay_out = |words: &str| elided(painter, words, font.clone(), ink, width);
-    let name = text::short_name(name);
+    let name = super::rows::short(painter.ctx(), name);
     let whole = lay_out(&name);
     let galley =
         text::unqualified(&name).filter(|_| whole.elided).map_or(whole, |rest| lay_out(&format!("…{rest}")));

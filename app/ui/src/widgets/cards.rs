@@ -1,20 +1,28 @@
 //! A finding as a card, in the details and in the Findings panel.
 
 use egui::text::LayoutJob;
-use egui::{Color32, CursorIcon, Frame, Response, RichText, Sense, Shape, TextFormat, Ui, UiBuilder};
+use egui::{
+    Align, Button, Color32, CursorIcon, Frame, Layout, Response, RichText, Sense, Shape, TextFormat, Ui,
+    UiBuilder,
+};
 use tracescape_analysis::dataflow::Finding;
-use tracescape_common::theme::Look;
 use tracescape_core::{Nanos, text};
 use tracescape_scene::fonts::{medium, regular};
+use tracescape_scene::view::{Sight, ViewAction, spoken_name};
 
-use super::rows::{is_clicked, named_row};
+use super::rows::{is_clicked, is_pressed, named_row};
 use crate::actions::{Action, Asked};
-
-/// A longer name in a sentence loses its namespaces.
-const LONGEST_QUALIFIED: usize = 40;
+use crate::context::Run;
 
 /// If it `is_full`, with its evidence, its advice and the names that its time went to.
-pub fn card(ui: &mut Ui, finding: &Finding, is_full: bool, look: Look, asked: &mut Asked) {
+pub fn card(
+    ui: &mut Ui,
+    finding: &Finding,
+    is_full: bool,
+    Run { view, document, .. }: Run,
+    asked: &mut Asked,
+) {
+    let look = view.look();
     let card = ui.scope_builder(UiBuilder::new().sense(Sense::CLICK), |ui| {
         let is_pointed = ui.response().hovered();
         let fill = if is_pointed { look.theme().raised.0 } else { ui.visuals().faint_bg_color };
@@ -22,9 +30,15 @@ pub fn card(ui: &mut Ui, finding: &Finding, is_full: bool, look: Look, asked: &m
             ui.style_mut().interaction.selectable_labels = false;
             ui.spacing_mut().item_spacing.y = 3.0;
             ui.set_width(ui.available_width());
-            let kind = finding.kind.replace('-', " ").replace("gpu", "GPU");
-            let head = format!("{kind} · {}", text::time(finding.cost_ns));
-            ui.label(RichText::new(head).font(medium(12.0)).color(ui.visuals().warn_fg_color));
+            ui.horizontal(|ui| {
+                ui.label(RichText::new(finding.title()).font(medium(12.0)).color(ui.visuals().warn_fg_color));
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    if is_pressed(ui, Button::new("Show me").small(), "Fly there in 3D") {
+                        let sight = Sight::of(finding, &document.trace, &document.overview);
+                        asked.push(Action::View(ViewAction::Show(sight.into())));
+                    }
+                });
+            });
             ui.label(with_names(ui, &format!("{}.", finding.text)));
             for (title, words) in [("Evidence", finding.evidence.as_str()), ("To try", finding.advice)] {
                 if is_full && !words.is_empty() {
@@ -78,9 +92,11 @@ fn with_names(ui: &Ui, sentence: &str) -> LayoutJob {
             let ink = ui.visuals().text_color().gamma_multiply(0.8);
             job.append(part, 0.0, TextFormat::simple(regular(12.5), ink));
         } else {
-            let name = text::short_name(part);
-            let name = text::unqualified(&name).filter(|_| name.len() > LONGEST_QUALIFIED).unwrap_or(&name);
-            job.append(name, 0.0, TextFormat::simple(medium(12.5), ui.visuals().strong_text_color()));
+            job.append(
+                &spoken_name(part),
+                0.0,
+                TextFormat::simple(medium(12.5), ui.visuals().strong_text_color()),
+            );
         }
     }
     job

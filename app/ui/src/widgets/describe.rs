@@ -147,7 +147,7 @@ fn distance(ui: &mut Ui, view: ViewRef, other: &Selection) {
 
 fn slice(ui: &mut Ui, view: ViewRef, id: SliceId) {
     let (trace, slice) = (view.trace(), view.trace().slice(id));
-    heading(ui, Some(colour(view, slice.label)), &text::short_name(trace.name(slice.label)));
+    heading(ui, Some(colour(view, slice.label)), &super::rows::short(ui.ctx(), trace.name(slice.label)));
     if id.layer != Layer::Instants {
         let length = text::exact(slice.duration(), 1);
         fact(ui, "Duration", if slice.unfinished { format!("unfinished after {length}") } else { length });

@@ -6,6 +6,7 @@ use egui::{
     Align, Area, Button, Color32, ComboBox, CursorIcon, FontId, Galley, Id, Label, Layout, Order, Painter,
     Response, RichText, Sense, Ui, WidgetText, vec2,
 };
+use tracescape_analysis::short_names::ShortNames;
 use tracescape_core::text;
 use tracescape_scene::fonts::medium;
 
@@ -14,6 +15,15 @@ use crate::actions::{Action, Asked};
 /// A longer name in a list loses its namespaces.
 const LONGEST_QUALIFIED: usize = 30;
 const KEY_WIDTH: f32 = 74.0;
+
+/// Has every widget tell this trace's names apart.
+pub fn use_short_names(context: &egui::Context, names: &Arc<ShortNames>) {
+    context.data_mut(|data| data.insert_temp(Id::NULL, names.clone()));
+}
+
+pub fn short(context: &egui::Context, name: &str) -> String {
+    context.data(|data| data.get_temp::<Arc<ShortNames>>(Id::NULL)).unwrap_or_default().get(name)
+}
 
 pub fn swatch(ui: &mut Ui, colour: Color32) {
     let (rect, _) = ui.allocate_exact_size(vec2(10.0, 16.0), Sense::hover());
@@ -45,7 +55,7 @@ pub fn fact_with(ui: &mut Ui, key_width: f32, key: &str, value: String) {
 
 /// A swatch and a name, with figures on the right.
 pub fn named_row(ui: &mut Ui, colour: Color32, name: &str, figures: String) -> egui::Response {
-    let name = text::short_name(name);
+    let name = short(ui.ctx(), name);
     let name = text::unqualified(&name)
         .filter(|_| name.len() > LONGEST_QUALIFIED)
         .map_or(name.clone(), |rest| format!("…{rest}"));

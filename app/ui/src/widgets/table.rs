@@ -60,7 +60,7 @@ impl Table {
         }
         if ui.button("Export…").on_hover_text("Save the table as a CSV file").clicked() {
             let (order, sheet) = (self.order(sheet), sheet.clone());
-            cx.asked.push(Action::export("Export as CSV", file_name, move |path| {
+            cx.asked.push(Action::export("Export as CSV", file_name, move |path, _| {
                 Ok(tracescape_core::write_whole(path, |out| sheet.write_csv(order.iter().copied(), out))?)
             }));
         }
@@ -135,7 +135,10 @@ impl Table {
                                 if let Value::Name(name) = value {
                                     swatch(ui, look.colour_of(name));
                                 }
-                                ui.add(Label::new(value.text()).truncate().show_tooltip_when_elided(false));
+                                let words = value
+                                    .name()
+                                    .map_or_else(|| value.text(), |name| super::rows::short(ui.ctx(), name));
+                                ui.add(Label::new(words).truncate().show_tooltip_when_elided(false));
                             });
                         });
                     }

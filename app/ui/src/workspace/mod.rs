@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
+use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_core::{Nanos, TrackId, text, text_file};
 use tracescape_scene::aggregation::{Grouping, Stack, TimeLevel};
 use tracescape_scene::arrangement::{Arrangement, Sorting, tracks_at};
 use tracescape_scene::camera::{Camera, Moment};
 use tracescape_scene::colouring::Colouring;
+use tracescape_scene::relief::Height;
 use tracescape_scene::view::{Bookmark, Places, ViewAction, ViewMut, ViewRef};
 use tracescape_shaders::MAX_LEVEL;
 
@@ -27,8 +29,9 @@ const LARGEST_FILE: u64 = 64 << 20;
 #[serde(default, deny_unknown_fields)]
 pub struct Workspace {
     version: u32,
-    /// None stands for the demo. Those beside the workspace are named from its folder.
+    /// None stands for `demo`. Those beside the workspace are named from its folder.
     pub files: Vec<PathBuf>,
+    demo: Demo,
     pub compared_with: Vec<PathBuf>,
     pub views: Vec<PathBuf>,
     camera: Option<Stand>,
@@ -36,6 +39,9 @@ pub struct Workspace {
     spotlight: String,
     hides: bool,
     colouring: Colouring,
+    /// None is the stack.
+    height: Option<Height>,
+    playhead_ns: Option<Nanos>,
     flows: bool,
     bins: TimeLevel,
     grouping: Grouping,
@@ -64,6 +70,9 @@ struct Stand {
     spacing: f64,
     /// The slot and height of the focus, and its place on the screen.
     focus: (f64, f64, f64, f64),
+    /// Set if the floor is the grid: how far across that the focus is.
+    #[serde(default)]
+    grid: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,6 +96,7 @@ impl From<Camera> for Stand {
             zoom: camera.zoom,
             spacing: camera.spacing,
             focus: (camera.slot, camera.height, camera.shift.x, camera.shift.y),
+            grid: camera.is_grid().then_some(camera.across),
         }
     }
 }
@@ -109,6 +119,9 @@ impl From<Stand> for Camera {
             height: bounded(stand.focus.1),
             spacing: within(stand.spacing, 0.25, 8.0),
             shift: DVec2::new(within(stand.focus.2, -2.0, 2.0), within(stand.focus.3, -2.0, 2.0)),
+            relief: 0.0,
+            grid: f64::from(u8::from(stand.grid.is_some())),
+            across: stand.grid.map_or(0.0, |across| within(across, -0.5, 0.5)),
         }
     }
 }
@@ -135,6 +148,7 @@ impl Workspace {
         Self {
             version: VERSION,
             files: origin.files().to_vec(),
+            demo: if let Origin::Demo(demo) = origin { *demo } else { Demo::default() },
             compared_with: second.map(Origin::files).unwrap_or_default().to_vec(),
             views,
             camera: Some(view.rig.target.into()),
@@ -142,6 +156,8 @@ impl Workspace {
             spotlight: view.search.spotlight.clone(),
             hides: view.search.hides,
             colouring: view.style.colouring,
+            height: Some(view.style.height),
+            playhead_ns: view.playback.playhead.map(|moment| moment.nanos),
             flows: view.style.shows_flows,
             bins: view.style.time_level,
             grouping: arrangement.grouping,
@@ -156,7 +172,7 @@ impl Workspace {
     }
 
     pub fn origin(&self) -> Origin {
-        if self.files.is_empty() { Origin::Demo } else { Origin::Files(self.files.clone()) }
+        if self.files.is_empty() { Origin::Demo(self.demo) } else { Origin::Files(self.files.clone()) }
     }
 
     /// Gives a warning if the trace lacks any of its tracks.
@@ -182,6 +198,8 @@ impl Workspace {
         view.apply(ViewAction::Spotlight(self.spotlight.clone()));
         (view.search.hides, view.style.colouring, view.style.shows_flows) =
             (self.hides, self.colouring, self.flows);
+        view.style.height = self.height.unwrap_or(Height::Stack);
+        view.playback.playhead = self.playhead_ns.map(|at| Moment::at(at.clamp(0, trace.duration())));
         view.style.time_level = match self.bins {
             TimeLevel::Fixed(level) => TimeLevel::Fixed(level.min(MAX_LEVEL)),
             other => other,

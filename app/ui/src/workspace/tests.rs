@@ -1,8 +1,10 @@
+use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_common::theme::Look;
 use tracescape_core::TrackId;
 use tracescape_scene::projection::Room;
-use tracescape_scene::view::View;
+use tracescape_scene::relief::Height;
+use tracescape_scene::view::{View, ViewAction};
 
 use super::Workspace;
 use crate::actions::Tab;
@@ -43,7 +45,7 @@ fn the_golden_workspace_opens_whole_however_an_editor_saved_it() {
         Workspace::of(&golden.origin(), Some(&second), golden.views.clone(), view.read(), &dock_layout)
             .save(&path)
             .unwrap();
-        assert_eq!(Workspace::load(&path).unwrap(), golden);
+        assert_eq!(Workspace::load(&path).unwrap(), Workspace { height: Some(Height::Stack), ..golden });
         assert!(std::fs::read_to_string(&path).unwrap().contains(r#"files: ["run a.json"]"#));
     }
 }
@@ -80,4 +82,26 @@ fn a_bad_workspace_is_refused_with_its_cause_and_an_odd_one_is_survived() {
     }
     let warning = load("thread 2", "gone").unwrap().apply(&mut view().edit(), &mut DockLayout::default());
     assert_eq!(warning.unwrap(), "The trace lacks 1 track that it names.");
+}
+
+#[test]
+fn the_demo_the_height_the_grid_and_the_playhead_are_kept_and_an_older_workspace_keeps_its_stacks() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut saved, mut opened) = (folder.path().join("w.ron"), view(), view());
+    let actions =
+        [ViewAction::SetHeight(Height::Wait), ViewAction::TogglePlacement, ViewAction::PlacePlayhead(400)];
+    actions.into_iter().for_each(|action| saved.edit().apply(action));
+    let demo = Origin::Demo(Demo::Training);
+    Workspace::of(&demo, None, Vec::new(), saved.read(), &DockLayout::default()).save(&path).unwrap();
+    let workspace = Workspace::load(&path).unwrap();
+    workspace.apply(&mut opened.edit(), &mut DockLayout::default());
+    assert_eq!(
+        (workspace.origin(), opened.style.height, opened.read().playhead()),
+        (demo, Height::Wait, 400)
+    );
+    assert!(opened.rig.camera.is_grid() && opened.rig.camera.zoom == saved.rig.target.zoom);
+
+    std::fs::write(&path, VERSION_1).unwrap();
+    Workspace::load(&path).unwrap().apply(&mut opened.edit(), &mut DockLayout::default());
+    assert!(opened.style.height == Height::Stack && !opened.rig.camera.is_grid());
 }

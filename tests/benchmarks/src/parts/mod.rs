@@ -8,6 +8,7 @@ mod idle;
 mod import;
 mod lengths;
 mod otf2;
+mod relief;
 mod steps;
 mod tracks;
 mod workbench;
@@ -40,6 +41,8 @@ pub enum Part {
     Workbench,
     /// Logical time, of 32,768 ranks
     Steps,
+    /// The terrain and the grid, by ranks and by length, and 10^7 flows
+    Relief,
     /// The flight and the workbench on a hardware GPU
     Gpu,
 }
@@ -64,6 +67,7 @@ impl Part {
             Self::Dataflow => dataflow::measure(setup),
             Self::Workbench => workbench::measure(setup),
             Self::Steps => steps::measure(setup),
+            Self::Relief => relief::measure(setup),
             Self::Gpu => gpu::measure(setup),
             Self::Idle => idle::measure(setup),
         }

@@ -34,10 +34,7 @@ pub(super) fn findings(ui: &mut Ui, run: Run, asked: &mut Asked) {
             if findings.is_empty() {
                 ui.weak("Nothing stands out.");
             }
-            findings
-                .iter()
-                .take(MAX_CARDS)
-                .for_each(|finding| card(ui, finding, false, run.view.look(), asked));
+            findings.iter().take(MAX_CARDS).for_each(|finding| card(ui, finding, false, run, asked));
             if !findings.is_empty() {
                 more = "Evidence, and what to try".to_owned();
             }

@@ -4,6 +4,7 @@ use egui::{
     Color32, CursorIcon, Event, MouseWheelUnit, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui, Vec2,
     vec2,
 };
+use tracescape_core::Nanos;
 use tracescape_scene::layers::{Pick, outline};
 use tracescape_scene::painter::Painted;
 use tracescape_scene::picking::Target;
@@ -13,6 +14,7 @@ use tracescape_scene::view::{Move, PlaceAction, ViewAction};
 use tracescape_shaders::Tracks;
 
 use crate::actions::{Action, Asked, Pane};
+use crate::commands::ZOOM_WHEEL;
 use crate::context::{Context, Run};
 use crate::widgets::describe::{self, RangeCount};
 use crate::widgets::rows::tooltip_area;
@@ -22,11 +24,16 @@ const POINTS_PER_NOTCH: f32 = 60.0;
 /// The natural logarithm of the zoom for each point that the wheel turns.
 const ZOOM_PER_POINT: f64 = 0.005;
 
+/// In points a second.
+const LEAST_FLING: f32 = 150.0;
+const FASTEST_FLING: f32 = 900.0;
+
 /// Where the left button went down, which decides what its drag does.
 #[derive(Clone, Copy)]
 enum Grip {
     Minimap(Rect),
-    Time(i64),
+    Scrubber(Rect, [Nanos; 2]),
+    Time(Nanos),
 }
 
 pub(super) fn show(ui: &mut Ui, run: Run, count: &mut RangeCount, cx: &mut Context) {
@@ -66,6 +73,17 @@ pub(super) fn show(ui: &mut Ui, run: Run, count: &mut RangeCount, cx: &mut Conte
                     ui.data_mut(|data| data.insert_temp(response.id, tracks));
                 }
                 actions.extend(control(&response, &tip).then_some(action));
+            }
+            Some(Pick::Scrubber(bar, time)) => {
+                let tip =
+                    format!("Click or drag to move the playhead. {ZOOM_WHEEL} shows more or less time.");
+                actions.extend(control(&response, &tip).then(|| scrub(bar, [time.start, time.end], at)));
+            }
+            Some(Pick::Reading { words, selection }) => {
+                if view.is_still() {
+                    tooltip(&response, |ui| drop(ui.add(egui::Label::new(words).extend())));
+                }
+                actions.extend(click(&response, Some(selection)));
             }
             Some(Pick::Data(target)) => {
                 // A tooltip that changes with every frame of a move cannot be read.
@@ -116,6 +134,7 @@ fn drag(response: &Response, origin: Vec2, run: Run, painted: &Painted) -> Optio
         if response.drag_started() {
             let grip = match run.layers.pick(pressed_at, run.view, &painted.visible) {
                 Some(Pick::Map(map)) => Grip::Minimap(map),
+                Some(Pick::Scrubber(bar, time)) => Grip::Scrubber(bar, [time.start, time.end]),
                 _ => Grip::Time(time_at(pressed_at)),
             };
             data.insert_temp(response.id, grip);
@@ -126,8 +145,16 @@ fn drag(response: &Response, origin: Vec2, run: Run, painted: &Painted) -> Optio
     let by =
         if response.drag_started() { at - pressed_at } else { context.input(|input| input.pointer.delta()) };
     let is_dragged = |button: PointerButton| response.dragged_by(button) || response.drag_stopped_by(button);
+    // Let go in mid-move, the 3D camera goes on at that speed.
+    let speed = context.input(|input| input.pointer.velocity());
+    let coasts = response.drag_stopped()
+        && in_3d
+        && matches!(grip, Some(Grip::Time(_)))
+        && speed.length() > LEAST_FLING;
+    let by = if coasts { speed.normalized() * speed.length().min(FASTEST_FLING) } else { by };
     let movement = match (grip, is_dragged(PointerButton::Primary), in_3d) {
         _ if by == Vec2::ZERO => return None,
+        (Some(Grip::Scrubber(bar, time)), true, _) => return Some(scrub(bar, time, at)),
         (Some(Grip::Minimap(map)), true, _) => jump(map, at),
         (_, true, _) if context.input(|input| input.modifiers.shift) => Move::Pan(by),
         (Some(Grip::Time(from)), true, false) => {
@@ -139,7 +166,12 @@ fn drag(response: &Response, origin: Vec2, run: Run, painted: &Painted) -> Optio
         (_, false, _) => Move::Pan(by),
     };
     context.set_cursor_icon(CursorIcon::Grabbing);
-    Some(ViewAction::Move(movement))
+    Some(if coasts { ViewAction::Coast(movement) } else { ViewAction::Move(movement) })
+}
+
+fn scrub(bar: Rect, [start, end]: [Nanos; 2], at: Pos2) -> ViewAction {
+    let share = f64::from((at.x - bar.left()) / bar.width()).clamp(0.0, 0.9999);
+    ViewAction::PlacePlayhead(start + (share * (end - start) as f64) as Nanos)
 }
 
 fn jump(map: Rect, at: Pos2) -> Move {
