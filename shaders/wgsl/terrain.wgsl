@@ -1,6 +1,7 @@
 // Draws the terrain, an instance for a few cells between two of its lines. Mirrors draw/terrain.rs.
 
 const NO_SLOT = 0xffffffffu;
+const RIM = 1u;
 const SUN = vec3(-0.42, 0.78, 0.46);
 
 struct Scale {
@@ -51,10 +52,13 @@ fn vertex(swath: Swath, @builtin(vertex_index) vertex: u32) -> Ground {
     let cell = clamp(edge, swath.cells.x, swath.cells.y);
     let is_skirt = swath.slots == vec2(NO_SLOT);
     let slots = select(swath.slots, swath.slots.yx, is_skirt);
-    let own = select(slots.x, slots.y, is_front);
+    // A rim is level with its first line.
+    let is_rim = (swath.style & RIM) != 0u;
+    let is_second = is_front & !is_rim;
+    let own = select(slots.x, slots.y, is_second);
     let pair = vec2(value_at(own, floor(cell)), value_at(own, floor(cell) + 1.0));
     let value = mix(pair.x, pair.y, fract(cell));
-    let beside = value_at(select(slots.y, slots.x, is_front), floor(cell));
+    let beside = value_at(select(slots.y, slots.x, is_second), floor(cell));
     let other = height_of(beside);
 
     // Past the terrain's ends, a skirt falls to the floor.
@@ -64,12 +68,12 @@ fn vertex(swath: Swath, @builtin(vertex_index) vertex: u32) -> Ground {
     let x = select(swath.x.x + (cell - swath.cells.x) * width, swath.x.y, cell == swath.cells.y);
     let position = view.clip_from_scene * vec4(x, select(height_of(value), view.floor, is_foot), pick(swath.z, is_front), 1.0);
 
-    let rises = vec2(height_of(pair.y) - height_of(pair.x), (other - height_of(pair.x)) * select(1.0, -1.0, is_front));
+    let rises = vec2(height_of(pair.y) - height_of(pair.x), (other - height_of(pair.x)) * select(select(1.0, -1.0, is_front), 0.0, is_rim));
     let normal = normalize(vec3(-rises.x / width, 1.0, -rises.y / max(swath.z.y - swath.z.x, 1e-3)));
     // Level ground has the colour of the scale.
     let light = select(0.66 + 0.34 * dot(normal, SUN) / SUN.y, 0.62, any(is_skirt));
     // A narrow trench hides its own floor, so its walls take on that colour.
-    let told = mix(value, beside, select(0.0, 0.8, (beside < value) & (scale.usual - beside > 2.0 * abs(value - scale.usual))));
+    let told = mix(value, beside, select(0.0, 0.95, (beside < value) & (scale.usual - beside > 2.0 * abs(value - scale.usual))));
     let shade = (told - scale.usual) / pick(scale.reach, told > scale.usual);
     let shown = select(shade, max(shade, scale.least_shade), (value > 0.0) & (scale.usual == 0.0));
     // What is unusual glows, or a thin ridge would be lost in its own shade.

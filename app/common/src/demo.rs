@@ -4,8 +4,6 @@ use serde::{Deserialize, Serialize};
 use tracescape_core::{Error, Progress, Trace};
 use tracescape_formats::{Halo, Training};
 
-use crate::origin::Preview;
-
 const SIDE: u32 = 32;
 /// It puts the stall where its wave has room.
 const SEED: u64 = 1;
@@ -32,7 +30,7 @@ impl Demo {
         ["simulated MPI run", "simulated training", "demo: CNN training"][self as usize]
     }
 
-    pub fn read(self, preview: Preview<Trace>, progress: &Progress) -> Result<Trace, Error> {
+    pub fn read(self, preview: Option<&(dyn Fn(Trace) + Sync)>, progress: &Progress) -> Result<Trace, Error> {
         match self {
             Self::Mpi => {
                 let mut solver = Halo::new(SIDE * SIDE, ITERATIONS, SEED);

@@ -55,7 +55,9 @@ fn describe(seen: &SeenRelief) -> String {
     let all = text::counted(seen.relief().shown.len() as u64, seen.relief().noun());
     match (seen.most_merged(), if seen.rows.is_empty() { "column" } else { "row" }) {
         (..=1, _) => all,
-        (most, part) => format!("{all}, each {part} the oddest of up to {}", text::count(most as u64)),
+        (most, part) => {
+            format!("{all}, each {part} the farthest from the median of up to {}", text::count(most as u64))
+        }
     }
 }
 

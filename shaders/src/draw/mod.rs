@@ -3,6 +3,7 @@
 //! The target holds gamma-encoded colour and blends in that space, so a cell that is 10% busy
 //! gets a tenth of the perceived contrast.
 
+mod axis;
 mod frame;
 mod mesh;
 mod pipelines;
@@ -15,7 +16,8 @@ use glam::{Mat3, Vec3};
 use tracescape_core::paging::Fetcher;
 use wgpu::{BindingResource, Buffer, BufferUsages, IndexFormat, RenderPass};
 
-pub use frame::{Drawn, Frame, LaneView, Ribbon, Solid, TimeAxis, Veil};
+pub use axis::TimeAxis;
+pub use frame::{Drawn, Frame, LaneView, Ribbon, Solid, Veil};
 pub use mesh::{Mesh, MeshVertex};
 pub use terrain::{Terrain, TerrainRow, TerrainScale};
 

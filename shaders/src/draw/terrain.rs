@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::FloatExt;
 use tracescape_core::Nanos;
 
-use super::TimeAxis;
+use super::axis::TimeAxis;
 use crate::layout::{BEGINS, ENDS, unit_colour};
 use crate::tiles::TileCache;
 use crate::{Band, Patch};
@@ -14,6 +14,7 @@ use crate::{Band, Patch};
 /// The cells of one instance.
 pub(super) const SWATH_CELLS: u32 = 16;
 const NO_SLOT: u32 = u32::MAX;
+const RIM: u32 = 1;
 
 /// A band, and where it lies. One that has no width is a crest between its neighbours.
 #[derive(Clone, Debug)]
@@ -103,23 +104,38 @@ impl Terrain {
                 );
             }
             let (Some(&back), Some(&front)) = (lines.first(), lines.last()) else { continue };
+            // A low band at the edge would be hidden behind its neighbour, which so gets a rim of its colour.
+            let mut rims = Vec::new();
+            for _ in 0..2 {
+                let (edge, at) = (lines[0], lines.iter().take_while(|line| line.1 == lines[0].1).count());
+                if let [inner, next, _, _, _, ..] = lines[at..] {
+                    let end = (inner.0.midpoint(next.0), inner.1, inner.2);
+                    rims.push(([inner, (end.0, edge.1, end.2)], RIM));
+                    lines.insert(at + 1, end);
+                }
+                lines.reverse();
+            }
             lines.insert(0, (back.0, NO_SLOT, back.2));
             lines.push((front.0, NO_SLOT, front.2));
-            for &[a, b] in lines.array_windows().filter(|[a, b]| (a.1, b.1) != (NO_SLOT, NO_SLOT)) {
+            let is_rim = |z: [f32; 2]| rims.iter().any(|([a, b], _)| [a.0.min(b.0), a.0.max(b.0)] == z);
+            let plain = lines
+                .array_windows()
+                .filter(|[a, b]| (a.1, b.1) != (NO_SLOT, NO_SLOT) && !is_rim([a.0, b.0]));
+            for ([a, b], rim) in plain.map(|&pair| (pair, 0)).chain(rims.iter().copied()) {
                 let shown = [
                     cell_at(a.2.start.min(b.2.start)).max(cells[0]),
                     cell_at(a.2.end.max(b.2.end)).min(cells[1]),
                 ];
                 let firsts = ((shown[0] as i32 / step - 1) * step..shown[1].ceil() as i32 + step)
                     .step_by(step as usize * SWATH_CELLS as usize);
-                let (x, z, slots) = (x.map(|x| x as f32), [a.0, b.0], [a.1, b.1]);
+                let (x, z, slots) = (x.map(|x| x as f32), [a.0.min(b.0), a.0.max(b.0)], [a.1, b.1]);
                 swaths.extend(firsts.map(|first| Swath {
                     x,
                     cells,
                     z,
                     slots,
                     edges: [first as f32, step as f32],
-                    style,
+                    style: style | rim,
                 }));
             }
         }

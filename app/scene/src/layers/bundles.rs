@@ -8,8 +8,9 @@ use tracescape_common::memo::Memo;
 use tracescape_core::Nanos;
 
 use super::canvas::{Canvas, Stage};
-use super::flows::{Ribbon, ends, width_for};
+use super::flows::ends;
 use super::layer::SceneLayer;
+use super::ribbon::{Ribbon, width_for};
 use crate::readout::Readout;
 
 /// Flows are bundled in squares of 2^this points or more.

@@ -10,7 +10,7 @@ use tracescape_common::theme::{Theme, rgb};
 use tracescape_core::{Trace, text};
 use tracescape_shaders::{LaneView, Solid, Terrain, Veil};
 
-use super::flows::Ribbon;
+use super::ribbon::Ribbon;
 use crate::document::Document;
 use crate::fonts;
 use crate::projection::{Bounds, Projection};

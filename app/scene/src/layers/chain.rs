@@ -7,9 +7,10 @@ use tracescape_analysis::causes::Origin;
 use tracescape_core::{Nanos, SliceId};
 
 use super::canvas::Canvas;
-use super::flows::{Ribbon, edge, ends};
+use super::flows::{edge, ends};
 use super::layer::SceneLayer;
 use super::marks::point_at;
+use super::ribbon::Ribbon;
 use crate::view::Culprit;
 
 const MAX_LINKS: usize = 512;

@@ -9,8 +9,8 @@ use tracescape_core::model::internals;
 use tracescape_core::{Error, Nanos, Progress};
 
 use super::canvas::{Canvas, Stage};
-use super::flows::{Ribbon, width_for};
 use super::layer::SceneLayer;
+use super::ribbon::{Ribbon, width_for};
 use crate::readout::Readout;
 use crate::relief::Relief;
 
@@ -22,6 +22,9 @@ const MAX_GATHERED: usize = 60_000;
 const MAX_DRAWN: usize = 160;
 /// A quicker message is shown for so many cells, or no frame would catch it.
 const SHORTEST: Nanos = 3;
+
+/// Messages that pass more columns than this are fainter.
+const NEAR: f32 = 4.0;
 
 struct Message {
     places: [usize; 2],
@@ -99,7 +102,11 @@ impl SceneLayer for InFlight {
         let most = under_way.iter().map(|own| own.3).max().unwrap_or(0);
         for (from, to, share, bytes) in under_way.into_iter().take(MAX_DRAWN) {
             let ends = [from, to].map(|column| column.bounds.centre().with_y(column.bounds.max.y));
-            let (head, colour) = (0.35 + 0.65 * share, canvas.theme.text.0.gamma_multiply(0.9));
+            // Those that wrap around a periodic grid would hide the rest.
+            let squares =
+                ends[0].with_y(0.0).distance(ends[1].with_y(0.0)) / (from.bounds.max.x - from.bounds.min.x);
+            let strength = (NEAR / squares as f32).clamp(0.2, 0.9);
+            let (head, colour) = (0.35 + 0.65 * share, canvas.theme.text.0.gamma_multiply(strength));
             let ribbon = Ribbon::arrow(ends, width_for(bytes, most, 1.3), colour);
             canvas.ribbon(Ribbon { part: [(head - 0.75).max(0.0), head], head: 4.5, ..ribbon });
         }

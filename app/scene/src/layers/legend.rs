@@ -79,7 +79,11 @@ impl SceneLayer for Legend {
         let hits = canvas.view.search.is_on().then_some(("found", theme.accent.0));
         let has_stragglers =
             canvas.visible.strips.iter().any(|seen| seen.strip.places().len() >= STRAGGLER_TRACKS);
-        let marked = if has_stragglers { "outlier or straggler" } else { "outlier" };
+        let marked = match (&canvas.visible.relief, has_stragglers) {
+            (Some(_), _) => "a call of unusual length",
+            (None, true) => "outlier or straggler",
+            (None, false) => "outlier",
+        };
         for (meaning, colour) in [(marked, theme.outlier.0)].into_iter().chain(hits) {
             let line = canvas.line(meaning, regular(11.5), 140.0);
             if let Some(rect) =

@@ -6,8 +6,9 @@ use tracescape_core::Trace;
 use tracescape_shaders::Veil;
 
 use super::canvas::Canvas;
-use super::flows::{Ribbon, edge};
+use super::flows::edge;
 use super::layer::SceneLayer;
+use super::ribbon::Ribbon;
 use crate::fonts::medium;
 use crate::marks::Marked;
 use crate::projection::{Bounds, Ray};

@@ -18,17 +18,24 @@ use crate::visible::VisibleSet;
 /// Each band is this many texels tall, so that filtering leaves its edges sharp.
 const BAND_TEXELS: usize = 8;
 
-/// With `hits`, the rest is dimmed.
-fn image(activity: &[Vec<f32>], hits: Option<&[Vec<bool>]>, theme: &Theme) -> ColorImage {
+/// With `hits`, the rest is dimmed. It is grey beside a relief, by whose scale its colours would be read.
+fn image(activity: &[Vec<f32>], hits: Option<&[Vec<bool>]>, is_grey: bool, theme: &Theme) -> ColorImage {
+    let shade = |share: f32| {
+        if is_grey {
+            theme.ground.0.lerp_to_gamma(theme.faint_text.0, 0.55 * share)
+        } else {
+            theme.magnitude(share.sqrt())
+        }
+    };
     let most = activity.iter().flatten().copied().fold(f32::MIN_POSITIVE, f32::max);
     let texel = |band: usize, bin: usize| {
-        let colour = theme.magnitude((activity[band][bin] / most).sqrt());
+        let colour = shade(activity[band][bin] / most);
         // Widened, so that a lone hit outlasts the scaling to the screen.
         let is_hit = |hits: &Vec<bool>| hits.iter().skip(bin.saturating_sub(1)).take(2).any(|&hit| hit);
         match hits.map(|hits| hits.get(band).is_some_and(is_hit)) {
             None => colour,
             Some(true) => theme.accent.0,
-            Some(false) => theme.magnitude(0.0).lerp_to_gamma(colour, 0.4),
+            Some(false) => shade(0.0).lerp_to_gamma(colour, 0.4),
         }
     };
     let bands = (0..activity.len())
@@ -40,17 +47,27 @@ fn image(activity: &[Vec<f32>], hits: Option<&[Vec<bool>]>, theme: &Theme) -> Co
 #[derive(Default)]
 pub(super) struct Minimap {
     texture: Option<TextureHandle>,
-    /// What the texture was made for: the look and the trace's end, and the hits.
-    made_for: Option<(Look, Nanos, Option<Same<Hits>>)>,
+    /// What the texture was made for: the look, the trace's end, the hits, and a relief.
+    made_for: Option<(Look, Nanos, Option<Same<Hits>>, bool)>,
     place: Option<Rect>,
 }
 
 impl SceneLayer for Minimap {
-    fn prepare(&mut self, Stage { document, styled, view, egui, .. }: &Stage, _: &mut Readout) -> bool {
-        let wanted = (view.look(), document.overview.summary.end_ns, styled.hits().cloned().map(Same));
+    fn prepare(
+        &mut self,
+        Stage { document, styled, view, visible, egui, .. }: &Stage,
+        _: &mut Readout,
+    ) -> bool {
+        let is_grey = visible.relief.is_some();
+        let wanted =
+            (view.look(), document.overview.summary.end_ns, styled.hits().cloned().map(Same), is_grey);
         if self.made_for.replace(wanted) != self.made_for {
-            let image =
-                image(&document.overview.activity, styled.hits().map(|hits| &hits.map[..]), view.theme());
+            let image = image(
+                &document.overview.activity,
+                styled.hits().map(|hits| &hits.map[..]),
+                is_grey,
+                view.theme(),
+            );
             match &mut self.texture {
                 Some(texture) => texture.set(image, Default::default()),
                 None => self.texture = Some(egui.load_texture("minimap", image, Default::default())),

@@ -17,6 +17,7 @@ mod moments;
 mod names;
 mod pins;
 mod relief;
+mod ribbon;
 mod ruler;
 mod scale;
 mod scrubber;
@@ -31,9 +32,9 @@ use crate::visible::VisibleSet;
 
 pub use bundles::MAX_BUNDLES;
 pub use canvas::{Canvas, Drawing, Stage};
-pub use flows::Ribbon;
 pub use layer::{Pick, SceneLayer};
 pub use marks::outline;
+pub use ribbon::Ribbon;
 pub use ruler::{Ticks, ticks};
 
 /// In the order of drawing. An earlier layer claims the room for its words first, and a later one is picked first.

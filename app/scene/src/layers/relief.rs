@@ -43,7 +43,8 @@ impl SceneLayer for Surface {
             relief.measure().reading(value)
         );
         if among > 1 {
-            words += &format!("\nthe oddest of {}", text::counted(among as u64, relief.noun()));
+            words +=
+                &format!("\nthe farthest from the median of {}", text::counted(among as u64, relief.noun()));
         }
         let track = site.worker.tracks[0].index();
         let lane = Lane { folded: true, ..Lane::new(track..track + 1, Layer::Depth(0)) };

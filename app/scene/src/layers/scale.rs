@@ -86,18 +86,20 @@ impl SceneLayer for Post {
         let Some((foot, head)) = at(bottom).zip(at(top)) else { return };
         if foot.y - head.y < 30.0
             || !projection.plot.contains(foot + vec2(30.0, 0.0))
-            || !projection.plot.contains(head)
+            || !projection.plot.contains(head + vec2(70.0, 0.0))
         {
             return;
         }
         let ink = canvas.theme.faint_text.0.gamma_multiply(canvas.presence());
         canvas.over_plot(Shape::line_segment([foot, head], Stroke::new(1.0, ink)));
         for value in [top, 0.0, bottom, top / 2.0] {
-            let (Some(tick), line) =
-                (at(value), canvas.line(seen.relief().measure().figure(value), regular(11.0), 80.0))
-            else {
-                continue;
+            let measure = seen.relief().measure();
+            let words = if value == top && measure.is_share() {
+                measure.reading(value)
+            } else {
+                measure.figure(value)
             };
+            let (Some(tick), line) = (at(value), canvas.line(words, regular(11.0), 90.0)) else { continue };
             if canvas.write(tick + vec2(8.0, 0.0), Align2::LEFT_CENTER, line, ink, false).is_some() {
                 canvas.over_plot(Shape::line_segment([tick, tick + vec2(4.0, 0.0)], Stroke::new(1.0, ink)));
             }

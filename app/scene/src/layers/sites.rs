@@ -52,13 +52,16 @@ impl SceneLayer for OddSites {
                 let name = text::printable(&seen.relief().site(place).name);
                 let usual = (nth == 0 && measure.is_share())
                     .then(|| format!(", against a median of {}", measure.figure(usual)));
-                flag(canvas, at, format!("{name}: {}{}", measure.reading(value), usual.unwrap_or_default()));
+                let is_passing = seen.settled_grid().is_none() && !seen.survey.odd.contains(&place);
+                let when = is_passing.then(|| format!(" at {}", text::duration(time as f64)));
+                let [when, usual] = [when, usual].map(Option::unwrap_or_default);
+                flag(canvas, at, format!("{name}: {}{when}{usual}", measure.reading(value)));
             }
         }
     }
 }
 
-/// The sites that stand out all along, each where it does so most. If none does, the highest at a few times.
+/// The sites that stand out all along, each where it does so most, and then those that do so for a while.
 fn on_terrain(canvas: &Canvas, seen: &SeenRelief) -> Vec<Peak> {
     let (shown, work, survey) = (canvas.visible.time(), seen.relief().work(), &seen.survey);
     let (start, end) = (shown.start.max(work.start), shown.end.min(work.end));
@@ -68,17 +71,6 @@ fn on_terrain(canvas: &Canvas, seen: &SeenRelief) -> Vec<Peak> {
         let worth = |peak: &Peak| (peak.value - peak.usual).abs() * (1.0 - 0.6 * away(peak, wanted));
         peaks.max_by(|a, b| worth(a).total_cmp(&worth(b)))
     };
-    if survey.odd.is_empty() {
-        let stands_out =
-            |peak: &&Peak| peak.value - peak.usual >= MIN_PEAK * (seen.limits[1] - seen.limits[0]);
-        let near = |wanted: f64| {
-            best(
-                &mut survey.peaks().filter(stands_out).copied().filter(|peak| away(peak, wanted) < 0.1),
-                wanted,
-            )
-        };
-        return SHARES.into_iter().filter_map(near).collect();
-    }
     let times = (1..PROBES)
         .map(|probe| start + (i128::from(end - start) * i128::from(probe) / i128::from(PROBES)) as Nanos);
     let moments: Vec<(Nanos, f32)> = times.map(|time| (time, survey.usual(time))).collect();
@@ -93,7 +85,23 @@ fn on_terrain(canvas: &Canvas, seen: &SeenRelief) -> Vec<Peak> {
             wanted,
         )
     };
-    survey.odd.iter().zip(SHARES).filter_map(oddest).collect()
+    let mut flags: Vec<Peak> = survey.odd.iter().zip(SHARES).filter_map(oddest).collect();
+    // Beside a lasting one, only what is as striking gets a flag.
+    let least = flags
+        .iter()
+        .map(|own| (own.value - own.usual).abs())
+        .fold(MIN_PEAK * (seen.limits[1] - seen.limits[0]), f32::max);
+    let reach = if flags.is_empty() { 0.15 } else { 1.0 };
+    for wanted in SHARES.into_iter().skip(flags.len()) {
+        let is_new = |peak: &Peak| flags.iter().all(|own| own.place != peak.place);
+        let stands_out = |peak: &Peak| {
+            peak.value - peak.usual >= least
+                && (start..end).contains(&peak.time)
+                && away(peak, wanted) < reach
+        };
+        flags.extend(best(&mut survey.peaks().copied().filter(stands_out).filter(is_new), wanted));
+    }
+    flags
 }
 
 /// Words on a pole, which is made longer until they find room.

@@ -12,7 +12,8 @@ use crate::projection::{Bounds, Projection, Ray};
 
 /// Of the plot's width.
 const NARROWEST: f64 = 1.0 / 80.0;
-const MAX_COLUMNS: usize = 1_600;
+/// Of single sites, and of merged ones.
+const MAX_COLUMNS: [usize; 2] = [1_100, 560];
 /// Of a column's square, on each side.
 const MARGIN: f64 = 0.055;
 
@@ -89,7 +90,7 @@ impl Grid {
         let square = projection.proportions.board / f64::from(board.size[0].max(board.size[1]));
         let merging = (NARROWEST * f64::from(projection.plot.width()) / square).log2().ceil().max(0.0) as u32;
         let mut grid = Self { board, section, columns: Vec::new(), merging, by_block: Vec::new() };
-        while grid.blocks_in_view(projection) > MAX_COLUMNS {
+        while grid.blocks_in_view(projection) > MAX_COLUMNS[usize::from(grid.merging > 0)] {
             grid.merging += 1;
         }
         let mut placed = grid.place(projection, relief, scale);
