@@ -17,4 +17,4 @@ pub use tracescape_core::{
     Counter, Device, Error, Flow, FlowEnd, Follower, Growth, Host, LabelId, Layer, Nanos, Progress, Role,
     Row, Slice, SliceId, Trace, Track, TrackId, write_whole,
 };
-pub use tracescape_formats::{Generator, lost_in_skepu, open, read, save, save_skepu, skepu_files};
+pub use tracescape_formats::{Generator, Like, lost_in_skepu, open, read, save, save_skepu, skepu_files};

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use egui::Color32;
 use tracescape_analysis::filter::Matcher;
 use tracescape_common::theme::{Look, rgb};
+use tracescape_core::paging::Part;
 use tracescape_core::paging::{Fetcher, RowView};
 use tracescape_core::recast::{Classifier, Recast};
 use tracescape_core::{Arguments, Error, LabelId, Layer, Progress, Slice, Trace, Track, TrackId};
@@ -117,10 +118,25 @@ impl Classifier for Classes {
         STANDINGS[class as usize % STANDINGS.len()] == Standing::Hit
     }
 
-    fn of_row(&self, track: TrackId, layer: Layer) -> impl FnMut(&Slice, &mut Arguments) -> u32 {
+    fn misses(&self, part: &Part) -> bool {
         let StyleRequest { trace, marked, kept, .. } = &self.request;
-        let takes_row =
-            [marked, kept].map(|matcher| matcher.as_ref().is_some_and(|own| own.accepts_row(track, layer)));
+        let may_accept = |own: &Arc<Matcher>| own.may_accept(trace, part, &mut Arguments::default());
+        let is_decided = |own: &Arc<Matcher>| !own.looks_at_slices() || !may_accept(own);
+        !self.shade_by.looks_at_slices() && !marked.iter().any(may_accept) && kept.iter().all(is_decided)
+    }
+
+    fn of_row(
+        &self,
+        track: TrackId,
+        layer: Layer,
+        is_missed: bool,
+    ) -> impl FnMut(&Slice, &mut Arguments) -> u32 {
+        let StyleRequest { trace, marked, kept, .. } = &self.request;
+        let takes_row = [marked, kept].map(|matcher| {
+            matcher
+                .as_ref()
+                .is_some_and(|own| own.accepts_row(track, layer) && !(is_missed && own.looks_at_slices()))
+        });
         move |slice, arguments| {
             let standing = self
                 .request

@@ -53,7 +53,7 @@ fn every_command_tells_of_damage_and_no_export_hides_it() {
     write_program(&folder, "step", 30_000);
     folder.succeed("convert a.json -o a.tscape");
     let mut file = folder.read("a.tscape");
-    let block = (0..file.len()).filter(|&at| file[at..].starts_with(b"\xf7TSFSLIC")).nth(3).unwrap();
+    let block = (0..file.len()).filter(|&at| file[at..].starts_with(b"\xf7TSFBLOK")).nth(3).unwrap();
     file[block + 40] ^= 1;
     folder.write("a.tscape", file);
     for memory in ["1MB", "4GiB"] {

@@ -34,7 +34,7 @@ fn a_command_fails_on_a_damaged_block_of_a_paged_file_and_only_warns_of_a_useles
     folder.succeed("generate --events 50000 --tracks 2 -o a.tscape");
     folder.succeed("convert a.tscape -o a.json");
     let mut bytes = folder.read("a.tscape");
-    let block = bytes.windows(8).position(|bytes| bytes == b"\xf7TSFSLIC").unwrap();
+    let block = bytes.windows(8).position(|bytes| bytes == b"\xf7TSFBLOK").unwrap();
     bytes[block + 30] ^= 1;
     folder.write("a.tscape", bytes);
     assert!(folder.fail("convert a.tscape --memory 1MiB -o b.json").contains(&format!("byte {block}")));

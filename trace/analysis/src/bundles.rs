@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tracescape_core::model::internals;
+use tracescape_core::model::{FlowPage, internals};
 use tracescape_core::{Error, Flow, FlowEnd, Nanos, Progress, Trace, TrackId};
 
 use crate::communication::{sizes, transferred_bytes};
@@ -78,15 +78,15 @@ impl Bundler {
     /// Every flow that counts is in exactly one bundle. The largest comes last.
     pub fn run(&self, trace: &Trace, progress: &Progress) -> Result<Vec<Bundle>, Error> {
         let sizes = sizes(trace);
-        let add_chunk = |mut sums: Sums, flows: &[Flow]| {
+        let add_page = |mut sums: Sums, page: FlowPage| {
             progress.advance(1)?;
-            let counts = |Flow { from, to, .. }: &&Flow| {
+            let counts = |Flow { from, to, .. }: &Flow| {
                 [from, to].iter().any(|end| self.tracks.contains(&end.slice.track.index()))
                     && from.time.min(to.time) < self.time.end
                     && from.time.max(to.time) >= self.time.start
             };
-            let ones = flows
-                .iter()
+            let ones = page
+                .read()
                 .filter(counts)
                 .map(|flow| Sum::of_one([flow.from, flow.to], sizes[flow.label.index()].unwrap_or(0)));
             // Neighbours mostly share a bundle, which spares a look-up.
@@ -110,11 +110,11 @@ impl Bundler {
             more.by_key.into_values().for_each(|sum| self.add(&mut sums, sum));
             Ok(sums)
         };
-        let chunks: Vec<_> = internals::flows(trace).chunks_near(&self.time).collect();
-        let sums = chunks
+        let pages: Vec<_> = internals::flows(trace).pages_near(&self.time).collect();
+        let sums = pages
             .into_par_iter()
-            .with_min_len(64)
-            .try_fold(Sums::default, add_chunk)
+            .with_min_len(16)
+            .try_fold(Sums::default, add_page)
             .try_reduce(Sums::default, join)?;
         let bundle = |Sum { examples, times, flows, bytes }: Sum| {
             let [from, to] = [0, 1].map(|end| BundleEnd {

@@ -6,6 +6,7 @@
 mod arguments;
 pub mod background;
 pub mod builder;
+mod compression;
 mod error;
 pub mod input;
 pub mod memory;
@@ -19,10 +20,12 @@ pub mod recast;
 pub mod running_sums;
 pub mod shift;
 pub mod sink;
+mod sorter;
 mod stamp;
 pub mod states;
 mod stored;
 pub mod sweep;
+mod table;
 pub mod text;
 pub mod text_file;
 pub mod totals;
@@ -39,7 +42,7 @@ pub use model::{
 pub use native::{Follower, Growth};
 pub use progress::Progress;
 pub use stamp::Stamp;
-pub use walk::{Stretch, Walk};
+pub use walk::{Stretch, Walk, skipping};
 pub use whole::write_whole;
 
 /// Changes with this crate's source, for whoever keeps what it has built.

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::panic::RefUnwindSafe;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use crate::private;
@@ -62,6 +62,34 @@ pub(crate) trait Resident: Send + Sync + RefUnwindSafe {
     fn pages_out(&self) -> bool;
 }
 
+/// Holds something for as long as it is paged in.
+#[derive(Debug, Default)]
+pub(crate) struct Slot<T> {
+    resident: Mutex<Option<Arc<T>>>,
+    was_used: AtomicBool,
+}
+
+impl<T> Slot<T> {
+    #[inline]
+    pub fn get(&self) -> Option<Arc<T>> {
+        self.was_used.store(true, Relaxed);
+        locked(&self.resident).clone()
+    }
+
+    /// Tells whether it was empty.
+    pub fn fill(&self, contents: &Arc<T>) -> bool {
+        locked(&self.resident).replace(contents.clone()).is_none()
+    }
+}
+
+impl<T: Send + Sync> Resident for Slot<T> {
+    fn pages_out(&self) -> bool {
+        let is_idle = !self.was_used.swap(false, Relaxed);
+        locked(&self.resident).take_if(|_| is_idle);
+        is_idle
+    }
+}
+
 /// The blocks that are paged in, each with its size, in the order of the clock algorithm.
 #[derive(Debug, Default)]
 struct Residents {
@@ -95,6 +123,12 @@ impl Memory {
     /// For what is made from the trace and goes before it does, scratch file and all.
     pub fn for_passing_data(&self) -> Self {
         Self::new(self.budget / 2, self.folder.clone())
+    }
+
+    /// For flows and counter samples, which each state of a growing trace makes anew. They take the place of the
+    /// events that waited to be sorted.
+    pub(crate) fn for_pages(&self) -> Arc<Self> {
+        Arc::new(Self { faults: self.faults.clone(), ..self.for_passing_data() })
     }
 
     /// In bytes.

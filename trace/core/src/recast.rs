@@ -13,7 +13,7 @@ use std::{fmt, io};
 use rayon::prelude::*;
 
 use crate::memory::Memory;
-use crate::model::{Address, ArgsId, Block, BlockStore, Entries, Head, PackedSlice, digest};
+use crate::model::{Address, ArgsId, Block, BlockStore, Entries, Head, NO_DIGEST, PackedSlice, Part, digest};
 use crate::paging::RowView;
 use crate::{Arguments, Error, LabelId, Layer, Nanos, Progress, Row, Slice, Trace, Track, TrackId};
 
@@ -24,8 +24,16 @@ pub trait Classifier: Send + Sync + 'static {
     /// If not, a slice's row and label decide, and the trace's own digests serve.
     fn looks_at_slices(&self) -> bool;
 
-    /// What gives the class of each slice of that row.
-    fn of_row(&self, track: TrackId, layer: Layer) -> impl FnMut(&Slice, &mut Arguments) -> u32;
+    /// True if the block's summaries tell that no slice of it is a hit, and that their labels decide the rest.
+    fn misses(&self, part: &Part) -> bool;
+
+    /// What gives the class of each slice of that row, or of a block of it that it [`misses`](Self::misses).
+    fn of_row(
+        &self,
+        track: TrackId,
+        layer: Layer,
+        is_missed: bool,
+    ) -> impl FnMut(&Slice, &mut Arguments) -> u32;
 
     fn is_hit(&self, class: u32) -> bool;
 }
@@ -70,13 +78,17 @@ impl Recast {
     }
 }
 
+/// With its slices, if its parent needs them. None if the classifier misses it, and it has not been read.
+type Node = (Arc<Block>, Option<Box<[PackedSlice]>>);
+
 struct Pass<'a> {
     holds: bool,
     hits: AtomicU64,
     progress: &'a Progress,
 }
 
-/// The store of one row's recast blocks. An address is a level of the row's tree, from its root.
+/// The store of one row's recast blocks. An address is a level of the row's tree, from its root, and has
+/// a size if the classifier misses the block.
 struct Recaster<C> {
     trace: Arc<Trace>,
     track: TrackId,
@@ -97,13 +109,7 @@ impl<C: Classifier> Recaster<C> {
         Ok(Row::of_tree(root, blocks, self.original().clock))
     }
 
-    /// With its slices, if its parent needs them.
-    fn node(
-        self: &Arc<Self>,
-        original: &Arc<Block>,
-        tier: u64,
-        pass: &Pass,
-    ) -> Result<(Arc<Block>, Box<[PackedSlice]>), Error> {
+    fn node(self: &Arc<Self>, original: &Arc<Block>, tier: u64, pass: &Pass) -> Result<Node, Error> {
         let below = |child: &Arc<Block>| self.node(child, tier + 1, pass);
         let children: Vec<_> = original.children.par_iter().map(below).collect::<Result<_, _>>()?;
         let (children, slices): (Vec<_>, Vec<_>) = children.into_iter().unzip();
@@ -113,28 +119,38 @@ impl<C: Classifier> Recaster<C> {
             let entries = Entries { packed: packed.into(), args: Box::default() };
             Block::new(head, entries, children, (!holds).then_some(&self.memory))
         };
+        let address = |is_missed: bool| Address { offset: tier, size: is_missed.into(), args: ArgsId::NONE };
+        let is_missed = || match children.is_empty() {
+            true => self.classifier.misses(&Part { block: original.clone(), clock: self.original().clock }),
+            false => slices.iter().all(Option::is_none) && original.head.level != NO_DIGEST,
+        };
+        if looks && !holds && is_missed() {
+            return Ok((Block::stored(original.head, self.clone(), address(true), children), None));
+        }
         if looks && !children.is_empty() {
+            let read = |(own, child): (Option<_>, _)| own.unwrap_or_else(|| self.recast(child, true));
+            let slices = Vec::from_iter(slices.into_iter().zip(&original.children).map(read));
             let parts: Vec<_> =
                 children.iter().zip(&slices).map(|(child, own)| (child.head, &**own)).collect();
             let (head, Entries { packed, .. }) = digest(&parts, self.original().clock.origin);
-            return Ok((block(head, &packed, children), packed));
+            return Ok((block(head, &packed, children), Some(packed)));
         }
-        let packed = if holds || looks { self.recast(original) } else { Box::default() };
+        let packed = if holds || looks { self.recast(original, false) } else { Box::default() };
         if children.is_empty() {
             let hits = packed.iter().filter(|slice| self.classifier.is_hit(slice.label & PackedSlice::LABEL));
             pass.hits.fetch_add(hits.count() as u64, Relaxed);
         }
-        let address = Address { offset: tier, size: 0, args: ArgsId::NONE };
         Ok(match holds {
-            true => (block(original.head, &packed, children), packed),
-            false => (Block::stored(original.head, self.clone(), address, children), packed),
+            true => (block(original.head, &packed, children), Some(packed)),
+            false => (Block::stored(original.head, self.clone(), address(false), children), Some(packed)),
         })
     }
 
-    fn recast(&self, block: &Arc<Block>) -> Box<[PackedSlice]> {
+    fn recast(&self, block: &Arc<Block>, is_missed: bool) -> Box<[PackedSlice]> {
         let (loaded, clock, mut arguments) =
             (block.read_through(), self.original().clock, Arguments::default());
-        let (entries, mut class_of) = (loaded.entries(), self.classifier.of_row(self.track, self.layer));
+        let (entries, mut class_of) =
+            (loaded.entries(), self.classifier.of_row(self.track, self.layer, is_missed));
         let mut packed = entries.packed.clone();
         for (at, slice) in packed.iter_mut().enumerate() {
             let class = class_of(&clock.slice(block, entries, at), &mut arguments);
@@ -168,7 +184,10 @@ impl<C: Classifier> BlockStore for Recaster<C> {
         let holds_head = |node: &&Arc<Block>| head.first < node.head.first + node.head.slices;
         let original = (0..address.offset)
             .fold(self.original().root.as_ref(), |node, _| node?.children.iter().find(holds_head));
-        Ok(Entries { packed: self.recast(original.ok_or(io::ErrorKind::NotFound)?), args: Box::default() })
+        Ok(Entries {
+            packed: self.recast(original.ok_or(io::ErrorKind::NotFound)?, address.size > 0),
+            args: Box::default(),
+        })
     }
 }
 

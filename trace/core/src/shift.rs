@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::model::{CLOCK_RANGE, Counter, Flows, Nanos, RankFacts, Row, Trace, Track};
+use crate::model::{CLOCK_RANGE, Nanos, RankFacts, Row, Trace, Track};
 
 /// From the first event to the last, once each device is moved. An unfinished slice has only its start.
 fn span(trace: &Trace, by_device: &[Nanos]) -> Option<Range<i128>> {
@@ -16,8 +16,10 @@ fn span(trace: &Trace, by_device: &[Nanos]) -> Option<Range<i128>> {
         let rows = track.rows.iter().chain([&track.instants]);
         rows.filter_map(of_row).flatten().map(|time| (track.device, time))
     });
-    let of_counters =
-        trace.counters.iter().flat_map(|counter| counter.samples().map(|(time, _)| (counter.device(), time)));
+    let of_counters = trace
+        .counters
+        .iter()
+        .flat_map(|counter| counter.ends().into_iter().flatten().map(|time| (counter.device(), time)));
     let times =
         of_tracks.chain(of_counters).map(|(device, time)| i128::from(time) + i128::from(by_device[device]));
     times.map(|time| time..time).reduce(|all, one| all.start.min(one.start)..all.end.max(one.end))
@@ -52,15 +54,8 @@ fn move_events(trace: &mut Trace, by_device: &[Nanos]) {
         let rows = rows.iter_mut().chain([instants]).chain(overhangs);
         rows.for_each(|row| row.shift(by_device[*device], duration, memory));
     });
-    for counter in &mut trace.counters {
-        let samples = counter.samples().map(|(time, value)| (time + by_device[counter.device()], value));
-        *counter = Counter::new(counter.name().to_owned(), counter.device(), samples.collect());
-    }
-    let mut flows = std::mem::replace(&mut trace.flows, Flows::new(Vec::new())).into_vec();
-    for end in flows.iter_mut().flat_map(|flow| [&mut flow.from, &mut flow.to]) {
-        end.time = end.time.saturating_add(by_device[trace.tracks[end.slice.track.index()].device]);
-    }
-    trace.flows = Flows::new(flows);
+    trace.counters.iter_mut().for_each(|counter| counter.shift += by_device[counter.device()]);
+    trace.flows.shift(|track| by_device[trace.tracks[track.index()].device]);
     (trace.filed.strays, trace.filed.stored_busy) = Default::default();
     trace.filed.forget_states();
 }

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use crate::model::{LoadedPart, Part};
 use crate::paging::RowView;
-use crate::{Error, Layer, Nanos, Progress, Row, Slice, SliceId, Trace, TrackId};
+use crate::states::Filter;
+use crate::{Arguments, Error, Layer, Nanos, Progress, Row, Slice, SliceId, Trace, TrackId};
 
 /// A pass over slices, block by block and on all cores. A trace that is not in memory is read as
 /// the walk goes, and none of it is kept.
@@ -15,6 +16,7 @@ pub struct Walk<'a> {
     trace: &'a Trace,
     rows: Vec<(TrackId, Layer, &'a Row)>,
     time: Range<Nanos>,
+    filter: Option<&'a dyn Filter>,
 }
 
 /// Neighbouring slices of one row.
@@ -55,6 +57,11 @@ impl Stretch {
     }
 }
 
+/// The walk, without the blocks in which `filter` can accept nothing.
+pub fn skipping<'a>(walk: Walk<'a>, filter: &'a dyn Filter) -> Walk<'a> {
+    Walk { filter: Some(filter), ..walk }
+}
+
 impl<'a> Walk<'a> {
     /// Over every slice and instant.
     pub fn new(trace: &'a Trace) -> Self {
@@ -69,7 +76,7 @@ impl<'a> Walk<'a> {
 
     /// Each row with the track and layer that its stretches are to name.
     pub fn of_rows(trace: &'a Trace, rows: impl IntoIterator<Item = (TrackId, Layer, &'a Row)>) -> Self {
-        Self { trace, rows: rows.into_iter().collect(), time: 0..Nanos::MAX }
+        Self { trace, rows: rows.into_iter().collect(), time: 0..Nanos::MAX, filter: None }
     }
 
     /// Over the rows of `tracks` that `keeps` accepts.
@@ -117,8 +124,11 @@ impl<'a> Walk<'a> {
         // Few enough shares that joining them costs little, even if each is large.
         let share = parts.len().div_ceil(4 * rayon::current_num_threads()).max(1);
         let walk_share = |parts: &[(TrackId, Layer, Part)]| {
-            let (mut result, mut is_whole) = (start(), true);
+            let (mut result, mut is_whole, mut arguments) = (start(), true, Arguments::default());
             for &(track, layer, ref part) in parts.iter().take_while(|_| progress.advance(1).is_ok()) {
+                if self.filter.is_some_and(|filter| !filter.may_accept(self.trace, part, &mut arguments)) {
+                    continue;
+                }
                 let part = part.read_through();
                 is_whole &= !part.packed().is_empty();
                 visit(&mut result, &Stretch { track, layer, within: part.touching(&self.time), part });

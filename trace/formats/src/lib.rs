@@ -12,6 +12,6 @@ mod opener;
 
 pub use cache::CacheEntry;
 pub use export::{lost_in_skepu, output_extensions, save, save_skepu, skepu_files};
-pub use generate::{Generator, Halo, Training};
+pub use generate::{Generator, Halo, Like, Training};
 pub use import::{TimeUnit, are_ranks, open, read};
 pub use opener::{Opened, Opener};

@@ -1,4 +1,4 @@
-use tracescape_trace::{Generator, Progress, Trace};
+use tracescape_trace::{Generator, Like, Progress, Trace};
 
 use crate::{dump, read};
 
@@ -6,6 +6,38 @@ pub fn generate(slices: u64, tracks: u32, seed: u64) -> Trace {
     let mut generator = Generator::new(slices);
     (generator.tracks, generator.seed) = (tracks, seed);
     generator.trace(&Progress::default()).unwrap()
+}
+
+pub fn like(kind: Like, slices: u64, tracks: u32) -> Trace {
+    let mut generator = Generator::new(slices);
+    (generator.tracks, generator.like) = (tracks, Some(kind));
+    generator.trace(&Progress::default()).unwrap()
+}
+
+#[test]
+fn a_trace_like_a_real_one_is_exact_and_as_dense() {
+    for (kind, slices_a_flow) in [(Like::Training, 6.0), (Like::Mpi, 3.0)] {
+        for (slices, tracks) in
+            [(1, 64), (63, 64), (1_000, 1), (1_001, 2), (12_345, 7), (5_000, 300), (100_001, 8)]
+        {
+            let trace = like(kind, slices, tracks);
+            assert_eq!((trace.slice_count(), trace.warnings()), (slices, &[][..]), "{kind:?} on {tracks}");
+            assert!(slices < 5_000 || trace.tracks().len() == tracks as usize);
+            assert!(trace.tracks().iter().all(|track| track.overhangs().is_empty()));
+            assert!(trace.flows().all(|flow| flow.from.time < flow.to.time));
+            assert!(
+                slices < 100_000 || (slices as f64 / trace.flows().len() as f64 - slices_a_flow).abs() < 0.1
+            );
+        }
+        let mut generator = Generator::new(2_000);
+        (generator.like, generator.unique_names) = (Some(kind), true);
+        let trace = generator.trace(&Progress::default()).unwrap();
+        let slices = trace.tracks().iter().flat_map(|track| track.rows()).flat_map(|row| row.iter());
+        assert_eq!(
+            std::collections::BTreeSet::from_iter(slices.map(|slice| trace.name(slice.label))).len(),
+            2_000
+        );
+    }
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn damage_in_a_paged_file_is_found_by_a_check_and_fails_an_export() {
     assert!(paging::check(&sound).is_ok());
 
     let block =
-        crate::native::frames(&file).into_iter().filter(|&at| &file[at + 4..at + 8] == b"SLIC").nth(1);
+        crate::native::frames(&file).into_iter().filter(|&at| &file[at + 4..at + 8] == b"BLOK").nth(1);
     file[block.unwrap() + 40] ^= 1;
     let (checked, _) = paged(folder.path(), &file);
     paging::verify(&checked, &Progress::default()).unwrap();

@@ -25,6 +25,15 @@ fn the_golden_file_of_version_1_opens_whole() {
 }
 
 #[test]
+fn the_golden_file_of_version_2_opens_whole_both_ways() {
+    let (folder, bytes) =
+        (tempfile::tempdir().unwrap(), std::fs::read(crate::golden("version-2.tscape")).unwrap());
+    for trace in [read(&bytes), crate::paging::paged(folder.path(), &bytes).0] {
+        assert_eq!(dump(&trace), include_str!("../golden/sampler.txt"));
+    }
+}
+
+#[test]
 fn a_trace_survives_the_round_trip() {
     for trace in [read(SAMPLER), crate::generator::generate(40_000, 3, 1)] {
         assert_eq!(dump(&read(saved(&trace, "a.tscape"))), dump(&trace));
@@ -68,8 +77,8 @@ fn an_unknown_frame_is_skipped_and_a_later_version_refused() {
     assert_eq!((dump(&trace), trace.warnings().len()), (dump(&read(VERSION_1)), 1));
 
     let mut later = VERSION_1.to_vec();
-    later[8] = 2;
-    assert!(try_read(later).unwrap_err().to_string().contains("version 2"));
+    later[8] = 3;
+    assert!(try_read(later).unwrap_err().to_string().contains("version 3"));
 }
 
 #[test]

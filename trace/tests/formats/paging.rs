@@ -3,6 +3,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tracescape_analysis::bundles::Bundler;
+use tracescape_analysis::filter::{Matcher, Query};
 use tracescape_core::paging::{self, Fetcher, RowView};
 use tracescape_formats::{Opened, Opener};
 use tracescape_trace::analysis::{Walk, busy_shares, label_counts, summarise};
@@ -267,8 +268,9 @@ fn a_file_cut_or_overwritten_while_it_is_open_is_reported_and_never_saved_in_par
 fn no_forged_frame_makes_a_paged_file_panic() {
     let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(7));
     let (path, sound) = (folder.path().join("a.tscape"), include_bytes!("../golden/version-1-paged.tscape"));
-    let frames = crate::native::frames(sound);
-    for _ in 0..1_500 {
+    let later = saved(&crate::generator::like(tracescape_trace::Like::Training, 60, 4), "a.tscape");
+    for sound in [&sound[..], &later].repeat(1_500) {
+        let frames = crate::native::frames(sound);
         let (mut bytes, nth) = (sound.to_vec(), rng.usize(..frames.len() - 1));
         let (start, end) = (frames[nth], frames[nth + 1]);
         bytes[rng.usize(start + 16..end)] =
@@ -285,7 +287,16 @@ fn no_forged_frame_makes_a_paged_file_panic() {
             summarise(&trace).slices <= 3 * 4096
                 && trace.flows().all(|flow| trace.slice(flow.to.slice).start >= 0)
         );
+        trace
+            .counters()
+            .iter()
+            .for_each(|counter| _ = (counter.mean(0..Nanos::MAX), counter.samples().count()));
+        let (query, mut arguments) = (Query::parse("arg:1").unwrap(), tracescape_core::Arguments::default());
+        let matcher = Matcher::new(&trace, &query);
         for row in rows(&trace) {
+            row.iter().take(9).for_each(|slice| {
+                _ = (trace.arguments(&slice), matcher.accepts(&trace, &slice, &mut arguments))
+            });
             assert!(
                 drawn(row, 12)
                     .iter()
@@ -324,7 +335,7 @@ fn an_import_is_cached_as_it_is_until_its_source_changes() {
     // Damage within a block shows only when that is read.
     let mut bytes = fs::read(&entries()[0]).unwrap();
     let block =
-        crate::native::frames(&bytes).into_iter().find(|&at| &bytes[at + 4..at + 8] == b"SLIC").unwrap();
+        crate::native::frames(&bytes).into_iter().find(|&at| &bytes[at + 4..at + 8] == b"BLOK").unwrap();
     bytes[block + 20] ^= 1;
     fs::write(&entries()[0], bytes).unwrap();
     let damaged = open(&opener, &path).trace;

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use tracescape_analysis::filter::{Matcher, Query};
 use tracescape_core::Arguments;
-use tracescape_core::paging::RowView;
+use tracescape_core::paging::{Part, RowView};
 use tracescape_core::recast::{Classifier, Recast};
 use tracescape_trace::{Generator, Layer, Progress, Slice, TrackId};
 
@@ -89,6 +89,8 @@ fn a_bad_query_says_where_and_no_text_makes_the_parser_panic() {
 #[derive(Clone, Copy)]
 struct Thirds(bool);
 
+const SHORT: i64 = 30_000;
+
 impl Classifier for Thirds {
     fn looks_at_slices(&self) -> bool {
         self.0
@@ -98,9 +100,15 @@ impl Classifier for Thirds {
         class < 3
     }
 
-    fn of_row(&self, track: TrackId, _: Layer) -> impl FnMut(&Slice, &mut Arguments) -> u32 {
-        move |slice, _| {
-            (track.index() + if self.0 { slice.duration() as usize } else { slice.label.index() }) as u32 % 3
+    fn misses(&self, part: &Part) -> bool {
+        self.0 && *part.durations().end() < SHORT
+    }
+
+    fn of_row(&self, track: TrackId, _: Layer, is_missed: bool) -> impl FnMut(&Slice, &mut Arguments) -> u32 {
+        move |slice, _| match self.0 {
+            true if is_missed || slice.duration() < SHORT => 3,
+            true => (track.index() + slice.duration() as usize) as u32 % 3,
+            false => (track.index() + slice.label.index()) as u32 % 3,
         }
     }
 }
@@ -111,10 +119,11 @@ fn recast_rows_have_each_slices_class_and_their_digests_each_classs_time() {
         let mut generator = Generator::new(slices);
         generator.tracks = 3;
         let trace = Arc::new(generator.trace(&Progress::default()).unwrap());
-        let (recast, mut digested) = (Recast::of(&trace, thirds, &Progress::default()).unwrap(), 0);
+        let (recast, mut digested, mut hits) =
+            (Recast::of(&trace, thirds, &Progress::default()).unwrap(), 0, 0);
         for (id, (track, own)) in (0..).map(TrackId::new).zip(trace.tracks().iter().zip(&recast.tracks)) {
             for layer in track.layers() {
-                let (mut class_of, mut times) = (thirds.of_row(id, layer), [0; 3]);
+                let (mut class_of, mut times) = (thirds.of_row(id, layer, false), [0; 4]);
                 assert_eq!(track.row(layer).len(), own.row(layer).len());
                 for (slice, classed) in track.row(layer).iter().zip(own.row(layer).iter()) {
                     let class = class_of(&slice, &mut Arguments::default()) as usize;
@@ -123,6 +132,7 @@ fn recast_rows_have_each_slices_class_and_their_digests_each_classs_time() {
                         (slice.start, slice.end, class)
                     );
                     times[class] += slice.duration();
+                    hits += u64::from(class < 3);
                 }
                 RowView::new(own.row(layer), 40).parts(&(0..i64::MAX), |part| {
                     let part = part.read_through();
@@ -131,10 +141,10 @@ fn recast_rows_have_each_slices_class_and_their_digests_each_classs_time() {
                         .map(|at| part.get(at))
                         .for_each(|work| times[work.label.index()] -= work.duration());
                 });
-                assert_eq!(times, [0; 3]);
+                assert_eq!(times, [0; 4]);
             }
         }
-        assert_eq!(recast.hits.is_some_and(|hits| hits >= slices), thirds.0);
+        assert_eq!(recast.hits, thirds.0.then_some(hits));
         assert!(digested < slices as usize / 3, "{digested}");
     }
 }

@@ -39,9 +39,9 @@ fn gather(relief: &Relief, time: &Range<Nanos>, progress: &Progress) -> Result<V
     let trace = &relief.field.trace;
     let sizes: Vec<Option<u64>> = trace.labels().map(|label| message_bytes(trace, label)).collect();
     let (mut kept, mut met, mut stride) = (Vec::new(), 0_usize, 1);
-    for flows in internals::flows(trace).chunks_near(time) {
+    for page in internals::flows(trace).pages_near(time) {
         progress.advance(0)?;
-        for flow in flows.iter().filter(|flow| flow.from.time < time.end && flow.to.time >= time.start) {
+        for flow in page.read().filter(|flow| flow.from.time < time.end && flow.to.time >= time.start) {
             let places = [flow.from, flow.to].map(|end| relief.place_of(end.slice.track));
             let ([Some(from), Some(to)], Some(bytes)) = (places, sizes[flow.label.index()]) else { continue };
             met += 1;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tracescape_core::model::internals;
+use tracescape_core::model::{FlowPage, internals};
 use tracescape_core::{Error, Flow, Nanos, Progress, Trace};
 
 use crate::communication::{self, Manner, Member, Operations, Ranks, holds_everyone};
@@ -63,13 +63,18 @@ impl Evidence {
 
     /// Of the messages that a receive of their own was waiting for. Such a flight is truly short.
     pub fn awaited_flights(&self, trace: &Trace) -> Flights {
-        let (manners, flows) = (Manner::all(trace), internals::flows(trace).sorted().0);
+        let (manners, flows) = (Manner::all(trace), internals::flows(trace));
         let length = |flow: &Flow| {
             let call = trace.slice(flow.to.slice);
             manners[call.label.index()].blocks().then_some(call.duration())
         };
-        let least =
-            flows.par_iter().filter_map(length).min().unwrap_or(0).saturating_mul(BLOCKED.1).max(BLOCKED.0);
+        let least = flows
+            .par_iter()
+            .filter_map(|flow| length(&flow))
+            .min()
+            .unwrap_or(0)
+            .saturating_mul(BLOCKED.1)
+            .max(BLOCKED.0);
         shortest_flights(trace, &self.ranks, |flow| {
             length(flow) >= Some(least) && trace.flows_of(flow.to.slice).nth(1).is_none()
         })
@@ -80,10 +85,14 @@ fn shortest_flights(trace: &Trace, ranks: &Ranks, keeps: impl Fn(&Flow) -> bool 
     if !communication::has_messages(trace) {
         return Flights::new();
     }
-    let (sizes, flows) = (communication::sizes(trace), internals::flows(trace).sorted().0);
-    let of_sender = |flows: &[Flow]| {
+    let (sizes, flows) = (communication::sizes(trace), internals::flows(trace));
+    let of_senders = |pages: &[FlowPage]| {
         let mut shortest: FxHashMap<(usize, usize), Nanos> = FxHashMap::default();
-        for flow in flows.iter().filter(|flow| sizes[flow.label.index()].is_some() && keeps(flow)) {
+        for flow in pages
+            .iter()
+            .flat_map(|page| page.read())
+            .filter(|flow| sizes[flow.label.index()].is_some() && keeps(flow))
+        {
             let pair = ranks.position_of(flow.from.slice.track).zip(ranks.position_of(flow.to.slice.track));
             if let Some(pair) = pair.filter(|(from, to)| from != to) {
                 let known = shortest.entry(pair).or_insert(Nanos::MAX);
@@ -92,7 +101,8 @@ fn shortest_flights(trace: &Trace, ranks: &Ranks, keeps: impl Fn(&Flow) -> bool 
         }
         shortest
     };
-    let mut all: Vec<_> = flows.par_chunks(1 << 16).flat_map_iter(of_sender).collect();
+    let pages = Vec::from_iter(flows.pages_near(&(Nanos::MIN..Nanos::MAX)));
+    let mut all: Vec<_> = pages.par_chunks(64).flat_map_iter(of_senders).collect();
     all.par_sort_unstable();
     all.dedup_by_key(|(pair, _)| *pair);
     all.into_iter().collect()

@@ -46,9 +46,9 @@ pub(super) struct Finder<'a> {
     track: TrackId,
     calls: &'a [Call],
     /// By call: of the messages that it receives, the last to be sent.
-    received: Vec<Option<&'a Flow>>,
+    received: Vec<Option<Flow>>,
     /// Each message with the position of the call that sends it, in order.
-    sent: Vec<(usize, &'a Flow)>,
+    sent: Vec<(usize, Flow)>,
     /// When the receives of the sends under way begin, and the collectives' last members arrive.
     sending: VecDeque<Arrival>,
     gathering: VecDeque<Arrival>,
@@ -82,28 +82,26 @@ impl<'a> Finder<'a> {
         if sizes.is_empty() {
             return finder;
         }
-        let (flows, by_target) = internals::flows(trace).sorted();
-        let is_message = |flow: &&Flow| sizes[flow.label.index()].is_some();
-        let leaving = &flows[flows.partition_point(|flow| flow.from.slice.track < track)..];
-        let leaving = leaving.iter().take_while(|flow| flow.from.slice.track == track).filter(is_message);
+        let (flows, is_message) =
+            (internals::flows(trace), |flow: &Flow| sizes[flow.label.index()].is_some());
+        let leaving = flows.leaving(track).filter(is_message);
         let mut near = 0;
         finder.sent.extend(
             leaving.filter_map(|flow| Some((holder(trace, calls, flow.from.slice, &mut near)?, flow))),
         );
         finder.sent.sort_by_key(|&(at, _)| at);
 
-        let arriving = &by_target[by_target.partition_point(|&at| flows[at].to.slice.track < track)..];
-        let arriving = &arriving[..arriving.partition_point(|&at| flows[at].to.slice.track == track)];
-        for own in arriving.chunk_by(|&a, &b| flows[a].to.slice == flows[b].to.slice) {
-            let sent_last = |flow: &&Flow| (flow.from.time, flow.from.slice);
-            let Some(last) = own.iter().map(|&at| &flows[at]).filter(is_message).max_by_key(sent_last) else {
-                continue;
-            };
+        let mut arriving = flows.reaching(track).filter(is_message).peekable();
+        while let Some(mut last) = arriving.next() {
+            let sent_last = |flow: &Flow| (flow.from.time, flow.from.slice);
+            while let Some(more) = arriving.next_if(|more| more.to.slice == last.to.slice) {
+                last = std::cmp::max_by_key(last, more, sent_last);
+            }
             match holder(trace, calls, last.to.slice, &mut near) {
                 Some(at) => {
                     finder.received[at] = finder.received[at].into_iter().chain([last]).max_by_key(sent_last)
                 }
-                None => finder.found.waits.extend(finder.outside_calls(last)),
+                None => finder.found.waits.extend(finder.outside_calls(&last)),
             }
         }
         finder
@@ -199,8 +197,8 @@ impl<'a> Finder<'a> {
         &mut self,
         at: usize,
         time: Range<Nanos>,
-        message: Option<&Flow>,
-        sent: &[(usize, &Flow)],
+        message: Option<Flow>,
+        sent: &[(usize, Flow)],
         is_final: bool,
     ) {
         let call @ Call { manner, label, .. } = self.calls[at];
@@ -225,7 +223,7 @@ impl<'a> Finder<'a> {
                 self.found.waits.push(wait);
             }
         };
-        add(&|rest| late_sender(id, rest, message?));
+        add(&|rest| late_sender(id, rest, &message?));
         add(&|rest| Wait::until(WaitKind::Collective, id, rest, member?));
         add(&|rest| Wait::until(WaitKind::LateReceiver, id, rest, receiver?));
 

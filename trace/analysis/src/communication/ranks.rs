@@ -22,15 +22,13 @@ fn owner(trace: &Trace, gpu: &Device, named: &[Option<(u32, &str)>]) -> Option<u
         let rank = rank_in(rest.split_once('(')?.1.strip_suffix(')')?)?;
         named.iter().flatten().any(|own| own.0 == rank).then_some(rank)
     };
-    let (flows, by_target) = internals::flows(trace).sorted();
-    let arriving =
-        &by_target[by_target.partition_point(|&at| flows[at].to.slice.track.index() < gpu.tracks().start)..];
-    let first = arriving
-        .first()
-        .map(|&at| &flows[at])
-        .filter(|flow| gpu.tracks().contains(&flow.to.slice.track.index()));
-    let launch = first.filter(|flow| Kind::of(trace, flow.label) != Kind::Message);
-    by_name().or_else(|| Some(named[trace.track(launch?.from.slice.track).device()]?.0))
+    let by_launch = || {
+        let first =
+            gpu.tracks().find_map(|track| internals::flows(trace).reaching(TrackId::new(track)).next());
+        let launch = first.filter(|flow| Kind::of(trace, flow.label) != Kind::Message)?;
+        Some(named[trace.track(launch.from.slice.track).device()]?.0)
+    };
+    by_name().or_else(by_launch)
 }
 
 impl Ranks {

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tracescape_core::model::internals;
-use tracescape_core::{Arguments, Error, Flow, Nanos, Progress, SliceId};
+use tracescape_core::model::{FlowPage, internals};
+use tracescape_core::{Arguments, Error, Nanos, Progress, SliceId};
 
 use super::ranks::Ranks;
 use super::wait::{Wait, WaitKind};
@@ -110,16 +110,16 @@ impl Loads {
 }
 
 fn sent(waits: &Waits, scope: &Scope, progress: &Progress) -> Result<Loads, Error> {
-    let chunks: Vec<&[Flow]> = internals::flows(&scope.trace)
-        .chunks_near(&scope.time)
+    let pages: Vec<FlowPage> = internals::flows(&scope.trace)
+        .pages_near(&scope.time)
         .take_while(|_| !waits.sizes.is_empty())
         .collect();
-    progress.begin("Counting messages", chunks.len() as u64);
-    let of_share = |share: &[&[Flow]]| {
+    progress.begin("Counting messages", pages.len() as u64);
+    let of_share = |share: &[FlowPage]| {
         let (mut loads, mut arguments) = (Loads::default(), Arguments::default());
-        for &chunk in share {
+        for &page in share {
             progress.advance(1)?;
-            for flow in chunk.iter().filter(|flow| scope.time.contains(&flow.from.time)) {
+            for flow in page.read().filter(|flow| scope.time.contains(&flow.from.time)) {
                 let Some(bytes) = waits.sizes[flow.label.index()] else { continue };
                 let ends = [flow.from.slice, flow.to.slice];
                 if ends.iter().any(|&end| scope.keeps(end, &mut arguments)) {
@@ -130,11 +130,9 @@ fn sent(waits: &Waits, scope: &Scope, progress: &Progress) -> Result<Loads, Erro
         }
         Ok(loads)
     };
-    let share = chunks.len().div_ceil(2 * rayon::current_num_threads()).max(1);
-    let mut loads = chunks
-        .par_chunks(share)
-        .map(of_share)
-        .try_reduce(Loads::default, |a, b| Ok::<_, Error>(a.join(b)))?;
+    let share = pages.len().div_ceil(2 * rayon::current_num_threads()).max(1);
+    let mut loads =
+        pages.par_chunks(share).map(of_share).try_reduce(Loads::default, |a, b| Ok::<_, Error>(a.join(b)))?;
     let mut arguments = Arguments::default();
     for message in waits.kernel_messages.iter().filter(|message| scope.time.contains(&message.time.start)) {
         if message.ends.iter().any(|&end| scope.keeps(end, &mut arguments)) {

@@ -115,10 +115,8 @@ impl Waits {
         joint.into_iter().for_each(|wait| tracks[wait.call.track.index()].waits.push(wait));
         tracks.par_iter_mut().for_each(|own| own.waits.sort_by_key(|wait| (wait.time.start, wait.call)));
 
-        let flows = if sizes.is_empty() { &[] } else { internals::flows(trace).sorted().0 };
-        let early = flows
-            .par_iter()
-            .filter(|flow| flow.to.time < flow.from.time && sizes[flow.label.index()].is_some());
+        let flows = (!sizes.is_empty()).then(|| internals::flows(trace).par_iter()).into_par_iter().flatten();
+        let early = flows.filter(|flow| flow.to.time < flow.from.time && sizes[flow.label.index()].is_some());
         let errors = early.map(|flow| ClockError::of_message(flow.from.time, flow.to.time));
         let clock_error = errors.max().unwrap_or_default().max(clock_error);
         let matched_of = |(index, own): (usize, &Vec<Call>)| -> Vec<SliceId> {

@@ -1,9 +1,10 @@
 //! A query, worked out for one trace's labels and tracks.
 
-use tracescape_core::model::{decode, internals};
+use tracescape_core::model::{Part, decode, internals};
 use tracescape_core::states::Filter;
 use tracescape_core::{Arguments, LabelId, Layer, Role, Slice, Trace, TrackId};
 
+use super::argument::ArgumentTerm;
 use super::query::{Field, Query, Term};
 
 /// One that all slices of the label have.
@@ -20,8 +21,8 @@ pub struct Matcher {
     labels: Option<Vec<bool>>,
     tracks: Option<Vec<bool>>,
     of_depth: Vec<Term>,
-    /// Those of durations come first, being the cheaper ones.
-    of_slices: Vec<Term>,
+    of_duration: Vec<Term>,
+    of_arguments: Vec<ArgumentTerm>,
     /// A term asks for something that only a slice has.
     needs_a_slice: bool,
 }
@@ -45,8 +46,10 @@ impl Matcher {
                 if term.field == Field::Device { &path[path.len() - 2..path.len() - 1] } else { &path };
             parts.iter().any(|part| term.test.passes(part))
         };
-        let mut of_slices = terms(|field| matches!(field, Field::Duration | Field::Argument(_)));
-        of_slices.sort_by_key(|term| term.field != Field::Duration);
+        let of_argument = |Term { field, test, is_negated }: &Term| match field {
+            Field::Argument(key) => Some(ArgumentTerm::new(trace, key.clone(), test.clone(), *is_negated)),
+            _ => None,
+        };
         Self {
             labels: passing(&terms(Field::is_of_label), trace.labels().len(), label_passes),
             tracks: passing(
@@ -55,7 +58,8 @@ impl Matcher {
                 track_passes,
             ),
             of_depth: terms(|field| *field == Field::Depth),
-            of_slices,
+            of_duration: terms(|field| *field == Field::Duration),
+            of_arguments: query.terms.iter().filter_map(of_argument).collect(),
             needs_a_slice: query.terms.iter().any(|term| match term.field {
                 Field::Track | Field::Device => false,
                 Field::Role => term.test.passes(Role::Work.name()) == term.is_negated,
@@ -93,7 +97,7 @@ impl Matcher {
 
     /// Whether a slice's duration or arguments can decide.
     pub fn looks_at_slices(&self) -> bool {
-        !self.of_slices.is_empty()
+        !(self.of_duration.is_empty() && self.of_arguments.is_empty())
     }
 
     /// By its name, category and role alone.
@@ -113,14 +117,15 @@ impl Matcher {
     /// For a slice of a row that it [accepts](Self::accepts_row).
     #[inline]
     pub fn accepts(&self, trace: &Trace, slice: &Slice, arguments: &mut Arguments) -> bool {
-        let mut passes = |term: &Term| match &term.field {
-            Field::Argument(key) => {
-                (arguments.having(trace, slice, key.as_deref().unwrap_or_default()).iter())
-                    .any(|(own, value)| key.as_ref().is_none_or(|key| key == own) && term.test.passes(value))
-            }
-            _ => term.test.passes_whole(slice.duration()),
-        };
-        self.accepts_label(slice.label) && self.of_slices.iter().all(|term| passes(term) != term.is_negated)
+        self.accepts_label(slice.label)
+            && self.of_duration.iter().all(|term| term.test.passes_whole(slice.duration()) != term.is_negated)
+            && self.of_arguments.iter().all(|term| term.accepts(trace, slice, arguments))
+    }
+
+    /// False if the block's summaries tell that it accepts none of its slices.
+    pub fn may_accept(&self, trace: &Trace, part: &Part, arguments: &mut Arguments) -> bool {
+        self.of_duration.iter().all(|term| term.test.may_give(!term.is_negated, part.durations()))
+            && self.of_arguments.iter().all(|term| term.may_accept(trace, part, arguments))
     }
 }
 
@@ -131,6 +136,10 @@ impl Filter for Matcher {
 
     fn accepts(&self, trace: &Trace, slice: &Slice, arguments: &mut Arguments) -> bool {
         self.accepts(trace, slice, arguments)
+    }
+
+    fn may_accept(&self, trace: &Trace, part: &Part, arguments: &mut Arguments) -> bool {
+        self.may_accept(trace, part, arguments)
     }
 
     fn accepts_unrecorded_work(&self) -> bool {

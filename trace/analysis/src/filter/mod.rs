@@ -1,5 +1,6 @@
 //! Queries, and the part of a trace that they keep for an analysis.
 
+mod argument;
 mod matcher;
 mod query;
 mod rules;

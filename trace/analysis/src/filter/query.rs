@@ -5,7 +5,7 @@
 //! ```
 
 use std::cmp::Ordering;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use regex::{Regex, RegexBuilder};
 use tracescape_core::{Nanos, Role, text};
@@ -59,7 +59,7 @@ pub(super) enum Test {
     Matches(Regex),
     Equals(String),
     /// The same text, or the same number however it is written.
-    SameValue(String),
+    SameValue(String, Option<i128>, Option<f64>),
     /// Whether a lesser, an equal and a greater value pass.
     Whole([bool; 3], Nanos),
     Number([bool; 3], f64),
@@ -71,9 +71,9 @@ impl Test {
             Self::Matches(pattern) => pattern.is_match(value),
             Self::Equals(wanted) => value == wanted,
             // As floats, ids of 64 bits would run together.
-            Self::SameValue(wanted) => match (value.parse::<i128>(), wanted.parse::<i128>()) {
-                (Ok(value), Ok(wanted)) => value == wanted,
-                _ => value == wanted || value.parse().is_ok_and(|value: f64| wanted.parse() == Ok(value)),
+            Self::SameValue(text, whole, number) => match (value.parse::<i128>(), whole) {
+                (Ok(value), Some(wanted)) => value == *wanted,
+                _ => value == text || value.parse().is_ok_and(|value: f64| *number == Some(value)),
             },
             Self::Whole(..) => value.parse().is_ok_and(|value| self.passes_whole(value)),
             Self::Number(passing, bound) => {
@@ -84,8 +84,31 @@ impl Test {
     }
 
     #[inline]
-    pub fn passes_whole(&self, value: Nanos) -> bool {
-        matches!(self, Self::Whole(passing, bound) if passing[position(value.cmp(bound))])
+    pub fn passes_whole(&self, value: i64) -> bool {
+        match self {
+            Self::Whole(passing, bound) => passing[position(value.cmp(bound))],
+            Self::Number(passing, bound) => {
+                (value as f64).partial_cmp(bound).is_some_and(|order| passing[position(order)])
+            }
+            Self::SameValue(_, Some(wanted), _) => i128::from(value) == *wanted,
+            Self::SameValue(_, _, number) => *number == Some(value as f64),
+            _ => self.passes(&value.to_string()),
+        }
+    }
+
+    /// False only if none of those whole numbers gives that `outcome`.
+    pub fn may_give(&self, outcome: bool, values: RangeInclusive<i64>) -> bool {
+        let bound = match *self {
+            Self::Whole(_, bound) => bound,
+            Self::SameValue(_, Some(wanted), _) => wanted.clamp(i64::MIN.into(), i64::MAX.into()) as i64,
+            Self::Number(_, bound) | Self::SameValue(_, _, Some(bound)) => bound as i64,
+            Self::SameValue(..) => 0,
+            _ => return true,
+        };
+        let (least, greatest) = values.into_inner();
+        [least, bound.min(greatest).max(least), greatest]
+            .into_iter()
+            .any(|value| self.passes_whole(value) == outcome)
     }
 }
 
@@ -253,7 +276,9 @@ fn test(field: &Field, operator: &str, value: String, pattern_room: usize) -> Re
             Err(_) => Err("expected a number".to_owned()),
         },
         _ if is_comparison => Err("text takes : (holds), = (is) or ~ (matches)".to_owned()),
-        (Field::Argument(_), "=") => Ok(Test::SameValue(value)),
+        (Field::Argument(_), "=") => {
+            Ok(Test::SameValue(value.clone(), value.parse().ok(), value.parse().ok()))
+        }
         (Field::Role, "=") => Ok(Test::Equals(value.parse::<Role>()?.to_string())),
         (_, "=") => Ok(Test::Equals(value)),
         _ => {

@@ -72,10 +72,11 @@ impl Scope {
                     && self.matcher.accepts(&self.trace, &self.trace.slice(id), arguments))
     }
 
-    /// Over the slices, not the instants, of the rows that the query accepts. Whoever walks asks
+    /// Over the slices, not the instants, of the rows and blocks that the query may accept. Whoever walks asks
     /// [`Matcher::accepts`] of each.
     pub fn walk(&self) -> Walk<'_> {
         let keeps = |track, layer| layer != Layer::Instants && self.matcher.accepts_row(track, layer);
-        Walk::of_some_rows(&self.trace, self.tracks.iter().copied(), keeps).within(self.time.clone())
+        let walk = Walk::of_some_rows(&self.trace, self.tracks.iter().copied(), keeps);
+        tracescape_core::skipping(walk.within(self.time.clone()), &*self.matcher)
     }
 }

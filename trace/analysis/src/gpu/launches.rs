@@ -52,14 +52,14 @@ impl Launches {
         if !is_gpu.contains(&true) {
             return Ok(Self { by_device });
         }
-        let is_launch = |flow: &&Flow| {
+        let is_launch = |flow: &Flow| {
             (is_on_gpu(flow.to.slice.track)
                 && !is_on_gpu(flow.from.slice.track)
                 && flow.to.slice.layer != Layer::Instants)
                 && Kind::of(trace, flow.label) != Kind::Message
                 && is_work(trace, &trace.slice(flow.to.slice))
         };
-        let flows = internals::flows(trace).sorted().0.par_iter().filter(is_launch);
+        let flows = internals::flows(trace).par_iter().filter(is_launch);
         let mut all: Vec<Launch> =
             flows.map(|flow| launch(trace, flow.from.slice, flow.from.time, flow.to.slice)).collect();
         all.par_sort_unstable_by_key(|one| (one.work, -one.launched, one.call));

@@ -1,7 +1,7 @@
 //! Collects the ends of messages and the members of collectives, and makes a graph of them.
 
 use rayon::prelude::*;
-use tracescape_core::model::internals;
+use tracescape_core::model::{Flows, internals};
 use tracescape_core::{Arguments, Error, Flow, FlowEnd, Nanos, Progress, SliceId, TrackId};
 
 use super::graph::{Graph, Line, Operation, Spot};
@@ -80,29 +80,42 @@ fn end(slice: SliceId, time: Nanos, number: usize) -> Result<End, Error> {
     Ok(End { spot, time, number: number as u32 })
 }
 
-/// The flows that are messages with both ends in the scope. Their ends are read a timeline at a
-/// time: held all at once, they would be the largest thing in memory.
+/// The flows that are messages with both ends in the scope. Where they leave is read a timeline at a time.
 pub(super) struct Messages<'a> {
-    flows: &'a [Flow],
-    by_target: &'a [usize],
+    flows: &'a Flows,
     is_kept: Vec<bool>,
+    /// By track: the position of the first flow that leaves it.
+    firsts: Vec<usize>,
+    /// In order.
+    arrivals: Vec<End>,
 }
 
 impl<'a> Messages<'a> {
-    fn new(scope: &'a Scope) -> Self {
-        let (trace, (flows, by_target)) = (&*scope.trace, internals::flows(&scope.trace).sorted());
+    fn new(scope: &'a Scope) -> Result<Self, Error> {
+        let (trace, flows) = (&*scope.trace, internals::flows(&scope.trace));
+        if 2 * trace.flows().len() > MAX_ENDS {
+            return Err(too_much());
+        }
         let sizes = communication::sizes(trace);
-        let is_kept = |arguments: &mut Arguments, flow: &Flow| {
+        let is_kept = |arguments: &mut Arguments, flow: Flow| {
             let is_inside =
                 |end: &FlowEnd| scope.time.contains(&end.time) && scope.keeps(end.slice, arguments);
             sizes[flow.label.index()].is_some() && [flow.from, flow.to].iter().all(is_inside)
         };
-        Self { flows, by_target, is_kept: flows.par_iter().map_init(Arguments::default, is_kept).collect() }
+        let is_kept: Vec<bool> = flows.par_iter().map_init(Arguments::default, is_kept).collect();
+        let (mut firsts, mut arrivals) =
+            (Vec::new(), Vec::with_capacity(is_kept.iter().filter(|&&is| is).count()));
+        for (at, (Flow { from, to, .. }, &is_kept)) in flows.iter().zip(&is_kept).enumerate() {
+            firsts.resize(firsts.len().max(from.slice.track.index() + 1), at);
+            arrivals.extend(is_kept.then(|| end(to.slice, to.time, 2 * at + 1)).transpose()?);
+        }
+        arrivals.par_sort_unstable_by_key(|end| end.spot.id().track);
+        Ok(Self { flows, is_kept, firsts, arrivals })
     }
 
     /// Their numbers lie below this.
     fn ends(&self) -> usize {
-        2 * self.flows.len()
+        2 * self.is_kept.len()
     }
 
     pub fn slices(&self) -> impl Iterator<Item = SliceId> {
@@ -112,18 +125,13 @@ impl<'a> Messages<'a> {
 
     pub fn ends_of(&self, Strand { mut ends, tracks, .. }: Strand) -> Result<Vec<End>, Error> {
         for track in tracks {
-            let first_sent = self.flows.partition_point(|flow| flow.from.slice.track < track);
-            let first_received = self.by_target.partition_point(|&at| self.flows[at].to.slice.track < track);
-            let sent = (first_sent..self.flows.len()).map(|at| (self.flows[at].from, 2 * at));
-            let received = self.by_target[first_received..].iter().map(|&at| (self.flows[at].to, 2 * at + 1));
-            let is_own = |(end, _): &(FlowEnd, usize)| end.slice.track == track;
-            for (FlowEnd { slice, time, .. }, number) in
-                sent.take_while(is_own).chain(received.take_while(is_own))
-            {
-                if self.is_kept[number / 2] {
-                    ends.push(end(slice, time, number)?);
-                }
+            let sent =
+                (self.firsts.get(track.index()).copied().unwrap_or(0)..).zip(self.flows.leaving(track));
+            for (at, Flow { from, .. }) in sent.filter(|&(at, _)| self.is_kept.get(at) == Some(&true)) {
+                ends.push(end(from.slice, from.time, 2 * at)?);
             }
+            let arrivals = &self.arrivals[self.arrivals.partition_point(|end| end.spot.id().track < track)..];
+            ends.extend(arrivals.iter().take_while(|end| end.spot.id().track == track));
         }
         Ok(ends)
     }
@@ -131,10 +139,7 @@ impl<'a> Messages<'a> {
 
 /// With the line of each track, which chares do not have.
 pub(super) fn gather(scope: &Scope, progress: &Progress) -> Result<(Graph, Vec<u32>), Error> {
-    let (trace, (mut strands, strand_of), messages) = (&*scope.trace, strands(scope), Messages::new(scope));
-    if messages.ends() > MAX_ENDS {
-        return Err(too_much());
-    }
+    let (trace, (mut strands, strand_of), messages) = (&*scope.trace, strands(scope), Messages::new(scope)?);
     if chares::are_among(trace, &messages) {
         let strands = chares::regroup(trace, &messages, strands, progress)?;
         let (graph, _) = join(strands, &messages, &[], |ends| chares::blocks(trace, ends), progress)?;

@@ -11,10 +11,14 @@ use tracescape_core::{
     Arguments, Error, Flow, Layer, Nanos, Progress, Row, Slice, SliceId, Stretch, Trace, TrackId, Walk, text,
 };
 
+use super::holders::Holders;
 use crate::filter::{Matcher, Scope};
 
 /// How many flows are followed back from a slice.
 const MAX_HOPS: usize = 8;
+/// Of a track with more rows that match, only the nearest few are tried one by one.
+const MANY_ROWS: usize = 256;
+const TRIED_ROWS: usize = 8;
 const MAX_PERIODS: usize = 1 << 20;
 
 pub(super) type Found = (SliceId, Slice);
@@ -46,6 +50,8 @@ pub(super) struct Enclosers {
     matchers: Vec<Arc<Matcher>>,
     /// By track: the depths that have a match, so that a deep stack is not searched row by row.
     depths: Arc<Vec<Vec<u32>>>,
+    /// By track, of those with many such rows.
+    holders: Arc<FxHashMap<usize, Holders>>,
     /// By position among `depths`.
     seen: (Option<TrackId>, Vec<Seen>),
 }
@@ -79,7 +85,22 @@ impl Enclosers {
         }
         let mut depths = vec![Vec::new(); trace.tracks().len()];
         matching.into_iter().for_each(|(track, layer)| depths[track.index()].push(depth_of(layer)));
-        Ok(Self { matchers, depths: Arc::new(depths), seen: (None, Vec::new()) })
+        let holders_of = |(index, depths): (usize, &Vec<u32>)| {
+            let (track, mut arguments) = (TrackId::new(index), Arguments::default());
+            let of_row = |layer: Layer| {
+                (0..).map(move |at| SliceId::new(track, layer, at)).zip(trace.track(track).row(layer).iter())
+            };
+            let all = depths.iter().flat_map(|&depth| of_row(Layer::Depth(depth)));
+            (
+                index,
+                Holders::new(
+                    all.filter(|own| matchers.iter().all(|it| it.accepts(trace, &own.1, &mut arguments))),
+                ),
+            )
+        };
+        let holders =
+            depths.iter().enumerate().filter(|own| own.1.len() > MANY_ROWS).map(holders_of).collect();
+        Ok(Self { matchers, holders: Arc::new(holders), depths: Arc::new(depths), seen: (None, Vec::new()) })
     }
 
     /// The nearest match on its track that holds the slice, or the farthest.
@@ -98,7 +119,9 @@ impl Enclosers {
             self.seen.1.resize(depths.len(), Seen::default());
         }
         let above = depths.partition_point(|&depth| depth < depth_of(inner.0.layer));
-        (0..above).map(|step| if farthest { step } else { above - 1 - step }).find_map(|at| {
+        let holders = self.holders.get(&track.index()).filter(|_| above > TRIED_ROWS);
+        let tried = 0..if holders.is_some() { TRIED_ROWS } else { above };
+        let found = tried.map(|step| if farthest { step } else { above - 1 - step }).find_map(|at| {
             let (seen, layer) = (&mut self.seen.1[at], Layer::Depth(depths[at]));
             if !seen.time.contains(&slice.start) {
                 *seen = look(trace.track(track).row(layer), slice.start, seen.next);
@@ -107,6 +130,14 @@ impl Enclosers {
             }
             let outer = seen.matching.filter(|outer| outer.end >= slice.end)?;
             Some((SliceId::new(track, layer, seen.next - 1), outer))
+        });
+        found.or_else(|| {
+            let all = holders?.of(slice).filter(|outer| outer.0.layer < inner.0.layer);
+            if farthest {
+                all.min_by_key(|outer| outer.0.layer)
+            } else {
+                all.max_by_key(|outer| outer.0.layer)
+            }
         })
     }
 

@@ -5,6 +5,7 @@ mod catalogue;
 mod data;
 mod enclosing;
 mod format;
+mod holders;
 mod keys;
 mod matrix;
 mod needs;

@@ -246,8 +246,13 @@ impl<'a> Tally<'a> {
             let link = |(ends, size)| Link { ends, cargo: Cargo::Container(size) };
             self.dataflow.reads().map(link).filter(is_in_scope).collect()
         } else {
-            let link = |flow: &Flow| Link { ends: [flow.from, flow.to], cargo: Cargo::Label(flow.label) };
-            internals::flows(trace).chunks_near(time).flatten().map(link).filter(is_in_scope).collect()
+            let link = |flow: Flow| Link { ends: [flow.from, flow.to], cargo: Cargo::Label(flow.label) };
+            internals::flows(trace)
+                .pages_near(time)
+                .flat_map(|page| page.read())
+                .map(link)
+                .filter(is_in_scope)
+                .collect()
         }
     }
 

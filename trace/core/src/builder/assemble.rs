@@ -1,6 +1,7 @@
 //! Turns the builder's places into the track tree.
 
 use std::io;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -10,7 +11,8 @@ use super::loose::{LooseReader, Shape};
 use super::nesting::{MAX_DEPTH, Room};
 use super::parts::Parts;
 use super::{Builder, Place, PlaceId, deep_rows};
-use crate::model::{Counter, Device, Host, Row, Trace, Track};
+use crate::memory::Memory;
+use crate::model::{Counter, Device, Host, Row, SAMPLES_A_PAGE, SamplePage, Trace, Track, sample_page};
 use crate::{Error, Progress};
 
 /// Each group of places looks into every sorted run, so a smaller one is not worth a thread.
@@ -38,6 +40,8 @@ impl Builder {
         let joined = self.flows.join_points(&self.places, &mut self.left_out, &self.memory);
         joined.map_err(|cause| lost(name, cause))?;
         let mut queues = self.take_queues(name, progress)?;
+        let for_pages = self.memory.for_pages();
+        let mut samples = self.take_samples(&for_pages).map_err(|cause| lost(name, cause))?;
 
         let (mut hosts, mut devices, mut tracks, mut counters) = (vec![], vec![], vec![], vec![]);
         let mut destinations = vec![Destination::default(); self.places.len()];
@@ -50,9 +54,8 @@ impl Builder {
                 for leaf in under(Some(device)) {
                     let place = &mut self.places[leaf];
                     let origin = start_ns - place.clock_offset;
-                    if !place.samples.is_empty() {
-                        let samples = place.samples.drain(..).map(|(time, value)| (time - origin, value));
-                        counters.push(Counter::new(place.name.clone(), devices.len(), samples.collect()));
+                    if let Some(pages) = samples.remove(&leaf) {
+                        counters.push(Counter::new(place.name.clone(), devices.len(), pages, -origin));
                     }
                     if !place.measures.is_empty() {
                         measures.push(std::mem::take(&mut place.measures));
@@ -81,7 +84,15 @@ impl Builder {
             }
             hosts.push(Host { name: self.places[host].name.clone(), devices: first_device..devices.len() });
         }
-        let flows = self.flows.bind(&tracks, &destinations, &mut self.warnings, &mut self.left_out);
+        let flows = self.flows.bind(
+            &tracks,
+            &destinations,
+            &mut self.warnings,
+            &mut self.left_out,
+            &self.memory,
+            &for_pages,
+        );
+        let flows = flows.map_err(|cause| lost(name, cause))?;
         let mut trace = Trace {
             format: self.formats.join("+"),
             start_ns,
@@ -112,6 +123,21 @@ impl Builder {
             let name = std::mem::take(&mut self.places[index].name);
             self.places[index].name = self.shortened(name);
         }
+    }
+
+    /// By place.
+    fn take_samples(&mut self, for_pages: &Arc<Memory>) -> io::Result<FxHashMap<usize, Vec<SamplePage>>> {
+        let sorted = std::mem::take(&mut self.samples).finish(&self.memory);
+        let (mut sorted, mut records, mut pages) =
+            (sorted.all()?, Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for (index, place) in self.places.iter().enumerate() {
+            for done in (0..place.samples).step_by(SAMPLES_A_PAGE) {
+                sorted.take(SAMPLES_A_PAGE.min((place.samples - done) as usize), &mut records)?;
+                let samples = records.iter().map(|&[_, time, _, bits]| (time, f64::from_bits(bits as u64)));
+                pages.entry(index).or_default().push(sample_page(samples, for_pages));
+            }
+        }
+        Ok(pages)
     }
 
     /// The tracks of each place.
@@ -214,7 +240,8 @@ fn shown_children(places: &mut [Place]) -> FxHashMap<Option<usize>, Vec<usize>> 
 impl Place {
     fn event_count(&self) -> u64 {
         let in_rows: usize = self.rows.iter().map(Row::len).sum();
-        (in_rows + self.instants.len() + self.samples.len() + self.measures.len()) as u64
+        (in_rows + self.instants.len() + self.measures.len()) as u64
+            + self.samples
             + self.loose_slices
             + self.loose_instants
     }
@@ -222,11 +249,8 @@ impl Place {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::*;
     use crate::builder::{Event, PlaceKind};
-    use crate::memory::Memory;
 
     #[test]
     fn events_that_do_not_come_back_fail_the_load() {

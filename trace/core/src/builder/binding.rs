@@ -1,5 +1,8 @@
 //! Finds the slices that the ends of flows belong to.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -72,7 +75,7 @@ fn bind_in_queue(
             break;
         }
         let (track, id) = (&tracks[index], TrackId::new(index));
-        let mut sweep = Sweep(vec![Latest::default(); track.rows.len() + 2]);
+        let mut sweep = Sweep { rows: vec![Latest::default(); track.rows.len() + 2], at: None, before: None };
         for ((anchor, _), end) in anchors.iter().zip(&mut ends).filter(|(_, end)| end.is_none()) {
             let time = anchor.time.saturating_sub(destination.origin);
             *end = bind_end(track, id, time, anchor.binding, &mut sweep);
@@ -81,15 +84,75 @@ fn bind_in_queue(
     ends
 }
 
-/// How far binding has come in a track's instants, in each of its rows, and in the empty row below.
-struct Sweep(Vec<Latest>);
+/// How far binding has come in a track.
+struct Sweep {
+    /// In its instants, in each of its rows, and in the empty row below.
+    rows: Vec<Latest>,
+    /// At the time, and a nanosecond before it.
+    at: Option<Front>,
+    before: Option<Front>,
+}
 
 impl Sweep {
-    fn of(&mut self, track: &Track, layer: Layer) -> &mut Latest {
-        match layer {
-            Layer::Instants => &mut self.0[0],
-            Layer::Depth(depth) => &mut self.0[1 + track.rows.len().min(depth as usize)],
+    fn holding(&mut self, track: &Track, layer: Layer, time: Nanos) -> Option<(Layer, usize)> {
+        let latest = match layer {
+            Layer::Instants => &mut self.rows[0],
+            Layer::Depth(depth) => &mut self.rows[1 + track.rows.len().min(depth as usize)],
+        };
+        latest
+            .advance(track.row(layer), time)
+            .filter(|(slice, _)| slice.end >= time)
+            .map(|(_, index)| (layer, index))
+    }
+}
+
+/// A slice's start, depth, index and end.
+type Begun = (Nanos, u32, usize, Nanos);
+
+/// All rows at one time. Only those in which a slice has begun since are looked at, so depth costs nothing.
+struct Front {
+    rows: Vec<Latest>,
+    /// The next start in each row, with its depth.
+    coming: BinaryHeap<Reverse<(Nanos, u32)>>,
+    /// Some of them have ended.
+    begun: BinaryHeap<Begun>,
+    /// Of those that ended at the time, the one that began last.
+    ended: Option<Begun>,
+}
+
+impl Front {
+    /// `time` must not go back.
+    fn advance<'a>(front: &'a mut Option<Self>, track: &Track, time: Nanos) -> &'a Self {
+        let front = front.get_or_insert_with(|| Self {
+            rows: vec![Latest::default(); track.rows.len()],
+            coming: (0..track.rows.len() as u32).map(|depth| Reverse((Nanos::MIN, depth))).collect(),
+            begun: BinaryHeap::new(),
+            ended: None,
+        });
+        while let Some(mut next) = front.coming.peek_mut().filter(|next| next.0.0 <= time) {
+            let (depth, latest) = (next.0.1, &mut front.rows[next.0.1 as usize]);
+            let found =
+                latest.advance(&track.rows[depth as usize], time).filter(|(slice, _)| slice.end >= time);
+            front.begun.extend(found.map(|(slice, index)| (slice.start, depth, index, slice.end)));
+            match latest.next_start.filter(|&start| start < Nanos::MAX) {
+                Some(start) => next.0.0 = start,
+                None => _ = PeekMut::pop(next),
+            }
         }
+        front.ended.take_if(|own| own.3 < time);
+        while let Some(top) = front.begun.peek_mut().filter(|top| top.3 <= time && top.0 < time) {
+            front.ended = front.ended.max(Some(PeekMut::pop(top)).filter(|own| own.3 == time));
+        }
+        front
+    }
+
+    /// Of the slices that hold the time, the one that began last. One that ends then comes after any other.
+    fn innermost(&self) -> Option<(Layer, usize)> {
+        self.begun.peek().or(self.ended.as_ref()).map(|&(_, depth, index, _)| (Layer::Depth(depth), index))
+    }
+
+    fn next(&self) -> Option<(Layer, usize)> {
+        self.coming.peek().map(|&Reverse((_, depth))| (Layer::Depth(depth), self.rows[depth as usize].begun))
     }
 }
 
@@ -139,34 +202,34 @@ fn bind_end(
         }
     }
     let depths = (0..track.rows.len() as u32).map(Layer::Depth);
-    let mut holding = |layer: Layer| {
-        let (slice, index) = latest.of(track, layer).advance(track.row(layer), time)?;
-        (slice.end >= time).then(|| (slice, SliceId::new(id, layer, index)))
-    };
-    let slice_at = |layer: Layer, index: usize| (track.row(layer).get(index), SliceId::new(id, layer, index));
-    let following = |layer: Layer| {
-        let index = track.row(layer).first_from(time);
-        (index < track.row(layer).len()).then(|| slice_at(layer, index))
-    };
+    let slice_at = |&(layer, index): &(Layer, usize)| track.row(layer).get(index);
     let touching = |layer: Layer, during: Range<Nanos>| {
         track.row(layer).touching(during).map(move |index| (layer, index))
     };
-    let (slice, id) = match binding {
-        Binding::Layer(layer) => holding(layer),
+    let (before, now) = (time.saturating_sub(1), time..time.saturating_add(1));
+    // Where calls nest, the innermost is nearly always the one, and the rows need no search.
+    let found = match binding {
+        Binding::Layer(layer) => latest.holding(track, layer, time),
         Binding::Ending => {
-            let candidates = depths.filter_map(|layer| touching(layer, time - 1..time).next_back());
-            candidates.map(|(layer, index)| slice_at(layer, index)).rfind(|(slice, _)| slice.end == time)
+            let ends = |found: &(Layer, usize)| slice_at(found).end == time;
+            let innermost = Front::advance(&mut latest.before, track, before).innermost();
+            let search = || depths.filter_map(|layer| touching(layer, before..time).next_back()).rfind(ends);
+            innermost.filter(|found| track.nests && ends(found)).or_else(search)
         }
-        Binding::Next => depths.filter_map(following).min_by_key(|(slice, _)| slice.start),
+        Binding::Next => Front::advance(&mut latest.before, track, before).next(),
         Binding::Labelled(label) => {
-            let candidates = track.layers().flat_map(|layer| touching(layer, time..time.saturating_add(1)));
-            candidates.map(|(layer, index)| slice_at(layer, index)).rfind(|(slice, _)| slice.label == label)
+            let is_it = |found: &(Layer, usize)| slice_at(found).label == label;
+            let innermost = Front::advance(&mut latest.at, track, time).innermost();
+            let starts_now =
+                |found: &(Layer, usize)| track.nests && is_it(found) && slice_at(found).start == time;
+            (touching(Layer::Instants, now.clone()).rfind(is_it))
+                .or_else(|| innermost.filter(starts_now))
+                .or_else(|| depths.flat_map(|layer| touching(layer, now.clone())).rfind(is_it))
         }
-        Binding::Nth(layer, _) if holding(layer).is_some() => holding(layer),
-        Binding::Enclosing | Binding::Nth(..) => depths
-            .filter_map(&mut holding)
-            .max_by_key(|(slice, _)| (slice.end > time || slice.start == time, slice.start))
-            .or_else(|| holding(Layer::Instants)),
+        Binding::Nth(layer, _) if let Some(found) = latest.holding(track, layer, time) => Some(found),
+        Binding::Enclosing | Binding::Nth(..) => (Front::advance(&mut latest.at, track, time).innermost())
+            .or_else(|| latest.holding(track, Layer::Instants, time)),
     }?;
-    Some(FlowEnd { slice: id, time: time.max(slice.start) })
+    let time = if matches!(binding, Binding::Next) { slice_at(&found).start } else { time };
+    Some(FlowEnd { slice: SliceId::new(id, found.0, found.1), time })
 }

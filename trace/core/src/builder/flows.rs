@@ -1,15 +1,14 @@
 //! Joins the points of a flow into links, once all files are read.
 
 use std::io;
-
-use rayon::prelude::*;
+use std::sync::Arc;
 
 use super::binding::{Anchor, Binding, Destination, bind_all};
-use super::run::Record;
-use super::sorter::Sorter;
 use super::{Builder, Place, PlaceId, Warnings, at_time};
 use crate::memory::Memory;
-use crate::model::{Flow, Flows, LabelId, Layer, LeftOut, Track, TrackId};
+use crate::model::{Flow, FlowSorter, Flows, LabelId, Layer, LeftOut, Track, TrackId};
+use crate::sorter::Record;
+use crate::sorter::Sorter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FlowPhase {
@@ -44,6 +43,10 @@ impl Point {
         }
     }
 }
+
+/// What a link takes while it is bound, and how many are at least and at most.
+const BINDING_BYTES: u64 = 512;
+const LINKS_AT_ONCE: (u64, u64) = (1 << 13, 1 << 16);
 
 const LAYER_BITS: u32 = 20;
 const LAYER_MASK: i64 = (1 << LAYER_BITS) - 1;
@@ -80,27 +83,15 @@ pub(super) struct PendingFlows {
     points: Sorter<WORDS>,
     /// The last turn of each file.
     pub file_ends: Vec<i64>,
-    links: Vec<([Anchor; 2], LabelId)>,
-    /// How many links were given whole. Those of points come after them.
-    given: usize,
+    /// Place, time and binding of each end, and then the label with whether the link was given whole.
+    links: Sorter<7>,
     /// Those whose slices are known, but with places for tracks and on the producer's clock.
     pub bound: Vec<Flow>,
 }
 
 impl Builder {
-    /// Gives the flow's number.
-    pub fn flow(&mut self, from: Anchor, to: Anchor, label: LabelId) -> usize {
-        self.flows.links.push(([from, to], label));
-        self.flows.links.len() - 1
-    }
-
-    /// Says where in their rows a flow's slices are, since several may hold the same time.
-    pub(crate) fn pin_flow(&mut self, number: usize, positions: [u64; 2]) {
-        for (anchor, position) in self.flows.links[number].0.iter_mut().zip(positions) {
-            if let (Binding::Layer(layer), Ok(position)) = (anchor.binding, position.try_into()) {
-                anchor.binding = Binding::Nth(layer, position);
-            }
-        }
+    pub fn flow(&mut self, from: Anchor, to: Anchor, label: LabelId) {
+        self.flows.link([from, to], label, true, &self.memory);
     }
 
     /// One point of the flow that the importer numbers `chain`. The numbers hold across files.
@@ -112,13 +103,18 @@ impl Builder {
 }
 
 impl PendingFlows {
+    fn link(&mut self, ends: [Anchor; 2], label: LabelId, is_given: bool, memory: &Memory) {
+        let [[a, b, c], [d, e, f]] =
+            ends.map(|end| [end.place.0.into(), end.time, binding_to_bits(end.binding)]);
+        self.links.push([a, b, c, d, e, f, i64::from(label.0) << 1 | i64::from(is_given)], memory);
+    }
+
     pub fn join_points(
         &mut self,
         places: &[Place],
         left_out: &mut LeftOut,
         memory: &Memory,
     ) -> io::Result<()> {
-        self.given = self.links.len();
         let (points, file_ends) = (std::mem::take(&mut self.points), std::mem::take(&mut self.file_ends));
         let file = |point: &Point| file_ends.partition_point(|&last| last < point.turn);
         let moment = |point: &Point| {
@@ -137,19 +133,21 @@ impl PendingFlows {
                 if !is_plain(&chain) {
                     // The files use the number each for their own flows.
                     chain.sort_by_key(file);
-                    chain.chunk_by_mut(|a, b| file(a) == file(b)).for_each(|own| self.join_chain(own));
+                    chain
+                        .chunk_by_mut(|a, b| file(a) == file(b))
+                        .for_each(|own| self.join_chain(own, memory));
                     chain.retain(|point| !point.is_linked);
                     chain.sort_by_key(moment);
                 }
             }
-            self.join_chain(&mut chain);
+            self.join_chain(&mut chain, memory);
             single += chain.iter().filter(|point| !point.is_linked).count() as u64;
         }
         left_out.add("flow events whose other end is outside the recording", single);
         Ok(())
     }
 
-    fn join_chain(&mut self, chain: &mut [Point]) {
+    fn join_chain(&mut self, chain: &mut [Point], memory: &Memory) {
         // A GPU's clock can put an end before its start, and one launch of a CUDA graph reaches
         // many kernels. With one start there is no doubt.
         let has_one_start = starts(chain) == 1;
@@ -160,7 +158,7 @@ impl PendingFlows {
         for index in 0..chain.len() {
             let Point { phase, anchor, .. } = chain[index];
             if let Some(from) = source.filter(|_| phase != FlowPhase::Start) {
-                self.links.push(([chain[from].anchor, anchor], chain[from].label));
+                self.link([chain[from].anchor, anchor], chain[from].label, false, memory);
                 (chain[from].is_linked, chain[index].is_linked) = (true, true);
             }
             source = match phase {
@@ -177,28 +175,40 @@ impl PendingFlows {
         destinations: &[Destination],
         warnings: &mut Warnings,
         left_out: &mut LeftOut,
-    ) -> Flows {
-        let anchor = |index: usize| self.links[index / 2].0[index % 2];
-        let ends = bind_all(2 * self.links.len(), anchor, tracks, destinations);
-        let mut flows = self.bound;
-        flows.par_iter_mut().flat_map_iter(|flow| [&mut flow.from, &mut flow.to]).for_each(|end| {
-            let destination = &destinations[end.slice.track.index()];
-            end.slice.track = TrackId::new(destination.tracks.start);
-            end.time -= destination.origin;
-        });
-        flows.reserve_exact(self.links.len());
-        let links = self.links.into_iter().zip(ends.as_chunks::<2>().0);
-        for (index, (([from, _], label), ends)) in links.enumerate() {
-            match ends[0].zip(ends[1]) {
-                Some((from, to)) => flows.push(Flow { from, to, label }),
-                // A point's slice may be of a category that was not recorded.
-                None if index >= self.given => left_out.add("flows with an end outside every slice", 1),
-                None => warnings
-                    .count("Flows with an end outside every slice are not drawn", || at_time(from.time)),
+        memory: &Memory,
+        for_pages: &Arc<Memory>,
+    ) -> io::Result<Flows> {
+        let mut flows = FlowSorter::default();
+        for mut flow in self.bound {
+            for end in [&mut flow.from, &mut flow.to] {
+                let destination = &destinations[end.slice.track.index()];
+                end.slice.track = TrackId::new(destination.tracks.start);
+                end.time -= destination.origin;
+            }
+            flows.push(flow, memory);
+        }
+        let at_once = (memory.quarter() / BINDING_BYTES).clamp(LINKS_AT_ONCE.0, LINKS_AT_ONCE.1) as usize;
+        let (sorted, mut links) = (self.links.finish(memory), Vec::new());
+        let mut sorted = sorted.all()?;
+        while sorted.take(at_once, &mut links)? {
+            let anchor = |index: usize| {
+                let [place, time, binding] = links[index / 2].as_chunks().0[index % 2];
+                Anchor { place: PlaceId(place as u32), time, binding: binding_from_bits(binding) }
+            };
+            let ends = bind_all(2 * links.len(), anchor, tracks, destinations);
+            for (&[_, time, .., label], ends) in links.iter().zip(ends.as_chunks::<2>().0) {
+                match ends[0].zip(ends[1]) {
+                    Some((from, to)) => {
+                        flows.push(Flow { from, to, label: LabelId((label >> 1) as u32) }, memory)
+                    }
+                    // A point's slice may be of a category that was not recorded.
+                    None if label & 1 == 0 => left_out.add("flows with an end outside every slice", 1),
+                    None => warnings
+                        .count("Flows with an end outside every slice are not drawn", || at_time(time)),
+                }
             }
         }
-        drop(ends);
-        Flows::new(flows)
+        flows.finish(tracks.len(), memory, for_pages)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::io;
 use std::ops::Range;
 
-use super::run::Record;
-use super::sorter::{Merge, Sorted, Sorter};
 use super::{Builder, MAX_DEPTH, OPEN, PlaceId};
 use crate::model::{ArgsId, LabelId, Slice};
+use crate::sorter::Record;
+use crate::sorter::{Merge, Sorted, Sorter};
 
 const WORDS: usize = 6;
 

@@ -3,10 +3,10 @@
 use std::io;
 
 use super::pairing::Pairing;
-use super::run::Record;
-use super::sorter::Sorter;
 use super::{Builder, Event, IntoArgs, PlaceId};
 use crate::model::{ArgsId, LabelId, Nanos};
+use crate::sorter::Record;
+use crate::sorter::Sorter;
 
 /// Time, turn, the stack's number, arguments, side, and the stack's kind above the label.
 const WORDS: usize = 6;

@@ -12,8 +12,6 @@ mod marks;
 mod nesting;
 mod pairing;
 mod parts;
-mod run;
-mod sorter;
 mod stack;
 mod warnings;
 
@@ -36,6 +34,7 @@ use crate::model::{
     Args, ArgsBatch, ArgsId, BatchIds, CLOCK_RANGE, LabelId, Labels, LeftOut, Measure, Nanos, OPEN, Row,
     Slice,
 };
+use crate::sorter::Sorter;
 use loose::{Loose, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,7 +92,7 @@ pub struct Place {
     instants: Row,
     loose_slices: u64,
     loose_instants: u64,
-    samples: Vec<(Nanos, f64)>,
+    samples: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -143,6 +142,8 @@ pub struct Builder {
     /// Counts what is reported, to keep that order among events with the same times.
     turn: i64,
     flows: flows::PendingFlows,
+    /// Place, time, turn and the bits of the value.
+    samples: Sorter<4>,
     formats: Vec<&'static str>,
     /// The first place of the file being read, and the clock readings seen in it.
     first_place: usize,
@@ -309,7 +310,9 @@ impl Builder {
     #[inline]
     pub fn sample(&mut self, counter: PlaceId, time: Nanos, value: f64) {
         widen(&mut self.file_span, time, time);
-        self.places[counter.index()].samples.push((time, value));
+        self.places[counter.index()].samples += 1;
+        let turn = self.next_turn();
+        self.samples.push([counter.0.into(), time, turn, value.to_bits() as i64], &self.memory);
     }
 
     /// The file has an event at `time`, which is reported once other files are read.

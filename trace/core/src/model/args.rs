@@ -1,8 +1,10 @@
 //! The arguments of all events, each the text of a JSON object, parsed only when asked for.
 
 mod chunk;
+mod columns;
 mod recent;
 mod repair;
+mod shapes;
 
 use std::borrow::Cow;
 use std::io;
@@ -13,9 +15,12 @@ use serde_json::{Map, Value};
 use crate::memory::{Memory, locked};
 use crate::stored::Stored;
 use chunk::{Entry, Packed, Plain};
+pub use columns::ValueTest;
+pub(crate) use columns::{ArgColumns, BlockArgs, passes};
 use recent::Recent;
 use repair::repaired;
 pub(super) use repair::valid;
+pub(crate) use shapes::Shapes;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ArgsId(pub u32);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use super::{ArgsId, Nanos, PackedSlice};
-use crate::memory::{Memory, Resident, locked};
+use crate::memory::{Memory, Resident, Slot};
 
 pub const BLOCK_LEN: usize = 4096;
 /// The level of a node that has no digest.
@@ -28,6 +28,8 @@ pub(crate) struct Head {
     /// The finest level that it can be drawn at: 0 unless it is a digest.
     pub level: u8,
     pub has_outlier: bool,
+    /// None of those slices is shorter than the first, or longer than the second.
+    pub lengths: [Nanos; 2],
 }
 
 impl Head {
@@ -37,6 +39,7 @@ impl Head {
             end: next.end,
             slices: all.slices + next.slices,
             has_outlier: all.has_outlier || next.has_outlier,
+            lengths: [all.lengths[0].min(next.lengths[0]), all.lengths[1].max(next.lengths[1])],
             ..all
         });
         Self { level, len: len as u16, ..joined.unwrap_or_default() }
@@ -104,8 +107,7 @@ struct Stored {
     store: Arc<dyn BlockStore>,
     address: Address,
     /// Empty entries if they could not be read.
-    resident: Mutex<Option<Arc<Entries>>>,
-    was_used: AtomicBool,
+    slot: Slot<Entries>,
     is_requested: AtomicBool,
 }
 
@@ -174,12 +176,8 @@ impl Block {
         address: Address,
         children: Vec<Arc<Self>>,
     ) -> Arc<Self> {
-        let (resident, was_used, is_requested) = Default::default();
-        Self::with_body(
-            head,
-            Body::Stored(Stored { store, address, resident, was_used, is_requested }),
-            children,
-        )
+        let (slot, is_requested) = Default::default();
+        Self::with_body(head, Body::Stored(Stored { store, address, slot, is_requested }), children)
     }
 
     fn with_body(head: Head, body: Body, children: Vec<Arc<Self>>) -> Arc<Self> {
@@ -203,13 +201,14 @@ impl Block {
         if let Body::Stored(stored) = &self.body { Some(stored) } else { None }
     }
 
+    pub(crate) fn address(&self) -> Option<Address> {
+        self.as_stored().map(|stored| stored.address)
+    }
+
     /// None if that would take a read.
     pub(crate) fn at_hand(self: &Arc<Self>) -> Option<Loaded> {
         let paged_in = match self.as_stored() {
-            Some(stored) => {
-                stored.was_used.store(true, Relaxed);
-                Some(locked(&stored.resident).clone()?)
-            }
+            Some(stored) => Some(stored.slot.get()?),
             None => None,
         };
         Some(Loaded { block: self.clone(), paged_in })
@@ -235,7 +234,7 @@ impl Block {
         }
         let loaded = self.read_through();
         if let Some((stored, entries)) = self.as_stored().zip(loaded.paged_in.as_ref())
-            && { locked(&stored.resident).replace(entries.clone()).is_none() }
+            && stored.slot.fill(entries)
         {
             stored.store.memory().admit(Arc::<Self>::downgrade(self), entries.size());
         }
@@ -273,10 +272,6 @@ impl Block {
 
 impl Resident for Block {
     fn pages_out(&self) -> bool {
-        self.as_stored().is_none_or(|stored| {
-            let is_idle = !stored.was_used.swap(false, Relaxed);
-            locked(&stored.resident).take_if(|_| is_idle);
-            is_idle
-        })
+        self.as_stored().is_none_or(|stored| stored.slot.pages_out())
     }
 }

@@ -1,48 +1,49 @@
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::Nanos;
-
-const FAN_OUT: usize = 16;
+use super::row::Counted;
+use super::samples::{SAMPLES_A_PAGE, SampleHead, Samples, Stretch, Tiers};
+use super::{Nanos, Page};
+use crate::memory::Memory;
 
 /// A value over time. Each sample holds until the next one.
 #[derive(Debug)]
 pub struct Counter {
     name: String,
     device: usize,
-    times: Vec<Nanos>,
-    values: Vec<f64>,
-    /// Of each 16 samples, then of each 256, and so on.
-    tiers: Vec<Vec<Stretch>>,
+    /// Added to the pages' times.
+    pub(crate) shift: Nanos,
+    pages: Vec<SamplePage>,
+    tiers: Tiers,
 }
 
-/// Neighbouring samples.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Stretch {
-    least: f64,
-    greatest: f64,
-    /// Each value times how long it holds. The last sample of all has none.
-    area: f64,
+pub(crate) type SamplePage = (SampleHead, Page<Samples>);
+
+/// The samples are in order, and fit one page.
+pub(crate) fn sample_page(samples: impl Iterator<Item = (Nanos, f64)>, memory: &Arc<Memory>) -> SamplePage {
+    let samples = Samples::new(samples);
+    (samples.head(), Page::new(samples, memory))
 }
 
-const NOTHING: Stretch = Stretch { least: f64::INFINITY, greatest: f64::NEG_INFINITY, area: 0.0 };
+pub(crate) fn sample_pages(mut samples: Vec<(Nanos, f64)>, memory: &Arc<Memory>) -> Vec<SamplePage> {
+    samples.sort_by_key(|sample| sample.0);
+    samples.chunks(SAMPLES_A_PAGE).map(|own| sample_page(own.iter().copied(), memory)).collect()
+}
 
-fn join(a: Stretch, b: Stretch) -> Stretch {
-    Stretch { least: a.least.min(b.least), greatest: a.greatest.max(b.greatest), area: a.area + b.area }
+/// What the page's last sample adds by holding until the next page.
+fn joint(pages: &[SamplePage], page: usize) -> Stretch {
+    let (time, value) = pages[page].0.last;
+    Stretch::held(value, pages.get(page + 1).map_or(0, |next| next.0.start - time))
+}
+
+fn whole(pages: &[SamplePage], page: usize) -> Stretch {
+    pages[page].0.all.join(joint(pages, page))
 }
 
 impl Counter {
-    pub(crate) fn new(name: String, device: usize, mut samples: Vec<(Nanos, f64)>) -> Self {
-        samples.sort_by_key(|sample| sample.0);
-        let (times, values) = samples.into_iter().unzip();
-        let mut counter = Self { name, device, times, values, tiers: Vec::new() };
-        let mut len = counter.times.len();
-        while len >= FAN_OUT {
-            len /= FAN_OUT;
-            let tier = counter.tiers.len();
-            let above = (0..len).map(|node| counter.fold(tier, node * FAN_OUT..(node + 1) * FAN_OUT));
-            counter.tiers.push(above.collect());
-        }
-        counter
+    /// Every page but the last is full.
+    pub(crate) fn new(name: String, device: usize, pages: Vec<SamplePage>, shift: Nanos) -> Self {
+        Self { name, device, shift, tiers: Tiers::new(pages.len(), |page| whole(&pages, page)), pages }
     }
 
     pub fn name(&self) -> &str {
@@ -54,54 +55,94 @@ impl Counter {
     }
 
     pub fn samples(&self) -> impl ExactSizeIterator<Item = (Nanos, f64)> + '_ {
-        self.times.iter().copied().zip(self.values.iter().copied())
+        Counted::new(self.samples_from(0), self.len())
     }
 
     /// The least and greatest value in force during `time`; none before the first sample.
     pub fn range(&self, time: Range<Nanos>) -> Option<(f64, f64)> {
-        let found = self.stretch(self.in_force(&time));
-        (found != NOTHING).then_some((found.least, found.greatest))
+        self.stretch(self.in_force(&time)).extremes()
     }
 
     /// The mean over the part of `time` that has a value, each weighted by how long it holds.
     pub fn mean(&self, time: Range<Nanos>) -> Option<f64> {
         let samples = Some(self.in_force(&time)).filter(|samples| !samples.is_empty() && !time.is_empty())?;
-        let (first, last) = (samples.start, samples.end - 1);
-        if first == last {
-            return Some(self.values[first]);
+        let (first, last) = (self.sample(samples.start), self.sample(samples.end - 1));
+        if samples.len() == 1 {
+            return Some(first.1);
         }
-        let start = self.times[first].max(time.start);
-        let held = |sample: usize, from: Nanos, to: Nanos| self.values[sample] * to.abs_diff(from) as f64;
-        let ends = held(first, start, self.times[first + 1]) + held(last, self.times[last], time.end);
-        Some((ends + self.stretch(first + 1..last).area) / time.end.abs_diff(start) as f64)
+        let (start, second) = (first.0.max(time.start), self.sample(samples.start + 1));
+        let ends = first.1 * second.0.abs_diff(start) as f64 + last.1 * time.end.abs_diff(last.0) as f64;
+        Some((ends + self.stretch(samples.start + 1..samples.end - 1).area) / time.end.abs_diff(start) as f64)
+    }
+
+    /// The times of its first and last sample.
+    pub(crate) fn ends(&self) -> Option<[Nanos; 2]> {
+        Some([self.pages.first()?.0.start, self.pages.last()?.0.last.0].map(|time| time + self.shift))
+    }
+
+    /// From the one that is in force as `time` begins.
+    pub(crate) fn samples_during(&self, time: &Range<Nanos>) -> impl Iterator<Item = (Nanos, f64)> + use<'_> {
+        let samples = self.in_force(time);
+        self.samples_from(samples.start).take(samples.len())
+    }
+
+    fn len(&self) -> usize {
+        self.pages.last().map_or(0, |last| (self.pages.len() - 1) * SAMPLES_A_PAGE + last.0.len as usize)
+    }
+
+    fn page(&self, page: usize, keeps: bool) -> Arc<Samples> {
+        let (head, samples) = (&self.pages[page].0, self.pages[page].1.get(keeps));
+        let is_lost = samples.times.len() != head.len as usize;
+        if is_lost { Samples::new((0..head.len).map(|_| head.last)).into() } else { samples }
+    }
+
+    fn samples_from(&self, first: usize) -> impl Iterator<Item = (Nanos, f64)> + '_ {
+        let of_page = move |page: usize| {
+            let own = self.page(page, false);
+            (0..own.times.len()).map(move |at| (own.times[at] + self.shift, own.values[at]))
+        };
+        (first / SAMPLES_A_PAGE..self.pages.len()).flat_map(of_page).skip(first % SAMPLES_A_PAGE)
+    }
+
+    fn sample(&self, index: usize) -> (Nanos, f64) {
+        let (own, at) = (self.page(index / SAMPLES_A_PAGE, true), index % SAMPLES_A_PAGE);
+        (own.times[at] + self.shift, own.values[at])
+    }
+
+    fn count_before(&self, time: Nanos) -> usize {
+        let time = time.saturating_sub(self.shift);
+        let page = self.pages.partition_point(|(head, _)| head.last.0 < time);
+        match self.pages.get(page) {
+            None => self.len(),
+            Some((head, _)) if head.start >= time => page * SAMPLES_A_PAGE,
+            Some(_) => page * SAMPLES_A_PAGE + self.page(page, true).times.partition_point(|&at| at < time),
+        }
     }
 
     fn in_force(&self, time: &Range<Nanos>) -> Range<usize> {
-        let first = self.times.partition_point(|&at| at < time.start);
-        let inherits = self.times.get(first) != Some(&time.start);
-        first.saturating_sub(usize::from(inherits))..self.times.partition_point(|&at| at < time.end)
+        let first = self.count_before(time.start);
+        let inherits = first == self.len() || self.sample(first).0 != time.start;
+        first.saturating_sub(usize::from(inherits))..self.count_before(time.end)
     }
 
-    fn stretch(&self, Range { start: mut low, end: mut high }: Range<usize>) -> Stretch {
-        let (mut found, mut tier) = (NOTHING, 0);
-        while low < high {
-            let (up, down) = (low.next_multiple_of(FAN_OUT).min(high), high - high % FAN_OUT);
-            found = join(found, join(self.fold(tier, low..up), self.fold(tier, down.max(up)..high)));
-            (low, high, tier) = (low.div_ceil(FAN_OUT), high / FAN_OUT, tier + 1);
-        }
-        found
-    }
-
-    fn fold(&self, tier: usize, nodes: Range<usize>) -> Stretch {
-        let sample = |index: usize| {
-            let (value, at) = (self.values[index], self.times[index]);
-            let held = self.times.get(index + 1).map_or(0, |next| next - at);
-            Stretch { least: value, greatest: value, area: value * held as f64 }
+    fn stretch(&self, Range { start, end }: Range<usize>) -> Stretch {
+        let part = |samples: Range<usize>| {
+            if samples.is_empty() {
+                return Stretch::NOTHING;
+            }
+            let (page, first) = (samples.start / SAMPLES_A_PAGE, samples.start % SAMPLES_A_PAGE);
+            let within = self.page(page, true).stretch(first..first + samples.len());
+            if samples.end.is_multiple_of(SAMPLES_A_PAGE) {
+                within.join(joint(&self.pages, page))
+            } else {
+                within
+            }
         };
-        match tier {
-            0 => nodes.map(sample).fold(NOTHING, join),
-            _ => self.tiers[tier - 1][nodes].iter().copied().fold(NOTHING, join),
-        }
+        let (up, down) = (start.next_multiple_of(SAMPLES_A_PAGE).min(end), end - end % SAMPLES_A_PAGE);
+        let pages = start.div_ceil(SAMPLES_A_PAGE)..end / SAMPLES_A_PAGE;
+        part(start..up)
+            .join(self.tiers.over(pages, |page| whole(&self.pages, page)))
+            .join(part(down.max(up)..end))
     }
 }
 
@@ -112,9 +153,10 @@ mod tests {
     #[test]
     fn range_and_mean_equal_a_scan_of_every_nanosecond() {
         let mut rng = fastrand::Rng::with_seed(1);
-        for len in [1, 15, 16, 17, 256, 700] {
+        for len in [1, 15, 16, 17, 700, 1_024, 1_025, 18_000] {
+            let memory = Arc::new(Memory::new(rng.u64(..200_000), None));
             let samples: Vec<_> = (0..len).map(|i| (5 + 3 * i, rng.f64() - 0.5)).collect();
-            let counter = Counter::new(String::new(), 0, samples.clone());
+            let counter = Counter::new(String::new(), 0, sample_pages(samples.clone(), &memory), 0);
             for _ in 0..200 {
                 let start = rng.i64(0..3 * len + 10);
                 let end = start + rng.i64(1..3 * len);

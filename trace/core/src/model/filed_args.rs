@@ -1,15 +1,13 @@
 //! The arguments of a paged file's slices, which stay in their blocks until they are asked for.
 
-use std::fmt::Debug;
-use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
-use super::{Address, ArgsId};
+use super::{Address, ArgsId, BlockArgs, Page, PageStore, ValueTest};
 use crate::{Error, Progress};
 
-pub(crate) trait ArgsStore: Debug + Send + Sync + RefUnwindSafe {
-    /// None at all if the block cannot be read, which is reported.
-    fn args(&self, block: Address) -> BlockArgs;
+pub(crate) trait ArgsStore: PageStore<BlockArgs> {
+    /// For each of the block's slices whether it passes, or nothing if none does. None if the block has no columns.
+    fn passing(&self, block: Address, test: &dyn ValueTest) -> Option<Vec<bool>>;
     /// Reads every frame and checks its sum. The first that fails is among the trace's faults.
     fn verify(&self, progress: &Progress) -> Result<(), Error>;
 }
@@ -18,27 +16,32 @@ pub(crate) trait ArgsStore: Debug + Send + Sync + RefUnwindSafe {
 pub(crate) struct FiledArgs {
     pub file: Arc<dyn ArgsStore>,
     /// Of the blocks that have any, by their first id.
-    pub blocks: Vec<Address>,
-}
-
-#[derive(Debug)]
-pub(crate) struct BlockArgs {
-    pub first: ArgsId,
-    /// Where each slice's arguments start, and where the last one's end.
-    pub edges: Vec<usize>,
-    pub text: Vec<u8>,
+    blocks: Vec<Address>,
+    pages: Vec<Page<BlockArgs>>,
 }
 
 impl FiledArgs {
+    pub fn new(file: Arc<impl ArgsStore + 'static>, blocks: Vec<Address>) -> Self {
+        let pages = blocks.iter().map(|block| Page::stored(file.clone(), block.offset, block.size)).collect();
+        Self { file, blocks, pages }
+    }
+
+    /// With its position among them, and the first id after its own.
+    pub fn block_of(&self, id: ArgsId) -> Option<(usize, Address, u32)> {
+        let at = self.blocks.partition_point(|block| block.args.0 <= id.0).checked_sub(1)?;
+        Some((at, self.blocks[at], self.blocks.get(at + 1).map_or(u32::MAX, |next| next.args.0)))
+    }
+
     /// Nothing if the block cannot be read.
-    pub fn json(&self, id: ArgsId, last_read: &mut Option<BlockArgs>) -> Vec<u8> {
-        let Some(block) = self.blocks[..self.blocks.partition_point(|block| block.args.0 <= id.0)].last()
-        else {
-            return Vec::new();
-        };
-        last_read.take_if(|read| read.first != block.args);
-        let BlockArgs { edges, text, .. } = last_read.get_or_insert_with(|| self.file.args(*block));
-        let at = (id.0 - block.args.0) as usize;
-        edges.get(at..at + 2).map_or(Vec::new(), |edges| text[edges[0]..edges[1]].to_vec())
+    pub fn json<'a>(&self, id: ArgsId, last_read: &'a mut Option<(ArgsId, Arc<BlockArgs>)>) -> &'a [u8] {
+        last_read.take_if(|(first, args)| {
+            id != ArgsId::NONE && id.0.wrapping_sub(first.0) as usize >= args.ends.len()
+        });
+        if last_read.is_none() {
+            // Whoever begins at a block's start goes through it, and will not be back.
+            *last_read =
+                self.block_of(id).map(|(at, block, _)| (block.args, self.pages[at].get(id != block.args)));
+        }
+        last_read.as_ref().map_or(&[], |(first, args)| args.get(id.0.wrapping_sub(first.0) as usize))
     }
 }

@@ -1,7 +1,6 @@
 //! What Tracescape's own crates need of the documented types. These are functions and not methods,
 //! so that the reference of those types shows only what their users can rely on.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -71,10 +70,14 @@ pub fn label_args(trace: &Trace, label: LabelId) -> &[u8] {
 }
 
 /// The text of a JSON object or nothing, without the arguments of the slice's label.
-pub fn own_args<'t>(trace: &'t Trace, slice: &Slice) -> Cow<'t, [u8]> {
-    let json = locked(&trace.filed.reader).own(trace, slice);
-    // A stored file may have them as their producer wrote them.
-    if trace.filed.args.is_some() { super::args::valid(json.into_owned()).into() } else { json }
+pub fn own_args(trace: &Trace, slice: &Slice) -> Vec<u8> {
+    locked(&trace.filed.reader).valid(trace, slice)
+}
+
+/// Beside those of its label.
+#[inline]
+pub fn may_have_args(slice: &Slice) -> bool {
+    slice.args != ArgsId::NONE
 }
 
 /// The role that an export has to state, because name and category do not tell it.
@@ -140,5 +143,5 @@ pub fn new_flow_end(slice: SliceId, time: Nanos) -> FlowEnd {
 }
 
 pub fn new_counter(name: String, device: usize, samples: Vec<(Nanos, f64)>) -> Counter {
-    Counter::new(name, device, samples)
+    Counter::new(name, device, super::sample_pages(samples, &Arc::default()), 0)
 }

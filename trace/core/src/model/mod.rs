@@ -13,10 +13,12 @@ mod left_out;
 mod load;
 pub mod meaning;
 mod packed;
+mod page;
 mod part;
 mod rank_facts;
 mod role;
 mod row;
+mod samples;
 mod strays;
 mod tail;
 mod track;
@@ -29,13 +31,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::memory::locked;
 
-pub use args::{Args, ArgsBatch, ArgsId, BatchIds, decode, has_members, joined};
+pub(crate) use args::{ArgColumns, BlockArgs, Shapes, passes};
+pub use args::{Args, ArgsBatch, ArgsId, BatchIds, ValueTest, decode, has_members, joined};
 pub(crate) use block::{Address, BlockStore, Entries, Head, Loaded, NO_DIGEST};
 pub use block::{BLOCK_LEN, Block};
 pub use counter::Counter;
+pub(crate) use counter::{SamplePage, sample_page, sample_pages};
 pub(crate) use digest::{FAN_OUT, Tiers, digest};
-pub(crate) use filed_args::{ArgsStore, BlockArgs, FiledArgs};
-pub use flow::{Flow, FlowEnd, Flows};
+pub(crate) use filed_args::{ArgsStore, FiledArgs};
+pub(crate) use flow::{FLOWS_A_PAGE, FlowHead, FlowSorter, FlowTable, flow_of, flow_pages};
+pub use flow::{Flow, FlowEnd, FlowPage, Flows};
 pub use labels::LabelId;
 pub(crate) use labels::Labels;
 pub use left_out::LeftOut;
@@ -44,10 +49,12 @@ pub(crate) use load::{FiledBusy, TrackExtent};
 use meaning::Meanings;
 pub(crate) use packed::OPEN;
 pub use packed::PackedSlice;
+pub(crate) use page::{Page, PageStore};
 pub use part::{Clock, LoadedPart, Part};
 pub use rank_facts::RankFacts;
 pub(crate) use row::Edge;
 pub use row::{Row, Slice};
+pub(crate) use samples::{SAMPLES_A_PAGE, SampleHead, Samples};
 use strays::Strays;
 pub(crate) use tail::{OUTLIER_REACH, Tail};
 pub use track::{Device, Host, Layer, SliceId, Track, TrackId, rank_in};
@@ -142,15 +149,21 @@ impl LabelTotal {
 
 /// Reads the arguments of slices. Those of one block after another cost a paged trace one read.
 #[derive(Debug, Default)]
-pub struct ArgsReader(Option<BlockArgs>);
+pub struct ArgsReader(Option<(ArgsId, Arc<BlockArgs>)>);
 
 impl ArgsReader {
     /// Without those of its label.
-    pub fn own<'t>(&mut self, trace: &'t Trace, slice: &Slice) -> Cow<'t, [u8]> {
+    pub fn own<'a>(&'a mut self, trace: &'a Trace, slice: &Slice) -> Cow<'a, [u8]> {
         match &trace.filed.args {
             Some(filed) => filed.json(slice.args, &mut self.0).into(),
             None => trace.args.json(slice.args),
         }
+    }
+
+    /// As [`own`](Self::own), but a stored file may have them as their producer wrote them.
+    pub(crate) fn valid(&mut self, trace: &Trace, slice: &Slice) -> Vec<u8> {
+        let json = self.own(trace, slice).into_owned();
+        if trace.filed.args.is_some() { args::valid(json) } else { json }
     }
 
     /// The text of a JSON object, or nothing.

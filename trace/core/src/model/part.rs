@@ -61,6 +61,12 @@ impl Part {
         self.block.head.len.into()
     }
 
+    /// The durations of the slices that it holds or stands for lie within these.
+    #[inline]
+    pub fn durations(&self) -> std::ops::RangeInclusive<Nanos> {
+        self.block.head.lengths[0]..=self.block.head.lengths[1]
+    }
+
     /// `loaded` has this part's id, but may be of an earlier state of the trace.
     pub fn with_slices_of(&self, loaded: &LoadedPart) -> LoadedPart {
         LoadedPart { loaded: loaded.loaded.clone(), clock: self.clock }

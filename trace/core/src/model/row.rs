@@ -104,7 +104,7 @@ impl Row {
             (start.saturating_sub(first)..(end - first).min(block.head.slices)).map(move |at| part.get(at))
         });
         let in_tail = &self.tail()[start.saturating_sub(sealed)..end.saturating_sub(sealed)];
-        Counted { slices: in_blocks.chain(in_tail.iter().copied()), len: end - start }
+        Counted::new(in_blocks.chain(in_tail.iter().copied()), end - start)
     }
 
     /// The indices of the slices that reach into `time`. One of no length counts where it stands.
@@ -217,17 +217,24 @@ impl Edge {
     }
 }
 
-struct Counted<I> {
-    slices: I,
+/// An iterator whose length is known beforehand.
+pub(super) struct Counted<I> {
+    items: I,
     len: usize,
 }
 
-impl<I: Iterator<Item = Slice>> Iterator for Counted<I> {
-    type Item = Slice;
+impl<I> Counted<I> {
+    pub fn new(items: I, len: usize) -> Self {
+        Self { items, len }
+    }
+}
+
+impl<I: Iterator> Iterator for Counted<I> {
+    type Item = I::Item;
 
     #[inline]
-    fn next(&mut self) -> Option<Slice> {
-        self.slices.next().inspect(|_| self.len -= 1)
+    fn next(&mut self) -> Option<I::Item> {
+        self.items.next().inspect(|_| self.len = self.len.saturating_sub(1))
     }
 
     #[inline]
@@ -236,16 +243,16 @@ impl<I: Iterator<Item = Slice>> Iterator for Counted<I> {
     }
 
     #[inline]
-    fn fold<T, F: FnMut(T, Slice) -> T>(self, init: T, add: F) -> T {
-        self.slices.fold(init, add)
+    fn fold<T, F: FnMut(T, I::Item) -> T>(self, init: T, add: F) -> T {
+        self.items.fold(init, add)
     }
 }
 
-impl<I: DoubleEndedIterator<Item = Slice>> DoubleEndedIterator for Counted<I> {
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Counted<I> {
     #[inline]
-    fn next_back(&mut self) -> Option<Slice> {
-        self.slices.next_back().inspect(|_| self.len -= 1)
+    fn next_back(&mut self) -> Option<I::Item> {
+        self.items.next_back().inspect(|_| self.len -= 1)
     }
 }
 
-impl<I: Iterator<Item = Slice>> ExactSizeIterator for Counted<I> {}
+impl<I: Iterator> ExactSizeIterator for Counted<I> {}

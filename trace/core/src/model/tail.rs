@@ -46,7 +46,13 @@ impl Tail {
         let with_args =
             slices.iter().rposition(|slice| slice.args != ArgsId::NONE).map_or(0, |last| last + 1);
         let args = slices[..with_args].iter().map(|slice| slice.args).collect();
+        let own = &lengths[before..before + slices.len()];
+        let mut bounds = [own.iter().min(), own.iter().max()].map(|own| own.map_or(0, |&own| own as Nanos));
+        if slices[slices.len() - 1].unfinished {
+            bounds = [0, Nanos::MAX];
+        }
         let head = Head {
+            lengths: bounds,
             start: base,
             end: slices[slices.len() - 1].end,
             first: self.sealed,

@@ -4,7 +4,7 @@ use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::frame::{FILE_HEADER_LEN, MARKER, TAIL, TAIL_LEN, is_this_version};
+use super::frame::{FILE_HEADER_LEN, MARKER, TAIL, TAIL_LEN, is_known_version};
 use super::read::{Known, Reader};
 use crate::builder::Builder;
 use crate::input::{Input, Meter, Source};
@@ -50,7 +50,7 @@ pub fn follow(path: &Path, memory: Arc<Memory>, correction: Option<Correction>) 
     let header: [u8; FILE_HEADER_LEN] = bytes_at(&mut file, SeekFrom::Start(0)).ok()?;
     let tail = bytes_at::<TAIL_LEN>(&mut file, SeekFrom::End(-(TAIL_LEN as i64)));
     let is_ended = tail.is_ok_and(|tail| tail.starts_with([*MARKER, TAIL].as_flattened()));
-    let is_native = is_this_version(&header);
+    let is_native = is_known_version(&header);
     (is_native && !is_ended).then(|| Follower {
         path: path.to_owned(),
         builder: Builder::within(memory),

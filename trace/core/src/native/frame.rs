@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 pub(super) const MAGIC: &[u8; 8] = b"\x89TSCAPE\n";
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 pub(super) const FILE_HEADER_LEN: usize = 12;
 
 /// Begins every frame, so that a reader finds the next one after damage.
@@ -16,7 +16,13 @@ pub(super) type Kind = [u8; 4];
 
 pub(super) const LABELS: Kind = *b"LABL";
 pub(super) const PLACES: Kind = *b"PLAC";
-pub(super) const SLICES: Kind = *b"SLIC";
+pub(super) const BLOCK: Kind = *b"BLOK";
+pub(super) const DIGEST: Kind = *b"DGST";
+pub(super) const SAMPLE_PAGE: Kind = *b"SMPP";
+pub(super) const SAMPLE_INDEX: Kind = *b"SMPI";
+/// By source, and by target.
+pub(super) const FLOW_PAGES: [Kind; 2] = [*b"FLWP", *b"FLWR"];
+pub(super) const FLOW_INDEX: Kind = *b"FLWI";
 pub(super) const SAMPLES: Kind = *b"SAMP";
 pub(super) const FLOWS: Kind = *b"FLOW";
 pub(super) const OPEN: Kind = *b"OPEN";
@@ -25,19 +31,25 @@ pub(super) const VIEWS: Kind = *b"VIEW";
 pub(super) const RANKS: Kind = *b"RNKS";
 pub(super) const NOTES: Kind = *b"NOTE";
 pub(super) const LEFT_OUT: Kind = *b"LEFT";
-pub(super) const DERIVED: Kind = *b"DRVD";
 pub(super) const ROWS: Kind = *b"ROWS";
 pub(super) const TOTALS: Kind = *b"TOTL";
 pub(super) const BUSY: Kind = *b"BUSY";
-pub(super) const FLOW_SLICES: Kind = *b"FLIX";
 pub(super) const DIRECTORY: Kind = *b"PAGE";
 pub(super) const TAIL: Kind = *b"TAIL";
+
+// Only version 1 has these.
+pub(super) const SLICES: Kind = *b"SLIC";
+pub(super) const FLOW_SLICES: Kind = *b"FLIX";
 
 /// The whole frame's.
 pub(super) const TAIL_LEN: usize = FRAME_HEADER_LEN + 8;
 
-pub(super) fn is_this_version(file_header: &[u8]) -> bool {
-    file_header.strip_prefix(MAGIC) == Some(&VERSION.to_le_bytes())
+pub(super) fn version(file_header: &[u8]) -> Option<u32> {
+    Some(u32::from_le_bytes(*file_header.strip_prefix(MAGIC)?.first_chunk()?))
+}
+
+pub(super) fn is_known_version(file_header: &[u8]) -> bool {
+    version(file_header).is_some_and(|version| (1..=VERSION).contains(&version))
 }
 
 pub(super) struct FrameHeader {

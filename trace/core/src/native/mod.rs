@@ -1,7 +1,10 @@
 //! The `.tscape` format, specified in `docs/tscape-format.md`.
 
+mod block;
 mod follow;
 mod frame;
+mod links;
+mod packer;
 mod paged;
 mod paged_file;
 mod payload;

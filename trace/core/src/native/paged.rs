@@ -8,21 +8,20 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAX_PAYLOAD_LEN, TAIL_LEN};
+use super::links::{self, FiledFlows};
 use super::paged_file::PagedFile;
 use super::payload::{
-    Directory, FlowPoint, FlowRecord, Frame, LabelRecord, NodeRecord, PLACE_KINDS, PlaceRecord, RowRecord,
-    Samples, Way, decode, layer_at,
+    Directory, Frame, LabelRecord, NodeRecord, PLACE_KINDS, PageRecord, PlaceRecord, RowRecord, Way, decode,
 };
 use crate::builder::{MAX_DEPTH, PlaceKind, deep_rows, most_deep_rows};
 use crate::memory::Memory;
 use crate::model::{
     Address, ArgsId, BLOCK_LEN, Block, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed,
-    FiledArgs, FiledBusy, Flow, FlowEnd, Flows, Head, Host, LabelId, LabelTotal, Labels, LeftOut, NO_DIGEST,
-    Nanos, OPEN, PackedSlice, Row, SliceId, Trace, Track, TrackId,
+    FiledArgs, FiledBusy, Head, Host, LabelId, LabelTotal, Labels, LeftOut, NO_DIGEST, Nanos, OPEN,
+    PackedSlice, Row, SampleHead, Trace, Track, sample_pages,
 };
 
 /// Of a tree of digests. Searches recurse this deep.
@@ -43,7 +42,7 @@ pub fn open_paged(path: &Path, purpose: Purpose, memory: &Arc<Memory>) -> Option
         file: Mutex::new(file),
         len,
         labels: 0,
-        end: 0,
+        clock: 0..=0,
         memory: memory.clone(),
     };
     let directory = directory(&file)?;
@@ -52,11 +51,11 @@ pub fn open_paged(path: &Path, purpose: Purpose, memory: &Arc<Memory>) -> Option
     for &offset in &directory.frames {
         // A frame that is listed again and again would take any amount of memory.
         let offset = Some(offset).filter(|&offset| offset >= read_up_to)?;
-        let add = |kind, payload: &[u8]| contents.add(kind, payload).map(|()| payload.len());
+        let add = |kind, payload: &[u8]| contents.add(kind, offset, payload).map(|()| payload.len());
         let len = file.frame(offset, None, add).ok()?;
         read_up_to = offset + (FRAME_HEADER_LEN + len) as u64;
     }
-    (file.labels, file.end) = (contents.labels.len(), directory.end);
+    (file.labels, file.clock) = (contents.labels.len(), directory.start..=directory.end);
     let mut trace = contents.into_trace(&directory, Arc::new(file))?;
     if purpose == Purpose::Cache {
         trace.format = directory.imported_from;
@@ -67,7 +66,7 @@ pub fn open_paged(path: &Path, purpose: Purpose, memory: &Arc<Memory>) -> Option
 /// It ends where the index begins, or else the tail, and its last bytes say where it starts.
 fn directory(file: &PagedFile) -> Option<Directory> {
     let offset = |bytes: &[u8]| bytes.first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
-    let is_native = frame::is_this_version(&file.bytes(0, FILE_HEADER_LEN).ok()?);
+    let is_native = frame::is_known_version(&file.bytes(0, FILE_HEADER_LEN).ok()?);
     let tail = file.len.checked_sub(TAIL_LEN as u64).filter(|_| is_native)?;
     let index = file
         .frame(tail, Some(TAIL_LEN as u32), |kind, payload| offset(payload).filter(|_| kind == frame::TAIL))
@@ -88,8 +87,8 @@ struct Contents {
     places: Vec<PlaceRecord>,
     rows: FxHashMap<u32, Vec<RowRecord>>,
     samples: FxHashMap<u32, Vec<(Nanos, f64)>>,
-    flows: Vec<FlowRecord>,
-    flow_slices: Vec<[u64; 2]>,
+    sample_pages: FxHashMap<u32, Vec<PageRecord<SampleHead>>>,
+    flows: FiledFlows,
     totals: Vec<LabelTotal>,
     busy: Option<FiledBusy>,
     sources: BTreeMap<String, Arc<str>>,
@@ -100,7 +99,9 @@ struct Contents {
 }
 
 impl Contents {
-    fn add(&mut self, kind: frame::Kind, payload: &[u8]) -> Option<()> {
+    fn add(&mut self, kind: frame::Kind, offset: u64, payload: &[u8]) -> Option<()> {
+        self.flows.loose.extend((kind == frame::FLOWS).then_some(offset));
+        self.flows.positions.extend((kind == frame::FLOW_SLICES).then_some(offset));
         match Frame::decode(kind, payload, Way::Paged)? {
             Frame::Labels(labels) => {
                 for LabelRecord { id, name, category, args, role } in labels {
@@ -112,11 +113,13 @@ impl Contents {
             Frame::Rows(rows) => {
                 rows.into_iter().for_each(|row| self.rows.entry(row.queue).or_default().push(row))
             }
-            Frame::Samples(Samples { counter, samples }, is_whole) => {
+            Frame::Samples(counter, samples, is_whole) => {
                 self.samples.entry(counter).or_default().extend(is_whole.then_some(samples)?)
             }
-            Frame::Flows(flows) => self.flows.extend(flows),
-            Frame::FlowSlices(slices) => self.flow_slices.extend(slices),
+            Frame::SampleIndex(pages) => {
+                pages.into_iter().for_each(|page| self.sample_pages.entry(page.of).or_default().push(page))
+            }
+            Frame::FlowIndex(pages) => self.flows.pages.extend(pages),
             Frame::Totals(totals) => self.totals.extend(totals),
             Frame::Busy(busy) => self.busy = busy,
             Frame::Source((path, text)) => _ = self.sources.insert(path.to_owned(), text.into()),
@@ -126,7 +129,7 @@ impl Contents {
             Frame::LeftOut(counts) => {
                 counts.into_iter().for_each(|(kind, count)| self.left_out.add(kind, count))
             }
-            Frame::Slices(_) | Frame::Open(_) | Frame::Skipped => {}
+            _ => {}
         }
         Some(())
     }
@@ -136,11 +139,19 @@ impl Contents {
         let clock = Clock { origin: directory.start, limit: directory.end - directory.start };
         let mut trees = Trees { file: file.clone(), clock, args: Vec::new(), next_args: 1, deep_rows: 0 };
         let (mut hosts, mut devices) = (Vec::<Host>::new(), Vec::<Device>::new());
-        let (mut tracks, mut counters, mut track_ids) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let (mut tracks, mut counters, mut queues) = (Vec::new(), Vec::new(), Vec::new());
+        let (places, for_pages) = (self.places.len(), file.memory.for_pages());
         let (mut host, mut device) = (None, None);
         for PlaceRecord { id, kind, name, .. } in self.places {
             let kind = *PLACE_KINDS.get(usize::from(kind))?;
-            let (rows, samples) = (self.rows.remove(&id), self.samples.remove(&id));
+            let is_within = |(at, _): &(Nanos, f64)| file.clock.contains(at);
+            let samples = match (self.samples.remove(&id), self.sample_pages.remove(&id)) {
+                (None, None) => None,
+                (None, Some(records)) => Some(links::sample_pages(&file, records)?),
+                (Some(loose), None) if loose.iter().all(is_within) => Some(sample_pages(loose, &for_pages)),
+                _ => return None,
+            };
+            let rows = self.rows.remove(&id);
             match kind {
                 PlaceKind::Host => host = Some(name),
                 PlaceKind::Device => device = Some(name),
@@ -158,14 +169,10 @@ impl Contents {
                     }
                     let device = devices.len().checked_sub(1)?;
                     if let Some(rows) = rows {
-                        track_ids.insert(id, TrackId::new(tracks.len()));
+                        queues.push(Some(id as usize).filter(|id| *id < places && Some(id) > queues.last())?);
                         tracks.push(trees.track(name, device, kind, rows)?);
                     } else {
-                        let is_within =
-                            |(at, _): &(Nanos, f64)| (directory.start..=directory.end).contains(at);
-                        let samples = samples.filter(|samples| samples.iter().all(is_within))?;
-                        let samples = samples.into_iter().map(|(at, value)| (at - clock.origin, value));
-                        counters.push(Counter::new(name, device, samples.collect()));
+                        counters.push(Counter::new(name, device, samples?, -clock.origin));
                     }
                     (devices[device].tracks.end, devices[device].counters.end) =
                         (tracks.len(), counters.len());
@@ -175,25 +182,12 @@ impl Contents {
         }
         let is_whole = self.rows.is_empty()
             && self.samples.is_empty()
+            && self.sample_pages.is_empty()
             && self.totals.len() == self.labels.len()
             && (file.labels > 0 || tracks.is_empty());
         (is_whole && !hosts.is_empty() && hosts.iter().all(|host| !host.devices.is_empty())).then_some(())?;
 
-        let end = |point: &FlowPoint, index: Option<u64>| {
-            let (track, layer) = (*track_ids.get(&point.queue)?, layer_at(point.depth));
-            let (row, time) = (tracks[track.index()].row(layer), point.time.checked_sub(clock.origin)?);
-            let index = index
-                .map(|index| index as usize)
-                .or_else(|| row.first_from(time.checked_add(1)?).checked_sub(1))?;
-            (index < row.len() && (0..=clock.limit).contains(&time))
-                .then_some(FlowEnd { slice: SliceId::new(track, layer, index), time })
-        };
-        let flow = |(index, flow): (usize, &FlowRecord)| {
-            let [from, to] = self.flow_slices.get(index).map_or([None; 2], |slices| slices.map(Some));
-            let label = Some(LabelId(flow.label)).filter(|label| label.index() < file.labels)?;
-            Some(Flow { from: end(&flow.from, from)?, to: end(&flow.to, to)?, label })
-        };
-        let flows = Flows::new(self.flows.par_iter().enumerate().map(flow).collect::<Option<_>>()?);
+        let flows = self.flows.open(&file, &tracks, queues, clock)?;
         let is_sound = |FiledBusy { busy, .. }: &FiledBusy| {
             busy.tracks.len() == tracks.len()
                 && 0 <= busy.work.start
@@ -221,7 +215,7 @@ impl Contents {
             filed: Filed {
                 totals: self.totals.into(),
                 stored_busy,
-                args: Some(FiledArgs { file, blocks: trees.args }),
+                args: Some(FiledArgs::new(file, trees.args)),
                 ..Filed::default()
             },
         };
@@ -328,6 +322,7 @@ impl Trees {
             len: node.count as u16,
             level: 0,
             has_outlier: node.has_outlier,
+            lengths: node.lengths.unwrap_or([0, Nanos::MAX]),
         })
     }
 }

@@ -3,13 +3,15 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 
+use super::block::{BlockRecord, Want, arg_columns, has_columns};
 use super::frame::{FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind};
-use super::payload::{BlockRecord, Want};
 use crate::memory::{Memory, locked};
 use crate::model::{
-    Address, ArgsId, ArgsStore, BlockArgs, BlockStore, Entries, Head, Nanos, OPEN, PackedSlice,
+    Address, ArgsId, ArgsStore, BlockArgs, BlockStore, Entries, Head, Nanos, OPEN, PackedSlice, PageStore,
+    ValueTest,
 };
 use crate::{Error, Progress};
 
@@ -19,9 +21,9 @@ pub(super) struct PagedFile {
     pub file: Mutex<File>,
     /// When it was opened.
     pub len: u64,
-    /// How many labels the trace has, and its last clock reading. A block must keep within both.
+    /// How many labels the trace has, and its first and last clock reading. A block must keep within both.
     pub labels: usize,
-    pub end: Nanos,
+    pub clock: RangeInclusive<Nanos>,
     pub memory: Arc<Memory>,
 }
 
@@ -65,16 +67,16 @@ impl PagedFile {
         header.and_then(|header| parse(header.kind, payload)).ok_or_else(damaged)
     }
 
-    fn unpack(&self, head: &Head, payload: &[u8]) -> Option<Box<[PackedSlice]>> {
-        let block = BlockRecord::decode(payload, Want::Outliers)?;
+    fn unpack(&self, head: &Head, kind: Kind, payload: &[u8]) -> Option<Box<[PackedSlice]>> {
+        let block = BlockRecord::decode(kind, payload, Want::Outliers)?;
         let len = usize::from(head.len);
-        if (block.summary.start, block.summary.count as usize) != (head.start, len) {
+        if (block.head.start, block.gaps.len()) != (head.start, len) {
             return None;
         }
         let mut packed = Vec::with_capacity(len);
         block.each_slice(|start, end, label| {
             let is_sound = end.unwrap_or(OPEN) <= head.end
-                && end.unwrap_or(start) <= self.end
+                && end.unwrap_or(start) <= *self.clock.end()
                 && (end.is_some() || packed.len() + 1 == len)
                 && start.abs_diff(head.start) < PackedSlice::MAX_OFFSET
                 && (label as usize) < self.labels;
@@ -82,7 +84,7 @@ impl PagedFile {
             is_sound
                 .then(|| packed.push(PackedSlice::new(head.start, start, end.unwrap_or(OPEN), label | flags)))
         })?;
-        for index in block.outliers {
+        for index in block.head.outliers {
             packed.get_mut(index as usize)?.label |= PackedSlice::OUTLIER;
         }
         Some(packed.into())
@@ -101,23 +103,31 @@ impl BlockStore for PagedFile {
     fn read(&self, head: &Head, Address { offset, size, args }: Address) -> io::Result<Entries> {
         let with_args = if args == ArgsId::NONE { 0 } else { head.len.into() };
         Ok(Entries {
-            packed: self.frame(offset, Some(size), |_, payload| self.unpack(head, payload))?,
+            packed: self.frame(offset, Some(size), |kind, payload| self.unpack(head, kind, payload))?,
             args: (0..with_args).map(|at| ArgsId(args.0 + at)).collect(),
         })
     }
 }
 
+impl PageStore<BlockArgs> for PagedFile {
+    fn memory(&self) -> (&Memory, &str) {
+        (&self.memory, &self.name)
+    }
+
+    fn read(&self, offset: u64, size: u32) -> io::Result<BlockArgs> {
+        self.frame(offset, Some(size), |kind, payload| {
+            Some(BlockRecord::decode(kind, payload, Want::Args)?.args)
+        })
+    }
+}
+
 impl ArgsStore for PagedFile {
-    fn args(&self, block: Address) -> BlockArgs {
-        let read =
-            self.frame(block.offset, Some(block.size), |_, payload| BlockRecord::decode(payload, Want::Args));
-        let read = read.inspect_err(|cause| self.memory.report_loss(&self.name, cause));
-        let columns = read.unwrap_or_default().columns;
-        let ends = columns.args_lens.iter().scan(0, |end, &len| {
-            *end += len as usize;
-            Some(*end)
-        });
-        BlockArgs { first: block.args, edges: [0].into_iter().chain(ends).collect(), text: columns.args }
+    fn passing(&self, block: Address, test: &dyn ValueTest) -> Option<Vec<bool>> {
+        let passing = |kind, payload: &[u8]| {
+            if has_columns(kind) { arg_columns(payload)?.passing(test).map(Some) } else { Some(None) }
+        };
+        let read = self.frame(block.offset, Some(block.size), passing);
+        read.inspect_err(|cause| self.memory.report_loss(&self.name, cause)).unwrap_or(Some(Vec::new()))
     }
 
     fn verify(&self, progress: &Progress) -> Result<(), Error> {

@@ -1,14 +1,15 @@
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashMap;
 
+use super::block::BlockRecord;
 use super::frame::{
     self, FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind, MAGIC, MARKER, MAX_PAYLOAD_LEN, VERSION,
 };
-use super::payload::{
-    BlockRecord, FlowPoint, Frame, OpenRecord, PLACE_KINDS, Samples, Way, layer_at, on_clock,
-};
+use super::payload::{FlowPoint, Frame, OpenRecord, PLACE_KINDS, Way, depth_of, layer_at, on_clock};
 use crate::builder::{Anchor, Binding, Builder, Event, PlaceId, PlaceKind};
 use crate::input::{Input, Source};
-use crate::model::{DAMAGED, LabelId, Nanos};
+use crate::model::{DAMAGED, FlowEnd, LabelId, Nanos, flow_of};
 
 /// False frames may lie within one another, and each costs a checksum of its whole length.
 const MAX_CHECKED_IN_VAIN: u64 = 2 * MAX_PAYLOAD_LEN as u64;
@@ -18,12 +19,11 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 pub fn import(input: &mut Input, source: &Source, builder: &mut Builder) -> Result<Nanos, String> {
-    let version = input.bytes()[MAGIC.len()..].first_chunk().map(|bytes| u32::from_le_bytes(*bytes));
-    match version {
-        Some(VERSION) => input.consume(FILE_HEADER_LEN),
+    match frame::version(input.bytes()) {
+        Some(1..=VERSION) => input.consume(FILE_HEADER_LEN),
         Some(other) => {
             return Err(format!(
-                "byte 8 gives .tscape version {other}, and this Tracescape reads version {VERSION}"
+                "byte 8 gives .tscape version {other}, and this Tracescape reads versions up to {VERSION}"
             ));
         }
         None => return Err(format!("it is cut off at byte {}, within its header", input.bytes().len())),
@@ -41,9 +41,8 @@ pub(super) struct Known {
     /// By id and tier, so that an id of the wrong kind cannot bend the tree.
     places: FxHashMap<(u32, Tier), PlaceId>,
     open: Vec<OpenRecord>,
-    /// The builder's numbers of the file's flows, and the positions of their slices.
-    flows: std::ops::Range<usize>,
-    flow_slices: Vec<[u64; 2]>,
+    /// The positions of the slices of the flows that are yet to come.
+    flow_slices: VecDeque<[u64; 2]>,
     pub whole_up_to: u64,
     pub is_ended: bool,
     /// Where a damaged frame follows the last whole one.
@@ -113,11 +112,6 @@ impl Reader<'_> {
             self.builder
                 .still_open(Event { place, time: open.start, label, args: &open.args }, open.depth as usize);
         }
-        if self.known.flow_slices.len() == self.known.flows.len() {
-            for (flow, &positions) in self.known.flows.clone().zip(&self.known.flow_slices) {
-                self.builder.pin_flow(flow, positions);
-            }
-        }
         if let Some(at) = self.known.damaged_end {
             self.builder.warnings.count(DAMAGED, || format!("byte {at}"));
         }
@@ -146,18 +140,32 @@ impl Reader<'_> {
                 }
             }
             Frame::Slices(block) => self.block(&block)?,
-            Frame::Samples(Samples { counter, samples }, is_whole) => {
+            Frame::Samples(counter, samples, is_whole) => {
                 let counter = self.place(counter, PlaceKind::Counter);
                 samples.into_iter().for_each(|(time, value)| self.builder.sample(counter, time, value));
                 is_whole.then_some(())?;
             }
             Frame::Flows(flows) => {
                 for flow in flows {
+                    let [from, to] =
+                        self.known.flow_slices.pop_front().map_or([None; 2], |own| own.map(Some));
                     let (from, to, label) =
-                        (self.anchor(&flow.from), self.anchor(&flow.to), self.label(flow.label));
-                    let number = self.builder.flow(from, to, label);
-                    let first = if self.known.flows.is_empty() { number } else { self.known.flows.start };
-                    self.known.flows = first..number + 1;
+                        (self.anchor(&flow.from, from), self.anchor(&flow.to, to), self.label(flow.label));
+                    self.builder.flow(from, to, label);
+                }
+            }
+            Frame::FlowPage(table) => {
+                for flow in table.rows(0..table.len()).into_iter().map(|record| flow_of(record, false)) {
+                    let [from, to] = [flow.from, flow.to].map(|FlowEnd { slice, time }| {
+                        let point = FlowPoint {
+                            queue: slice.track.index() as u32,
+                            depth: depth_of(slice.layer),
+                            time,
+                        };
+                        self.anchor(&point, Some(slice.index as u64))
+                    });
+                    let label = self.label(flow.label.0);
+                    self.builder.flow(from, to, label);
                 }
             }
             Frame::FlowSlices(slices) => self.known.flow_slices.extend(slices),
@@ -169,18 +177,18 @@ impl Reader<'_> {
             Frame::LeftOut(counts) => {
                 counts.into_iter().for_each(|(kind, count)| self.builder.leave_out(kind, count))
             }
-            Frame::Rows(_) | Frame::Totals(_) | Frame::Busy(_) | Frame::Skipped => {}
+            _ => {}
         }
         Some(())
     }
 
     fn block(&mut self, block: &BlockRecord) -> Option<()> {
-        let place = self.place(block.summary.queue, PlaceKind::Queue);
-        let (mut args, mut lens) = (&block.columns.args[..], block.columns.args_lens.iter());
+        let place = self.place(block.head.queue, PlaceKind::Queue);
+        let mut positions = 0..;
         block.each_slice(|time, end, label| {
-            let args = args.split_off(..lens.next().map_or(0, |&len| len as usize))?;
+            let args = block.args.get(positions.next()?);
             let event = Event { place, time, label: self.label(label), args };
-            match block.summary.depth {
+            match block.head.depth {
                 Some(depth) => self.builder.slice_at_depth(event, end, depth as usize),
                 None => self.builder.instant(event),
             }
@@ -188,8 +196,11 @@ impl Reader<'_> {
         })
     }
 
-    fn anchor(&mut self, point: &FlowPoint) -> Anchor {
-        let binding = Binding::Layer(layer_at(point.depth));
+    /// The position in its row tells which slice it is, where several hold the time.
+    fn anchor(&mut self, point: &FlowPoint, position: Option<u64>) -> Anchor {
+        let (layer, position) =
+            (layer_at(point.depth), position.and_then(|position| position.try_into().ok()));
+        let binding = position.map_or(Binding::Layer(layer), |position| Binding::Nth(layer, position));
         Anchor { place: self.place(point.queue, PlaceKind::Queue), time: point.time, binding }
     }
 

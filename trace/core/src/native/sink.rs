@@ -1,15 +1,24 @@
 //! Writes a whole trace, with the digests and lists that let it open without being read.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
-use super::payload::{Directory, RowRecord, depth_of, encode};
+use super::packer::Packer;
+use super::payload::{Directory, PageRecord, RowRecord, depth_of, encode_rows};
 use super::tree::RowWriter;
 use super::{Writer, frame};
-use crate::model::{ArgsId, FiledBusy, LabelId, LabelTotal, Nanos, OPEN, Slice};
+use crate::compression::encode;
+use crate::memory::Memory;
+use crate::model::{
+    ArgsId, BLOCK_LEN, FiledBusy, Flow, FlowEnd, FlowSorter, LabelId, LabelTotal, Nanos, OPEN,
+    SAMPLES_A_PAGE, SampleHead, Samples, Slice, SliceId, TrackId, flow_pages,
+};
 use crate::sink::{Outline, Point, Sink, Span};
 use crate::states::Busy;
 use crate::{Progress, Trace};
 
+/// The arguments that wait in a queue's rows get a quarter of the budget, within these bounds.
+const WAITING_ARGS: (u64, u64) = (8 << 20, 64 << 20);
 /// A frame of rows is written once they have this many nodes.
 const NODES_A_FRAME: usize = 1 << 14;
 
@@ -29,7 +38,8 @@ pub fn sink<'a>(out: &'a mut dyn Write, outline: &Outline) -> io::Result<Box<dyn
     writer.records(frame::NOTES, &outline.notes)?;
     writer.records(frame::LEFT_OUT, &outline.left_out.iter().collect::<Vec<_>>())?;
     Ok(Box::new(NativeSink {
-        writer,
+        packer: Packer::new(writer),
+        memory: outline.memory.clone(),
         origin: outline.start,
         imported_from: outline.imported_from.clone(),
         queue: 0,
@@ -38,12 +48,16 @@ pub fn sink<'a>(out: &'a mut dyn Write, outline: &Outline) -> io::Result<Box<dyn
         closed_nodes: 0,
         span: (Nanos::MAX, Nanos::MIN),
         totals: vec![LabelTotal::default(); outline.labels.len()],
-        flow_slices: Vec::new(),
+        args_len: 0,
+        flows: FlowSorter::default(),
+        samples: (0, Vec::new()),
+        sample_pages: Vec::new(),
     }))
 }
 
 struct NativeSink<W> {
-    writer: Writer<W>,
+    packer: Packer<W>,
+    memory: Arc<Memory>,
     /// Where bins start. Without it, the file gets no digests.
     origin: Option<Nanos>,
     imported_from: String,
@@ -55,7 +69,12 @@ struct NativeSink<W> {
     closed_nodes: usize,
     span: (Nanos, Nanos),
     totals: Vec<LabelTotal>,
-    flow_slices: Vec<[u64; 2]>,
+    /// What waits in those rows.
+    args_len: usize,
+    flows: FlowSorter,
+    /// A counter, and its samples that are in no page yet.
+    samples: (usize, Vec<(Nanos, f64)>),
+    sample_pages: Vec<PageRecord<SampleHead>>,
 }
 
 impl<W: Write> NativeSink<W> {
@@ -75,12 +94,34 @@ impl<W: Write> NativeSink<W> {
         let row = rows[index].get_or_insert_with(|| RowWriter::new(record(), self.origin));
         let (end, label) = (span.end.unwrap_or(OPEN), LabelId(span.label as u32));
         let slice = Slice { start, end, label, unfinished: span.end.is_none(), args: ArgsId::NONE };
-        row.push(slice, span.args, &mut self.writer).map(|()| slice)
+        self.args_len -= row.args_len();
+        row.push(slice, span.args, &mut self.packer)?;
+        self.args_len += row.args_len();
+        if self.args_len as u64 > self.memory.quarter().clamp(WAITING_ARGS.0, WAITING_ARGS.1) {
+            self.shed_args()?;
+        }
+        Ok(slice)
+    }
+
+    /// Ends the blocks of the rows that have more than their share.
+    #[cold]
+    fn shed_args(&mut self) -> io::Result<()> {
+        let share =
+            self.args_len / self.rows[0].iter().flatten().filter(|row| row.args_len() > 0).count().max(1);
+        for row in self.rows[0].iter_mut().flatten() {
+            self.args_len -= row.args_len();
+            while row.args_len() > share / 2 {
+                row.seal_early(&mut self.packer)?;
+            }
+            self.args_len += row.args_len();
+        }
+        Ok(())
     }
 
     fn close_queue(&mut self) -> io::Result<()> {
+        self.args_len = 0;
         for row in std::mem::take(&mut self.rows).into_iter().flatten().flatten() {
-            let record = row.finish(&mut self.writer)?;
+            let record = row.finish(&mut self.packer)?;
             self.closed_nodes += record.nodes.len();
             self.closed.push(record);
         }
@@ -89,8 +130,47 @@ impl<W: Write> NativeSink<W> {
 
     fn write_rows(&mut self) -> io::Result<()> {
         self.closed_nodes = 0;
-        let rows = std::mem::take(&mut self.closed);
-        if self.origin.is_some() { self.writer.records(frame::ROWS, &rows) } else { Ok(()) }
+        let (mut rows, frames) = (std::mem::take(&mut self.closed), self.packer.drain()?);
+        for node in rows.iter_mut().flat_map(|row| &mut row.nodes).filter(|node| node.count > 0) {
+            let frame = &frames[node.offset as usize];
+            (node.offset, node.size) = (frame.start, (frame.end - frame.start) as u32);
+        }
+        let mut chunks = rows.chunks(BLOCK_LEN).filter(|_| self.origin.is_some());
+        chunks.try_for_each(|rows| self.packer.writer.frame(frame::ROWS, &encode_rows(rows)).map(drop))
+    }
+
+    fn write_samples(&mut self) -> io::Result<()> {
+        let (counter, samples) = &mut self.samples;
+        if !samples.is_empty() {
+            let page = Samples::new(samples.drain(..));
+            let frame = self
+                .packer
+                .writer
+                .frame(frame::SAMPLE_PAGE, &[encode(counter), page.table().compressed()].concat())?;
+            let (of, size) = (*counter as u32, (frame.end - frame.start) as u32);
+            self.sample_pages.push(PageRecord { of, offset: frame.start, size, head: page.head() });
+        }
+        Ok(())
+    }
+
+    fn write_flows(&mut self) -> io::Result<()> {
+        let (flows, memory, writer) =
+            (std::mem::take(&mut self.flows), &self.memory, &mut self.packer.writer);
+        for ((pages, kind), of) in flows.0.into_iter().zip(frame::FLOW_PAGES).zip(0..) {
+            let mut index = Vec::new();
+            flow_pages(pages, memory, |head, table| {
+                let frame = writer.frame(kind, &table.compressed())?;
+                index.push(PageRecord {
+                    of,
+                    offset: frame.start,
+                    size: (frame.end - frame.start) as u32,
+                    head,
+                });
+                Ok(())
+            })?;
+            writer.records(frame::FLOW_INDEX, &index)?;
+        }
+        Ok(())
     }
 
     fn widen(&mut self, from: Nanos, to: Nanos) {
@@ -112,29 +192,45 @@ impl<W: Write> Sink for NativeSink<W> {
 
     fn busy(&mut self, trace: &Trace, progress: &Progress) -> io::Result<()> {
         let busy = Busy::of(trace, progress).map_err(io::Error::other)?.clone();
-        self.writer.frame(frame::BUSY, &encode(&FiledBusy { key: Busy::key(trace), busy })?)
+        self.packer.writer.record(frame::BUSY, &FiledBusy { key: Busy::key(trace), busy })
     }
 
     fn samples(&mut self, counter: usize, samples: &[(Nanos, f64)]) -> io::Result<()> {
-        samples.iter().try_for_each(|&(time, value)| {
+        for &(time, value) in samples {
             self.widen(time, time);
-            self.writer.sample(counter, time, value)
-        })
+            if self.samples.0 != counter || self.samples.1.len() == SAMPLES_A_PAGE {
+                self.write_samples()?;
+                self.samples.0 = counter;
+            }
+            self.samples.1.push((time, value));
+        }
+        Ok(())
     }
 
-    fn flow(&mut self, [from, to]: [Point; 2], label: usize, positions: Option<[u64; 2]>) -> io::Result<()> {
-        self.writer.flow(from, to, label);
-        self.flow_slices.extend(positions);
+    fn flow(&mut self, ends: [Point; 2], label: usize, positions: Option<[u64; 2]>) -> io::Result<()> {
+        let Some(positions) = positions.filter(|_| self.origin.is_some()) else {
+            let writer = &mut self.packer.writer;
+            writer.flow(ends[0], ends[1], label);
+            return if writer.waiting_flows() == BLOCK_LEN { writer.write_flows() } else { Ok(()) };
+        };
+        let [from, to] = [0, 1].map(|at| {
+            let Point { place, layer, time } = ends[at];
+            FlowEnd { slice: SliceId::new(TrackId::new(place), layer, positions[at] as usize), time }
+        });
+        self.flows.push(Flow { from, to, label: LabelId(label as u32) }, &self.memory);
         Ok(())
     }
 
     fn finish(&mut self) -> io::Result<()> {
         self.close_queue()?;
         self.write_rows()?;
+        self.write_samples()?;
+        self.write_flows()?;
+        let writer = &mut self.packer.writer;
         if self.origin == Some(self.span.0) {
-            self.writer.records(frame::TOTALS, &self.totals)?;
-            self.writer.records(frame::FLOW_SLICES, &self.flow_slices)?;
-            self.writer.finish_paged(Directory {
+            writer.records(frame::SAMPLE_INDEX, &self.sample_pages)?;
+            writer.records(frame::TOTALS, &self.totals)?;
+            writer.finish_paged(Directory {
                 start: self.span.0,
                 end: self.span.1,
                 imported_from: std::mem::take(&mut self.imported_from),
@@ -142,7 +238,7 @@ impl<W: Write> Sink for NativeSink<W> {
                 frames: Vec::new(),
             })
         } else {
-            self.writer.finish()
+            writer.finish()
         }
     }
 }

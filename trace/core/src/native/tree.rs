@@ -2,11 +2,14 @@
 
 use std::io::{self, Write};
 
-use super::Writer;
+use super::block::{BlockHead, BlockRecord};
 use super::frame::{self, Kind};
-use super::payload::{Columns, NodeRecord, RowRecord, Summary};
+use super::packer::Packer;
+use super::payload::{NodeRecord, RowRecord};
 use super::write::BLOCK_ARGS_LEN;
-use crate::model::{BLOCK_LEN, Head, Nanos, OPEN, OUTLIER_REACH, PackedSlice, Slice, Tail, Tiers, digest};
+use crate::model::{
+    BLOCK_LEN, BlockArgs, Head, Nanos, OPEN, OUTLIER_REACH, PackedSlice, Slice, Tail, Tiers, digest,
+};
 
 type Node = (Head, Box<[PackedSlice]>);
 
@@ -14,9 +17,8 @@ pub(super) struct RowWriter {
     record: RowRecord,
     origin: Option<Nanos>,
     tail: Tail,
-    /// Of the slices in `tail`, up to the last that has any.
-    args_lens: Vec<u32>,
-    args: Vec<u8>,
+    /// Of the slices in `tail`.
+    args: BlockArgs,
     tiers: Tiers<Node>,
 }
 
@@ -24,47 +26,49 @@ impl RowWriter {
     pub fn new(record: RowRecord, origin: Option<Nanos>) -> Self {
         let mut tail = Tail::default();
         tail.has_no_outliers = record.is_overhang;
-        Self { record, origin, tail, args_lens: Vec::new(), args: Vec::new(), tiers: Tiers::default() }
+        Self { record, origin, tail, args: BlockArgs::default(), tiers: Tiers::default() }
     }
 
     #[inline]
-    pub fn push(&mut self, slice: Slice, args: &[u8], writer: &mut Writer<impl Write>) -> io::Result<()> {
-        if !args.is_empty() {
-            self.args_lens.resize(self.tail.slices.len(), 0);
-            self.args_lens.push(args.len() as u32);
-            self.args.extend_from_slice(args);
-        }
+    pub fn push(&mut self, slice: Slice, args: &[u8], packer: &mut Packer<impl Write>) -> io::Result<()> {
+        self.args.set(self.tail.slices.len(), args);
         self.tail.slices.push(slice);
-        while self.tail.is_full() || self.args.len() >= BLOCK_ARGS_LEN {
-            self.seal(self.tail.slices.len().saturating_sub(OUTLIER_REACH), writer)?;
+        while self.tail.is_full() || self.args_len() >= BLOCK_ARGS_LEN {
+            self.seal_early(packer)?;
         }
         Ok(())
     }
 
-    pub fn finish(mut self, writer: &mut Writer<impl Write>) -> io::Result<RowRecord> {
+    #[inline]
+    pub fn args_len(&self) -> usize {
+        self.args.text.len()
+    }
+
+    /// If it can, it keeps the slices that tell whether the others are outliers.
+    pub fn seal_early(&mut self, packer: &mut Packer<impl Write>) -> io::Result<()> {
+        let len = self.tail.slices.len();
+        self.seal(if len > 2 * OUTLIER_REACH { len - OUTLIER_REACH } else { len }, packer)
+    }
+
+    /// Its nodes have the packer's numbers of their frames for offsets.
+    pub fn finish(mut self, packer: &mut Packer<impl Write>) -> io::Result<RowRecord> {
         while !self.tail.slices.is_empty() {
-            self.seal(BLOCK_LEN, writer)?;
+            self.seal(BLOCK_LEN, packer)?;
         }
         if let Some(origin) = self.origin {
-            self.tiers.root(&mut |children| join(children, origin, &mut self.record, writer))?;
+            self.tiers.root(&mut |children| join(children, origin, &mut self.record, packer))?;
         }
         Ok(self.record)
     }
 
     #[inline(never)]
-    fn seal(&mut self, most: usize, writer: &mut Writer<impl Write>) -> io::Result<()> {
+    fn seal(&mut self, most: usize, packer: &mut Packer<impl Write>) -> io::Result<()> {
         let (head, entries) = self.tail.seal(most);
-        let mut columns = columns_of(&head, &entries.packed);
-        columns.args_lens.extend(self.args_lens.drain(..head.slices.min(self.args_lens.len())));
-        columns
-            .args
-            .extend(self.args.drain(..columns.args_lens.iter().map(|&len| len as usize).sum::<usize>()));
-        columns.args_lens.resize(if columns.args.is_empty() { 0 } else { head.slices }, 0);
-        let kind = if self.record.is_overhang { frame::DERIVED } else { frame::SLICES };
+        let kind = if self.record.is_overhang { frame::DIGEST } else { frame::BLOCK };
         let node = (head, entries.packed);
-        write_node(kind, &node, &columns, 0, &mut self.record, writer)?;
+        write_node(kind, &node, self.args.take(head.slices), 0, &mut self.record, packer)?;
         let Some(origin) = self.origin else { return Ok(()) };
-        self.tiers.push(node, &mut |children| join(children, origin, &mut self.record, writer))
+        self.tiers.push(node, &mut |children| join(children, origin, &mut self.record, packer))
     }
 }
 
@@ -72,54 +76,50 @@ fn join(
     children: Vec<Node>,
     origin: Nanos,
     row: &mut RowRecord,
-    writer: &mut Writer<impl Write>,
+    packer: &mut Packer<impl Write>,
 ) -> io::Result<Node> {
     let slices: Vec<_> = children.iter().map(|(head, packed)| (*head, &**packed)).collect();
     let (head, entries) = digest(&slices, origin);
-    let (columns, node) = (columns_of(&head, &entries.packed), (head, entries.packed));
-    write_node(frame::DERIVED, &node, &columns, children.len(), row, writer).map(|()| node)
-}
-
-fn columns_of(head: &Head, packed: &[PackedSlice]) -> Columns {
-    let times = packed.iter().map(|slice| slice.times(head.start, head.end));
-    let ends_before = [head.start].into_iter().chain(times.clone().map(|(_, end)| end));
-    Columns {
-        gaps: times.clone().zip(ends_before).map(|((start, _), before)| start.abs_diff(before)).collect(),
-        lengths: times.map(|(start, end)| if end == OPEN { 0 } else { end.abs_diff(start) + 1 }).collect(),
-        labels: packed.iter().map(|slice| slice.label & PackedSlice::LABEL).collect(),
-        ..Columns::default()
-    }
+    let node = (head, entries.packed);
+    write_node(frame::DIGEST, &node, BlockArgs::default(), children.len(), row, packer).map(|()| node)
 }
 
 fn write_node(
     kind: Kind,
     (head, packed): &Node,
-    columns: &Columns,
+    args: BlockArgs,
     children: usize,
     row: &mut RowRecord,
-    writer: &mut Writer<impl Write>,
+    packer: &mut Packer<impl Write>,
 ) -> io::Result<()> {
-    let (start, end) = packed.last().map_or((head.start, head.end), |last| last.times(head.start, head.end));
-    let summary = Summary {
-        queue: row.queue,
-        depth: row.depth,
-        start: head.start,
-        end: if end == OPEN { start } else { end },
-        ..Summary::default()
-    };
+    let times = packed.iter().map(|slice| slice.times(head.start, head.end));
+    let ends_before = [head.start].into_iter().chain(times.clone().map(|(_, end)| end));
     let outliers = (0..).zip(packed).filter(|(_, slice)| slice.label & PackedSlice::OUTLIER != 0);
-    let outliers: Vec<u32> = outliers.map(|(index, _)| index).collect();
-    let frame = if packed.is_empty() { 0..0 } else { writer.block(kind, summary, columns, &outliers)? };
+    let (outliers, has_args) = (outliers.map(|(index, _)| index).collect(), !args.text.is_empty());
+    let block = BlockRecord {
+        head: BlockHead { queue: row.queue, depth: row.depth, start: head.start, outliers },
+        gaps: times
+            .clone()
+            .zip(ends_before)
+            .map(|((start, _), before)| start.abs_diff(before) as i64)
+            .collect(),
+        lengths: times
+            .map(|(start, end)| if end == OPEN { 0 } else { end.abs_diff(start) as i64 + 1 })
+            .collect(),
+        labels: packed.iter().map(|slice| (slice.label & PackedSlice::LABEL).into()).collect(),
+        args,
+    };
     row.nodes.push(NodeRecord {
-        offset: frame.start,
-        size: (frame.end - frame.start) as u32,
+        offset: if packed.is_empty() { 0 } else { packer.push(kind, block)? as u64 },
+        size: 0,
         start: head.start,
         length: (head.end != OPEN).then(|| head.end.abs_diff(head.start)),
         count: head.len.into(),
         level: head.level,
         children: children as u8,
         has_outlier: head.has_outlier,
-        has_args: !columns.args.is_empty(),
+        has_args,
+        lengths: Some(head.lengths),
     });
     Ok(())
 }

@@ -2,16 +2,17 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::block::{BlockHead, BlockRecord};
 use super::frame::{self, FILE_HEADER_LEN, Kind, MAGIC, VERSION, write_frame};
 use super::payload::{
-    Columns, Directory, FlowPoint, FlowRecord, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, Samples,
-    Summary, depth_of, encode, encode_block, encode_labels,
+    Directory, FlowPoint, FlowRecord, LabelRecord, OpenRecord, PLACE_KINDS, PlaceRecord, depth_of,
+    encode_labels,
 };
 use crate::Role;
 use crate::builder::PlaceKind;
+use crate::compression::encode;
 use crate::model::{BLOCK_LEN, Nanos};
 use crate::sink::{Point, Span};
 
@@ -20,8 +21,8 @@ pub(super) const BLOCK_ARGS_LEN: usize = 4 << 20;
 
 #[derive(Default)]
 struct OpenBlock {
-    summary: Summary,
-    columns: Columns,
+    block: BlockRecord,
+    end: Nanos,
 }
 
 /// Writes events as they come. Ids are the caller's own, and small.
@@ -36,8 +37,7 @@ pub struct Writer<W> {
     samples: BTreeMap<usize, Vec<(Nanos, f64)>>,
     flows: Vec<FlowRecord>,
     last_open: Vec<OpenRecord>,
-    compressor: zstd::bulk::Compressor<'static>,
-    /// For a directory: where each frame lies that is no block.
+    /// For a directory: where each frame lies that is no block or page.
     pub(super) listed: Option<Vec<u64>>,
 }
 
@@ -54,7 +54,6 @@ impl<W: Write> Writer<W> {
             samples: BTreeMap::new(),
             flows: Vec::new(),
             last_open: Vec::new(),
-            compressor: zstd::bulk::Compressor::new(1)?,
             listed: None,
         })
     }
@@ -91,15 +90,15 @@ impl<W: Write> Writer<W> {
     }
 
     pub fn source(&mut self, path: &str, text: &str) -> io::Result<()> {
-        self.frame(frame::SOURCE, &encode(&(path, text))?)
+        self.record(frame::SOURCE, &(path, text))
     }
 
     pub fn views(&mut self, text: &str) -> io::Result<()> {
-        self.frame(frame::VIEWS, &encode(&text)?)
+        self.record(frame::VIEWS, &text)
     }
 
     pub fn rank_facts(&mut self, facts: &crate::model::RankFacts) -> io::Result<()> {
-        if facts.is_empty() { Ok(()) } else { self.frame(frame::RANKS, &encode(facts)?) }
+        if facts.is_empty() { Ok(()) } else { self.record(frame::RANKS, facts) }
     }
 
     /// The slices of a row come in order.
@@ -111,20 +110,17 @@ impl<W: Write> Writer<W> {
         if rows.len() <= row {
             rows.resize_with(row + 1, OpenBlock::default);
         }
-        let OpenBlock { summary, columns } = &mut rows[row];
-        if columns.gaps.is_empty() {
-            *summary = Summary { queue: place as u32, depth, start, end: start, ..Summary::default() };
+        let OpenBlock { block, end } = &mut rows[row];
+        if block.gaps.is_empty() {
+            (block.head, *end) =
+                (BlockHead { queue: place as u32, depth, start, outliers: Vec::new() }, start);
         }
-        if !span.args.is_empty() {
-            columns.args_lens.resize(columns.gaps.len(), 0);
-            columns.args_lens.push(span.args.len() as u32);
-            columns.args.extend_from_slice(span.args);
-        }
-        columns.gaps.push(start.abs_diff(summary.end));
-        columns.lengths.push(span.end.map_or(0, |end| end.abs_diff(start) + 1));
-        columns.labels.push(span.label as u32);
-        summary.end = span.end.unwrap_or(start);
-        if columns.gaps.len() == BLOCK_LEN || columns.args.len() >= BLOCK_ARGS_LEN {
+        block.args.set(block.gaps.len(), span.args);
+        block.gaps.push(start.abs_diff(*end) as i64);
+        block.lengths.push(span.end.map_or(0, |end| end.abs_diff(start) as i64 + 1));
+        block.labels.push(span.label as i64);
+        *end = span.end.unwrap_or(start);
+        if block.gaps.len() == BLOCK_LEN || block.args.text.len() >= BLOCK_ARGS_LEN {
             self.close(place, row)
         } else {
             Ok(())
@@ -147,6 +143,10 @@ impl<W: Write> Writer<W> {
         self.flows.push(FlowRecord { from, to, label: label as u32 });
     }
 
+    pub(super) fn waiting_flows(&self) -> usize {
+        self.flows.len()
+    }
+
     /// Makes the file whole up to now. `open` are the slices that have begun and not ended.
     pub fn flush<'a>(&mut self, open: impl Iterator<Item = Span<'a>>) -> io::Result<()> {
         self.close_all()?;
@@ -159,7 +159,7 @@ impl<W: Write> Writer<W> {
         };
         let open: Vec<OpenRecord> = open.map(record).collect();
         if open != self.last_open {
-            self.frame(frame::OPEN, &encode(&open)?)?;
+            self.record(frame::OPEN, &open)?;
             self.last_open = open;
         }
         self.write_flows()?;
@@ -174,7 +174,7 @@ impl<W: Write> Writer<W> {
 
     pub(super) fn finish_paged(&mut self, directory: Directory) -> io::Result<()> {
         self.write_pending()?;
-        let mut payload = encode(&Directory { frames: self.listed.take().unwrap_or_default(), ..directory })?;
+        let mut payload = encode(&Directory { frames: self.listed.take().unwrap_or_default(), ..directory });
         payload.extend(self.offset.to_le_bytes());
         self.frame(frame::DIRECTORY, &payload)?;
         self.finish()
@@ -198,41 +198,22 @@ impl<W: Write> Writer<W> {
 
     #[inline(never)]
     fn close(&mut self, place: usize, row: usize) -> io::Result<()> {
-        if self.blocks[place][row].columns.gaps.is_empty() {
+        if self.blocks[place][row].block.gaps.is_empty() {
             return Ok(());
         }
-        let OpenBlock { summary, mut columns } = std::mem::take(&mut self.blocks[place][row]);
-        if !columns.args.is_empty() {
-            columns.args_lens.resize(columns.gaps.len(), 0);
-        }
-        self.block(frame::SLICES, summary, &columns, &[])?;
-        columns.clear();
-        self.blocks[place][row].columns = columns;
-        Ok(())
-    }
-
-    /// Completes the summary, and gives the frame's bytes in the file.
-    pub(super) fn block(
-        &mut self,
-        kind: Kind,
-        mut summary: Summary,
-        columns: &Columns,
-        outliers: &[u32],
-    ) -> io::Result<Range<u64>> {
-        summarise(&mut summary, columns);
-        let payload = encode_block(&summary, columns, outliers, &mut self.compressor)?;
-        self.frame(kind, &payload)?;
-        Ok(self.offset - (frame::FRAME_HEADER_LEN + payload.len()) as u64..self.offset)
+        let block = &mut self.blocks[place][row].block;
+        let payload = block.encode();
+        [&mut block.gaps, &mut block.lengths, &mut block.labels].into_iter().for_each(Vec::clear);
+        block.args = Default::default();
+        self.frame(frame::BLOCK, &payload).map(drop)
     }
 
     fn write_samples(&mut self) -> io::Result<()> {
         let mut counters = std::mem::take(&mut self.samples).into_iter();
-        counters.try_for_each(|(counter, samples)| {
-            self.frame(frame::SAMPLES, &encode(&Samples { counter: counter as u32, samples })?)
-        })
+        counters.try_for_each(|(counter, samples)| self.record(frame::SAMPLES, &(counter, samples)))
     }
 
-    fn write_flows(&mut self) -> io::Result<()> {
+    pub(super) fn write_flows(&mut self) -> io::Result<()> {
         let flows = std::mem::take(&mut self.flows);
         self.records(frame::FLOWS, &flows)
     }
@@ -240,39 +221,29 @@ impl<W: Write> Writer<W> {
     fn define(&mut self) -> io::Result<()> {
         let (labels, places) = (std::mem::take(&mut self.labels), std::mem::take(&mut self.places));
         if !labels.is_empty() {
-            self.frame(frame::LABELS, &encode_labels(&labels)?)?;
+            self.frame(frame::LABELS, &encode_labels(&labels))?;
         }
         self.records(frame::PLACES, &places)
     }
 
     pub(super) fn records(&mut self, kind: Kind, records: &[impl Serialize]) -> io::Result<()> {
-        records.chunks(BLOCK_LEN).try_for_each(|chunk| self.frame(kind, &encode(&chunk)?))
+        records.chunks(BLOCK_LEN).try_for_each(|chunk| self.record(kind, &chunk))
     }
 
-    pub(super) fn frame(&mut self, kind: Kind, payload: &[u8]) -> io::Result<()> {
+    pub(super) fn record(&mut self, kind: Kind, record: &impl Serialize) -> io::Result<()> {
+        self.frame(kind, &encode(record)).map(drop)
+    }
+
+    /// Gives its bytes in the file.
+    pub(super) fn frame(&mut self, kind: Kind, payload: &[u8]) -> io::Result<Range<u64>> {
         if !(self.labels.is_empty() && self.places.is_empty()) {
             self.define()?;
         }
-        if let Some(listed) =
-            self.listed.as_mut().filter(|_| ![frame::SLICES, frame::DERIVED].contains(&kind))
-        {
-            listed.push(self.offset);
-        }
+        let pages_in = [frame::BLOCK, frame::DIGEST, frame::SAMPLE_PAGE].contains(&kind)
+            || frame::FLOW_PAGES.contains(&kind);
+        let start = self.offset;
+        self.listed.iter_mut().filter(|_| !pages_in).for_each(|listed| listed.push(start));
         self.offset += write_frame(&mut self.out, kind, payload)?;
-        Ok(())
+        Ok(start..self.offset)
     }
-}
-
-fn summarise(summary: &mut Summary, columns: &Columns) {
-    let mut time_by_label: FxHashMap<u32, u64> = FxHashMap::default();
-    let mut durations = columns.lengths.iter().map(|length| length.saturating_sub(1));
-    summary.longest = durations.clone().max().unwrap_or(0);
-    for alike in columns.labels.chunk_by(u32::eq) {
-        *time_by_label.entry(alike[0]).or_default() += durations.by_ref().take(alike.len()).sum::<u64>();
-    }
-    summary.count = columns.gaps.len() as u32;
-    summary.ends_unfinished = columns.lengths.last() == Some(&0);
-    summary.busy = time_by_label.values().sum();
-    summary.leading_label =
-        time_by_label.into_iter().max_by_key(|&(label, time)| (time, label)).map_or(0, |(label, _)| label);
 }

@@ -7,6 +7,7 @@ use std::io;
 use std::sync::Arc;
 
 use crate::builder::PlaceKind;
+use crate::memory::Memory;
 use crate::model::{LeftOut, RankFacts};
 use crate::{Layer, Nanos, Progress, Role, Trace};
 
@@ -27,6 +28,8 @@ pub struct Outline {
     pub has_own_depths: bool,
     /// For a cached copy, the format of its source.
     pub imported_from: String,
+    /// For what a sink has to sort.
+    pub memory: Arc<Memory>,
 }
 
 pub struct OutlineLabel {
@@ -68,6 +71,7 @@ pub struct Span<'a> {
 pub trait Sink {
     /// The slices of a row come in order, and a parent before a child with the same times.
     fn slice(&mut self, span: &Span) -> io::Result<()>;
+    /// In order, and one counter after another.
     fn samples(&mut self, counter: usize, samples: &[(Nanos, f64)]) -> io::Result<()>;
     /// `positions` are those of its slices in their rows, known for all flows or for none.
     fn flow(&mut self, ends: [Point; 2], label: usize, positions: Option<[u64; 2]>) -> io::Result<()>;

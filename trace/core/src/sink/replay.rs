@@ -44,6 +44,7 @@ pub fn outline(trace: &Trace, time: &Range<Nanos>) -> (Outline, Places) {
         rank_facts: trace.rank_facts.clone(),
         start: is_whole(trace, time).then_some(trace.start_ns),
         has_own_depths: true,
+        memory: trace.memory.for_passing_data().into(),
         ..Outline::default()
     };
     let mut places = Places::default();
@@ -120,16 +121,11 @@ pub fn replay(
     }
     for (counter, &place) in trace.counters.iter().zip(&places.counters) {
         // The value in force at the range's start is written there.
-        let held = counter
-            .samples()
-            .take_while(|(at, _)| *at <= time.start)
-            .last()
-            .filter(|(at, _)| *at < time.start);
-        let held = held.filter(|_| time.start <= trace.duration).map(|(_, value)| (time.start, value));
-        let within = counter.samples().filter(|(at, _)| time.contains(at));
-        let samples: Vec<_> =
-            held.into_iter().chain(within).map(|(at, value)| (on_clock(at), value)).collect();
-        sink.samples(place, &samples)?;
+        let during = counter.samples_during(&time).filter(|_| time.start <= trace.duration);
+        let mut samples = during.map(|(at, value)| (on_clock(at.max(time.start)), value)).peekable();
+        while samples.peek().is_some() {
+            sink.samples(place, &Vec::from_iter(samples.by_ref().take(BLOCK_LEN)))?;
+        }
     }
     let is_written = |FlowEnd { slice, .. }: FlowEnd| {
         is_whole || trace.track(slice.track).row(slice.layer).touching(time.clone()).contains(&slice.index)

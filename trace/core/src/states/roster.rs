@@ -1,10 +1,11 @@
 //! The things that can be busy: each thread, and each GPU with all its streams.
 
 use std::ops::Range;
+use std::panic::RefUnwindSafe;
 
 use super::Extent;
 use crate::model::meaning::{Kind, Meaning};
-use crate::model::rank_in;
+use crate::model::{Part, rank_in};
 use crate::{Arguments, Device, LabelId, Layer, Nanos, Role, Row, Slice, Trace, TrackId};
 
 /// How many slices a window of time has, about.
@@ -19,9 +20,11 @@ pub struct Worker {
 }
 
 /// Slices that it rejects count as absent.
-pub trait Filter: Sync {
+pub trait Filter: Sync + RefUnwindSafe {
     fn accepts_row(&self, track: TrackId, layer: Layer) -> bool;
     fn accepts(&self, trace: &Trace, slice: &Slice, arguments: &mut Arguments) -> bool;
+    /// False if the block's summaries tell that it accepts none of its slices.
+    fn may_accept(&self, trace: &Trace, part: &Part, arguments: &mut Arguments) -> bool;
     /// The work between a rank's MPI calls, which has no slice to ask.
     fn accepts_unrecorded_work(&self) -> bool;
 }

@@ -5,6 +5,7 @@
 
 mod cluster;
 mod halo;
+mod like;
 mod program;
 mod recording;
 mod training;
@@ -12,6 +13,7 @@ mod training;
 use std::io;
 use std::path::Path;
 
+use tracescape_core::memory::Memory;
 use tracescape_core::sink::{Outline, Sink};
 use tracescape_core::whole::Readers;
 use tracescape_core::{Error, Progress, Trace, native};
@@ -19,8 +21,13 @@ use tracescape_core::{Error, Progress, Trace, native};
 use crate::export::stream_to;
 use cluster::Cluster;
 pub use halo::Halo;
+pub use like::Like;
+use like::Run;
 use recording::record;
 pub use training::Training;
+
+/// The budget for sorting flows. The rest goes to a scratch file beside the output.
+const SORTING_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -30,30 +37,49 @@ pub struct Generator {
     /// With fewer slices than tracks, some tracks stay empty.
     pub tracks: u32,
     pub seed: u64,
+    /// Without it, the slices have few flows and hardly any arguments.
+    pub like: Option<Like>,
+    /// With [`like`](Self::like), each slice gets a name of its own.
+    pub unique_names: bool,
 }
 
 impl Generator {
     /// On 64 tracks, with seed 1.
     pub fn new(slices: u64) -> Self {
-        Self { slices, tracks: 64, seed: 1 }
+        Self { slices, tracks: 64, seed: 1, like: None, unique_names: false }
     }
 
     /// Streams the trace to `.tscape` or Chrome `.json`, by the extension, in little memory.
     pub fn save(&self, path: &Path, progress: &Progress) -> Result<(), Error> {
-        let (cluster, outline) = self.cluster();
-        stream_to(Readers::Usual, path, &outline, progress, |sink| record(self, &cluster, sink, progress))
+        let (mut outline, recorder) = self.plan(progress);
+        outline.memory = Memory::new(
+            SORTING_BYTES,
+            Path::new(".").join(path).parent().filter(|folder| folder.is_dir()).map(Path::to_owned),
+        )
+        .into();
+        stream_to(Readers::Usual, path, &outline, progress, recorder)
     }
 
     pub fn trace(&self, progress: &Progress) -> Result<Trace, Error> {
-        let (cluster, outline) = self.cluster();
-        in_memory(&outline, progress, |sink| record(self, &cluster, sink, progress))
+        let (outline, recorder) = self.plan(progress);
+        in_memory(&outline, progress, recorder)
     }
 
-    fn cluster(&self) -> (Cluster, Outline) {
-        let mut outline = Outline { labels: program::labels(), start: Some(0), ..Outline::default() };
-        (Cluster::new(self.tracks.max(1) as usize, &mut outline), outline)
+    fn plan<'a>(&'a self, progress: &'a Progress) -> (Outline, Recorder<'a>) {
+        let mut outline = Outline { start: Some(0), ..Outline::default() };
+        let recorder: Recorder = if let Some(like) = self.like {
+            let run = Run::new(self, like, &mut outline);
+            Box::new(move |sink| run.record(self.slices, sink, progress))
+        } else {
+            outline.labels = program::labels();
+            let cluster = Cluster::new(self.tracks.max(1) as usize, &mut outline);
+            Box::new(move |sink| record(self, &cluster, sink, progress))
+        };
+        (outline, recorder)
     }
 }
+
+type Recorder<'a> = Box<dyn FnOnce(&mut dyn Sink) -> io::Result<()> + 'a>;
 
 fn in_memory(
     outline: &Outline,

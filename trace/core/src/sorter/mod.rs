@@ -3,6 +3,8 @@
 //! Records gather in a buffer. A full buffer is sorted and packed into a run, which stays in memory
 //! while there is room and is spilled after that. Reading merges the runs.
 
+mod run;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
@@ -10,20 +12,21 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::run::{Cursor, PAGE_LEN, Pages, Record};
 use crate::background::Background;
 use crate::memory::Memory;
 use crate::stored::Stored;
+pub(crate) use run::Record;
+use run::{Cursor, PAGE_LEN, Pages};
 
-/// A builder's sorters: of slices, of begins and ends, and of flow points.
-const SORTERS: u64 = 3;
+/// How many fill at once: a builder has those of slices, of begins and ends, of flows and of samples.
+const SORTERS: u64 = 4;
 /// The buffer that fills, the one being sorted, the sort's own, and the run that comes of it.
 const BUFFERS: usize = 4;
 /// Short enough to be sorted in the processor's cache.
 const MAX_RUN_LEN: usize = 1 << 15;
 
 #[derive(Clone, Default)]
-pub(super) struct Sorter<const N: usize> {
+pub(crate) struct Sorter<const N: usize> {
     buffer: Vec<Record<N>>,
     packing: Option<Background<(Pages, Arc<[u8]>)>>,
     runs: Vec<(Pages, Stored)>,
@@ -66,7 +69,7 @@ impl<const N: usize> Sorter<N> {
     }
 }
 
-pub(super) struct Sorted<'a, const N: usize> {
+pub(crate) struct Sorted<'a, const N: usize> {
     runs: Vec<(Pages, Stored)>,
     memory: &'a Memory,
 }
@@ -90,7 +93,7 @@ impl<const N: usize> Sorted<'_, N> {
     }
 }
 
-pub(super) struct Merge<'a, const N: usize> {
+pub(crate) struct Merge<'a, const N: usize> {
     cursors: Vec<Cursor<'a, N>>,
     /// Each cursor's least record.
     heads: BinaryHeap<Reverse<(Record<N>, usize)>>,
@@ -105,6 +108,17 @@ impl<const N: usize> Merge<'_, N> {
             None => _ = PeekMut::pop(least),
         }
         Ok(Some(record))
+    }
+
+    /// Puts the next `most` in the place of `records`, and tells whether there were any.
+    pub fn take(&mut self, most: usize, records: &mut Vec<Record<N>>) -> io::Result<bool> {
+        records.clear();
+        while records.len() < most
+            && let Some(record) = self.next()?
+        {
+            records.push(record);
+        }
+        Ok(!records.is_empty())
     }
 
     /// The next record, if its first word is `key`.

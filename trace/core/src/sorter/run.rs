@@ -12,7 +12,7 @@ use crate::memory::Memory;
 use crate::stored::Stored;
 
 /// Records are ordered by their words, the first word first.
-pub(super) type Record<const N: usize> = [i64; N];
+pub(crate) type Record<const N: usize> = [i64; N];
 
 /// Records in a page, which can be read without the pages before it.
 pub(super) const PAGE_LEN: usize = 256;
