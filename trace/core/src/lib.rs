@@ -24,6 +24,7 @@ mod sorter;
 mod stamp;
 pub mod states;
 mod stored;
+pub mod sums;
 pub mod sweep;
 mod table;
 pub mod text;

@@ -65,7 +65,8 @@ pub(crate) trait Resident: Send + Sync + RefUnwindSafe {
 /// Holds something for as long as it is paged in.
 #[derive(Debug, Default)]
 pub(crate) struct Slot<T> {
-    resident: Mutex<Option<Arc<T>>>,
+    /// And what somebody has read for one pass, while they hold it.
+    resident: Mutex<(Option<Arc<T>>, Weak<T>)>,
     was_used: AtomicBool,
 }
 
@@ -73,19 +74,29 @@ impl<T> Slot<T> {
     #[inline]
     pub fn get(&self) -> Option<Arc<T>> {
         self.was_used.store(true, Relaxed);
-        locked(&self.resident).clone()
+        locked(&self.resident).0.clone()
+    }
+
+    /// What another reader holds, or else what `read` gives.
+    pub fn share(&self, read: impl FnOnce() -> T) -> Arc<T> {
+        let shared = locked(&self.resident).1.upgrade();
+        shared.unwrap_or_else(|| {
+            let contents = Arc::new(read());
+            locked(&self.resident).1 = Arc::downgrade(&contents);
+            contents
+        })
     }
 
     /// Tells whether it was empty.
     pub fn fill(&self, contents: &Arc<T>) -> bool {
-        locked(&self.resident).replace(contents.clone()).is_none()
+        locked(&self.resident).0.replace(contents.clone()).is_none()
     }
 }
 
 impl<T: Send + Sync> Resident for Slot<T> {
     fn pages_out(&self) -> bool {
         let is_idle = !self.was_used.swap(false, Relaxed);
-        locked(&self.resident).take_if(|_| is_idle);
+        locked(&self.resident).0.take_if(|_| is_idle);
         is_idle
     }
 }

@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::model::{Block, LoadedPart, PackedSlice};
+use crate::model::{Block, LoadedPart, PackedSlice, Part};
 use crate::{Error, Nanos, Row, Trace};
 
 /// The slices of a row that touch a time, and are yet to come.
@@ -22,15 +22,14 @@ pub struct Cursor<'a> {
     row: Option<&'a Row>,
     blocks: &'a [Arc<Block>],
     time: Range<Nanos>,
-    cover: Option<&'a Row>,
+    skips: Option<&'a dyn Fn(&Part) -> bool>,
     is_lost: bool,
 }
 
 impl<'a> Cursor<'a> {
-    /// It leaves out the blocks that lie within one slice of `cover`.
-    pub fn new(row: &'a Row, time: &Range<Nanos>, cover: Option<&'a Row>) -> Self {
+    pub fn new(row: &'a Row, time: &Range<Nanos>, skips: Option<&'a dyn Fn(&Part) -> bool>) -> Self {
         let blocks = blocks_touching(row, time);
-        let mut cursor = Self { row: Some(row), blocks, time: time.clone(), cover, ..Self::default() };
+        let mut cursor = Self { row: Some(row), blocks, time: time.clone(), skips, ..Self::default() };
         cursor.next_block();
         cursor
     }
@@ -62,7 +61,7 @@ impl<'a> Cursor<'a> {
         self.next = Nanos::MAX;
         while let Some((block, row)) = self.blocks.split_off_first().zip(self.row) {
             let (own, time) = (row.clock.time(block), &self.time);
-            if self.cover.is_some_and(|cover| cover.encloses(&own)) {
+            if self.skips.is_some_and(|skips| skips(&Part { block: block.clone(), clock: row.clock })) {
                 continue;
             }
             let part = row.clock.read_through(block);

@@ -101,13 +101,34 @@ impl<const N: usize> Table<N> {
     }
 
     pub fn column(&self, column: usize) -> Vec<i64> {
-        let mut values = vec![self.columns[column].least; self.len];
-        for (shift, plane) in self.planes(column, 0..self.len) {
-            for (value, &byte) in values.iter_mut().zip(plane) {
-                *value = value.wrapping_add(i64::from(byte) << shift);
+        match self.columns[column].width {
+            0 => vec![self.columns[column].least; self.len],
+            1 => self.narrow::<1>(column),
+            2 => self.narrow::<2>(column),
+            3 => self.narrow::<3>(column),
+            4 => self.narrow::<4>(column),
+            _ => {
+                let mut values = self.narrow::<4>(column);
+                for (shift, plane) in self.planes(column, 0..self.len).skip(4) {
+                    values
+                        .iter_mut()
+                        .zip(plane)
+                        .for_each(|(value, &byte)| *value = value.wrapping_add(i64::from(byte) << shift));
+                }
+                values
             }
         }
-        values
+    }
+
+    /// By its first `W` planes, in one pass of 32-bit lanes.
+    fn narrow<const W: usize>(&self, column: usize) -> Vec<i64> {
+        let (Column { least, start, .. }, len) = (self.columns[column], self.len);
+        let plane = |nth: usize| &self.bytes[start as usize + nth.min(W - 1) * len..][..len];
+        let bytes = plane(0).iter().zip(plane(1)).zip(plane(2).iter().zip(plane(3)));
+        let mask = u32::MAX >> (32 - 8 * W);
+        bytes
+            .map(|((&a, &b), (&c, &d))| least.wrapping_add((u32::from_le_bytes([a, b, c, d]) & mask).into()))
+            .collect()
     }
 
     pub fn rows(&self, range: Range<usize>) -> Vec<[i64; N]> {

@@ -1,17 +1,19 @@
-//! Large imports, kept as `.tscape` files that open at once.
+//! Large imports, kept as `.tscape` files that open at once, and the sums of large traces.
 //!
 //! An entry is named by its source's paths, and then by their state. A changed source so misses
 //! its entry, and the new one replaces it.
 
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use tracescape_core::memory::Memory;
 use tracescape_core::native::{Purpose, open_paged};
+use tracescape_core::sums::Keeper;
+use tracescape_core::whole::{self, Readers};
 use tracescape_core::{Error, Progress, Stamp, Trace, private};
 
 use crate::export;
@@ -23,7 +25,7 @@ const SAMPLED_LEN: u64 = 4 << 10;
 /// A half-written entry this old has lost its writer.
 const ABANDONED_AFTER: Duration = Duration::from_hours(1);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct CacheEntry {
     folder: PathBuf,
     /// Each with whether it was named, and not merely found in a folder.
@@ -66,19 +68,34 @@ impl CacheEntry {
     pub(crate) fn open(&self, memory: &Arc<Memory>) -> Option<Trace> {
         let path = self.folder.join(&self.name);
         let trace = open_paged(&path, Purpose::Cache, memory)?;
-        // The time says when it was last used. In a read-only folder it may stay.
-        let _ = File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        mark_as_used(&path);
         memory.remove_if_damaged(path);
         Some(trace)
     }
 
     /// `trace` is the one that this entry came with.
     pub fn write(&self, trace: &Trace, progress: &Progress) -> Result<(), Error> {
+        self.fill(|path| export::save_as_cache(trace, path, progress))
+    }
+
+    fn fill(&self, write: impl FnOnce(&Path) -> Result<(), Error>) -> Result<(), Error> {
         let failed = |cause: io::Error| Error::write(self.folder.display().to_string(), cause);
         // Also before: what earlier writers left may be what fills the disk.
         private::create_folder(&self.folder).and_then(|()| self.trim(MAX_BYTES)).map_err(failed)?;
-        export::save_as_cache(trace, &self.folder.join(&self.name), progress)?;
+        write(&self.folder.join(&self.name))?;
         self.trim(MAX_BYTES).map_err(failed)
+    }
+
+    /// That of something else that is made of the same sources.
+    fn beside(&self, what: &str, state: u64) -> Self {
+        let key =
+            |own: &str, state: u64| BuildHasherDefault::<DefaultHasher>::new().hash_one((own, what, state));
+        let source_key = format!("{:016x}-", key(&self.source_key, 0));
+        Self {
+            name: format!("{source_key}{:016x}.tscape", key(&self.name, state)),
+            source_key,
+            ..self.clone()
+        }
     }
 
     /// Removes the source's older entries, and those used longest ago that are past the bound.
@@ -117,6 +134,25 @@ impl CacheEntry {
     }
 }
 
+impl Keeper for CacheEntry {
+    fn path(&self, name: &str, state: u64) -> PathBuf {
+        let path = self.folder.join(self.beside(name, state).name);
+        mark_as_used(&path);
+        path
+    }
+
+    fn keep(&self, name: &str, state: u64, write: &dyn Fn(&mut dyn Write) -> io::Result<()>) {
+        if self.is_current() {
+            let _ = self.beside(name, state).fill(|path| whole::write_for(Readers::Owner, path, write));
+        }
+    }
+}
+
+/// By its time. In a read-only folder that may stay.
+fn mark_as_used(path: &Path) {
+    let _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+}
+
 /// Whole, or while it is being written.
 fn is_entry_name(name: &str) -> bool {
     let is_key = |key: &str| key.len() == 16 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -133,7 +169,7 @@ fn hash_state(mut file: File, state: &mut DefaultHasher) -> io::Result<()> {
     let mut bytes = flate2::CrcWriter::new(io::sink());
     for part in parts {
         file.seek(SeekFrom::Start(part.start))?;
-        io::copy(&mut file.by_ref().take(part.end - part.start), &mut bytes)?;
+        io::copy(&mut (&file).take(part.end - part.start), &mut bytes)?;
     }
     bytes.crc().sum().hash(state);
     Ok(())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tracescape_core::input::{Pace, Previews};
 use tracescape_core::memory::Memory;
+use tracescape_core::model::internals;
 use tracescape_core::native::{self, Correction, Purpose, open_paged};
 use tracescape_core::{Error, Follower, Progress, Trace, private};
 
@@ -66,18 +67,21 @@ impl Opener {
         preview: Option<&(dyn Fn(Trace) + Sync)>,
         progress: &Progress,
     ) -> Result<Opened, Error> {
-        let opened = |trace: Trace, to_cache| Opened { trace: self.corrected(trace), to_cache };
         progress.begin("Opening", 0);
-        let memory = self.budget();
+        let (memory, sources) = (self.budget(), import::sources_of(paths)?);
+        let folder = self.folder.as_ref().filter(|_| self.uses_cache && self.memory.is_some());
+        let entry = folder.and_then(|folder| CacheEntry::new(folder, sources, self.time_unit));
+        let keeper = entry.clone().map(Arc::new);
+        let opened = |mut trace: Trace, to_cache| {
+            keeper.iter().for_each(|keeper| internals::keep_sums(&mut trace, keeper.clone()));
+            Opened { trace: self.corrected(trace), to_cache }
+        };
         let is_large = |trace: &Trace| trace.slice_count() >= MIN_PAGED.min(memory.quarter() / BYTES_A_SLICE);
         if let ([path], Some(_)) = (paths, self.memory)
             && let Some(trace) = open_paged(path, Purpose::Itself, &memory).filter(is_large)
         {
             return Ok(opened(trace, None));
         }
-        let sources = import::sources_of(paths)?;
-        let folder = self.folder.as_ref().filter(|_| self.uses_cache && self.memory.is_some());
-        let entry = folder.and_then(|folder| CacheEntry::new(folder, sources, self.time_unit));
         if let Some(trace) = entry.as_ref().and_then(|entry| entry.open(&memory)) {
             return Ok(opened(trace, None));
         }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tracescape_analysis::calls::*;
 use tracescape_analysis::filter::{Query, Scope};
 use tracescape_core::Arguments;
+use tracescape_core::sums::Grain;
 use tracescape_trace::{Error, Generator, Layer, Progress, Slice, SliceId, Trace};
 
 /// Name, thread, start and duration in microseconds.
@@ -150,7 +151,7 @@ fn path_of(trace: &Trace, tree: &CallTree, at: usize) -> Vec<String> {
 }
 
 fn tiny_pieces() -> Limits {
-    Limits { piece_len: 1, ..Limits::default() }
+    Limits { piece_len: 1, grain: Grain { least: 0, leaf: 4, of_row: 0 }, ..Limits::default() }
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn events(seed: u64, len: usize) -> String {
             )
         };
         let mut members = Vec::from_iter((0..index % 4).map(member));
-        members.extend((index % 7 > 0).then(|| format!(r#""id":{index}"#)));
+        members.extend((!index.is_multiple_of(7)).then(|| format!(r#""id":{index}"#)));
         let (length, args) =
             (if index % 5_000 == 4_999 { 900 } else { rng.u8(..9).into() }, members.join(","));
         format!(

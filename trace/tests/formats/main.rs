@@ -30,6 +30,7 @@ mod queries;
 mod round_trips;
 mod run;
 mod skepu;
+mod sums;
 mod tables;
 mod tau;
 mod verdicts;

@@ -29,7 +29,7 @@ pub fn paged(folder: &Path, bytes: &[u8]) -> (Trace, PathBuf) {
 }
 
 /// Overlaps, slices of no length, outliers, arguments, a gap of weeks and an unfinished slice.
-fn tangle(seed: u64, len: usize) -> String {
+pub fn tangle(seed: u64, len: usize) -> String {
     let (mut rng, mut now) = (fastrand::Rng::with_seed(seed), 1_000_003_i64);
     let event = |index: usize| {
         let length = rng.i64(0..60) * if rng.u8(..) == 0 { 40 } else { 1 };

@@ -6,7 +6,6 @@ use egui::{Color32, Key, Label, RichText, Ui};
 use tracescape_analysis::analysis::Subject;
 use tracescape_analysis::calls;
 use tracescape_analysis::calls::{Flame, Frame, Named};
-use tracescape_analysis::filter::Query;
 use tracescape_common::theme::Look;
 use tracescape_core::{Error, Progress, Trace, text};
 
@@ -21,6 +20,7 @@ use crate::widgets::rows::fact;
 
 struct Paths {
     trace: Arc<Trace>,
+    crowds: Arc<calls::Crowds>,
     flame: Flame<Named>,
     is_bottom_up: bool,
 }
@@ -29,8 +29,9 @@ impl Paths {
     fn both_ways(Subject { scope, .. }: &Subject, progress: &Progress) -> Result<[Arc<Self>; 2], Error> {
         let tree = calls::call_tree(scope, progress)?;
         let flames = [(calls::top_down(&tree), false), (calls::bottom_up(&tree), true)];
-        Ok(flames
-            .map(|(flame, is_bottom_up)| Arc::new(Self { trace: scope.trace.clone(), flame, is_bottom_up })))
+        Ok(flames.map(|(flame, is_bottom_up)| {
+            Arc::new(Self { trace: scope.trace.clone(), crowds: tree.crowds.clone(), flame, is_bottom_up })
+        }))
     }
 }
 
@@ -42,7 +43,7 @@ impl Flaming for Paths {
     }
 
     fn name(&self, value: &Named) -> &str {
-        self.trace.name(value.name)
+        self.crowds.name(&self.trace, value.name)
     }
 
     fn colour(&self, value: &Named, look: Look) -> Color32 {
@@ -104,8 +105,9 @@ impl Panel for FlamePanel {
         });
         let way = usize::from(self.is_bottom_up);
         if let Some(name) = ui.push_id(way, |ui| self.canvases[way].show(ui, &paths[way], cx)).inner {
-            cx.asked
-                .push(Action::spotlight(name.map(|name| Query::exactly("name", &name)).unwrap_or_default()));
+            cx.asked.push(Action::spotlight(
+                name.map(|name| paths[way].crowds.query(&paths[way].trace, &name)).unwrap_or_default(),
+            ));
         }
     }
 }

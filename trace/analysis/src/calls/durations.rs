@@ -56,7 +56,7 @@ impl Durations for Vec<Nanos> {
 }
 
 /// The counts from the first bucket in use to the last.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Buckets {
     first: usize,
     counts: Vec<u64>,
@@ -89,7 +89,13 @@ impl Durations for Buckets {
     }
 
     fn join(&mut self, more: Self) {
-        (more.first..).zip(more.counts).for_each(|(bucket, count)| self.widen_and_add(bucket, count));
+        if let Some(last) = more.counts.len().checked_sub(1) {
+            [more.first, more.first + last].into_iter().for_each(|bucket| self.widen_and_add(bucket, 0));
+            self.counts[more.first - self.first..]
+                .iter_mut()
+                .zip(more.counts)
+                .for_each(|(count, more)| *count += more);
+        }
     }
 
     fn count(&self) -> u64 {

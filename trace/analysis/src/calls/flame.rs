@@ -140,14 +140,14 @@ pub type Families = [FxHashMap<LabelId, String>; 2];
 
 fn families(runs: [(&Trace, &CallTree); 2]) -> Families {
     let names = runs.map(|(trace, tree)| {
-        FxHashSet::from_iter(tree.nodes.iter().map(|node| (node.name, trace.name(node.name))))
+        FxHashSet::from_iter(tree.nodes.iter().map(|node| (node.name, tree.crowds.name(trace, node.name))))
     });
     [0, 1].map(|run| {
         let others = FxHashSet::from_iter(names[1 - run].iter().map(|&(_, name)| name));
-        let own = names[run].iter().filter(|(_, name)| !others.contains(name));
-        own.filter_map(|&(label, name)| {
-            Some((label, Some(family_of(name)).filter(|family| family != name)?.into_owned()))
-        })
-        .collect()
+        let family = |&(label, name): &(LabelId, &str)| {
+            let family = if others.contains(name) { name.into() } else { family_of(name) };
+            (family != runs[run].0.name(label)).then(|| (label, family.into_owned()))
+        };
+        names[run].iter().filter_map(family).collect()
     })
 }

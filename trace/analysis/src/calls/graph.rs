@@ -173,14 +173,15 @@ impl Ledger for [Tally; 2] {
 
 /// For each track that calls that label's name, in their order.
 pub fn shares(scope: &Scope, name: LabelId, progress: &Progress) -> Result<Vec<Share>, Error> {
-    let (name, pieces) = (scope.trace.function(name), pieces(scope, Limits::default().piece_len));
+    let (name, pieces) = (scope.trace.function(name), pieces(scope, Limits::default().piece_len, true));
     let names: Vec<_> = kept_names(scope).into_iter().map(|kept| kept.filter(|&kept| kept == name)).collect();
     progress.begin("Counting", pieces.iter().map(|piece| piece.slices).sum());
     let swept = pieces.par_iter().map_init(
         || Sweeper::new(scope, &names),
         |sweeper, piece| {
             let mut tallies = [Tally::default(); 2];
-            sweeper.sweep(piece, &mut tallies, progress).map(|()| (piece.track, tallies[1]))
+            sweeper.sweep(piece, &mut tallies, progress)?;
+            progress.advance(piece.slices).map(|()| (piece.track, tallies[1]))
         },
     );
     let mut tallies = swept.collect::<Result<Vec<_>, _>>()?;

@@ -21,10 +21,12 @@ mod tree;
 mod verdict;
 
 use serde::Serialize;
+use tracescape_core::sums::Grain;
 use tracescape_core::{Nanos, SliceId};
 
 pub use comparison::{Change, Comparison, compare};
 pub use durations::{Bucket, Histogram, histogram};
+pub use family::Crowds;
 pub(crate) use family::family_of;
 pub use flame::{Families, Flame, Frame, Named, bottom_up, differential, top_down};
 pub use graph::{CallGraph, Edge, Node, Share, Spread, call_graph, call_graph_within, shares};
@@ -40,11 +42,12 @@ pub struct Limits {
     /// Percentiles are exact for this many calls.
     pub exact_calls: u64,
     pub tree_nodes: usize,
+    pub grain: Grain,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { piece_len: 1 << 19, exact_calls: 4_000_000, tree_nodes: 200_000 }
+        Self { piece_len: 1 << 19, exact_calls: 4_000_000, tree_nodes: 200_000, grain: Grain::default() }
     }
 }
 

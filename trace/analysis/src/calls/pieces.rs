@@ -6,22 +6,32 @@ use tracescape_core::model::internals;
 use tracescape_core::sweep::blocks_touching;
 use tracescape_core::{Layer, Nanos, TrackId};
 
+use super::tally::Place;
 use crate::filter::Scope;
 
 /// Each piece reads a block of every row at its edges, so one of many rows is made longer.
 const ROWS_A_LENGTH: usize = 16;
 
-/// The slices of some rows that start within a time.
+/// Some rows within a time. A slice is counted in the piece where it starts.
 pub(super) struct Piece {
     pub track: TrackId,
     pub depths: Range<usize>,
     pub time: Range<Nanos>,
     /// Of the blocks that it begins.
     pub slices: u64,
+    /// It also counts the slices that began earlier.
+    pub is_first: bool,
 }
 
-/// By track, and then by time.
-pub(super) fn pieces(scope: &Scope, piece_len: usize) -> Vec<Piece> {
+impl Piece {
+    /// Of a slice in the `nth` of its rows.
+    pub fn place(&self, nth: usize, index: usize) -> Place {
+        (self.track.index() as u32, (self.depths.start + nth) as u32, index)
+    }
+}
+
+/// By track, and then by time. Unless the scope `is_first`, what began before it is not counted.
+pub(super) fn pieces(scope: &Scope, piece_len: usize, is_first: bool) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for &track in scope.tracks.iter().filter(|_| !scope.time.is_empty()) {
         let rows = scope.trace.track(track).rows();
@@ -37,7 +47,13 @@ pub(super) fn pieces(scope: &Scope, piece_len: usize) -> Vec<Piece> {
             let (mut from, mut slices) = (scope.time.start, 0);
             for (start, more) in starts.into_iter().chain([(scope.time.end, 0)]) {
                 if start > from && (slices >= enough || (slices > 0 && start == scope.time.end)) {
-                    pieces.push(Piece { track, depths: depths.clone(), time: from..start, slices });
+                    pieces.push(Piece {
+                        track,
+                        depths: depths.clone(),
+                        time: from..start,
+                        slices,
+                        is_first: is_first && from == scope.time.start,
+                    });
                     (from, slices) = (start, 0);
                 }
                 slices += more;

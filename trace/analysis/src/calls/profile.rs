@@ -1,10 +1,12 @@
 //! The table of names.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tracescape_core::model::internals;
+use tracescape_core::sums::{Node, Summing};
 use tracescape_core::{Error, LabelId, Nanos, Progress};
 
 use super::durations::{Buckets, Durations};
@@ -13,9 +15,6 @@ use super::sweep::{Sweeper, kept_names};
 use super::tally::{Ledger, Tally};
 use super::{Calls, Limits, measured};
 use crate::filter::Scope;
-
-/// Each thread has an account for every label, so very many labels get fewer threads.
-const MAX_ACCOUNTS: usize = 4_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Profile {
@@ -44,28 +43,130 @@ pub struct NameProfile {
     pub max_ns: Option<Nanos>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Account<D> {
+    label: usize,
     tally: Tally,
-
     durations: D,
 }
 
-/// Nobody's account, and then one for each label.
-impl<D: Durations> Ledger for Vec<Account<D>> {
+/// In the order of their labels.
+fn joined<D: Durations>(parts: impl IntoIterator<Item = Vec<Account<D>>>) -> Vec<Account<D>> {
+    let mut all = Vec::from_iter(parts.into_iter().flatten());
+    all.sort_by_key(|account| account.label);
+    all.dedup_by(|more, account| {
+        if more.label == account.label {
+            account.tally.add(&more.tally);
+            account.durations.join(std::mem::take(&mut more.durations));
+        }
+        more.label == account.label
+    });
+    all
+}
+
+struct Accounts<D> {
+    /// By label.
+    numbers: Vec<u32>,
+    /// Nobody's comes first.
+    all: Vec<Account<D>>,
+    finished: u64,
+}
+
+impl<D: Durations> Accounts<D> {
+    #[cold]
+    fn open(&mut self, label: usize) {
+        self.numbers[label] = self.all.len() as u32;
+        self.all.push(Account { label, ..Account::default() });
+    }
+}
+
+impl<D: Durations> Ledger for Accounts<D> {
     #[inline]
     fn number(&mut self, _: u32, name: LabelId) -> u32 {
-        name.index() as u32 + 1
+        if self.numbers[name.index()] == 0 {
+            self.open(name.index());
+        }
+        self.numbers[name.index()]
     }
 
     #[inline]
     fn tally(&mut self, number: u32) -> &mut Tally {
-        &mut self[number as usize].tally
+        &mut self.all[number as usize].tally
     }
 
     #[inline]
     fn finished(&mut self, number: u32, duration: Nanos) {
-        self[number as usize].durations.add(duration);
+        self.all[number as usize].durations.add(duration);
+        self.finished += 1;
+    }
+}
+
+struct Table<'a> {
+    scope: &'a Scope,
+    names: Vec<Option<LabelId>>,
+    limits: Limits,
+}
+
+impl Table<'_> {
+    /// None once more calls than `most` have finished. `advance` is told of each piece's slices.
+    fn sweep<D: Durations>(
+        &self,
+        pieces: &[Piece],
+        most: u64,
+        progress: &Progress,
+        advance: impl Fn(u64) -> Result<(), Error> + Sync,
+    ) -> Result<Option<Vec<Account<D>>>, Error> {
+        let (taken, finished) = (AtomicUsize::new(0), AtomicU64::new(0));
+        let work = |_| {
+            let mut sweeper = Sweeper::new(self.scope, &self.names);
+            let mut accounts =
+                Accounts { numbers: vec![0; self.names.len()], all: vec![Account::default()], finished: 0 };
+            while let Some(piece) =
+                pieces.get(taken.fetch_add(1, Relaxed)).filter(|_| finished.load(Relaxed) <= most)
+            {
+                sweeper.sweep(piece, &mut accounts, progress)?;
+                finished.fetch_add(std::mem::take(&mut accounts.finished), Relaxed);
+                advance(piece.slices)?;
+            }
+            accounts.all.swap_remove(0);
+            Ok(accounts.all)
+        };
+        let parts: Vec<_> = (0..rayon::current_num_threads().min(pieces.len()))
+            .into_par_iter()
+            .map(work)
+            .collect::<Result<_, Error>>()?;
+        Ok((finished.into_inner() <= most).then(|| joined(parts)))
+    }
+
+    fn scan_all<D: Durations>(
+        &self,
+        pieces: &[Piece],
+        most: u64,
+        progress: &Progress,
+    ) -> Result<Option<Profile>, Error> {
+        progress.begin("Counting", pieces.iter().map(|piece| piece.slices).sum());
+        let accounts = self.sweep::<D>(pieces, most, progress, |slices| progress.advance(slices))?;
+        Ok(accounts.map(|accounts| of_accounts(self.scope, accounts)))
+    }
+}
+
+impl Summing for Table<'_> {
+    const NAME: &'static str = "names 1";
+    type Sums = Vec<Account<Buckets>>;
+
+    fn scan(
+        &self,
+        _: Node,
+        time: Range<Nanos>,
+        is_first: bool,
+        progress: &Progress,
+    ) -> Result<Self::Sums, Error> {
+        let pieces = pieces(&self.scope.clone().within(time), self.limits.piece_len, is_first);
+        self.sweep(&pieces, u64::MAX, progress, |_| Ok(())).map(Option::unwrap_or_default)
+    }
+
+    fn join(&self, _: Node, children: [Self::Sums; 2]) -> Self::Sums {
+        joined(children)
     }
 }
 
@@ -77,40 +178,23 @@ pub fn profile_within(scope: &Scope, limits: Limits, progress: &Progress) -> Res
     if !scope.trace.has_timeline() {
         return Ok(of_measures(scope));
     }
-    let pieces = pieces(scope, limits.piece_len);
-    if pieces.iter().map(|piece| piece.slices).sum::<u64>() > limits.exact_calls {
-        let rough = of_pieces::<Buckets>(scope, &pieces, progress)?;
-        // Only now is it known how many the query keeps.
-        if rough.names.iter().map(|name| name.calls.count).sum::<u64>() > limits.exact_calls {
-            return Ok(rough);
-        }
+    let table = Table { scope, names: kept_names(scope), limits };
+    let summed = scope.summed(&table, limits.grain, progress)?.map(joined);
+    if let Some(accounts) =
+        summed.filter(|all| all.iter().map(|own| own.durations.count()).sum::<u64>() > limits.exact_calls)
+    {
+        return Ok(of_accounts(scope, accounts));
     }
-    of_pieces::<Vec<Nanos>>(scope, &pieces, progress)
+    let pieces = pieces(scope, limits.piece_len, true);
+    match table.scan_all::<Vec<Nanos>>(&pieces, limits.exact_calls, progress)? {
+        Some(exact) => Ok(exact),
+        None => table.scan_all::<Buckets>(&pieces, u64::MAX, progress).map(Option::unwrap_or_default),
+    }
 }
 
-fn of_pieces<D: Durations>(scope: &Scope, pieces: &[Piece], progress: &Progress) -> Result<Profile, Error> {
-    progress.begin("Counting", pieces.iter().map(|piece| piece.slices).sum());
-    let (names, taken) = (kept_names(scope), AtomicUsize::new(0));
-    let work = |_| {
-        let mut sweeper = Sweeper::new(scope, &names);
-        let mut accounts = vec![Account::<D>::default(); names.len() + 1];
-        while let Some(piece) = pieces.get(taken.fetch_add(1, Relaxed)) {
-            sweeper.sweep(piece, &mut accounts, progress)?;
-        }
-        Ok(accounts)
-    };
-    let threads = rayon::current_num_threads().min(pieces.len()).min(MAX_ACCOUNTS / (names.len() + 1));
-    let joined = (0..threads.max(1)).into_par_iter().map(work).try_reduce_with(|mut all, more| {
-        for (account, more) in all.iter_mut().zip(more) {
-            account.tally.add(&more.tally);
-
-            account.durations.join(more.durations);
-        }
-        Ok::<_, Error>(all)
-    });
-    let accounts = joined.transpose()?.unwrap_or_default();
-    let row = |(index, Account { tally, mut durations }): (usize, Account<D>)| {
-        let (label, calls, finished) = (internals::label_at(index), tally.outermost(), durations.count());
+fn of_accounts<D: Durations>(scope: &Scope, accounts: Vec<Account<D>>) -> Profile {
+    let row = |Account { label, tally, mut durations }: Account<D>| {
+        let (label, calls, finished) = (internals::label_at(label), tally.outermost(), durations.count());
         let max_ns = calls.longest.map(|(duration, _)| duration).filter(|_| finished > 0);
         // The least duration that so many percent of the calls do not pass.
         let mut percentile = |percent: u64| {
@@ -122,14 +206,13 @@ fn of_pieces<D: Durations>(scope: &Scope, pieces: &[Piece], progress: &Progress)
             label,
             is_gpu: scope.trace.is_on_gpu(label),
             calls,
-            mean_ns: mean(tally.time + tally.outside, finished),
+            mean_ns: mean(tally.time.saturating_add_signed(tally.outside), finished),
             p50_ns: percentile(50),
             p99_ns: percentile(99),
             max_ns,
         }
     };
-    let used = accounts.into_par_iter().skip(1).enumerate().filter(|(_, account)| account.tally.count > 0);
-    Ok(sorted(used.map(row).collect(), D::ERROR))
+    sorted(accounts.into_par_iter().map(row).collect(), D::ERROR)
 }
 
 fn of_measures(scope: &Scope) -> Profile {

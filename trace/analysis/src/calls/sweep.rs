@@ -1,8 +1,9 @@
 //! Sweeps a piece's slices, and counts each under its caller.
 
 use tracescape_core::model::PackedSlice;
+use tracescape_core::paging::RowView;
 use tracescape_core::sweep::{self, Cursor, lasting};
-use tracescape_core::{Arguments, Error, LabelId, Layer, Nanos, Progress, Role, SliceId};
+use tracescape_core::{Arguments, Error, LabelId, Layer, Nanos, Progress, Role};
 
 use super::pieces::Piece;
 use super::tally::{Ledger, NOBODY};
@@ -53,24 +54,29 @@ impl<'a> Sweeper<'a> {
         progress.advance(0)?;
         self.opened.drain(..).for_each(|name| self.open[name.index()] = 0);
         let Scope { trace, matcher, .. } = self.scope;
+        if matcher.looks_at_slices() && !self.may_have_calls(piece) {
+            return Ok(());
+        }
         let rows = piece.depths.clone().map(|depth| {
             let is_kept = matcher.accepts_row(piece.track, Layer::Depth(depth as u32));
             let frame =
                 Frame { is_kept, is_plain: is_kept && !matcher.looks_at_slices(), ..Frame::default() };
             (Cursor::new(&trace.track(piece.track).rows()[depth], &piece.time, None), frame)
         });
-        sweep::sweep(
-            trace,
-            Frame { covered: piece.time.start, ..Frame::default() },
-            rows,
-            |outer, level| {
-                let depth = outer.len() - 1;
-                if !self.take_run(piece, depth, &mut outer[depth], level, ledger) {
-                    self.take(piece, outer, level, ledger);
-                }
-            },
-        )?;
-        progress.advance(piece.slices)
+        sweep::sweep(trace, Frame { covered: piece.time.start, ..Frame::default() }, rows, |outer, level| {
+            let depth = outer.len() - 1;
+            if !self.take_run(piece, depth, &mut outer[depth], level, ledger) {
+                self.take(piece, outer, level, ledger);
+            }
+        })
+    }
+
+    fn may_have_calls(&mut self, piece: &Piece) -> bool {
+        let (Scope { trace, matcher, .. }, mut parts) = (self.scope, Vec::new());
+        for row in &trace.track(piece.track).rows()[piece.depths.clone()] {
+            RowView::new(row, 0).parts(&piece.time, |part| parts.push(part));
+        }
+        parts.iter().any(|part| matcher.may_accept(trace, part, &mut self.arguments))
     }
 
     #[inline]
@@ -117,8 +123,7 @@ impl<'a> Sweeper<'a> {
                 tally.recursive += u128::from(duration as u64);
             }
             if duration + 1 >= tally.beaten_by {
-                let layer = Layer::Depth((piece.depths.start + depth) as u32);
-                tally.offer(duration + 1, Some(SliceId::new(piece.track, layer, part.first_index() + at)));
+                tally.offer(duration + 1, Some(piece.place(depth, part.first_index() + at)));
             }
             ledger.finished(number, duration);
             (at, taken, last) = (at + 1, taken + duration, Some((end, name, number)));
@@ -150,24 +155,22 @@ impl<'a> Sweeper<'a> {
 
     #[inline]
     fn count(&mut self, piece: &Piece, outer: &mut [Level], level: &mut Level, ledger: &mut impl Ledger) {
-        let (Scope { trace, time, matcher, .. }, cursor, frame) = (self.scope, &level.cursor, &mut level.own);
+        let (Scope { trace, matcher, .. }, cursor, frame) = (self.scope, &level.cursor, &mut level.own);
         let part = cursor.part();
         let (packed, at) = (part.packed(), cursor.within.start);
         let (start, (_, end)) = (cursor.next, packed[at].times(cursor.part_time.start, cursor.part_time.end));
         let is_finished = packed[at].label & PackedSlice::UNFINISHED == 0;
-        // One that an earlier piece has counted is here only as a caller.
-        let is_own = start >= piece.time.start || piece.time.start == time.start;
-        let (from, to) = (start.max(time.start), end.min(time.end));
+        // Of one that an earlier piece has counted, only the time counts here.
+        let is_counted = start >= piece.time.start || piece.is_first;
+        let (from, to) = (start.max(piece.time.start), end.min(piece.time.end));
         // A slice of no length at another's end is not within it.
         let reach = end.max(start + 1);
 
-        let depth = piece.depths.start + outer.len() - 1;
+        let depth = outer.len() - 1;
         let caller = &mut outer[lasting(outer, reach)].own;
         if is_finished {
-            if is_own {
-                ledger.tally(caller.timed).in_callees +=
-                    u128::from((to - from.max(caller.covered)).max(0) as u64);
-            }
+            ledger.tally(caller.timed).in_callees +=
+                u128::from((to - from.max(caller.covered)).max(0) as u64);
             caller.covered = caller.covered.max(to);
         }
         (level.end, frame.covered, frame.caller, frame.timed) =
@@ -185,21 +188,20 @@ impl<'a> Sweeper<'a> {
                 frame.timed = number;
                 self.opens(name, end);
             }
-            if is_own {
-                let tally = ledger.tally(number);
-                let (inside, beaten_by) = if is_finished { (to - from, end - start + 1) } else { (0, 0) };
+            let tally = ledger.tally(number);
+            let (inside, beaten_by) = if is_finished { (to - from, end - start + 1) } else { (0, 0) };
+            tally.time += u128::from(inside as u64);
+            tally.outside -= i128::from(inside);
+            if is_recursive {
+                tally.recursive += u128::from(inside as u64);
+            }
+            if is_counted {
                 tally.count += 1;
-                tally.time += u128::from(inside as u64);
-                tally.outside += u128::from((beaten_by - 1 - inside).max(0) as u64);
-                if is_recursive {
-                    tally.recursive += u128::from(inside as u64);
-                }
                 if beaten_by >= tally.beaten_by {
-                    let index = part.first_index() + at;
-                    tally
-                        .offer(beaten_by, Some(SliceId::new(piece.track, Layer::Depth(depth as u32), index)));
+                    tally.offer(beaten_by, Some(piece.place(depth, part.first_index() + at)));
                 }
                 if is_finished {
+                    tally.outside += i128::from(end - start);
                     ledger.finished(number, end - start);
                 }
             }

@@ -1,26 +1,29 @@
 //! The sums that a sweep keeps.
 
-use tracescape_core::{LabelId, Nanos, SliceId};
+use serde::{Deserialize, Serialize};
+use tracescape_core::{LabelId, Layer, Nanos, SliceId, TrackId};
 
 use super::Calls;
 
 /// The tally of what has no caller, and of time that is nobody's.
 pub(super) const NOBODY: u32 = 0;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Tally {
     pub count: u64,
     pub time: u128,
-    /// What they last beyond the scope's time.
-    pub outside: u128,
+    /// What the calls that are counted last beyond that, less the time of those that are not.
+    pub outside: i128,
     /// Of calls within one of the same name.
     pub recursive: u128,
-    /// It may pass `time` in a piece whose callers began in an earlier one.
     pub in_callees: u128,
     /// A nanosecond more than the longest call, which leaves 0 for none.
     pub beaten_by: Nanos,
-    longest: Option<SliceId>,
+    longest: Option<Place>,
 }
+
+/// A call's track, depth and index.
+pub(super) type Place = (u32, u32, usize);
 
 impl Tally {
     pub fn add(&mut self, more: &Self) {
@@ -36,7 +39,7 @@ impl Tally {
 
     /// Of equally long calls the least id stays, so that the order of threads changes nothing.
     #[cold]
-    pub fn offer(&mut self, beaten_by: Nanos, slice: Option<SliceId>) {
+    pub fn offer(&mut self, beaten_by: Nanos, slice: Option<Place>) {
         if beaten_by > self.beaten_by
             || self.longest.is_none()
             || (beaten_by == self.beaten_by && slice < self.longest)
@@ -55,7 +58,9 @@ impl Tally {
             count: self.count,
             total_ns: self.time,
             self_ns: self.time.saturating_sub(self.in_callees),
-            longest: self.longest.map(|slice| (self.beaten_by - 1, slice)),
+            longest: self.longest.map(|(track, depth, index)| {
+                (self.beaten_by - 1, SliceId::new(TrackId::new(track as usize), Layer::Depth(depth), index))
+            }),
         }
     }
 

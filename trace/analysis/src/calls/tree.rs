@@ -1,13 +1,18 @@
 //! The call tree: one node for each path of names.
 
 use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use tracescape_core::model::internals;
-use tracescape_core::{Error, LabelId, Progress, TrackId};
+use tracescape_core::sums::{Node, Summing};
+use tracescape_core::{Error, LabelId, Nanos, Progress, TrackId};
 
-use super::pieces::pieces;
+use super::family::Crowds;
+use super::pieces::{Piece, pieces};
 use super::sweep::{Sweeper, kept_names};
 use super::tally::{Ledger, NOBODY, Tally};
 use super::{Calls, Limits, measured};
@@ -27,6 +32,8 @@ pub struct CallTree {
     pub cut_calls: u64,
     /// Whether a profile knew only the ends of its paths, so that time was shared out among callers.
     pub is_estimated: bool,
+    /// Some of its names stand for many.
+    pub crowds: Arc<Crowds>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,6 +81,10 @@ pub(super) struct Path {
     pub name: LabelId,
     pub tally: Tally,
 }
+
+/// [`Paths`] as they are kept: each with its parent's number and its name, and how many calls were cut.
+#[derive(Serialize, Deserialize)]
+struct Listed(Vec<(u32, usize, Tally)>, u64);
 
 /// A tree that grows. Its first path is nobody's.
 pub(super) struct Paths {
@@ -127,6 +138,40 @@ impl Paths {
         self.is_estimated |= more.is_estimated;
     }
 
+    fn add_listed(&mut self, Listed(paths, cut_calls): &Listed, limits: Limits) {
+        let mut numbers = vec![NOBODY];
+        for &(parent, name, ref tally) in paths {
+            numbers.push(self.number(numbers[parent as usize], internals::label_at(name)));
+            self.tally(numbers[numbers.len() - 1]).add(tally);
+        }
+        self.cut_calls = self.cut_calls.saturating_add(*cut_calls);
+        self.bound(limits);
+    }
+
+    fn listed(&self) -> Listed {
+        Listed(
+            self.paths[1..].iter().map(|path| (path.parent, path.name.index(), path.tally)).collect(),
+            self.cut_calls,
+        )
+    }
+
+    fn bound(&mut self, limits: Limits) {
+        if self.paths.len() > 4 * limits.tree_nodes {
+            self.keep_heaviest(2 * limits.tree_nodes);
+        }
+    }
+
+    fn into_tree(mut self, limits: Limits, crowds: Arc<Crowds>) -> CallTree {
+        self.keep_heaviest(limits.tree_nodes);
+        let node = |path: &Path| TreeNode {
+            parent: (path.parent as usize).checked_sub(1),
+            name: path.name,
+            calls: path.tally.all(),
+        };
+        let nodes = self.paths[1..].iter().map(node).collect();
+        CallTree { nodes, cut_calls: self.cut_calls, is_estimated: self.is_estimated, crowds }
+    }
+
     fn keep_heaviest(&mut self, count: usize) {
         if self.paths.len() <= count + 1 {
             return;
@@ -145,58 +190,114 @@ pub fn call_tree(scope: &Scope, progress: &Progress) -> Result<CallTree, Error> 
 }
 
 pub fn call_tree_within(scope: &Scope, limits: Limits, progress: &Progress) -> Result<CallTree, Error> {
-    grow(scope, limits, progress, |_, _| {})
+    let crowds = Crowds::of(&scope.trace)?;
+    let names = kept_names(scope).into_iter().map(|name| name.map(|name| crowds.first_of(name))).collect();
+    let growing = Growing { scope, names, limits };
+    let all = match scope.summed(&growing, limits.grain, progress)? {
+        Some(parts) => growing.joined(&parts),
+        None => growing.scan_all(progress, |_, _| {})?,
+    };
+    Ok(all.into_tree(limits, if scope.trace.has_timeline() { crowds } else { Arc::default() }))
 }
 
-/// `visit` sees the tree of each piece before anything is cut, in the order of the tracks.
+/// With every name apart. `visit` sees the tree of each piece before anything is cut, in the order of the tracks.
 pub(super) fn grow(
     scope: &Scope,
     limits: Limits,
     progress: &Progress,
-    mut visit: impl FnMut(TrackId, &Paths),
+    visit: impl FnMut(TrackId, &Paths),
 ) -> Result<CallTree, Error> {
-    let mut all = Paths::default();
-    let mut join = |track: TrackId, paths: Paths| {
-        visit(track, &paths);
-        all.add(&paths, |_| true);
-        if all.paths.len() > 4 * limits.tree_nodes {
-            all.keep_heaviest(2 * limits.tree_nodes);
+    let growing = Growing { scope, names: kept_names(scope), limits };
+    Ok(growing.scan_all(progress, visit)?.into_tree(limits, Arc::default()))
+}
+
+struct Growing<'a> {
+    scope: &'a Scope,
+    names: Vec<Option<LabelId>>,
+    limits: Limits,
+}
+
+impl Growing<'_> {
+    fn scan_all(&self, progress: &Progress, mut visit: impl FnMut(TrackId, &Paths)) -> Result<Paths, Error> {
+        let (scope, mut all) = (self.scope, Paths::default());
+        let mut join = |track: TrackId, paths: Paths, done: u64| {
+            visit(track, &paths);
+            all.add(&paths, |_| true);
+            all.bound(self.limits);
+            progress.advance(done)
+        };
+        if scope.trace.has_timeline() {
+            let pieces = pieces(scope, self.limits.piece_len, true);
+            progress.begin("Following calls", pieces.iter().map(|piece| piece.slices).sum());
+            self.sweep(&pieces, progress, |piece, paths| join(piece.track, paths, piece.slices))?;
+        } else {
+            progress.begin("Following calls", scope.tracks.len() as u64);
+            let mut tracks = scope.tracks.iter();
+            tracks.try_for_each(|&track| {
+                join(track, measured::paths(scope, track, self.limits.tree_nodes), 1)
+            })?;
         }
-    };
-    if scope.trace.has_timeline() {
-        let (pieces, names) = (pieces(scope, limits.piece_len), kept_names(scope));
-        progress.begin("Following calls", pieces.iter().map(|piece| piece.slices).sum());
-        let (mut rest, enough) = (&pieces[..], BATCH_LEN * limits.piece_len as u64);
+        Ok(all)
+    }
+
+    fn sweep(
+        &self,
+        mut rest: &[Piece],
+        progress: &Progress,
+        mut visit: impl FnMut(&Piece, Paths) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         while !rest.is_empty() {
             let mut slices = 0;
             let last = rest.iter().position(|piece| {
                 slices += piece.slices;
-                slices >= enough
+                slices >= BATCH_LEN * self.limits.piece_len as u64
             });
             let batch;
             (batch, rest) = rest.split_at(last.map_or(rest.len(), |last| last + 1));
             let trees = batch.par_iter().map_init(
-                || Sweeper::new(scope, &names),
+                || Sweeper::new(self.scope, &self.names),
                 |sweeper, piece| {
                     let mut paths = Paths::default();
-                    sweeper.sweep(piece, &mut paths, progress).map(|()| (piece.track, paths))
+                    sweeper.sweep(piece, &mut paths, progress).map(|()| (piece, paths))
                 },
             );
-            trees.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|(track, paths)| join(track, paths));
+            trees
+                .collect::<Result<Vec<_>, _>>()?
+                .into_iter()
+                .try_for_each(|(piece, paths)| visit(piece, paths))?;
         }
-    } else {
-        progress.begin("Following calls", scope.tracks.len() as u64);
-        for &track in scope.tracks.iter() {
-            join(track, measured::paths(scope, track, limits.tree_nodes));
-            progress.advance(1)?;
-        }
+        Ok(())
     }
-    all.keep_heaviest(limits.tree_nodes);
-    let node = |path: &Path| TreeNode {
-        parent: (path.parent as usize).checked_sub(1),
-        name: path.name,
-        calls: path.tally.all(),
-    };
-    let nodes = all.paths[1..].iter().map(node).collect();
-    Ok(CallTree { nodes, cut_calls: all.cut_calls, is_estimated: all.is_estimated })
+
+    fn joined(&self, parts: &[Listed]) -> Paths {
+        let mut all = Paths::default();
+        parts.iter().for_each(|part| all.add_listed(part, self.limits));
+        all
+    }
+}
+
+impl Summing for Growing<'_> {
+    const NAME: &'static str = "paths 1";
+    type Sums = Listed;
+
+    fn scan(
+        &self,
+        _: Node,
+        time: Range<Nanos>,
+        is_first: bool,
+        progress: &Progress,
+    ) -> Result<Listed, Error> {
+        let (pieces, mut all) =
+            (pieces(&self.scope.clone().within(time), self.limits.piece_len, is_first), Paths::default());
+        self.sweep(&pieces, progress, |_, paths| {
+            all.add(&paths, |_| true);
+            all.bound(self.limits);
+            Ok(())
+        })?;
+        Ok(all.listed())
+    }
+
+    fn join(&self, _: Node, children: [Listed; 2]) -> Listed {
+        self.joined(&children).listed()
+    }
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tracescape_core::states::{Filter, Roster};
-use tracescape_core::{Arguments, Layer, Nanos, SliceId, Trace, TrackId, Walk};
+use tracescape_core::sums::{Asked, Grain, Summing};
+use tracescape_core::{Arguments, Error, Layer, Nanos, Progress, SliceId, Trace, TrackId, Walk};
 
 use super::{Matcher, Query};
 
@@ -58,6 +59,22 @@ impl Scope {
     pub(crate) fn roster(&self) -> Roster<'_> {
         let filter = (!self.matcher.is_everything()).then_some(&*self.matcher as &dyn Filter);
         Roster::new(&self.trace, self.tracks.iter().copied(), filter)
+    }
+
+    pub(crate) fn has_all_slices(&self) -> bool {
+        self.has_all_tracks() && self.matcher.is_everything()
+    }
+
+    /// The sums of its time's parts. None if it has to be scanned, or is as quick to.
+    pub(crate) fn summed<S: Summing>(
+        &self,
+        summing: &S,
+        grain: Grain,
+        progress: &Progress,
+    ) -> Result<Option<Vec<S::Sums>>, Error> {
+        let (trace, time) = (&*self.trace, self.time.clone());
+        let asked = Asked { trace, whole: 0..trace.duration() + 1, time, coarsest: u32::MAX, grain };
+        if self.has_all_slices() { asked.gather(summing, progress) } else { Ok(None) }
     }
 
     pub fn has_all_tracks(&self) -> bool {

@@ -106,7 +106,7 @@ fn repeats(survey: &Survey, later: &Finding, earlier: &Finding) -> bool {
 pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -> Result<Findings, Error> {
     let whole = Scope::whole(scope.trace.clone());
     let roster = whole.roster();
-    let usage = utilisation::measure(&roster, &scope.time, BINS, progress)?;
+    let usage = utilisation::utilisation(&whole.clone().within(scope.time.clone()), BINS, progress)?;
     let run = usage.start_ns..usage.end_ns;
     let mut findings: Vec<Finding> = Vec::new();
     if usage.workers.iter().any(|worker| worker.active.is_some()) {

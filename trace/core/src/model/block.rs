@@ -217,13 +217,11 @@ impl Block {
     /// For one pass: what has to be read pushes nothing else out of memory.
     pub(crate) fn read_through(self: &Arc<Self>) -> Loaded {
         self.at_hand().unwrap_or_else(|| {
-            let read = |Stored { store, address, .. }: &Stored| {
-                store.read(&self.head, *address).unwrap_or_else(|cause| {
-                    store.memory().report_loss(store.name(), &cause);
-                    Entries::default()
-                })
+            let read = |Stored { store, address, slot, .. }: &Stored| {
+                let lost = |cause: &io::Error| store.memory().report_loss(store.name(), cause);
+                slot.share(|| store.read(&self.head, *address).inspect_err(lost).unwrap_or_default())
             };
-            Loaded { block: self.clone(), paged_in: self.as_stored().map(read).map(Arc::new) }
+            Loaded { block: self.clone(), paged_in: self.as_stored().map(read) }
         })
     }
 

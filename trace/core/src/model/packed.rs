@@ -25,7 +25,11 @@ impl PackedSlice {
 
     #[inline]
     pub(crate) fn new(base: Nanos, start: Nanos, end: Nanos, label: u32) -> Self {
-        let (start, end) = (start.abs_diff(base), end.abs_diff(base).min(Self::MAX_OFFSET));
+        Self::at_offsets(start.abs_diff(base), end.abs_diff(base).min(Self::MAX_OFFSET), label)
+    }
+
+    #[inline]
+    pub(crate) fn at_offsets(start: u64, end: u64, label: u32) -> Self {
         Self {
             start_low: start as u32,
             end_low: end as u32,

@@ -73,8 +73,8 @@ impl<T: Contents> Page<T> {
         };
         slot.get().unwrap_or_else(|| {
             let (memory, name) = store.memory();
-            let read = store.read(offset, size).inspect_err(|cause| memory.report_loss(name, cause));
-            let contents = Arc::new(read.unwrap_or_default());
+            let lost = |cause: &io::Error| memory.report_loss(name, cause);
+            let contents = slot.share(|| store.read(offset, size).inspect_err(lost).unwrap_or_default());
             if keeps && slot.fill(&contents) {
                 memory.admit(Arc::<Slot<T>>::downgrade(slot), contents.size());
             }

@@ -4,6 +4,7 @@ mod block;
 mod follow;
 mod frame;
 mod links;
+mod notebook;
 mod packer;
 mod paged;
 mod paged_file;
@@ -14,6 +15,7 @@ mod tree;
 mod write;
 
 pub use follow::{Correction, Follower, Growth, follow};
+pub(crate) use notebook::Notebook;
 pub use paged::{Purpose, open_paged};
 pub use read::{import, recognises};
 pub use sink::sink;

@@ -4,9 +4,8 @@
 //! first doubt the file is left to the reader that takes it frame by frame, and names the damage.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -35,16 +34,7 @@ pub enum Purpose {
 }
 
 pub fn open_paged(path: &Path, purpose: Purpose, memory: &Arc<Memory>) -> Option<Trace> {
-    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
-    let len = file.metadata().ok()?.len();
-    let mut file = PagedFile {
-        name: path.display().to_string(),
-        file: Mutex::new(file),
-        len,
-        labels: 0,
-        clock: 0..=0,
-        memory: memory.clone(),
-    };
+    let mut file = PagedFile::open(path, memory)?;
     let directory = directory(&file)?;
     let mut contents = Contents::default();
     let mut read_up_to = 0;

@@ -4,6 +4,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use super::block::{BlockRecord, Want, arg_columns, has_columns};
@@ -28,6 +29,13 @@ pub(super) struct PagedFile {
 }
 
 impl PagedFile {
+    /// It has no labels and no time yet.
+    pub fn open(path: &Path, memory: &Arc<Memory>) -> Option<Self> {
+        let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+        let (name, len) = (path.display().to_string(), file.metadata().ok()?.len());
+        Some(Self { name, file: Mutex::new(file), len, labels: 0, clock: 0..=0, memory: memory.clone() })
+    }
+
     pub fn bytes(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
         if offset.saturating_add(len as u64) > self.len {
             return Err(io::Error::other(format!("it has no {len} bytes at byte {offset}")));
@@ -73,21 +81,42 @@ impl PagedFile {
         if (block.head.start, block.gaps.len()) != (head.start, len) {
             return None;
         }
-        let mut packed = Vec::with_capacity(len);
+        let mut packed = self.pack_plain(head, &block).or_else(|| self.pack_any(head, &block))?;
+        for index in block.head.outliers {
+            packed.get_mut(index as usize)?.label |= PackedSlice::OUTLIER;
+        }
+        Some(packed.into())
+    }
+
+    /// Nearly all blocks have only finished slices, of less than hours. Those are checked once, at the end.
+    fn pack_plain(&self, head: &Head, block: &BlockRecord) -> Option<Vec<PackedSlice>> {
+        let (mut end, mut times, mut labels) = (0_i64, 0, 0_u64);
+        let pack = |((&gap, &length), &label): ((&i64, &i64), &i64)| {
+            let (start, length) = (end.wrapping_add(gap), length.wrapping_sub(1));
+            (end, times, labels) =
+                (start.wrapping_add(length), times | gap | length, labels.max(label as u64));
+            PackedSlice::at_offsets(start as u64, end as u64, label as u32)
+        };
+        let packed = block.gaps.iter().zip(&block.lengths).zip(&block.labels).map(pack).collect();
+        let is_sound = ((times | end) as u64) < PackedSlice::MAX_OFFSET
+            && head.start + end <= head.end.min(*self.clock.end())
+            && labels < self.labels as u64;
+        is_sound.then_some(packed)
+    }
+
+    fn pack_any(&self, head: &Head, block: &BlockRecord) -> Option<Vec<PackedSlice>> {
+        let mut packed = Vec::with_capacity(block.gaps.len());
         block.each_slice(|start, end, label| {
             let is_sound = end.unwrap_or(OPEN) <= head.end
                 && end.unwrap_or(start) <= *self.clock.end()
-                && (end.is_some() || packed.len() + 1 == len)
+                && (end.is_some() || packed.len() + 1 == block.gaps.len())
                 && start.abs_diff(head.start) < PackedSlice::MAX_OFFSET
                 && (label as usize) < self.labels;
             let flags = if end.is_none() { PackedSlice::UNFINISHED } else { 0 };
             is_sound
                 .then(|| packed.push(PackedSlice::new(head.start, start, end.unwrap_or(OPEN), label | flags)))
         })?;
-        for index in block.head.outliers {
-            packed.get_mut(index as usize)?.label |= PackedSlice::OUTLIER;
-        }
-        Some(packed.into())
+        Some(packed)
     }
 }
 

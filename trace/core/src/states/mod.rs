@@ -2,6 +2,7 @@
 //! [`Roster::stints`]: utilisation, the findings, the critical path, the sorting and the labels.
 
 mod busy;
+mod depths;
 mod extent;
 mod roster;
 mod stints;

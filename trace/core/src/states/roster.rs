@@ -6,6 +6,7 @@ use std::panic::RefUnwindSafe;
 use super::Extent;
 use crate::model::meaning::{Kind, Meaning};
 use crate::model::{Part, rank_in};
+use crate::sweep::blocks_touching;
 use crate::{Arguments, Device, LabelId, Layer, Nanos, Role, Row, Slice, Trace, TrackId};
 
 /// How many slices a window of time has, about.
@@ -159,7 +160,9 @@ impl<'a> Roster<'a> {
         // Each window reads again the block of each row that it begins in.
         let most = (3 * crate::model::BLOCK_LEN * rows.len()).clamp(WINDOW_SLICES.start, WINDOW_SLICES.end);
         let mut points = Vec::new();
-        for (row, block) in rows.iter().flat_map(|row| row.blocks.iter().map(move |block| (row, block))) {
+        for (row, block) in
+            rows.iter().flat_map(|row| blocks_touching(row, time).iter().map(move |block| (row, block)))
+        {
             let own = row.clock.time(block);
             let times =
                 (0..POINTS as Nanos).map(|nth| own.start + (own.end - own.start) / POINTS as Nanos * nth);

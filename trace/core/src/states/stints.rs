@@ -69,10 +69,11 @@ impl Roster<'_> {
             return false;
         }
         let level = ((time.end - time.start) / (BLOCK_LEN as Nanos / 2)).max(1).ilog2();
+        let around = time.start >> level << level..time.end.saturating_add(1 << level);
         let (mut parts, mut first) = (Vec::new(), None);
-        track.rows().iter().for_each(|row| RowView::new(row, level).parts(time, |part| parts.push(part)));
+        track.rows().iter().for_each(|row| RowView::new(row, level).parts(&around, |part| parts.push(part)));
         parts.iter().map(|part| part.read_through()).all(|part| {
-            let mut states = (0..part.packed().len()).map(|at| State::of(self.role(part.get(at).label)));
+            let mut states = part.touching(&around).map(|at| State::of(self.role(part.get(at).label)));
             !part.packed().is_empty() && states.all(|state| state == *first.get_or_insert(state))
         })
     }

@@ -1,8 +1,12 @@
 //! Goes through one track in time order, and tells which slices are open at each moment.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use super::depths::Depths;
 use super::{Filter, Roster, State};
+use crate::model::Part;
 use crate::model::meaning::{Kind, Meaning};
 use crate::sweep::{Cursor, sweep};
 use crate::{Arguments, Error, LabelId, Layer, Nanos, Role, Slice, SliceId, TrackId};
@@ -17,16 +21,18 @@ pub struct Call {
     pub end: Nanos,
 }
 
-/// The open slices, of which there is one at least. The lists hold depths, in order.
+/// The open slices, of which there is one at least.
 #[derive(Default)]
 pub struct Stack {
     /// By depth: the slice that was last open there.
     calls: Vec<Call>,
     /// The ends of the open slices, with their depths. The soonest comes last.
     ends: Vec<(Nanos, u32)>,
-    active: Vec<u32>,
-    annotations: Vec<u32>,
-    operators: Vec<u32>,
+    /// Those of the slices that overlap without nesting, and so outlast the one before them.
+    later_ends: BinaryHeap<Reverse<(Nanos, u32)>>,
+    active: Depths,
+    annotations: Depths,
+    operators: Depths,
     /// The moment lies between a rank's first call and its last.
     is_between_calls: bool,
 }
@@ -35,41 +41,38 @@ impl Stack {
     /// That of the innermost slice that has one.
     #[inline]
     pub fn state(&self) -> State {
-        let innermost = self.active.last().and_then(|&depth| State::of(self.calls[depth as usize].role));
+        let innermost = self.active.last().and_then(|depth| State::of(self.calls[depth as usize].role));
         innermost.unwrap_or(if self.is_between_calls { State::Busy } else { State::Idle })
     }
 
     /// False if only annotations are open.
     #[inline]
     pub fn has_state(&self) -> bool {
-        !self.active.is_empty()
+        self.active.last().is_some()
     }
 
     /// An annotation only if nothing else is open.
     #[inline]
     pub fn innermost(&self) -> &Call {
-        &self.calls[self.active.last().or(self.annotations.last()).map_or(0, |&depth| depth as usize)]
+        &self.calls[self.active.last().or(self.annotations.last()).map_or(0, |depth| depth as usize)]
     }
 
     /// The outermost that is no annotation, if there is one.
     #[inline]
     pub fn task(&self) -> &Call {
-        self.active.first().map_or_else(|| self.innermost(), |&depth| &self.calls[depth as usize])
+        self.active.first().map_or_else(|| self.innermost(), |depth| &self.calls[depth as usize])
     }
 
     /// The one that best tells a programmer what is going on.
     #[inline]
     pub fn doing(&self) -> &Call {
-        self.operators.first().map_or_else(|| self.innermost(), |&depth| &self.calls[depth as usize])
+        self.operators.first().map_or_else(|| self.innermost(), |depth| &self.calls[depth as usize])
     }
 
     #[inline(always)]
     fn open(&mut self, depth: u32, call: Call) {
         match self.ends.last() {
-            // Only a slice that overlaps without nesting outlasts the one before it.
-            Some(&(soonest, _)) if soonest < call.end => {
-                self.ends.insert(self.ends.partition_point(|&(end, _)| end >= call.end), (call.end, depth));
-            }
+            Some(&(soonest, _)) if soonest < call.end => self.later_ends.push(Reverse((call.end, depth))),
             _ => self.ends.push((call.end, depth)),
         }
         self.calls[depth as usize] = call;
@@ -79,20 +82,18 @@ impl Stack {
     #[inline(always)]
     fn toggle(&mut self, depth: u32, opens: bool) {
         let Call { role, kind, .. } = self.calls[depth as usize];
-        change(if role == Role::Annotation { &mut self.annotations } else { &mut self.active }, depth, opens);
+        (if role == Role::Annotation { &mut self.annotations } else { &mut self.active }).set(depth, opens);
         if kind == Kind::Operator {
-            change(&mut self.operators, depth, opens);
+            self.operators.set(depth, opens);
         }
     }
-}
 
-#[inline(always)]
-fn change(depths: &mut Vec<u32>, depth: u32, opens: bool) {
-    match (opens, depths.last()) {
-        (true, last) if last < Some(&depth) => depths.push(depth),
-        (true, _) => depths.insert(depths.partition_point(|&other| other < depth), depth),
-        (false, last) if last == Some(&depth) => _ = depths.pop(),
-        (false, _) => _ = depths.remove(depths.partition_point(|&other| other < depth)),
+    /// With its depth, and whether it is among the later ones.
+    #[inline(always)]
+    fn soonest_end(&self) -> Option<(Nanos, u32, bool)> {
+        let nested = self.ends.last().map(|&(end, depth)| (end, depth, false));
+        let Some(&Reverse((end, depth))) = self.later_ends.peek() else { return nested };
+        nested.filter(|own| own.0 <= end).or(Some((end, depth, true)))
     }
 }
 
@@ -124,7 +125,7 @@ impl Roster<'_> {
         let (mut stack, mut now) = (Stack { calls: vec![none; rows.len()], ..Stack::default() }, time.start);
         // Closes the slices that end by `until`, and visits the stretches up to there.
         let mut advance = |stack: &mut Stack, until: Nanos| {
-            while let Some(&(end, depth)) = stack.ends.last() {
+            while let Some((end, depth, is_later)) = stack.soonest_end() {
                 let to = end.min(until);
                 if to > now {
                     stack.is_between_calls = between.contains(&now);
@@ -133,7 +134,11 @@ impl Roster<'_> {
                 if end > until {
                     break;
                 }
-                stack.ends.pop();
+                if is_later {
+                    stack.later_ends.pop();
+                } else {
+                    stack.ends.pop();
+                }
                 stack.toggle(depth, false);
             }
             now = until;
@@ -141,13 +146,18 @@ impl Roster<'_> {
         let is_kept = |&(depth, _): &(u32, _)| {
             !time.is_empty() && filter.is_none_or(|filter| filter.accepts_row(track, Layer::Depth(depth)))
         };
+        let is_enclosed = |part: &Part| rows[0].encloses(&part.clock.time(&part.block));
+        let is_refused = |part: &Part| {
+            filter.is_some_and(|own| !own.may_accept(self.trace, part, &mut Arguments::default()))
+        };
         let kept = (0..).zip(rows).filter(is_kept).map(|(depth, row)| {
-            let cover = rows.first().filter(|_| skips_enclosed && depth > 0);
-            (Cursor::new(row, time, cover), (depth, Arguments::default()))
+            let skips: &dyn Fn(&Part) -> bool =
+                if skips_enclosed && depth > 0 { &is_enclosed } else { &is_refused };
+            (Cursor::new(row, time, Some(skips)), depth)
         });
+        let arguments = &mut Arguments::default();
         sweep(self.trace, Default::default(), kept, |_, level| {
-            let (part, at, (depth, arguments)) =
-                (level.cursor.part(), level.cursor.within.start, &mut level.own);
+            let (part, at, depth) = (level.cursor.part(), level.cursor.within.start, &level.own);
             let slice @ Slice { start, end, label, .. } = part.get(at);
             let Meaning { role, kind, .. } = self.meaning(label);
             if end > start

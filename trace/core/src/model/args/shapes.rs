@@ -10,6 +10,8 @@ use serde::de::IgnoredAny;
 use super::{decode, has_members};
 use crate::compression::{Bytes, encode};
 
+/// Most strings are shorter, and end before a vectorised search has begun.
+const SHORT: usize = 16;
 const MAX_VALUES: usize = 512;
 
 #[derive(Debug)]
@@ -61,7 +63,10 @@ impl Shape {
 fn string_end(json: &[u8], start: usize) -> Option<usize> {
     let mut at = start + 1;
     loop {
-        at += memchr::memchr2(b'"', b'\\', json.get(at..)?)?;
+        let (near, far) = json.get(at..)?.split_at(SHORT.min(json.len() - at));
+        let is_special = |&byte: &u8| byte == b'"' || byte == b'\\';
+        at +=
+            near.iter().position(is_special).or_else(|| Some(SHORT + memchr::memchr2(b'"', b'\\', far)?))?;
         if json[at] == b'"' {
             return Some(at + 1);
         }
