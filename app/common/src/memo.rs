@@ -1,7 +1,7 @@
 //! The latest answer to a question that may change. A [`Job`] works it out, and the last one stands meanwhile.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tracescape_core::Progress;
 
@@ -9,12 +9,13 @@ use crate::job::{Job, Outcome};
 
 pub struct Memo<Question, Answer> {
     running: Option<(Question, Job<Answer>)>,
+    begun: Instant,
     answered: Option<(Question, Outcome<Answer>)>,
 }
 
 impl<Question, Answer> Default for Memo<Question, Answer> {
     fn default() -> Self {
-        Self { running: None, answered: None }
+        Self { running: None, begun: Instant::now(), answered: None }
     }
 }
 
@@ -29,6 +30,7 @@ impl<Question: Clone + PartialEq, Answer: Send + 'static> Memo<Question, Answer>
     ) -> bool {
         self.collect(Duration::ZERO);
         if !self.answers(question) && self.running.is_none() {
+            self.begun = Instant::now();
             self.running = Some((question.clone(), Job::start(|reporter| work(&reporter.progress))));
             self.collect(patience);
         } else if patience == Duration::MAX {
@@ -40,6 +42,11 @@ impl<Question: Clone + PartialEq, Answer: Send + 'static> Memo<Question, Answer>
     /// Cancels the work on a question that is no longer wanted.
     pub fn cancel_unless(&mut self, is_wanted: impl FnOnce(&Question) -> bool) {
         self.running.take_if(|(question, _)| !is_wanted(question));
+    }
+
+    /// Since the latest work began.
+    pub fn elapsed(&self) -> Duration {
+        self.begun.elapsed()
     }
 
     pub fn answers(&self, question: &Question) -> bool {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde::Serialize;
+use tracescape_analysis::calls;
 use tracescape_analysis::filter::{Query, Scope};
+use tracescape_analysis::utilisation::utilisation;
 use tracescape_common::job::PROGRESS_PAUSE;
 use tracescape_core::{Progress, Stretch, Walk};
 use tracescape_scene::film::Scene;
@@ -17,17 +19,28 @@ use super::scene::milliseconds_since;
 
 /// Each figure is the median of this many.
 const RUNS: usize = 5;
+const RANGES: usize = 21;
+const BINS: usize = 100;
 
 #[derive(Serialize)]
 pub struct WorkbenchTimes {
     /// From the query until the whole trace is drawn in full.
     pub name_filter: Repaint,
     pub duration_filter: Repaint,
-    /// Of the whole trace, and a parallel pass that only sums its durations.
+    /// Of the whole trace when it is first asked for, and a parallel pass that only sums its durations.
     pub table_ms: f64,
     pub bare_pass_ms: f64,
     /// The longest one of a pan, while the table is being worked out.
     pub frame_beside_table_ms: f64,
+    /// Of random ranges, once the whole trace has been asked for.
+    pub ranges: RangeTimes,
+}
+
+#[derive(Serialize)]
+pub struct RangeTimes {
+    pub table_ms: f64,
+    pub flame_ms: f64,
+    pub utilisation_ms: f64,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -104,10 +117,27 @@ pub fn measure(
             .fold(progress, || 0, add, i64::wrapping_add)
             .map(|sum| _ = std::hint::black_box(sum))
     };
-    let table = || tracescape_analysis::calls::profile(scope, progress).map(drop);
-    let runs =
-        (0..RUNS).map(|_| anyhow::Ok([timed(&bare)?, timed(&table)?])).collect::<Result<Vec<_>, _>>()?;
-    let [bare_pass_ms, table_ms] = [0, 1].map(|job| median(runs.clone(), |run| run[job])[job]);
+    let bare_pass_ms = median((0..RUNS).map(|_| timed(&bare)).collect::<Result<_, _>>()?, |&ms| ms);
+    let table_ms = timed(&|| calls::profile(scope, progress).map(drop))?;
+    let of_ranges = |answer: &dyn Fn(&Scope) -> Result<(), tracescape_core::Error>| {
+        answer(scope)?;
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut run = |_| {
+            let [a, b] = [0; 2].map(|_| (random.f64() * trace.duration() as f64) as i64);
+            timed(&|| answer(&scope.clone().within(a.min(b)..a.max(b))))
+        };
+        anyhow::Ok(median((0..RANGES).map(&mut run).collect::<Result<_, _>>()?, |&ms| ms))
+    };
+    let ranges = RangeTimes {
+        table_ms: of_ranges(&|scope| calls::profile(scope, progress).map(drop))?,
+        flame_ms: of_ranges(&|scope| {
+            calls::call_tree(scope, progress).map(|tree| drop(calls::top_down(&tree)))
+        })?,
+        utilisation_ms: of_ranges(&|scope| utilisation(scope, BINS, progress).map(drop))?,
+    };
+    // A filter has it scanned.
+    let filtered = scope.clone().matching(&Query::parse("depth>=0")?);
+    let table = || calls::profile(&filtered, progress).map(drop);
 
     stage.scene.view.edit().apply(ViewAction::Search(String::new()));
     stage.scene.view.edit().apply(ViewAction::Zoom(1.1));
@@ -125,5 +155,5 @@ pub fn measure(
         }
         anyhow::Ok(longest)
     })?;
-    Ok(WorkbenchTimes { name_filter, duration_filter, table_ms, bare_pass_ms, frame_beside_table_ms })
+    Ok(WorkbenchTimes { name_filter, duration_filter, table_ms, bare_pass_ms, frame_beside_table_ms, ranges })
 }

@@ -25,6 +25,9 @@ use crate::notices::Notices;
 /// Of more slices, the details list the ready sums and not the statistics.
 pub const MAX_SLICES: u64 = 5_000_000;
 
+/// Work is given so long before a new question cancels it, so that answers follow a range that is dragged.
+const QUICK: Duration = Duration::from_millis(250);
+
 /// Something worked out from a scope. The key holds whatever else it depends on.
 pub type Inquiry<Key, Answer> = Memo<(Scope, Key), Answer>;
 
@@ -37,8 +40,9 @@ pub fn inquire<Key: Clone + PartialEq, Answer: Send + 'static>(
 ) -> bool {
     let question = (subject.scope.clone(), key);
     // An earlier state of a growing trace is seen through, or there would never be an answer.
+    let is_quick = inquiry.elapsed() < QUICK;
     inquiry.cancel_unless(|running| {
-        *running == question || running.0.trace.duration() != question.0.trace.duration()
+        is_quick || *running == question || running.0.trace.duration() != question.0.trace.duration()
     });
     inquiry.ask(&question, MOMENT, move |progress| Ok(work(&subject, progress)?))
 }

@@ -38,6 +38,16 @@ struct Reading {
 
 /// Runs a command that prints JSON. Its program, arguments and added environment are passed on.
 pub fn measure<T: DeserializeOwned>(command: &Command) -> Result<(T, Cost)> {
+    let Reading { stdout, cost } = run(command)?;
+    Ok((serde_json::from_str(&stdout).with_context(|| format!("the output of {command:?}"))?, cost))
+}
+
+/// Of a command that prints nothing of note.
+pub fn cost(command: &Command) -> Result<Cost> {
+    Ok(run(command)?.cost)
+}
+
+fn run(command: &Command) -> Result<Reading> {
     let output = Command::new(env::current_exe()?)
         .arg(FLAG)
         .arg(command.get_program())
@@ -45,10 +55,7 @@ pub fn measure<T: DeserializeOwned>(command: &Command) -> Result<(T, Cost)> {
         .envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))))
         .output()?;
     ensure!(output.status.success(), "{command:?}:\n{}", String::from_utf8_lossy(&output.stderr).trim_end());
-    let reading: Reading = serde_json::from_slice(&output.stdout)?;
-    let answer =
-        serde_json::from_str(&reading.stdout).with_context(|| format!("the output of {command:?}"))?;
-    Ok((answer, reading.cost))
+    Ok(serde_json::from_slice(&output.stdout)?)
 }
 
 /// The command to measure, if this process is the small copy.

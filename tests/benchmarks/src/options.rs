@@ -16,6 +16,9 @@ pub struct Options {
     /// slices [default: $TRACESCAPE_PEER]
     #[arg(long, value_name = "COMMAND")]
     pub peer: Option<PathBuf>,
+    /// A Python that has DuckDB, which tables, filters and Parquet are measured against
+    #[arg(long, value_name = "PYTHON")]
+    pub duckdb: Option<PathBuf>,
     /// Import this PyTorch trace's events over and over, not generated ones. Plain or gzip
     #[arg(long, value_name = "FILE")]
     pub pytorch: Option<PathBuf>,

@@ -1,4 +1,4 @@
-//! The yardsticks of an import: another viewer's loader, and `serde_json`.
+//! The yardsticks: another viewer's loader, `serde_json`, and DuckDB.
 
 use std::fs::{self, File};
 use std::io::BufReader;
@@ -46,4 +46,14 @@ pub fn skip_with_serde_json(file: &Path) -> Result<f64> {
         skip(file)?;
         Ok(best.min(meter::milliseconds_since(start)))
     })
+}
+
+/// The first value of the query's answer, and the milliseconds that it took without starting Python.
+pub fn duckdb(python: &Path, query: &str) -> Result<(Option<u64>, f64)> {
+    const SCRIPT: &str = "import duckdb, json, sys, time
+duckdb.execute('set enable_progress_bar = false')
+start = time.perf_counter()
+rows = duckdb.execute(sys.argv[1]).fetchall()
+print(json.dumps([rows[0][0], 1000 * (time.perf_counter() - start)]))";
+    Ok(meter::measure(Command::new(python).args(["-c", SCRIPT, query]))?.0)
 }

@@ -1,6 +1,5 @@
 //! The commands of the built `tracescape`, and their JSON.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -38,6 +37,14 @@ pub struct Workbench {
     pub table_ms: f64,
     pub bare_pass_ms: f64,
     pub frame_beside_table_ms: f64,
+    pub ranges: Ranges,
+}
+
+#[derive(Deserialize)]
+pub struct Ranges {
+    pub table_ms: f64,
+    pub flame_ms: f64,
+    pub utilisation_ms: f64,
 }
 
 #[derive(Deserialize)]
@@ -115,18 +122,30 @@ impl Program {
     }
 
     pub fn generate_with(&self, scratch: &Scratch, options: &[&str]) -> Result<TempPath> {
+        Ok(self.generate_at_a_cost(scratch, options)?.0)
+    }
+
+    /// Like PyTorch's.
+    pub fn training(&self, scratch: &Scratch, events: u64, options: &[&str]) -> Result<(TempPath, Cost)> {
+        self.generate_at_a_cost(
+            scratch,
+            &[&["--like", "training", "--events", &events.to_string()], options].concat(),
+        )
+    }
+
+    fn generate_at_a_cost(&self, scratch: &Scratch, options: &[&str]) -> Result<(TempPath, Cost)> {
         let file = scratch.file(".tscape")?;
-        let mut command = self.command();
-        command.args(["generate", "-o"]).arg(&file).args(options);
-        let output = command.output()?;
-        ensure!(
-            output.status.success(),
-            "{command:?}: {}",
-            String::from_utf8_lossy(&output.stderr).trim_end()
-        );
-        // Or the kernel would write it out during the measurement.
-        File::options().write(true).open(&file)?.sync_all()?;
-        Ok(file)
+        let cost = meter::cost(self.command().args(["generate", "-o"]).arg(&file).args(options))?;
+        Ok((file, cost))
+    }
+
+    /// With default settings, but for the `words`.
+    pub fn run(&self, words: &[&str], file: &Path) -> Result<(serde_json::Value, Cost)> {
+        meter::measure(self.command().args(words).arg(file).arg("--json"))
+    }
+
+    pub fn convert(&self, from: &Path, to: &Path) -> Result<Cost> {
+        meter::cost(self.command().args(["convert", "--no-cache", "-o"]).arg(to).arg(from))
     }
 
     pub fn bench(&self, file: &Path, options: &[&str]) -> Result<Bench> {

@@ -22,6 +22,7 @@ pub mod logical;
 pub mod measures;
 pub mod path;
 pub mod report;
+mod room;
 pub mod sheet;
 pub mod short_names;
 mod statistics;

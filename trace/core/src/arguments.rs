@@ -43,7 +43,7 @@ impl Arguments {
             return passing.get((slice.args.0 - first) as usize) == Some(&true);
         }
         self.shapes.take_if(|shapes| shapes.seen() > MAX_KNOWN);
-        let (json, shapes) = (self.reader.valid(trace, slice), self.shapes.get_or_insert_default());
+        let (json, shapes) = (self.reader.own(trace, slice), self.shapes.get_or_insert_default());
         let shape = shapes.split(slice.label.0, &json);
         let mut values = shapes.all[shape].keys.iter().zip(&shapes.values);
         values.any(|(key, value)| passes(test, key.as_deref(), &json[value.clone()]))

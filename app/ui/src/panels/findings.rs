@@ -40,10 +40,12 @@ impl Panel for FindingsPanel {
 
 impl FindingsPanel {
     fn cards(&mut self, ui: &mut Ui, cx: &mut Context) {
-        let Some(Findings { findings }) = cx.analyse(ui, &mut self.findings, FindingsAnalysis) else {
+        let Some(Findings { findings, note }) = cx.analyse(ui, &mut self.findings, FindingsAnalysis) else {
             return;
         };
-        if findings.is_empty() {
+        if let Some(note) = note {
+            ui.colored_label(ui.visuals().warn_fg_color, note);
+        } else if findings.is_empty() {
             ui.weak(
                 "Nothing stands out. A slow rank, a starved GPU, exposed communication, uneven work or a stalled call \
                  would show here, if it took a few percent of this time.");

@@ -18,7 +18,7 @@ pub fn measure(setup: &Setup) -> Result<Section> {
     let (mut targets, mut workbenches) = (Targets::new(), Vec::new());
     for events in LENGTHS.into_iter().filter(|&events| events <= setup.options.largest) {
         eprintln!("gpu: {} events", text::short_count(events));
-        let file = setup.program.generate(&setup.scratch, events, &[])?;
+        let file = setup.program.training(&setup.scratch, events, &[])?.0;
         let mut fly = |size: &str, options: &[&str]| -> Result<Bench> {
             let bench = setup.program.bench(&file, &[&FLIGHT, &["--size", size][..], options].concat())?;
             let [flat, solid] = bench.views();
@@ -30,7 +30,7 @@ pub fn measure(setup: &Setup) -> Result<Section> {
             Ok(bench)
         };
         if events == HUNDRED_MILLION {
-            workbenches.push(("paged", fly("1920x1080", &["--workbench"])?));
+            workbenches.push(fly("1920x1080", &["--workbench"])?);
             let p99 = fly("3840x2160", &[])?.frame_ms.p99;
             targets.check("p99 frame at 100M events and 3840×2160", Ok(p99), Limit::AtMost(4.0), text::time);
         } else {

@@ -1,5 +1,6 @@
 //! What the window costs once its picture is final and nobody touches it.
 
+use std::path::Path;
 use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -17,19 +18,28 @@ use crate::setup::Setup;
 const EVENTS: u64 = 1_000_000;
 const WATCH: Duration = Duration::from_secs(10);
 /// Xvfb cannot show what a real GPU draws.
-const ADAPTER: &str = "llvmpipe";
+pub(super) const ADAPTER: &str = "llvmpipe";
+
+pub(super) fn lacking_tool() -> Option<Section> {
+    let tool =
+        ["Xvfb", "xdotool"].into_iter().find(|tool| Command::new(tool).arg("-help").output().is_err())?;
+    Some(Section::default().with(format!("Not measured: `{tool}` was not installed.")))
+}
+
+pub(super) fn open_window(setup: &Setup, file: &Path, folder: &Path) -> Window {
+    let mut app = setup.program.probe();
+    app.current_dir(folder).env_remove("WAYLAND_DISPLAY").arg(file);
+    Window::open_with(app, folder, &[], &[("WGPU_ADAPTER_NAME", ADAPTER)])
+}
 
 pub fn measure(setup: &Setup) -> Result<Section> {
-    let is_missing = |tool: &&str| Command::new(tool).arg("-help").output().is_err();
-    if let Some(tool) = ["Xvfb", "xdotool"].into_iter().find(is_missing) {
-        return Ok(Section::default().with(format!("Not measured: `{tool}` was not installed.")));
+    if let Some(section) = lacking_tool() {
+        return Ok(section);
     }
     eprintln!("idle: watching the window");
     let events = setup.scaled(EVENTS);
     let (file, folder) = (setup.program.generate(&setup.scratch, events, &[])?, setup.scratch.folder()?);
-    let mut app = setup.program.probe();
-    app.current_dir(&folder).env_remove("WAYLAND_DISPLAY").arg(&file);
-    let mut window = Window::open_with(app, folder.path(), &[], &[("WGPU_ADAPTER_NAME", ADAPTER)]);
+    let mut window = open_window(setup, &file, folder.path());
     window.wait_for("the trace", |status| status["trace"].is_object());
     window.settle();
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
 
 use crate::inputs::{pytorch, repeat, size_of_file};
@@ -15,6 +15,18 @@ use crate::report::{Section, text};
 use crate::setup::{ROUNDS, Setup, fastest};
 
 const BYTES: u64 = 500_000_000;
+const ANALYSES: [&str; 10] = [
+    "profile",
+    "profile --filter arg.stream=7",
+    "profile --filter arg:float",
+    "callgraph",
+    "utilisation",
+    "gpu",
+    "steps",
+    "findings",
+    "critical-path",
+    "views",
+];
 
 struct Race {
     ours: Cost,
@@ -29,20 +41,21 @@ pub fn measure(setup: &Setup) -> Result<Section> {
     let (slices, _) = setup.program.info(&file, &["--no-cache"])?;
     let Race { ours, serde_json_ms, peer } = race(setup, &file, slices)?;
 
-    let mut targets = Targets::new();
-    let speed_up = peer.map(|(_, theirs)| theirs.milliseconds / ours.milliseconds);
-    let memory = peer.map(|(_, theirs)| ours.peak_bytes / theirs.peak_bytes);
-    targets.check(
-        "time, against `serde_json` skipping the file",
-        Ok(ours.milliseconds / serde_json_ms),
-        AtMost(1.0),
-        text::ratio,
-    );
-    targets.check("speed, against the peer", speed_up, AtLeast(10.0), text::ratio);
-    targets.check("peak memory, against the peer", memory, AtMost(0.2), text::ratio);
+    let others = other_ways(setup, &file, slices)?;
+    let (mut targets, first) = (Targets::new(), others[2].1);
+    let against = |figure: &dyn Fn(Cost) -> f64| peer.map(|(_, theirs)| figure(theirs));
+    let what = "a first opening's speed, against `serde_json` skipping the file";
+    targets.check(what, Ok(serde_json_ms / first.milliseconds), AtLeast(1.5), text::ratio);
+    let speed_up = against(&|theirs| theirs.milliseconds / first.milliseconds);
+    targets.check("the same, against the peer", speed_up, AtLeast(15.0), text::ratio);
+    let memory = against(&|theirs| first.peak_bytes / theirs.peak_bytes);
+    targets.check("its peak memory, against the peer", memory, AtMost(0.2), text::ratio);
+    let (command, ratio) = slowest_from_the_cache(setup, &file)?;
+    let what = format!("time from the cache against without, at its worst: `{command}`");
+    targets.check(&what, Ok(ratio), AtMost(1.0), text::ratio);
 
-    let mut rows = vec![("Tracescape".to_owned(), ours)];
-    rows.extend(other_ways(setup, &file, slices)?);
+    let mut rows = vec![("with `--no-cache`".to_owned(), ours)];
+    rows.extend(others);
     if let (Ok((found, theirs)), Some(command)) = (peer, &setup.peer) {
         rows.push((
             format!("the peer, `{}`, which finds {} slices", file_name(command), text::count(found)),
@@ -118,6 +131,21 @@ fn other_ways(setup: &Setup, file: &Path, slices: u64) -> Result<[(String, Cost)
         (format!("a first opening, {writing}"), first),
         (format!("a second opening, {reading}"), second),
     ])
+}
+
+/// The file is in the cache.
+fn slowest_from_the_cache(setup: &Setup, file: &Path) -> Result<(&'static str, f64)> {
+    let ratio = |command: &'static str| {
+        let words = Vec::from_iter(["analyze"].into_iter().chain(command.split(' ')));
+        let (cached, imported) = (
+            setup.program.run(&words, file)?,
+            setup.program.run(&[&words[..], &["--no-cache"]].concat(), file)?,
+        );
+        ensure!(cached.0 == imported.0, "{command} has another answer from the cache");
+        Ok((command, cached.1.milliseconds / imported.1.milliseconds))
+    };
+    let ratios = ANALYSES.into_iter().map(ratio).collect::<Result<Vec<_>>>()?;
+    ratios.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).context("there are analyses")
 }
 
 fn file_name(path: &Path) -> impl std::fmt::Display {

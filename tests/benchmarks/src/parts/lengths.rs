@@ -6,6 +6,7 @@ use anyhow::Result;
 use plotters::style::RGBColor;
 
 use crate::inputs::size_of_file;
+use crate::meter::Cost;
 use crate::program::{Bench, VIEW_NAMES};
 use crate::report::plot::{BLUE, ORANGE, Plot, Series};
 use crate::report::table::Limit::{AtLeast, AtMost};
@@ -18,6 +19,7 @@ const MILLION: u64 = 1_000_000;
 const HUNDRED_MILLION: u64 = 100_000_000;
 const BILLION: u64 = 1_000_000_000;
 const LENGTHS: [u64; 6] = [SHORTEST, 100_000, MILLION, 10_000_000, HUNDRED_MILLION, BILLION];
+const BUDGET: [&str; 2] = ["--memory", "2GiB"];
 const LEFT_OUT: &str = "beyond `--largest`";
 
 /// What was measured on one file.
@@ -25,7 +27,10 @@ struct Length {
     file_bytes: f64,
     paged: Bench,
     raw: Option<Bench>,
+    /// Of a plain generated trace as long, which has hardly anything but slices.
     in_core: Option<Bench>,
+    /// Of generating it, and of its table and findings.
+    others: Vec<(&'static str, Cost)>,
 }
 
 type Lengths = BTreeMap<u64, Length>;
@@ -39,22 +44,29 @@ pub fn measure(setup: &Setup) -> Result<Section> {
     let section = Section::measured_on(&setup.machine)
         .with(targets(&lengths))
         .with(opening_table(&lengths))
-        .with(frame_table(&lengths));
+        .with(frame_table(&lengths))
+        .with(command_table(&lengths));
     plots(&lengths).iter().try_fold(section, |section, (name, plot)| section.with_plot(name, plot))
 }
 
 fn measure_length(setup: &Setup, events: u64) -> Result<Length> {
     eprintln!("lengths: {} events", text::short_count(events));
-    let file = setup.program.generate(&setup.scratch, events, &[])?;
-    let bench_if = |is_wanted: bool, options: &[&str]| {
-        is_wanted.then(|| setup.program.bench(&file, options)).transpose()
-    };
-    Ok(Length {
+    let (program, (file, generated)) = (&setup.program, setup.program.training(&setup.scratch, events, &[])?);
+    let in_core =
+        || program.bench(&program.generate(&setup.scratch, events, &[])?, &["--in-core", "--frames", "2"]);
+    let mut length = Length {
         file_bytes: size_of_file(&file)?,
-        paged: setup.program.bench(&file, &["--memory", "2GiB"])?,
-        raw: bench_if(events == MILLION, &["--level", "raw", "--frames", "16"])?,
-        in_core: bench_if([SHORTEST, HUNDRED_MILLION].contains(&events), &["--in-core", "--frames", "2"])?,
-    })
+        paged: program.bench(&file, &BUDGET)?,
+        raw: (events == MILLION)
+            .then(|| program.bench(&file, &["--level", "raw", "--frames", "16"]))
+            .transpose()?,
+        in_core: [SHORTEST, HUNDRED_MILLION].contains(&events).then(in_core).transpose()?,
+        others: vec![("generate", generated)],
+    };
+    for (what, kind) in [("table", "profile"), ("table again", "profile"), ("findings", "findings")] {
+        length.others.push((what, program.run(&[&["analyze", kind][..], &BUDGET].concat(), &file)?.1));
+    }
+    Ok(length)
 }
 
 fn targets(lengths: &Lengths) -> Targets {
@@ -66,12 +78,16 @@ fn targets(lengths: &Lengths) -> Targets {
         |events: u64, figure: &dyn Fn(&Bench) -> f64| Ok(figure(paged(events)?) / figure(paged(MILLION)?));
     let mut targets = Targets::new();
 
-    for (events, limit) in [(HUNDRED_MILLION, 1.5), (BILLION, 2.0)] {
+    for (events, limit) in [(HUNDRED_MILLION, 1.5), (BILLION, 1.25)] {
         for (view, name) in VIEW_NAMES.iter().enumerate() {
             let what = format!("median {name} frame, {} events against 1M", text::short_count(events));
             let ratio = against_million(events, &|bench| bench.views()[view].p50);
             targets.check(&what, ratio, AtMost(limit), text::ratio);
         }
+    }
+    for (view, name) in VIEW_NAMES.iter().enumerate() {
+        let complete = paged(BILLION).map(|bench| bench.views()[view].complete);
+        targets.check(&format!("complete {name} frames at 1B"), complete, AtLeast(0.9), text::percent);
     }
     for (view, name) in VIEW_NAMES.iter().enumerate() {
         let worst = [MILLION, HUNDRED_MILLION, BILLION].into_iter().try_fold(0.0, |worst: f64, events| {
@@ -89,8 +105,16 @@ fn targets(lengths: &Lengths) -> Targets {
 
     let first_picture = against_million(BILLION, &|bench| bench.first_picture_ms);
     targets.check("first picture, 1B events against 1M", first_picture, AtMost(3.0), text::ratio);
-    let peak = paged(BILLION).map(|bench| bench.peak_rss_bytes);
-    targets.check("peak memory at 1B events", peak, AtMost(f64::from(3_u32 << 30)), text::gibibytes);
+    let peak = |length: &Length| {
+        length.others.iter().map(|own| own.1.peak_bytes).fold(length.paged.peak_rss_bytes, f64::max)
+    };
+    let peak = lengths.get(&BILLION).map(peak).ok_or(LEFT_OUT);
+    targets.check(
+        "peak memory at 1B events: generate, fly, table, findings",
+        peak,
+        AtMost(f64::from(3_u32 << 30)),
+        text::gibibytes,
+    );
     let in_core = |events: u64| extra(events, |length| length.in_core.as_ref());
     let per_slice = in_core(HUNDRED_MILLION).and_then(|long| {
         let short = in_core(SHORTEST)?;
@@ -123,6 +147,19 @@ fn frame_table(lengths: &Lengths) -> Table {
             .views()
             .map(|view| [text::time(view.p50), text::time(view.p99), text::percent(view.complete)]);
         table.row(&[&[text::short_count(events)], views.as_flattened()].concat());
+    }
+    table
+}
+
+fn command_table(lengths: &Lengths) -> Table {
+    let names = lengths.values().take(1).flat_map(|length| &length.others).map(|own| own.0);
+    let mut table = Table::new(&Vec::from_iter(["events"].into_iter().chain(names)));
+    for (&events, length) in lengths.range(MILLION..) {
+        let costs = length
+            .others
+            .iter()
+            .map(|(_, cost)| format!("{}, {}", text::time(cost.milliseconds), text::bytes(cost.peak_bytes)));
+        table.row(&Vec::from_iter([text::short_count(events)].into_iter().chain(costs)));
     }
     table
 }

@@ -8,6 +8,8 @@ mod idle;
 mod import;
 mod lengths;
 mod otf2;
+mod preview;
+mod questions;
 mod relief;
 mod steps;
 mod tracks;
@@ -27,6 +29,8 @@ pub enum Part {
     Tracks,
     /// 500 MB of PyTorch's JSON, against serde_json and the peer
     Import,
+    /// The first picture of 5 GB of JSON
+    Preview,
     /// An OTF2 archive of 10^7 events, against otf2-print
     Otf2,
     /// The causes of 10^7 MPI events, and the GPU time of 500 MB of PyTorch's JSON
@@ -39,6 +43,8 @@ pub enum Part {
     Dataflow,
     /// Filters and statistics, at 10^8 events
     Workbench,
+    /// Tables, filters and Parquet, against DuckDB
+    Questions,
     /// Logical time, of 32,768 ranks
     Steps,
     /// The terrain and the grid, by ranks and by length, and 10^7 flows
@@ -61,6 +67,8 @@ impl Part {
             Self::Lengths => lengths::measure(setup),
             Self::Tracks => tracks::measure(setup),
             Self::Import => import::measure(setup),
+            Self::Preview => preview::measure(setup),
+            Self::Questions => questions::measure(setup),
             Self::Otf2 => otf2::measure(setup),
             Self::Diagnosis => diagnosis::measure(setup),
             Self::Growth => growth::measure(setup),

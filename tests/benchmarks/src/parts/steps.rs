@@ -59,6 +59,19 @@ pub fn measure(setup: &Setup) -> Result<Section> {
         Limit::AtMost(12.0),
         text::ratio,
     );
+    let [peak, of_tenth] = [&many, &tenth].map(|own| own.1[1].peak_rss_bytes);
+    targets.check(
+        "peak memory in logical time",
+        Ok(peak),
+        Limit::AtMost(f64::from(3_u32 << 29)),
+        text::gibibytes,
+    );
+    targets.check(
+        "the same, against a tenth the size",
+        Ok(peak / of_tenth),
+        Limit::AtMost(12.0),
+        text::ratio,
+    );
     for (time, title) in ["physical", "logical"].into_iter().enumerate() {
         for (view, name) in VIEW_NAMES.iter().enumerate() {
             let what = format!("median {name} frame in {title} time, against {FEW_RANKS} ranks");

@@ -21,11 +21,12 @@ pub fn measure(setup: &Setup) -> Result<Section> {
         "3D median",
         "3D complete",
         "open",
+        "first picture",
         "peak memory",
     ]);
     let mut bench_on = |tracks: u64| -> Result<Bench> {
         eprintln!("tracks: {}", text::count(tracks));
-        let file = setup.program.generate(&setup.scratch, events, &["--tracks", &tracks.to_string()])?;
+        let file = setup.program.training(&setup.scratch, events, &["--tracks", &tracks.to_string()])?.0;
         let bench = setup.program.bench(&file, &[])?;
         let [flat, solid] = bench.views();
         table.row(&[
@@ -36,6 +37,7 @@ pub fn measure(setup: &Setup) -> Result<Section> {
             text::time(solid.p50),
             text::percent(solid.complete),
             text::time(bench.open_ms),
+            text::time(bench.first_picture_ms),
             text::bytes(bench.peak_rss_bytes),
         ]);
         Ok(bench)
@@ -52,5 +54,7 @@ pub fn measure(setup: &Setup) -> Result<Section> {
             text::ratio,
         );
     }
+    let what = format!("complete first picture, {} tracks against {FEW}", text::count(many_tracks));
+    targets.check(&what, Ok(many.first_picture_ms / few.first_picture_ms), Limit::AtMost(5.0), text::ratio);
     Ok(Section::measured_on(&setup.machine).with(targets).with(table))
 }

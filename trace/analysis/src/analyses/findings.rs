@@ -26,7 +26,11 @@ impl Analysis for FindingsAnalysis {
         crate::findings::findings(scope, of_dataflow, progress)
     }
 
-    fn report(&self, Findings { findings }: &Findings, _: &Trace) -> Report {
+    fn warnings(answer: &Findings) -> Vec<String> {
+        Vec::from_iter(answer.note.clone())
+    }
+
+    fn report(&self, Findings { findings, .. }: &Findings, _: &Trace) -> Report {
         if findings.is_empty() {
             return Report::default().line("No findings: nothing stands out.");
         }

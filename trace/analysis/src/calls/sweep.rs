@@ -1,6 +1,6 @@
 //! Sweeps a piece's slices, and counts each under its caller.
 
-use tracescape_core::model::PackedSlice;
+use tracescape_core::model::{PackedSlice, internals};
 use tracescape_core::paging::RowView;
 use tracescape_core::sweep::{self, Cursor, lasting};
 use tracescape_core::{Arguments, Error, LabelId, Layer, Nanos, Progress, Role};
@@ -22,7 +22,7 @@ type Level<'a> = sweep::Level<'a, Frame>;
 #[derive(Default)]
 struct Frame {
     is_kept: bool,
-    /// Whether labels alone say which of its slices are kept.
+    /// It is kept, and labels alone say which of its slices are.
     is_plain: bool,
     /// Until when its callees cover it, and no sooner than the piece's start.
     covered: Nanos,
@@ -65,7 +65,11 @@ impl<'a> Sweeper<'a> {
         });
         sweep::sweep(trace, Frame { covered: piece.time.start, ..Frame::default() }, rows, |outer, level| {
             let depth = outer.len() - 1;
-            if !self.take_run(piece, depth, &mut outer[depth], level, ledger) {
+            let has_run = match level.own.is_plain {
+                true => self.take_run::<true>(piece, depth, &mut outer[depth], level, ledger),
+                false => self.take_run::<false>(piece, depth, &mut outer[depth], level, ledger),
+            };
+            if !has_run {
                 self.take(piece, outer, level, ledger);
             }
         })
@@ -91,7 +95,7 @@ impl<'a> Sweeper<'a> {
     /// Nearly every slice is finished, wholly in the piece, and within the one right above it.
     /// This takes a run of such slices, as [`take`](Self::take) would, and tells whether it found any.
     #[inline(always)]
-    fn take_run(
+    fn take_run<const IS_PLAIN: bool>(
         &mut self,
         piece: &Piece,
         depth: usize,
@@ -100,7 +104,7 @@ impl<'a> Sweeper<'a> {
         ledger: &mut impl Ledger,
     ) -> bool {
         let cursor = &mut level.cursor;
-        if !level.own.is_plain || cursor.next < caller.own.covered {
+        if cursor.next < caller.own.covered {
             return false;
         }
         let part = cursor.part();
@@ -108,35 +112,46 @@ impl<'a> Sweeper<'a> {
         let latest_end = caller.end.min(cursor.latest_plain_end);
         let latest_start = (level.above.min(latest_end) - 1).min(level.below);
         let (names, opens, from) = (self.names, &self.open[..self.names.len()], caller.own.caller);
+        let (Scope { trace, matcher, .. }, is_kept) = (self.scope, level.own.is_kept);
         let (mut at, mut start, mut taken, mut last) = (cursor.within.start, cursor.next, 0, None);
         while start <= latest_start
             && let Some(slice) = packed.get(at)
         {
             let end = base + slice.end_offset() as Nanos;
-            let name = names[(slice.label & PackedSlice::LABEL) as usize];
-            let Some(name) = name.filter(|_| end <= latest_end) else { break };
-            let (number, duration, open) = (ledger.number(from, name), end - start, opens[name.index()]);
-            let (tally, is_recursive) = (ledger.tally(number), open > start && open >= end);
-            tally.count += 1;
-            tally.time += u128::from(duration as u64);
-            if is_recursive {
-                tally.recursive += u128::from(duration as u64);
+            let label = (slice.label & PackedSlice::LABEL) as usize;
+            if end > latest_end
+                || names[label].is_none() && trace.role(internals::label_at(label)) == Role::Echo
+            {
+                break;
             }
-            if duration + 1 >= tally.beaten_by {
-                tally.offer(duration + 1, Some(piece.place(depth, part.first_index() + at)));
+            let name = names[label].filter(|_| {
+                IS_PLAIN || is_kept && matcher.accepts(trace, &part.get(at), &mut self.arguments)
+            });
+            let (number, duration) = (name.map_or(NOBODY, |name| ledger.number(from, name)), end - start);
+            if let Some(name) = name {
+                let (tally, open) = (ledger.tally(number), opens[name.index()]);
+                tally.count += 1;
+                tally.time += u128::from(duration as u64);
+                if open > start && open >= end {
+                    tally.recursive += u128::from(duration as u64);
+                }
+                if duration + 1 >= tally.beaten_by {
+                    tally.offer(duration + 1, Some(piece.place(depth, part.first_index() + at)));
+                }
+                ledger.finished(number, duration);
             }
-            ledger.finished(number, duration);
             (at, taken, last) = (at + 1, taken + duration, Some((end, name, number)));
             start = packed.get(at).map_or(Nanos::MAX, |next| base + next.start_offset() as Nanos);
         }
         // Only the last of them can have callees.
         let Some((end, name, number)) = last else { return false };
-        if level.below.min(level.above) < end {
+        if let Some(name) = name.filter(|_| level.below.min(level.above) < end) {
             self.opens(name, end);
         }
         ledger.tally(caller.own.timed).in_callees += u128::from(taken as u64);
         (caller.own.covered, level.end) = (end, end);
-        (level.own.covered, level.own.caller, level.own.timed) = (piece.time.start, number, number);
+        (level.own.covered, level.own.caller, level.own.timed) =
+            (piece.time.start, if name.is_some() { number } else { from }, number);
         cursor.skip_to(at, start);
         true
     }

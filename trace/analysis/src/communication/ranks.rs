@@ -16,11 +16,11 @@ pub struct Ranks {
 }
 
 /// The rank that a GPU is named for, as in `GPU 0 (rank 3)`, or else the one that launches its work.
-fn owner(trace: &Trace, gpu: &Device, named: &[Option<(u32, &str)>]) -> Option<u32> {
+fn owner(trace: &Trace, gpu: &Device, named: &[Option<(u32, &str)>], numbers: &[u32]) -> Option<u32> {
     let rest = gpu.name().strip_prefix("GPU ")?;
     let by_name = || {
         let rank = rank_in(rest.split_once('(')?.1.strip_suffix(')')?)?;
-        named.iter().flatten().any(|own| own.0 == rank).then_some(rank)
+        numbers.binary_search(&rank).is_ok().then_some(rank)
     };
     let by_launch = || {
         let first =
@@ -45,15 +45,16 @@ impl Ranks {
                 (0..).zip(trace.devices()).map(|(rank, device)| Some((rank, device.name()))).collect();
         }
         let named = by_device.clone();
-        for (rank, device) in by_device.iter_mut().zip(trace.devices()).filter(|(rank, _)| rank.is_none()) {
-            *rank = owner(trace, device, &named).map(|owner| (owner, ""));
-        }
-        let by_track = trace.tracks().iter().map(|track| Some(by_device[track.device()]?.0)).collect();
-        let mut all: Vec<(u32, &str)> = named.into_iter().flatten().collect();
-        let by_device = by_device.into_iter().map(|rank| Some(rank?.0)).collect();
+        let mut all: Vec<(u32, &str)> = named.iter().flatten().copied().collect();
         all.sort_unstable();
         all.dedup_by_key(|rank| rank.0);
-        let (numbers, names) = all.into_iter().map(|(rank, name)| (rank, name.to_owned())).unzip();
+        let (numbers, names): (Vec<u32>, _) =
+            all.into_iter().map(|(rank, name)| (rank, name.to_owned())).unzip();
+        for (rank, device) in by_device.iter_mut().zip(trace.devices()).filter(|(rank, _)| rank.is_none()) {
+            *rank = owner(trace, device, &named, &numbers).map(|owner| (owner, ""));
+        }
+        let by_track = trace.tracks().iter().map(|track| Some(by_device[track.device()]?.0)).collect();
+        let by_device = by_device.into_iter().map(|rank| Some(rank?.0)).collect();
         Self { by_track, by_device, numbers, names }
     }
 

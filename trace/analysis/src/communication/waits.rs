@@ -64,6 +64,7 @@ impl Waits {
     }
 
     fn find(trace: &Trace, progress: &Progress) -> Result<Self, Error> {
+        crate::room::check(trace)?;
         let (ranks, manners) = (Ranks::of(trace), Manner::all(trace));
         let sizes = if has_messages(trace) { sizes(trace) } else { Vec::new() };
         let mut calls = match ranks.numbers() {

@@ -22,6 +22,9 @@ const MAX_NAMED_CALLS: usize = 4;
 pub struct Findings {
     /// Most costly first, and the start-up last.
     pub findings: Vec<Finding>,
+    /// What was not looked for, and why.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 impl Findings {
@@ -175,7 +178,7 @@ pub fn findings(
     }
     findings.sort_by_key(|finding| (Reverse(finding.cost_ns), finding.example, finding.kind));
     findings.truncate(MAX_FINDINGS);
-    Findings { findings }
+    Findings { findings, note: None }
 }
 
 /// The calls all of whose results were overwritten or freed unread: their count and their time.

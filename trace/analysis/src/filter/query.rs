@@ -92,8 +92,13 @@ impl Test {
             }
             Self::SameValue(_, Some(wanted), _) => i128::from(value) == *wanted,
             Self::SameValue(_, _, number) => *number == Some(value as f64),
-            _ => self.passes(&value.to_string()),
+            _ => self.passes_as_text(value),
         }
+    }
+
+    #[cold]
+    fn passes_as_text(&self, value: i64) -> bool {
+        self.passes(&value.to_string())
     }
 
     /// False only if none of those whole numbers gives that `outcome`.

@@ -20,21 +20,22 @@ use crate::causes::{Cause, Causes, causes};
 use crate::communication::{ClockError, Waits};
 use crate::dataflow::{Finding, Findings};
 use crate::filter::Scope;
+use crate::room;
 use crate::utilisation::{self, Utilisation};
 use words::{percent, quoted};
 
 type Kind = fn(&Survey) -> Result<Vec<Finding>, Error>;
 
-/// Causes come before their symptoms, which [`repeats`] drops.
-const KINDS: [Kind; 8] = [
-    waiting::blamed,
-    outlier::find,
-    imbalance::find,
-    serial::find,
-    tiny::find,
-    starved::find,
-    exposed::find,
-    waiting::blameless,
+/// Causes come before their symptoms, which [`repeats`] drops. Some need waits or launches to be matched.
+const KINDS: [(Kind, bool); 8] = [
+    (waiting::blamed, true),
+    (outlier::find, false),
+    (imbalance::find, false),
+    (serial::find, false),
+    (tiny::find, false),
+    (starved::find, true),
+    (exposed::find, true),
+    (waiting::blameless, true),
 ];
 const MAX_OF_A_KIND: usize = 3;
 /// Of the run, on all ranks together.
@@ -108,14 +109,21 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
     let roster = whole.roster();
     let usage = utilisation::utilisation(&whole.clone().within(scope.time.clone()), BINS, progress)?;
     let run = usage.start_ns..usage.end_ns;
+    let note = room::lack_of_room(&scope.trace)
+        .map(|cause| format!("Waiting and starved GPUs were not looked for: {cause}."));
     let mut findings: Vec<Finding> = Vec::new();
     if usage.workers.iter().any(|worker| worker.active.is_some()) {
-        let causes = &causes(&whole.clone().within(scope.time.clone()), progress)?;
-        let (slow_ranks, clock_error) =
-            (waiting::slow_ranks(causes), Waits::of(&scope.trace, progress)?.clock_error);
+        let (causes, clock_error) = &match note {
+            None => (
+                causes(&whole.clone().within(scope.time.clone()), progress)?,
+                Waits::of(&scope.trace, progress)?.clock_error,
+            ),
+            Some(_) => Default::default(),
+        };
+        let (slow_ranks, clock_error) = (waiting::slow_ranks(causes), *clock_error);
         let blamed = slow_ranks.iter().filter_map(|own| own[0].rank).collect();
         let survey = Survey { roster, usage, run, causes, slow_ranks, blamed, clock_error, progress };
-        for kind in KINDS {
+        for (kind, _) in KINDS.into_iter().filter(|&(_, matches)| !matches || note.is_none()) {
             let mut found = kind(&survey)?;
             found.retain(|later| !findings.iter().any(|earlier| repeats(&survey, later, earlier)));
             found.sort_by_key(|finding| (Reverse(finding.cost_ns), finding.example));
@@ -133,5 +141,5 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
     if let Some(blaming) = findings.iter().position(|finding| finding.rank.is_some()) {
         findings[..=blaming].sort_by_key(|finding| finding.is_structural);
     }
-    Ok(Findings { findings })
+    Ok(Findings { findings, note })
 }

@@ -52,6 +52,7 @@ impl Launches {
         if !is_gpu.contains(&true) {
             return Ok(Self { by_device });
         }
+        crate::room::check(trace)?;
         let is_launch = |flow: &Flow| {
             (is_on_gpu(flow.to.slice.track)
                 && !is_on_gpu(flow.from.slice.track)

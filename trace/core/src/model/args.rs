@@ -18,8 +18,9 @@ use chunk::{Entry, Packed, Plain};
 pub use columns::ValueTest;
 pub(crate) use columns::{ArgColumns, BlockArgs, passes};
 use recent::Recent;
+use repair::is_valid;
 use repair::repaired;
-pub(super) use repair::valid;
+pub use repair::valid;
 pub(crate) use shapes::Shapes;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -133,7 +134,7 @@ impl Args {
         }
     }
 
-    /// Valid JSON, whatever was added. Empty, and reported to the memory, if the scratch file fails.
+    /// As it was added, so it may need mending. Empty, and reported to the memory, if the scratch file fails.
     pub fn json(&self, id: ArgsId) -> Cow<'_, [u8]> {
         let json = self.read(id).unwrap_or_else(|cause| {
             self.memory.report_loss("the scratch file", &cause);
@@ -159,14 +160,10 @@ impl Args {
             }
         };
         match entry.ok_or(io::ErrorKind::InvalidData)? {
-            Entry::Json(json) => {
-                let json = json.to_vec();
-                drop(recent);
-                Ok(valid(json))
-            }
+            Entry::Json(json) => Ok(json.to_vec()),
             Entry::Joined(first, second) => {
                 drop(recent);
-                Ok(overridden(&self.read(first)?, &self.read(second)?))
+                Ok(overridden(&valid(self.read(first)?), &valid(self.read(second)?)))
             }
         }
     }

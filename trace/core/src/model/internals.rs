@@ -75,7 +75,7 @@ pub fn label_args(trace: &Trace, label: LabelId) -> &[u8] {
 
 /// The text of a JSON object or nothing, without the arguments of the slice's label.
 pub fn own_args(trace: &Trace, slice: &Slice) -> Vec<u8> {
-    locked(&trace.filed.reader).valid(trace, slice)
+    locked(&trace.filed.reader).own(trace, slice)
 }
 
 /// Beside those of its label.

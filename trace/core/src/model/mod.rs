@@ -32,7 +32,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use crate::memory::locked;
 
 pub(crate) use args::{ArgColumns, BlockArgs, Shapes, passes};
-pub use args::{Args, ArgsBatch, ArgsId, BatchIds, ValueTest, decode, has_members, joined};
+pub use args::{Args, ArgsBatch, ArgsId, BatchIds, ValueTest, decode, has_members, joined, valid};
 pub(crate) use block::{Address, BlockStore, Entries, Head, Loaded, NO_DIGEST};
 pub use block::{BLOCK_LEN, Block};
 pub use counter::Counter;
@@ -153,23 +153,26 @@ impl LabelTotal {
 pub struct ArgsReader(Option<(ArgsId, Arc<BlockArgs>)>);
 
 impl ArgsReader {
-    /// Without those of its label.
-    pub fn own<'a>(&'a mut self, trace: &'a Trace, slice: &Slice) -> Cow<'a, [u8]> {
+    /// Without those of its label, and as its producer wrote them.
+    pub(crate) fn raw<'a>(&'a mut self, trace: &'a Trace, slice: &Slice) -> Cow<'a, [u8]> {
         match &trace.filed.args {
             Some(filed) => filed.json(slice.args, &mut self.0).into(),
             None => trace.args.json(slice.args),
         }
     }
 
-    /// As [`own`](Self::own), but a stored file may have them as their producer wrote them.
-    pub(crate) fn valid(&mut self, trace: &Trace, slice: &Slice) -> Vec<u8> {
-        let json = self.own(trace, slice).into_owned();
-        if trace.filed.args.is_some() { args::valid(json) } else { json }
+    /// The same as valid JSON, or nothing.
+    pub fn own(&mut self, trace: &Trace, slice: &Slice) -> Vec<u8> {
+        valid(self.raw(trace, slice).into_owned())
     }
 
     /// The text of a JSON object, or nothing.
     pub fn json(&mut self, trace: &Trace, slice: &Slice) -> Vec<u8> {
-        joined(trace.labels.args(slice.label), &self.own(trace, slice)).into_owned()
+        let own = match &trace.filed.args {
+            Some(_) => self.raw(trace, slice),
+            _ => self.own(trace, slice).into(),
+        };
+        joined(trace.labels.args(slice.label), &own).into_owned()
     }
 }
 

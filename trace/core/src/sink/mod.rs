@@ -65,6 +65,7 @@ pub struct Span<'a> {
     pub start: Point,
     pub end: Option<Nanos>,
     pub label: usize,
+    /// As their producer wrote them. A sink makes them [`valid`](crate::model::valid).
     pub args: &'a [u8],
 }
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::{Outline, OutlineLabel, Point, Sink, Span};
 use crate::builder::PlaceKind;
-use crate::model::internals::{in_time_order, own_args, stated_role};
-use crate::model::{BLOCK_LEN, FlowEnd, Layer, NOTE, Nanos, Row, Slice};
+use crate::model::internals::{in_time_order, stated_role};
+use crate::model::{ArgsReader, BLOCK_LEN, FlowEnd, Layer, NOTE, Nanos, Row, Slice};
 use crate::{Progress, Trace};
 
 pub fn has_events(trace: &Trace, time: &Range<Nanos>) -> bool {
@@ -88,7 +88,7 @@ pub fn replay(
 ) -> io::Result<()> {
     let on_clock = |time: Nanos| trace.start_ns + time;
     progress.begin("Writing", trace.slice_count());
-    let (is_whole, mut written) = (is_whole(trace, &time), 0);
+    let (is_whole, mut written, mut args) = (is_whole(trace, &time), 0, ArgsReader::default());
     for (track, &place) in trace.tracks.iter().zip(&places.tracks) {
         let span = |layer: Layer, slice: &Slice| Span {
             start: Point { place, layer, time: on_clock(slice.start) },
@@ -102,7 +102,7 @@ pub fn replay(
                 progress.advance(BLOCK_LEN as u64).map_err(io::Error::other)?;
                 trace.memory.check()?;
             }
-            sink.slice(&Span { args: &own_args(trace, &slice), ..span(layer, &slice) })
+            sink.slice(&Span { args: &args.raw(trace, &slice), ..span(layer, &slice) })
         };
         // In the order in which their arguments lie: by row in a paged file, or else by time.
         let by_time = trace.filed.args.is_none();

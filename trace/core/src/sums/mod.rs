@@ -69,7 +69,7 @@ pub struct Grain {
 
 impl Default for Grain {
     fn default() -> Self {
-        Self { least: 4_000_000, leaf: 1 << 18, of_row: 512 }
+        Self { least: 4_000_000, leaf: 3 << 17, of_row: 512 }
     }
 }
 

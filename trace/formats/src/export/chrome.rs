@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tracescape_core::builder::PlaceKind;
-use tracescape_core::model::joined;
+use tracescape_core::model::{joined, valid};
 use tracescape_core::sink::{Outline, OutlineLabel, Point, Sink, Span};
 use tracescape_core::{Layer, Nanos, Role};
 
@@ -137,7 +137,7 @@ impl<W: Write> Sink for ChromeSink<'_, W> {
         let role = self.outline.labels[span.label].role;
         let has_row = self.outline.has_own_depths && matches!(phase, 'X' | 'B');
         self.write_own(has_row.then_some(span.start.layer), None, role)?;
-        self.close(&joined(&self.outline.labels[span.label].args, span.args))?;
+        self.close(&joined(&self.outline.labels[span.label].args, &valid(span.args.to_vec())))?;
         if let ('b', Some(time)) = (phase, span.end) {
             self.open('e', Point { time, ..span.start }, span.label)?;
             self.write_id()?;

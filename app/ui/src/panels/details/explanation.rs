@@ -30,8 +30,10 @@ pub(super) fn findings(ui: &mut Ui, run: Run, asked: &mut Asked) {
     let (calls, mut more) = (run.document.overview.calls, "Show with the critical path".to_owned());
     match run.insights.findings.outcome() {
         Some(Err(error)) => warn(ui, error),
-        Some(Ok(Findings { findings })) => {
-            if findings.is_empty() {
+        Some(Ok(Findings { findings, note })) => {
+            if let Some(note) = note {
+                warn(ui, note);
+            } else if findings.is_empty() {
                 ui.weak("Nothing stands out.");
             }
             findings.iter().take(MAX_CARDS).for_each(|finding| card(ui, finding, false, run, asked));

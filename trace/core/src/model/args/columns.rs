@@ -1,4 +1,5 @@
-//! The arguments of one block as typed columns, one for each key. They give back the very text that they were made of.
+//! The arguments of one block as typed columns, one for each key. They give back the very text that they were made of,
+//! once that is mended.
 
 use std::ops::RangeInclusive;
 
@@ -6,8 +7,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::decode;
 use super::shapes::Shapes;
+use super::{decode, is_valid, valid};
 use crate::compression::{Bytes, compress, decompress, encode};
 use crate::model::page::Contents;
 use crate::table::Table;
@@ -131,12 +132,15 @@ fn summed(mut differences: Vec<i64>) -> Vec<i64> {
     differences
 }
 
-fn encode_values(texts: &[&[u8]]) -> Vec<u8> {
-    if let Some(mut values) = texts.iter().map(|text| integer(text)).collect::<Option<Vec<i64>>>() {
+/// None if `is_sound` refuses one.
+fn encode_values(texts: &[&[u8]], is_sound: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
+    let mut values = Vec::with_capacity(texts.len());
+    values.extend(texts.iter().map_while(|text| integer(text)));
+    if values.len() == texts.len() {
         let [least, greatest] =
             [values.iter().min(), values.iter().max()].map(|own| own.copied().unwrap_or(0));
         (1..values.len()).rev().for_each(|at| values[at] -= values[at - 1]);
-        return encode(&Values::Integers(least, greatest, Bytes(&pack(values))));
+        return Some(encode(&Values::Integers(least, greatest, Bytes(&pack(values)))));
     }
     let (mut numbers, mut distinct, mut picks) =
         (FxHashMap::default(), Vec::new(), Vec::with_capacity(texts.len()));
@@ -147,7 +151,10 @@ fn encode_values(texts: &[&[u8]]) -> Vec<u8> {
         });
         picks.extend(alike.iter().map(|_| number));
     }
-    encode(&Values::Texts(Bytes(&compress(&encode(&distinct))), Bytes(&pack(picks))))
+    distinct
+        .iter()
+        .all(|text| is_sound(text.0))
+        .then(|| encode(&Values::Texts(Bytes(&compress(&encode(&distinct))), Bytes(&pack(picks)))))
 }
 
 /// What may still be decompressed, so that a small frame cannot take all memory.
@@ -174,6 +181,16 @@ impl Room {
 impl<'a> ArgColumns<'a> {
     /// `labels` has one for each slice.
     pub fn encode(args: &BlockArgs, labels: &[i64]) -> Vec<u8> {
+        let encode_mended = || {
+            let mut mended = BlockArgs::default();
+            (0..labels.len()).for_each(|at| mended.set(at, &valid(args.get(at).to_vec())));
+            Self::encode_as(&mended, labels, true)
+        };
+        Self::encode_as(args, labels, false).or_else(encode_mended).unwrap_or_default()
+    }
+
+    /// None if any needs mending. Only distinct values have to be looked at for that.
+    fn encode_as(args: &BlockArgs, labels: &[i64], are_mended: bool) -> Option<Vec<u8>> {
         let (mut shapes, mut of_slices) = (Shapes::default(), Vec::with_capacity(labels.len()));
         let (mut numbers, mut keys, mut texts) = (FxHashMap::default(), Vec::new(), Vec::<Vec<&[u8]>>::new());
         let mut columns_of: Vec<Vec<usize>> = Vec::new();
@@ -200,9 +217,13 @@ impl<'a> ArgColumns<'a> {
         let mut bytes = encode(&(Bytes(&compress(&encode(&layouts))), Bytes(&pack(of_slices)), keys.len()));
         for (key, texts) in keys.iter().zip(&texts) {
             bytes.extend(encode(key));
-            bytes.extend(encode_values(texts));
+            let is_sound = |text: &[u8]| match key {
+                Some(_) => is_valid(&[br#"{"":"#, text, b"}"].concat()),
+                None => is_valid(text),
+            };
+            bytes.extend(encode_values(texts, |text| are_mended || is_sound(text))?);
         }
-        bytes
+        Some(bytes)
     }
 
     pub fn decode(bytes: &'a [u8]) -> Option<Self> {

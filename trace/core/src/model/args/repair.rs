@@ -7,14 +7,17 @@ use serde::de::IgnoredAny;
 use serde_json::{Number, Value, json};
 
 /// Gives the text of a JSON object, or nothing for nothing.
-pub(crate) fn valid(json: Vec<u8>) -> Vec<u8> {
+pub fn valid(json: Vec<u8>) -> Vec<u8> {
+    if is_valid(&json) { json } else { repaired(&String::from_utf8_lossy(&json)).into_bytes() }
+}
+
+pub(super) fn is_valid(json: &[u8]) -> bool {
     // The grammar allows half a surrogate pair, which most parsers refuse.
     let has_surrogate = |text: &str| {
         memchr::memchr_iter(b'\\', text.as_bytes())
             .any(|at| matches!(text.as_bytes()[at..], [_, b'u', b'd' | b'D', ..]))
     };
-    let is_valid = str::from_utf8(&json).is_ok_and(|text| is_object(text) && !has_surrogate(text));
-    if is_valid || json.is_empty() { json } else { repaired(&String::from_utf8_lossy(&json)).into_bytes() }
+    json.is_empty() || str::from_utf8(json).is_ok_and(|text| is_object(text) && !has_surrogate(text))
 }
 
 fn is_object(text: &str) -> bool {

@@ -5,9 +5,8 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::de::IgnoredAny;
 
-use super::{decode, has_members};
+use super::{decode, has_members, is_valid};
 use crate::compression::{Bytes, encode};
 
 /// Most strings are shorter, and end before a vectorised search has begun.
@@ -33,7 +32,7 @@ impl Shape {
         }
         let mut keys = vec![None; literals.len() - 1];
         if !keys.is_empty() {
-            serde_json::from_slice::<IgnoredAny>(&numbered).ok()?;
+            is_valid(&numbered).then_some(())?;
             for (key, nth) in decode(&numbered) {
                 *keys.get_mut(nth.parse::<usize>().ok()?)? = Some(key);
             }

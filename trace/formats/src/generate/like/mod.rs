@@ -128,6 +128,8 @@ impl Run {
             Like::Training => training::plan(generator, outline),
             Like::Mpi => mpi::plan(generator, outline),
         };
+        // All ranks have one clock.
+        outline.rank_facts.is_aligned = true;
         let mut step = Step::default();
         program.step(0, 0, &mut step);
         let mut rows = [[0; DEPTHS]; QUEUES];

@@ -86,6 +86,8 @@ pub(super) struct Rows<'a> {
     /// For the rows that name none.
     pub default_host: &'a str,
     pub kept: u64,
+    /// Neighbouring rows mostly share their host, device and queue.
+    last_queue: ([Vec<u8>; 3], Option<usize>),
 }
 
 impl<'a> Rows<'a> {
@@ -96,7 +98,16 @@ impl<'a> Rows<'a> {
         source: &'a Source,
         format: &'static str,
     ) -> Self {
-        Self { builder, tracks, layout, source, format, default_host: "", kept: 0 }
+        Self {
+            builder,
+            tracks,
+            layout,
+            source,
+            format,
+            default_host: "",
+            kept: 0,
+            last_queue: Default::default(),
+        }
     }
 
     /// `row` has a cell for each column.
@@ -140,7 +151,7 @@ impl<'a> Rows<'a> {
             Kind::Instant => {
                 let (queue, label) =
                     (self.own_queue(row), self.builder.label_as(&name, &category, &[], role));
-                self.builder.instant(Event { place: self.tracks.place(queue), time, label, args: &args });
+                self.builder.instant(Event { place: self.tracks.place(queue), time, label, args: &*args });
             }
             Kind::Counter if layout.index(Purpose::Value).is_none() => {
                 return Err((Purpose::Kind, "needs a column \"value\""));
@@ -243,7 +254,20 @@ impl<'a> Rows<'a> {
     }
 
     fn own_queue(&mut self, row: &[Cell]) -> usize {
-        let queue = self.queue(row, &FROM);
+        let cells =
+            [Purpose::Host, Purpose::Device, Purpose::Queue].map(|purpose| self.layout.cell(row, purpose));
+        let is_same = cells.iter().zip(&self.last_queue.0).all(|(cell, last)| *cell == Cell::Text(last));
+        let queue = self.last_queue.1.filter(|_| is_same).unwrap_or_else(|| {
+            let queue = self.queue(row, &FROM);
+            self.last_queue.1 = Some(queue);
+            for (cell, last) in cells.into_iter().zip(&mut self.last_queue.0) {
+                match cell {
+                    Cell::Text(text) => text.clone_into(last),
+                    _ => self.last_queue.1 = None,
+                }
+            }
+            queue
+        });
         if self.layout.cell(row, Purpose::Async).is_true() {
             let kind = &mut self.builder.place(self.tracks.place(queue)).kind;
             *kind = if kind.is_async() { *kind } else { PlaceKind::AsyncQueue };
@@ -267,7 +291,7 @@ impl<'a> Rows<'a> {
     }
 
     /// The members of `args`, the columns of the table's own, and those of counters and flows in other rows.
-    fn arguments(&self, row: &[Cell], kind: Kind) -> Vec<u8> {
+    fn arguments<'c>(&self, row: &[Cell<'c>], kind: Kind) -> Cow<'c, [u8]> {
         let (mut given, mut others): (&[u8], Vec<u8>) = (&[], Vec::new());
         for (column, &cell) in self.layout.columns.iter().zip(row).filter(|(_, cell)| !cell.is_null()) {
             let is_argument = match (column.purpose, cell) {
@@ -289,9 +313,10 @@ impl<'a> Rows<'a> {
                     .for_each(|text| others.extend(text.as_bytes()));
             }
         }
-        if !others.is_empty() {
-            others.push(b'}');
+        if others.is_empty() {
+            return given.into();
         }
-        joined(given, &others).into_owned()
+        others.push(b'}');
+        joined(given, &others).into_owned().into()
     }
 }

@@ -92,26 +92,31 @@ fn int96(time: &Int96) -> Cell<'static> {
 }
 
 /// The values that are not null, of whatever type.
-trait Values {
-    /// Gives the number of rows that it found.
-    fn read(&mut self, rows: usize, levels: &mut Vec<i16>) -> Result<usize>;
+trait Values: Send {
     fn cell(&self, index: usize, meaning: Meaning) -> Cell<'_>;
+}
+
+trait Reader: Send {
+    /// With the number of rows that it found.
+    fn read(&mut self, rows: usize, levels: &mut Vec<i16>) -> Result<(usize, Box<dyn Values>)>;
 }
 
 type ToCell<T> = for<'a> fn(&'a <T as DataType>::T, Meaning) -> Cell<'a>;
 
+impl<T: DataType> Reader for (ColumnReaderImpl<T>, ToCell<T>) {
+    fn read(&mut self, rows: usize, levels: &mut Vec<i16>) -> Result<(usize, Box<dyn Values>)> {
+        let mut values = Vec::new();
+        let found = self.0.read_records(rows, Some(levels), None, &mut values)?.0;
+        Ok((found, Box::new(Typed::<T> { values, to_cell: self.1 })))
+    }
+}
+
 struct Typed<T: DataType> {
-    reader: ColumnReaderImpl<T>,
     values: Vec<T::T>,
     to_cell: ToCell<T>,
 }
 
 impl<T: DataType> Values for Typed<T> {
-    fn read(&mut self, rows: usize, levels: &mut Vec<i16>) -> Result<usize> {
-        self.values.clear();
-        Ok(self.reader.read_records(rows, Some(levels), None, &mut self.values)?.0)
-    }
-
     fn cell(&self, index: usize, meaning: Meaning) -> Cell<'_> {
         self.values.get(index).map_or(Cell::Null, |value| (self.to_cell)(value, meaning))
     }
@@ -121,23 +126,29 @@ fn typed<T: DataType>(
     column: ColumnDescPtr,
     pages: Box<dyn PageReader>,
     to_cell: ToCell<T>,
-) -> Box<dyn Values> {
-    Box::new(Typed::<T> { reader: ColumnReaderImpl::new(column, pages), values: Vec::new(), to_cell })
+) -> Box<dyn Reader> {
+    Box::new((ColumnReaderImpl::<T>::new(column, pages), to_cell))
 }
 
 pub(super) struct Column {
     description: ColumnDescPtr,
     meaning: Meaning,
+    reader: Box<dyn Reader>,
+}
+
+pub(super) struct Batch {
+    meaning: Meaning,
     values: Box<dyn Values>,
     /// A row has a value if its level is the greatest. There are none if the column is required.
     levels: Vec<i16>,
+    greatest: i16,
 }
 
 impl Column {
     /// `unit` is in nanoseconds, for a duration: Parquet has no type for those.
     pub fn new(description: ColumnDescPtr, unit: Option<i128>, pages: Box<dyn PageReader>) -> Self {
         let it = description.clone();
-        let values = match it.physical_type() {
+        let reader = match it.physical_type() {
             Type::BOOLEAN => typed::<BoolType>(it, pages, |&truth, _| Cell::Bool(truth)),
             Type::INT32 => typed::<Int32Type>(it, pages, |&bits, meaning| {
                 meaning.integer(bits.into(), bits.cast_unsigned().into())
@@ -162,28 +173,31 @@ impl Column {
             (Meaning::Plain, Some(unit)) => Meaning::Time(unit),
             (meaning, _) => meaning,
         };
-        Self { description, meaning, values, levels: Vec::new() }
+        Self { description, meaning, reader }
     }
 
     pub fn name(&self) -> &str {
         self.description.name()
     }
 
-    pub fn read(&mut self, rows: usize) -> Result<()> {
-        self.levels.clear();
-        if self.values.read(rows, &mut self.levels)? < rows {
+    pub fn read(&mut self, rows: usize) -> Result<Batch> {
+        let mut levels = Vec::new();
+        let (found, values) = self.reader.read(rows, &mut levels)?;
+        if found < rows {
             return refuse("it ends before its row group");
         }
         // A value that damage has left unset panics when it is looked at, which must happen here.
         if matches!(self.description.physical_type(), Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY) {
-            (0..rows).for_each(|index| _ = self.values.cell(index, Meaning::Plain));
+            (0..rows).for_each(|index| _ = values.cell(index, Meaning::Plain));
         }
-        Ok(())
+        Ok(Batch { meaning: self.meaning, values, levels, greatest: self.description.max_def_level() })
     }
+}
 
-    /// Each call gives the cell of the batch's next row.
+impl Batch {
+    /// Each call gives the cell of the next row.
     pub fn cells<'a>(&'a self) -> impl FnMut() -> Cell<'a> {
-        let (meaning, greatest) = (self.meaning, self.description.max_def_level());
+        let Self { meaning, greatest, .. } = *self;
         let (mut levels, mut taken) = (self.levels.iter(), 0);
         move || {
             if levels.next().is_some_and(|&level| level != greatest) {

@@ -26,7 +26,7 @@ use super::{MAX_COLUMNS, Tables, refuse};
 use crate::annex::Annex;
 use crate::import::format::{Format, Import};
 use crate::import::seekable::Seekable;
-use column::Column;
+use column::{Batch, Column};
 use guard::guarded;
 
 pub(in crate::import) const FORMAT: Format = super::table_format(NAME, recognises, import);
@@ -81,11 +81,20 @@ fn import(Import { input, source, builder, state }: Import) -> Result<Nanos, Str
     for group in footer.row_groups() {
         let (len, mut done) = (group.num_rows() as u64, 0);
         let outcome = columns(&file, group, &flat).and_then(|mut columns| {
+            let (mut batch, mut spent) = (decode(&mut columns, BATCH_LEN.min(len))?, Vec::new());
             while done < len && !input.progress().is_cancelled() && !refusal.is_set() {
-                let batch_len = BATCH_LEN.min(len - done);
-                weight += read_batch(&mut columns, batch_len as usize, first + done, &mut reader)?;
+                let (batch_len, mut next) = (BATCH_LEN.min(len - done), Ok(Vec::new()));
+                // Another thread frees the last batch, and decodes the next.
+                weight += rayon::in_place_scope(|scope| {
+                    scope.spawn(|_| {
+                        spent.clear();
+                        next = decode(&mut columns, BATCH_LEN.min(len - done - batch_len));
+                    });
+                    read_batch(&batch, batch_len, first + done, &mut reader)
+                })?;
                 refuse_bomb(&refusal, file.len(), weight, "");
                 done += batch_len;
+                spent = std::mem::replace(&mut batch, next?);
             }
             Ok(())
         });
@@ -181,21 +190,22 @@ fn columns(
     guarded(|| wanted.iter().map(open).collect())
 }
 
+fn decode(columns: &mut [Column], len: u64) -> Result<Vec<Batch>, String> {
+    let read = |column: &mut Column| {
+        guarded(|| column.read(len as usize))
+            .map_err(|cause| format!("column \"{}\": {cause}", column.name()))
+    };
+    columns.iter_mut().filter(|_| len > 0).map(read).collect()
+}
+
 /// `first` rows of the file come before it. Gives the bytes that it counts as.
-fn read_batch(
-    columns: &mut [Column],
-    len: usize,
-    first: u64,
-    reader: &mut TableReader,
-) -> Result<u64, String> {
-    for column in columns.iter_mut() {
-        guarded(|| column.read(len)).map_err(|cause| format!("column \"{}\": {cause}", column.name()))?;
-    }
-    let mut columns: Vec<_> = columns.iter().map(Column::cells).collect();
+fn read_batch(batch: &[Batch], len: u64, first: u64, reader: &mut TableReader) -> Result<u64, String> {
+    let mut columns: Vec<_> = batch.iter().map(Batch::cells).collect();
     let (layout, mut row, mut weight) = (reader.rows.layout, Vec::new(), 0);
-    for number in first + 1..=first + len as u64 {
+    for number in first + 1..=first + len {
         row.clear();
-        row.extend(columns.iter_mut().map(|cells| cells()).chain(layout.constants()));
+        row.extend(columns.iter_mut().map(|cells| cells()));
+        row.extend(layout.constants());
         weight += ROW_WEIGHT + row.iter().map(|cell| 1 + cell.weight()).sum::<u64>();
         // A dictionary can give every row one huge text.
         if weight > LONGEST_BATCH {
