@@ -60,16 +60,13 @@ pub struct Window {
 
 impl Window {
     pub fn open(folder: &Folder, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
-        Self::open_with(folder.beside(PROBE), folder.path(), arguments, environment)
+        let mut window = Self::start(folder.beside(PROBE), folder.path(), arguments, environment);
+        window.settle();
+        window
     }
 
-    /// `app` must be the probe, and run in `folder`.
-    pub fn open_with(
-        mut app: Command,
-        folder: &Path,
-        arguments: &[&str],
-        environment: &[(&str, &str)],
-    ) -> Self {
+    /// `app` must be the probe, and run in `folder`. It waits only for the first frame.
+    pub fn start(mut app: Command, folder: &Path, arguments: &[&str], environment: &[(&str, &str)]) -> Self {
         let (server, display) = start_server(&mut app);
         let x = x11rb::connect(Some(&display)).unwrap().0;
 
@@ -80,7 +77,6 @@ impl Window {
         window.wait_for("the first frame", |status| status["frames"].as_u64() > Some(0));
         window.id = window.xdotool("search --sync --onlyvisible --name Tracescape").trim().parse().unwrap();
         window.xdotool(&format!("windowfocus --sync {}", window.id));
-        window.settle();
         window
     }
 

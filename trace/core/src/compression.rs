@@ -1,4 +1,4 @@
-//! zstd, with a context for each thread.
+//! Values to bytes and back: postcard, and zstd with a context for each thread.
 
 use std::cell::RefCell;
 use std::io::Read;
@@ -56,4 +56,9 @@ impl serde::Serialize for Bytes<'_> {
 
 pub(crate) fn encode(value: &impl serde::Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("postcard refuses only sequences of unknown length")
+}
+
+/// Bytes after the value are ignored, which leaves room for later fields.
+pub(crate) fn decode<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
+    postcard::from_bytes(bytes).ok()
 }

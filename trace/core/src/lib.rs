@@ -9,6 +9,7 @@ pub mod builder;
 mod compression;
 mod error;
 pub mod input;
+mod keeper;
 pub mod memory;
 pub mod model;
 pub mod native;

@@ -29,7 +29,7 @@ pub(super) fn lacking_tool() -> Option<Section> {
 pub(super) fn open_window(setup: &Setup, file: &Path, folder: &Path) -> Window {
     let mut app = setup.program.probe();
     app.current_dir(folder).env_remove("WAYLAND_DISPLAY").arg(file);
-    Window::open_with(app, folder, &[], &[("WGPU_ADAPTER_NAME", ADAPTER)])
+    Window::start(app, folder, &[], &[("WGPU_ADAPTER_NAME", ADAPTER)])
 }
 
 pub fn measure(setup: &Setup) -> Result<Section> {

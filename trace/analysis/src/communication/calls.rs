@@ -111,6 +111,10 @@ pub(crate) struct Call {
 }
 
 impl Call {
+    pub fn is_collective(&self) -> bool {
+        matches!(self.manner, Manner::Collective | Manner::StartsCollective)
+    }
+
     #[inline]
     pub fn id(&self, track: TrackId) -> SliceId {
         SliceId::new(track, Layer::Depth(self.depth.into()), self.index)
@@ -129,18 +133,22 @@ pub fn has_ranks(trace: &Trace) -> bool {
     trace.labels().any(communicates) && Ranks::of(trace).numbers().len() > 1
 }
 
-/// By track, in order: the calls in that `share` of each track's time, from its start.
+/// By track, in order: the calls that it `keeps`, in that `share` of each track's time from its start.
 pub(crate) fn calls(
     trace: &Trace,
     manners: &[Manner],
     share: f64,
+    keeps: fn(&Call) -> bool,
     progress: &Progress,
 ) -> Result<Vec<Vec<Call>>, Error> {
     let has_any = manners.iter().any(|manner| manner.is_call());
     progress.begin("Finding the calls", trace.tracks().len() as u64);
     let of_track = |index: usize| {
         progress.advance(1)?;
-        Ok(if has_any { calls_of(trace, manners, TrackId::new(index), share) } else { Vec::new() })
+        let all = if has_any { calls_of(trace, manners, TrackId::new(index), share) } else { Vec::new() };
+        let mut kept = Vec::from_iter(all.iter().copied().filter(keeps));
+        kept.shrink_to_fit();
+        Ok(kept)
     };
     let calls = (0..trace.tracks().len()).into_par_iter().map(of_track).collect::<Result<_, Error>>()?;
     check_readable(trace).map(|()| calls)

@@ -76,7 +76,7 @@ impl Operations {
         let Some(rank) = ranks.of_track(track) else { return all };
         let (mut arguments, mut of_labels) = (Arguments::default(), FxHashMap::default());
         for (position, call) in calls.iter().enumerate() {
-            if !matches!(call.manner, Manner::Collective | Manner::StartsCollective) {
+            if !call.is_collective() {
                 continue;
             }
             let (id, label) = (call.id(track), call.label);
@@ -131,7 +131,11 @@ pub fn collectives(scope: &Scope, progress: &Progress) -> Result<Vec<Vec<SliceId
         return Ok(Vec::new());
     }
     let manners = Manner::all(trace);
-    let operations = Operations::of(trace, &Ranks::of(trace), &calls(trace, &manners, 1.0, progress)?);
+    let operations = Operations::of(
+        trace,
+        &Ranks::of(trace),
+        &calls(trace, &manners, 1.0, Call::is_collective, progress)?,
+    );
     let mut is_kept = |member: &Member| {
         manners[member.label.index()] == Manner::Collective
             && member.time.start < scope.time.end

@@ -69,7 +69,7 @@ impl Waits {
         let sizes = if has_messages(trace) { sizes(trace) } else { Vec::new() };
         let mut calls = match ranks.numbers() {
             [] => vec![Vec::new(); trace.tracks().len()],
-            _ => calls(trace, &manners, 1.0, progress)?,
+            _ => calls(trace, &manners, 1.0, |_| true, progress)?,
         };
         let operations = Operations::of(trace, &ranks, &calls);
         let AtCollectives { waits: mut joint, started, meetings, clock_error } =

@@ -22,8 +22,8 @@ pub fn flows(trace: &Trace) -> &Flows {
     &trace.flows
 }
 
-pub fn keep_sums(trace: &mut Trace, keeper: Arc<dyn crate::sums::Keeper>) {
-    trace.filed.shelves.keeper = Some(keeper);
+pub fn keep_sums(trace: &mut Trace, keeper: Arc<dyn crate::keeper::Keeper>) {
+    trace.filed.keeper = Some(keeper);
 }
 
 pub fn rank_facts(trace: &Trace) -> &RankFacts {

@@ -122,13 +122,13 @@ pub(crate) struct Filed {
     pub reader: Mutex<ArgsReader>,
     /// What analyses share: see [`internals::derived`].
     pub derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
-    pub shelves: crate::sums::Shelves,
+    pub keeper: Option<Arc<dyn crate::keeper::Keeper>>,
 }
 
 impl Filed {
     /// Once roles or times have changed.
     pub fn forget_states(&mut self) {
-        (self.extent, self.busy, self.derived, self.shelves.all) = Default::default();
+        (self.extent, self.busy, self.derived) = Default::default();
     }
 }
 

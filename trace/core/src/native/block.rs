@@ -4,9 +4,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::frame::{self, Kind, MAX_PAYLOAD_LEN};
-use super::payload::{decode, on_clock};
-use crate::compression::{Bytes, decompress, encode};
-use crate::model::{ArgColumns, BLOCK_LEN, BlockArgs, Nanos};
+use crate::compression::{Bytes, decode, decompress, encode};
+use crate::model::{ArgColumns, BLOCK_LEN, BlockArgs, CLOCK_RANGE, Nanos};
 use crate::table::Table;
 
 /// The order of fields is the format: change none.
@@ -37,6 +36,11 @@ pub(super) enum Want {
     /// They are most of a block that has any.
     Args,
     Outliers,
+}
+
+#[inline]
+pub(super) fn on_clock(time: Nanos) -> Option<Nanos> {
+    CLOCK_RANGE.contains(&time).then_some(time)
 }
 
 /// Its head, its table of slices, and its arguments.

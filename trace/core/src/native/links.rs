@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::frame;
 use super::paged_file::PagedFile;
-use super::payload::{FlowPoint, FlowRecord, PageRecord, decode, layer_at, sample_page};
+use super::payload::{FlowPoint, FlowRecord, PageRecord, layer_at, sample_page};
+use crate::compression::decode;
 use crate::memory::Memory;
 use crate::model::{
     Clock, FLOWS_A_PAGE, Flow, FlowEnd, FlowHead, FlowSorter, FlowTable, Flows, LabelId, Layer, Page,

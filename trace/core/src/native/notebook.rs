@@ -12,8 +12,7 @@ use serde::de::DeserializeOwned;
 use super::Writer;
 use super::frame::{Kind, TAIL, TAIL_LEN};
 use super::paged_file::PagedFile;
-use super::payload::decode;
-use crate::compression::encode;
+use crate::compression::{decode, encode};
 
 const VALUE: Kind = *b"VALU";
 const KEYS: Kind = *b"KEYS";

@@ -13,9 +13,10 @@ use super::frame::{self, FILE_HEADER_LEN, FRAME_HEADER_LEN, MAX_PAYLOAD_LEN, TAI
 use super::links::{self, FiledFlows};
 use super::paged_file::PagedFile;
 use super::payload::{
-    Directory, Frame, LabelRecord, NodeRecord, PLACE_KINDS, PageRecord, PlaceRecord, RowRecord, Way, decode,
+    Directory, Frame, LabelRecord, NodeRecord, PLACE_KINDS, PageRecord, PlaceRecord, RowRecord, Way,
 };
 use crate::builder::{MAX_DEPTH, PlaceKind, deep_rows, most_deep_rows};
+use crate::compression::decode;
 use crate::memory::Memory;
 use crate::model::{
     Address, ArgsId, BLOCK_LEN, Block, CLOCK_RANGE, Clock, Counter, Device, Entries, FAN_OUT, Filed,

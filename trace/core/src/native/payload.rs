@@ -2,14 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::block::{BlockRecord, Want};
+use super::block::{BlockRecord, Want, on_clock};
 use super::frame::{self, Kind};
 use crate::Role;
 use crate::builder::PlaceKind;
-use crate::compression::encode;
-use crate::model::{
-    CLOCK_RANGE, FiledBusy, FlowHead, FlowTable, LabelTotal, Layer, Nanos, SampleHead, Samples,
-};
+use crate::compression::{decode, encode};
+use crate::model::{FiledBusy, FlowHead, FlowTable, LabelTotal, Layer, Nanos, SampleHead, Samples};
 use crate::table::Table;
 
 /// Each way of opening a file skips the frames that only the other needs.
@@ -85,11 +83,6 @@ impl<'a> Frame<'a> {
         samples.truncate(unsound.unwrap_or(usize::MAX));
         Self::Samples(counter, samples, unsound.is_none())
     }
-}
-
-#[inline]
-pub(super) fn on_clock(time: Nanos) -> Option<Nanos> {
-    CLOCK_RANGE.contains(&time).then_some(time)
 }
 
 /// A place's kind is stored as its position here.
@@ -239,9 +232,4 @@ pub(super) fn depth_of(layer: Layer) -> Option<u32> {
 
 pub(super) fn layer_at(depth: Option<u32>) -> Layer {
     depth.map_or(Layer::Instants, Layer::Depth)
-}
-
-/// Bytes after the value are ignored, which leaves room for later fields.
-pub(super) fn decode<'a, T: Deserialize<'a>>(payload: &'a [u8]) -> Option<T> {
-    postcard::from_bytes(payload).ok()
 }

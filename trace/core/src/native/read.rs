@@ -2,11 +2,11 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::block::BlockRecord;
+use super::block::{BlockRecord, on_clock};
 use super::frame::{
     self, FILE_HEADER_LEN, FRAME_HEADER_LEN, FrameHeader, Kind, MAGIC, MARKER, MAX_PAYLOAD_LEN, VERSION,
 };
-use super::payload::{FlowPoint, Frame, OpenRecord, PLACE_KINDS, Way, depth_of, layer_at, on_clock};
+use super::payload::{FlowPoint, Frame, OpenRecord, PLACE_KINDS, Way, depth_of, layer_at};
 use crate::builder::{Anchor, Binding, Builder, Event, PlaceId, PlaceKind};
 use crate::input::{Input, Source};
 use crate::model::{DAMAGED, FlowEnd, LabelId, Nanos, flow_of};

@@ -3,6 +3,7 @@
 //! A node has the sums of all tracks over 2^level ns. Those of any range are a few nodes, and a scan of its two
 //! edges. A node is made when it is first needed, and then kept.
 
+mod node;
 mod shelf;
 
 use std::ops::Range;
@@ -11,34 +12,16 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use crate::keeper::Keeper;
 use crate::model::{LoadedPart, internals};
 use crate::sweep::blocks_touching;
 use crate::{Error, Nanos, Progress, Row, Trace};
-pub use shelf::Keeper;
-use shelf::Shelf;
-pub(crate) use shelf::Shelves;
+pub use node::Node;
+use shelf::{Shelf, Shelves};
 
 /// The blocks of so many slices are held while their nodes are made, or each would read those at its edges again.
 const HELD_SLICES: Range<u64> = 1 << 19..1 << 22;
 const BYTES_A_SLICE: u64 = 64;
-
-/// The time from `start` to 2^`level` ns later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
-pub struct Node {
-    pub start: Nanos,
-    pub level: u32,
-}
-
-impl Node {
-    fn end(self) -> Nanos {
-        self.start.saturating_add_unsigned(1 << self.level)
-    }
-
-    fn children(self) -> [Self; 2] {
-        let first = Self { level: self.level - 1, ..self };
-        [first, Self { start: first.end(), ..first }]
-    }
-}
 
 /// One kind of sums.
 pub trait Summing: Sync {
@@ -135,7 +118,8 @@ impl Asked<'_> {
             level: self.whole.end.abs_diff(self.whole.start).next_power_of_two().ilog2(),
         };
         let held = (self.trace.memory.quarter() / BYTES_A_SLICE).clamp(HELD_SLICES.start, HELD_SLICES.end);
-        let shelf = self.trace.filed.shelves.of(self.trace, S::NAME);
+        let shelf =
+            internals::derived(self.trace, || Ok::<_, Error>(Shelves::default()))?.of(self.trace, S::NAME);
         let tree = Tree { asked: &self, summing, density: &density, shelf: &shelf, leaf, held, progress };
         let parts = tree.parts(root, false)?;
         if self.time == self.whole {

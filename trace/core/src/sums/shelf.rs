@@ -1,10 +1,7 @@
 //! Keeps the nodes of one kind of sums: within the budget, and in the cache folder for the next run.
 
-use std::fmt::Debug;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
-use std::panic::RefUnwindSafe;
-use std::path::PathBuf;
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -12,9 +9,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Node;
+use super::node::Node;
 use crate::Trace;
-use crate::compression::{compress, decompress, encode};
+use crate::compression::{compress, decode, decompress, encode};
+use crate::keeper::Keeper;
 use crate::memory::{Memory, locked};
 use crate::native::Notebook;
 use crate::states::Busy;
@@ -22,27 +20,17 @@ use crate::stored::Stored;
 
 const MAX_LEN: usize = 512 << 20;
 
-/// Has a file for each `name` of sums of one trace. One of another `state` takes its place.
-pub trait Keeper: Debug + Send + Sync + RefUnwindSafe {
-    fn path(&self, name: &str, state: u64) -> PathBuf;
-    /// It may fail, and the sums are then made again.
-    fn keep(&self, name: &str, state: u64, write: &dyn Fn(&mut dyn Write) -> io::Result<()>);
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Shelves {
-    pub keeper: Option<Arc<dyn Keeper>>,
-    pub all: Mutex<Vec<Arc<Shelf>>>,
-}
+#[derive(Default)]
+pub(super) struct Shelves(Mutex<Vec<Arc<Shelf>>>);
 
 impl Shelves {
     pub(super) fn of(&self, trace: &Trace, name: &'static str) -> Arc<Shelf> {
-        let mut all = locked(&self.all);
+        let mut all = locked(&self.0);
         all.iter().find(|shelf| shelf.name == name).cloned().unwrap_or_else(|| {
             let mut state = DefaultHasher::new();
             (Busy::key(trace), &trace.rank_facts.shifts).hash(&mut state);
             let (state, keeper, memory) =
-                (state.finish(), self.keeper.clone(), trace.memory.for_passing_data());
+                (state.finish(), trace.filed.keeper.clone(), trace.memory.for_passing_data());
             let kept = keeper.as_ref().and_then(|keeper| Notebook::open(&keeper.path(name, state)));
             all.push(Arc::new(Shelf {
                 name,
@@ -58,8 +46,7 @@ impl Shelves {
     }
 }
 
-#[derive(Debug)]
-pub(crate) struct Shelf {
+pub(super) struct Shelf {
     name: &'static str,
     state: u64,
     keeper: Option<Arc<dyn Keeper>>,
@@ -83,7 +70,7 @@ impl Shelf {
 
     /// None also if it cannot be read.
     pub fn get<T: DeserializeOwned>(&self, node: Node) -> Option<T> {
-        postcard::from_bytes(&decompress(&self.bytes(node)?, MAX_LEN)?).ok()
+        decode(&decompress(&self.bytes(node)?, MAX_LEN)?)
     }
 
     pub fn put(&self, node: Node, sums: &impl Serialize) {

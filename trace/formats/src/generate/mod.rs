@@ -22,7 +22,7 @@ use crate::export::stream_to;
 use cluster::Cluster;
 pub use halo::Halo;
 pub use like::Like;
-use like::Run;
+use like::{Order, Run};
 use recording::record;
 pub use training::Training;
 
@@ -68,7 +68,8 @@ impl Generator {
     fn plan<'a>(&'a self, progress: &'a Progress) -> (Outline, Recorder<'a>) {
         let mut outline = Outline { start: Some(0), ..Outline::default() };
         let recorder: Recorder = if let Some(like) = self.like {
-            let run = Run::new(self, like, &mut outline);
+            let Self { slices, tracks, seed, unique_names, .. } = *self;
+            let run = Run::new(&Order { slices, tracks, seed, unique_names }, like, &mut outline);
             Box::new(move |sink| run.record(self.slices, sink, progress))
         } else {
             outline.labels = program::labels();

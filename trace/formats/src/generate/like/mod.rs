@@ -12,8 +12,6 @@ use std::ops::Range;
 use tracescape_core::sink::{Outline, OutlineLabel, Point, Sink, Span};
 use tracescape_core::{Layer, Nanos, Progress};
 
-use super::Generator;
-
 /// The steps' timings repeat after so many, so that they fit in a table.
 const PERIOD: u64 = 4093;
 /// No step goes deeper, and no rank has more queues.
@@ -40,6 +38,13 @@ impl std::str::FromStr for Like {
             _ => Err("expected training or mpi"),
         }
     }
+}
+
+pub(super) struct Order {
+    pub slices: u64,
+    pub tracks: u32,
+    pub seed: u64,
+    pub unique_names: bool,
 }
 
 /// One slice, in the time of its step.
@@ -123,10 +128,10 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn new(generator: &Generator, like: Like, outline: &mut Outline) -> Self {
+    pub fn new(order: &Order, like: Like, outline: &mut Outline) -> Self {
         let (program, ranks): (Box<dyn Program>, _) = match like {
-            Like::Training => training::plan(generator, outline),
-            Like::Mpi => mpi::plan(generator, outline),
+            Like::Training => training::plan(order, outline),
+            Like::Mpi => mpi::plan(order, outline),
         };
         // All ranks have one clock.
         outline.rank_facts.is_aligned = true;
@@ -147,21 +152,15 @@ impl Run {
         let having = |queue: usize| ranks.iter().filter(|own| queue < own.queues.len()).count() as u64;
         let having: [u64; QUEUES] = std::array::from_fn(having);
         let per_step: u64 = step.calls.iter().map(|call| having[call.queue]).sum();
-        let (mut rest, mut last_calls) = (generator.slices % per_step, vec![0; ranks.len()]);
+        let (mut rest, mut last_calls) = (order.slices % per_step, vec![0; ranks.len()]);
         for (nth, call) in step.calls.iter().enumerate() {
             let more = rest.min(having[call.queue]);
             last_calls[..more as usize].fill(nth + 1);
             rest -= more;
         }
-        let mut run = Self {
-            program,
-            ranks,
-            steps: generator.slices / per_step,
-            last_calls,
-            in_row,
-            unique_from: None,
-        };
-        if generator.unique_names {
+        let mut run =
+            Self { program, ranks, steps: order.slices / per_step, last_calls, in_row, unique_from: None };
+        if order.unique_names {
             run.name_each(outline);
         }
         run

@@ -4,7 +4,7 @@ use tracescape_core::Nanos;
 use tracescape_core::builder::PlaceKind;
 use tracescape_core::sink::Outline;
 
-use super::{Generator, Link, PERIOD, Places, Program, Step, add_label, noise};
+use super::{Link, Order, PERIOD, Places, Program, Step, add_label, noise};
 
 const RANKS_A_NODE: usize = 32;
 const LEVELS: u64 = 8;
@@ -33,7 +33,7 @@ struct Solver {
     last_arrivals: Vec<Nanos>,
 }
 
-pub(super) fn plan(generator: &Generator, outline: &mut Outline) -> (Box<dyn Program>, Vec<Places>) {
+pub(super) fn plan(order: &Order, outline: &mut Outline) -> (Box<dyn Program>, Vec<Places>) {
     let mut level = |level: u64| Level {
         parts: ["cycle", "restrict", "smooth", "exchange", "residual"]
             .map(|name| add_label(outline, format!("{name}<{level}>"), "compute", "")),
@@ -49,9 +49,9 @@ pub(super) fn plan(generator: &Generator, outline: &mut Outline) -> (Box<dyn Pro
         ["MPI_Startall", "MPI_Isend", "MPI_Waitall"].map(|name| add_label(outline, name, "mpi", ""));
     let calls =
         [start, send, wait, add_label(outline, "MPI_Allreduce", "collective", r#"{"comm":"0","bytes":8}"#)];
-    let ranks = generator.tracks.max(1) as usize;
-    let mut solver = Solver { seed: generator.seed, ranks, levels, calls, last_arrivals: Vec::new() };
-    let steps = (generator.slices / (WAIT as u64 + 3) / ranks as u64 + 1).min(PERIOD * LEVELS);
+    let ranks = order.tracks.max(1) as usize;
+    let mut solver = Solver { seed: order.seed, ranks, levels, calls, last_arrivals: Vec::new() };
+    let steps = (order.slices / (WAIT as u64 + 3) / ranks as u64 + 1).min(PERIOD * LEVELS);
     let last = |step: u64| (0..ranks).map(|rank| solver.arrival(rank, step)).max().unwrap_or(0);
     solver.last_arrivals = (0..steps).map(last).collect();
     let mut host = None;

@@ -4,7 +4,7 @@ use tracescape_core::Nanos;
 use tracescape_core::builder::PlaceKind;
 use tracescape_core::sink::Outline;
 
-use super::{Call, Generator, Link, PERIOD, Places, Program, QUEUES, Step, add_label, noise};
+use super::{Call, Link, Order, PERIOD, Places, Program, QUEUES, Step, add_label, noise};
 
 const RANKS_A_NODE: usize = 8;
 const MAIN: usize = 0;
@@ -66,10 +66,9 @@ struct Model {
     last_arrivals: Vec<Nanos>,
 }
 
-pub(super) fn plan(generator: &Generator, outline: &mut Outline) -> (Box<dyn Program>, Vec<Places>) {
-    let (tracks, mut label) = (generator.tracks.max(1) as usize, |name: String, category: &str| {
-        add_label(outline, name, category, "")
-    });
+pub(super) fn plan(order: &Order, outline: &mut Outline) -> (Box<dyn Program>, Vec<Places>) {
+    let (tracks, mut label) =
+        (order.tracks.max(1) as usize, |name: String, category: &str| add_label(outline, name, category, ""));
     let names = VARIANTS.iter().flat_map(|variant| OPERATORS.map(|name| format!("{name}{variant}")));
     let operator = |name: String| Operator {
         outer: [format!("aten::{name}"), format!("autograd::engine::evaluate_function: {name}Backward0")]
@@ -83,12 +82,12 @@ pub(super) fn plan(generator: &Generator, outline: &mut Outline) -> (Box<dyn Pro
         }),
     };
     let (operators, ranks) = (names.map(operator).collect(), tracks.div_ceil(QUEUES));
-    let per_rank = generator.slices / ranks as u64;
+    let per_rank = order.slices / ranks as u64;
     let count = (per_rank / (16 * SLICES_AN_OPERATOR)).clamp(1, MOST_OPERATORS);
     // The last rank may lack queues, and one that has only its thread makes the most steps.
     let steps = per_rank / (count * SLICES_AN_OPERATOR / 2) + 1;
     let mut model = Model {
-        seed: generator.seed,
+        seed: order.seed,
         slow_rank: ranks * 2 / 3,
         operators,
         count,
