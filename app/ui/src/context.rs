@@ -19,6 +19,7 @@ use tracescape_scene::styled::Styled;
 use tracescape_scene::view::ViewRef;
 
 use crate::actions::{Asked, Pane};
+use crate::growing::Growing;
 use crate::insights::inquire;
 use crate::insights::{Inquiry, Insights};
 use crate::link::Link;
@@ -148,7 +149,36 @@ impl<'a> Context<'a> {
         key: Key,
         work: impl FnOnce(&Subject, &Progress) -> Result<Answer, Error> + Send + 'static,
     ) -> Option<&'i Answer> {
-        if !inquire(inquiry, self.run.subject(self.scope.clone()), key, work) {
+        let is_answered = inquire(inquiry, self.run.subject(self.scope.clone()), key, work);
+        self.outcome(ui, inquiry, is_answered)
+    }
+
+    /// As [`answer`](Self::answer), for work that scans.
+    pub fn growing_answer<'i, Answer: Send + 'static>(
+        &self,
+        ui: &mut Ui,
+        growing: &'i mut Growing<Answer>,
+        work: impl FnOnce(&Subject, &Progress) -> Result<Answer, Error> + Send + 'static,
+    ) -> Option<&'i Answer> {
+        let subject = self.run.subject(growing.stage(&self.scope));
+        let is_answered = inquire(&mut growing.inquiry, subject, (), work);
+        if growing.advance(&self.scope, is_answered) {
+            ui.ctx().request_repaint();
+        }
+        if let Some(share) = growing.share() {
+            let words = format!("So far, this is of the first {} of the time.", text::percent(share));
+            ui.colored_label(ui.visuals().warn_fg_color, words);
+        }
+        self.outcome(ui, &growing.inquiry, is_answered)
+    }
+
+    fn outcome<'i, Key: Clone + PartialEq, Answer: Send + 'static>(
+        &self,
+        ui: &mut Ui,
+        inquiry: &'i Inquiry<Key, Answer>,
+        is_answered: bool,
+    ) -> Option<&'i Answer> {
+        if !is_answered {
             let (panel, done) = (ui.clip_rect(), inquiry.progress());
             let ends = [panel.min + vec2(0.0, 1.0), panel.min + vec2(panel.width() * done, 1.0)];
             ui.painter().line_segment(ends, (2.0, self.view.theme().plot.0));

@@ -9,6 +9,7 @@ pub mod context;
 pub mod diagnosis;
 pub mod dock_layout;
 pub mod explanation;
+mod growing;
 pub mod insights;
 mod layouts;
 pub mod link;

@@ -5,10 +5,11 @@ use std::fs;
 use std::sync::Arc;
 
 use tracescape_analysis::calls::{CallTree, Calls, Limits, call_tree, call_tree_within, profile_within};
+use tracescape_analysis::efficiency::efficiency;
 use tracescape_analysis::filter::{Query, Scope};
 use tracescape_analysis::utilisation::{utilisation, utilisation_within};
 use tracescape_core::sums::Grain;
-use tracescape_trace::{LabelId, Like, Progress, Trace};
+use tracescape_trace::{LabelId, Like, Progress, Slice, Trace};
 
 use crate::generator::like;
 use crate::paging::{paged, tangle};
@@ -90,6 +91,20 @@ fn sums_outlast_the_run_and_are_made_again_if_damaged() {
     let scope = open();
     fs::write(&path, "").unwrap();
     assert_eq!(profile_within(&scope, limits(true), progress).unwrap(), expected);
+}
+
+#[test]
+fn a_ranks_example_is_its_longest_wait_in_any_range() {
+    let (whole, mut rng) = (Scope::whole(like(Like::Mpi, 40_000, 3).into()), fastrand::Rng::with_seed(2));
+    for _ in 0..20 {
+        let start = rng.i64(0..whole.time.end / 2);
+        let scope = whole.clone().within(start..start + rng.i64(whole.time.end / 9..whole.time.end / 2));
+        let within = |slice: Slice| slice.end.min(scope.time.end) - slice.start.max(scope.time.start);
+        let example = efficiency(&scope, &Progress::default()).unwrap().ranks[0].example;
+        let calls = whole.trace.track(example.track).row(example.layer).iter();
+        let longest = calls.filter(|call| call.label == whole.trace.slice(example).label).map(within).max();
+        assert_eq!(Some(within(whole.trace.slice(example))), longest);
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use tracescape_core::{Error, Progress, Trace, text};
 use crate::actions::{Action, Tab};
 use crate::commands::ctrl;
 use crate::context::Context;
-use crate::insights::Inquiry;
+use crate::growing::Growing;
 use crate::panel::{About, Opens, Panel, Place};
 use crate::widgets::calls::{facts, time_and_share};
 use crate::widgets::flame_canvas::{FlameCanvas, Flaming, caveat};
@@ -73,7 +73,7 @@ impl Flaming for Paths {
 
 #[derive(Default)]
 pub struct FlamePanel {
-    paths: Inquiry<(), [Arc<Paths>; 2]>,
+    paths: Growing<[Arc<Paths>; 2]>,
     is_bottom_up: bool,
     canvases: [FlameCanvas<Paths>; 2],
 }
@@ -84,7 +84,7 @@ impl Panel for FlamePanel {
     }
 
     fn show(&mut self, ui: &mut Ui, cx: &mut Context) {
-        let Some(paths) = cx.answer(ui, &mut self.paths, (), Paths::both_ways) else { return };
+        let Some(paths) = cx.growing_answer(ui, &mut self.paths, Paths::both_ways) else { return };
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
             ui.selectable_value(&mut self.is_bottom_up, false, "Top-down")

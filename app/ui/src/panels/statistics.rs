@@ -18,6 +18,7 @@ use tracescape_scene::view::ViewAction;
 use crate::actions::{Action, Tab};
 use crate::commands::ctrl;
 use crate::context::Context;
+use crate::growing::Growing;
 use crate::insights::Inquiry;
 use crate::panel::{About, Opens, Panel, Place};
 use crate::widgets::calls::{Chosen, RowKey, longest_call_button, say_empty, split};
@@ -64,7 +65,7 @@ fn categories(trace: &Trace) -> Vec<String> {
 }
 
 pub struct StatisticsPanel {
-    statistics: Inquiry<(), Statistics>,
+    statistics: Growing<Statistics>,
     histogram: Inquiry<Option<LabelId>, Histogram>,
     table: Table,
     chosen: Chosen,
@@ -84,7 +85,7 @@ impl Panel for StatisticsPanel {
 
     fn show(&mut self, ui: &mut Ui, cx: &mut Context) {
         self.chosen.follow(cx);
-        let Some(known) = cx.answer(ui, &mut self.statistics, (), Statistics::of) else { return };
+        let Some(known) = cx.growing_answer(ui, &mut self.statistics, Statistics::of) else { return };
         let (names, has_timeline) = (&known.profile.names, cx.scope.trace.has_timeline());
         let selected = self.chosen.row_among(&known.rows);
         let side_width = (ui.available_width() * 0.3).clamp(240.0, 520.0);

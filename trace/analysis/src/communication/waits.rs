@@ -1,7 +1,7 @@
 //! All of a trace's waits. They are found once, and kept with it.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use tracescape_core::model::internals;
@@ -20,6 +20,7 @@ use super::{nccl, unmatched};
 
 /// A start-up has at most this many blocking calls on a rank, or a tenth of them all.
 const START_UP_CALLS: usize = 8;
+const WAITS_A_RUN: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct TrackWaits {
@@ -31,6 +32,30 @@ pub(crate) struct TrackWaits {
     pub first_call: Option<Nanos>,
     /// When it finalises, or else when its last call ends. None without calls.
     pub done: Option<Nanos>,
+    /// For each run of waits: the position of its longest, and its latest end.
+    runs: Vec<(usize, Nanos)>,
+}
+
+impl TrackWaits {
+    fn complete(&mut self) {
+        self.waits.sort_by_key(|wait| (wait.time.start, wait.call));
+        let of_run = |run: &[Wait]| {
+            let longest = (0..run.len()).max_by_key(|&at| run[at].length()).unwrap_or(0);
+            (longest, run.iter().map(|wait| wait.time.end).max().unwrap_or(0))
+        };
+        self.runs = self.waits.chunks(WAITS_A_RUN).map(of_run).collect();
+    }
+
+    /// Among them is the one that has most of its length within `time`.
+    pub fn longest_candidates(&self, time: &Range<Nanos>) -> impl Iterator<Item = &Wait> {
+        self.waits.chunks(WAITS_A_RUN).zip(&self.runs).flat_map(|(run, &(longest, end))| {
+            match run[0].time.start {
+                start if end <= time.start || start >= time.end => &[],
+                start if time.start <= start && end <= time.end => &run[longest..=longest],
+                _ => run,
+            }
+        })
+    }
 }
 
 /// A message between two kernels of NCCL.
@@ -49,6 +74,8 @@ pub(crate) struct Waits {
     pub manners: Vec<Manner>,
     pub tracks: Vec<TrackWaits>,
     pub kernel_messages: Vec<KernelMessage>,
+    /// The process grid, once it has been asked for.
+    pub grid: OnceLock<Option<Vec<u32>>>,
     meetings: Vec<Meetings>,
     /// The positions of each rank and of its meetings, sorted.
     memberships: Vec<(usize, usize)>,
@@ -103,6 +130,7 @@ impl Waits {
                     time_in_calls,
                     first_call: own.first().map(|call| call.start),
                     done,
+                    runs: Vec::new(),
                 },
                 unmatched,
             ))
@@ -114,7 +142,7 @@ impl Waits {
             joint.extend(at_the_finish(trace, &ranks, &calls));
         }
         joint.into_iter().for_each(|wait| tracks[wait.call.track.index()].waits.push(wait));
-        tracks.par_iter_mut().for_each(|own| own.waits.sort_by_key(|wait| (wait.time.start, wait.call)));
+        tracks.par_iter_mut().for_each(TrackWaits::complete);
 
         let flows = (!sizes.is_empty()).then(|| internals::flows(trace).par_iter()).into_par_iter().flatten();
         let early = flows.filter(|flow| flow.to.time < flow.from.time && sizes[flow.label.index()].is_some());
@@ -141,6 +169,7 @@ impl Waits {
             manners,
             tracks,
             kernel_messages,
+            grid: OnceLock::new(),
             meetings,
             memberships,
             started,

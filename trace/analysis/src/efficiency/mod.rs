@@ -59,7 +59,7 @@ pub fn efficiency(scope: &Scope, progress: &Progress) -> Result<Efficiency, Erro
     let of_rank = |(&rank, main): (&u32, &Option<usize>)| {
         let own = &timelines.all[(*main)?];
         let track = *own.tracks.iter().find(|track| scope.tracks.binary_search(track).is_ok())?;
-        let waited = own.tracks.iter().flat_map(|track| &waits.tracks[track.index()].waits);
+        let waited = own.tracks.iter().flat_map(|track| waits.tracks[track.index()].longest_candidates(&run));
         let longest =
             waited.max_by_key(|wait| wait.length_within(&run)).filter(|wait| wait.length_within(&run) > 0);
         let first = || {
@@ -95,6 +95,10 @@ pub fn efficiency(scope: &Scope, progress: &Progress) -> Result<Efficiency, Erro
 
 /// The declared one, or else the one that the messages imply.
 pub(crate) fn process_grid(trace: &Trace, waits: &Waits) -> Option<Vec<u32>> {
+    waits.grid.get_or_init(|| find_grid(trace, waits)).clone()
+}
+
+fn find_grid(trace: &Trace, waits: &Waits) -> Option<Vec<u32>> {
     let (declared, numbers) = (&internals::rank_facts(trace).grid, waits.ranks.numbers());
     let count = u32::try_from(numbers.len())
         .ok()

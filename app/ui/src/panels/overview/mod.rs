@@ -15,7 +15,7 @@ use tracescape_core::{Layer, SliceId};
 use crate::actions::{Action, Tab};
 use crate::commands::ctrl;
 use crate::context::Context;
-use crate::insights::Inquiry;
+use crate::growing::Growing;
 use crate::panel::{About, Opens, Panel, Place};
 use crate::widgets::columns;
 use crate::widgets::rows::placeholder;
@@ -26,7 +26,7 @@ const STATES: [&str; 3] = ["busy", "communicating", "idle"];
 
 #[derive(Default)]
 pub struct OverviewPanel {
-    figures: Inquiry<(), Figures>,
+    figures: Growing<Figures>,
 }
 
 impl Panel for OverviewPanel {
@@ -42,7 +42,7 @@ impl Panel for OverviewPanel {
         let work = |subject: &Subject, progress: &_| {
             subject.answer(&UtilisationAnalysis { bins: BINS }, progress).map(Figures::of)
         };
-        let Some(figures) = cx.answer(ui, &mut self.figures, (), work) else { return };
+        let Some(figures) = cx.growing_answer(ui, &mut self.figures, work) else { return };
         if figures.usage.workers.is_empty() || figures.usage.busy.is_empty() {
             ui.weak("Threads or GPUs that work in this time would fill this.");
             return;

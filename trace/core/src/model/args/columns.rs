@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::shapes::Shapes;
+use super::shapes::{MAX_VALUES, Shapes};
 use super::{decode, is_valid, valid};
 use crate::compression::{Bytes, compress, decompress, encode};
+use crate::model::BLOCK_LEN;
 use crate::model::page::Contents;
 use crate::table::Table;
 
@@ -171,10 +172,21 @@ impl Room {
         Some(numbers)
     }
 
-    /// A list's items may take one byte each, and many times that once they are read.
-    fn list<'a, T: Deserialize<'a>>(plain: &'a [u8]) -> Option<Vec<T>> {
-        postcard::from_bytes::<usize>(plain).ok().filter(|&len| len <= crate::model::BLOCK_LEN + 1)?;
-        postcard::from_bytes(plain).ok()
+    /// Takes one of up to `most` items off the start of `plain`. Each may take a byte there, and many once it is read.
+    fn list<'a, T: Deserialize<'a>>(&mut self, plain: &mut &'a [u8], most: usize) -> Option<Vec<T>> {
+        let len = postcard::from_bytes::<usize>(plain).ok().filter(|&len| len <= most)?;
+        self.0 = self.0.checked_sub(len * size_of::<T>())?;
+        let (list, rest) = postcard::take_from_bytes(plain).ok()?;
+        *plain = rest;
+        Some(list)
+    }
+
+    fn layouts<'a>(&mut self, plain: &'a [u8]) -> Option<Vec<Layout<'a>>> {
+        let (len, mut rest) =
+            postcard::take_from_bytes::<usize>(plain).ok().filter(|own| own.0 <= BLOCK_LEN + 1)?;
+        (0..len)
+            .map(|_| Some((self.list(&mut rest, MAX_VALUES + 1)?, self.list(&mut rest, MAX_VALUES)?)))
+            .collect()
     }
 }
 
@@ -233,7 +245,7 @@ impl<'a> ArgColumns<'a> {
     pub fn to_text(&self) -> Option<BlockArgs> {
         let mut room = Room(MAX_LEN);
         let layouts = room.decompress(self.layouts)?;
-        let layouts: Vec<Layout> = Room::list(&layouts)?;
+        let layouts = room.layouts(&layouts)?;
         let unpacked = self.columns.iter().map(|(_, values)| match *values {
             Values::Integers(.., differences) => Some((summed(room.unpack(differences)?), None)),
             Values::Texts(distinct, picks) => Some((room.unpack(picks)?, Some(room.decompress(distinct)?))),
@@ -242,7 +254,7 @@ impl<'a> ArgColumns<'a> {
         let mut columns = Vec::new();
         for (numbers, distinct) in &unpacked {
             let distinct: Option<Vec<Bytes>> =
-                if let Some(plain) = distinct { Some(Room::list(plain)?) } else { None };
+                if let Some(plain) = distinct { Some(room.list(&mut &plain[..], BLOCK_LEN)?) } else { None };
             columns.push((numbers.iter(), distinct));
         }
         let (mut args, mut digits) = (BlockArgs::default(), itoa::Buffer::new());
@@ -279,8 +291,10 @@ impl<'a> ArgColumns<'a> {
                     .collect(),
                 Values::Texts(distinct, picks) => {
                     let distinct = room.decompress(distinct)?;
-                    let distinct =
-                        Room::list(&distinct)?.into_iter().map(|Bytes(text)| passes(test, key, text));
+                    let distinct = room
+                        .list(&mut &distinct[..], BLOCK_LEN)?
+                        .into_iter()
+                        .map(|Bytes(text)| passes(test, key, text));
                     let distinct = Vec::from_iter(distinct);
                     if !distinct.contains(&true) {
                         continue;
@@ -304,7 +318,7 @@ impl<'a> ArgColumns<'a> {
         let layouts = room.decompress(self.layouts)?;
         let among_found =
             |(_, own): Layout| Vec::from_iter(own.iter().filter_map(|column| numbers.get(column).copied()));
-        let layouts = Vec::from_iter(Room::list(&layouts)?.into_iter().map(among_found));
+        let layouts = Vec::from_iter(room.layouts(&layouts)?.into_iter().map(among_found));
         let of_slice = |layout: i64| {
             layouts.get(layout as usize)?.iter().try_fold(false, |any, &nth| Some(any | found[nth].next()?))
         };

@@ -11,7 +11,7 @@ use crate::compression::{Bytes, encode};
 
 /// Most strings are shorter, and end before a vectorised search has begun.
 const SHORT: usize = 16;
-const MAX_VALUES: usize = 512;
+pub(super) const MAX_VALUES: usize = 512;
 
 #[derive(Debug)]
 pub(crate) struct Shape {
