@@ -10,7 +10,7 @@ use tracescape_analysis::filter::{Query, RoleRule, Scope};
 use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_common::settings::Settings;
-use tracescape_core::{Nanos, Trace, text};
+use tracescape_core::{Nanos, Trace, swap, text};
 use tracescape_formats::{Opener, TimeUnit};
 
 use crate::terminal;
@@ -23,7 +23,7 @@ pub fn bad_usage(message: &str) -> ! {
 #[derive(Args)]
 #[command(next_help_heading = "Memory")]
 pub struct Limits {
-    /// The most trace data to hold at once. The rest is paged from disk
+    /// The most to hold in memory. The rest is paged from disk
     #[arg(long, global = true, value_name = "SIZE", default_value = "4GiB", value_parser = parse_memory)]
     memory: u64,
     /// Read the whole trace into memory, and use no cache
@@ -51,12 +51,15 @@ impl Limits {
         }
     }
 
+    /// From here on the whole program keeps within the budget.
     pub fn opener(&self, corrections: &Corrections) -> Opener {
         let own = std::env::var_os("TRACESCAPE_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let usual = || Some(directories::ProjectDirs::from("", "", "tracescape")?.cache_dir().to_owned());
+        let (memory, folder) = ((!self.in_core).then_some(self.memory), own.or_else(usual));
+        memory.into_iter().for_each(|budget| swap::start(budget, folder.clone()));
         Opener {
-            memory: (!self.in_core).then_some(self.memory),
-            folder: own.or_else(usual),
+            memory,
+            folder,
             uses_cache: !self.no_cache,
             time_unit: self.time_unit,
             correction: Some(corrections.hook()),

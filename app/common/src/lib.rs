@@ -13,6 +13,9 @@ pub mod watcher;
 
 use std::io::Write;
 
+#[global_allocator]
+static ALLOCATOR: tracescape_core::swap::Allocator = tracescape_core::swap::Allocator;
+
 /// One line on stderr. If that is full or closed, there is nowhere left to say so.
 pub fn tell(title: &str, message: &str) {
     let _ = writeln!(std::io::stderr(), "{title}: {}", tracescape_core::text::printable(message));

@@ -1,9 +1,9 @@
-//! Waits and launches are matched in memory. A trace of too many is refused before it can exhaust the machine.
+//! The tables of waits and launches page past the budget. A trace of too many is refused before it can fill the disk.
 
 use tracescape_core::model::internals;
 use tracescape_core::model::meaning::Kind;
 use tracescape_core::totals::label_totals;
-use tracescape_core::{Error, Trace};
+use tracescape_core::{Error, Trace, swap};
 
 /// With all that is worked out from them, as measured on `generate --like`.
 const BYTES_A_FLOW: u64 = 270;
@@ -21,8 +21,11 @@ pub(crate) fn lack_of_room(trace: &Trace) -> Option<String> {
     let of_calls = if trace.slice_count() > budget / BYTES_A_CALL { of_calls() } else { 0 };
     let needed = of_calls.max(trace.flows().len() as u64 * BYTES_A_FLOW);
     let size = needed.div_ceil(1 << 30);
-    (needed > budget).then(|| {
-        format!("matching its messages and launches takes about {size} GiB. Give --memory {size}GiB, or `convert` a part of it with --from and --to")
+    (needed > budget && needed > swap::room() / 2).then(|| {
+        format!(
+            "matching its messages and launches takes about {size} GiB. Give --memory {size}GiB, a TRACESCAPE_CACHE with \
+             twice that much room, or `convert` a part of it with --from and --to"
+        )
     })
 }
 

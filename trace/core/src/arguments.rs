@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{ArgsId, ArgsReader, Part, Shapes, ValueTest, decode, passes};
+use crate::model::{ArgsId, ArgsReader, FiledArgs, Part, Shapes, ValueTest, decode, passes};
 use crate::{Slice, Trace};
 
 /// It forgets what it has found out once it knows of so many blocks, or shapes.
@@ -39,8 +39,11 @@ impl Arguments {
         if slice.args == ArgsId::NONE {
             return false;
         }
-        if let Some((first, passing)) = self.verdicts(trace, slice.args, test) {
-            return passing.get((slice.args.0 - first) as usize) == Some(&true);
+        let cached = || trace.filed.cached_args.get().map(|cached| (&cached.filed, cached.id(slice.args)));
+        if let Some((filed, id)) = trace.filed.args.as_ref().map(|filed| (filed, slice.args)).or_else(cached)
+            && let Some((first, passing)) = self.verdicts(filed, id, test)
+        {
+            return passing.get((id.0 - first) as usize) == Some(&true);
         }
         self.shapes.take_if(|shapes| shapes.seen() > MAX_KNOWN);
         let (json, shapes) = (self.reader.own(trace, slice), self.shapes.get_or_insert_default());
@@ -51,17 +54,18 @@ impl Arguments {
 
     /// False if it is known that no slice of that block of the trace [passes](Self::passes).
     pub fn may_pass(&mut self, trace: &Trace, part: &Part, test: &impl ValueTest) -> bool {
-        match part.block.address().filter(|_| trace.filed.args.is_some()) {
-            Some(address) if address.args == ArgsId::NONE => false,
-            Some(address) => self.verdicts(trace, address.args, test).is_none_or(|(_, own)| !own.is_empty()),
+        match part.block.address().zip(trace.filed.args.as_ref()) {
+            Some((address, _)) if address.args == ArgsId::NONE => false,
+            Some((address, filed)) => {
+                self.verdicts(filed, address.args, test).is_none_or(|(_, own)| !own.is_empty())
+            }
             None => true,
         }
     }
 
     /// With the id of the block's first slice.
     #[inline]
-    fn verdicts(&mut self, trace: &Trace, id: ArgsId, test: &impl ValueTest) -> Option<(u32, &[bool])> {
-        let filed = trace.filed.args.as_ref()?;
+    fn verdicts(&mut self, filed: &FiledArgs, id: ArgsId, test: &impl ValueTest) -> Option<(u32, &[bool])> {
         let nth = self.latest.iter().position(|own| own.0 == test.id()).unwrap_or_else(|| {
             self.latest.push((test.id(), 0..0, None));
             self.latest.len() - 1

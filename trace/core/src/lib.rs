@@ -26,6 +26,7 @@ mod stamp;
 pub mod states;
 mod stored;
 pub mod sums;
+pub mod swap;
 pub mod sweep;
 mod table;
 pub mod text;

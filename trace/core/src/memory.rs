@@ -4,10 +4,11 @@
 //! events that wait to be sorted. The last quarter is left for the copy on the GPU.
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::panic::RefUnwindSafe;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
@@ -205,12 +206,10 @@ impl Memory {
         if scratch.is_refused {
             return None;
         }
-        let written = scratch.append(bytes, self.folder.as_ref());
+        let written = scratch.append(bytes, self.folder.as_deref());
         if let Err(cause) = &written {
             scratch.is_refused = true;
-            self.report(format!(
-                "The trace takes more memory than allowed, for want of a scratch file: {cause}"
-            ));
+            self.report(over_budget(cause));
         }
         written.ok()
     }
@@ -255,20 +254,27 @@ impl Memory {
     }
 
     pub fn faults(&self) -> Vec<String> {
+        crate::swap::fault().into_iter().for_each(|cause| self.report(over_budget(cause)));
         locked(&self.faults.lines).clone()
     }
 }
 
+fn over_budget(cause: impl Display) -> String {
+    format!("The trace takes more memory than allowed, for want of a scratch file: {cause}")
+}
+
+pub(crate) fn scratch_file(folder: Option<&Path>) -> io::Result<File> {
+    let own = folder.and_then(|folder| {
+        private::create_folder(folder).and_then(|()| private::scratch_file_in(folder)).ok()
+    });
+    own.map_or_else(|| private::scratch_file_in(&std::env::temp_dir()), Ok)
+}
+
 impl Scratch {
-    fn append(&mut self, bytes: &[u8], folder: Option<&PathBuf>) -> io::Result<u64> {
+    fn append(&mut self, bytes: &[u8], folder: Option<&Path>) -> io::Result<u64> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => {
-                let own = folder.and_then(|folder| {
-                    private::create_folder(folder).and_then(|()| private::scratch_file_in(folder)).ok()
-                });
-                none.insert(own.map_or_else(|| private::scratch_file_in(&std::env::temp_dir()), Ok)?)
-            }
+            none => none.insert(scratch_file(folder)?),
         };
         file.seek(SeekFrom::Start(self.len))?;
         file.write_all(bytes)?;

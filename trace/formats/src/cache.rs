@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use tracescape_core::memory::Memory;
+use tracescape_core::model::internals;
 use tracescape_core::native::{Purpose, open_paged};
 use tracescape_core::sums::Keeper;
 use tracescape_core::whole::{self, Readers};
@@ -75,7 +76,9 @@ impl CacheEntry {
 
     /// `trace` is the one that this entry came with.
     pub fn write(&self, trace: &Trace, progress: &Progress) -> Result<(), Error> {
-        self.fill(|path| export::save_as_cache(trace, path, progress))
+        self.fill(|path| export::save_as_cache(trace, path, progress))?;
+        internals::use_cached_args(trace, |memory| self.open(memory));
+        Ok(())
     }
 
     fn fill(&self, write: impl FnOnce(&Path) -> Result<(), Error>) -> Result<(), Error> {

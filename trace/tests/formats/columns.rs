@@ -6,9 +6,10 @@ use tracescape_analysis::calls::{histogram, profile};
 use tracescape_analysis::filter::{Matcher, Query, Scope};
 use tracescape_core::Arguments;
 use tracescape_core::model::internals::own_args;
+use tracescape_formats::Opened;
 use tracescape_trace::{Progress, Slice, Trace};
 
-use crate::paging::paged;
+use crate::paging::{opener, paged};
 use crate::{read, saved};
 
 const VALUES: [&str; 22] = [
@@ -112,7 +113,12 @@ fn a_filter_keeps_what_parsing_every_slice_keeps() {
     let all = Vec::from_iter(slices(&imported).map(|slice| (imported.arguments(&slice), slice)));
     let (stored, mut rng) =
         (paged(folder.path(), &saved(&imported, "a.tscape")).0, fastrand::Rng::with_seed(3));
-    for trace in [imported, stored].map(Arc::new) {
+    let source = folder.path().join("a.json");
+    std::fs::write(&source, events(2, 20_000)).unwrap();
+    let Opened { trace: cached, to_cache } =
+        opener(folder.path()).open(&[source], None, &Progress::default()).unwrap();
+    to_cache.unwrap().write(&cached, &Progress::default()).unwrap();
+    for trace in [imported, stored, cached].map(Arc::new) {
         for (text, oracle) in queries {
             let (query, mut arguments) = (Query::parse(text).unwrap(), Arguments::default());
             let (matcher, kept) =

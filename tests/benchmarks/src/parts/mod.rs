@@ -1,5 +1,6 @@
 //! The parts of the benchmark. Each fills one section of the manual.
 
+mod budget;
 mod dataflow;
 mod diagnosis;
 mod gpu;
@@ -27,6 +28,8 @@ pub enum Part {
     Lengths,
     /// 100,000 tracks against 100
     Tracks,
+    /// Many names and messages under a small budget
+    Budget,
     /// 500 MB of PyTorch's JSON, against serde_json and the peer
     Import,
     /// The first picture of 5 GB of JSON
@@ -66,6 +69,7 @@ impl Part {
         match self {
             Self::Lengths => lengths::measure(setup),
             Self::Tracks => tracks::measure(setup),
+            Self::Budget => budget::measure(setup),
             Self::Import => import::measure(setup),
             Self::Preview => preview::measure(setup),
             Self::Questions => questions::measure(setup),

@@ -69,10 +69,12 @@ impl Timelines {
         progress.begin("Reading the ranks' work", workers.len() as u64);
         let record = |&(worker, _): &(&Worker, usize)| {
             progress.advance(1)?;
-            match launches.as_ref().filter(|_| worker.is_gpu) {
-                Some(launches) => recording::of_gpu(&roster, launches, worker),
-                None => Ok(recording::of_thread(trace, &waits, worker.tracks[0], hands_out)),
-            }
+            let mut recording = match launches.as_ref().filter(|_| worker.is_gpu) {
+                Some(launches) => recording::of_gpu(&roster, launches, worker)?,
+                None => recording::of_thread(trace, &waits, worker.tracks[0], hands_out),
+            };
+            recording.work.shrink_to_fit();
+            Ok(recording)
         };
         let recordings: Vec<Recording> = workers.par_iter().map(record).collect::<Result<_, Error>>()?;
         let (mut all, mut paths, mut of_track) =

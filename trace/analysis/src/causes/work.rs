@@ -57,6 +57,13 @@ impl Work {
         self.site_of.push(site);
     }
 
+    /// Once it has all stretches.
+    pub fn shrink_to_fit(&mut self) {
+        self.starts.shrink_to_fit();
+        self.done.shrink_to_fit();
+        self.site_of.shrink_to_fit();
+    }
+
     /// Once it has all stretches and sites.
     pub fn complete(&mut self) {
         self.stride = MIN_STRIDE.max(4 * self.sites.len());

@@ -113,11 +113,7 @@ fn meetings(trace: &Trace, ranks: &Ranks, progress: &Progress) -> Result<Vec<Mee
         return Ok(Vec::new());
     }
     let share = MAX_SLICES / trace.slice_count() as f64;
-    let operations = Operations::of(
-        trace,
-        ranks,
-        &communication::calls(trace, &Manner::all(trace), share, |call| call.is_collective(), progress)?,
-    );
+    let operations = Operations::of(trace, ranks, &Manner::all(trace), share, progress)?;
     let mut meetings = Vec::new();
     for series in operations.series().filter(|series| series[0].is_known) {
         let size = Operations::of_series(series).next().map_or(0, <[_]>::len);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use tracescape_core::model::internals;
 use tracescape_core::model::meaning::Kind;
 use tracescape_core::vocabulary::{Verb, is_finalisation};
-use tracescape_core::{Error, LabelId, Layer, Nanos, Progress, Role, SliceId, Trace, TrackId, paging};
+use tracescape_core::{Error, LabelId, Layer, Nanos, Role, SliceId, Trace, TrackId, paging};
 
 use super::ranks::Ranks;
 
@@ -88,6 +88,10 @@ impl Manner {
         !matches!(self, Self::Works | Self::IsScheduled | Self::Unpacks | Self::Idles | Self::Stalls)
     }
 
+    pub fn is_collective(self) -> bool {
+        matches!(self, Self::Collective | Self::StartsCollective)
+    }
+
     pub fn completes_requests(self) -> bool {
         matches!(self, Self::Polls | Self::CompletesOne | Self::CompletesAll)
     }
@@ -111,10 +115,6 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    pub fn is_collective(&self) -> bool {
-        matches!(self.manner, Manner::Collective | Manner::StartsCollective)
-    }
-
     #[inline]
     pub fn id(&self, track: TrackId) -> SliceId {
         SliceId::new(track, Layer::Depth(self.depth.into()), self.index)
@@ -133,32 +133,12 @@ pub fn has_ranks(trace: &Trace) -> bool {
     trace.labels().any(communicates) && Ranks::of(trace).numbers().len() > 1
 }
 
-/// By track, in order: the calls that it `keeps`, in that `share` of each track's time from its start.
-pub(crate) fn calls(
-    trace: &Trace,
-    manners: &[Manner],
-    share: f64,
-    keeps: fn(&Call) -> bool,
-    progress: &Progress,
-) -> Result<Vec<Vec<Call>>, Error> {
-    let has_any = manners.iter().any(|manner| manner.is_call());
-    progress.begin("Finding the calls", trace.tracks().len() as u64);
-    let of_track = |index: usize| {
-        progress.advance(1)?;
-        let all = if has_any { calls_of(trace, manners, TrackId::new(index), share) } else { Vec::new() };
-        let mut kept = Vec::from_iter(all.iter().copied().filter(keeps));
-        kept.shrink_to_fit();
-        Ok(kept)
-    };
-    let calls = (0..trace.tracks().len()).into_par_iter().map(of_track).collect::<Result<_, Error>>()?;
-    check_readable(trace).map(|()| calls)
-}
-
 pub(crate) fn check_readable(trace: &Trace) -> Result<(), Error> {
     paging::check(trace).map_err(|cause| Error::unusable("the trace", cause.to_string()))
 }
 
-fn calls_of(trace: &Trace, manners: &[Manner], track: TrackId, share: f64) -> Vec<Call> {
+/// In order, those in that `share` of the track's time from its start.
+pub(super) fn calls_of(trace: &Trace, manners: &[Manner], track: TrackId, share: f64) -> Vec<Call> {
     let rows = trace.track(track).rows();
     let until = match rows.first().filter(|row| share < 1.0 && !row.is_empty()) {
         Some(row) => {

@@ -4,7 +4,7 @@ use tracescape_core::model::meaning::Kind;
 use tracescape_core::vocabulary::Verb;
 use tracescape_core::{Arguments, Nanos, SliceId, Trace};
 
-use super::calls::{Call, Manner};
+use super::calls::Manner;
 use super::clock_error::{ClockError, holds_everyone};
 use super::collectives::{Member, Operations};
 use super::wait::{Wait, WaitKind};
@@ -20,11 +20,19 @@ pub(crate) struct Meetings {
     pub times: Vec<Nanos>,
 }
 
+/// What a track's own calls cannot tell.
+#[derive(Clone, Default)]
+pub(super) struct Joint {
+    pub waits: Vec<Wait>,
+    /// In order.
+    pub started: Vec<Started>,
+    /// The positions of the calls that are accounted for.
+    pub matched: Vec<usize>,
+}
+
 #[derive(Default)]
 pub(super) struct AtCollectives {
-    pub waits: Vec<Wait>,
-    /// By track, in order.
-    pub started: Vec<Vec<Started>>,
+    pub tracks: Vec<Joint>,
     pub meetings: Vec<Meetings>,
     pub clock_error: ClockError,
 }
@@ -60,9 +68,8 @@ fn root<'a>(trace: &Trace, members: &'a [Member]) -> Option<&'a Member> {
 }
 
 impl AtCollectives {
-    /// Marks the `calls` that it accounts for.
-    pub fn of(trace: &Trace, operations: &Operations, calls: &mut [Vec<Call>]) -> Self {
-        let mut all = Self { started: vec![Vec::new(); calls.len()], ..Self::default() };
+    pub fn of(trace: &Trace, operations: &Operations, manners: &[Manner]) -> Self {
+        let mut all = Self { tracks: vec![Joint::default(); trace.tracks().len()], ..Self::default() };
         let is_sound = |members: &[Member]| members[0].is_known || is_one_operation(trace, members);
         let holds = |members: &[Member]| holds_everyone(trace, members[0].label);
         // Where names have misled, those calls that cannot show it are not trusted either.
@@ -79,8 +86,8 @@ impl AtCollectives {
                 if is_doubtful || !is_sound(members) {
                     continue;
                 }
-                members.iter().for_each(|one| calls[one.id.track.index()][one.position].is_matched = true);
-                all.add(trace, members, calls[members[0].id.track.index()][members[0].position].manner);
+                members.iter().for_each(|one| all.tracks[one.id.track.index()].matched.push(one.position));
+                all.add(trace, members, manners[members[0].label.index()]);
                 if holds(members) && members.len() == ranks.len() {
                     times.extend(members.iter().map(|member| member.time.start).max());
                 }
@@ -88,7 +95,7 @@ impl AtCollectives {
             times.sort_unstable();
             all.meetings.extend((!times.is_empty()).then_some(Meetings { ranks, times }));
         }
-        all.started.iter_mut().for_each(|own| own.sort_unstable());
+        all.tracks.iter_mut().for_each(|own| own.started.sort_unstable());
         all
     }
 
@@ -112,11 +119,10 @@ impl AtCollectives {
             else {
                 continue;
             };
+            let joint = &mut self.tracks[own.id.track.index()];
             match manner {
-                Manner::StartsCollective => {
-                    self.started[own.id.track.index()].push((own.position, (last, arrival)))
-                }
-                _ => self.waits.extend(Wait::until(
+                Manner::StartsCollective => joint.started.push((own.position, (last, arrival))),
+                _ => joint.waits.extend(Wait::until(
                     WaitKind::Collective,
                     own.id,
                     own.time.clone(),

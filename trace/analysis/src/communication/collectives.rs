@@ -8,7 +8,7 @@ use tracescape_core::model::meaning::Kind;
 use tracescape_core::vocabulary::training::GroupCall;
 use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, SliceId, Trace, TrackId};
 
-use super::calls::{Call, Manner, calls};
+use super::calls::{Call, Manner, calls_of, check_readable};
 use super::ranks::Ranks;
 use crate::filter::{Scope, shared_argument};
 
@@ -42,11 +42,11 @@ fn hash(is_known: bool, text: &str) -> u64 {
 }
 
 pub(crate) fn has_collectives(trace: &Trace) -> bool {
-    let is_one =
-        |label: LabelId| matches!(Manner::of(trace, label), Manner::Collective | Manner::StartsCollective);
-    trace.labels().any(is_one) && !Ranks::of(trace).numbers().is_empty()
+    trace.labels().any(|label| Manner::of(trace, label).is_collective())
+        && !Ranks::of(trace).numbers().is_empty()
 }
 
+#[derive(Default)]
 pub(crate) struct Operations {
     /// Those of one operation are neighbours, by rank.
     members: Vec<Member>,
@@ -54,29 +54,44 @@ pub(crate) struct Operations {
 }
 
 impl Operations {
-    /// Of the calls of each track.
-    pub fn of(trace: &Trace, ranks: &Ranks, calls: &[Vec<Call>]) -> Self {
-        let of_track =
-            |(index, calls): (usize, &Vec<Call>)| Self::of_track(trace, ranks, TrackId::new(index), calls);
-        let (mut members, mut point_to_point) = (Vec::new(), Vec::new());
-        for own in calls.par_iter().enumerate().map(of_track).collect::<Vec<_>>() {
+    /// Of that `share` of each track's time from its start. It holds the other calls of one track at a time.
+    pub fn of(
+        trace: &Trace,
+        ranks: &Ranks,
+        manners: &[Manner],
+        share: f64,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
+        let tracks =
+            if manners.iter().any(|manner| manner.is_collective()) { trace.tracks().len() } else { 0 };
+        progress.begin("Finding the collectives", tracks as u64);
+        let of_track = |track: TrackId| {
+            let own = |rank: u32| Self::of_track(trace, rank, track, &calls_of(trace, manners, track, share));
+            progress.advance(1).map(|()| ranks.of_track(track).map(own).unwrap_or_default())
+        };
+        let each: Vec<Self> =
+            (0..tracks).into_par_iter().map(TrackId::new).map(of_track).collect::<Result<_, _>>()?;
+        let mut members = Vec::with_capacity(each.iter().map(|own| own.members.len()).sum());
+        let mut point_to_point = Vec::new();
+        for own in each {
             members.extend(own.members);
             point_to_point.extend(own.point_to_point);
         }
-        members.par_sort_by_key(|one| (one.series, one.rank, one.time.start));
+        members.par_sort_unstable_by_key(|one| {
+            (one.series, one.rank, one.time.start, one.id.track, one.position)
+        });
         for calls in members.chunk_by_mut(|a, b| (a.series, a.rank) == (b.series, b.rank)) {
             calls.iter_mut().enumerate().for_each(|(turn, call)| call.turn = turn);
         }
         members.par_sort_unstable_by_key(|one| (one.series, one.turn, one.rank));
-        Self { members, point_to_point }
+        check_readable(trace).map(|()| Self { members, point_to_point })
     }
 
-    fn of_track(trace: &Trace, ranks: &Ranks, track: TrackId, calls: &[Call]) -> Self {
-        let mut all = Self { members: Vec::new(), point_to_point: Vec::new() };
-        let Some(rank) = ranks.of_track(track) else { return all };
+    fn of_track(trace: &Trace, rank: u32, track: TrackId, calls: &[Call]) -> Self {
+        let mut all = Self::default();
         let (mut arguments, mut of_labels) = (Arguments::default(), FxHashMap::default());
         for (position, call) in calls.iter().enumerate() {
-            if !call.is_collective() {
+            if !call.manner.is_collective() {
                 continue;
             }
             let (id, label) = (call.id(track), call.label);
@@ -131,11 +146,7 @@ pub fn collectives(scope: &Scope, progress: &Progress) -> Result<Vec<Vec<SliceId
         return Ok(Vec::new());
     }
     let manners = Manner::all(trace);
-    let operations = Operations::of(
-        trace,
-        &Ranks::of(trace),
-        &calls(trace, &manners, 1.0, Call::is_collective, progress)?,
-    );
+    let operations = Operations::of(trace, &Ranks::of(trace), &manners, 1.0, progress)?;
     let mut is_kept = |member: &Member| {
         manners[member.label.index()] == Manner::Collective
             && member.time.start < scope.time.end

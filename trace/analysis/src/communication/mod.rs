@@ -5,6 +5,7 @@ mod calls;
 mod clock_error;
 mod collective_waits;
 mod collectives;
+mod ends;
 mod messages;
 mod nccl;
 mod ranks;
@@ -14,7 +15,7 @@ mod wait;
 mod waits;
 
 pub use calls::has_ranks;
-pub(crate) use calls::{Manner, calls, check_readable};
+pub(crate) use calls::{Manner, check_readable};
 pub use clock_error::ClockError;
 pub(crate) use clock_error::holds_everyone;
 pub use collectives::collectives;

@@ -5,21 +5,19 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use tracescape_core::model::internals;
-use tracescape_core::vocabulary::is_finalisation;
 use tracescape_core::{Error, Nanos, Progress, SliceId, Trace, TrackId};
 
-use super::call_waits::{Finder, Found};
-use super::calls::{Call, Manner, calls, check_readable};
+use super::call_waits::Finder;
+use super::calls::{Call, Manner, calls_of, check_readable};
 use super::clock_error::ClockError;
-use super::collective_waits::{AtCollectives, Meetings};
-use super::collectives::{Member, Operations};
+use super::collective_waits::{AtCollectives, Joint, Meetings};
+use super::collectives::{Operations, PointToPoint};
+use super::ends::{Ends, at_the_finish, finalisation, start_up};
 use super::messages::{has_messages, sizes};
 use super::ranks::Ranks;
 use super::wait::{Wait, WaitKind};
 use super::{nccl, unmatched};
 
-/// A start-up has at most this many blocking calls on a rank, or a tenth of them all.
-const START_UP_CALLS: usize = 8;
 const WAITS_A_RUN: usize = 256;
 
 #[derive(Default)]
@@ -32,11 +30,37 @@ pub(crate) struct TrackWaits {
     pub first_call: Option<Nanos>,
     /// When it finalises, or else when its last call ends. None without calls.
     pub done: Option<Nanos>,
+    /// The calls whose partners are known without a flow, sorted.
+    matched: Vec<SliceId>,
     /// For each run of waits: the position of its longest, and its latest end.
     runs: Vec<(usize, Nanos)>,
 }
 
 impl TrackWaits {
+    fn new(
+        trace: &Trace,
+        track: TrackId,
+        calls: &[Call],
+        parts: [Vec<Wait>; 2],
+        spins: Vec<Range<Nanos>>,
+    ) -> Self {
+        // With room for the wait at the finish.
+        let mut waits = Vec::with_capacity(parts[0].len() + parts[1].len() + 1);
+        waits.extend(parts.into_iter().flatten());
+        let mut matched =
+            Vec::from_iter(calls.iter().filter(|call| call.is_matched).map(|call| call.id(track)));
+        matched.sort_unstable();
+        Self {
+            waits,
+            spins,
+            time_in_calls: calls.iter().fold(0, |sum: Nanos, call| sum.saturating_add(call.end - call.start)),
+            first_call: calls.first().map(|call| call.start),
+            done: finalisation(trace, calls).map(|call| call.start).or(calls.last().map(|call| call.end)),
+            matched,
+            runs: Vec::new(),
+        }
+    }
+
     fn complete(&mut self) {
         self.waits.sort_by_key(|wait| (wait.time.start, wait.call));
         let of_run = |run: &[Wait]| {
@@ -81,8 +105,6 @@ pub(crate) struct Waits {
     memberships: Vec<(usize, usize)>,
     /// By a rank's position: when it leaves the first collective of all ranks. Empty without a start-up.
     pub started: Vec<Nanos>,
-    /// The calls whose partners are known without a flow, sorted.
-    matched: Vec<SliceId>,
 }
 
 impl Waits {
@@ -94,66 +116,48 @@ impl Waits {
         crate::room::check(trace)?;
         let (ranks, manners) = (Ranks::of(trace), Manner::all(trace));
         let sizes = if has_messages(trace) { sizes(trace) } else { Vec::new() };
-        let mut calls = match ranks.numbers() {
-            [] => vec![Vec::new(); trace.tracks().len()],
-            _ => calls(trace, &manners, 1.0, |_| true, progress)?,
-        };
-        let operations = Operations::of(trace, &ranks, &calls);
-        let AtCollectives { waits: mut joint, started, meetings, clock_error } =
-            AtCollectives::of(trace, &operations, &mut calls);
-        let mut kernel_messages = Vec::new();
-        for [send, receive] in nccl::pairs(&operations.point_to_point) {
-            let (from, to) = (&send.member, &receive.member);
-            for (own, other, kind) in [(to, from, WaitKind::LateSender), (from, to, WaitKind::LateReceiver)] {
-                calls[own.id.track.index()][own.position].is_matched = true;
-                joint.extend(Wait::until(kind, own.id, own.time.clone(), (other.id, other.time.start)));
-            }
-            kernel_messages.push(KernelMessage {
-                ends: [from.id, to.id],
-                time: from.time.start..to.time.end,
-                bytes: send.bytes,
-            });
-        }
+        let operations = Operations::of(trace, &ranks, &manners, 1.0, progress)?;
+        let AtCollectives { tracks: mut joints, meetings, clock_error } =
+            AtCollectives::of(trace, &operations, &manners);
+        let kernel_messages = kernel_messages(&operations, &mut joints);
+        let of_all = operations.iter().filter(|members| members.len() == ranks.numbers().len());
+        let first =
+            of_all.min_by_key(|members| (members[0].time.start, members[0].id)).unwrap_or_default().to_vec();
+        drop(operations);
 
-        progress.begin("Measuring waits", calls.len() as u64);
-        let of_track = |(index, own): (usize, &Vec<Call>)| {
+        // Each thread holds the calls of one track.
+        progress.begin("Measuring waits", joints.len() as u64);
+        let has_calls = !ranks.numbers().is_empty() && manners.iter().any(|manner| manner.is_call());
+        let of_track = |(index, joint): (usize, Joint)| {
             progress.advance(1)?;
-            let Found { waits, unmatched, spins } =
-                Finder::new(trace, &manners, &sizes, TrackId::new(index), own).find(&started[index]);
-            let time_in_calls =
-                own.iter().fold(0, |sum: Nanos, call| sum.saturating_add(call.end - call.start));
-            let done = finalisation(trace, own).map(|call| call.start).or(own.last().map(|call| call.end));
+            let track = TrackId::new(index);
+            let mut calls = if has_calls { calls_of(trace, &manners, track, 1.0) } else { Vec::new() };
+            // A block that can no longer be read would move the positions.
+            check_readable(trace)?;
+            joint.matched.iter().for_each(|&at| calls[at].is_matched = true);
+            let found = Finder::new(trace, &manners, &sizes, track, &calls).find(&joint.started);
+            let member = ranks.position_of(track).and_then(|rank| first.get(rank));
+            let member = member.filter(|own| own.id.track == track).map(|own| own.position);
+            let ends = Ends::of(trace, track, &calls, member);
             Ok((
-                TrackWaits {
-                    waits,
-                    spins,
-                    time_in_calls,
-                    first_call: own.first().map(|call| call.start),
-                    done,
-                    runs: Vec::new(),
-                },
-                unmatched,
+                TrackWaits::new(trace, track, &calls, [found.waits, joint.waits], found.spins),
+                (found.unmatched, ends),
             ))
         };
-        let (mut tracks, unmatched): (Vec<_>, Vec<_>) =
-            calls.par_iter().enumerate().map(of_track).collect::<Result<_, Error>>()?;
+        let (mut tracks, (unmatched, ends)): (Vec<TrackWaits>, (Vec<_>, Vec<_>)) =
+            joints.into_par_iter().enumerate().map(of_track).collect::<Result<_, Error>>()?;
         if ranks.numbers().len() > 1 {
-            joint.extend(unmatched::waits(trace, &manners, &unmatched));
-            joint.extend(at_the_finish(trace, &ranks, &calls));
+            let rest =
+                unmatched::waits(trace, &manners, &unmatched).into_iter().chain(at_the_finish(&ranks, &ends));
+            rest.for_each(|wait| tracks[wait.call.track.index()].waits.push(wait));
         }
-        joint.into_iter().for_each(|wait| tracks[wait.call.track.index()].waits.push(wait));
         tracks.par_iter_mut().for_each(TrackWaits::complete);
 
         let flows = (!sizes.is_empty()).then(|| internals::flows(trace).par_iter()).into_par_iter().flatten();
         let early = flows.filter(|flow| flow.to.time < flow.from.time && sizes[flow.label.index()].is_some());
         let errors = early.map(|flow| ClockError::of_message(flow.from.time, flow.to.time));
         let clock_error = errors.max().unwrap_or_default().max(clock_error);
-        let matched_of = |(index, own): (usize, &Vec<Call>)| -> Vec<SliceId> {
-            own.iter().filter(|call| call.is_matched).map(|call| call.id(TrackId::new(index))).collect()
-        };
-        let mut matched: Vec<SliceId> = calls.par_iter().enumerate().flat_map_iter(matched_of).collect();
-        matched.par_sort();
-        let started = start_up(&ranks, &operations, &calls).unwrap_or_default();
+        let started = start_up(&first, &ends);
         let members = meetings
             .iter()
             .enumerate()
@@ -173,7 +177,6 @@ impl Waits {
             meetings,
             memberships,
             started,
-            matched,
         })
     }
 
@@ -193,7 +196,8 @@ impl Waits {
         let blocks = manner == Manner::Stalls || manner.is_call() && manner != Manner::StartsSend;
         let is_message =
             |flow: tracescape_core::Flow| self.sizes.get(flow.label.index()).is_some_and(Option::is_some);
-        self.matched.binary_search(&call).is_ok() || blocks && trace.flows_of(call).any(is_message)
+        self.tracks[call.track.index()].matched.binary_search(&call).is_ok()
+            || blocks && trace.flows_of(call).any(is_message)
     }
 
     /// The track's last wait within a call, for a known partner, that ends after `time` starts and by its end.
@@ -209,41 +213,15 @@ impl Waits {
     }
 }
 
-fn finalisation<'a>(trace: &Trace, calls: &'a [Call]) -> Option<&'a Call> {
-    calls.iter().rev().take(START_UP_CALLS).find(|call| is_finalisation(trace.name(call.label)))
-}
-
-/// A rank that is done waits for the last, whether or not its `MPI_Finalize` is seen to.
-fn at_the_finish(trace: &Trace, ranks: &Ranks, calls: &[Vec<Call>]) -> Vec<Wait> {
-    let mut arrivals: Vec<Option<(Nanos, SliceId)>> = vec![None; ranks.numbers().len()];
-    for (track, own) in calls.iter().enumerate().map(|(index, own)| (TrackId::new(index), own)) {
-        let call = finalisation(trace, own).filter(|call| !call.is_matched);
-        if let Some((at, call)) = ranks.position_of(track).zip(call) {
-            arrivals[at] = arrivals[at].max(Some((call.start, call.id(track))));
+fn kernel_messages(operations: &Operations, joints: &mut [Joint]) -> Vec<KernelMessage> {
+    let message = |[send, receive]: [&PointToPoint; 2]| {
+        let (from, to) = (&send.member, &receive.member);
+        for (own, other, kind) in [(to, from, WaitKind::LateSender), (from, to, WaitKind::LateReceiver)] {
+            let joint = &mut joints[own.id.track.index()];
+            joint.matched.push(own.position);
+            joint.waits.extend(Wait::until(kind, own.id, own.time.clone(), (other.id, other.time.start)));
         }
-    }
-    let arrivals: Vec<(Nanos, SliceId)> = arrivals.into_iter().collect::<Option<_>>().unwrap_or_default();
-    let Some(&(arrival, last)) = arrivals.iter().max() else { return Vec::new() };
-    arrivals
-        .iter()
-        .filter_map(|&(start, call)| Wait::until(WaitKind::Finish, call, start..arrival, (last, arrival)))
-        .collect()
-}
-
-/// None if the first collective of all ranks comes so late that the program is under way before it.
-fn start_up(ranks: &Ranks, operations: &Operations, calls: &[Vec<Call>]) -> Option<Vec<Nanos>> {
-    let of_all = operations.iter().filter(|members| members.len() == ranks.numbers().len());
-    let first = of_all.min_by_key(|members| (members[0].time.start, members[0].id))?;
-    let blocking = |part: fn(&[Call], usize) -> &[Call]| -> usize {
-        let of_member = |one: &Member| {
-            part(&calls[one.id.track.index()], one.position)
-                .iter()
-                .filter(|call| call.manner.blocks())
-                .count()
-        };
-        first.iter().map(of_member).sum()
+        KernelMessage { ends: [from.id, to.id], time: from.time.start..to.time.end, bytes: send.bytes }
     };
-    let (before, after) = (blocking(|calls, at| &calls[..at]), blocking(|calls, at| &calls[at + 1..]));
-    let is_early = after > before && before <= (START_UP_CALLS * first.len()).max(after / 10);
-    is_early.then(|| first.iter().map(|member| member.time.end).collect())
+    nccl::pairs(&operations.point_to_point).into_iter().map(message).collect()
 }

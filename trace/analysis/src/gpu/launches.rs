@@ -9,7 +9,8 @@ use tracescape_core::model::meaning::Kind;
 use tracescape_core::states::{Roster, State};
 use tracescape_core::vocabulary::training::correlation;
 use tracescape_core::{
-    Arguments, Error, Flow, Layer, Nanos, Progress, Role, Slice, SliceId, Stretch, Trace, TrackId, Walk,
+    Arguments, Device, Error, Flow, Layer, Nanos, Progress, Role, Slice, SliceId, Stretch, Trace, TrackId,
+    Walk,
 };
 
 #[derive(Clone, Debug)]
@@ -40,6 +41,18 @@ fn launch(trace: &Trace, call: SliceId, sends: Nanos, work: SliceId) -> Launch {
     Launch { call, launched, work, time: start..end, first_pending: launched }
 }
 
+/// Of one GPU. Work that several flows reach keeps the last to launch it.
+fn in_order(mut own: Vec<Launch>) -> Vec<Launch> {
+    own.sort_unstable_by_key(|one| (one.time.start, one.work, -one.launched, one.call));
+    own.dedup_by_key(|one| one.work);
+    own.shrink_to_fit();
+    own.iter_mut().rev().fold(Nanos::MAX, |first, one| {
+        one.first_pending = first.min(one.launched);
+        one.first_pending
+    });
+    own
+}
+
 impl Launches {
     pub fn of(trace: &Trace, progress: &Progress) -> Result<Arc<Self>, Error> {
         internals::derived(trace, || Self::find(trace, progress))
@@ -48,33 +61,32 @@ impl Launches {
     fn find(trace: &Trace, progress: &Progress) -> Result<Self, Error> {
         let is_gpu = Roster::whole(trace).gpu_devices();
         let is_on_gpu = |track: TrackId| is_gpu[trace.track(track).device()];
-        let mut by_device = vec![Vec::new(); is_gpu.len()];
         if !is_gpu.contains(&true) {
-            return Ok(Self { by_device });
+            return Ok(Self { by_device: vec![Vec::new(); is_gpu.len()] });
         }
         crate::room::check(trace)?;
         let is_launch = |flow: &Flow| {
-            (is_on_gpu(flow.to.slice.track)
-                && !is_on_gpu(flow.from.slice.track)
-                && flow.to.slice.layer != Layer::Instants)
+            (!is_on_gpu(flow.from.slice.track) && flow.to.slice.layer != Layer::Instants)
                 && Kind::of(trace, flow.label) != Kind::Message
                 && is_work(trace, &trace.slice(flow.to.slice))
         };
-        let flows = internals::flows(trace).par_iter().filter(is_launch);
-        let mut all: Vec<Launch> =
-            flows.map(|flow| launch(trace, flow.from.slice, flow.from.time, flow.to.slice)).collect();
-        all.par_sort_unstable_by_key(|one| (one.work, -one.launched, one.call));
-        all.dedup_by_key(|one| one.work);
-        all.extend(by_correlation(trace, &is_on_gpu, &all, progress)?);
-        all.into_iter().for_each(|one| by_device[trace.track(one.work.track).device()].push(one));
-        by_device.par_iter_mut().for_each(|own| {
-            own.sort_by_key(|one| (one.time.start, one.work));
-            own.iter_mut().rev().fold(Nanos::MAX, |first, one| {
-                one.first_pending = first.min(one.launched);
-                one.first_pending
-            });
-        });
-        Ok(Self { by_device })
+        progress.begin("Finding the launches", is_gpu.len() as u64);
+        let of_device = |device: &Device| {
+            let tracks = device.tracks().map(TrackId::new).filter(|&track| is_on_gpu(track));
+            let flows = tracks.flat_map(|track| internals::flows(trace).reaching(track)).filter(is_launch);
+            let own =
+                flows.map(|flow| launch(trace, flow.from.slice, flow.from.time, flow.to.slice)).collect();
+            progress.advance(1).map(|()| in_order(own))
+        };
+        let mut all =
+            Self { by_device: trace.devices().par_iter().map(of_device).collect::<Result<_, _>>()? };
+        let more = by_correlation(trace, &is_on_gpu, &all, progress)?;
+        let device = |one: &Launch| trace.track(one.work.track).device();
+        for more in more.chunk_by(|a, b| device(a) == device(b)) {
+            let own = &mut all.by_device[device(&more[0])];
+            *own = in_order([own, more].concat());
+        }
+        Ok(all)
     }
 
     /// Of a GPU's work, by its start.
@@ -93,8 +105,12 @@ impl Launches {
     }
 
     pub fn of_work(&self, trace: &Trace, work: SliceId) -> Option<&Launch> {
-        let start = trace.slice(work).start;
-        self.within(trace.track(work.track).device(), &(start..start + 1)).iter().find(|one| one.work == work)
+        self.starting(trace, work, trace.slice(work).start)
+    }
+
+    fn starting(&self, trace: &Trace, work: SliceId, start: Nanos) -> Option<&Launch> {
+        let own = self.on(trace.track(work.track).device());
+        own.binary_search_by_key(&(start, work), |one| (one.time.start, one.work)).ok().map(|at| &own[at])
     }
 
     /// The part of a GPU's idle `gap` in which nothing was launched and waiting to run.
@@ -104,11 +120,11 @@ impl Launches {
     }
 }
 
-/// Of the work that is not among the `known`, which are sorted by it.
+/// Of the work that is not among the `known`, track by track.
 fn by_correlation(
     trace: &Trace,
     is_on_gpu: &dyn Fn(TrackId) -> bool,
-    known: &[Launch],
+    known: &Launches,
     progress: &Progress,
 ) -> Result<Vec<Launch>, Error> {
     let tracks = || (0..trace.tracks().len()).map(TrackId::new);
@@ -139,7 +155,7 @@ fn by_correlation(
         walk.fold(progress, Vec::new, gather, |a, b| [a, b].concat())
     };
     let works = numbered(true, &|id, slice| {
-        is_work(trace, slice) && known.binary_search_by_key(&id, |one| one.work).is_err()
+        is_work(trace, slice) && known.starting(trace, id, slice.start).is_none()
     })?;
     if works.is_empty() {
         return Ok(Vec::new());

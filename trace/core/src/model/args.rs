@@ -112,6 +112,10 @@ impl Args {
         self.memory = memory.clone();
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.entries_in_chunks + self.tail.len()
+    }
+
     #[inline]
     pub fn add(&mut self, json: &[u8]) -> ArgsId {
         if has_members(json) { self.push(Entry::Json(json)) } else { ArgsId::NONE }
@@ -169,7 +173,7 @@ impl Args {
     }
 
     fn push(&mut self, entry: Entry) -> ArgsId {
-        let id = ArgsId::of_entry(self.entries_in_chunks + self.tail.len());
+        let id = ArgsId::of_entry(self.count());
         self.tail.push(entry);
         if self.tail.is_full() {
             self.pack_tail();

@@ -1,9 +1,12 @@
 //! The arguments of a paged file's slices, which stay in their blocks until they are asked for.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::{Address, ArgsId, BlockArgs, Page, PageStore, ValueTest};
-use crate::{Error, Progress};
+use rayon::prelude::*;
+
+use super::{Address, ArgsId, BlockArgs, Page, PageStore, Row, ValueTest};
+use crate::{Error, Progress, Trace};
 
 pub(crate) trait ArgsStore: PageStore<BlockArgs> {
     /// For each of the block's slices whether it passes, or nothing if none does. None if the block has no columns.
@@ -43,5 +46,36 @@ impl FiledArgs {
                 self.block_of(id).map(|(at, block, _)| (block.args, self.pages[at].get(id != block.args)));
         }
         last_read.as_ref().map_or(&[], |(first, args)| args.get(id.0.wrapping_sub(first.0) as usize))
+    }
+}
+
+/// The columns of an import's cached copy. Its filters use them in place of its own text.
+#[derive(Debug)]
+pub(crate) struct CachedArgs {
+    pub filed: FiledArgs,
+    /// By the import's id, the copy's.
+    ids: Vec<AtomicU32>,
+}
+
+impl CachedArgs {
+    /// None unless the two have the same slices.
+    pub fn of(trace: &Trace, mut copy: Trace) -> Option<Self> {
+        fn rows(trace: &Trace) -> Vec<&Row> {
+            trace.tracks.iter().flat_map(|track| track.rows.iter().chain([&track.instants])).collect()
+        }
+        let (filed, own, copied) = (copy.filed.args.take()?, rows(trace), rows(&copy));
+        own.iter().map(|row| row.len()).eq(copied.iter().map(|row| row.len())).then_some(())?;
+        let ids = Vec::from_iter((0..=trace.args.count()).map(|_| AtomicU32::new(0)));
+        own.into_par_iter().zip(copied).for_each(|(own, copied)| {
+            own.iter()
+                .zip(copied.iter())
+                .for_each(|(own, copied)| ids[own.args.0 as usize].store(copied.args.0, Relaxed))
+        });
+        trace.memory.check().is_ok().then_some(Self { filed, ids })
+    }
+
+    #[inline]
+    pub fn id(&self, own: ArgsId) -> ArgsId {
+        ArgsId(self.ids[own.0 as usize].load(Relaxed))
     }
 }

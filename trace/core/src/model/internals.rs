@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use super::meaning::{Meaning, Role};
 pub use super::track::in_time_order;
 use super::{
-    ArgsId, Block, Clock, Counter, Flow, FlowEnd, Flows, LabelId, Measure, Nanos, RankFacts, Row, Slice,
-    SliceId, Trace, Track, TrackId,
+    ArgsId, Block, CachedArgs, Clock, Counter, Flow, FlowEnd, Flows, LabelId, Measure, Nanos, RankFacts, Row,
+    Slice, SliceId, Trace, Track, TrackId,
 };
 use crate::memory::{Memory, locked};
 
@@ -24,6 +24,15 @@ pub fn flows(trace: &Trace) -> &Flows {
 
 pub fn keep_sums(trace: &mut Trace, keeper: Arc<dyn crate::keeper::Keeper>) {
     trace.filed.keeper = Some(keeper);
+}
+
+/// Its filters then use the columns of the copy that `open` finds in the cache.
+pub fn use_cached_args(trace: &Trace, open: impl FnOnce(&Arc<Memory>) -> Option<Trace>) {
+    if trace.args.count() > 0
+        && let Some(cached) = open(&trace.memory).and_then(|copy| CachedArgs::of(trace, copy))
+    {
+        trace.filed.cached_args.get_or_init(|| cached);
+    }
 }
 
 pub fn rank_facts(trace: &Trace) -> &RankFacts {

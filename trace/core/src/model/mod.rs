@@ -38,7 +38,7 @@ pub use block::{BLOCK_LEN, Block};
 pub use counter::Counter;
 pub(crate) use counter::{SamplePage, sample_page, sample_pages};
 pub(crate) use digest::{FAN_OUT, Tiers, digest};
-pub(crate) use filed_args::{ArgsStore, FiledArgs};
+pub(crate) use filed_args::{ArgsStore, CachedArgs, FiledArgs};
 pub(crate) use flow::{FLOWS_A_PAGE, FlowHead, FlowSorter, FlowTable, flow_of, flow_pages};
 pub use flow::{Flow, FlowEnd, FlowPage, Flows};
 pub use labels::LabelId;
@@ -118,6 +118,7 @@ pub(crate) struct Filed {
     pub stored_busy: Option<FiledBusy>,
     /// Set when the arguments lie in the file's blocks.
     pub args: Option<FiledArgs>,
+    pub cached_args: OnceLock<CachedArgs>,
     /// For whoever has none of their own.
     pub reader: Mutex<ArgsReader>,
     /// What analyses share: see [`internals::derived`].
