@@ -42,8 +42,13 @@ fn every_example_gets_its_result_on_every_back_end_and_leaves_a_whole_trace() {
         env!("CARGO_BIN_EXE_mandelbrot"),
         env!("CARGO_BIN_EXE_nbody"),
         env!("CARGO_BIN_EXE_conjugate_gradient"),
+        env!("CARGO_BIN_EXE_coulomb"),
+        env!("CARGO_BIN_EXE_heat_3d"),
+        env!("CARGO_BIN_EXE_miller_rabin"),
     ];
     for program in [DOT_PRODUCT, HEAT, CNN].into_iter().chain(others) {
+        let output = example(program, folder.path(), "auto").output().unwrap();
+        assert!(output.status.success(), "{program} on auto: {}", stderr(&output));
         for (backend, device) in [("seq", "host"), ("rayon", "rayon"), ("wgpu", "GPU")] {
             let output = example(program, folder.path(), backend).output().unwrap();
             assert!(output.status.success(), "{program} on {backend}: {}", stderr(&output));

@@ -3,10 +3,13 @@
 //! The CPU reads arguments through static types, a run of neighbouring elements at a time, so
 //! that its loops vectorise. Everything else sees them as [`Operand`]s.
 
-use crate::container::Storage;
-use crate::function::{Parameter, SliceOf, WindowOf};
-use crate::record::Access;
-use crate::{Container, Edge, Element, Vector, Window};
+use std::any::{Any, TypeId};
+use std::ops::Range;
+
+use crate::element::for_tuples;
+use crate::function::{Parameter, Parameters, SliceOf};
+use crate::operand::{Operand, Role};
+use crate::{Container, Element, Function, Vector};
 
 /// Passes a `u32`: the element's position in row-major order.
 #[derive(Clone, Copy, Debug)]
@@ -24,58 +27,20 @@ pub struct InPlace;
 #[derive(Clone, Copy, Debug)]
 pub struct Along<'a, T: Element>(pub usize, pub &'a Vector<T>);
 
-/// A window onto `input`, whose place moves by `stride` for each output element.
-#[derive(Clone, Copy)]
-pub struct Windowed<'a, T> {
-    pub(crate) storage: &'a Storage,
-    pub(crate) size: [usize; 2],
-    pub(crate) stride: [usize; 2],
-    pub(crate) edge: Edge<T>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Role<'a> {
-    Uniform(u32),
-    Elementwise {
-        shape: &'a [usize],
-    },
-    Scalar,
-    Random,
-    Index,
-    Axis(usize),
-    Along(usize),
-    InPlace,
-    /// `edge` is its number in the WGSL, and `pad` the padding's bits.
-    Window {
-        size: [usize; 2],
-        stride: [usize; 2],
-        edge: u32,
-        pad: u32,
-    },
-}
-
-#[derive(Clone, Copy)]
-pub struct Operand<'a> {
-    pub role: Role<'a>,
-    pub wgsl_type: &'static str,
-    pub storage: Option<&'a Storage>,
-}
-
-impl Operand<'_> {
-    /// How it reads which container, for the trace.
-    pub(crate) fn read(&self, output: u64) -> Option<(Access, u64)> {
-        Some(match self.role {
-            Role::InPlace => (Access::Elementwise, output),
-            Role::Elementwise { .. } => (Access::Elementwise, self.storage?.id),
-            Role::Scalar => (Access::Scalar, self.storage?.id),
-            _ => (Access::Random, self.storage?.id),
-        })
-    }
-}
-
-fn operand<'a, T: Element>(role: Role<'a>, storage: Option<&'a Storage>) -> Operand<'a> {
-    Operand { role, wgsl_type: T::WGSL, storage }
-}
+/// Passes another function's value, from its own arguments at the same place. It fuses a [`Map`](crate::Map) into the
+/// call that reads its result, which is then never stored.
+///
+/// ```
+/// # use tracescape_runtime::*;
+/// # #[function] fn square(x: i32) -> i32 { x * x }
+/// # #[function] fn add(a: i32, b: i32) -> i32 { a + b }
+/// let (x, mut out) = (Vector::from(vec![1, 2]), Vector::zeros([2]));
+/// Map::new(add).run(&mut out, (Fused(square, (&x,)), 10))?;
+/// assert_eq!(out.as_slice(), [11, 14]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Fused<F, A>(pub F, pub A);
 
 /// Neighbouring elements of a call. If an argument is `BY_ROW`, they lie in one row.
 #[derive(Clone, Copy)]
@@ -83,9 +48,16 @@ pub struct Run<'a> {
     pub shape: &'a [usize],
     pub start: usize,
     pub len: usize,
+    /// No window of theirs meets an edge so far along each axis.
+    pub margin: Option<[usize; 3]>,
 }
 
 impl Run<'_> {
+    #[inline(always)]
+    pub(crate) fn part(self, part: Range<usize>) -> Self {
+        Self { start: self.start + part.start, len: part.len(), ..self }
+    }
+
     /// The first element's coordinate, and how it changes from one element to the next.
     #[inline(always)]
     fn coordinate(self, axis: usize) -> (usize, usize) {
@@ -94,47 +66,65 @@ impl Run<'_> {
     }
 }
 
-/// The last two extents; a vector is one row.
-pub(crate) fn plane_of(shape: &[usize]) -> [usize; 2] {
-    match *shape {
-        [.., rows, columns] => [rows, columns],
-        [columns] => [1, columns],
-        [] => [1, 1],
-    }
-}
-
 /// Something that can stand for a parameter of a user function.
 ///
 /// | parameter | argument | the function gets |
 /// | --- | --- | --- |
 /// | `T` | a container of the call's shape, by reference | its element |
-/// | `T` | a number, or a [`Scalar`](crate::Scalar) by reference | that, for every element |
-/// | `T` | [`Along`], [`InPlace`] | see there |
+/// | `T` | an element, or a [`Scalar`](crate::Scalar) by reference | that, for every element |
+/// | `T` | [`Along`], [`InPlace`], [`Strided`](crate::Strided), [`Fused`] | see there |
 /// | `u32` | [`Index`], [`Axis`] | where the element is |
+/// | [`Random`](crate::Random) | [`Stream::draws`](crate::Stream::draws) | random numbers of its own |
 /// | `&[T]` | any container, by reference | all of it, in row-major order |
 ///
 /// It cannot be implemented outside this crate.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the argument for a parameter of the type `{P}`",
+    note = "the documentation of `Argument` lists what can"
+)]
 pub trait Argument<P: Parameter>: Copy + Sync + SealedArgument<P> {}
 
 /// A tuple with one [`Argument`] for each parameter.
-pub trait Arguments<P: Parameter>: Copy + Sync + SealedArguments<P> {}
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not fit the parameters `{P}`",
+    note = "pass a tuple with one argument for each, as in `(&x,)`"
+)]
+pub trait Arguments<P: Parameters>: Copy + Sync + SealedArguments<P> {}
 
 /// The workings of an [`Argument`]. No other crate can name it.
 pub trait SealedArgument<P: Parameter> {
     const BY_ROW: bool = false;
+    const HAS_WINDOW: bool = false;
 
-    fn operand(&self) -> Operand<'_>;
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>);
 
-    /// The reader gets a position in the run, and the bits of the output's element there.
-    fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> P::Value<'a>;
+    /// The part of the run in which its window has that margin.
+    #[inline(always)]
+    fn inner(&self, run: Run, _margin: [usize; 3]) -> Range<usize> {
+        0..run.len
+    }
+
+    /// The reader gets a position in the run, and the output's element there.
+    fn reader<'a, Own: Copy + 'static>(&'a self, run: Run) -> impl Fn(usize, Own) -> P::Value<'a>;
 }
 
-pub trait SealedArguments<P: Parameter> {
+pub trait SealedArguments<P: Parameters> {
     const BY_ROW: bool;
+    const HAS_WINDOW: bool;
+    const COUNT: usize;
 
-    fn operands(&self) -> impl AsRef<[Operand<'_>]>;
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>);
 
-    fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> P::Value<'a>;
+    fn inner(&self, run: Run, margin: [usize; 3]) -> Range<usize>;
+
+    fn reader<'a, Own: Copy + 'static>(&'a self, run: Run) -> impl Fn(usize, Own) -> P::Values<'a>;
+
+    #[inline]
+    fn to_operands(&self) -> Vec<Operand<'_>> {
+        let mut all = Vec::with_capacity(Self::COUNT);
+        self.operands(&mut all);
+        all
+    }
 }
 
 /// Puts an argument of the skeleton's own before the user's.
@@ -147,12 +137,15 @@ pub trait Prepend<First> {
 impl<T: Element> Argument<T> for T {}
 
 impl<T: Element> SealedArgument<T> for T {
-    fn operand(&self) -> Operand<'_> {
-        operand::<T>(Role::Uniform(bytemuck::cast(*self)), None)
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>) {
+        all.push(Operand::new::<T>(Role::Uniform(self), None));
     }
 
     #[inline(always)]
-    fn reader<'a>(&'a self, _: Run) -> impl Fn(usize, u32) -> <T as Parameter>::Value<'a> {
+    fn reader<'a, Own: Copy + 'static>(
+        &'a self,
+        _: Run,
+    ) -> impl Fn(usize, Own) -> <T as Parameter>::Value<'a> {
         let value = *self;
         move |_, _| value
     }
@@ -161,16 +154,17 @@ impl<T: Element> SealedArgument<T> for T {
 impl<T: Element, const RANK: usize> Argument<T> for &Container<T, RANK> {}
 
 impl<T: Element, const RANK: usize> SealedArgument<T> for &Container<T, RANK> {
-    fn operand(&self) -> Operand<'_> {
-        operand::<T>(
-            if RANK == 0 { Role::Scalar } else { Role::Elementwise { shape: self.extents() } },
-            Some(&self.storage),
-        )
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>) {
+        let role = if RANK == 0 { Role::Scalar } else { Role::Elementwise { shape: self.extents() } };
+        all.push(Operand::new::<T>(role, Some(&self.storage)));
     }
 
     #[inline(always)]
-    fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> <T as Parameter>::Value<'a> {
-        let elements = self.storage.fetched::<T>();
+    fn reader<'a, Own: Copy + 'static>(
+        &'a self,
+        run: Run,
+    ) -> impl Fn(usize, Own) -> <T as Parameter>::Value<'a> {
+        let elements = self.storage.fetched();
         let elements = if RANK == 0 { &elements[..1] } else { &elements[run.start..][..run.len] };
         move |offset, _| elements[if RANK == 0 { 0 } else { offset }]
     }
@@ -179,12 +173,12 @@ impl<T: Element, const RANK: usize> SealedArgument<T> for &Container<T, RANK> {
 impl<T: Element, const RANK: usize> Argument<SliceOf<T>> for &Container<T, RANK> {}
 
 impl<T: Element, const RANK: usize> SealedArgument<SliceOf<T>> for &Container<T, RANK> {
-    fn operand(&self) -> Operand<'_> {
-        operand::<T>(Role::Random, Some(&self.storage))
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>) {
+        all.push(Operand::new::<T>(Role::Random, Some(&self.storage)));
     }
 
     #[inline(always)]
-    fn reader<'a>(&'a self, _: Run) -> impl Fn(usize, u32) -> &'a [T] {
+    fn reader<'a, Own: Copy + 'static>(&'a self, _: Run) -> impl Fn(usize, Own) -> &'a [T] {
         let elements = self.storage.fetched();
         move |_, _| elements
     }
@@ -193,12 +187,15 @@ impl<T: Element, const RANK: usize> SealedArgument<SliceOf<T>> for &Container<T,
 impl Argument<u32> for Index {}
 
 impl SealedArgument<u32> for Index {
-    fn operand(&self) -> Operand<'_> {
-        operand::<u32>(Role::Index, None)
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>) {
+        all.push(Operand::new::<u32>(Role::Index, None));
     }
 
     #[inline(always)]
-    fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> <u32 as Parameter>::Value<'a> {
+    fn reader<'a, Own: Copy + 'static>(
+        &'a self,
+        run: Run,
+    ) -> impl Fn(usize, Own) -> <u32 as Parameter>::Value<'a> {
         let start = run.start;
         move |offset, _| (start + offset) as u32
     }
@@ -209,12 +206,15 @@ impl Argument<u32> for Axis {}
 impl SealedArgument<u32> for Axis {
     const BY_ROW: bool = true;
 
-    fn operand(&self) -> Operand<'_> {
-        operand::<u32>(Role::Axis(self.0), None)
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>) {
+        all.push(Operand::new::<u32>(Role::Axis(self.0), None));
     }
 
     #[inline(always)]
-    fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> <u32 as Parameter>::Value<'a> {
+    fn reader<'a, Own: Copy + 'static>(
+        &'a self,
+        run: Run,
+    ) -> impl Fn(usize, Own) -> <u32 as Parameter>::Value<'a> {
         let (first, step) = run.coordinate(self.0);
         move |offset, _| (first + offset * step) as u32
     }
@@ -223,13 +223,16 @@ impl SealedArgument<u32> for Axis {
 impl<T: Element> Argument<T> for InPlace {}
 
 impl<T: Element> SealedArgument<T> for InPlace {
-    fn operand(&self) -> Operand<'_> {
-        operand::<T>(Role::InPlace, None)
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>) {
+        all.push(Operand::new::<T>(Role::InPlace(TypeId::of::<T>()), None));
     }
 
     #[inline(always)]
-    fn reader<'a>(&'a self, _: Run) -> impl Fn(usize, u32) -> <T as Parameter>::Value<'a> {
-        |_, own| bytemuck::cast(own)
+    fn reader<'a, Own: Copy + 'static>(
+        &'a self,
+        _: Run,
+    ) -> impl Fn(usize, Own) -> <T as Parameter>::Value<'a> {
+        |_, own| *(&own as &dyn Any).downcast_ref::<T>().expect("the call has checked the output's type")
     }
 }
 
@@ -238,82 +241,69 @@ impl<T: Element> Argument<T> for Along<'_, T> {}
 impl<T: Element> SealedArgument<T> for Along<'_, T> {
     const BY_ROW: bool = true;
 
-    fn operand(&self) -> Operand<'_> {
-        operand::<T>(Role::Along(self.0), Some(&self.1.storage))
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>) {
+        all.push(Operand::new::<T>(Role::Along(self.0), Some(&self.1.storage)));
     }
 
     #[inline(always)]
-    fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> <T as Parameter>::Value<'a> {
-        let ((first, step), elements) = (run.coordinate(self.0), self.1.storage.fetched::<T>());
+    fn reader<'a, Own: Copy + 'static>(
+        &'a self,
+        run: Run,
+    ) -> impl Fn(usize, Own) -> <T as Parameter>::Value<'a> {
+        let ((first, step), elements) = (run.coordinate(self.0), self.1.storage.fetched());
         move |offset, _| elements[first + offset * step]
     }
 }
 
-impl<T: Element> Argument<WindowOf<T>> for Windowed<'_, T> {}
+impl<T: Element, F: Function<Output = T>, A: Arguments<F::Parameters>> Argument<T> for Fused<F, A> {}
 
-impl<T: Element> SealedArgument<WindowOf<T>> for Windowed<'_, T> {
-    const BY_ROW: bool = true;
+impl<T: Element, F: Function<Output = T>, A: Arguments<F::Parameters>> SealedArgument<T> for Fused<F, A> {
+    const BY_ROW: bool = A::BY_ROW;
 
-    fn operand(&self) -> Operand<'_> {
-        let (edge, pad) = match self.edge {
-            Edge::Pad(pad) => (0, bytemuck::cast(pad)),
-            Edge::Duplicate => (1, 0),
-            Edge::Cyclic => (2, 0),
-        };
-        operand::<T>(Role::Window { size: self.size, stride: self.stride, edge, pad }, Some(self.storage))
+    fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>) {
+        self.1.operands(all);
+        all.push(Operand::new::<T>(Role::Fused(const { &F::DEFINITION }, A::COUNT), None));
     }
 
     #[inline(always)]
-    fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> Window<'a, T> {
-        let (Self { size, stride, edge, .. }, [rows, columns]) = (*self, plane_of(run.shape));
-        let plane =
-            &self.storage.fetched()[run.start / (rows * columns) * size[0] * size[1]..][..size[0] * size[1]];
-        let (row, column) = (run.start / columns % rows * stride[0], run.start % columns);
-        let size = size.map(|extent| extent as i32);
-        move |offset, _| Window {
-            plane,
-            size,
-            origin: [row as i32, ((column + offset) * stride[1]) as i32],
-            edge,
-        }
+    fn reader<'a, Own: Copy + 'static>(
+        &'a self,
+        run: Run,
+    ) -> impl Fn(usize, Own) -> <T as Parameter>::Value<'a> {
+        let read = self.1.reader(run);
+        #[inline(always)]
+        move |offset, own| F::apply(read(offset, own))
     }
 }
 
-/// Implements the traits for the tuple, and for each shorter one.
-macro_rules! tuples {
-    () => {
-        tuple!();
-    };
-    ($first:tt $($rest:tt)*) => {
-        tuple!($first $($rest)*);
-        tuples!($($rest)*);
-    };
-}
-
 macro_rules! tuple {
-    ($(($P:ident $A:ident $a:ident))*) => {
-        impl<$($P: Parameter),*> Parameter for ($($P,)*) {
-            type Value<'a> = ($($P::Value<'a>,)*);
-        }
-
+    ($(($P:ident $A:ident $at:tt))*) => {
         impl<$($P: Parameter, $A: Argument<$P>),*> Arguments<($($P,)*)> for ($($A,)*) {}
 
         // For the empty tuple.
-        #[allow(unused_variables, clippy::unused_unit, clippy::needless_lifetimes)]
+        #[allow(unused_variables, unused_mut, clippy::unused_unit, clippy::needless_lifetimes)]
         impl<$($P: Parameter, $A: Argument<$P>),*> SealedArguments<($($P,)*)> for ($($A,)*) {
             const BY_ROW: bool = false $(|| $A::BY_ROW)*;
+            const HAS_WINDOW: bool = false $(|| $A::HAS_WINDOW)*;
+            const COUNT: usize = <[usize]>::len(&[$($at),*]);
 
-            fn operands(&self) -> impl AsRef<[Operand<'_>]> {
-                let ($($a,)*) = self;
-                [$($a.operand()),*]
+            fn operands<'a>(&'a self, all: &mut Vec<Operand<'a>>) {
+                $(self.$at.operands(all);)*
             }
 
             #[inline(always)]
-            fn reader<'a>(&'a self, run: Run) -> impl Fn(usize, u32) -> ($($P::Value<'a>,)*) {
-                let ($($a,)*) = self;
-                $(let $a = $a.reader(run);)*
+            fn inner(&self, run: Run, margin: [usize; 3]) -> Range<usize> {
+                $(if $A::HAS_WINDOW {
+                    return self.$at.inner(run, margin);
+                })*
+                0..run.len
+            }
+
+            #[inline(always)]
+            fn reader<'a, Own: Copy + 'static>(&'a self, run: Run) -> impl Fn(usize, Own) -> ($($P::Value<'a>,)*) {
+                let readers = ($(self.$at.reader::<Own>(run),)*);
                 #[inline(always)]
-                move |offset, own| ($($a(offset, own),)*)
+                move |offset, own| ($(readers.$at(offset, own),)*)
             }
         }
 
@@ -321,11 +311,11 @@ macro_rules! tuple {
             type Joined = (First, $($A,)*);
 
             fn prepend(self, first: First) -> Self::Joined {
-                let ($($a,)*) = self;
-                (first, $($a,)*)
+                (first, $(self.$at,)*)
             }
         }
     };
 }
 
-tuples!((P0 A0 a0) (P1 A1 a1) (P2 A2 a2) (P3 A3 a3) (P4 A4 a4) (P5 A5 a5) (P6 A6 a6) (P7 A7 a7) (P8 A8 a8) (P9 A9 a9));
+tuple!();
+for_tuples!(tuple);

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::ErrorKind;
 
 /// A call runs on the first of these that is set: its skeleton's own back end, the one that
-/// `TRACESCAPE_BACKEND` names (`seq`, `rayon` or `wgpu`), the program's default, and rayon.
+/// `TRACESCAPE_BACKEND` names (`seq`, `rayon`, `wgpu` or `auto`), the program's default, and rayon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
@@ -17,10 +17,16 @@ pub enum Backend {
     Rayon,
     /// The fastest adapter, or the one that `WGPU_ADAPTER_NAME` names a part of.
     Wgpu,
+    /// For each call, the one of those on which it was quickest before, with its transfers. The trace says why.
+    Auto,
 }
 
-const BACKENDS: [(Backend, &str); 3] =
-    [(Backend::Sequential, "seq"), (Backend::Rayon, "rayon"), (Backend::Wgpu, "wgpu")];
+const BACKENDS: [(Backend, &str); 4] = [
+    (Backend::Sequential, "seq"),
+    (Backend::Rayon, "rayon"),
+    (Backend::Wgpu, "wgpu"),
+    (Backend::Auto, "auto"),
+];
 
 static DEFAULT: AtomicUsize = AtomicUsize::new(Backend::Rayon as usize);
 

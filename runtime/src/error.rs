@@ -36,6 +36,6 @@ pub enum ErrorKind {
     NoAdapter,
     #[error("the GPU refused it: {0}")]
     Device(String),
-    #[error("`{0}` is no back end: TRACESCAPE_BACKEND must be seq, rayon or wgpu")]
+    #[error("`{0}` is no back end: TRACESCAPE_BACKEND must be seq, rayon, wgpu or auto")]
     UnknownBackend(String),
 }

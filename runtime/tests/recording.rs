@@ -199,3 +199,37 @@ fn tracing_spans_and_events_are_recorded_with_their_fields() {
     );
     assert!(trace.source(&argument(&trace, &span, "file")).is_some());
 }
+
+#[test]
+fn a_call_says_why_it_ran_where_it_did() {
+    let (trace, _) = recorded(|| {
+        let mut x = Vector::from(vec![0.5_f64; 8]);
+        Map::new(lambda!(|x: f64| -> f64 { x.sin() }))
+            .backend(Backend::Wgpu)
+            .run(&mut x, (InPlace,))
+            .unwrap();
+        assert_eq!(x.as_slice()[7], 0.5_f64.sin());
+        let mut y = Vector::zeros([8]);
+        (0..3).for_each(|_| Map::new(add).backend(Backend::Auto).run(&mut y, (InPlace, 1.0)).unwrap());
+    });
+    let calls = of_category(&trace, "skeleton");
+    let told = |nth: usize| ["backend", "why"].map(|key| argument(&trace, &calls[nth], key));
+    assert_eq!(told(0), ["rayon", "a GPU has no `sin` for f64"]);
+    assert!(trace.name(calls[0].label).starts_with("lambda:"));
+    assert_eq!(trace.name(of_category(&trace, "runtime").last().unwrap().label), "run on rayon instead");
+    assert_eq!(told(1), ["seq", "by its size, with nothing measured yet"]);
+    assert!(argument(&trace, &calls[3], "expected_ns.seq").parse::<u64>().unwrap() > 0);
+}
+
+#[test]
+fn a_snapshot_holds_the_means_of_its_cells() {
+    let (trace, _) = recorded(|| {
+        Matrix::from_fn([2, 128], |nth| (nth as u32, 0.0_f32)).snapshot("ramp", |own| own.0.into())
+    });
+    let snapshot = of_category(&trace, "external")[0];
+    let cells: Vec<f32> = serde_json::from_str(&argument(&trace, &snapshot, "snapshot.cells")).unwrap();
+    assert_eq!(
+        (trace.name(snapshot.label), cells.len(), cells[0], cells[127]),
+        ("snapshot ramp", 128, 0.5, 254.5)
+    );
+}

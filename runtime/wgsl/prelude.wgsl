@@ -1,9 +1,9 @@
-// Goes before every kernel. The call's own part defines `load`, `value`, `Element`, the constants
-// `RUNS_LONG` and `KEEPS_SUBNORMALS` and, for a reduction or a scan, `combine`.
+// Goes before every kernel. The call's own part defines its buffers, `load`, `value`, `store`, `is_computed`, `Element`,
+// the constants `RUNS_LONG`, `KEEPS_SUBNORMALS`, `EDGE` and `IS_NEAR` and, for a reduction or a scan, `combine`,
+// `identity` and `load_element`.
 
 // Six words for the pass, three for every kernel, then the arguments' sizes and uniform values.
-@group(0) @binding(0) var<uniform> words: array<vec4<u32>, 32>;
-@group(0) @binding(2) var<storage, read_write> output: array<u32>;
+@group(0) @binding(0) var<uniform> words: array<vec4<u32>, 128>;
 
 fn word(index: u32) -> u32 {
     return words[index / 4u][index % 4u];
@@ -28,44 +28,8 @@ struct Slice {
     len: u32,
 }
 
-fn slice_at(slice: Slice, index: usize) -> u32 {
-    fail_if(index.y != 0u || index.x >= slice.len, OUT_OF_BOUNDS);
-    return load(slice.source, index.x);
-}
-
-const PAD = 0u;
-const DUPLICATE = 1u;
-
-struct Window {
-    source: u32,
-    plane: u32,
-    // Row and column.
-    size: vec2<u32>,
-    origin: vec2<u32>,
-    edge: u32,
-    pad: u32,
-}
-
-// `first` is the first of its words: the output's rows and columns, the input's, the strides, the edge and the pad.
-fn window_for(index: u32, source: u32, first: u32) -> Window {
-    let out = vec2(word(first), word(first + 1u));
-    let size = vec2(word(first + 2u), word(first + 3u));
-    let origin = vec2(index / out.y % out.x, index % out.y) * vec2(word(first + 4u), word(first + 5u));
-    return Window(source, index / (out.x * out.y) * size.x * size.y, size, origin, word(first + 6u), word(first + 7u));
-}
-
-fn window_at(window: Window, down: i32, right: i32) -> u32 {
-    var at = window.origin + bitcast<vec2<u32>>(vec2(down, right));
-    let is_outside = at >= window.size;
-    if any(is_outside) {
-        if window.edge == PAD {
-            return window.pad;
-        }
-        let is_before = is_outside & (vec2(down, right) < vec2(0));
-        let last = window.size - 1u;
-        let past = select(at, ~at, is_before) % window.size;
-        let nearest = select(min(at, last), vec2(0u), is_before);
-        at = select(select(past, last - past, is_before), nearest, window.edge == DUPLICATE);
-    }
-    return load(window.source, window.plane + at.x * window.size.y + at.y);
+fn checked_index(index: usize, len: u32) -> u32 {
+    let is_outside = (index.y != 0u) | (index.x >= len);
+    fail_if(is_outside, OUT_OF_BOUNDS);
+    return select(index.x, 0u, is_outside);
 }

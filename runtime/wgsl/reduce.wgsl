@@ -21,7 +21,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups
         }
     }
     if thread == 0u {
-        output[index] = bitcast<u32>(totals[0]);
+        store(index, totals[0]);
     }
     end_thread();
 }

@@ -5,7 +5,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups
     let segment = group_index(group, groups) * 256u + thread;
     if segment < word(0u) {
         begin_thread();
-        output[segment] = bitcast<u32>(fold(segment, 0u, word(1u)));
+        store(segment, fold(segment, 0u, word(1u)));
         end_thread();
     }
 }

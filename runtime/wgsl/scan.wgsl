@@ -1,5 +1,5 @@
 // Each workgroup scans one block, starting from the total of all blocks before it, which
-// `load(1, block)` gives. Word 5 is 1 for an inclusive scan.
+// `load_element(1, block)` gives. Word 4 is 1 for an inclusive scan.
 
 var<workgroup> totals: array<Element, THREADS>;
 
@@ -21,16 +21,20 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(num_workgroups) groups
     }
     workgroupBarrier();
 
+    let is_inclusive = word(4u) == 1u;
     var running = identity();
     if block > 0u && first < word(1u) {
-        running = bitcast<Element>(load(1u, block));
+        running = load_element(1u, block);
     }
     if thread > 0u && first < word(1u) {
         running = combine(running, totals[thread - 1u]);
     }
     for (var index = first; index < min(first + ITEMS, word(1u)); index++) {
         let next = combine(running, value(index));
-        output[index] = bitcast<u32>(select(running, next, word(5u) == 1u));
+        if is_inclusive {
+            running = next;
+        }
+        store(index, running);
         running = next;
     }
     end_thread();

@@ -1,13 +1,9 @@
 // What the reductions and the scan share. Values are combined in order, so `combine` need not commute.
-// Words: segments, their length, the step between segments, that between values, and the identity.
+// Words: segments, their length, the step between segments, and that between values.
 // The pass defines `ITEMS`, the values for each thread. `cpu.rs` groups them in the same way.
 
 const THREADS = 128u;
 const BLOCK = THREADS * ITEMS;
-
-fn identity() -> Element {
-    return bitcast<Element>(word(4u));
-}
 
 fn fold(segment: u32, first: u32, count: u32) -> Element {
     var total = identity();

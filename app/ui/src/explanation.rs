@@ -25,6 +25,8 @@ pub struct LineCost {
     /// Of its calls, transfers and host code, and of the regions that begin there.
     pub call_ns: Nanos,
     pub region_ns: Nanos,
+    /// Where its calls' time is that of their kernels.
+    pub submission_ns: Nanos,
     pub example: SliceId,
 }
 
@@ -86,7 +88,11 @@ impl Explanation {
 fn files(outline: &Outline) -> BTreeMap<String, SourceFile> {
     let mut files: BTreeMap<String, SourceFile> = BTreeMap::new();
     // Calls come first, so that a line stands for its call and not for the transfers within that.
-    let mut parts: Vec<_> = outline.parts.iter().filter(|part| part.kind != PartKind::Allocation).collect();
+    let mut parts: Vec<_> = outline
+        .parts
+        .iter()
+        .filter(|part| !matches!(part.kind, PartKind::Allocation | PartKind::Version))
+        .collect();
     parts.sort_by_key(|part| part.kind != PartKind::Call);
     let mut calling = BTreeSet::new();
     for part in parts {
@@ -99,10 +105,12 @@ fn files(outline: &Outline) -> BTreeMap<String, SourceFile> {
         file.hash = file.hash.clone().max(part.file_hash.clone());
         calling.extend((part.kind == PartKind::Call).then_some((name, line)));
         if part.kind == PartKind::Call || !calling.contains(&(name, line)) {
-            let unspent = LineCost { count: 0, call_ns: 0, region_ns: 0, example: part.example };
+            let unspent =
+                LineCost { count: 0, call_ns: 0, region_ns: 0, submission_ns: 0, example: part.example };
             let cost = file.lines.entry(line).or_insert(unspent);
             let time = if part.kind == PartKind::Region { &mut cost.region_ns } else { &mut cost.call_ns };
             (*time, cost.count) = (time.saturating_add(part.total_ns), cost.count + part.count);
+            cost.submission_ns = cost.submission_ns.saturating_add(part.submission_ns);
         }
     }
     files

@@ -1,10 +1,8 @@
 //! Solves Poisson's equation by conjugate gradients. Step lengths stay where they are computed,
 //! so on a GPU only the convergence test waits.
 
-use tracescape_examples::{add, multiply, record};
+use tracescape_examples::{Size, add, multiply, record};
 use tracescape_runtime::{Edge, InPlace, Map, MapOverlap, MapReduce, Matrix, Window, function, iteration};
-
-const SHAPE: [usize; 2] = [96, 96];
 
 #[function]
 fn laplacian(near: Window<f32>) -> f32 {
@@ -17,6 +15,7 @@ fn add_scaled(base: f32, value: f32, sign: f32, numerator: f32, denominator: f32
 }
 
 fn main() -> anyhow::Result<()> {
+    let shape = [Size::given().of([16, 96, 448]); 2];
     let _recording = record("conjugate_gradient")?;
     let (apply, dot, update) = (
         MapOverlap::new(laplacian, Edge::Pad(0.0)),
@@ -24,14 +23,14 @@ fn main() -> anyhow::Result<()> {
         Map::new(add_scaled),
     );
     let mut rng = fastrand::Rng::with_seed(1);
-    let answer = Matrix::from_fn(SHAPE, |_| rng.f32()).named("answer");
+    let answer = Matrix::from_fn(shape, |_| rng.f32()).named("answer");
     let [mut x, mut residual, mut direction, mut applied] =
-        ["x", "residual", "direction", "applied"].map(|name| Matrix::zeros(SHAPE).named(name));
+        ["x", "residual", "direction", "applied"].map(|name| Matrix::zeros(shape).named(name));
     apply.run(&mut residual, &answer, ())?;
     apply.run(&mut direction, &answer, ())?;
 
     let mut size = dot.label("residual²").run((&residual, &residual))?;
-    for step in 0..1_000 {
+    for step in 0..3_000 {
         let _step = iteration("step", step);
         apply.run(&mut applied, &direction, ())?;
         let curvature = dot.label("curvature").run((&direction, &applied))?;
@@ -52,6 +51,6 @@ fn main() -> anyhow::Result<()> {
         .map(|(found, wanted)| (found - wanted).abs())
         .fold(0.0, f32::max);
     println!("greatest error = {error:.1e}");
-    anyhow::ensure!(size.get() < 1e-8 && error < 1e-3, "it should have converged");
+    anyhow::ensure!(size.get() < 1e-8 && error < 1e-2, "it should have converged");
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use clap::Parser;
-use tracescape_examples::{larger, record};
+use tracescape_examples::{Size, larger, record};
 use tracescape_runtime::{Edge, MapOverlap, Matrix, Reduce, Window, function, iteration, region};
 
 #[derive(Parser)]
@@ -11,6 +11,8 @@ struct Options {
     /// Take over a million small steps, which on rayon records over 10 million events
     #[arg(long)]
     long: bool,
+    #[command(flatten)]
+    size: Size,
 }
 
 #[function]
@@ -20,8 +22,9 @@ fn diffuse(near: Window<f32>, rate: f32) -> f32 {
 }
 
 fn main() -> anyhow::Result<()> {
+    let Options { long, size } = Options::parse();
     let (side, rounds, steps, rate) =
-        if Options::parse().long { (24, 170, 10_000, 1e-5) } else { (256, 10, 40, 0.2) };
+        if long { (24, 170, 10_000, 1e-5) } else { (size.of([32, 256, 1024]), 10, 40, 0.2) };
     let _recording = record("heat")?;
     let wave = |index: usize| (TAU * (index % side) as f64 / side as f64).cos() as f32;
     let mut now = Matrix::from_fn([side, side], wave).named("even");

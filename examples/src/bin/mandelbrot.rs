@@ -1,16 +1,14 @@
 //! The area of the Mandelbrot set. Rows differ in cost, which shows on the workers' tracks.
 
-use tracescape_examples::{add, record};
+use tracescape_examples::{Size, add, record};
 use tracescape_runtime::{Axis, Map, MapReduce, Matrix, function};
 
-const SIDE: usize = 768;
-const PIXEL: f32 = 3.0 / SIDE as f32;
 const STEPS: u32 = 400;
 
 #[function]
-fn escape_time(row: u32, column: u32) -> u32 {
-    let cx = (column as f32 + 0.5) * PIXEL - 2.25;
-    let cy = (row as f32 + 0.5) * PIXEL - 1.5;
+fn escape_time(row: u32, column: u32, pixel: f32) -> u32 {
+    let cx = (column as f32 + 0.5) * pixel - 2.25;
+    let cy = (row as f32 + 0.5) * pixel - 1.5;
     let mut x = 0.0;
     let mut y = 0.0;
     for step in 0..STEPS {
@@ -30,13 +28,14 @@ fn is_inside(steps: u32) -> f32 {
 }
 
 fn main() -> anyhow::Result<()> {
-    let _recording = record("mandelbrot")?;
-    let mut picture = Matrix::zeros([SIDE, SIDE]).named("picture");
+    let side = Size::given().of([96, 768, 3072]);
+    let (pixel, _recording) = (3.0 / side as f32, record("mandelbrot")?);
+    let mut picture = Matrix::zeros([side, side]).named("picture");
 
-    Map::new(escape_time).run(&mut picture, (Axis(0), Axis(1)))?;
-    let area = MapReduce::new(is_inside, add, 0.0).run((&picture,))?.get() * PIXEL * PIXEL;
+    Map::new(escape_time).run(&mut picture, (Axis(0), Axis(1), pixel))?;
+    let area = MapReduce::new(is_inside, add, 0.0).run((&picture,))?.get() * pixel * pixel;
 
     println!("area = {area:.3}");
-    anyhow::ensure!((area - 1.507).abs() < 0.03, "it should be near 1.507");
+    anyhow::ensure!((area - 1.507).abs() < 0.03 + pixel, "it should be near 1.507");
     Ok(())
 }

@@ -1,12 +1,10 @@
 //! Bodies that attract each other, by leapfrog steps over all pairs. Energy must be kept.
 
-use tracescape_examples::{add, multiply, record};
+use tracescape_examples::{Size, add, multiply, record};
 use tracescape_runtime::{
     InPlace, Map, MapPairsReduce, MapReduce, Reduce, Vector, function, iteration, plot, region,
 };
 
-const BODIES: usize = 512;
-const MASS: f32 = 1.0 / BODIES as f32;
 const SOFTENING: f32 = 0.01;
 const TIME_STEP: f32 = 0.01;
 
@@ -17,7 +15,7 @@ fn closeness(a: u32, b: u32, x: &[f32], y: &[f32]) -> f32 {
 
 #[function]
 fn pull(on: u32, from: u32, axis: &[f32], x: &[f32], y: &[f32]) -> f32 {
-    MASS * (axis[from] - axis[on]) * closeness(on, from, x, y).powi(3)
+    (axis[from] - axis[on]) * closeness(on, from, x, y).powi(3) / x.len() as f32
 }
 
 #[function]
@@ -40,7 +38,7 @@ impl Bodies {
     }
 
     fn kick(&mut self, time: f32) -> anyhow::Result<()> {
-        let ([x, y], mut force) = (&self.position, Vector::zeros([BODIES]).named("force"));
+        let ([x, y], mut force) = (&self.position, Vector::zeros(self.ids.shape()).named("force"));
         for (axis, velocity) in self.position.iter().zip(&mut self.velocity) {
             MapPairsReduce::new(pull, add, 0.0).rows(&mut force, &self.ids, &self.ids, (axis, x, y))?;
             Map::new(advance).label("kick").run(velocity, (InPlace, &force, time))?;
@@ -50,13 +48,14 @@ impl Bodies {
 
     fn energy(&self) -> anyhow::Result<f32> {
         let _energy = region("energy");
-        let ([x, y], mut potentials) = (&self.position, Vector::zeros([BODIES]).named("potentials"));
+        let ([x, y], mut potentials) = (&self.position, Vector::zeros(self.ids.shape()).named("potentials"));
+        let mass = 1.0 / self.ids.len() as f32;
         MapPairsReduce::new(closeness, add, 0.0).rows(&mut potentials, &self.ids, &self.ids, (x, y))?;
         let mut energy =
-            -0.5 * MASS * MASS * Reduce::new(add, 0.0).label("potential").run(&potentials)?.get();
+            -0.5 * mass * mass * Reduce::new(add, 0.0).label("potential").run(&potentials)?.get();
         for velocity in &self.velocity {
             energy += 0.5
-                * MASS
+                * mass
                 * MapReduce::new(multiply, add, 0.0).label("kinetic").run((velocity, velocity))?.get();
         }
         plot("energy", energy.into());
@@ -65,13 +64,14 @@ impl Bodies {
 }
 
 fn main() -> anyhow::Result<()> {
+    let count = Size::given().of([64, 512, 1536]);
     let _recording = record("nbody")?;
     let mut rng = fastrand::Rng::with_seed(1);
-    let mut scattered = |name: &'static str| Vector::from_fn([BODIES], |_| 2.0 * rng.f32() - 1.0).named(name);
+    let mut scattered = |name: &'static str| Vector::from_fn([count], |_| 2.0 * rng.f32() - 1.0).named(name);
     let mut bodies = Bodies {
-        ids: Vector::from_fn([BODIES], |index| index as u32).named("ids"),
+        ids: Vector::from_fn([count], |index| index as u32).named("ids"),
         position: ["x", "y"].map(&mut scattered),
-        velocity: ["vx", "vy"].map(|name| Vector::zeros([BODIES]).named(name)),
+        velocity: ["vx", "vy"].map(|name| Vector::zeros([count]).named(name)),
     };
 
     let before = bodies.energy()?;

@@ -1,16 +1,14 @@
 //! Expressions that have a value. Each gives the name of a WGSL `let`.
 
 use proc_macro2::Span;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
-use syn::{
-    BinOp, Expr, ExprBinary, ExprCall, ExprLit, ExprUnary, Ident, Lit, LitFloat, LitInt, Stmt, UnOp,
-    parse_quote_spanned,
-};
+use syn::{BinOp, Expr, ExprBinary, ExprCall, ExprUnary, Ident, UnOp, parse_quote_spanned};
 
-use crate::lowering::{Lowering, refuse};
+use crate::literals::type_literal;
+use crate::lowering::{Lowering, located, refuse};
 use crate::methods;
-use crate::signature::scalar;
+use crate::signature::{NUMBERS, number};
 use crate::statements::Destination;
 
 #[rustfmt::skip]
@@ -28,24 +26,6 @@ fn operator_name(text: &str) -> Option<&'static str> {
 pub fn compound_operator(operator: BinOp) -> Option<&'static str> {
     let text = operator.to_token_stream().to_string();
     text.strip_suffix('=').filter(|_| operator_name(&text).is_none()).and_then(operator_name)
-}
-
-/// In `3_000_000_000 as u32` the cast gives the literal its type, which a probe between them would stop.
-fn type_literal(operand: &mut Expr, integer_type: &str) {
-    match operand {
-        Expr::Paren(inner) => type_literal(&mut inner.expr, integer_type),
-        Expr::Group(inner) => type_literal(&mut inner.expr, integer_type),
-        Expr::Unary(inner) => type_literal(&mut inner.expr, integer_type),
-        Expr::Block(inner) => {
-            if let Some(Stmt::Expr(last, None)) = inner.block.stmts.last_mut() {
-                type_literal(last, integer_type)
-            }
-        }
-        Expr::Lit(ExprLit { lit: Lit::Int(integer), .. }) if integer.suffix().is_empty() => {
-            *integer = LitInt::new(&format!("{integer}{integer_type}"), integer.span())
-        }
-        _ => {}
-    }
 }
 
 impl Lowering {
@@ -68,39 +48,47 @@ impl Lowering {
             },
             Expr::Binary(binary) if compound_operator(binary.op).is_none() => self.binary(binary)?,
             Expr::Cast(cast) => {
-                if let integer_type @ ("i32" | "u32" | "usize") = scalar(&cast.ty)? {
-                    type_literal(&mut cast.expr, integer_type);
-                }
+                type_literal(&mut cast.expr, number(&cast.ty)?);
                 let value = self.expression(&mut cast.expr)?;
                 let (from, to) = (self.probe(&mut cast.expr), self.probe(expression));
+                let from = located(&from, span);
                 self.ask("cast", span, quote!(#from, #to, #value))
             }
-            Expr::Index(indexing) => {
-                let (slice, index) =
-                    (self.expression(&mut indexing.expr)?, self.expression(&mut indexing.index)?);
-                let probe = self.probe(&mut indexing.index);
-                let index = self.ask("widened", span, quote!(#probe, #index));
-                let (rust_slice, rust_index) = (&indexing.expr, &indexing.index);
-                *expression =
-                    parse_quote_spanned!(span=> ::tracescape_runtime::internal::at(#rust_slice, #rust_index));
-                self.element(expression, &format!("slice_at({slice}, {index})"))
+            Expr::Index(_) | Expr::Field(_) => self.place(expression)?,
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Repeat(_) | Expr::Struct(_) => {
+                self.composite(expression)?
             }
             Expr::Call(call) => self.call(call)?,
             Expr::MethodCall(call) if call.method == "len" => {
-                let len = format!("{}.len", self.expression(&mut call.receiver)?);
+                let (list, probe) = (self.place(&mut call.receiver)?, self.probe(&mut call.receiver));
+                let len = self.ask("length", span, quote!(#probe, #list));
                 let to = self.probe(expression);
                 self.ask("cast", span, quote!(::core::marker::PhantomData::<u32>, #to, #len))
+            }
+            Expr::MethodCall(call) if ["u32", "u64", "f32", "f64"].iter().any(|name| call.method == name) => {
+                let (random, function) =
+                    (self.assignable(&mut call.receiver)?, format_ident!("random_{}", call.method));
+                let function = self.link(quote!(::tracescape_runtime::internal::#function), span);
+                let number = self.value(format!("{function}({random})"));
+                self.emit(format!("{random}.f_drawn += 1u;"));
+                number
+            }
+            Expr::MethodCall(call) if ["at", "at3", "beside"].iter().any(|name| call.method == name) => {
+                let mut reach = vec![quote!(0.0); 3_usize.saturating_sub(call.args.len())];
+                reach.extend(call.args.iter().take(3).map(|offset| self.magnitude(offset)));
+                self.looks.push(quote!([#(#reach),*]));
+                let (window, offsets) =
+                    (self.expression(&mut call.receiver)?, self.expressions(&mut call.args)?.join(", "));
+                let place = match call.method == "beside" {
+                    true => format!("window_at({window}, 0, {offsets})"),
+                    false => format!("window_{}({window}, {offsets})", call.method),
+                };
+                let probe = self.probe(expression);
+                self.ask("seen", span, quote!(#probe, #window, #place))
             }
             Expr::MethodCall(call) => {
                 let operands = [&mut *call.receiver].into_iter().chain(&mut call.args);
                 match call.method.to_string().as_str() {
-                    name @ ("at" | "beside") => {
-                        let mut operands = self.expressions(operands)?;
-                        if name == "beside" {
-                            operands.insert(1, "0".to_owned());
-                        }
-                        self.element(expression, &format!("window_at({})", operands.join(", ")))
-                    }
                     "asinh" => {
                         let wgsl = self.method("asinh", operands, span)?;
                         let (receiver, rest) = (&call.receiver, &call.args);
@@ -134,14 +122,11 @@ impl Lowering {
         Ok(self.value(wgsl))
     }
 
-    fn expressions<'a>(&mut self, all: impl IntoIterator<Item = &'a mut Expr>) -> syn::Result<Vec<String>> {
+    pub fn expressions<'a>(
+        &mut self,
+        all: impl IntoIterator<Item = &'a mut Expr>,
+    ) -> syn::Result<Vec<String>> {
         all.into_iter().map(|operand| self.expression(operand)).collect()
-    }
-
-    /// The expression's value, from the bits that a container holds.
-    fn element(&mut self, expression: &mut Expr, bits: &str) -> String {
-        let probe = self.probe(expression);
-        format!("bitcast<{}>({bits})", self.ask("wgsl_type", expression.span(), quote!(#probe)))
     }
 
     fn method<'a>(
@@ -155,34 +140,6 @@ impl Lowering {
         let receiver = operands.first_mut().ok_or_else(|| syn::Error::new(span, "this needs an argument"))?;
         let probe = self.probe(receiver);
         Ok(self.operation(&probe, name, &values.iter().map(String::as_str).collect::<Vec<_>>(), span))
-    }
-
-    fn literal(&mut self, expression: &mut Expr) -> syn::Result<String> {
-        let span = expression.span();
-        let (sign, unsigned) = match &mut *expression {
-            Expr::Unary(negated) => (-1_i8, &mut *negated.expr),
-            plain => (1, plain),
-        };
-        let Expr::Lit(ExprLit { lit: literal, .. }) = unsigned else {
-            return refuse(unsigned, "this expression", "write a literal");
-        };
-        let float = match &*literal {
-            Lit::Bool(truth) => return Ok(truth.value.to_string()),
-            Lit::Int(integer) if ["", "i32", "u32", "usize"].contains(&integer.suffix()) => {
-                let value = i128::from(sign) * i128::from(integer.base10_parse::<u64>()?);
-                let probe = self.probe(expression);
-                return Ok(self.ask("integer", span, quote!(#probe, #value)));
-            }
-            Lit::Int(integer) if integer.suffix() == "f32" => integer.base10_parse::<f32>()?,
-            Lit::Float(float) if ["", "f32"].contains(&float.suffix()) => float.base10_parse::<f32>()?,
-            _ => return refuse(literal, "this literal", "use f32, i32, u32, usize or bool"),
-        };
-        if !float.is_finite() {
-            return refuse(literal, "a number too large for f32", "write `f32::INFINITY`");
-        }
-        // Left to itself, Rust would make it an f64.
-        *literal = Lit::Float(LitFloat::new(&format!("{float:?}f32"), literal.span()));
-        Ok(format!("from_bits({}u)", float.copysign(sign.into()).to_bits()))
     }
 
     fn binary(&mut self, binary: &mut ExprBinary) -> syn::Result<String> {
@@ -228,9 +185,7 @@ impl Lowering {
             return refuse(path, "recursion", "use a loop");
         }
         // `f32::max(a, b)` is `a.max(b)`.
-        if path.segments.len() == 2
-            && ["f32", "i32", "u32", "usize"].iter().any(|name| path.segments[0].ident == name)
-        {
+        if path.segments.len() == 2 && NUMBERS.iter().any(|name| path.segments[0].ident == name) {
             let name = methods::known(&path.segments[1].ident)?;
             if name == "asinh" {
                 *call.func = parse_quote_spanned!(span=> ::tracescape_runtime::internal::asinh);
@@ -238,10 +193,7 @@ impl Lowering {
             return self.method(name, &mut call.args, span);
         }
         let operands = self.expressions(&mut call.args)?;
-        let definition = quote_spanned!(span=> ::tracescape_runtime::internal::definition_of(#path));
-        let name = self.hole(quote_spanned!(span=> linker.link(&#definition)));
-        self.turns.push(quote!(#definition.turns));
-        self.nesting.callees.push(definition);
+        let name = self.link(path, span);
         *call.func = parse_quote_spanned!(span=> #path::call);
         Ok(format!("{name}({})", operands.join(", ")))
     }

@@ -1,10 +1,14 @@
-//! The `#[function]` attribute of `tracescape-runtime`, which documents it.
+//! The macros of `tracescape-runtime`, which documents them.
 //!
-//! One pass over the body does three things. It refuses what is outside the subset, it writes a
+//! One pass over a function's body does three things. It refuses what is outside the subset, it writes a
 //! WGSL template, and it rewrites the Rust so that rustc itself infers the types that the template
 //! needs: see [`lowering::Lowering::probe`].
 
+mod composites;
+mod element;
 mod expressions;
+mod lambda;
+mod literals;
 mod lowering;
 mod methods;
 mod nesting;
@@ -23,29 +27,43 @@ pub fn function(
     item: proc_macro::TokenStream,
 ) -> proc_macro::TokenStream {
     syn::parse_macro_input!(arguments as syn::parse::Nothing);
-    expand(syn::parse_macro_input!(item as ItemFn)).unwrap_or_else(syn::Error::into_compile_error).into()
+    expand(syn::parse_macro_input!(item as ItemFn), None)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
-fn expand(item: ItemFn) -> syn::Result<TokenStream> {
+#[proc_macro]
+pub fn lambda(closure: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    lambda::expand(syn::parse_macro_input!(closure)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[proc_macro_derive(Element)]
+pub fn element(item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    element::derive(syn::parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// `title` is its name in a trace, if that is not its own.
+fn expand(item: ItemFn, title: Option<TokenStream>) -> syn::Result<TokenStream> {
     let (parameters, output) = signature::read(&item.sig)?;
+    let has_narrow_floats = literals::are_narrow(&item);
     let ItemFn { attrs, vis, sig, block } = item;
     let (name, inputs) = (&sig.ident, &sig.inputs);
 
     // The same lowering runs twice: once for the code that runs, and once with probes.
     let [(body, _), (probed_body, lowering)] = [false, true].map(|probes| {
-        let (mut body, mut lowering) = (block.clone(), Lowering::new(name, probes));
-        let lowered = lowering.function(&parameters, output, &mut body);
+        let (mut body, mut lowering) = (block.clone(), Lowering::new(name, probes, has_narrow_floats));
+        let lowered = lowering.function(&parameters, &output, &mut body);
         (lowered.map(|()| body), lowering)
     });
     let (body, probed_body) = (body?, probed_body?);
-    let Lowering { template, holes, turns, nesting, .. } = lowering;
+    let Lowering { template, holes, turns, nesting, looks, .. } = lowering;
     let nesting = nesting.bound();
     let probes = (0..lowering.probes).map(lowering::probe_name);
 
     let kinds = parameters.iter().map(|parameter| &parameter.kind);
     let types: Vec<_> = parameters.iter().map(|parameter| &parameter.rust_type).collect();
     let values: Vec<_> = (0..parameters.len()).map(|index| format_ident!("value{index}")).collect();
-    let output = format_ident!("{output}");
+    let (title, linker) = (title.unwrap_or(quote!(::core::stringify!(#name))), lowering::linker());
     let line = quote_spanned!(name.span()=> ::core::line!());
     let (docs, other_attributes): (Vec<_>, Vec<_>) =
         attrs.iter().partition(|attribute| attribute.path().is_ident("doc"));
@@ -77,15 +95,16 @@ fn expand(item: ItemFn) -> syn::Result<TokenStream> {
 
             #[allow(clippy::all)]
             const DEFINITION: ::tracescape_runtime::internal::Definition = ::tracescape_runtime::internal::Definition {
-                name: ::core::stringify!(#name),
+                name: #title,
                 file: ::core::file!(),
                 line: #line,
                 identity: ::core::any::TypeId::of::<#name>(),
                 turns: 0.0 #(+ #turns)*,
                 nesting: #nesting,
+                reach: ::tracescape_runtime::internal::farthest(&[#(#looks),*]),
                 template: #template,
                 #[allow(warnings, clippy::all)]
-                holes: |linker| {
+                holes: |#linker| {
                     #(let #probes = ::core::marker::PhantomData;)*
                     let _ = |#inputs| -> #output #probed_body;
                     // One at a time: hundreds in one `vec!` take long to optimise.

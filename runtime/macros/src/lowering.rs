@@ -7,7 +7,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Block, Expr, Ident, parse_quote_spanned};
+use syn::{Block, Expr, Ident, Type, parse_quote_spanned};
 
 use crate::nesting::Nesting;
 use crate::signature::Parameter;
@@ -21,6 +21,15 @@ pub fn probe_name(index: usize) -> Ident {
     Ident::new(&format!("probe{index}"), Span::mixed_site())
 }
 
+/// So that an error about its type points there.
+pub fn located(probe: &Ident, span: Span) -> TokenStream {
+    Ident::new(&probe.to_string(), probe.span().located_at(span)).into_token_stream()
+}
+
+pub fn linker() -> Ident {
+    Ident::new("linker", Span::mixed_site())
+}
+
 #[derive(Default)]
 pub struct Lowering {
     pub own_name: String,
@@ -30,6 +39,12 @@ pub struct Lowering {
     /// Constant `f64`s, whose sum bounds the turns that the loops so far take.
     pub turns: Vec<TokenStream>,
     pub nesting: Nesting,
+    /// A constant `[f64; 3]` for each look of a window, which bounds its offsets.
+    pub looks: Vec<TokenStream>,
+    /// The variables that count a loop of constant bounds, each with a constant `f64` that its magnitude stays within.
+    pub counters: Vec<(String, TokenStream)>,
+    /// A float without a suffix is an `f32`.
+    pub has_narrow_floats: bool,
     pub probes: usize,
     inserts_probes: bool,
     /// Rust's names and WGSL's, innermost last.
@@ -38,20 +53,27 @@ pub struct Lowering {
 }
 
 impl Lowering {
-    pub fn new(own_name: &Ident, inserts_probes: bool) -> Self {
-        Self { own_name: own_name.to_string(), inserts_probes, ..Self::default() }
+    pub fn new(own_name: &Ident, inserts_probes: bool, has_narrow_floats: bool) -> Self {
+        Self { own_name: own_name.to_string(), inserts_probes, has_narrow_floats, ..Self::default() }
     }
 
     /// The template starts after the function's name.
-    pub fn function(&mut self, parameters: &[Parameter], output: &str, body: &mut Block) -> syn::Result<()> {
-        let declared: Vec<String> = parameters
-            .iter()
-            .enumerate()
-            .map(|(index, parameter)| format!("p{index}: {}", parameter.wgsl_type))
-            .collect();
+    pub fn function(&mut self, parameters: &[Parameter], output: &Type, body: &mut Block) -> syn::Result<()> {
+        let mut name_of = |own: &Type| {
+            self.ask(
+                "wgsl_type",
+                own.span(),
+                quote_spanned!(own.span()=> ::core::marker::PhantomData::<#own>),
+            )
+        };
+        let output = name_of(output);
+        let declare = |(index, Parameter { wgsl_type, rust_type, .. }): (usize, &Parameter)| {
+            format!("p{index}: {}", wgsl_type.map_or_else(|| name_of(rust_type), str::to_owned))
+        };
+        let declared: Vec<String> = parameters.iter().enumerate().map(declare).collect();
         self.emit(format!("({}) -> {output} {{", declared.join(", ")));
         for (index, parameter) in parameters.iter().enumerate() {
-            self.declare(parameter.name.clone(), &format!("p{index}"));
+            self.bind(&parameter.pattern, &format!("p{index}"))?;
         }
         self.block(body, &Destination::Return)?;
         // WGSL wants a return after an endless loop too.
@@ -81,12 +103,12 @@ impl Lowering {
         name
     }
 
-    pub fn declare(&mut self, name: Option<Ident>, initial: &str) {
+    pub fn declare(&mut self, name: &Ident, initial: &str) {
         let variable = self.variable(initial);
-        self.locals.extend(name.map(|name| (name, variable)));
+        self.locals.push((name.clone(), variable));
     }
 
-    fn locals_named<'a>(&'a self, expression: &'a Expr) -> impl Iterator<Item = &'a (Ident, String)> {
+    pub fn locals_named<'a>(&'a self, expression: &'a Expr) -> impl Iterator<Item = &'a (Ident, String)> {
         self.locals
             .iter()
             .filter(move |(name, _)| matches!(expression, Expr::Path(path) if path.path.is_ident(name)))
@@ -113,8 +135,24 @@ impl Lowering {
 
     /// A hole that the function of this name in the runtime's `support.rs` fills.
     pub fn ask(&mut self, function: &str, span: Span, arguments: TokenStream) -> String {
-        let function = Ident::new(function, span);
-        self.hole(quote_spanned!(span=> ::tracescape_runtime::internal::#function(#arguments)))
+        let (function, linker) = (Ident::new(function, span), linker());
+        self.hole(quote_spanned!(span=> ::tracescape_runtime::internal::#function(#linker, #arguments)))
+    }
+
+    /// The WGSL name of the user function at that path.
+    pub fn link(&mut self, path: impl ToTokens, span: Span) -> String {
+        let (definition, linker) =
+            (quote_spanned!(span=> ::tracescape_runtime::internal::definition_of(#path)), linker());
+        self.turns.push(quote!(#definition.turns));
+        self.looks.push(quote!(#definition.reach));
+        self.nesting.callees.push(definition.clone());
+        self.hole(quote_spanned!(span=> #linker.link(&#definition)))
+    }
+
+    /// The WGSL name of the expression's type.
+    pub fn type_of(&mut self, expression: &mut Expr) -> String {
+        let (span, probe) = (expression.span(), self.probe(expression));
+        self.ask("wgsl_type", span, located(&probe, span))
     }
 
     /// The operator or method of this name, on operands of which the first has the probe's type.
@@ -125,7 +163,12 @@ impl Lowering {
             "div" | "rem" | "is_multiple_of" => self.turns.push(quote!(8.0)),
             _ => {}
         }
-        self.ask("operation", span, quote!(#probe, #name, &[#(#operands),*], ::core::cfg!(debug_assertions)))
+        let at = located(probe, span);
+        self.ask(
+            "operation",
+            span,
+            quote_spanned!(span=> #at, #name, &[#(#operands),*], ::core::cfg!(debug_assertions)),
+        )
     }
 
     pub fn reserve_probe(&mut self) -> Ident {
@@ -147,7 +190,7 @@ impl Lowering {
         }
     }
 
-    /// A variable that is assigned to cannot be wrapped, so its probe goes beside the value.
+    /// What may be assigned to cannot be wrapped, so its probe goes beside the value.
     pub fn probe_beside(&mut self, variable: &Expr, value: &mut Expr) -> Ident {
         let mut variable = variable.clone();
         let probe = self.probe(&mut variable);

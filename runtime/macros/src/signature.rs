@@ -1,98 +1,73 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{FnArg, GenericArgument, Ident, Pat, PathArguments, ReturnType, Signature, Type};
+use syn::{FnArg, GenericArgument, Pat, PathArguments, ReturnType, Signature, Type};
 
 use crate::lowering::refuse;
 
 const MAX_PARAMETERS: usize = 10;
+pub const NUMBERS: [&str; 7] = ["f32", "f64", "i32", "u32", "i64", "u64", "usize"];
 
 pub struct Parameter {
-    pub name: Option<Ident>,
+    pub pattern: Pat,
     pub rust_type: Type,
     /// The type that stands for it in `Function::Parameters`.
     pub kind: TokenStream,
-    pub wgsl_type: &'static str,
+    /// None for an element, which only rustc knows.
+    pub wgsl_type: Option<&'static str>,
 }
 
-fn named(rust_type: &Type, names: &[&'static str]) -> Option<&'static str> {
-    let Type::Path(path) = rust_type else { return None };
-    names.iter().copied().find(|name| path.path.is_ident(name))
+/// Without what a `macro_rules!` wraps it in.
+fn bare(rust_type: &Type) -> &Type {
+    if let Type::Group(group) = rust_type { bare(&group.elem) } else { rust_type }
 }
 
-fn element(rust_type: &Type) -> Option<&'static str> {
-    named(rust_type, &["f32", "i32", "u32"])
-}
-
-/// The type of a local or a cast.
-pub fn scalar(rust_type: &Type) -> syn::Result<&'static str> {
-    match named(rust_type, &["f32", "i32", "u32", "bool", "usize"]) {
-        Some(name) => Ok(name),
-        None => refuse(rust_type, "this type", "use f32, i32, u32, usize or bool"),
-    }
-}
-
-/// The name that a pattern binds; none for `_`.
-pub fn binding(pattern: &Pat) -> syn::Result<Option<Ident>> {
-    match pattern {
-        Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none() => {
-            Ok(Some(plain.ident.clone()))
-        }
-        Pat::Wild(_) => Ok(None),
-        _ => refuse(pattern, "this pattern", "bind one name"),
-    }
+/// The type of a cast.
+pub fn number(rust_type: &Type) -> syn::Result<&'static str> {
+    let is_it = |name: &&str| matches!(bare(rust_type), Type::Path(path) if path.path.is_ident(name));
+    let found = NUMBERS.into_iter().chain(["bool"]).find(is_it);
+    found.map_or_else(
+        || refuse(rust_type, "a cast to this type", "use f32, f64, i32, u32, i64, u64 or usize"),
+        Ok,
+    )
 }
 
 fn parameter(argument: &FnArg) -> syn::Result<Parameter> {
     let FnArg::Typed(argument) = argument else { return refuse(argument, "`self`", "write a free function") };
-    let kind = match &*argument.ty {
-        Type::Reference(reference) if reference.mutability.is_none() => match &*reference.elem {
-            Type::Slice(slice) if element(&slice.elem).is_some() => {
-                let element = &slice.elem;
-                Some((quote!(::tracescape_runtime::internal::SliceOf<#element>), "Slice"))
+    let (kind, wgsl_type) = match bare(&argument.ty) {
+        Type::Reference(reference) => match bare(&reference.elem) {
+            Type::Slice(syn::TypeSlice { elem, .. }) if reference.mutability.is_none() => {
+                (quote!(::tracescape_runtime::internal::SliceOf<#elem>), Some("Slice"))
             }
-            _ => None,
+            _ => return refuse(reference, "this reference", "pass an element by value, or a `&[T]`"),
         },
         Type::Path(path)
-            if let Some(last) = path.path.segments.last().filter(|last| last.ident == "Window") =>
+            if let Some(last) = path.path.segments.last().filter(|last| last.ident == "Window")
+                && let PathArguments::AngleBracketed(generics) = &last.arguments
+                && let Some(GenericArgument::Type(inner)) = generics.args.last() =>
         {
-            match &last.arguments {
-                PathArguments::AngleBracketed(generics)
-                    if let Some(GenericArgument::Type(inner)) = generics.args.last() =>
-                {
-                    element(inner)
-                        .map(|_| (quote!(::tracescape_runtime::internal::WindowOf<#inner>), "Window"))
-                }
-                _ => None,
-            }
+            (quote!(::tracescape_runtime::internal::WindowOf<#inner>), Some("Window"))
         }
-        other => element(other).map(|name| (other.to_token_stream(), name)),
+        other => (other.to_token_stream(), None),
     };
-    let Some((kind, wgsl_type)) = kind else {
-        return refuse(
-            &argument.ty,
-            "this parameter type",
-            "use f32, i32 or u32, or a `&[T]` or `Window<T>` of one",
-        );
-    };
-    Ok(Parameter { name: binding(&argument.pat)?, rust_type: (*argument.ty).clone(), kind, wgsl_type })
+    Ok(Parameter { pattern: (*argument.pat).clone(), rust_type: (*argument.ty).clone(), kind, wgsl_type })
 }
 
-/// The parameters, and the name of the output's type.
-pub fn read(signature: &Signature) -> syn::Result<(Vec<Parameter>, &'static str)> {
+/// The parameters, and the result's type.
+pub fn read(signature: &Signature) -> syn::Result<(Vec<Parameter>, Type)> {
     let Signature { constness, asyncness, unsafety, abi, generics, .. } = signature;
     let qualifiers = quote!(#constness #asyncness #unsafety #abi #generics);
     if !qualifiers.is_empty() {
         return refuse(qualifiers, "a qualifier or generic parameter", "write a plain `fn`");
     }
     if let Some(extra) = signature.inputs.iter().nth(MAX_PARAMETERS) {
-        return refuse(extra, "an eleventh parameter", "make some of them constants");
+        return refuse(extra, "an eleventh parameter", "put some of them in a struct");
     }
-    let output = match &signature.output {
-        ReturnType::Type(_, output) => element(output)
-            .map_or_else(|| refuse(output, "this return type", "return f32, i32 or u32"), Ok)?,
-        ReturnType::Default => {
-            return refuse(&signature.ident, "a function without a result", "return f32, i32 or u32");
-        }
+    let ReturnType::Type(_, output) = &signature.output else {
+        return refuse(
+            &signature.ident,
+            "a function without a result",
+            "return an element, or a tuple of them",
+        );
     };
-    Ok((signature.inputs.iter().map(parameter).collect::<syn::Result<_>>()?, output))
+    Ok((signature.inputs.iter().map(parameter).collect::<syn::Result<_>>()?, (**output).clone()))
 }

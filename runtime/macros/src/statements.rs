@@ -9,7 +9,6 @@ use syn::{
 
 use crate::expressions::compound_operator;
 use crate::lowering::{Lowering, refuse};
-use crate::signature::{binding, scalar};
 
 /// What becomes of an expression's value.
 pub enum Destination {
@@ -41,16 +40,11 @@ impl Lowering {
     }
 
     fn let_statement(&mut self, local: &mut Local) -> syn::Result<()> {
-        let name = match &local.pat {
-            Pat::Type(typed) => scalar(&typed.ty).and_then(|_| binding(&typed.pat))?,
-            pattern => binding(pattern)?,
-        };
         let Some(initial) = local.init.as_mut().filter(|initial| initial.diverge.is_none()) else {
             return refuse(local, "a `let` without a plain value", "give it one");
         };
         let value = self.expression(&mut initial.expr)?;
-        self.declare(name, &value);
-        Ok(())
+        self.bind(&local.pat, &value)
     }
 
     pub fn statement(&mut self, expression: &mut Expr, destination: &Destination) -> syn::Result<()> {
@@ -74,12 +68,12 @@ impl Lowering {
                 self.nesting.level.returns = true;
             }
             Expr::Assign(assignment) => {
-                let (variable, value) =
-                    (self.assignable(&assignment.left)?, self.expression(&mut assignment.right)?);
-                self.emit(format!("{variable} = {value};"));
+                let value = self.expression(&mut assignment.right)?;
+                self.assign(&mut assignment.left, &value)?;
             }
             Expr::Binary(update) if let Some(operator) = compound_operator(update.op) => {
-                let (variable, value) = (self.assignable(&update.left)?, self.expression(&mut update.right)?);
+                let (value, variable) =
+                    (self.expression(&mut update.right)?, self.assignable(&mut update.left)?);
                 let former = self.value(&variable);
                 let probe = self.probe_beside(&update.left, &mut update.right);
                 let result = self.operator(&probe, operator, [&former, &value], &mut update.right);
@@ -106,13 +100,6 @@ impl Lowering {
         self.nesting.level.jumps = false;
         self.nesting.leave(outer);
         Ok(())
-    }
-
-    fn assignable(&mut self, target: &Expr) -> syn::Result<String> {
-        if !self.is_local(target) {
-            return refuse(target, "an assignment to this", "assign to locals, and return the result");
-        }
-        Ok(self.local(target))
     }
 
     fn branches(&mut self, branches: &mut ExprIf, destination: &Destination) -> syn::Result<()> {
@@ -158,9 +145,10 @@ impl Lowering {
             return refuse(source, "a loop over this", "loop over `a..b` or `a..=b`");
         };
         let span = source.span();
-        let count = match (self.constant_bound(start), self.constant_bound(end)) {
-            (Some(start), Some(end)) => quote!(::core::primitive::f64::max(#end - #start, 0.0)),
-            _ => quote!(::core::primitive::f64::INFINITY),
+        let bounds = self.constant_bound(start).zip(self.constant_bound(end));
+        let count = match &bounds {
+            Some((start, end)) => quote!(::core::primitive::f64::max(#end - #start, 0.0)),
+            None => quote!(::core::primitive::f64::INFINITY),
         };
         let (first, last) = (self.expression(start)?, self.expression(end)?);
         let (probe, counter) = (self.probe(start), self.variable(&first));
@@ -178,7 +166,14 @@ impl Lowering {
         let one = self.value(one);
 
         let (outer_locals, outer_turns) = (self.locals.len(), self.turns.len());
-        self.declare(binding(&counted.pat)?, &counter);
+        self.bind(&counted.pat, &counter)?;
+        if let (Some((start, end)), Pat::Ident(syn::PatIdent { mutability: None, .. })) =
+            (bounds, &*counted.pat)
+        {
+            let past = f64::from(u8::from(!is_closed));
+            let most = quote!(::core::primitive::f64::max(-#start, #end - #past).max(0.0));
+            self.counters.push((self.locals[outer_locals].1.clone(), most));
+        }
         self.loop_body(|this| this.block(&mut counted.body, &Destination::Nowhere))?;
         self.locals.truncate(outer_locals);
         let inner_turns = self.turns.split_off(outer_turns);
@@ -187,6 +182,17 @@ impl Lowering {
         let next = self.operation(&probe, "wrapping_add", &[&counter, &one], span);
         self.emit(format!("continuing {{ {counter} = {next}; {stop} }}\n}}"));
         Ok(())
+    }
+
+    /// A constant `f64` that the offset's magnitude stays within. It may be infinite.
+    pub fn magnitude(&self, offset: &Expr) -> TokenStream {
+        let counted = || match self.locals_named(offset).collect::<Vec<_>>()[..] {
+            [(_, only)] => {
+                self.counters.iter().find(|counter| counter.0 == *only).map(|counter| counter.1.clone())
+            }
+            _ => None,
+        };
+        self.constant_bound(offset).or_else(counted).unwrap_or(quote!(::core::primitive::f64::INFINITY))
     }
 
     /// The end of a range as an `f64`, if it is a literal or a constant.

@@ -5,29 +5,48 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::grouping::{BLOCK, RUN, RUNS_PER_BLOCK, SHORT_SEGMENT, Segments};
+use super::grouping::{RUN, SHORT_SEGMENT, Segments};
 use crate::arguments::{Arguments, Run};
+use crate::outputs::Slots;
 use crate::record::Site;
-use crate::{Backend, Element, Function, record};
+use crate::{Backend, Function, record};
 
 /// Spare chunks let an idle worker take over from a slow one.
 const CHUNKS_PER_WORKER: usize = 4;
 /// A subtree's length is a power of two, so it takes several to a chunk to share them out evenly.
 const SUBTREES_PER_CHUNK: usize = 8;
+/// How far a window is taken to look, where that is not a constant. Farther looks are only slower.
+const USUAL_REACH: usize = 4;
 
-fn chunk_count(site: &Site) -> usize {
+pub(super) fn chunk_count(site: &Site) -> usize {
     if site.backend == Backend::Rayon { CHUNKS_PER_WORKER * rayon::current_num_threads() } else { 1 }
 }
 
-/// `work` gets each chunk with its first element's position. Each lies on its worker's track.
-fn for_chunks<T: Send>(site: &Site, out: &mut [T], chunk_len: usize, work: impl Fn(usize, &mut [T]) + Sync) {
+/// `work` gets each chunk of the `len` slots with its positions. Each lies on its worker's track.
+pub(super) fn for_chunks<T, S: Slots<T>>(
+    site: &Site,
+    (mut out, len): (S, usize),
+    chunk_len: usize,
+    work: impl Fn(Range<usize>, S) + Sync,
+) {
     if site.backend != Backend::Rayon {
-        return work(0, out);
+        return work(0..len, out);
     }
-    out.par_chunks_mut(chunk_len.max(1)).with_max_len(1).enumerate().for_each(|(index, chunk)| {
+    let mut chunks = Vec::new();
+    for range in split(0..len, chunk_len.max(1)) {
+        let own;
+        (own, out) = out.divide(range.len());
+        chunks.push((range, own));
+    }
+    chunks.into_par_iter().with_max_len(1).for_each(|(range, chunk)| {
         let _chunk = record::chunk(site);
-        work(index * chunk_len, chunk);
+        work(range, chunk);
     });
+}
+
+pub(super) fn with_len<T>(all: &mut [T]) -> (&mut [T], usize) {
+    let len = all.len();
+    (all, len)
 }
 
 /// Cuts `range` at the multiples of `period`.
@@ -47,34 +66,70 @@ fn runs<'a, F: Function, A: Arguments<F::Parameters>>(
     range: Range<usize>,
 ) -> impl Iterator<Item = Run<'a>> + use<'a, F, A> {
     let period = shape.last().filter(|_| A::BY_ROW).map_or(usize::MAX, |&row| row.max(1));
-    split(range, period).map(move |part| Run { shape, start: part.start, len: part.len() })
+    split(range, period).map(move |part| Run { shape, start: part.start, len: part.len(), margin: None })
 }
 
-/// Sets each of `out`, which begins at `start`, from itself and the function's value there.
+/// Sets each of the run's slots from itself and the function's value there.
 #[inline(always)]
 fn update<F: Function, A: Arguments<F::Parameters>>(
-    shape: &[usize],
     arguments: &A,
-    start: usize,
-    out: &mut [F::Output],
+    run: Run,
+    out: impl Slots<F::Output>,
     next: impl Fn(F::Output, F::Output) -> F::Output,
 ) {
-    for run in runs::<F, A>(shape, start..start + out.len()) {
-        let read = arguments.reader(run);
-        for (offset, own) in out[run.start - start..][..run.len].iter_mut().enumerate() {
-            *own = next(*own, F::apply(read(offset, bytemuck::cast(*own))));
-        }
+    if run.len == 0 {
+        return;
+    }
+    let (read, (mut out, _)) = (arguments.reader(run), out.divide(run.len));
+    for offset in 0..run.len {
+        let own = out.read(offset);
+        out.write(offset, next(own, F::apply(read(offset, own))));
     }
 }
 
+const fn margin_for(reach: f64) -> usize {
+    if reach.is_finite() { reach as usize } else { USUAL_REACH }
+}
+
+/// One row of a stencil. Away from the edges it has a loop of its own, in which no look is checked.
+#[inline(always)]
+fn stencil<F: Function, A: Arguments<F::Parameters>>(
+    arguments: &A,
+    (run, rim): (Run, [usize; 3]),
+    out: impl Slots<F::Output>,
+) {
+    let margin = const {
+        let [deeper, down, right] = F::DEFINITION.reach;
+        [margin_for(deeper), margin_for(down), margin_for(right)]
+    };
+    let computed = if rim == [0; 3] { 0..run.len } else { arguments.inner(run, rim) };
+    let inner = arguments.inner(run, margin);
+    let [first, end] = [inner.start, inner.end].map(|edge| edge.clamp(computed.start, computed.end));
+    let (before, rest) = out.divide(computed.start).1.divide(first - computed.start);
+    let (middle, after) = rest.divide(end - first);
+    update::<F, A>(arguments, Run { margin: Some(margin), ..run.part(first..end) }, middle, |_, value| value);
+    for (part, out) in [(computed.start..first, before), (end..computed.end, after)] {
+        update::<F, A>(arguments, run.part(part), out, |_, value| value);
+    }
+}
+
+/// A stencil leaves a `rim` of its output as it is.
 pub(crate) fn map<F: Function, A: Arguments<F::Parameters>>(
     site: &Site,
-    shape: &[usize],
+    (shape, rim): (&[usize], [usize; 3]),
     arguments: &A,
-    out: &mut [F::Output],
+    out: impl Slots<F::Output>,
 ) {
-    for_chunks(site, out, out.len().div_ceil(chunk_count(site)), |start, chunk| {
-        update::<F, A>(shape, arguments, start, chunk, |_, value| value)
+    let len: usize = shape.iter().product();
+    for_chunks(site, (out, len), len.div_ceil(chunk_count(site)), |range, mut rest| {
+        for run in runs::<F, A>(shape, range) {
+            let own;
+            (own, rest) = rest.divide(run.len);
+            match A::HAS_WINDOW {
+                true => stencil::<F, A>(arguments, (run, rim), own),
+                false => update::<F, A>(arguments, run, own, |_, value| value),
+            }
+        }
     });
 }
 
@@ -84,7 +139,7 @@ fn left_len(len: usize) -> usize {
 }
 
 /// Folds runs of `range`, and combines their totals in a tree.
-fn tree<T>(
+pub(super) fn tree<T>(
     range: Range<usize>,
     run: usize,
     fold: &impl Fn(Range<usize>) -> T,
@@ -135,77 +190,45 @@ pub(crate) fn reduce<F: Function, A: Arguments<F::Parameters>>(
     let fold = |range: Range<usize>| {
         runs::<F, A>(shape, range).fold(identity, |total, run| {
             let read = arguments.reader(run);
-            (0..run.len).fold(total, |total, offset| combine(total, F::apply(read(offset, 0))))
+            (0..run.len).fold(total, |total, offset| combine(total, F::apply(read(offset, ()))))
         })
     };
     let mut partials = vec![identity; parts * count];
-    for_chunks(site, &mut partials, (parts * count).div_ceil(chunks), |start, chunk| {
-        for cells in split(start..start + chunk.len(), count) {
-            let (part, first_segment) = (cells.start / count, cells.start % count);
-            let along = part * part_len..len.min((part + 1) * part_len);
-            let totals = &mut chunk[cells.start - start..cells.end - start];
-            if are_columns {
-                let fold_rows = |rows: Range<usize>, totals: &mut [F::Output]| {
-                    totals.fill(identity);
-                    rows.for_each(|row| {
-                        update::<F, A>(shape, arguments, row * count + first_segment, totals, &combine)
-                    });
-                };
-                let mut room = vec![identity; totals.len() * (1 + (part_len / run).ilog2() as usize)];
-                trees((along, run), (&mut room, totals.len()), &fold_rows, &combine);
-                totals.copy_from_slice(&room[..totals.len()]);
-                continue;
+    for_chunks(
+        site,
+        with_len(&mut partials),
+        (parts * count).div_ceil(chunks),
+        |Range { start, end }, chunk| {
+            for cells in split(start..end, count) {
+                let (part, first_segment) = (cells.start / count, cells.start % count);
+                let along = part * part_len..len.min((part + 1) * part_len);
+                let totals = &mut chunk[cells.start - start..cells.end - start];
+                if are_columns {
+                    let fold_rows = |rows: Range<usize>, totals: &mut [F::Output]| {
+                        totals.fill(identity);
+                        for row in rows {
+                            let run = Run {
+                                shape,
+                                start: row * count + first_segment,
+                                len: totals.len(),
+                                margin: None,
+                            };
+                            update::<F, A>(arguments, run, &mut *totals, &combine);
+                        }
+                    };
+                    let mut room = vec![identity; totals.len() * (1 + (part_len / run).ilog2() as usize)];
+                    trees((along, run), (&mut room, totals.len()), &fold_rows, &combine);
+                    totals.copy_from_slice(&room[..totals.len()]);
+                    continue;
+                }
+                for (segment, total) in (first_segment..).zip(totals) {
+                    *total =
+                        tree(segment * len + along.start..segment * len + along.end, run, &fold, &combine);
+                }
             }
-            for (segment, total) in (first_segment..).zip(totals) {
-                *total = tree(segment * len + along.start..segment * len + along.end, run, &fold, &combine);
-            }
-        }
-    });
+        },
+    );
     for (segment, total) in out.iter_mut().enumerate() {
         *total = tree(0..parts, 1, &|part| partials[part.start * count + segment], &combine);
     }
-}
-
-/// The twin of `scan.wgsl`. Each block starts from the scan of the blocks' totals.
-pub(crate) fn scan<T: Element>(
-    site: &Site,
-    input: &[T],
-    inclusive: bool,
-    (combine, identity): (&(impl Fn(T, T) -> T + Sync), T),
-    out: &mut [T],
-) {
-    let (blocks, mut totals) = (input.len().div_ceil(BLOCK), vec![identity; input.len().div_ceil(RUN)]);
-    let blocks_per_chunk = blocks.div_ceil(chunk_count(site));
-    for_chunks(site, &mut totals, blocks_per_chunk * RUNS_PER_BLOCK, |start, chunk| {
-        for (total, run) in chunk.iter_mut().zip(input[start * RUN..].chunks(RUN)) {
-            *total = run.iter().copied().fold(identity, combine);
-        }
-    });
-    let mut offsets = vec![identity; blocks];
-    if blocks > 1 {
-        let total_of = |block: &[T]| tree(0..block.len(), 1, &|run| block[run.start], combine);
-        let of_blocks: Vec<T> = totals.chunks(RUNS_PER_BLOCK).map(total_of).collect();
-        let sequential = Site { backend: Backend::Sequential, ..*site };
-        scan(&sequential, &of_blocks, false, (combine, identity), &mut offsets);
-    }
-    for_chunks(site, out, blocks_per_chunk * BLOCK, |start, chunk| {
-        for (block, out) in (start / BLOCK..).zip(chunk.chunks_mut(BLOCK)) {
-            let before = &mut [identity; RUNS_PER_BLOCK][..out.len().div_ceil(RUN)];
-            before.copy_from_slice(&totals[block * RUNS_PER_BLOCK..][..before.len()]);
-            for distance in (0..RUNS_PER_BLOCK.ilog2()).map(|level| 1 << level) {
-                (distance..before.len())
-                    .rev()
-                    .for_each(|run| before[run] = combine(before[run - distance], before[run]));
-            }
-            for (run, out) in out.chunks_mut(RUN).enumerate() {
-                let mut running =
-                    if run == 0 { offsets[block] } else { combine(offsets[block], before[run - 1]) };
-                for (out, &value) in out.iter_mut().zip(&input[block * BLOCK + run * RUN..]) {
-                    let next = combine(running, value);
-                    *out = if inclusive { next } else { running };
-                    running = next;
-                }
-            }
-        }
-    });
 }

@@ -8,6 +8,7 @@ use tracescape_core::Role;
 use tracing_core::Metadata;
 
 use super::event::{Access, Call, ContainerEvent, Direction, Kind, Site, Subject};
+use crate::Backend;
 
 /// Tells labels apart by the addresses of their parts, which is quick. Equal parts at different
 /// addresses make two labels, and the viewer joins those.
@@ -80,6 +81,7 @@ impl Origin {
             Self::Plain(Kind::Iteration, name, at) => (name.to_owned(), "iteration", placed(at)),
             Self::Plain(Kind::Chunk, name, at) => (name.to_owned(), "chunk", placed(at)),
             Self::Plain(Kind::Runtime, name, at) => (name.to_owned(), "runtime", placed(at)),
+            Self::Plain(Kind::Snapshot, name, at) => (format!("snapshot {name}"), "external", placed(at)),
             Self::Call(site) => (site.label.to_owned(), "skeleton", of_site(&site)),
             Self::Kernel(site) => (site.label.to_owned(), "kernel", of_site(&site)),
             Self::Transfer(direction, name, at) => {
@@ -102,8 +104,7 @@ impl Origin {
             }
         };
         // On the GPU a call is only its submission.
-        let role =
-            matches!(self, Self::Call(site) if site.backend == crate::Backend::Wgpu).then_some(Role::Launch);
+        let role = matches!(self, Self::Call(site) if site.backend == Backend::Wgpu).then_some(Role::Launch);
         Label { name, category, shared, role }
     }
 }
@@ -112,7 +113,7 @@ fn of_site(site: &Site) -> Value {
     let mut shared = placed(site.at);
     (shared["pattern"], shared["backend"]) = (json!(site.pattern), json!(site.backend.to_string()));
     for (key, function) in [("function", Some(site.function)), ("combine", site.combine)] {
-        if let Some(function) = function {
+        if let Some(function) = function.filter(|own| !own.file.is_empty()) {
             shared[key] = json!({ "name": function.name, "file": function.file, "line": function.line });
         }
     }
@@ -122,7 +123,8 @@ fn of_site(site: &Site) -> Value {
 // Writing to a `Vec` cannot fail, and a list of integers prints as JSON.
 
 pub(super) fn call(call: &Call, out: &mut Vec<u8>) {
-    let _ = write!(out, r#"{{"extents":{:?},"writes":[{}]"#, call.extents, call.output);
+    let _ =
+        write!(out, r#"{{"extents":{:?},"writes":{:?},"values":{}"#, call.extents, call.writes, call.values);
     for (access, key) in
         [(Access::Elementwise, "reads"), (Access::Random, "reads_at_random"), (Access::Scalar, "scalars")]
     {
@@ -131,11 +133,23 @@ pub(super) fn call(call: &Call, out: &mut Vec<u8>) {
             let _ = write!(out, r#","{key}":{ids:?}"#);
         }
     }
+    let mut add = |key: &str, value: Option<Value>| value.map(|value| write!(out, r#","{key}":{value}"#));
+    add("axis", call.axis.map(Value::from));
+    add("prng", call.stream.map(Value::from));
+    add("fused", (!call.fused.is_empty()).then(|| json!(call.fused)));
+    add("why", call.lack.as_deref().or(call.choice.map(|choice| choice.reason)).map(Value::from));
+    add("expected_ns", call.choice.map(|choice| expected(choice.expected)));
     out.push(b'}');
 }
 
+fn expected(times: [Option<f64>; 3]) -> Value {
+    let all = [Backend::Sequential, Backend::Rayon, Backend::Wgpu].into_iter().zip(times);
+    all.filter_map(|(backend, time)| Some((backend.to_string(), time? as u64))).collect()
+}
+
 pub(super) fn container(subject: Subject, value: Option<f64>, out: &mut Vec<u8>) {
-    let _ = write!(out, r#"{{"container":{},"bytes":{}"#, subject.id, subject.bytes);
+    let _ =
+        write!(out, r#"{{"container":{},"bytes":{},"elements":{}"#, subject.id, subject.bytes, subject.len);
     if !subject.name.is_empty() {
         let _ = write!(out, r#","name":{}"#, json!(subject.name));
     }

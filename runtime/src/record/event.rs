@@ -5,6 +5,7 @@ use std::panic::Location;
 use tracing_core::Metadata;
 
 use crate::Backend;
+use crate::backends::auto::Choice;
 use crate::function::Definition;
 
 pub(super) enum Event {
@@ -46,8 +47,11 @@ pub(super) enum Kind {
     Chunk,
     Compile,
     Runtime,
+    Snapshot,
 }
 
+// It is boxed whole, and nearly always a call or a container's event.
+#[allow(clippy::large_enum_variant)]
 pub(super) enum Detail {
     Call(Call),
     Transfer {
@@ -81,8 +85,15 @@ pub(crate) struct Site {
 pub(super) struct Call {
     pub site: Site,
     pub extents: Vec<usize>,
+    pub axis: Option<usize>,
     pub reads: Vec<(Access, u64)>,
-    pub output: u64,
+    pub writes: Vec<u64>,
+    /// A hash of its other arguments.
+    pub values: u64,
+    pub stream: Option<u64>,
+    pub fused: Vec<&'static str>,
+    pub choice: Option<Choice>,
+    pub lack: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,9 +104,11 @@ pub(crate) enum Access {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Subject {
+pub struct Subject {
     pub id: u64,
     pub name: &'static str,
+    pub len: usize,
+    /// On a GPU.
     pub bytes: u64,
 }
 
@@ -112,7 +125,8 @@ pub(crate) enum ContainerEvent {
     Free,
     Read,
     Write,
-    Value(f64),
+    /// None unless it is a number.
+    Value(Option<f64>),
 }
 
 /// A call's start and end on the GPU, in the host's nanoseconds.

@@ -230,7 +230,7 @@ impl Output {
             }
             Detail::Container { event, subject, at } => {
                 let (value, mut args) =
-                    (if let ContainerEvent::Value(value) = event { Some(value) } else { None }, Vec::new());
+                    (if let ContainerEvent::Value(value) = event { value } else { None }, Vec::new());
                 describe::container(subject, value, &mut args);
                 self.instant(track, time, Origin::Container(event, at), &args)?;
                 value.map_or(Ok(()), |value| self.sample(subject.name, track.latest, value))?;

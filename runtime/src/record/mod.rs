@@ -17,6 +17,11 @@ pub use layer::TraceLayer;
 pub(crate) use ring::{is_on, now};
 pub use session::{Recorder, Recording};
 
+use tracescape_core::snapshot::Snapshot;
+
+use crate::backends::auto::Choice;
+use crate::backends::work::Work;
+use crate::outputs::Target;
 use event::{Call, Detail, Event, Kind};
 
 /// A slice on the current thread's track, which ends when this is dropped.
@@ -87,15 +92,40 @@ pub(crate) fn compile(site: &Site) -> Region {
     Region::plain(Kind::Compile, site.label, site.at)
 }
 
+/// `lack` tells why it cannot run on the GPU.
 pub(crate) fn call(
     site: &Site,
-    shape: &[usize],
-    reads: impl Iterator<Item = (Access, u64)>,
-    output: u64,
+    work: &Work,
+    targets: &[Target],
+    choice: Option<Choice>,
+    lack: Option<&str>,
 ) -> Region {
     Region::detailed(|| {
-        Detail::Call(Call { site: *site, extents: shape.to_vec(), reads: reads.collect(), output })
+        Detail::Call(Call {
+            site: *site,
+            extents: work.shape.to_vec(),
+            axis: work.axis,
+            reads: work.reads(targets),
+            writes: targets.iter().map(|target| target.storage.subject().id).collect(),
+            values: work.hash_of_values(targets),
+            stream: work.stream(),
+            fused: work.operands.iter().filter_map(|operand| Some(operand.fused()?.name)).collect(),
+            choice,
+            lack: lack.map(str::to_owned),
+        })
     })
+}
+
+pub(crate) fn snapshot(
+    name: &'static str,
+    subject: Subject,
+    at: &'static Location<'static>,
+    take: impl FnOnce() -> Snapshot,
+) {
+    let _taking = Region::plain(Kind::Snapshot, name, at);
+    let cells = serde_json::to_string(&take()).unwrap_or_default();
+    let fields = format!(r#"{{"reads_at_random":[{}],"snapshot":{cells}}}"#, subject.id);
+    ring::record_untimed(|| Event::Fields(fields.into()));
 }
 
 pub(crate) fn transfer(direction: Direction, subject: Subject, at: &'static Location<'static>) -> Region {

@@ -1,16 +1,18 @@
-//! What every call goes through: checks, the trace, and the way to its back end.
+//! What every call goes through: its checks, and the way to its back end.
 
+use std::any::TypeId;
 use std::panic::Location;
 
 use super::Options;
-use crate::arguments::{Arguments, Operand, Role};
-use crate::backends::cpu;
-use crate::backends::gpu::{Combiner, Gpu, GpuBuffer, Job};
+use super::placement::{OnGpu, Placement};
+use crate::arguments::Arguments;
 use crate::backends::grouping::Segments;
-use crate::container::Storage;
+use crate::backends::work::{Combiner, Work};
+use crate::backends::{cpu, cpu_scan};
 use crate::function::{Definition, Unchanged};
-use crate::internal::Value;
-use crate::record::{self, Site};
+use crate::operand::{Operand, Role};
+use crate::outputs::{Outputs, SealedOutputs};
+use crate::record::Site;
 use crate::{Backend, Container, Element, Error, ErrorKind, Function};
 
 pub(super) struct Call {
@@ -50,120 +52,117 @@ impl Call {
     }
 
     /// `own_type` is the output's, if the call has an element of it for `InPlace`.
-    fn check(&self, shape: &[usize], operands: &[Operand], own_type: Option<&str>) -> Result<(), Error> {
+    fn check(&self, shape: &[usize], operands: &[Operand], own_type: Option<TypeId>) -> Result<(), Error> {
         let len = shape.iter().try_fold(1_usize, |len, &extent| len.checked_mul(extent));
         let fits = len.is_some_and(|len| len <= u32::MAX as usize)
             && shape.iter().all(|&extent| extent <= i32::MAX as usize);
         self.require(fits, || {
             format!("the shape {shape:?} is past the limit of 2^32 - 1 elements, and 2^31 - 1 on one axis")
         })?;
-        for (number, operand) in (1..).zip(operands) {
+        for (at, operand) in operands.iter().enumerate() {
             let problem = match operand.role {
                 Role::Elementwise { shape: own } if own != shape => format!("has the shape {own:?}"),
+                Role::Strided(stride) if Some(stride.len) != len => format!("has {} elements", stride.len),
                 Role::Axis(axis) | Role::Along(axis) if axis >= shape.len() => {
                     format!("asks for axis {axis}")
                 }
                 Role::Along(axis)
-                    if let Some(storage) = operand.storage.filter(|storage| storage.len != shape[axis]) =>
+                    if let Some(own) =
+                        operand.storage.map(|own| own.subject().len).filter(|&own| own != shape[axis]) =>
                 {
-                    format!("has {} elements along axis {axis}", storage.len)
+                    format!("has {own} elements along axis {axis}")
                 }
-                Role::Window { size, .. } if size.iter().any(|&extent| extent > i32::MAX as usize) => {
+                Role::Window(window) if window.size.iter().any(|&extent| extent > i32::MAX as usize) => {
                     "is past the limit of 2^31 - 1 elements on one axis".to_owned()
                 }
-                Role::InPlace if own_type != Some(operand.wgsl_type) => {
-                    format!("is InPlace, with no output of {} to read", operand.wgsl_type)
+                Role::InPlace(wanted) if own_type != Some(wanted) => {
+                    "is InPlace, with no output of its type to read".to_owned()
                 }
                 _ => continue,
             };
             return self.require(false, || {
-                format!("the argument for parameter {number} {problem}, and the call's shape is {shape:?}")
+                format!(
+                    "the argument for {} {problem}, and the call's shape is {shape:?}",
+                    parameter(operands, at)
+                )
             });
         }
         Ok(())
     }
 
     /// Runs one of the two, with the operands where it needs them. An empty output runs neither.
-    /// What a software adapter would get wrong runs on rayon.
-    fn run<F: Function>(
+    fn run<T, O: SealedOutputs<T>>(
         &self,
-        (shape, operands): (&[usize], &[Operand]),
-        combine: Option<&Definition>,
-        out: &mut Storage,
-        on_cpu: impl FnOnce(&Site, &mut [F::Output]),
-        on_gpu: impl FnOnce(Job, &mut GpuBuffer) -> Result<(), ErrorKind>,
+        work: &Work,
+        mut out: O,
+        on_cpu: impl FnOnce(&Placement, O),
+        on_gpu: OnGpu,
     ) -> Result<(), Error> {
-        let (site, keeps) =
-            (&self.site, operands.iter().any(|operand| matches!(operand.role, Role::InPlace)));
-        let _call =
-            record::call(site, shape, operands.iter().filter_map(|operand| operand.read(out.id)), out.id);
-        if out.len == 0 {
-            return Ok(());
+        let mut targets = Vec::new();
+        out.targets(&mut targets);
+        let placement =
+            Placement::new(self.site, work, &mut targets, on_gpu).map_err(|kind| self.error(kind))?;
+        if !placement.is_done {
+            on_cpu(&placement, out);
         }
-        let submit = |gpu: &'static Gpu| {
-            if gpu.cannot_nest(&F::DEFINITION, combine) {
-                return Ok(false);
-            }
-            let mut job = Job::new::<F>(gpu, site, shape, operands)?;
-            if keeps {
-                job.depend_on(out.on_gpu(gpu, site.at)?);
-            }
-            if gpu.may_cut_short(&F::DEFINITION, combine) {
-                return out.try_on_gpu(gpu, keeps, site.at, |buffer| on_gpu(job, buffer));
-            }
-            out.write_on_gpu(gpu, keeps, site.at, |buffer| on_gpu(job, buffer)).map(|()| true)
-        };
-        let (site, _instead) = match site.backend {
-            Backend::Wgpu => {
-                if Gpu::get(site.at).and_then(submit).map_err(|kind| self.error(kind))? {
-                    return Ok(());
-                }
-                (
-                    &Site { backend: Backend::Rayon, ..*site },
-                    Some(record::runtime_work("run on rayon instead", site.at)),
-                )
-            }
-            _ => (site, None),
-        };
-        for storage in operands.iter().filter_map(|operand| operand.storage) {
-            storage.on_host(site.at);
-        }
-        on_cpu(site, bytemuck::cast_slice_mut(out.write_on_host(keeps, site.at)));
+        placement.finish();
         Ok(())
     }
 
+    /// Without a `shape`, it has that of the first output.
     pub fn map<F: Function, const RANK: usize>(
         &self,
-        out: &mut Container<F::Output, RANK>,
+        mut out: impl Outputs<F::Output, RANK>,
+        shape: Option<[usize; RANK]>,
         arguments: impl Arguments<F::Parameters>,
     ) -> Result<(), Error> {
-        let (shape, operands) = (out.shape(), arguments.operands());
-        self.check(&shape, operands.as_ref(), Some(F::Output::WGSL))?;
-        self.run::<F>(
-            (&shape, operands.as_ref()),
-            None,
-            &mut out.storage,
-            |site, out| cpu::map::<F, _>(site, &shape, &arguments, out),
-            |job, out| job.map(out),
+        let (mut targets, operands) = (Vec::new(), arguments.to_operands());
+        out.targets(&mut targets);
+        let shape = shape.unwrap_or_else(|| std::array::from_fn(|axis| targets[0].shape[axis]));
+        targets.iter().try_for_each(|target| self.require_output(target.shape, &shape))?;
+        self.check(&shape, &operands, Some(TypeId::of::<F::Output>()))?;
+        let work = Work::new::<F>(&shape, &operands);
+        self.run(
+            &work,
+            out,
+            |Placement { site, keeps, .. }, mut out| {
+                cpu::map::<F, _>(site, (&shape, work.rim()), &arguments, out.slots(*keeps, site.at))
+            },
+            &|job| job.map(),
         )
     }
 
-    pub fn reduce<F: Function<Output = T>, R: Function<Parameters = (T, T), Output = T>, T: Element>(
+    /// Reduces all of `shape`, or else one `axis` of a matrix.
+    pub fn reduce<F, R, T: Element, const RANK: usize>(
         &self,
-        (shape, segments): (&[usize], Segments),
+        (shape, axis): (&[usize], Option<usize>),
         arguments: impl Arguments<F::Parameters>,
         identity: T,
-        out: &mut Storage,
-    ) -> Result<(), Error> {
-        let operands = arguments.operands();
-        self.check(shape, operands.as_ref(), None)?;
+        out: &mut Container<T, RANK>,
+    ) -> Result<(), Error>
+    where
+        F: Function<Output = T>,
+        R: Function<Parameters = (T, T), Output = T>,
+    {
+        let operands = arguments.to_operands();
+        axis.map_or(Ok(()), |axis| self.require_output(out.extents(), &[shape[1 - axis]]))?;
+        self.check(shape, &operands, None)?;
+        let work =
+            Work { combiner: Some(Combiner::new::<R>(&identity)), axis, ..Work::new::<F>(shape, &operands) };
+        let segments = Segments {
+            count: out.len(),
+            len: axis.map_or(work.len(), |axis| shape[axis]),
+            are_columns: axis == Some(0),
+        };
         let combine = |a: T, b: T| R::apply((a, b));
-        self.run::<F>(
-            (shape, operands.as_ref()),
-            Some(&R::DEFINITION),
+        self.run(
+            &work,
             out,
-            |site, out| cpu::reduce::<F, _>(site, shape, &arguments, segments, (combine, identity), out),
-            |job, out| job.reduce(segments, Combiner::new(R::DEFINITION, identity), out),
+            |Placement { site, .. }, out| {
+                let out = out.storage.write_on_host(false, site.at);
+                cpu::reduce::<F, _>(site, shape, &arguments, segments, (combine, identity), out)
+            },
+            &|job| job.reduce(segments),
         )
     }
 
@@ -175,38 +174,32 @@ impl Call {
         identity: T,
     ) -> Result<(), Error> {
         self.require_output(out.extents(), input.extents())?;
-        let operands = [Operand {
-            role: Role::Elementwise { shape: input.extents() },
-            wgsl_type: T::WGSL,
-            storage: Some(&input.storage),
-        }];
+        let operands =
+            [Operand::new::<T>(Role::Elementwise { shape: input.extents() }, Some(&input.storage))];
         self.check(input.extents(), &operands, None)?;
-        self.run::<Unchanged<T>>(
-            (input.extents(), &operands),
-            Some(&R::DEFINITION),
-            &mut out.storage,
-            |site, out| {
-                cpu::scan(site, input.storage.fetched(), inclusive, (&|a, b| R::apply((a, b)), identity), out)
+        let work = Work::new::<Unchanged<T>>(input.extents(), &operands);
+        self.run(
+            &Work { combiner: Some(Combiner::new::<R>(&identity)), ..work },
+            out,
+            |Placement { site, .. }, out| {
+                let (combine, out) = (&|a, b| R::apply((a, b)), out.storage.write_on_host(false, site.at));
+                cpu_scan::scan(site, input.storage.fetched(), inclusive, (combine, identity), out)
             },
-            |job, out| job.scan(inclusive, Combiner::new(R::DEFINITION, identity), out),
+            &|job| job.scan(inclusive),
         )
     }
+}
 
-    /// Reduces each row of `shape`, or each column, into `out`.
-    pub fn reduce_matrix<
-        F: Function<Output = T>,
-        R: Function<Parameters = (T, T), Output = T>,
-        T: Element,
-    >(
-        &self,
-        (shape, are_columns): ([usize; 2], bool),
-        arguments: impl Arguments<F::Parameters>,
-        identity: T,
-        out: &mut Container<T, 1>,
-    ) -> Result<(), Error> {
-        let (count, len) = if are_columns { (shape[1], shape[0]) } else { (shape[0], shape[1]) };
-        self.require_output(out.extents(), &[count])?;
-        let segments = Segments { count, len, are_columns };
-        self.reduce::<F, R, T>((&shape, segments), arguments, identity, &mut out.storage)
+/// `parameter 2`, with its function if that is a fused one.
+fn parameter(operands: &[Operand], at: usize) -> String {
+    let mut stack = Vec::new();
+    for (own, operand) in operands.iter().enumerate() {
+        if let Role::Fused(function, count) = operand.role
+            && let Some(nth) = stack.split_off(stack.len() - count).iter().position(|&taken| taken == at)
+        {
+            return format!("parameter {} of `{}`", nth + 1, function.name);
+        }
+        stack.push(own);
     }
+    format!("parameter {}", stack.partition_point(|&own| own <= at))
 }

@@ -2,7 +2,7 @@ use std::marker::PhantomData;
 
 use super::call::Call;
 use super::{Options, options};
-use crate::{Arguments, Container, Error, Function};
+use crate::{Arguments, Container, Error, Function, Outputs};
 
 /// Sets each element of the output to the function's value there.
 ///
@@ -37,6 +37,16 @@ impl<F: Function> Map<F> {
         out: &mut Container<F::Output, RANK>,
         arguments: impl Arguments<F::Parameters>,
     ) -> Result<(), Error> {
-        Call::new("Map", self.options, const { &F::DEFINITION }, None)?.map::<F, RANK>(out, arguments)
+        self.run_into(out, arguments)
+    }
+
+    /// As [`run`](Self::run), into several [`Outputs`] or a strided one.
+    #[track_caller]
+    pub fn run_into<const RANK: usize>(
+        &self,
+        out: impl Outputs<F::Output, RANK>,
+        arguments: impl Arguments<F::Parameters>,
+    ) -> Result<(), Error> {
+        Call::new("Map", self.options, const { &F::DEFINITION }, None)?.map::<F, RANK>(out, None, arguments)
     }
 }

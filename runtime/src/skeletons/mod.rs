@@ -4,6 +4,7 @@
 mod call;
 mod map;
 mod pairs;
+mod placement;
 mod reduce;
 mod scan;
 mod stencil;

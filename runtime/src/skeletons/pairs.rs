@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use super::call::Call;
 use super::{Options, options};
 use crate::arguments::Prepend;
-use crate::{Along, Arguments, Element, Error, Function, Matrix, Vector};
+use crate::{Along, Arguments, Element, Error, Function, Matrix, Outputs, Vector};
 
 /// The further arguments of a function of pairs: a tuple for its parameters after the first two.
 pub trait AfterPair<'a, V: Element, H: Element, F: Function> {
@@ -51,9 +51,20 @@ impl<F: Function> MapPairs<F> {
         horizontal: &'a Vector<H>,
         rest: impl AfterPair<'a, V, H, F>,
     ) -> Result<(), Error> {
+        self.run_into(out, vertical, horizontal, rest)
+    }
+
+    /// As [`run`](Self::run), into several [`Outputs`].
+    #[track_caller]
+    pub fn run_into<'a, V: Element, H: Element>(
+        &self,
+        out: impl Outputs<F::Output, 2>,
+        vertical: &'a Vector<V>,
+        horizontal: &'a Vector<H>,
+        rest: impl AfterPair<'a, V, H, F>,
+    ) -> Result<(), Error> {
         let call = Call::new("MapPairs", self.options, const { &F::DEFINITION }, None)?;
-        call.require_output(out.extents(), &[vertical.len(), horizontal.len()])?;
-        call.map::<F, 2>(out, rest.with_pair(vertical, horizontal))
+        call.map::<F, 2>(out, Some([vertical.len(), horizontal.len()]), rest.with_pair(vertical, horizontal))
     }
 }
 
@@ -73,7 +84,7 @@ impl<T: Element, F: Function<Output = T>, R: Function<Parameters = (T, T), Outpu
         horizontal: &'a Vector<H>,
         rest: impl AfterPair<'a, V, H, F>,
     ) -> Result<(), Error> {
-        self.reduce(out, ([vertical.len(), horizontal.len()], false), rest.with_pair(vertical, horizontal))
+        self.reduce(out, ([vertical.len(), horizontal.len()], 1), rest.with_pair(vertical, horizontal))
     }
 
     /// One result for each element of `horizontal`.
@@ -85,14 +96,14 @@ impl<T: Element, F: Function<Output = T>, R: Function<Parameters = (T, T), Outpu
         horizontal: &'a Vector<H>,
         rest: impl AfterPair<'a, V, H, F>,
     ) -> Result<(), Error> {
-        self.reduce(out, ([vertical.len(), horizontal.len()], true), rest.with_pair(vertical, horizontal))
+        self.reduce(out, ([vertical.len(), horizontal.len()], 0), rest.with_pair(vertical, horizontal))
     }
 
     #[track_caller]
     fn reduce(
         &self,
         out: &mut Vector<T>,
-        matrix: ([usize; 2], bool),
+        (shape, axis): ([usize; 2], usize),
         arguments: impl Arguments<F::Parameters>,
     ) -> Result<(), Error> {
         let call = Call::new(
@@ -101,6 +112,6 @@ impl<T: Element, F: Function<Output = T>, R: Function<Parameters = (T, T), Outpu
             const { &F::DEFINITION },
             Some(const { &R::DEFINITION }),
         )?;
-        call.reduce_matrix::<F, R, T>(matrix, arguments, self.identity, out)
+        call.reduce::<F, R, T, 1>((&shape, Some(axis)), arguments, self.identity, out)
     }
 }

@@ -2,9 +2,8 @@ use std::marker::PhantomData;
 
 use super::call::Call;
 use super::{Options, options};
-use crate::arguments::Role;
-use crate::backends::grouping::Segments;
 use crate::function::Unchanged;
+use crate::operand::Role;
 use crate::{Arguments, Container, Element, Error, ErrorKind, Function, Matrix, Scalar, Vector};
 
 /// Combines elements with an associative function, which need not commute.
@@ -32,13 +31,8 @@ fn reduce_whole<F: Function<Output = T>, R: Function<Parameters = (T, T), Output
     arguments: impl Arguments<F::Parameters>,
     identity: T,
 ) -> Result<Scalar<T>, Error> {
-    let segments = Segments {
-        count: 1,
-        len: shape.iter().fold(1, |len, &extent| extent.saturating_mul(len)),
-        are_columns: false,
-    };
     let mut result = Scalar::zeros([]).named(call.label());
-    call.reduce::<F, R, T>((shape, segments), arguments, identity, &mut result.storage).map(|()| result)
+    call.reduce::<F, R, T, 0>((shape, None), arguments, identity, &mut result).map(|()| result)
 }
 
 impl<T: Element, R: Function<Parameters = (T, T), Output = T>> Reduce<R> {
@@ -56,13 +50,13 @@ impl<T: Element, R: Function<Parameters = (T, T), Output = T>> Reduce<R> {
     /// One result for each row.
     #[track_caller]
     pub fn rows(&self, out: &mut Vector<T>, input: &Matrix<T>) -> Result<(), Error> {
-        self.call()?.reduce_matrix::<Unchanged<T>, R, T>((input.shape(), false), (input,), self.identity, out)
+        self.call()?.reduce::<Unchanged<T>, R, T, 1>((input.extents(), Some(1)), (input,), self.identity, out)
     }
 
     /// One result for each column.
     #[track_caller]
     pub fn columns(&self, out: &mut Vector<T>, input: &Matrix<T>) -> Result<(), Error> {
-        self.call()?.reduce_matrix::<Unchanged<T>, R, T>((input.shape(), true), (input,), self.identity, out)
+        self.call()?.reduce::<Unchanged<T>, R, T, 1>((input.extents(), Some(0)), (input,), self.identity, out)
     }
 
     #[track_caller]
@@ -81,10 +75,18 @@ impl<T: Element, F: Function<Output = T>, R: Function<Parameters = (T, T), Outpu
     /// Over the shape of the element-wise arguments.
     #[track_caller]
     pub fn run(&self, arguments: impl Arguments<F::Parameters>) -> Result<Scalar<T>, Error> {
-        let (call, operands) = (self.call()?, arguments.operands());
-        let shape = operands.as_ref().iter().find_map(|operand| {
+        let (call, operands) = (self.call()?, arguments.to_operands());
+        let whole = operands.iter().find_map(|operand| {
             if let Role::Elementwise { shape } = operand.role { Some(shape) } else { None }
         });
+        let strided = operands.iter().find_map(|operand| {
+            if let Role::Strided(stride) = operand.role {
+                Some(std::slice::from_ref(&stride.len))
+            } else {
+                None
+            }
+        });
+        let shape = whole.or(strided);
         let shape = shape.ok_or_else(|| {
             call.error(ErrorKind::Mismatch(
                 "no argument is element-wise, so give the shape with `run_over`".to_owned(),
@@ -111,7 +113,18 @@ impl<T: Element, F: Function<Output = T>, R: Function<Parameters = (T, T), Outpu
         columns: usize,
         arguments: impl Arguments<F::Parameters>,
     ) -> Result<(), Error> {
-        self.call()?.reduce_matrix::<F, R, T>(([out.len(), columns], false), arguments, self.identity, out)
+        self.call()?.reduce::<F, R, T, 1>((&[out.len(), columns], Some(1)), arguments, self.identity, out)
+    }
+
+    /// One result for each column of `rows` rows and `out.len()` columns.
+    #[track_caller]
+    pub fn columns(
+        &self,
+        out: &mut Vector<T>,
+        rows: usize,
+        arguments: impl Arguments<F::Parameters>,
+    ) -> Result<(), Error> {
+        self.call()?.reduce::<F, R, T, 1>((&[rows, out.len()], Some(0)), arguments, self.identity, out)
     }
 
     #[track_caller]

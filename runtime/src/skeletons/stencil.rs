@@ -2,18 +2,24 @@ use std::marker::PhantomData;
 
 use super::call::Call;
 use super::{Options, options};
-use crate::arguments::{Prepend, Windowed, plane_of};
-use crate::{Arguments, Container, Edge, Element, Error, Function};
+use crate::arguments::Prepend;
+use crate::window::{Windowed, volume_of};
+use crate::{Arguments, Container, Edge, Element, Error, Function, Outputs};
 
 /// The further arguments of a function of a window: a tuple for its parameters after the first.
-pub trait AfterWindow<'a, T: Element, F: Function> {
-    fn with_window(self, window: Windowed<'a, T>) -> impl Arguments<F::Parameters>;
+pub trait AfterWindow<'a, T: Element, F: Function, const POOLS: bool> {
+    fn with_window(self, window: Windowed<'a, T, POOLS>) -> impl Arguments<F::Parameters>;
 }
 
-impl<'a, T: Element, F: Function, Rest: Prepend<Windowed<'a, T>, Joined: Arguments<F::Parameters>>>
-    AfterWindow<'a, T, F> for Rest
+impl<
+    'a,
+    T: Element,
+    F: Function,
+    Rest: Prepend<Windowed<'a, T, POOLS>, Joined: Arguments<F::Parameters>>,
+    const POOLS: bool,
+> AfterWindow<'a, T, F, POOLS> for Rest
 {
-    fn with_window(self, window: Windowed<'a, T>) -> impl Arguments<F::Parameters> {
+    fn with_window(self, window: Windowed<'a, T, POOLS>) -> impl Arguments<F::Parameters> {
         self.prepend(window)
     }
 }
@@ -62,13 +68,27 @@ impl<F: Function, T: Element> MapOverlap<F, T> {
         &self,
         out: &mut Container<F::Output, RANK>,
         input: &'a Container<T, RANK>,
-        rest: impl AfterWindow<'a, T, F>,
+        rest: impl AfterWindow<'a, T, F, false>,
+    ) -> Result<(), Error> {
+        self.run_into(out, input, rest)
+    }
+
+    /// As [`run`](Self::run), into several [`Outputs`].
+    #[track_caller]
+    pub fn run_into<'a, const RANK: usize>(
+        &self,
+        out: impl Outputs<F::Output, RANK>,
+        input: &'a Container<T, RANK>,
+        rest: impl AfterWindow<'a, T, F, false>,
     ) -> Result<(), Error> {
         let call = Call::new("MapOverlap", self.options, const { &F::DEFINITION }, None)?;
-        call.require_output(out.extents(), input.extents())?;
-        let plane = plane_of(input.extents());
-        let window = Windowed { storage: &input.storage, size: plane, stride: [1, 1], edge: self.edge };
-        call.map::<F, RANK>(out, rest.with_window(window))
+        let rim = std::array::from_fn(|axis| match self.edge {
+            Edge::Skip(width) if F::DEFINITION.reach[axis] > 0.0 && axis + RANK >= 3 => width,
+            _ => 0,
+        });
+        let size = volume_of(input.extents());
+        let window = Windowed { storage: &input.storage, size, stride: [1, 1], edge: self.edge, rim };
+        call.map::<F, RANK>(out, Some(input.shape()), rest.with_window(window))
     }
 }
 
@@ -91,7 +111,18 @@ impl<F: Function> MapPool<F> {
         &self,
         out: &mut Container<F::Output, RANK>,
         input: &'a Container<T, RANK>,
-        rest: impl AfterWindow<'a, T, F>,
+        rest: impl AfterWindow<'a, T, F, true>,
+    ) -> Result<(), Error> {
+        self.run_into(out, input, rest)
+    }
+
+    /// As [`run`](Self::run), into several [`Outputs`].
+    #[track_caller]
+    pub fn run_into<'a, T: Element, const RANK: usize>(
+        &self,
+        out: impl Outputs<F::Output, RANK>,
+        input: &'a Container<T, RANK>,
+        rest: impl AfterWindow<'a, T, F, true>,
     ) -> Result<(), Error> {
         let (call, Self { size, stride, .. }) =
             (Call::new("MapPool", self.options, const { &F::DEFINITION }, None)?, *self);
@@ -106,9 +137,8 @@ impl<F: Function> MapPool<F> {
         for (extent, axis) in expected.iter_mut().rev().zip([1, 0]) {
             *extent = extent.checked_sub(size[axis]).map_or(0, |spare| spare / stride[axis] + 1);
         }
-        call.require_output(out.extents(), &expected)?;
-        let plane = plane_of(input.extents());
-        let window = Windowed { storage: &input.storage, size: plane, stride, edge: Edge::Duplicate };
-        call.map::<F, RANK>(out, rest.with_window(window))
+        let size = volume_of(input.extents());
+        let window = Windowed { storage: &input.storage, size, stride, edge: Edge::Duplicate, rim: [0; 3] };
+        call.map::<F, RANK>(out, Some(expected), rest.with_window(window))
     }
 }

@@ -1,10 +1,14 @@
 //! Every skeleton on every back end, against a plain loop. They need an adapter, and fail without one.
 
+mod composites;
 mod differential;
 mod errors;
 mod faults;
+mod fusing;
 mod patterns;
+mod random;
 mod software;
+mod stencils;
 mod subset;
 
 use std::cell::Cell;

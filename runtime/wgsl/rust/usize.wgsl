@@ -1,4 +1,4 @@
-// Rust's `usize`: 64 bits, the low word first.
+// Rust's `usize` and `u64`: 64 bits, the low word first.
 
 alias usize = vec2<u32>;
 

@@ -20,24 +20,18 @@ fn closure(x: f32) -> f32 {
 }
 
 #[function]
-fn array(x: f32) -> f32 {
-    let both = [x, x];
-    x
-}
-
-#[function]
 fn method(x: f32) -> f32 {
     x.to_degrees()
 }
 
 #[function]
-fn double(x: f32) -> f32 {
-    (x as f64) as f32
+fn narrow(x: f32) -> f32 {
+    (x as u8) as f32
 }
 
 #[function]
 fn literal(x: f32) -> f32 {
-    x * 2.0f64
+    x * 2u8
 }
 
 #[function]
@@ -57,14 +51,14 @@ fn labelled(x: f32) -> f32 {
 }
 
 #[function]
-fn destructures(x: f32) -> f32 {
-    let (a, b) = (x, x);
+fn skips(x: f32) -> f32 {
+    let (a, ..) = (x, x);
     a
 }
 
 #[function]
-fn stores(x: &[f32]) -> f32 {
-    x[0] = 1.0;
+fn stores(x: f32) -> f32 {
+    TABLE[0] = 1.0;
     0.0
 }
 

@@ -1,18 +1,8 @@
 use tracescape_runtime_macros::function;
 
 #[function]
-fn wide(x: f64) -> f32 {
-    0.0
-}
-
-#[function]
 fn writes(x: &mut [f32]) -> f32 {
     0.0
-}
-
-#[function]
-fn pair(x: f32) -> (f32, f32) {
-    (x, x)
 }
 
 #[function]
@@ -23,4 +13,12 @@ fn generic<T>(x: f32) -> f32 {
 #[function]
 fn nothing(x: f32) {}
 
-fn main() {}
+#[derive(tracescape_runtime_macros::Element)]
+enum Either {
+    Left,
+}
+
+fn main() {
+    tracescape_runtime_macros::lambda!(|x| -> f32 { x });
+    tracescape_runtime_macros::lambda!(|x: f32| x);
+}

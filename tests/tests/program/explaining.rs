@@ -16,10 +16,10 @@ fn the_planted_faults_are_named_with_their_lines_lead_to_the_scene_and_go_when_f
         .zip(SOURCE.lines())
         .filter_map(|(line, text)| Some((line, text.split_once("// Fault: ")?.1)))
         .collect();
-    assert!(planted.len() == 3 && found == planted, "{found:?}");
+    assert!(planted.len() == 6 && found == planted, "{found:?}");
 
     let mut window = Window::open(&folder, &["slow_pipeline.tscape"], &[]);
-    window.wait_for("the findings", |status| status["trace"]["findings"] == 3);
+    window.wait_for("the findings", |status| status["trace"]["findings"] == 6);
     let shown = window.click(1290, 170);
     let [from, to, duration] = ["from", "to", "duration"].map(|key| shown[key].as_i64().unwrap());
     assert!(shown["selection"].is_string() && to - from < duration / 4);

@@ -49,9 +49,9 @@ pub struct NameTotal {
     pub total_ns: u128,
 }
 
-/// The names with the most time, less echoes and scaffolding. A recursive call counts at each depth.
+/// The names with the most time, less echoes, scaffolding and chunks. A recursive call counts at each depth.
 pub fn top_functions(trace: &Trace) -> Vec<NameTotal> {
-    top(trace, |label| trace.role(label).is_summed().then(|| trace.function(label)))
+    top(trace, |label| internals::is_summed(trace, label).then(|| trace.function(label)))
 }
 
 /// `row_of` gives the label that another's slices count under, if they count.

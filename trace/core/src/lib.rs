@@ -21,6 +21,7 @@ pub mod recast;
 pub mod running_sums;
 pub mod shift;
 pub mod sink;
+pub mod snapshot;
 mod sorter;
 mod stamp;
 pub mod states;

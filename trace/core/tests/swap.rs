@@ -31,7 +31,8 @@ fn churn(seed: u64) -> Vec<Vec<u64>> {
         list.truncate(len);
         list.extend((number + list.len()..number + len).map(|item| item as u64));
         list.shrink_to_fit();
-        assert!(vec![Aligned(1); 3].as_ptr().addr().is_multiple_of(256));
+        let aligned = std::hint::black_box(vec![Aligned(1); 3]);
+        assert!(aligned.as_ptr().addr().is_multiple_of(256));
     }
     lists
 }

@@ -1,3 +1,4 @@
+mod advice;
 mod analyses;
 mod archives;
 mod calls;

@@ -459,9 +459,56 @@ fn a_planted_slow_rank_is_told_by_its_work_and_not_by_its_waiting() {
             "ranks": [{"name": "rank 0", "work_ns": 200_000, "times_slowest": 0},
                 {"name": "rank 1", "work_ns": 800_000, "times_slowest": 2},
                 {"name": "rank 2", "work_ns": 200_000, "times_slowest": 0}],
-            "lines": [{"name": "blur", "file": "a.cpp", "line": 9, "count": 2, "longest_ns": 800_000, "mean_ns": 400_000}]})
+            "lines": [{"name": "blur", "file": "a.cpp", "line": 9, "count": 2, "longest_ns": 800_000, "mean_ns": 400_000,
+                "work_ns": [200_000, 800_000, 200_000]}]})
     );
     assert_eq!((found.lines[0].factor(), found.lines[0].example.track.index()), (2.0, 1));
+}
+
+#[test]
+fn the_collectives_of_an_mpi_run_lead_to_its_slow_rank() {
+    use tracescape_analysis::dataflow::{Dataflow, Outline, PartKind};
+    use tracescape_analysis::filter::Scope;
+
+    let file = |rank: u64, work: u64| {
+        let events = |seq: u64| {
+            let (start, end) = (1000 * seq, 1000 * seq + 910);
+            let kinds = if rank == 0 {
+                ["communication", "skeleton_call"]
+            } else {
+                ["rank_communication", "rank_call"]
+            };
+            let mut call =
+                json!({"type": kinds[1], "pattern": "MapReduce", "seq": seq, "start": start, "end": end + 5});
+            if rank == 0 {
+                (call["label"], call["outputs"]) = (json!("dot"), json!([seq]));
+            }
+            let exchange = json!({"type": kinds[0], "operation": "allgather", "phase": "after", "comm_seq": seq, "seq": seq,
+                "start": start + work, "end": end});
+            [exchange, call]
+        };
+        json!({"data": Vec::from_iter((0..20).flat_map(events)), "header": {"mpi": {"rank": rank, "ranks": 3}}}).to_string()
+    };
+    let trace =
+        open(&[("t.json", file(0, 300)), ("t.rank1.json", file(1, 300)), ("t.rank2.json", file(2, 900))]);
+    let (scope, progress) = (Scope::whole(trace.into()), &Progress::default());
+    let causes = tracescape_analysis::causes::causes(&scope, progress).unwrap();
+    assert_eq!((causes.wait_ns, causes.unmatched_ns), (2 * 20 * 600_000, 0));
+    assert_eq!((causes.causes[0].rank, causes.causes[0].name.as_str()), (Some(2), "dot"));
+
+    let outline =
+        Outline::of(&scope.trace, &Dataflow::of(&scope.trace, progress).unwrap(), progress).unwrap();
+    let parts = Vec::from_iter(outline.parts.iter().filter(|part| part.kind != PartKind::Version));
+    assert_eq!(
+        Vec::from_iter(parts.iter().map(|part| (&*part.name, part.count))),
+        [("dot", 20), ("allgather", 20)]
+    );
+    assert!(
+        outline
+            .links
+            .iter()
+            .any(|link| link.from == Some(0) && outline.parts[link.to].kind == PartKind::Collective)
+    );
 }
 
 #[test]

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use ecolor::Color32;
 use quick_xml::escape::escape;
-use tracescape_analysis::dataflow::{LinkKind, Outline};
+use tracescape_analysis::dataflow::{LinkKind, Outline, PartKind};
 use tracescape_core::text;
 
 use super::layout::{Diagram, HEAD, Wire};
-use super::{Colouring, captions};
+use super::{Colouring, captions, corner_radius};
 use crate::theme::{Look, ink_on};
 
 pub const EXTENSIONS: &[&str] = &["svg", "dot"];
@@ -96,7 +96,8 @@ impl Export<'_> {
             let (x, y, width, height) = (rect.left(), rect.top(), rect.width(), rect.height());
             writeln!(
                 out,
-                r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" rx="5" fill="{}" stroke="{}"/>"#,
+                r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" rx="{}" fill="{}" stroke="{}"/>"#,
+                corner_radius(part),
                 hex(fill),
                 hex(theme.line.0)
             )?;
@@ -130,10 +131,11 @@ impl Export<'_> {
             } else {
                 writeln!(
                     out,
-                    "n{} [label=\"{title}\\n{facts}\", fillcolor=\"{}\", fontcolor=\"{}\"];",
+                    "n{} [label=\"{title}\\n{facts}\", fillcolor=\"{}\", fontcolor=\"{}\"{}];",
                     node.part,
                     hex(fill),
-                    hex(ink_on(fill))
+                    hex(ink_on(fill)),
+                    if part.kind == PartKind::Version { ", shape=ellipse" } else { "" }
                 )?;
             }
         }

@@ -133,7 +133,7 @@ impl Plan<'_> {
     fn wires(&self, shown: &Shown) -> (Vec<Wire>, BTreeSet<usize>) {
         let (mut wires, mut loops) = (BTreeMap::new(), BTreeSet::new());
         for link in self.outline.links.iter().filter(|link| shown.has_link(link)) {
-            let parts = link.from.into_iter().chain(link.via).chain([link.to]);
+            let parts = link.from.into_iter().chain(link.version).chain(link.via).chain([link.to]);
             let parts = parts.filter(|&part| shown.has_part(&self.outline.parts[part]));
             let boxes: Vec<usize> = parts.filter_map(|part| self.box_of(part)).collect();
             for &[from, to] in boxes.array_windows() {

@@ -29,6 +29,9 @@ pub struct Shown {
     /// Show where containers are made
     #[arg(long)]
     pub allocations: bool,
+    /// Show each version of a container between the call that writes it and those that read it
+    #[arg(long)]
+    pub versions: bool,
     /// Leave out the dependences through scalars
     #[arg(long)]
     pub without_scalars: bool,
@@ -42,6 +45,7 @@ impl Shown {
         match part.kind {
             PartKind::Transfer => self.transfers,
             PartKind::Allocation => self.allocations,
+            PartKind::Version => self.versions,
             _ => true,
         }
     }
@@ -91,6 +95,10 @@ impl Colouring {
 
     pub fn fill(self, look: Look, diagram: &Diagram, part: &Part) -> Color32 {
         match (self, part.kind) {
+            (_, PartKind::Version) => look.theme().ground.0,
+            (_, PartKind::Collective) => {
+                look.theme().raised.0.lerp_to_gamma(look.theme().communication.0, 0.45)
+            }
             (Self::Time, _) => look
                 .theme()
                 .magnitude(0.2 + 0.8 * (part.total_ns as f32 / diagram.longest_ns.max(1) as f32).sqrt()),
@@ -100,6 +108,11 @@ impl Colouring {
             _ => look.theme().raised.0,
         }
     }
+}
+
+/// Data is round, and code square.
+pub fn corner_radius(part: &Part) -> f32 {
+    if part.kind == PartKind::Version { 13.0 } else { 5.0 }
 }
 
 const LONGEST_TITLE: usize = 36;
@@ -113,7 +126,11 @@ pub fn captions(part: &Part) -> [String; 2] {
     let facts = [
         kind,
         if part.count > 1 { format!("×{}", text::count(part.count)) } else { String::new() },
-        if part.total_ns > 0 { text::duration(part.total_ns as f64) } else { String::new() },
+        match [part.total_ns, part.submission_ns].map(|time| text::duration(time as f64)) {
+            [kernel, submission] if part.submission_ns > 0 => format!("{kernel} + {submission} to submit"),
+            [total, _] if part.total_ns > 0 => total,
+            _ => String::new(),
+        },
     ];
     [
         title,

@@ -48,6 +48,7 @@ fn whatever_is_open_no_box_overlaps_no_wire_crosses_one_and_siblings_keep_their_
     let (outline, mut rng) = (outline_of(tracescape_assets::DEMO_TRACE), fastrand::Rng::with_seed(1));
     for _ in 0..30 {
         let mut shown = Shown {
+            versions: rng.bool(),
             open: regions(&outline).filter(|_| rng.u8(..4) > 0).collect(),
             transfers: rng.bool(),
             allocations: rng.bool(),

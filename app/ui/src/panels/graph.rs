@@ -136,6 +136,8 @@ impl GraphPanel {
                         .on_hover_text("What moves between host and GPU");
                     ui.checkbox(&mut self.shown.allocations, "Allocations")
                         .on_hover_text("Where containers are made");
+                    ui.checkbox(&mut self.shown.versions, "Versions")
+                        .on_hover_text("What each container holds between a write and its reads");
                     let mut scalars = !self.shown.without_scalars;
                     ui.checkbox(&mut scalars, "Scalars").on_hover_text("Dependences through single values");
                     self.shown.without_scalars = !scalars;
@@ -252,7 +254,12 @@ impl Canvas<'_> {
         let fill =
             if node.is_open { theme.floor.0 } else { self.colouring.fill(self.look, self.diagram, part) };
         if !node.is_open {
-            self.painter.rect_filled(rect, 5.0 * zoom, fill);
+            let edge = if part.kind == PartKind::Version {
+                Stroke::new(1.0, theme.faint_text.0)
+            } else {
+                Stroke::NONE
+            };
+            self.painter.rect(rect, graph::corner_radius(part) * zoom, fill, edge, StrokeKind::Inside);
         }
         if is_selected || is_marked {
             let stroke = Stroke::new(if is_selected { 2.5 } else { 1.5 }, theme.accent.0);

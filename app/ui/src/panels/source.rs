@@ -151,6 +151,12 @@ impl SourcePanel {
                 let time = cost.call_ns.max(cost.region_ns);
                 write(0, format!("×{}", text::count(cost.count)), theme.faint_text.0);
                 write(1, if time > 0 { text::time(time) } else { String::new() }, ink);
+                let response = match [cost.call_ns, cost.submission_ns].map(text::time) {
+                    [kernels, submission] if cost.submission_ns > 0 => response.on_hover_text_at_pointer(
+                        format!("{kernels} in kernels, and {submission} to submit them"),
+                    ),
+                    _ => response,
+                };
                 if response.on_hover_cursor(egui::CursorIcon::PointingHand).clicked() {
                     asked.push(Action::go_to(cost.example));
                 }

@@ -70,7 +70,7 @@ fn offer(ui: &mut Ui, demo: Demo, rect: Rect, asked: &mut Asked) {
         Demo::Training => {
             ("Training on 64 GPUs", "Simulated. One GPU slows down, and one data loader stalls.")
         }
-        Demo::Cnn => ("A skeleton CNN", "Recorded on the CPU and a GPU, with calls that could be fused."),
+        Demo::Cnn => ("A skeleton CNN", "Recorded on the CPU and a GPU, with calls too small for the GPU."),
     };
     let mut words = LayoutJob::default();
     words.append(

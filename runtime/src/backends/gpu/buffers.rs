@@ -5,6 +5,9 @@
 
 use std::ops::Range;
 use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 use tracescape_core::memory::locked;
 use wgpu::BufferUsages;
@@ -14,34 +17,55 @@ use super::faults::Slot;
 use super::pipeline::WORDS;
 use super::submitter::Request;
 use super::{Gpu, new_buffer};
-use crate::ErrorKind;
 use crate::record::{self, Direction, Subject};
+use crate::{Element, ErrorKind};
 
 const MAX_POOLED_BYTES: u64 = 512 << 20;
 const MAX_POOLED: usize = 256;
+
+/// The nanoseconds and bytes of all transfers so far. They begin with a guess that any real one outweighs.
+static TRANSFERRED: [AtomicU64; 2] = [AtomicU64::new(500_000), AtomicU64::new(1_000_000)];
 
 pub(super) struct Pooled {
     gpu: &'static Gpu,
     pub buffer: wgpu::Buffer,
 }
 
-/// A container's elements.
-pub(crate) struct GpuBuffer {
-    pub(super) memory: Pooled,
+/// A container's elements. A clone is the same memory.
+#[derive(Clone)]
+pub struct GpuBuffer {
+    pub(super) memory: Arc<Pooled>,
     /// Set if a call made them.
-    pub(super) slot: Option<Slot>,
+    pub(super) slot: Option<Arc<Slot>>,
+    /// Set if that call was `auto`'s, which wants to know what downloading them takes.
+    pub(crate) downloads: Option<Arc<AtomicU64>>,
+}
+
+/// Gives its nanoseconds. A small one tells of latency, and not of speed.
+fn count_transfer(start: Instant, bytes: u64) -> u64 {
+    let time = start.elapsed().as_nanos() as u64;
+    if bytes >= 1 << 18 {
+        TRANSFERRED.iter().zip([time, bytes]).for_each(|(sum, more)| _ = sum.fetch_add(more, Relaxed));
+    }
+    time
 }
 
 impl Gpu {
-    /// Room for `len` elements, holding anything.
-    pub fn buffer(&'static self, len: usize) -> Result<GpuBuffer, ErrorKind> {
-        Ok(GpuBuffer { memory: self.storage(len)?, slot: None })
+    /// In nanoseconds, as far as earlier ones tell.
+    pub fn transfer_time(bytes: u64) -> f64 {
+        bytes as f64 * TRANSFERRED[0].load(Relaxed) as f64 / TRANSFERRED[1].load(Relaxed) as f64
     }
 
-    pub(super) fn storage(&'static self, len: usize) -> Result<Pooled, ErrorKind> {
+    /// It holds anything.
+    pub fn buffer(&'static self, bytes: u64) -> Result<GpuBuffer, ErrorKind> {
+        Ok(GpuBuffer { memory: self.storage(bytes)?.into(), slot: None, downloads: None })
+    }
+
+    pub(super) fn storage(&'static self, bytes: u64) -> Result<Pooled, ErrorKind> {
         // A shader counts bytes in 32 bits.
-        let limit = self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size);
-        let (bytes, limit) = (4 * len as u64, limit.min(u32::MAX.into()) & !3);
+        let limit =
+            self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size).min(u32::MAX.into())
+                & !3;
         if bytes > limit {
             return Err(ErrorKind::TooLarge { bytes, limit });
         }
@@ -52,6 +76,12 @@ impl Gpu {
     }
 
     pub(super) fn words(&'static self, words: Vec<u32>) -> Result<Pooled, ErrorKind> {
+        if words.len() > WORDS {
+            let bytes = 4 * WORDS;
+            return Err(ErrorKind::Device(format!(
+                "its values take over {bytes} bytes: pass the large ones in containers"
+            )));
+        }
         let uniforms = self.pooled(4 * WORDS as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?;
         self.send(Request::Write(uniforms.buffer.clone(), words));
         Ok(uniforms)
@@ -99,35 +129,39 @@ impl GpuBuffer {
         self.memory.gpu.submit(|encoder| encoder.clear_buffer(&self.memory.buffer, 0, None));
     }
 
-    /// The other must have been made for as many elements.
-    pub fn copy_from(&self, other: &Self) {
-        self.memory.copy_from(&other.memory.buffer);
+    /// With its fault, if it has one.
+    pub fn duplicate(&self, bytes: u64) -> Result<Self, ErrorKind> {
+        let copy = self.memory.gpu.buffer(bytes)?;
+        copy.memory.copy_from(&self.memory.buffer);
+        Ok(Self { slot: self.slot.clone(), ..copy })
     }
 
-    pub fn upload(&self, words: &[u32], subject: Subject, at: &'static Location<'static>) {
-        if words.is_empty() {
+    pub fn upload<T: Element>(&self, elements: &[T], subject: Subject, at: &'static Location<'static>) {
+        if elements.is_empty() {
             return;
         }
-        let _transfer = record::transfer(Direction::ToGpu, subject, at);
-        let (contents, usage) =
-            (bytemuck::cast_slice(words), BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
-        let staging = BufferInitDescriptor { label: None, contents, usage };
+        let (_transfer, start) = (record::transfer(Direction::ToGpu, subject, at), Instant::now());
+        let (words, usage) = (T::packed(elements), BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC);
+        let staging = BufferInitDescriptor { label: None, contents: bytemuck::cast_slice(&words), usage };
         self.memory.copy_from(&self.memory.gpu.device.create_buffer_init(&staging));
+        count_transfer(start, subject.bytes);
     }
 
     /// # Panics
     /// If a call that led to the elements met a fault.
-    pub fn download(&self, subject: Subject, at: &'static Location<'static>) -> Vec<u32> {
+    pub fn download<T: Element>(&self, subject: Subject, at: &'static Location<'static>) -> Vec<T> {
         let gpu = self.memory.gpu;
         // Waiting first keeps the kernels' time out of the transfer's.
         gpu.wait(at);
-        let _transfer = record::transfer(Direction::ToHost, subject, at);
+        let (_transfer, start) = (record::transfer(Direction::ToHost, subject, at), Instant::now());
         let mut parts =
             gpu.read([(&self.memory.buffer, 0..subject.bytes / 4)].into_iter().chain(self.fault_word()));
         if let Some(&fault) = parts[1..].iter().flatten().find(|&&fault| fault != 0) {
             panic!("{}, so what {}:{} reads has no value", gpu.describe_fault(fault), at.file(), at.line());
         }
-        parts.swap_remove(0)
+        let (elements, time) = (T::unpacked(parts.swap_remove(0)), count_transfer(start, subject.bytes));
+        self.downloads.iter().for_each(|sum| _ = sum.fetch_add(time, Relaxed));
+        elements
     }
 
     /// Waits for the calls that make the elements.

@@ -11,21 +11,25 @@ impl Gpu {
         let source = include_str!("../../../wgsl/inherit.wgsl");
         let pipeline = self.inheritance.get_or_init(|| self.compile("inherit", source.to_owned(), 1, 0));
         let words = self.words([&[slot, from.len() as u32], from].concat())?;
-        Ok((self.dispatch(pipeline.clone(), [&words.buffer, &self.fault_buffer], 1), words))
+        Ok((self.dispatch(pipeline.clone(), [&words.buffer, &self.fault_buffer], [1; 3]), words))
     }
 
     /// WGSL lets a GPU take subnormal numbers for zero, and wgpu does not tell which do.
     pub(super) fn keeps_subnormals(&'static self) -> Result<bool, ErrorKind> {
-        let ask = || {
-            let source = include_str!("../../../wgsl/subnormals.wgsl");
-            let operands = [f32::from_bits(1), f32::MIN_POSITIVE, 0.5, 16_777_216.0].map(f32::to_bits);
-            let (words, answer) = (self.words(operands.to_vec())?, self.storage(1)?);
-            let pipeline = self.compile("subnormals", source.to_owned(), 1, 0);
-            let dispatch = self.dispatch(pipeline, [&words.buffer, &answer.buffer], 1);
-            self.submit(|encoder| dispatch.encode(&mut encoder.begin_compute_pass(&Default::default())));
-            Ok(self.read([(&answer.buffer, 0..1)])[0] == [1])
-        };
-        self.subnormals.get_or_init(ask).clone()
+        let operands = [f32::from_bits(1), f32::MIN_POSITIVE, 0.5, 16_777_216.0].map(f32::to_bits);
+        self.subnormals
+            .get_or_init(|| self.answers_yes(include_str!("../../../wgsl/subnormals.wgsl"), &operands))
+            .clone()
+    }
+
+    /// Whether that kernel writes a 1.
+    pub(super) fn answers_yes(&'static self, source: &str, words: &[u32]) -> Result<bool, ErrorKind> {
+        let (words, answer) = (self.words(words.to_vec())?, self.storage(4)?);
+        let pipeline =
+            self.checked(wgpu::ErrorFilter::Validation, || self.compile("probe", source.to_owned(), 1, 0))?;
+        let dispatch = self.dispatch(pipeline, [&words.buffer, &answer.buffer], [1; 3]);
+        self.submit(|encoder| dispatch.encode(&mut encoder.begin_compute_pass(&Default::default())));
+        Ok(self.read([(&answer.buffer, 0..1)])[0] == [1])
     }
 }
 
@@ -36,6 +40,8 @@ mod tests {
     use super::*;
     use crate::arguments::SealedArguments;
     use crate::backends::gpu::Job;
+    use crate::backends::work::Work;
+    use crate::outputs::SealedOutputs;
     use crate::record::Site;
     use crate::{Backend, Function, Vector, function};
 
@@ -60,9 +66,15 @@ mod tests {
         let site = Site { pattern: "Map", label: "", backend: Backend::Wgpu, at, function, combine: None };
         for which in 0..2 {
             let (arguments, mut out) = ((which, &a, &b), Vector::<f32>::zeros(a.shape()));
-            let (shape, operands) = (a.shape(), SealedArguments::<(u32, f32, f32)>::operands(&arguments));
-            let job = Job::new::<sum_or_product>(gpu, &site, &shape, operands.as_ref()).unwrap();
-            out.storage.write_on_gpu(gpu, false, at, |buffer| job.map(buffer)).unwrap();
+            let (shape, operands) = (a.shape(), SealedArguments::<(u32, f32, f32)>::to_operands(&arguments));
+            let (mut output, mut targets) = (&mut out, Vec::new());
+            output.targets(&mut targets);
+            let mut buffers = [targets[0].storage.gpu_target(gpu, false, false, at).unwrap()];
+            let mut job =
+                Job::new(gpu, &site, Work::new::<sum_or_product>(&shape, &operands), &targets, &buffers)
+                    .unwrap();
+            job.map().and_then(|()| job.submit(&mut buffers)).unwrap();
+            targets[0].storage.set_on_gpu(buffers[0].clone());
             for ((&a, &b), found) in a.as_slice().iter().zip(b.as_slice()).zip(out.as_slice()) {
                 let expected = sum_or_product(which, a, b);
                 assert!(

@@ -6,12 +6,14 @@ mod chores;
 mod clock;
 mod faults;
 mod kernel;
+mod lacks;
 mod passes;
 mod pipeline;
 mod software;
 mod submitter;
 mod timing;
 
+use std::any::TypeId;
 use std::panic::Location;
 use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Mutex, OnceLock};
@@ -20,12 +22,13 @@ use rustc_hash::FxHashMap;
 use wgpu::BufferUsages;
 
 pub(crate) use buffers::GpuBuffer;
-pub(crate) use passes::{Combiner, Job};
+pub(crate) use passes::Job;
 
+use crate::function::Needs;
 use crate::{ErrorKind, record};
 use submitter::Request;
 
-pub(crate) struct Gpu {
+pub struct Gpu {
     device: wgpu::Device,
     requests: SyncSender<Request>,
     /// Nanoseconds for each tick of a timestamp.
@@ -35,6 +38,9 @@ pub(crate) struct Gpu {
     pipelines: Mutex<FxHashMap<pipeline::Key, pipeline::Pipeline>>,
     inheritance: OnceLock<pipeline::Pipeline>,
     subnormals: OnceLock<Result<bool, ErrorKind>>,
+    has_f64: OnceLock<bool>,
+    /// By user function.
+    needs: Mutex<FxHashMap<TypeId, Needs>>,
     faults: Mutex<faults::Faults>,
     fault_buffer: wgpu::Buffer,
     /// Spare buffers, oldest first.
@@ -76,7 +82,7 @@ impl Gpu {
         let adapter = adapter.ok_or(ErrorKind::NoAdapter)?;
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: adapter.limits(),
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_features: adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | lacks::OF_F64),
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
@@ -93,6 +99,8 @@ impl Gpu {
             pipelines: Mutex::default(),
             inheritance: OnceLock::new(),
             subnormals: OnceLock::new(),
+            has_f64: OnceLock::new(),
+            needs: Mutex::default(),
             faults: Mutex::default(),
             pool: Mutex::default(),
             timer: Mutex::default(),

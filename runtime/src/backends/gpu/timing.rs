@@ -59,7 +59,7 @@ impl Gpu {
     }
 
     /// The calls that have finished since the last time; with `waits`, all of them.
-    pub fn finished_calls(&self, waits: bool) -> Vec<GpuSpan> {
+    pub(crate) fn finished_calls(&self, waits: bool) -> Vec<GpuSpan> {
         let (filled, mut reading) = {
             let timer = &mut *locked(&self.timer);
             (std::mem::take(&mut timer.filling), std::mem::take(&mut timer.reading))

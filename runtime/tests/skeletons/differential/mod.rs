@@ -41,6 +41,7 @@ mod generated;
 mod generator;
 mod inputs;
 mod operations;
+mod wide;
 
 type Case<T> = (&'static str, fn(Inputs, &[i32]) -> T);
 type Run<T> = dyn Fn(Backend, u32, &[Inputs]) -> Vec<T>;
@@ -59,6 +60,18 @@ impl Output for f32 {
             return self.is_nan() && of.is_nan();
         }
         self.to_bits().abs_diff(of.to_bits()) <= ulps
+    }
+}
+
+impl Output for f64 {
+    fn is_within(self, ulps: u32, of: Self) -> bool {
+        self.is_nan() && of.is_nan() || self.to_bits().abs_diff(of.to_bits()) <= ulps.into()
+    }
+}
+
+impl Output for u64 {
+    fn is_within(self, _: u32, of: Self) -> bool {
+        self == of
     }
 }
 

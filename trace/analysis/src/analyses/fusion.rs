@@ -26,6 +26,7 @@ impl Analysis for FusionAnalysis {
             [
                 Value::Count(group.count),
                 Value::time(group.total_ns),
+                Value::time(group.saved_ns),
                 Value::Count(group.saved_elements),
                 Value::Factor(group.recomputation),
                 Value::Text(group.kind.into()),
@@ -47,7 +48,7 @@ impl Analysis for FusionAnalysis {
         report
             .table_of(
                 usize::MAX,
-                ["count", "time", "elements saved", "computed", "kind", "calls"],
+                ["count", "time", "time saved", "elements saved", "computed", "kind", "calls"],
                 groups.iter().map(group),
             )
             .table_of(usize::MAX, ["count", "blocked by", "calls"], blocked.iter().map(pair))

@@ -21,7 +21,7 @@ impl Analysis for RanksAnalysis {
         Ok(dataflow::ranks(&subject.scope.trace, &*subject.dataflow(progress)?, &subject.scope))
     }
 
-    fn report(&self, Ranks { ranks, lines }: &Ranks, _: &Trace) -> Report {
+    fn report(&self, Ranks { ranks, lines, .. }: &Ranks, _: &Trace) -> Report {
         if ranks.is_empty() {
             return Report::default().line("No call is shared by several ranks.");
         }

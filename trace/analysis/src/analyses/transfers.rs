@@ -26,13 +26,14 @@ impl Analysis for TransfersAnalysis {
             return Report::default().line("Nothing moved between host and GPU.");
         }
         let row = |moved: &ContainerTransfers| {
-            let [up, down, trips, unused] =
-                [moved.to_device, moved.to_host, moved.round_trips, moved.unused].map(Value::Count);
-            [Value::time(moved.total_ns), up, down, trips, unused, Value::Name(moved.name.clone())]
+            let [up, down, across, trips, unused] =
+                [moved.to_device, moved.to_host, moved.on_device, moved.round_trips, moved.unused]
+                    .map(Value::Count);
+            [Value::time(moved.total_ns), up, down, across, trips, unused, Value::Name(moved.name.clone())]
         };
         Report::default().table_of(
             usize::MAX,
-            ["time", "to GPU", "to host", "round trips", "unused", "container"],
+            ["time", "to GPU", "to host", "on GPUs", "round trips", "unused", "container"],
             containers.iter().map(row),
         )
     }

@@ -53,7 +53,13 @@ impl Manner {
             (Role::Communication, _) => match Verb::of(name) {
                 Some(verb) if verb.starts_collective() => Self::StartsCollective,
                 // PyTorch's `nccl:all_reduce` only launches the kernel, which is what waits for the others.
-                _ if matches!(kind, Kind::Collective | Kind::Nccl | Kind::GlooCollective) => Self::Collective,
+                _ if matches!(
+                    kind,
+                    Kind::Collective | Kind::Nccl | Kind::GlooCollective | Kind::Exchange
+                ) =>
+                {
+                    Self::Collective
+                }
                 Some(_) if is_finalisation(name) => Self::Finalises,
                 Some(verb) => Self::of_verb(&verb),
                 None => Self::Other,

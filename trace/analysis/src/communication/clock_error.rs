@@ -45,6 +45,7 @@ pub(crate) fn holds_everyone(trace: &Trace, label: LabelId) -> bool {
     match Kind::of(trace, label) {
         Kind::Nccl => ["AllReduce", "AllGather", "ReduceScatter"].iter().any(|own| name.contains(own)),
         Kind::GlooCollective => matches!(name, "gloo:all_reduce" | "gloo:all_gather" | "gloo:barrier"),
+        Kind::Exchange => matches!(name, "allgather" | "allreduce" | "barrier"),
         _ => Verb::of(name).is_some_and(|verb| verb.holds_everyone()),
     }
 }

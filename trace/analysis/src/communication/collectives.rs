@@ -95,9 +95,12 @@ impl Operations {
                 continue;
             }
             let (id, label) = (call.id(track), call.label);
-            let shared = *of_labels
-                .entry(label)
-                .or_insert_with(|| shared_argument(trace, label, "comm").map(|comm| hash(true, &comm)));
+            // All of SkePU's are among all ranks.
+            let comm = || {
+                shared_argument(trace, label, "comm")
+                    .or((Kind::of(trace, label) == Kind::Exchange).then(String::new))
+            };
+            let shared = *of_labels.entry(label).or_insert_with(|| comm().map(|comm| hash(true, &comm)));
             let own = shared.is_none().then(|| GroupCall::of(&arguments.all(trace, &trace.slice(id))));
             let known = shared.or_else(|| Some(hash(true, own.as_ref()?.group.as_ref()?)));
             let series = known.unwrap_or_else(|| hash(false, trace.name(label)));

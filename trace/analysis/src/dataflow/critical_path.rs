@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracescape_core::{Nanos, SliceId, Trace};
 
-use super::steps::{Kind, Place, Site};
+use super::site::{Kind, Place, Site};
 use super::{Dataflow, Within};
 
 #[derive(Clone, Debug, Serialize)]

@@ -4,13 +4,15 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use petgraph::graph::NodeIndex;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use tracescape_core::{Nanos, SliceId, Trace};
 
-use super::steps::{Kind, Place, Site};
+use super::site::{Place, Site};
+use super::steps::Step;
 use super::transfers::Occurrences;
-use super::{Dataflow, Fusion, Transfers};
+use super::{Dataflow, Fusion, Transfers, backends, repeats};
 
 /// Of the run.
 const MIN_SHARE: f64 = 0.03;
@@ -95,15 +97,6 @@ impl Finding {
     }
 }
 
-fn advice(kind: &str) -> &'static str {
-    match kind {
-        "ping-pong" => "Keep the calls that use it on one side",
-        "unused-transfer" => "Leave it where it is until something reads it",
-        "dead-result" => "Remove the call, or use its result",
-        _ => "Do the work of these calls in one function",
-    }
-}
-
 #[derive(Clone, Debug, Serialize)]
 pub struct Share {
     pub name: String,
@@ -113,8 +106,63 @@ pub struct Share {
     pub example: SliceId,
 }
 
-fn times(count: u64) -> String {
+pub(super) fn times(count: u64) -> String {
     if count == 1 { "once".to_owned() } else { format!("{count} times") }
+}
+
+/// The first few, and how many more there are.
+pub(super) fn named(calls: &[impl AsRef<str>]) -> String {
+    let first = Vec::from_iter(calls.iter().take(MAX_NAMED_CALLS).map(|name| format!("`{}`", name.as_ref())));
+    match calls.len() - first.len() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+/// A finding, if it costs enough.
+pub(super) struct Fault {
+    pub kind: &'static str,
+    pub what: String,
+    pub evidence: String,
+    pub advice: &'static str,
+    pub cost_ns: Nanos,
+    pub occurrences: Occurrences,
+}
+
+/// Some calls of one site.
+pub(super) struct Tally {
+    pub count: u64,
+    pub cost_ns: Nanos,
+    pub occurrences: Occurrences,
+}
+
+impl Tally {
+    pub fn fault(self, kind: &'static str, what: String, advice: &'static str) -> Fault {
+        Fault {
+            kind,
+            what,
+            evidence: String::new(),
+            advice,
+            cost_ns: self.cost_ns,
+            occurrences: self.occurrences,
+        }
+    }
+}
+
+pub(super) fn tallied(
+    dataflow: &Dataflow,
+    calls: impl IntoIterator<Item = NodeIndex>,
+    cost: impl Fn(&Step) -> Nanos,
+) -> impl Iterator<Item = (&Site, Tally)> {
+    let mut all: FxHashMap<&Site, (u64, Nanos, _)> = FxHashMap::default();
+    for (node, step) in calls.into_iter().map(|node| (node, &dataflow.graph[node])) {
+        let (count, sum, occurrences) = all.entry(&step.site).or_default();
+        (*count, *sum) = (*count + 1, sum.saturating_add(cost(step)));
+        Occurrences::note(occurrences, dataflow, node, [node]);
+    }
+    all.into_iter().filter_map(|(site, (count, cost_ns, first))| {
+        Some((site, Tally { count, cost_ns, occurrences: first? }))
+    })
 }
 
 /// `fusion` and `transfers` are those of the same `time`.
@@ -128,81 +176,82 @@ pub fn findings(
     let work = &tracescape_core::states::Extent::of(trace).work;
     let run = (time.end.min(work.end) - time.start.max(work.start)).max(1) as f64
         * dataflow.programs.len().max(1) as f64;
-    let mut findings = Vec::new();
-    let mut add = |kind: &'static str, what: String, cost_ns: Nanos, occurrences: Occurrences| {
+    let back_and_forth = transfers.containers.iter().filter(|own| own.round_trips >= MIN_ROUND_TRIPS);
+    let back_and_forth = back_and_forth.map(|own| &*own.name).collect();
+    let (of_repeats, mut of_backends) = rayon::join(
+        || repeats::faults(trace, dataflow, time),
+        || backends::faults(trace, dataflow, time, &back_and_forth),
+    );
+    // Where a call should not run at all, its back end does not matter.
+    let call = |Fault { occurrences: Occurrences { example, place, .. }, .. }: &Fault| {
+        (trace.slice(*example).label, place.clone())
+    };
+    let needless: FxHashSet<_> = of_repeats.iter().map(call).collect();
+    of_backends.retain(|fault| !needless.contains(&call(fault)));
+    let is_slight =
+        |fault: &mut Fault| fault.kind == backends::TOO_FEW && (fault.cost_ns as f64) < MIN_SHARE * run;
+    let slight = of_backends.extract_if(.., is_slight).collect();
+    of_backends.extend(backends::all_too_few(trace, slight));
+    let finding = |Fault { kind, what, evidence, advice, cost_ns, occurrences }| {
         let Occurrences { example, place, time } = occurrences;
         let (share, at) =
             (cost_ns as f64 / run, if place.file.is_some() { format!("; {place}") } else { String::new() });
-        if share >= MIN_SHARE {
-            let text = format!("{what}, {:.0}% of the run{at}", 100.0 * share);
-            findings.push(Finding {
-                place,
-                advice: advice(kind),
-                ..Finding::new(kind, text, cost_ns, time, example)
-            });
-        }
+        let text = (share >= MIN_SHARE).then(|| format!("{what}, {:.0}% of the run{at}", 100.0 * share))?;
+        Some(Finding { place, evidence, advice, ..Finding::new(kind, text, cost_ns, time, example) })
     };
-    for container in &transfers.containers {
-        let name = &container.name;
-        if let Some(returns) = container.returns.clone().filter(|_| container.round_trips >= MIN_ROUND_TRIPS)
-        {
-            let what = format!("`{name}` went to the GPU and back {}", times(container.round_trips));
-            add("ping-pong", what, container.total_ns, returns);
-        }
-        if let Some(wastes) = container.wastes.clone() {
-            let what = format!("`{name}` was moved and then not read {}", times(container.unused));
-            add("unused-transfer", what, container.unused_ns, wastes);
-        }
-    }
-    for (site, (count, cost, occurrences)) in dead_results(dataflow, time) {
-        let what =
-            format!("The result of `{}` was thrown away unread {}", trace.name(site.label), times(count));
-        occurrences.into_iter().for_each(|occurrences| add("dead-result", what.clone(), cost, occurrences));
-    }
-    // Recomputing may cost more than the traffic that it saves.
-    for group in fusion.groups.iter().filter(|group| group.kind == "serial" && group.recomputation <= 1.0) {
-        let named: Vec<String> =
-            group.calls.iter().take(MAX_NAMED_CALLS).map(|name| format!("`{name}`")).collect();
-        let more = if group.calls.len() > named.len() {
-            format!(" and {} more", group.calls.len() - named.len())
-        } else {
-            String::new()
-        };
-        let what = format!(
-            "{}{more} could be one call. Results that only the next one reads were stored {}",
-            named.join(", "),
-            times(group.count)
-        );
-        let (example, place, time) = (group.example, group.place.clone(), group.time.clone());
-        add("fusion", what, group.producers_ns, Occurrences { example, place, time });
-    }
+    let faults = [of_transfers(transfers), of_fusion(fusion), of_repeats, of_backends];
+    let mut findings: Vec<Finding> = faults.into_iter().flatten().filter_map(finding).collect();
     findings.sort_by_key(|finding| (Reverse(finding.cost_ns), finding.example, finding.kind));
     findings.truncate(MAX_FINDINGS);
     Findings { findings, note: None }
 }
 
-/// The calls all of whose results were overwritten or freed unread: their count and their time.
-fn dead_results<'a>(
-    dataflow: &'a Dataflow,
-    time: &Range<Nanos>,
-) -> FxHashMap<&'a Site, (u64, Nanos, Option<Occurrences>)> {
-    let mut is_dead = vec![None; dataflow.graph.node_count()];
-    for version in &dataflow.versions {
-        let is_unread = version.has_ended
-            && version.users.is_empty()
-            && !dataflow.containers[version.container].is_delivered;
-        version
-            .writer
-            .into_iter()
-            .for_each(|writer| *is_dead[writer.index()].get_or_insert(true) &= is_unread);
-    }
-    let mut dead: FxHashMap<&Site, (u64, Nanos, _)> = FxHashMap::default();
-    for (node, step) in dataflow.steps() {
-        if is_dead[node.index()] == Some(true) && step.site.kind == Kind::Call && step.touches(time) {
-            let (count, cost, occurrences) = dead.entry(&step.site).or_default();
-            (*count, *cost) = (*count + 1, cost.saturating_add(step.weight));
-            Occurrences::note(occurrences, dataflow, node, [node]);
+fn of_transfers(transfers: &Transfers) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    for container in &transfers.containers {
+        let (name, count) = (&container.name, container.round_trips);
+        if let Some(occurrences) = container.returns.clone().filter(|_| count >= MIN_ROUND_TRIPS) {
+            let what = format!("`{name}` went to the GPU and back {}", times(count));
+            let tally = Tally { count, cost_ns: container.total_ns, occurrences };
+            faults.push(tally.fault("ping-pong", what, "Keep the calls that use it on one side"));
+        }
+        if let Some(occurrences) = container.wastes.clone() {
+            let what = format!("`{name}` was moved and then not read {}", times(container.unused));
+            let tally = Tally { count: container.unused, cost_ns: container.unused_ns, occurrences };
+            faults.push(tally.fault(
+                "unused-transfer",
+                what,
+                "Leave it where it is until something reads it",
+            ));
         }
     }
-    dead
+    faults
+}
+
+fn of_fusion(fusion: &Fusion) -> Vec<Fault> {
+    let fault = |group: &super::Group| {
+        let what = format!(
+            "{} could be one call. They launched and stored what only the next one reads {}",
+            named(&group.calls),
+            times(group.count)
+        );
+        let evidence = format!(
+            "The calls took {} in all. Their launches and traffic are timed by the quickest calls of that back end",
+            tracescape_core::text::time(group.total_ns)
+        );
+        let advice = match group.is_of_runtime {
+            true => "Pass `Fused(function, arguments)` in place of each stored result",
+            false => "Do the work of these calls in one function",
+        };
+        let occurrences =
+            Occurrences { example: group.example, place: group.place.clone(), time: group.time.clone() };
+        Fault { kind: "fusion", what, evidence, advice, cost_ns: group.saved_ns, occurrences }
+    };
+    // Recomputing may cost more than the traffic that it saves.
+    fusion
+        .groups
+        .iter()
+        .filter(|group| group.kind == "serial" && group.recomputation <= 1.0)
+        .map(fault)
+        .collect()
 }

@@ -12,13 +12,15 @@ use serde::Serialize;
 use tracescape_core::{Nanos, SliceId, Trace};
 
 use super::graph::Version;
-use super::steps::{Access, Kind, Place, Site};
+use super::site::{Kind, Place, Site};
+use super::spending::Floors;
+use super::steps::Access;
 use super::{Dataflow, Within};
 
 const PRODUCERS: [&str; 2] = ["Map", "MapPairs"];
 const CONSUMERS: [&str; 3] = ["Map", "Reduce", "MapReduce"];
 /// They read an element several times, so a Map fused into them is computed as often.
-const REREADERS: [&str; 3] = ["MapOverlap", "MapPool", "MapPairs"];
+const REREADERS: [&str; 4] = ["MapOverlap", "MapPool", "MapPairs", "MapPairsReduce"];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Fusion {
@@ -43,6 +45,8 @@ pub struct Group {
     /// Of all its calls, and of those whose results would no longer be stored.
     pub total_ns: Nanos,
     pub producers_ns: Nanos,
+    /// What the launches, transfers and stored results took that one call would not need.
+    pub saved_ns: Nanos,
     /// The elements that would be neither written nor read back.
     pub saved_elements: u64,
     /// How many times the most reread producer would be computed.
@@ -51,6 +55,8 @@ pub struct Group {
     pub example: SliceId,
     #[serde(skip)]
     pub time: Range<Nanos>,
+    #[serde(skip)]
+    pub(super) is_of_runtime: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -122,6 +128,7 @@ pub fn fusion(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Fusio
     let (serial, single): (Vec<_>, Vec<_>) = chains.partition(|chain| chain.len() > 1);
     let parallel = side_by_side(dataflow, &leeway, single.into_iter().flatten());
 
+    let floors = Floors::of(dataflow);
     let slices = serial.iter().chain(&parallel).flatten().map(|&node| graph[node].slice).collect();
     let mut groups: FxHashMap<(&str, Vec<&Site>), Group> = FxHashMap::default();
     for (kind, members) in repeat("serial").zip(serial).chain(repeat("parallel").zip(parallel)) {
@@ -135,12 +142,25 @@ pub fn fusion(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Fusio
                 place: first.site.place.clone(),
                 total_ns: 0,
                 producers_ns: 0,
+                saved_ns: 0,
                 saved_elements: 0,
                 recomputation: 1.0,
                 example: first.slice,
                 time: first.time.clone(),
+                is_of_runtime: first.site.is_of_runtime(),
             });
         group.count += 1;
+        let saved_by = |&node: &NodeIndex| {
+            let (step, is_read) = (&graph[node], factors[node.index()].is_some());
+            let moved = dataflow
+                .transfers_within(step)
+                .filter(|own| is_read && own.writes.iter().any(|id| step.writes.contains(id)));
+            moved.map(|own| own.weight).fold(floors.saved_by_fusing(step, is_read), Nanos::saturating_add)
+        };
+        // The last call stays.
+        let saved = members[..members.len() - 1].iter().map(saved_by).fold(0, Nanos::saturating_add);
+        let whole = members.iter().map(|&node| graph[node].spent.total()).fold(0, Nanos::saturating_add);
+        group.saved_ns = group.saved_ns.saturating_add(saved.min(whole));
         for (step, factor) in members.iter().map(|&node| (&graph[node], factors[node.index()])) {
             group.total_ns = group.total_ns.saturating_add(step.weight);
             group.time = group.time.start.min(step.time.start)..group.time.end.max(step.time.end);
@@ -175,11 +195,10 @@ fn judge(
     let mut others =
         shared.iter().flat_map(|input| &input.1.users).filter(|&&user| user != consumer).peekable();
     let has_others = others.peek().is_some();
-    let reads_again = if to.pattern == "MapPairs" { Some(1) } else { to.window };
-    let reads_again =
-        reads_again.filter(|_| from.pattern == "Map" && REREADERS.contains(&to.pattern.as_str()));
-    let is_combinable = PRODUCERS.contains(&from.pattern.as_str())
-        && (CONSUMERS.contains(&to.pattern.as_str()) || reads_again.is_some());
+    let reads_again = if to.family().starts_with("MapPairs") { Some(1) } else { to.window };
+    let reads_again = reads_again.filter(|_| from.family() == "Map" && REREADERS.contains(&to.family()));
+    let is_combinable =
+        PRODUCERS.contains(&from.family()) && (CONSUMERS.contains(&to.family()) || reads_again.is_some());
     let is_pinned =
         leeway.before[producer.index()] < Some(consumer) && leeway.after[consumer.index()] > Some(producer);
     // Fused, the consumer would write elements that the producer has yet to read for others.
@@ -220,10 +239,13 @@ fn side_by_side(
     // The last group of each kind, and whether one of its calls draws random numbers.
     let mut open: FxHashMap<_, (usize, bool)> = FxHashMap::default();
     for (call, step) in calls.into_iter().map(|call| (call, &dataflow.graph[call])) {
-        if !CONSUMERS.contains(&step.site.pattern.as_str()) {
+        if !CONSUMERS.contains(&step.site.family()) {
             continue;
         }
-        let (key, draws) = ((step.host, &step.site.backend, &step.site.extents), step.prng.is_some());
+        // The runtime joins maps with maps, and reductions with those of the same axis.
+        let results = step.site.is_of_runtime().then(|| (step.site.family() == "Map", step.site.axis));
+        let (key, draws) =
+            ((step.host, &step.site.backend, &step.site.extents, results), step.prng.is_some());
         match open
             .get_mut(&key)
             .filter(|(group, drew)| leeway.after[call.index()] < Some(groups[*group][0]) && !(*drew && draws))

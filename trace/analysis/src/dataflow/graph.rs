@@ -9,10 +9,14 @@ use petgraph::visit::EdgeRef;
 use petgraph::{Incoming, Outgoing};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracescape_core::model::internals::{new_flow, new_flow_end};
-use tracescape_core::{Error, Flow, FlowEnd, Nanos, Progress, SliceId, Trace};
+use tracescape_core::{Error, Flow, FlowEnd, LabelId, Nanos, Progress, SliceId, Trace};
 
 use super::lifelines::LifeEvent;
-use super::steps::{Access, Kind, Site, Step, steps};
+use super::site::{Kind, Place, Site};
+use super::steps::{Access, Step, steps};
+
+/// Steps that are looked through for the transfers within a call.
+const MAX_WITHIN: usize = 64;
 
 /// An edge, from the earlier step to the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +67,8 @@ pub struct Dataflow {
     /// The hosts that have containers.
     pub(super) programs: FxHashSet<usize>,
     by_slice: Vec<(SliceId, NodeIndex)>,
+    /// By name, and then in order.
+    snapshots: Vec<(LabelId, Nanos, SliceId)>,
     warnings: Vec<String>,
 }
 
@@ -92,6 +98,10 @@ impl Dataflow {
             .collect();
         dataflow.by_slice = dataflow.steps().map(|(node, step)| (step.slice, node)).collect();
         dataflow.by_slice.sort_unstable();
+        let snapshots = dataflow.steps().filter(|(_, step)| step.is_snapshot);
+        dataflow.snapshots =
+            snapshots.map(|(_, step)| (step.site.label, step.time.start, step.slice)).collect();
+        dataflow.snapshots.sort_unstable();
         dataflow.programs = dataflow.known.keys().map(|&(host, _)| host).collect();
         Ok(dataflow)
     }
@@ -146,6 +156,16 @@ impl Dataflow {
             .map(|step| step.weight.slice)
     }
 
+    /// Of each series, the last that was begun by that time.
+    pub fn snapshots_at(&self, time: Nanos) -> impl Iterator<Item = SliceId> {
+        let mut rest = &self.snapshots[..];
+        let series = std::iter::from_fn(move || {
+            let name = rest.first()?.0;
+            rest.split_off(..rest.partition_point(|own| own.0 == name))
+        });
+        series.filter_map(move |own| Some(own[..own.partition_point(|one| one.1 <= time)].last()?.2))
+    }
+
     pub fn time_of(&self, slice: SliceId) -> Option<Range<Nanos>> {
         self.node_of(slice).map(|node| self.graph[node].time.clone())
     }
@@ -162,12 +182,35 @@ impl Dataflow {
         self.graph[node].site.kind
     }
 
+    /// Those that a call makes itself.
+    pub(super) fn transfers_within<'a>(&'a self, call: &'a Step) -> impl Iterator<Item = &'a Step> {
+        let steps = self.graph.raw_nodes();
+        let is_past = steps.last().is_none_or(|last| last.weight.time.end <= call.time.end);
+        let end = if is_past {
+            steps.len()
+        } else {
+            steps.partition_point(|own| own.weight.time.end <= call.time.end)
+        };
+        let earlier = steps[..end].iter().rev().take(MAX_WITHIN).map(|own| &own.weight);
+        earlier.take_while(|own| own.time.end > call.time.start).filter(|own| {
+            matches!(own.site.kind, Kind::Upload | Kind::Download | Kind::DeviceCopy)
+                && own.host == call.host
+                && own.time.start >= call.time.start
+        })
+    }
+
     /// The writer of each version that the step reads.
     pub(super) fn inputs(&self, node: NodeIndex) -> impl Iterator<Item = (NodeIndex, &Version, Access)> {
         self.graph.edges_directed(node, Incoming).filter_map(|edge| match *edge.weight() {
             Dependence::True { version, access } => Some((edge.source(), &self.versions[version], access)),
             _ => None,
         })
+    }
+
+    /// Equal for the containers that are called alike.
+    pub(super) fn name_key(&self, container: usize) -> Result<&str, &Place> {
+        let Container { named_by, origin, .. } = &self.containers[container];
+        named_by.as_ref().map(|site| &*site.name).ok_or(&origin.place)
     }
 
     pub(super) fn container_name(&self, container: usize) -> String {
@@ -188,7 +231,12 @@ struct Linker {
 }
 
 impl Linker {
-    fn add(&mut self, step: Step) {
+    fn add(&mut self, mut step: Step) {
+        if step.site.kind == Kind::Call {
+            step.spent.take_transfers(
+                self.dataflow.transfers_within(&step).map(|own| own.weight).fold(0, Nanos::saturating_add),
+            );
+        }
         let (reads, writes) = (step.reads.clone(), step.writes.clone());
         let (site, host, start) = (step.site.clone(), step.host, step.time.start);
         let node = self.dataflow.graph.add_node(step);
@@ -216,14 +264,14 @@ impl Linker {
             }
             match site.kind {
                 Kind::Call | Kind::Host => self.overwrite(container, node),
-                Kind::Upload | Kind::Download => {
+                Kind::Upload | Kind::Download | Kind::DeviceCopy => {
                     _ = self.use_version(container, node, |_| Dependence::Moved);
                 }
                 Kind::Deliver => self.dataflow.containers[container].is_delivered = true,
                 Kind::Free => {
                     self.dataflow.versions[self.dataflow.containers[container].version].has_ended = true
                 }
-                Kind::Allocate | Kind::Name => {}
+                Kind::Allocate | Kind::Name | Kind::ExchangeBefore | Kind::ExchangeAfter => {}
             }
         }
     }

@@ -4,7 +4,8 @@ use tracescape_core::model::internals;
 use tracescape_core::{Counter, Nanos, SliceId};
 
 use super::Dataflow;
-use super::steps::{Kind, Step};
+use super::site::Kind;
+use super::steps::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Touch {
@@ -35,7 +36,9 @@ impl LifeEvent {
     /// What the step does to a container that it reads or else writes.
     pub(super) fn after(last: Option<&Self>, step: &Step, reads: bool) -> Self {
         let kind = step.site.kind;
-        let side = usize::from(step.site.is_on_gpu() && kind == Kind::Call || kind == Kind::Upload);
+        let side = usize::from(
+            step.site.is_on_gpu() && kind == Kind::Call || matches!(kind, Kind::Upload | Kind::DeviceCopy),
+        );
         let mut is_valid = last.map_or([true, false], |last| last.is_valid);
         let touch = match kind {
             _ if reads => Touch::Read,

@@ -2,14 +2,14 @@
 //! one body with a count.
 
 use petgraph::graph::NodeIndex;
-use petgraph::visit::EdgeRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracescape_core::model::meaning;
 use tracescape_core::{Error, Nanos, Progress, Slice, SliceId, Stretch, Trace, TrackId, Walk};
 
 use super::Dataflow;
-use super::graph::Dependence;
-use super::steps::{Access, Function, Kind, Place, Site, Step};
+use super::links::{Link, LinkKind, Parts, links};
+use super::site::{Function, Kind, Place, Site};
+use super::steps::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PartKind {
@@ -18,6 +18,10 @@ pub enum PartKind {
     Host,
     Transfer,
     Allocation,
+    /// Of the ranks of an MPI run.
+    Collective,
+    /// What a container holds after one line has written it, or at first.
+    Version,
 }
 
 /// A region or a step, with all its repeats.
@@ -34,30 +38,10 @@ pub struct Part {
     pub file_hash: String,
     pub functions: Vec<Function>,
     pub count: u64,
+    /// Of calls that only submit kernels, that of the kernels; and then their own.
     pub total_ns: Nanos,
+    pub submission_ns: Nanos,
     pub example: SliceId,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum LinkKind {
-    Elementwise,
-    Random,
-    Scalar,
-    /// The later overwrites what the earlier used.
-    Anti,
-}
-
-/// The dependences between two parts.
-#[derive(Clone, Debug)]
-pub struct Link {
-    /// For what a container began with, its allocation, if the trace has that.
-    pub from: Option<usize>,
-    /// The transfer that brought it.
-    pub via: Option<usize>,
-    pub to: usize,
-    pub kind: LinkKind,
-    /// The first one's container.
-    pub container: String,
 }
 
 #[derive(Debug, Default)]
@@ -80,6 +64,8 @@ enum Identity<'a> {
     Step(&'a Site),
     /// One line may make several containers.
     Allocation(String),
+    /// By the part that writes it, and the container's name.
+    Version(Option<usize>, Result<&'a str, &'a Place>),
 }
 
 impl Outline {
@@ -90,32 +76,72 @@ impl Outline {
         for track in regions.chunk_by(|a, b| a.id.track == b.id.track).map(|own| own[0].id.track) {
             by_host.entry(trace.devices()[trace.track(track).device()].host()).or_insert(track);
         }
-        let mut builder = Builder { trace, outline: Self::default(), known: FxHashMap::default() };
-        let mut parts = vec![None; dataflow.graph.node_count()];
-        let mut allocations = vec![None; dataflow.containers.len()];
-        for (node, step) in dataflow.steps() {
+        let mut builder = Builder {
+            trace,
+            dataflow,
+            outline: Self::default(),
+            known: FxHashMap::default(),
+            numbers: FxHashMap::default(),
+        };
+        let mut parts = Parts {
+            steps: vec![None; dataflow.graph.node_count()],
+            versions: vec![None; dataflow.versions.len()],
+            allocations: vec![None; dataflow.containers.len()],
+        };
+        let (births, mut exchanges, mut of_exchanges) = (births(dataflow), Vec::new(), FxHashSet::default());
+        let mut unborn = &births[..];
+        for (node, step) in dataflow.steps().filter(|(_, step)| !dataflow.is_repeat(step)) {
             let kind = match step.site.kind {
                 Kind::Call => PartKind::Call,
                 Kind::Host => PartKind::Host,
-                Kind::Upload | Kind::Download => PartKind::Transfer,
+                Kind::Upload | Kind::Download | Kind::DeviceCopy => PartKind::Transfer,
+                Kind::ExchangeBefore | Kind::ExchangeAfter => PartKind::Collective,
                 Kind::Allocate => PartKind::Allocation,
                 _ => continue,
             };
             let around = [step.slice.track].into_iter().chain(by_host.get(&step.host).copied());
             let region = { around }.find_map(|track| enclosing(&regions, track, step.time.start));
             let parent = builder.region(&mut regions, region);
+            // One for a call's results ends before the call does, and is to stand after it.
+            if kind == PartKind::Collective {
+                let part = (step.site.kind == Kind::ExchangeBefore).then(|| builder.step(parent, kind, step));
+                exchanges.push((step, part));
+                continue;
+            }
+            let born =
+                unborn.split_off(..unborn.iter().take_while(|own| own.0 <= node).count()).unwrap_or_default();
+            for birth in born.iter().filter(|birth| birth.1 == 0) {
+                parts.versions[birth.2] = Some(builder.version(parent, None, birth, step));
+            }
             let container = step.writes.first().and_then(|&id| dataflow.known.get(&(step.host, id)));
-            parts[node.index()] = Some(match container.filter(|_| kind == PartKind::Allocation) {
+            let part = match container.filter(|_| kind == PartKind::Allocation) {
                 Some(&made) => {
                     let name = dataflow.container_name(made);
-                    *allocations[made].insert(builder.allocation(parent, step, name))
+                    *parts.allocations[made].insert(builder.allocation(parent, step, name))
                 }
                 None => builder.step(parent, kind, step),
-            });
+            };
+            parts.steps[node.index()] = Some(part);
+            let ended = if matches!(kind, PartKind::Call | PartKind::Host) { exchanges.len() } else { 0 };
+            for (exchange, before) in exchanges.drain(..ended) {
+                let own = before.unwrap_or_else(|| builder.step(parent, PartKind::Collective, exchange));
+                let ends = if before.is_some() { [own, part] } else { [part, own] };
+                of_exchanges.extend((exchange.time.start >= step.time.start).then_some(ends));
+            }
+            for birth in born.iter().filter(|birth| birth.1 > 0) {
+                parts.versions[birth.2] = Some(builder.version(parent, Some(part), birth, step));
+            }
         }
-        let mut outline = builder.outline;
-        outline.by_slice.sort_unstable();
-        outline.links = links(dataflow, allocations, |node| parts[node.index()]);
+        let mut outline = builder.finish();
+        outline.links = links(dataflow, parts);
+        outline.links.extend(of_exchanges.into_iter().map(|[from, to]| Link {
+            from: Some(from),
+            version: None,
+            via: None,
+            to,
+            kind: LinkKind::Random,
+            container: String::new(),
+        }));
         Ok(outline)
     }
 
@@ -127,6 +153,21 @@ impl Outline {
     pub fn ancestors(&self, part: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(part), |&part| self.parts[part].parent)
     }
+}
+
+/// A version: the step that writes it or else first uses it, how many writes its container has had, and its position.
+type Birth = (NodeIndex, u64, usize);
+
+/// In the order of the steps.
+fn births(dataflow: &Dataflow) -> Vec<Birth> {
+    let mut writes = vec![0; dataflow.containers.len()];
+    let birth = |(at, version): (usize, &super::graph::Version)| {
+        writes[version.container] += u64::from(version.writer.is_some());
+        Some((version.writer.or(version.users.first().copied())?, writes[version.container], at))
+    };
+    let mut births: Vec<Birth> = dataflow.versions.iter().enumerate().filter_map(birth).collect();
+    births.sort_by_key(|birth| birth.0);
+    births
 }
 
 /// By track and start.
@@ -167,7 +208,10 @@ fn enclosing(regions: &[Region], track: TrackId, time: Nanos) -> Option<usize> {
 
 struct Builder<'a> {
     trace: &'a Trace,
+    dataflow: &'a Dataflow,
     outline: Outline,
+    /// The least and the greatest, of each part that is a version.
+    numbers: FxHashMap<usize, [u64; 2]>,
     known: FxHashMap<(Option<usize>, Identity<'a>), usize>,
 }
 
@@ -249,7 +293,49 @@ impl<'a> Builder<'a> {
             functions: site.functions.clone(),
             ..Part::new(parent, kind, &name(), step.slice)
         };
-        self.count((parent, Identity::Step(site)), step.slice, step.weight, new)
+        let part = self.count((parent, Identity::Step(site)), step.slice, step.weight, new);
+        let sum = &mut self.outline.parts[part].submission_ns;
+        *sum = sum.saturating_add(step.spent.launch.map_or(0, |_| step.time.end - step.time.start));
+        part
+    }
+
+    fn version(
+        &mut self,
+        parent: Option<usize>,
+        writer: Option<usize>,
+        &(_, number, at): &Birth,
+        step: &Step,
+    ) -> usize {
+        let (dataflow, parts) = (self.dataflow, &mut self.outline.parts);
+        let container = dataflow.versions[at].container;
+        let part = *self
+            .known
+            .entry((parent, Identity::Version(writer, dataflow.name_key(container))))
+            .or_insert_with(|| {
+                parts.push(Part::new(
+                    parent,
+                    PartKind::Version,
+                    &dataflow.container_name(container),
+                    step.slice,
+                ));
+                parts.len() - 1
+            });
+        parts[part].count += 1;
+        let [least, greatest] = self.numbers.entry(part).or_insert([number; 2]);
+        (*least, *greatest) = (number.min(*least), number.max(*greatest));
+        part
+    }
+
+    fn finish(mut self) -> Outline {
+        for (part, numbers) in self.numbers {
+            self.outline.parts[part].pattern = match numbers {
+                [0, 0] => "at first".to_owned(),
+                [least, greatest] if least == greatest => format!("version {least}"),
+                [least, greatest] => format!("versions {least} to {greatest}"),
+            };
+        }
+        self.outline.by_slice.sort_unstable();
+        self.outline
     }
 }
 
@@ -267,56 +353,8 @@ impl Part {
             functions,
             count: 0,
             total_ns: 0,
+            submission_ns: 0,
             example,
         }
     }
-}
-
-/// `allocations` has the part that allocates each container.
-fn links(
-    dataflow: &Dataflow,
-    mut allocations: Vec<Option<usize>>,
-    part: impl Fn(NodeIndex) -> Option<usize>,
-) -> Vec<Link> {
-    let (mut links, mut known) = (Vec::new(), FxHashSet::default());
-    let mut add =
-        |from: Option<usize>, via: Option<usize>, to: NodeIndex, kind: LinkKind, container: Option<usize>| {
-            let Some(to) = part(to).filter(|_| from.or(via).is_some()) else { return };
-            if known.insert((from, via, to, kind)) {
-                let container =
-                    container.map(|container| dataflow.container_name(container)).unwrap_or_default();
-                links.push(Link { from, via, to, kind, container });
-            }
-        };
-    for version in &dataflow.versions {
-        // The last transfer to the host, and to the GPU.
-        let mut moves = [None; 2];
-        let allocation = &mut allocations[version.container];
-        if let Some(writer) = version.writer {
-            add(allocation.take(), None, writer, LinkKind::Random, Some(version.container));
-        }
-        for &user in &version.users {
-            let step = &dataflow.graph[user];
-            match step.site.kind {
-                Kind::Download => moves[0] = part(user),
-                Kind::Upload => moves[1] = part(user),
-                _ => {
-                    let id = dataflow.containers[version.container].id;
-                    let kind = match step.reads.iter().find(|read| read.0 == id).map(|read| read.1) {
-                        Some(Access::Elementwise) => LinkKind::Elementwise,
-                        Some(Access::Scalar) => LinkKind::Scalar,
-                        _ => LinkKind::Random,
-                    };
-                    let via = moves[usize::from(step.site.is_on_gpu())];
-                    add(version.writer.map_or(*allocation, &part), via, user, kind, Some(version.container));
-                }
-            }
-        }
-    }
-    for edge in dataflow.graph.edge_references().filter(|edge| *edge.weight() == Dependence::Anti) {
-        if matches!(dataflow.kind(edge.source()), Kind::Call | Kind::Host) {
-            add(part(edge.source()), None, edge.target(), LinkKind::Anti, None);
-        }
-    }
-    links
 }

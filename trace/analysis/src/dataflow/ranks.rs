@@ -1,14 +1,15 @@
 //! How evenly the ranks of an MPI run share the work of each call.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tracescape_core::model::ArgsReader;
 use tracescape_core::{Nanos, SliceId, Trace};
 
-use super::steps::{Kind, Place, Step};
+use super::site::{Kind, Place};
+use super::steps::Step;
 use super::{Dataflow, Within};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -16,6 +17,18 @@ pub struct Ranks {
     pub ranks: Vec<RankWork>,
     /// Most time lost first.
     pub lines: Vec<Imbalance>,
+    /// For each call, the work and the slice of each rank.
+    #[serde(skip)]
+    calls: Vec<Vec<(Nanos, SliceId)>>,
+    #[serde(skip)]
+    call_of: FxHashMap<SliceId, usize>,
+}
+
+impl Ranks {
+    /// Each rank's work in the call that the slice is a part of, and its own part. Nothing for any other slice.
+    pub fn of_call(&self, slice: SliceId) -> &[(Nanos, SliceId)] {
+        self.call_of.get(&slice).map_or(&[], |&call| &self.calls[call])
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -37,6 +50,8 @@ pub struct Imbalance {
     /// Sums over the calls: of the longest work of a rank, and of the ranks' mean.
     pub longest_ns: Nanos,
     pub mean_ns: Nanos,
+    /// In the order of the ranks.
+    pub work_ns: Vec<Nanos>,
     /// The slowest rank's part in the worst call.
     #[serde(skip)]
     pub example: SliceId,
@@ -86,6 +101,9 @@ pub fn ranks(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Ranks 
     }
     calls.retain(|_, shares| shares.len() > 1 && shares.iter().any(|(_, step)| step.touches(within)));
 
+    calls.values_mut().for_each(|shares| shares.sort_by_key(|(_, step)| step.host));
+    let hosts = Vec::from_iter(BTreeSet::from_iter(calls.values().flatten().map(|(_, step)| step.host)));
+
     let (mut ranks, mut lines) = (BTreeMap::new(), FxHashMap::default());
     for shares in calls.values() {
         let Some(&(longest, slowest)) = shares.iter().max_by_key(|share| share.0) else { continue };
@@ -108,10 +126,15 @@ pub fn ranks(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Ranks 
             count: 0,
             longest_ns: 0,
             mean_ns: 0,
+            work_ns: vec![0; hosts.len()],
             example: slowest.slice,
             worst_ns: 0,
         });
         line.count += 1;
+        for &(work, step) in shares {
+            let sum = &mut line.work_ns[hosts.partition_point(|&host| host < step.host)];
+            *sum = sum.saturating_add(work);
+        }
         line.longest_ns = line.longest_ns.saturating_add(longest);
         line.mean_ns = line.mean_ns.saturating_add(mean);
         if longest - mean > line.worst_ns {
@@ -120,5 +143,14 @@ pub fn ranks(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Ranks 
     }
     let mut lines: Vec<Imbalance> = lines.into_values().collect();
     lines.sort_by_key(|line| (Reverse(line.longest_ns - line.mean_ns), line.example));
-    Ranks { ranks: ranks.into_values().collect(), lines }
+    let calls: Vec<Vec<_>> = calls
+        .into_values()
+        .map(|shares| shares.into_iter().map(|(work, step)| (work, step.slice)).collect())
+        .collect();
+    let call_of = calls
+        .iter()
+        .enumerate()
+        .flat_map(|(call, own)| own.iter().map(move |share| (share.1, call)))
+        .collect();
+    Ranks { ranks: ranks.into_values().collect(), lines, calls, call_of }
 }

@@ -7,63 +7,21 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use tracescape_core::model::{ArgsReader, meaning};
 use tracescape_core::totals::label_counts;
 use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, Slice, SliceId, Stretch, Trace, Walk};
 
+use super::site::{Function, Kind, Place, Site};
+use super::spending::Spent;
 use crate::filter::Scope;
 
-const GPU_BACKENDS: [&str; 3] = ["wgpu", "CUDA", "OpenCL"];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
-    Call,
-    /// The program's own code, or a copy.
-    Host,
-    Upload,
-    Download,
-    Allocate,
-    Name,
-    Free,
-    /// A call has handed this scalar to the program, which needs no event to read it.
-    Deliver,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Access {
     Elementwise,
     Random,
     Scalar,
-}
-
-/// A line of the program.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct Place {
-    pub file: Option<String>,
-    pub line: Option<u32>,
-}
-
-impl std::fmt::Display for Place {
-    /// As `main.rs:12`, or as nothing.
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Some(name) = self.file.as_ref().and_then(|file| file.rsplit(['/', '\\']).next()) else {
-            return Ok(());
-        };
-        write!(out, "{name}")?;
-        self.line.map_or(Ok(()), |line| write!(out, ":{line}"))
-    }
-}
-
-/// A user function.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
-#[serde(default)]
-pub struct Function {
-    pub name: String,
-    pub file: String,
-    pub line: u32,
-    /// Of its file.
-    pub sha256: String,
 }
 
 /// What a site needs of its first step alone.
@@ -75,34 +33,6 @@ struct Definitions {
     sha256: String,
 }
 
-/// What the steps of one line of a loop have in common.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Site {
-    pub kind: Kind,
-    /// The namesake.
-    pub label: LabelId,
-    pub place: Place,
-    pub pattern: String,
-    pub backend: String,
-    pub extents: Vec<u64>,
-    /// How many elements of its input one element of the output reads.
-    pub window: Option<u64>,
-    /// The container's.
-    pub name: String,
-    pub functions: Vec<Function>,
-    pub file_hash: String,
-}
-
-impl Site {
-    pub fn is_on_gpu(&self) -> bool {
-        GPU_BACKENDS.iter().any(|gpu| self.backend.eq_ignore_ascii_case(gpu))
-    }
-
-    pub fn elements(&self) -> u64 {
-        self.extents.iter().fold(1, |all, &extent| all.saturating_mul(extent))
-    }
-}
-
 #[derive(Debug)]
 pub(super) struct Step {
     pub slice: SliceId,
@@ -110,12 +40,19 @@ pub(super) struct Step {
     pub time: Range<Nanos>,
     /// Its duration, or that of its kernel if it only submitted one.
     pub weight: Nanos,
+    /// Of a call.
+    pub spent: Spent,
     /// Ids hold within one.
     pub host: usize,
     pub reads: Box<[(u64, Access)]>,
     /// Or else the one container that it moves, names, allocates or frees.
     pub writes: Box<[u64]>,
     pub prng: Option<u64>,
+    /// A hash of its arguments that are no containers, if the trace has one.
+    pub values: Option<u64>,
+    /// The runtime chose its back end.
+    pub is_auto: bool,
+    pub is_snapshot: bool,
     /// The container's bytes and elements, or 0.
     pub size: [u64; 2],
     order: u64,
@@ -169,8 +106,16 @@ struct Fields<'a> {
     direction: Cow<'a, str>,
     #[serde(borrow)]
     name: Cow<'a, str>,
+    #[serde(borrow)]
+    phase: Cow<'a, str>,
     extents: Vec<u64>,
     window: Option<u64>,
+    axis: Option<u8>,
+    values: Option<u64>,
+    parameters: Option<Parameters>,
+    expected_ns: Option<IgnoredAny>,
+    snapshot: Option<IgnoredAny>,
+    data_file: Option<IgnoredAny>,
     container: Option<u64>,
     writes: Vec<u64>,
     reads: Vec<u64>,
@@ -182,13 +127,21 @@ struct Fields<'a> {
     order: u64,
 }
 
+/// Of SkePU's call.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Parameters {
+    strides: Vec<i64>,
+}
+
 /// A transfer's direction is among its arguments.
 fn kind_of(trace: &Trace, label: LabelId) -> Option<Kind> {
-    use meaning::Kind::{Allocation, Copy, External, HostAccess, Scalar, Skeleton, Transfer};
+    use meaning::Kind::{Allocation, Copy, Exchange, External, HostAccess, Scalar, Skeleton, Transfer};
     Some(match (meaning::Kind::of(trace, label), trace.name(label)) {
         (Skeleton, _) => Kind::Call,
         (External | Copy | HostAccess, _) => Kind::Host,
         (Transfer, _) => Kind::Upload,
+        (Exchange, _) => Kind::ExchangeBefore,
         (Allocation, "allocate") => Kind::Allocate,
         (Allocation, "name") => Kind::Name,
         (Allocation, "free") => Kind::Free,
@@ -243,8 +196,16 @@ impl Found {
         let json = self.args.json(trace, slice);
         let mut fields: Fields =
             if json.is_empty() { Fields::default() } else { serde_json::from_slice(&json).ok()? };
-        let kind =
-            if kind == Kind::Upload && fields.direction == "device-to-host" { Kind::Download } else { kind };
+        let kind = match (kind, &*fields.direction) {
+            (Kind::Upload, "device-to-host") => Kind::Download,
+            (Kind::Upload, "device-to-device") => Kind::DeviceCopy,
+            (Kind::ExchangeBefore, _) if fields.phase == "after" => Kind::ExchangeAfter,
+            _ => kind,
+        };
+        // With a stride, a call does not read the element of its own place.
+        if fields.parameters.as_ref().is_some_and(|own| own.strides.iter().any(|&stride| stride != 1)) {
+            fields.reads_at_random.append(&mut fields.reads);
+        }
         // The runtime cannot tell how much of a container the host changes, so a write reads too.
         if kind == Kind::Host {
             fields.reads_at_random.extend(fields.container);
@@ -261,15 +222,17 @@ impl Found {
             .map(|flow| trace.slice(flow.to.slice));
         let kernel_time = kernels
             .filter(|kernel| meaning::Kind::of(trace, kernel.label) == meaning::Kind::Kernel)
-            .map(|kernel| kernel.duration());
+            .map(|kernel| kernel.duration())
+            .reduce(Nanos::saturating_add);
         Some(Step {
             slice: id,
             time: slice.start..slice.end,
-            weight: kernel_time.reduce(Nanos::saturating_add).unwrap_or(if slice.unfinished {
-                0
+            weight: kernel_time.unwrap_or(if slice.unfinished { 0 } else { slice.duration() }),
+            spent: if kind == Kind::Call {
+                Spent::of(trace, id, slice, kernel_time)
             } else {
-                slice.duration()
-            }),
+                Spent::default()
+            },
             host: trace.devices()[trace.track(id.track).device()].host(),
             reads: lists
                 .into_iter()
@@ -277,6 +240,9 @@ impl Found {
                 .collect(),
             writes: fields.writes.iter().copied().chain(fields.container).collect(),
             prng: fields.prng,
+            values: fields.values,
+            is_auto: fields.expected_ns.is_some(),
+            is_snapshot: kind == Kind::Host && (fields.snapshot.is_some() || fields.data_file.is_some()),
             size: [fields.bytes, fields.elements],
             order: fields.order,
             site: self.site(trace, slice.label, kind, fields, &json),
@@ -285,8 +251,8 @@ impl Found {
 
     fn site(&mut self, trace: &Trace, label: LabelId, kind: Kind, fields: Fields, json: &[u8]) -> Arc<Site> {
         let is_same = |site: &&Arc<Site>| {
-            (site.kind, site.place.line, site.window, &site.extents)
-                == (kind, fields.line, fields.window, &fields.extents)
+            (site.kind, site.place.line, site.window, site.axis, &site.extents)
+                == (kind, fields.line, fields.window, fields.axis, &fields.extents)
                 && [site.place.file.as_deref().unwrap_or_default(), &site.pattern, &site.backend, &site.name]
                     == [&*fields.file, &fields.pattern, &fields.backend, &fields.name]
         };
@@ -307,6 +273,7 @@ impl Found {
             backend: fields.backend.into_owned(),
             extents: fields.extents,
             window: fields.window,
+            axis: fields.axis,
             name: fields.name.into_owned(),
         };
         let site = self.sites.get(&site).cloned().unwrap_or_else(|| Arc::new(site));

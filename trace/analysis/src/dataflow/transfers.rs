@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracescape_core::{Nanos, SliceId};
 
-use super::steps::{Kind, Place};
+use super::site::{Kind, Place};
 use super::{Dataflow, Within};
 
 #[derive(Clone, Debug, Serialize)]
@@ -24,6 +24,8 @@ pub struct ContainerTransfers {
     pub name: String,
     pub to_device: u64,
     pub to_host: u64,
+    /// From a GPU to a GPU.
+    pub on_device: u64,
     pub total_ns: Nanos,
     /// How often a container came back to the host after it had gone to the GPU.
     pub round_trips: u64,
@@ -75,7 +77,7 @@ pub fn transfers(dataflow: &Dataflow, within: &impl Within) -> Transfers {
         let (mut readers, mut moves) = ([None; 2], Vec::new());
         for &user in version.users.iter().rev() {
             match dataflow.kind(user) {
-                Kind::Upload => moves.push((user, true, readers[1])),
+                Kind::Upload | Kind::DeviceCopy => moves.push((user, true, readers[1])),
                 Kind::Download => moves.push((user, false, readers[0])),
                 kind => {
                     readers[usize::from(kind == Kind::Call && dataflow.graph[user].site.is_on_gpu())] =
@@ -97,8 +99,12 @@ pub fn transfers(dataflow: &Dataflow, within: &impl Within) -> Transfers {
                 (index, false)
             });
             let (entry, container) = (&mut containers[*index], &dataflow.containers[version.container]);
-            *(if to_gpu { &mut entry.to_device } else { &mut entry.to_host }) += 1;
             entry.total_ns = entry.total_ns.saturating_add(step.weight);
+            if step.site.kind == Kind::DeviceCopy {
+                entry.on_device += 1;
+                continue;
+            }
+            *(if to_gpu { &mut entry.to_device } else { &mut entry.to_host }) += 1;
             if std::mem::replace(was_on_gpu, to_gpu) && !to_gpu {
                 entry.round_trips += 1;
                 Occurrences::note(&mut entry.returns, dataflow, node, reader.into_iter().chain([node]));
@@ -121,6 +127,7 @@ impl ContainerTransfers {
             name,
             to_device: 0,
             to_host: 0,
+            on_device: 0,
             total_ns: 0,
             round_trips: 0,
             unused: 0,

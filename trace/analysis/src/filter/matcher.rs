@@ -73,9 +73,12 @@ impl Matcher {
     }
 
     /// The same for a sum, which leaves out echoes and scaffolding unless they are all that is asked for,
-    /// by this query and the `other` together.
-    pub(crate) fn for_sums(&self, trace: &Trace, other: &Self) -> Self {
-        let is_summed = |label: LabelId| trace.role(label).is_summed();
+    /// by this query and the `other` together. So it does with a skeleton's chunks, unless it `counts_chunks`.
+    pub(crate) fn for_sums(&self, trace: &Trace, other: &Self, counts_chunks: bool) -> Self {
+        let is_summed = |label: LabelId| match counts_chunks {
+            true => trace.role(label).is_summed(),
+            false => tracescape_core::model::internals::is_summed(trace, label),
+        };
         let mut kept =
             trace.labels().filter(|&label| self.accepts_label(label) && other.accepts_label(label));
         let is_narrowed = self.labels.is_some() || other.labels.is_some();

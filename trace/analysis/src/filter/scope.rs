@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use tracescape_core::model::meaning::Kind;
 use tracescape_core::states::{Filter, Roster};
 use tracescape_core::sums::{Asked, Grain, Summing};
 use tracescape_core::{Arguments, Error, Layer, Nanos, Progress, SliceId, Trace, TrackId, Walk};
@@ -53,7 +54,18 @@ impl Scope {
 
     /// For a sum of time, which has no echoes and no scaffolding in it.
     pub(crate) fn for_sums(&self) -> Self {
-        Self { matcher: Arc::new(self.matcher.for_sums(&self.trace, &Matcher::default())), ..self.clone() }
+        let matcher = self.matcher.for_sums(&self.trace, &Matcher::default(), self.has_only_workers());
+        Self { matcher: Arc::new(matcher), ..self.clone() }
+    }
+
+    /// Whether all its tracks run the chunks of calls that are made elsewhere.
+    pub(crate) fn has_only_workers(&self) -> bool {
+        let is_worker = |&track: &TrackId| {
+            let first = self.trace.track(track).row(Layer::Depth(0)).iter().next();
+            first.is_none_or(|slice| Kind::of(&self.trace, slice.label) == Kind::Chunk)
+        };
+        let mut kept = self.tracks.iter().filter(|&&track| self.matcher.accepts_row(track, Layer::Depth(0)));
+        Kind::any(&self.trace, |kind| kind == Kind::Chunk) && kept.all(is_worker)
     }
 
     pub(crate) fn roster(&self) -> Roster<'_> {

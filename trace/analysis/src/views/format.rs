@@ -77,6 +77,15 @@ pub(super) enum Key {
     Titled(String, Box<Key>),
 }
 
+impl Key {
+    pub(super) fn tells_threads_apart(&self) -> bool {
+        match self {
+            Self::Titled(_, key) => key.tells_threads_apart(),
+            own => matches!(own, Self::Device | Self::Track),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub(super) enum Measure {
     Count,

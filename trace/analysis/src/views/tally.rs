@@ -81,8 +81,13 @@ struct Share {
 impl<'a> Tally<'a> {
     pub fn new(view: &'a View, scope: &'a Scope, progress: &Progress) -> Result<Self, Error> {
         let (trace, select) = (&*scope.trace, Matcher::new(&scope.trace, &view.select.query));
-        let select =
-            Arc::new(if view.is_relation() { select } else { select.for_sums(trace, &scope.matcher) });
+        let counts_chunks =
+            view.group.iter().any(super::format::Key::tells_threads_apart) || scope.has_only_workers();
+        let select = Arc::new(if view.is_relation() {
+            select
+        } else {
+            select.for_sums(trace, &scope.matcher, counts_chunks)
+        });
         // An echo takes no time from the slice that it happens to lie in, and is no parent.
         let nests = |label| trace.role(label) != Role::Echo || select.accepts_label(label);
         let nesting = Arc::new(match trace.labels().all(nests) {

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::meaning::{Meaning, Role};
+use super::meaning::{Kind, Meaning, Role};
 pub use super::track::in_time_order;
 use super::{
     ArgsId, Block, CachedArgs, Clock, Counter, Flow, FlowEnd, Flows, LabelId, Measure, Nanos, RankFacts, Row,
@@ -33,6 +33,12 @@ pub fn use_cached_args(trace: &Trace, open: impl FnOnce(&Arc<Memory>) -> Option<
     {
         trace.filed.cached_args.get_or_init(|| cached);
     }
+}
+
+/// Whether its slices count in sums by name. A skeleton's chunks do not: their call has their time.
+#[inline]
+pub fn is_summed(trace: &Trace, label: LabelId) -> bool {
+    trace.role(label).is_summed() && Kind::of(trace, label) != Kind::Chunk
 }
 
 pub fn rank_facts(trace: &Trace) -> &RankFacts {

@@ -188,6 +188,12 @@ impl SwapFile {
                 };
                 // If that freed nothing, other files have been mapped since, such as a driver.
                 others = if self.resident_bytes() == Some(now) { now } else { others };
+                // glibc keeps what is freed, in an arena for each thread.
+                #[cfg(target_env = "gnu")]
+                // SAFETY: it takes no pointer.
+                unsafe {
+                    libc::malloc_trim(0)
+                };
             }
             std::thread::sleep(PAUSES[usize::from(std::mem::replace(&mut last, now) == now)]);
         }

@@ -15,8 +15,8 @@ use crate::explanation::{Explanation, MAX_CALLS};
 use crate::insights::is_followed;
 use crate::panel::Panel;
 use crate::panels::findings::FindingsPanel;
-use crate::widgets::cards::card;
-use crate::widgets::rows::{command_button, fact, is_clicked, named_row, section, warn};
+use crate::widgets::cards::{bar_row, card};
+use crate::widgets::rows::{and_more, command_button, fact, is_clicked, named_row, section, warn};
 
 const MAX_CARDS: usize = 3;
 const MAX_ROWS: usize = 12;
@@ -80,6 +80,29 @@ fn rows(ui: &mut Ui, look: Look, rows: impl ExactSizeIterator<Item = Row>, if_no
     }
 }
 
+/// Each rank's work in the selected call. Of many ranks, the slowest.
+pub(super) fn ranks_of_call(ui: &mut Ui, run: Run, id: SliceId, asked: &mut Asked) {
+    let mut shares =
+        run.insights.explanation.answer().map_or(&[][..], |known| known.ranks.of_call(id)).to_vec();
+    let Some(longest) = shares.iter().map(|share| share.0).max() else { return };
+    let (trace, theme, count) = (run.view.trace(), run.view.theme(), shares.len());
+    let mean = shares.iter().map(|share| share.0 as f64).sum::<f64>() / count as f64;
+    section(ui, "Work by rank");
+    fact(ui, "Imbalance", format!("{:.2}×", if mean > 0.0 { longest as f64 / mean } else { 1.0 }));
+    if count > MAX_ROWS {
+        shares.sort_by_key(|share| -share.0);
+    }
+    for (work, slice) in shares.into_iter().take(MAX_ROWS) {
+        let name = trace.hosts()[trace.devices()[trace.track(slice.track).device()].host()].name();
+        let colour = if work == longest && work as f64 > mean { theme.change(1.0) } else { theme.plot.0 };
+        let row = bar_row(ui, colour, name, time(work), work as f64 / longest.max(1) as f64);
+        if is_clicked(row, "Without its waiting and communication. Click to go there.") {
+            asked.push(Action::go_to(slice));
+        }
+    }
+    and_more(ui, count, MAX_ROWS);
+}
+
 pub(super) fn analyses(ui: &mut Ui, run: Run, asked: &mut Asked) {
     let Some(Explanation { path, fusion, transfers, ranks, memory, .. }) = run.insights.explanation.answer()
     else {
@@ -116,7 +139,8 @@ pub(super) fn analyses(ui: &mut Ui, run: Run, asked: &mut Asked) {
         let groups = fusion.groups.iter().map(|group| {
             let gain = match group.kind {
                 "serial" => format!(
-                    "Saves {} of traffic, and computes {:.1}× as much.",
+                    "Saves {} and {} of traffic, and computes {:.1}× as much.",
+                    time(group.saved_ns),
                     text::counted(group.saved_elements, "element"),
                     group.recomputation
                 ),
@@ -141,7 +165,8 @@ pub(super) fn analyses(ui: &mut Ui, run: Run, asked: &mut Asked) {
         let containers = transfers.containers.iter().map(|moved| {
             let [up, down, unused] = [moved.to_device, moved.to_host, moved.unused].map(text::count);
             let trips = text::counted(moved.round_trips, "round trip");
-            let tooltip = format!("{trips}, and {unused} that nothing read");
+            let across = text::counted(moved.on_device, "move");
+            let tooltip = format!("{trips}, {across} between GPUs, and {unused} that nothing read");
             let figures = format!("{up} up, {down} down, {}", time(moved.total_ns));
             (moved.name.clone(), figures, tooltip, moved.example)
         });

@@ -90,6 +90,7 @@ impl Details {
             origins::inputs(ui, &shapes(&view.trace().arguments(&view.trace().slice(id))));
             role_menu(ui, view, id, asked);
             self.snapshot.show(ui, view, id, folder, asked);
+            explanation::ranks_of_call(ui, run, id, asked);
             view.marking.chain.iter().for_each(|chain| origins::chain(ui, view, chain, asked));
             let has_launch = self.launcher.show(ui, run, id, asked);
             flows(ui, view, id, has_launch, asked);
@@ -198,7 +199,9 @@ fn callers(ui: &mut Ui, view: ViewRef, id: SliceId, asked: &mut Asked) {
 
 fn arguments(ui: &mut Ui, view: ViewRef, id: SliceId, quoter: &mut Quoter, places: &Places) {
     let slice = view.trace().slice(id);
-    let (arguments, name) = (view.trace().arguments(&slice), view.trace().name(slice.label));
+    let (mut arguments, name) = (view.trace().arguments(&slice), view.trace().name(slice.label));
+    // The heat map shows them.
+    arguments.retain(|(key, _)| key != "snapshot.cells");
     let argument = |key: &str| arguments.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str());
     let hash = argument("sha256").unwrap_or_default();
     let source_line =

@@ -58,8 +58,8 @@ pub(super) fn show(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked)
     most_time(ui, run, top, asked);
 }
 
-/// Each with its calls and their time. No filter narrows them.
-pub(super) type TopNames = Inquiry<(), Vec<(String, u64, u128)>>;
+/// Each with its calls, their time, and whether a GPU ran them. No filter narrows them.
+pub(super) type TopNames = Inquiry<(), Vec<(String, u64, u128, bool)>>;
 
 /// As the statistics have it. A trace too large to go through unasked has only its ready sums.
 fn most_time(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked) {
@@ -67,7 +67,7 @@ fn most_time(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked) {
     let is_unsteady = run.document.is_preview || is_followed(run.document, run.view);
     let (title, names) = if overview.summary.slices > MAX_SLICES || is_unsteady {
         let names =
-            overview.top.iter().take(MAX_NAMES).map(|top| (top.name.clone(), top.count, top.total_ns));
+            overview.top.iter().take(MAX_NAMES).map(|top| (top.name.clone(), top.count, top.total_ns, false));
         ("Most time, recursion included", names.collect())
     } else {
         let scope =
@@ -75,17 +75,21 @@ fn most_time(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked) {
         inquire(top, run.subject(scope.within(0..Nanos::MAX)), (), |subject, progress| {
             let profile = subject.answer(&ProfileAnalysis, progress)?;
             let names = profile.names.iter().take(MAX_NAMES);
-            Ok(names.map(|own| (own.name.clone(), own.calls.count, own.calls.total_ns)).collect())
+            Ok(names.map(|own| (own.name.clone(), own.calls.count, own.calls.total_ns, own.is_gpu)).collect())
         });
         ("Most time", top.answer().cloned().unwrap_or_default())
     };
     if !names.is_empty() {
         section(ui, title);
     }
-    for (name, count, total_ns) in names {
-        let row = named_row(ui, run.view.look().colour_of(&name), &name, text::time(total_ns));
-        if is_clicked(row, format!("{}. Click to mark them.", text::counted(count, "slice"))) {
-            asked.push(Action::toggle_spotlight(run.view, Query::exactly("name", &name)));
+    for (name, count, total_ns, is_gpu) in &names {
+        // A kernel may have the name of its submission.
+        let has_twin = names.iter().any(|other| other.0 == *name && other.3 != *is_gpu);
+        let side = if has_twin { ["host, ", "GPU, "][usize::from(*is_gpu)] } else { "" };
+        let row =
+            named_row(ui, run.view.look().colour_of(name), name, format!("{side}{}", text::time(*total_ns)));
+        if is_clicked(row, format!("{}. Click to mark them.", text::counted(*count, "slice"))) {
+            asked.push(Action::toggle_spotlight(run.view, Query::exactly("name", name)));
         }
     }
 }

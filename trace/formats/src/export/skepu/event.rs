@@ -141,7 +141,7 @@ impl<'a> Translator<'a> {
                     _ => &["reads_at_random"],
                 };
                 lists.iter().for_each(|list| set(event, list, ids.clone()));
-                ["name", "bytes", "value"].iter().for_each(|key| _ = event.remove(*key));
+                ["name", "bytes", "elements", "value"].iter().for_each(|key| _ = event.remove(*key));
                 as_work(event, name);
                 "external"
             }

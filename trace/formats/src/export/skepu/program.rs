@@ -47,7 +47,7 @@ pub(super) struct Program {
     pub has_calls: bool,
 }
 
-/// The runtime's elements are all this long.
+/// Of an element, in a recording that gives only bytes.
 pub(super) const ELEMENT_BYTES: i64 = 4;
 
 pub(super) fn arguments(trace: &Trace, slice: &Slice) -> Object {

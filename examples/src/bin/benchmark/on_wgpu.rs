@@ -1,46 +1,12 @@
-use rayon::prelude::*;
+//! The skeletons against hand-written shaders.
+
 use tracescape_examples::add;
-use tracescape_runtime::{Backend, Map, Reduce, Vector, function, synchronize};
+use tracescape_runtime::{Backend, Edge, Map, MapOverlap, Reduce, Scan, synchronize};
 use wgpu::util::DeviceExt;
 
-use super::{race, report, timed};
+use super::{LEN, SHAPE, axpy, blur, compare, inputs, race, timed};
 
-const LEN: usize = 1 << 23;
-
-#[function]
-fn axpy(a: f32, x: f32, y: f32) -> f32 {
-    a * x + y
-}
-
-fn inputs() -> [Vector<f32>; 3] {
-    [3, 5, 7].map(|period| Vector::from_fn([LEN], |index| (index % period) as f32))
-}
-
-fn compare(what: &str, limit: f64, [ours, by_hand]: [f64; 2]) {
-    report(what, ours / by_hand, "×", limit, format!("{:.2} ms against {:.2} ms", ours * 1e3, by_hand * 1e3));
-}
-
-pub fn on_rayon() {
-    let ([x, y, mut out], mut plain_out) = (inputs(), vec![0.0_f32; LEN]);
-    let (plain_x, plain_y) = (x.as_slice(), y.as_slice());
-    let mut ours =
-        || timed(|| Map::new(axpy).backend(Backend::Rayon).run(&mut out, (2.0, &x, &y)).expect("it runs"));
-    let mut by_hand = || {
-        timed(|| {
-            plain_out.par_iter_mut().zip(plain_x).zip(plain_y).for_each(|((out, x), y)| *out = 2.0 * x + y)
-        })
-    };
-    compare("Map on rayon, over hand-written", 1.1, race(101, [&mut ours, &mut by_hand]));
-
-    let mut ours = || timed(|| Reduce::new(add, 0.0).backend(Backend::Rayon).run(&x).expect("it runs").get());
-    compare(
-        "Reduce on rayon, over hand-written",
-        1.1,
-        race(101, [&mut ours, &mut || timed(|| plain_x.par_iter().sum::<f32>())]),
-    );
-}
-
-pub fn on_wgpu() -> anyhow::Result<()> {
+pub fn measure() -> anyhow::Result<()> {
     let options = wgpu::RequestAdapterOptions {
         power_preference: wgpu::PowerPreference::HighPerformance,
         ..Default::default()
@@ -55,7 +21,7 @@ pub fn on_wgpu() -> anyhow::Result<()> {
             usage: wgpu::BufferUsages::STORAGE,
         })
     };
-    let kernel = |name: &str, buffers: &[&wgpu::Buffer], groups: usize| {
+    let kernel = |name: &str, buffers: &[&wgpu::Buffer], groups: [usize; 2]| {
         let descriptor = wgpu::ComputePipelineDescriptor {
             label: None,
             layout: None,
@@ -77,15 +43,15 @@ pub fn on_wgpu() -> anyhow::Result<()> {
             layout: &pipeline.get_bind_group_layout(0),
             entries: &entries,
         });
-        (pipeline, bindings, groups as u32)
+        (pipeline, bindings, groups.map(|side| side as u32))
     };
-    let run = |kernels: &[(wgpu::ComputePipeline, wgpu::BindGroup, u32)]| {
+    let run = |kernels: &[(wgpu::ComputePipeline, wgpu::BindGroup, [u32; 2])]| {
         let mut encoder = device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_compute_pass(&Default::default());
         for (pipeline, bindings, groups) in kernels {
             pass.set_pipeline(pipeline);
             pass.set_bind_group(0, bindings, &[]);
-            pass.dispatch_workgroups(*groups, 1, 1);
+            pass.dispatch_workgroups(groups[0], groups[1], 1);
         }
         drop(pass);
         queue.submit([encoder.finish()]);
@@ -94,7 +60,7 @@ pub fn on_wgpu() -> anyhow::Result<()> {
 
     let [x, y, mut out] = inputs();
     let [plain_x, plain_y, plain_out] = [&x, &y, &out].map(|vector| buffer(vector.as_slice()));
-    let map = [kernel("axpy", &[&plain_out, &plain_x, &plain_y], LEN / 256)];
+    let map = [kernel("axpy", &[&plain_out, &plain_x, &plain_y], [LEN / 256, 1])];
     let mut ours = || {
         timed(|| {
             Map::new(axpy)
@@ -111,7 +77,8 @@ pub fn on_wgpu() -> anyhow::Result<()> {
     );
 
     let (partials, total) = (buffer(&[0.0; LEN / 4096]), buffer(&[0.0]));
-    let sum = [kernel("sum", &[&partials, &plain_x], LEN / 4096), kernel("sum", &[&total, &partials], 1)];
+    let sum =
+        [kernel("sum", &[&partials, &plain_x], [LEN / 4096, 1]), kernel("sum", &[&total, &partials], [1, 1])];
     let mut ours = || {
         timed(|| {
             Reduce::new(add, 0.0).backend(Backend::Wgpu).run(&x).map(|_| synchronize()).expect("it runs")
@@ -121,6 +88,30 @@ pub fn on_wgpu() -> anyhow::Result<()> {
         "Reduce on wgpu, over a hand-written kernel",
         1.2,
         race(21, [&mut ours, &mut || timed(|| run(&sum))]),
+    );
+
+    let (offsets, no_offset) = (buffer(&[0.0; LEN / 4096]), buffer(&[0.0]));
+    let scan = [
+        kernel("sum", &[&partials, &plain_x], [LEN / 4096, 1]),
+        kernel("scan", &[&offsets, &partials, &no_offset], [1, 1]),
+        kernel("scan", &[&plain_out, &plain_x, &offsets], [LEN / 4096, 1]),
+    ];
+    let scanning = Scan::new(add, 0.0).backend(Backend::Wgpu);
+    let mut ours = || timed(|| scanning.inclusive(&mut out, &x).map(|()| synchronize()).expect("it runs"));
+    compare(
+        "Scan on wgpu, over a hand-written kernel",
+        1.2,
+        race(21, [&mut ours, &mut || timed(|| run(&scan))]),
+    );
+
+    let (x, mut out, size) = (x.reshape(SHAPE), out.reshape(SHAPE), buffer(&SHAPE.map(|side| side as f32)));
+    let stencil = [kernel("blur", &[&plain_out, &plain_x, &size], [SHAPE[1] / 64, SHAPE[0] / 4])];
+    let blurring = MapOverlap::new(blur, Edge::Duplicate).backend(Backend::Wgpu);
+    let mut ours = || timed(|| blurring.run(&mut out, &x, ()).map(|()| synchronize()).expect("it runs"));
+    compare(
+        "Stencil on wgpu, over a hand-written kernel",
+        1.2,
+        race(21, [&mut ours, &mut || timed(|| run(&stencil))]),
     );
     println!("adapter: {}; rayon threads: {}", adapter.get_info().name, rayon::current_num_threads());
     Ok(())
