@@ -19,6 +19,7 @@ use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_formats::Opener;
 use tracescape_ui::actions::{Action, ViewsAction};
+use tracescape_ui::workspace::Workspace;
 
 /// A viewer for huge traces of parallel programs. Without a command, opens the window.
 #[derive(Parser)]
@@ -36,6 +37,9 @@ struct Cli {
     /// Open this run beside it, and compare the two. Repeat it for a run of several files
     #[arg(long, value_name = "FILE")]
     compare: Vec<PathBuf>,
+    /// The view to open on, as "Copy this view" gives it
+    #[arg(long, value_name = "VIEW", value_parser = |word: &str| Workspace::shown(word).map(Box::new))]
+    show: Option<Box<Workspace>>,
     /// Record a trace of the window itself, and write it to this file on F4 or on quitting
     #[arg(long, value_name = "OUT", value_parser = parse_recording)]
     record: Option<PathBuf>,
@@ -65,6 +69,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, extend: impl FnOnce(&m
     let cli = Cli::parse_from(arguments);
     if cli.command.is_some()
         && (cli.demo.is_some()
+            || cli.show.is_some()
             || cli.record.is_some()
             || cli.sources.is_some()
             || !cli.views.is_empty()
@@ -75,6 +80,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, extend: impl FnOnce(&m
     }
     if !cli.compare.is_empty() && cli.demo.is_none() && cli.files.is_empty() {
         bad_usage("--compare needs a first run too: tracescape A --compare B");
+    }
+    if cli.show.is_some() && cli.demo.is_none() && cli.files.is_empty() {
+        bad_usage("--show needs its trace too: tracescape FILE --show VIEW");
     }
 
     tracescape_cli::run(|| {
@@ -104,6 +112,13 @@ impl Cli {
             .extend((input.demo.is_some() || !input.files.is_empty()).then(|| Action::Open(input.origin())));
         actions
             .extend((!self.compare.is_empty()).then_some(Action::CompareWith(Origin::Files(self.compare))));
-        window::Start { opener, corrections, actions, record: self.record, sources: self.sources }
+        window::Start {
+            opener,
+            corrections,
+            actions,
+            shown: self.show.map(|view| *view),
+            record: self.record,
+            sources: self.sources,
+        }
     }
 }

@@ -47,12 +47,19 @@ pub struct Fused<F, A>(pub F, pub A);
 pub struct Run<'a> {
     pub shape: &'a [usize],
     pub start: usize,
+    /// The start of the run that it is a part of. All parts then share its divisions.
+    pub origin: usize,
     pub len: usize,
     /// No window of theirs meets an edge so far along each axis.
     pub margin: Option<[usize; 3]>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    #[inline(always)]
+    pub(crate) fn new(shape: &'a [usize], start: usize, len: usize) -> Self {
+        Self { shape, start, origin: start, len, margin: None }
+    }
+
     #[inline(always)]
     pub(crate) fn part(self, part: Range<usize>) -> Self {
         Self { start: self.start + part.start, len: part.len(), ..self }

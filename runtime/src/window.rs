@@ -105,7 +105,7 @@ impl<T, const POOLS: bool> Windowed<'_, T, POOLS> {
     fn place(&self, run: Run) -> (usize, [usize; 3], usize) {
         let ([planes, rows, columns], [down, right]) =
             (volume_of(run.shape), if POOLS { self.stride } else { [1; 2] });
-        let (row, column) = (run.start / columns, run.start % columns);
+        let (row, column) = (run.origin / columns, run.origin % columns + (run.start - run.origin));
         (row / rows / planes, [row / rows % planes, row % rows * down, column * right], right)
     }
 }

@@ -1,11 +1,9 @@
 use std::path::PathBuf;
 
-use tracescape_analysis::calls::{self, Change, Comparison, Run, sheets};
-use tracescape_analysis::report::Report;
-use tracescape_analysis::sheet::Value;
+use tracescape_analysis::calls::{self, Comparison, Run, sheets};
 use tracescape_common::origin::Origin;
 use tracescape_core::Nanos;
-use tracescape_core::text::{self, growth, short_name, time};
+use tracescape_core::text;
 use tracescape_formats::Opener;
 
 use crate::options::Narrowing;
@@ -76,7 +74,7 @@ impl Diff {
             true => terminal::print(|out| {
                 sheets::of_comparison(&comparison).write_csv(0..comparison.names.len(), out)
             }),
-            false => terminal::report(&comparison, self.json, table),
+            false => terminal::report(&comparison, self.json, Comparison::report),
         };
         let floor = self.floor.map(|floor| floor as u128);
         let failures = self.fail_above.map(|percent| calls::failures([&a, &b], &comparison, percent, floor));
@@ -86,22 +84,4 @@ impl Diff {
             None => printed,
         }
     }
-}
-
-fn table(Comparison { names, a_work_ns, b_work_ns }: &Comparison) -> Report {
-    let work = format!("{} → {}, {}", time(*a_work_ns), time(*b_work_ns), growth(*a_work_ns, *b_work_ns));
-    let row = |change: &Change| {
-        [
-            Value::NanosMore(change.change_ns()),
-            Value::Figure(growth(change.a_ns, change.b_ns)),
-            Value::NanosMore(change.self_change_ns()),
-            Value::time(change.a_ns),
-            Value::time(change.b_ns),
-            Value::Count(change.a_count),
-            Value::Count(change.b_count),
-            Value::Text(short_name(&change.name) + if change.is_gpu { " (GPU)" } else { "" }),
-        ]
-    };
-    let titles = ["change", "by", "in self", "total A", "total B", "count A", "count B", "name"];
-    Report::default().facts([("work", work)]).table(titles, names.iter().map(row))
 }

@@ -10,6 +10,7 @@ mod graph;
 mod info;
 pub mod options;
 pub mod reference;
+pub mod report;
 pub mod terminal;
 
 use std::process::ExitCode;
@@ -24,6 +25,8 @@ pub enum Command {
     Analyze(analyze::Analyze),
     /// Compare two runs, name by name
     Diff(diff::Diff),
+    /// Write a page to send, with the summary, the findings and the top tables
+    Report(report::Report),
     /// Write a trace as .tscape, Chrome .json or .parquet
     Convert(convert::Convert),
     /// Draw a skeleton program's dataflow graph as SVG or DOT
@@ -38,6 +41,7 @@ impl Command {
             Self::Info(command) => command.run(opener),
             Self::Analyze(command) => command.run(opener),
             Self::Diff(command) => command.run(opener),
+            Self::Report(command) => command.run(opener, None),
             Self::Convert(command) => command.run(opener),
             Self::Graph(command) => command.run(opener),
             Self::Generate(command) => command.run(),

@@ -7,7 +7,9 @@ pub mod job;
 pub mod memo;
 pub mod origin;
 pub mod outputs;
+pub mod page;
 pub mod settings;
+pub mod sources;
 pub mod theme;
 pub mod watcher;
 

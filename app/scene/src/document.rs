@@ -42,11 +42,12 @@ pub struct Document {
 
 impl Document {
     /// May take as long as the trace is large.
-    pub fn new(origin: Origin, trace: Trace, progress: &Progress) -> anyhow::Result<Self> {
+    pub fn new(origin: Origin, trace: impl Into<Arc<Trace>>, progress: &Progress) -> anyhow::Result<Self> {
+        let trace = trace.into();
         let overview = Overview::of(&trace, progress)?;
         Ok(Self {
             origin,
-            trace: trace.into(),
+            trace,
             edition: Edition::next(),
             leading: overview.top.clone(),
             overview,

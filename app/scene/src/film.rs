@@ -5,19 +5,27 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
+use tracescape_analysis::dataflow::Finding;
+use tracescape_common::theme::Look;
 use tracescape_core::{Progress, paging};
 use tracescape_shaders::Gpu;
 
 use crate::document::Document;
 use crate::painter::{Painted, Quality, ScenePainter};
+use crate::projection::Room;
 use crate::styled::Styled;
-use crate::view::{Sight, View};
+use crate::view::{Sight, View, ViewAction};
 
 const FRAMES_A_SECOND: u16 = 15;
 /// A playback ends with the time in view, and this bounds any other film.
 const LONGEST_SECONDS: u16 = 120;
 /// At its start and its end.
 const PAUSE: u16 = 2 * FRAMES_A_SECOND;
+
+const ILLUSTRATION: Room = Room { pixels: [1600, 900], pixels_per_point: 1.5 };
+
+/// A PNG, with how many frames it stays for.
+type Frame = (Vec<u8>, u16);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Film {
@@ -46,14 +54,24 @@ impl Scene {
     /// Gives the last picture's account of itself.
     pub fn save(
         &mut self,
-        (gpu, memory): (&Gpu, u64),
+        adapter: (&Gpu, u64),
         film: Film,
         path: &Path,
         progress: &Progress,
     ) -> anyhow::Result<Painted> {
+        let (frames, painted) = self.draw(adapter, film, progress)?;
+        tracescape_core::write_whole(path, |out| write_png(out, self.view.rig.screen().pixels, &frames))?;
+        Ok(painted)
+    }
+
+    fn draw(
+        &mut self,
+        (gpu, memory): (&Gpu, u64),
+        film: Film,
+        progress: &Progress,
+    ) -> anyhow::Result<(Vec<Frame>, Painted)> {
         let (mut painter, size) = (ScenePainter::new(gpu, memory), self.view.rig.screen().pixels);
-        // Each is a PNG, with how many frames it stays for.
-        let (mut frames, mut last): (Vec<(Vec<u8>, u16)>, Vec<u8>) = Default::default();
+        let (mut frames, mut last): (Vec<Frame>, Vec<u8>) = Default::default();
         let mut painted = self.paint(&mut painter, Quality::STILL)?;
         let expected = match &film {
             Film::Still => 1,
@@ -78,9 +96,41 @@ impl Scene {
             }
         }
         paging::check(&self.document.trace)?;
-        tracescape_core::write_whole(path, |out| write_png(out, size, &frames))?;
-        Ok(painted)
+        Ok((frames, painted))
     }
+}
+
+/// PNG files for a page: of the whole run, and then of each finding.
+pub fn illustrate(
+    adapter: (&Gpu, u64),
+    document: &Document,
+    look: Look,
+    findings: &[Finding],
+    progress: &Progress,
+) -> anyhow::Result<Vec<Vec<u8>>> {
+    let (Document { trace, overview, .. }, look) = (document, document.look(look));
+    let fresh = || View::new(trace.clone(), look, ILLUSTRATION);
+    let mut scene = Scene {
+        document: document.clone(),
+        styled: Styled::new(adapter.0, trace, look, progress)?,
+        view: fresh(),
+    };
+    let draw = |finding: Option<&Finding>| {
+        scene.view = fresh();
+        let mut view = scene.view.edit();
+        view.hide_summaries();
+        view.rig.frame_work();
+        match finding {
+            Some(finding) => view.show_at_end(Sight::of(finding, trace, overview)),
+            None if overview.is_crowd => view.apply(ViewAction::SwitchView),
+            None => {}
+        }
+        view.arrive();
+        let mut png = Vec::new();
+        write_png(&mut png, ILLUSTRATION.pixels, &scene.draw(adapter, Film::Still, progress)?.0)?;
+        Ok(png)
+    };
+    [None].into_iter().chain(findings.iter().map(Some)).map(draw).collect()
 }
 
 /// After the first frame, a pixel that has not changed is clear, which takes next to no room.
@@ -97,7 +147,7 @@ fn compressed(rgba: &[u8], before: &[u8], [width, height]: [u32; 2]) -> anyhow::
 }
 
 /// The frames wait compressed, since their number comes first in the file.
-fn write_png(out: &mut dyn Write, [width, height]: [u32; 2], frames: &[(Vec<u8>, u16)]) -> io::Result<()> {
+fn write_png(out: &mut dyn Write, [width, height]: [u32; 2], frames: &[Frame]) -> io::Result<()> {
     let is_animated = frames.len() > 1;
     let mut encoder = png::Encoder::new(out, width, height);
     encoder.set_color(if is_animated { png::ColorType::Rgba } else { png::ColorType::Rgb });

@@ -5,6 +5,7 @@ mod bench_dataflow;
 mod bench_workbench;
 mod cells;
 mod render;
+mod report;
 mod scene;
 
 use tracescape_formats::Opener;
@@ -24,6 +25,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         match self {
+            Self::Headless(tracescape_cli::Command::Report(command)) => report::run(&command, opener),
             Self::Headless(command) => command.run(opener),
             Self::Render(command) => command.run(opener),
             Self::Cells(command) => command.run(opener),

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use bevy::prelude::*;
 use tracescape_common::origin::Origin;
+use tracescape_common::sources;
 use tracescape_core::text;
 use tracescape_ui::actions::{Action, Pane, Tab};
 use tracescape_ui::shell::Shell;
-use tracescape_ui::sources;
 use tracescape_ui::workspace::Workspace;
 
 use super::entities::Runs;

@@ -50,7 +50,7 @@ fn restore_modifiers(
     mut events: MessageReader<WindowEvent>,
     mut held: Local<Modifiers>,
 ) {
-    let (mut presses, mut turns) = (Vec::new(), VecDeque::new());
+    let (mut presses, mut letters, mut turns) = (Vec::new(), Vec::new(), VecDeque::new());
     for event in events.read() {
         match event {
             WindowEvent::KeyboardInput(key) => {
@@ -63,6 +63,9 @@ fn restore_modifiers(
                     _ if is_down => presses.push((bevy_to_egui_physical_key(&key.key_code), *held)),
                     _ => {}
                 }
+                if let (Key::Character(letter), true) = (&key.logical_key, is_down) {
+                    letters.push((letter, held.command && !held.alt));
+                }
                 held.command = if cfg!(target_os = "macos") { held.mac_cmd } else { held.ctrl };
             }
             WindowEvent::MouseWheel(_) => turns.push_back(*held),
@@ -70,6 +73,13 @@ fn restore_modifiers(
             _ => {}
         }
     }
+    // It would also be typed.
+    input.events.retain(|event| {
+        let typed = letters
+            .iter()
+            .position(|(letter, _)| matches!(event, Event::Text(text) if text == letter.as_str()));
+        typed.is_none_or(|at| !letters.remove(at).1)
+    });
     for event in &mut input.events {
         match event {
             Event::Key { physical_key, pressed: true, modifiers, .. } => {

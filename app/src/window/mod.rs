@@ -22,6 +22,7 @@ mod preferences;
 mod presenting;
 mod profiling;
 pub mod recovering;
+mod sharing;
 mod view_parts;
 mod viewing;
 mod views;
@@ -41,6 +42,7 @@ use tracescape_analysis::corrections::Corrections;
 use tracescape_formats::Opener;
 use tracescape_ui::actions::Action;
 use tracescape_ui::shell::Shell;
+use tracescape_ui::workspace::Workspace;
 
 /// A path that is no display.
 #[cfg(all(unix, not(target_os = "macos")))]
@@ -51,6 +53,8 @@ pub struct Start {
     /// Those that the opener applies.
     pub corrections: Corrections,
     pub actions: Vec<Action>,
+    /// The view onto the first trace that is opened.
+    pub shown: Option<Workspace>,
     pub record: Option<PathBuf>,
     pub sources: Option<PathBuf>,
 }
@@ -77,6 +81,7 @@ pub fn run(start: Start, extend: impl FnOnce(&mut App)) -> anyhow::Result<()> {
     app.add_plugins((bevy, EguiPlugin { bindless_mode_array_size: None }))
         .insert_resource(parts::Global(start.opener))
         .insert_resource(parts::Global(start.corrections))
+        .insert_resource(workspaces::Shown(start.shown))
         .insert_resource(profiling::Recording::new(start.record))
         .add_plugins((
             parts::plugin,
@@ -105,6 +110,7 @@ pub fn run(start: Start, extend: impl FnOnce(&mut App)) -> anyhow::Result<()> {
             views::plugin,
             workspaces::plugin,
             filming::plugin,
+            sharing::plugin,
             profiling::plugin,
         ));
     app.world_mut().resource_mut::<parts::Global<Shell>>().sources = start.sources;

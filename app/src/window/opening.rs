@@ -53,7 +53,13 @@ struct Loaded {
 
 /// The units of time that the user gave, the latest last.
 #[derive(Resource, Default)]
-struct Units(Vec<(Origin, TimeUnit)>);
+pub struct Units(Vec<(Origin, TimeUnit)>);
+
+impl Units {
+    pub fn of(&self, origin: &Origin) -> Option<TimeUnit> {
+        self.0.iter().rfind(|(known, _)| known == origin).map(|(_, unit)| *unit)
+    }
+}
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<Units>()
@@ -122,8 +128,7 @@ pub fn close(world: &mut World, pane: Pane) {
 pub fn start(world: &mut World, pane: Pane, origin: Origin, is_reload: bool) {
     cancel(world, pane);
     let (origin, mut opener) = (origin.absolute(), world.resource::<Global<Opener>>().0.clone());
-    let given = world.resource::<Units>().0.iter().rfind(|(known, _)| *known == origin);
-    opener.time_unit = given.map(|(_, unit)| *unit).or(opener.time_unit);
+    opener.time_unit = world.resource::<Units>().of(&origin).or(opener.time_unit);
     let (gpu, look) =
         (world.resource::<Global<Gpu>>().0.clone(), world.resource::<Preferences>().settings.look);
     let (stamps, asked) = (Stamps::of(origin.files()), origin.clone());

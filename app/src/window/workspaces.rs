@@ -20,6 +20,10 @@ struct Pending {
     has_second: bool,
 }
 
+/// What `--show` gave, until its trace is opened.
+#[derive(Resource)]
+pub struct Shown(pub Option<Workspace>);
+
 pub fn plugin(app: &mut App) {
     app.init_resource::<Pending>().add_systems(
         Last,
@@ -27,11 +31,14 @@ pub fn plugin(app: &mut App) {
     );
 }
 
-fn intercept(mut actions: MessageMutator<Sent>, mut pending: ResMut<Pending>) {
+fn intercept(mut actions: MessageMutator<Sent>, mut pending: ResMut<Pending>, mut shown: ResMut<Shown>) {
     for Sent(action) in actions.read() {
         pending.has_second |= matches!(action, Action::CompareWith(_));
         let Action::Open(origin) = action else { continue };
-        *pending = Pending::default();
+        *pending = Pending {
+            workspace: shown.0.take().map(|view| view.onto(&origin.absolute())),
+            has_second: false,
+        };
         let [file] = origin.files() else { continue };
         if Workspace::is_at(file) {
             *action = match Workspace::load(file) {

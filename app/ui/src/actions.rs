@@ -69,6 +69,7 @@ pub enum Action {
     OpenIn(Origin, TimeUnit),
     SaveWorkspace,
     Save(Saved),
+    Share(Shared),
     CancelSaving,
     /// Of the whole run's findings. Asked again, it ends.
     Tour,
@@ -116,6 +117,16 @@ pub enum Saved {
     Picture,
     Playback,
     Tour,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shared {
+    Report,
+    ReportWithSources,
+    /// As a line for a shell.
+    View,
+    /// As a trace.
+    Selection,
 }
 
 #[derive(Clone, Debug, PartialEq)]

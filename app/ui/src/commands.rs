@@ -11,7 +11,7 @@ use tracescape_scene::marks::Marked;
 use tracescape_scene::relief::Height;
 use tracescape_scene::view::{Extent, PlaceAction, Preset, Towards, ViewAction};
 
-use crate::actions::{Action, LogicalAction, Saved, Wanted};
+use crate::actions::{Action, LogicalAction, Saved, Shared, Wanted};
 
 #[derive(Clone)]
 pub struct Command {
@@ -61,6 +61,9 @@ pub static COMMANDS: &[Command] = {
         command("File", "Save the picture…", ctrl(Key::I), Action::Save(Saved::Picture)),
         command("File", "Save the playback as an animation…", None, Action::Save(Saved::Playback)),
         command("File", "Save the tour as an animation…", None, Action::Save(Saved::Tour)),
+        command("File", "Save a report…", None, Action::Share(Shared::Report)),
+        command("File", "Export the selection…", None, Action::Share(Shared::Selection)),
+        command("File", "Copy this view", ctrl(Key::U), Action::Share(Shared::View)),
         command("File", "Compare with another run…", ctrl(Key::K), Action::Choose(Wanted::SecondRun)),
         command("File", "Link the two runs' cameras", None, Action::ToggleLink),
         command("File", "Stop comparing", None, Action::StopComparing),
@@ -153,6 +156,7 @@ pub static COMMANDS: &[Command] = {
         command("Program", "Mark the transfers", None, Action::Mark(Marked::Transfers)),
         command("Program", "Choose the folder of sources…", None, Action::Choose(Wanted::Sources)),
         command("Program", "Export the graph as SVG or DOT…", None, Action::ExportGraph),
+        command("Program", "Save a report with source code…", None, Action::Share(Shared::ReportWithSources)),
         command("Help", "Command palette", ctrl(Key::P), Action::Palette),
         command("Help", "Show or hide frame times", key(Key::F3), Action::ToggleFrameTimes),
         command("Help", "Record Tracescape itself, or stop", key(Key::F4), Action::ToggleRecording),
@@ -197,6 +201,7 @@ impl Command {
                     | A::ResetPanels
                     | A::SaveWorkspace
                     | A::Save(_)
+                    | A::Share(_)
                     | A::Tour
                     | A::Choose(Wanted::SecondRun)
             )

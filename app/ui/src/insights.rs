@@ -76,6 +76,11 @@ fn is_steady(document: &Document, view: ViewRef) -> bool {
     !document.is_preview && !is_followed(document, view)
 }
 
+/// On threads of its own. In the usual pool, what the user asks for would queue behind minutes of this.
+fn apart<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> anyhow::Result<T> {
+    Ok(rayon::ThreadPoolBuilder::new().build()?.install(work)?)
+}
+
 impl Insights {
     /// Works out a skeleton trace's dataflow, and gives it to the view.
     pub fn explain(&mut self, document: &Document, view: &mut ViewMut) {
@@ -84,7 +89,7 @@ impl Insights {
             return;
         }
         let trace = document.trace.clone();
-        let work = move |progress: &_| Ok(Explanation::of(&trace, progress)?);
+        let work = move |progress: &_| apart(|| Explanation::of(&trace, progress));
         if self.explanation.ask(&document.trace.duration(), Duration::ZERO, work)
             && let Some(explanation) = self.explanation.answer()
         {
@@ -99,7 +104,7 @@ impl Insights {
             let whole =
                 Subject { cache: document.answers.clone(), ..Subject::new(Scope::whole(trace.clone())) };
             self.diagnosis
-                .ask(&duration, Duration::ZERO, move |progress| Ok(Diagnosis::of(&whole, progress)?));
+                .ask(&duration, Duration::ZERO, move |progress| apart(|| Diagnosis::of(&whole, progress)));
         }
         let lacks_dataflow = expects_dataflow(document) && !self.explanation.answers(&duration);
         if !is_steady(document, view) || lacks_dataflow || self.findings.answers(&duration) {
@@ -107,7 +112,7 @@ impl Insights {
         }
         let of_dataflow = self.explanation.answer().map(|known| known.findings.findings.clone());
         self.findings.ask(&duration, Duration::ZERO, move |progress| {
-            Ok(findings(&Scope::whole(trace), of_dataflow.unwrap_or_default(), progress)?)
+            apart(|| findings(&Scope::whole(trace), of_dataflow.unwrap_or_default(), progress))
         });
     }
 
@@ -148,7 +153,7 @@ impl Insights {
         }
         let trace = document.trace.clone();
         // A part that cannot be read is among the trace's faults, which the user is told of.
-        let work = move |progress: &_| Ok(Arc::new(Busy::of(&trace, progress)?.clone()));
+        let work = move |progress: &_| apart(|| Ok(Arc::new(Busy::of(&trace, progress)?.clone())));
         if self.busy.ask(&document.trace.duration(), Duration::ZERO, work)
             && let Some(busy) = self.busy.answer()
         {

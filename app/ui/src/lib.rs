@@ -8,6 +8,7 @@ pub mod commands;
 pub mod context;
 pub mod diagnosis;
 pub mod dock_layout;
+mod editor;
 pub mod explanation;
 mod growing;
 pub mod insights;
@@ -19,7 +20,6 @@ pub mod panel;
 pub mod panels;
 pub mod shell;
 mod snapshot;
-pub mod sources;
 pub mod style;
 #[cfg(test)]
 mod tests;

@@ -4,11 +4,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use tracescape_common::sources;
 use tracescape_core::model::internals;
 use tracescape_core::snapshot::Snapshot;
 use tracescape_core::{SliceId, Trace};
-
-use crate::sources;
 
 const LARGEST_FILE: u64 = 256 << 20;
 /// Along each side.

@@ -23,7 +23,8 @@ pub fn probe_name(index: usize) -> Ident {
 
 /// So that an error about its type points there.
 pub fn located(probe: &Ident, span: Span) -> TokenStream {
-    Ident::new(&probe.to_string(), probe.span().located_at(span)).into_token_stream()
+    // rustc puts an error on an argument of the macro's own at the attribute.
+    quote_spanned!(span=> ::core::convert::identity(#probe))
 }
 
 pub fn linker() -> Ident {
@@ -164,11 +165,7 @@ impl Lowering {
             _ => {}
         }
         let at = located(probe, span);
-        self.ask(
-            "operation",
-            span,
-            quote_spanned!(span=> #at, #name, &[#(#operands),*], ::core::cfg!(debug_assertions)),
-        )
+        self.ask("operation", span, quote!(#at, #name, &[#(#operands),*], ::core::cfg!(debug_assertions)))
     }
 
     pub fn reserve_probe(&mut self) -> Ident {

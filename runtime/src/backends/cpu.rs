@@ -13,6 +13,8 @@ use crate::{Backend, Function, record};
 
 /// Spare chunks let an idle worker take over from a slow one.
 const CHUNKS_PER_WORKER: usize = 4;
+/// Of a map. The other workers idle during the last one.
+const LONGEST_CHUNK: usize = 1 << 18;
 /// A subtree's length is a power of two, so it takes several to a chunk to share them out evenly.
 const SUBTREES_PER_CHUNK: usize = 8;
 /// How far a window is taken to look, where that is not a constant. Farther looks are only slower.
@@ -66,7 +68,7 @@ fn runs<'a, F: Function, A: Arguments<F::Parameters>>(
     range: Range<usize>,
 ) -> impl Iterator<Item = Run<'a>> + use<'a, F, A> {
     let period = shape.last().filter(|_| A::BY_ROW).map_or(usize::MAX, |&row| row.max(1));
-    split(range, period).map(move |part| Run { shape, start: part.start, len: part.len(), margin: None })
+    split(range, period).map(move |part| Run::new(shape, part.start, part.len()))
 }
 
 /// Sets each of the run's slots from itself and the function's value there.
@@ -121,7 +123,7 @@ pub(crate) fn map<F: Function, A: Arguments<F::Parameters>>(
     out: impl Slots<F::Output>,
 ) {
     let len: usize = shape.iter().product();
-    for_chunks(site, (out, len), len.div_ceil(chunk_count(site)), |range, mut rest| {
+    for_chunks(site, (out, len), len.div_ceil(chunk_count(site)).min(LONGEST_CHUNK), |range, mut rest| {
         for run in runs::<F, A>(shape, range) {
             let own;
             (own, rest) = rest.divide(run.len);
@@ -207,12 +209,7 @@ pub(crate) fn reduce<F: Function, A: Arguments<F::Parameters>>(
                     let fold_rows = |rows: Range<usize>, totals: &mut [F::Output]| {
                         totals.fill(identity);
                         for row in rows {
-                            let run = Run {
-                                shape,
-                                start: row * count + first_segment,
-                                len: totals.len(),
-                                margin: None,
-                            };
+                            let run = Run::new(shape, row * count + first_segment, totals.len());
                             update::<F, A>(arguments, run, &mut *totals, &combine);
                         }
                     };

@@ -12,6 +12,7 @@ mod otf2;
 mod overview;
 mod roles;
 mod scale;
+mod sending;
 mod snapshots;
 mod statistics;
 mod surviving;

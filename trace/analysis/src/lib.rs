@@ -18,6 +18,7 @@ pub mod efficiency;
 pub mod filter;
 pub mod findings;
 pub mod gpu;
+pub mod listing;
 pub mod logical;
 pub mod measures;
 pub mod path;

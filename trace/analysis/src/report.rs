@@ -1,4 +1,4 @@
-//! A result as a terminal shows it, or as JSON.
+//! A result as paragraphs and tables, which a terminal or a page shows, or as JSON.
 
 use std::io::{self, Write};
 
@@ -15,26 +15,45 @@ pub const LISTED: usize = 40;
 /// Paragraphs of facts and tables, in the order in which they are added.
 #[derive(Default)]
 pub struct Report {
-    text: String,
-    /// The last line is the heading of what comes next.
-    has_heading: bool,
+    pub parts: Vec<Part>,
+}
+
+/// Its text is printable.
+pub enum Part {
+    /// Of what comes next.
+    Heading(String),
+    /// It goes on with the last paragraph.
+    Line(String),
+    /// A paragraph of its own.
+    Note(String),
+    Facts(Vec<Vec<String>>),
+    /// Its titles come first, unless it has no rows. Its first `figures` columns stand to the right.
+    Table {
+        rows: Vec<Vec<String>>,
+        figures: usize,
+    },
+    /// So many were left out of the last part.
+    Rest(usize),
 }
 
 impl Report {
-    /// It goes on with the last paragraph.
-    pub fn line(mut self, line: impl AsRef<str>) -> Self {
-        self.has_heading = false;
-        self.text.extend([&text::printable(line.as_ref()), "\n"]);
+    fn with(mut self, part: Part) -> Self {
+        self.parts.push(part);
         self
     }
 
-    pub fn heading(mut self, title: impl AsRef<str>) -> Self {
-        self.begin_paragraph();
-        Self { has_heading: true, ..self.line(title) }
+    pub fn line(self, line: impl AsRef<str>) -> Self {
+        self.with(Part::Line(text::printable(line.as_ref())))
+    }
+
+    pub fn heading(self, title: impl AsRef<str>) -> Self {
+        self.with(Part::Heading(text::printable(title.as_ref())))
     }
 
     pub fn facts<'a>(self, facts: impl IntoIterator<Item = (&'a str, String)>) -> Self {
-        self.aligned(facts.into_iter().map(|(name, value)| vec![name.to_owned(), text::printable(&value)]), 0)
+        self.with(Part::Facts(
+            facts.into_iter().map(|(name, value)| vec![name.to_owned(), text::printable(&value)]).collect(),
+        ))
     }
 
     /// Of the first [`LISTED`] rows.
@@ -59,7 +78,9 @@ impl Report {
 
     /// The figures come first, since names are of any length. Without rows, it is left out.
     pub fn sheet(self, most: usize, Sheet { columns, rows }: &Sheet) -> Self {
-        let Some(first) = rows.first() else { return Self { has_heading: false, ..self } };
+        let Some(first) = rows.first() else {
+            return self.with(Part::Table { rows: Vec::new(), figures: 0 });
+        };
         let mut order: Vec<usize> = (0..columns.len()).collect();
         order.sort_by_key(|&at| first[at].words().map(|_| !columns[at].is_narrow));
         let titles = order.iter().map(|&at| text::printable(&columns[at].title)).collect();
@@ -68,45 +89,52 @@ impl Report {
         let cell = |value: &Value| value.name().map_or_else(|| value.text(), |name| names.get(name));
         let listed = rows.iter().take(most).map(|row| order.iter().map(|&at| cell(&row[at])).collect());
         let figures = first.iter().filter(|value| value.words().is_none()).count();
-        self.aligned([titles].into_iter().chain(listed), figures).rest(rows.len().saturating_sub(most))
+        self.with(Part::Table { rows: [titles].into_iter().chain(listed).collect(), figures })
+            .rest(rows.len().saturating_sub(most))
     }
 
     /// Says how many were left out, if any.
     pub fn rest(self, more: usize) -> Self {
-        if more == 0 {
-            self
-        } else {
-            self.line(format!("and {} more, which --json lists", text::count(more as u64)))
-        }
+        if more == 0 { self } else { self.with(Part::Rest(more)) }
     }
 
-    /// Each is a paragraph.
     pub fn notes(self, notes: &[impl AsRef<str>]) -> Self {
-        notes.iter().fold(self, |report, note| Self { has_heading: false, ..report.heading(note) })
+        notes.iter().fold(self, |report, note| report.with(Part::Note(text::printable(note.as_ref()))))
     }
 
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    fn begin_paragraph(&mut self) {
-        if !std::mem::take(&mut self.has_heading) && !self.text.is_empty() {
-            self.text.push('\n');
+    /// For a terminal.
+    pub fn text(&self) -> String {
+        let (mut all, mut has_heading) = (String::new(), false);
+        for part in &self.parts {
+            let follows_heading = std::mem::replace(&mut has_heading, matches!(part, Part::Heading(_)));
+            let (is_paragraph, words) = match part {
+                Part::Heading(words) | Part::Note(words) => (true, words.clone()),
+                Part::Line(words) => (false, words.clone()),
+                Part::Facts(rows) => (true, aligned(rows, 0)),
+                Part::Table { rows, .. } if rows.is_empty() => continue,
+                Part::Table { rows, figures } => (true, aligned(rows, *figures)),
+                Part::Rest(more) => {
+                    (false, format!("and {} more, which --json lists", text::count(*more as u64)))
+                }
+            };
+            all.extend([
+                if is_paragraph && !follows_heading && !all.is_empty() { "\n" } else { "" },
+                &words,
+                "\n",
+            ]);
         }
+        all
     }
+}
 
-    /// The first `figures` columns stand to the right.
-    fn aligned(mut self, rows: impl Iterator<Item = Vec<String>>, figures: usize) -> Self {
-        let mut table = Table::new();
-        table.load_style(presets::NOTHING).add_rows(rows);
-        for (at, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, 2));
-            column.set_cell_alignment(if at < figures { CellAlignment::Right } else { CellAlignment::Left });
-        }
-        self.begin_paragraph();
-        self.text.extend([&table.trim_fmt(), "\n"]);
-        self
+fn aligned(rows: &[Vec<String>], figures: usize) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows);
+    for (at, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        column.set_cell_alignment(if at < figures { CellAlignment::Right } else { CellAlignment::Left });
     }
+    table.trim_fmt()
 }
 
 /// JSON lets DEL and the C1 controls stand as they are, and a terminal obeys some of those.

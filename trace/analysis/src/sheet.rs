@@ -42,6 +42,8 @@ pub enum Value {
     Nanos(i128),
     /// It has a sign, and sorts by its size.
     NanosMore(i128),
+    /// A time on the trace's clock, with every digit.
+    Moment(i64),
 }
 
 impl Value {
@@ -60,6 +62,7 @@ impl Value {
                 Some(number)
             }
             Self::Nanos(nanos) => Some(nanos as f64),
+            Self::Moment(nanos) => Some(nanos as f64),
             Self::NanosMore(nanos) => Some(nanos.unsigned_abs() as f64),
             Self::None | Self::Name(_) | Self::Text(_) | Self::Figure(_) => None,
         }
@@ -85,6 +88,7 @@ impl Value {
             Self::Bytes(bytes) => text::bytes(*bytes),
             Self::Share(share) => text::percent(*share),
             Self::Factor(factor) => format!("{factor:.2}×"),
+            Self::Moment(nanos) => text::exact(*nanos, 1),
             Self::NanosMore(nanos @ 1..) => format!("+{}", text::duration(*nanos as f64)),
             Self::Nanos(nanos) | Self::NanosMore(nanos) => text::duration(*nanos as f64),
         }
@@ -94,6 +98,8 @@ impl Value {
     fn field(&self) -> String {
         match self {
             Self::None => String::new(),
+            Self::Moment(nanos) => nanos.to_string(),
+            Self::Figure(figure) if figure.parse().is_ok_and(f64::is_finite) => figure.clone(),
             Self::Name(words) | Self::Text(words) | Self::Figure(words) => inert(words),
             Self::Count(count) => count.to_string(),
             Self::Number(number) | Self::Bytes(number) | Self::Share(number) | Self::Factor(number) => {
@@ -114,16 +120,27 @@ fn inert(words: &str) -> String {
 impl Sheet {
     /// Times are in nanoseconds, and their columns say so.
     pub fn write_csv(&self, order: impl Iterator<Item = usize>, out: &mut dyn Write) -> io::Result<()> {
+        self.write_csv_part(true, order, out)
+    }
+
+    pub(crate) fn write_csv_part(
+        &self,
+        has_titles: bool,
+        order: impl Iterator<Item = usize>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let title = |(at, column): (usize, &Column)| {
-            let is_time = |row: &Vec<Value>| matches!(row[at], Value::Nanos(_) | Value::NanosMore(_));
+            let is_time = |row: &Vec<Value>| {
+                matches!(row[at], Value::Nanos(_) | Value::NanosMore(_) | Value::Moment(_))
+            };
             inert(&column.title) + if self.rows.iter().any(is_time) { " (ns)" } else { "" }
         };
         // Where a spreadsheet takes a semicolon or a tab for the delimiter, quotes keep the text in one field.
         let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(out);
         let rows = order.map(|row| self.rows[row].iter().map(Value::field).collect());
-        for record in
-            std::iter::once::<Vec<String>>(self.columns.iter().enumerate().map(title).collect()).chain(rows)
-        {
+        let titles: Option<Vec<String>> =
+            has_titles.then(|| self.columns.iter().enumerate().map(title).collect());
+        for record in titles.into_iter().chain(rows) {
             // Its own conversion would hide the kind of the error, and a closed pipe is no failure.
             writer.write_record(record).map_err(|error| match error.into_kind() {
                 csv::ErrorKind::Io(error) => error,

@@ -14,6 +14,7 @@ mod generator;
 mod hostile;
 #[cfg(unix)]
 mod keeping;
+mod listing;
 mod logical;
 mod messages;
 mod native;

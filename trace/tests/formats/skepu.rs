@@ -496,8 +496,11 @@ fn the_collectives_of_an_mpi_run_lead_to_its_slow_rank() {
     assert_eq!((causes.wait_ns, causes.unmatched_ns), (2 * 20 * 600_000, 0));
     assert_eq!((causes.causes[0].rank, causes.causes[0].name.as_str()), (Some(2), "dot"));
 
-    let outline =
-        Outline::of(&scope.trace, &Dataflow::of(&scope.trace, progress).unwrap(), progress).unwrap();
+    let graph = Dataflow::of(&scope.trace, progress).unwrap();
+    let ranks = tracescape_analysis::dataflow::ranks(&scope.trace, &graph, &scope.time);
+    assert_eq!(ranks.lines[0].work_ns, [305, 305, 905].map(|micros| 20 * micros * 1_000));
+
+    let outline = Outline::of(&scope.trace, &graph, progress).unwrap();
     let parts = Vec::from_iter(outline.parts.iter().filter(|part| part.kind != PartKind::Version));
     assert_eq!(
         Vec::from_iter(parts.iter().map(|part| (&*part.name, part.count))),

@@ -127,7 +127,7 @@ pub fn captions(part: &Part) -> [String; 2] {
         kind,
         if part.count > 1 { format!("×{}", text::count(part.count)) } else { String::new() },
         match [part.total_ns, part.submission_ns].map(|time| text::duration(time as f64)) {
-            [kernel, submission] if part.submission_ns > 0 => format!("{kernel} + {submission} to submit"),
+            [kernel, submission] if part.submission_ns > 0 => format!("{kernel}, host {submission}"),
             [total, _] if part.total_ns > 0 => total,
             _ => String::new(),
         },

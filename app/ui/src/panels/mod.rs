@@ -13,6 +13,7 @@ mod lateness;
 mod messages;
 mod overview;
 mod scene;
+mod slices;
 mod source;
 mod statistics;
 mod steps;
@@ -36,6 +37,7 @@ pub static PANELS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<tracks::TracksPanel>(),
         entry::<bookmarks::BookmarksPanel>(),
         entry::<statistics::StatisticsPanel>(),
+        entry::<slices::SlicesPanel>(),
         entry::<flame::FlamePanel>(),
         entry::<call_graph::CallGraphPanel>(),
         entry::<overview::OverviewPanel>(),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::text::LayoutJob;
 use egui::{Align2, Button, Color32, ComboBox, FontId, Key, Rect, ScrollArea, Sense, TextFormat, Ui, vec2};
 use egui_extras::syntax_highlighting::{CodeTheme, highlight};
+use tracescape_common::sources::{Places, Source};
 use tracescape_common::theme::Look;
 use tracescape_core::{SliceId, text};
 use tracescape_scene::fonts::regular;
@@ -14,7 +15,6 @@ use crate::commands::key;
 use crate::context::Context;
 use crate::explanation::SourceFile;
 use crate::panel::{About, Panel, Place};
-use crate::sources::{self, Places, Source};
 use crate::widgets::rows::{choose, command_button, is_pressed, placeholder, warn};
 
 const ROW: f32 = 16.0;
@@ -88,7 +88,7 @@ impl Panel for SourcePanel {
                 .add_enabled(path.is_some(), Button::new("Open in editor"))
                 .on_hover_text("With $VISUAL, or the desktop's own");
             if let Some(path) = path.filter(|_| edit.clicked())
-                && let Err(error) = sources::open_in_editor(path, self.line)
+                && let Err(error) = crate::editor::open_in_editor(path, self.line)
             {
                 asked.push(Action::Notify("Cannot open an editor", error.to_string()));
             }
@@ -153,7 +153,7 @@ impl SourcePanel {
                 write(1, if time > 0 { text::time(time) } else { String::new() }, ink);
                 let response = match [cost.call_ns, cost.submission_ns].map(text::time) {
                     [kernels, submission] if cost.submission_ns > 0 => response.on_hover_text_at_pointer(
-                        format!("{kernels} in kernels, and {submission} to submit them"),
+                        format!("{kernels} in kernels, and {submission} on the host, which submits them"),
                     ),
                     _ => response,
                 };

@@ -10,7 +10,7 @@ use tracescape_scene::arrangement::TrackChange;
 use tracescape_scene::view::ViewAction;
 
 use super::all_commands::{ALL_COMMANDS, panel_button};
-use crate::actions::{Action, Asked, Pane, Tab};
+use crate::actions::{Action, Asked, Pane, Shared, Tab};
 use crate::commands::MENUS;
 use crate::context::State;
 use crate::dock_layout::DockLayout;
@@ -38,6 +38,7 @@ pub(super) fn show(ui: &mut Ui, state: &State, dock: &DockLayout, focuses_find: 
                                 height.lack(overview.has_ranks, second.is_some()).is_none()
                             }
                             Action::View(ViewAction::ToggleRide) => run.view.has_trail(),
+                            Action::Share(Shared::Selection) => run.view.selection().is_some(),
                             _ => true,
                         };
                         has_means

@@ -41,6 +41,8 @@ pub struct Shell {
     pub file_hovers: bool,
     /// From 0 to 1, while a file is being saved.
     pub saving: Option<f32>,
+    /// For the clipboard.
+    pub copied: Option<String>,
     focuses_find: bool,
 }
 
@@ -48,6 +50,7 @@ impl Shell {
     /// Fills `ui`. `panels` are those of the first run.
     pub fn show(&mut self, ui: &mut Ui, state: &State, panels: Option<&mut Panels>) -> Asked {
         let mut asked = keys::pressed(ui.ctx(), state, &mut self.slots);
+        self.copied.take().into_iter().for_each(|text| ui.ctx().copy_text(text));
         let bar = Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(8, 4));
         let focuses_find = std::mem::take(&mut self.focuses_find);
         egui::Panel::top("menu")

@@ -53,7 +53,8 @@ pub(super) fn show(
         .anchor(Align2::CENTER_BOTTOM, [0.0, -84.0]);
     area.show(ui.ctx(), |ui| {
         notices.shown.retain(|notice| {
-            let title = RichText::new(notice.title).color(ui.visuals().warn_fg_color);
+            let title = RichText::new(notice.title);
+            let title = if notice.is_receipt { title } else { title.color(ui.visuals().warn_fg_color) };
             let mut is_answered = false;
             let is_dismissed = toast(ui, title, "Dismiss", |ui| {
                 ui.label(&notice.text);

@@ -212,3 +212,24 @@ fn a_line_of_the_source_leads_to_its_call_once_the_folder_is_known() {
     window.click("total(v);");
     assert_eq!(window.selected_name(), Some("total"));
 }
+
+#[test]
+fn slices_scroll_to_their_end_sort_by_an_argument_and_are_selected() {
+    let steps = (0..5_000).map(|nth| (0, 100 * nth, 10 + nth % 50, "step"));
+    let mut window = Window::with_panel(
+        "Slices",
+        trace_of(steps.chain([(1, 300_007, 900, "long"), (1, 700_003, 5, "last")])),
+    );
+    window.see("of 5,002 slices");
+    window.click_at(pos2(1_187.0, 688.0), 1);
+    window.see("last");
+    window.click("Duration");
+    window.click("long");
+    assert_eq!(window.selected_name(), Some("long"));
+    window.press("Arguments");
+    window.press("from");
+    window.click_at(pos2(600.0, 14.0), 1);
+    window.see("300007");
+    window.click("from");
+    assert!(window.see("700003").top() < 90.0);
+}

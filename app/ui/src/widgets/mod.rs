@@ -6,6 +6,7 @@ pub mod columns;
 pub mod describe;
 pub mod flame_canvas;
 pub mod gpu_time;
+pub mod grid;
 pub mod histogram;
 pub mod ranks;
 pub mod rows;

@@ -1,5 +1,7 @@
 //! A saved workspace: the trace's files, and the camera, filter, tracks, panels and bookmarks, as RON.
 
+mod line;
+mod picked;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +22,7 @@ use tracescape_scene::view::{Bookmark, Places, ViewAction, ViewMut, ViewRef};
 use tracescape_shaders::MAX_LEVEL;
 
 use crate::dock_layout::{DockLayout, Docked};
+use picked::Picked;
 
 const VERSION: u32 = 1;
 const LARGEST_FILE: u64 = 64 << 20;
@@ -52,6 +55,7 @@ pub struct Workspace {
     hidden: Vec<Vec<String>>,
     /// The first track and the last.
     isolated: Vec<Vec<String>>,
+    picked: Picked,
     bookmarks: Vec<Mark>,
     panels: Option<Docked>,
 }
@@ -166,6 +170,7 @@ impl Workspace {
             pinned: arrangement.pinned.iter().map(path).collect(),
             hidden: arrangement.hidden.iter().map(path).collect(),
             isolated: ends.iter().flatten().map(path).collect(),
+            picked: Picked::of(view),
             bookmarks: view.places.bookmarks.iter().map(mark).collect(),
             panels: Some(dock_layout.docked()),
         }
@@ -198,6 +203,7 @@ impl Workspace {
         view.apply(ViewAction::Spotlight(self.spotlight.clone()));
         (view.search.hides, view.style.colouring, view.style.shows_flows) =
             (self.hides, self.colouring, self.flows);
+        self.picked.apply(view);
         view.style.height = self.height.unwrap_or(Height::Stack);
         view.playback.playhead = self.playhead_ns.map(|at| Moment::at(at.clamp(0, trace.duration())));
         view.style.time_level = match self.bins {
@@ -226,26 +232,30 @@ impl Workspace {
             .is_some_and(|rest| rest.trim_start().starts_with('('))
     }
 
-    pub fn load(path: &Path) -> anyhow::Result<Self> {
+    fn parse(text: &str) -> anyhow::Result<Self> {
         #[derive(Deserialize)]
         #[serde(rename = "Workspace")]
         struct Versioned {
             version: u32,
         }
+        let Versioned { version } = ron::from_str(text)?;
+        ensure!(version <= VERSION, "it is of version {version}, which needs a later Tracescape");
+        let workspace: Self = ron::from_str(text)?;
+        workspace.panels.iter().try_for_each(Docked::check)?;
+        Ok(workspace)
+    }
+
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
         let read = || {
             ensure!(
                 path.metadata()?.len() <= LARGEST_FILE,
                 "a workspace has {} MiB at most",
                 LARGEST_FILE >> 20
             );
-            let text = text_file::read(path, LARGEST_FILE)?;
-            let Versioned { version } = ron::from_str(&text)?;
-            ensure!(version <= VERSION, "it is of version {version}, which needs a later Tracescape");
-            let mut workspace: Self = ron::from_str(&text)?;
-            workspace.panels.iter().try_for_each(Docked::check)?;
+            let mut workspace = Self::parse(&text_file::read(path, LARGEST_FILE)?)?;
             let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
             workspace.paths().for_each(|file| *file = folder.join(&file));
-            Ok(workspace)
+            anyhow::Ok(workspace)
         };
         read().with_context(|| path.display().to_string())
     }

@@ -1,9 +1,10 @@
 use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
 use tracescape_common::theme::Look;
-use tracescape_core::TrackId;
+use tracescape_core::{Layer, SliceId, TrackId};
 use tracescape_scene::projection::Room;
 use tracescape_scene::relief::Height;
+use tracescape_scene::selection::Selection;
 use tracescape_scene::view::{View, ViewAction};
 
 use super::Workspace;
@@ -104,4 +105,49 @@ fn the_demo_the_height_the_grid_and_the_playhead_are_kept_and_an_older_workspace
     std::fs::write(&path, VERSION_1).unwrap();
     Workspace::load(&path).unwrap().apply(&mut opened.edit(), &mut DockLayout::default());
     assert!(opened.style.height == Height::Stack && !opened.rig.camera.is_grid());
+}
+
+#[test]
+fn a_copied_view_is_one_line_that_gives_its_files_and_its_view_back() {
+    let slice = Selection::Slice(SliceId::new(TrackId::new(2), Layer::Depth(0), 0));
+    for selection in [slice, Selection::Range(100..300)] {
+        let (mut first, mut second) = (view(), view());
+        for action in [
+            ViewAction::Zoom(4.0),
+            ViewAction::Search("a'$(b) \u{1b}".to_owned()),
+            ViewAction::Select(Some(selection)),
+        ] {
+            first.edit().apply(action);
+        }
+        first.edit().arrive();
+        let origin = Origin::Files(vec!["/runs/it's $HOME.json".into()]);
+        let workspace = Workspace::of(
+            &origin,
+            Some(&Origin::Files(vec!["/b".into()])),
+            vec!["/secret.ron".into()],
+            first.read(),
+            &DockLayout::default(),
+        );
+        let words =
+            shell_words::split(&workspace.line(&Default::default(), "ms".parse().ok()).unwrap()).unwrap();
+        assert_eq!(
+            words[..7],
+            ["tracescape", "/runs/it's $HOME.json", "--compare", "/b", "--time-unit", "ms", "--show"]
+        );
+        assert!(words[7].bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)));
+
+        let mut shown = Workspace::shown(&words[7]).unwrap();
+        assert_eq!(shown.paths().count(), 0);
+        shown.apply(&mut second.edit(), &mut DockLayout::default());
+        let facts = |view: &View| {
+            (
+                (view.rig.camera.centre.nanos, view.rig.camera.span),
+                view.search.text.clone(),
+                view.read().selection().cloned(),
+                view.selected.focus.clone(),
+            )
+        };
+        assert_eq!(facts(&first), facts(&second));
+        assert!(Workspace::shown(&words[7][..40]).unwrap_err().to_string().contains("cut off"));
+    }
 }

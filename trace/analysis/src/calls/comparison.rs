@@ -5,10 +5,13 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use tracescape_core::SliceId;
+use tracescape_core::text::{growth, short_name, time};
 
 use super::Profile;
 use super::family::{family_of, query_for};
 use crate::filter::Query;
+use crate::report::Report;
+use crate::sheet::Value;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Comparison {
@@ -83,4 +86,25 @@ pub fn compare(a: &Profile, b: &Profile) -> Comparison {
         (b.change_ns().abs(), &a.name, a.is_gpu).cmp(&(a.change_ns().abs(), &b.name, b.is_gpu))
     });
     Comparison { names, a_work_ns: a.work_ns, b_work_ns: b.work_ns }
+}
+
+impl Comparison {
+    pub fn report(&self) -> Report {
+        let Self { names, a_work_ns, b_work_ns } = self;
+        let work = format!("{} → {}, {}", time(*a_work_ns), time(*b_work_ns), growth(*a_work_ns, *b_work_ns));
+        let row = |change: &Change| {
+            [
+                Value::NanosMore(change.change_ns()),
+                Value::Figure(growth(change.a_ns, change.b_ns)),
+                Value::NanosMore(change.self_change_ns()),
+                Value::time(change.a_ns),
+                Value::time(change.b_ns),
+                Value::Count(change.a_count),
+                Value::Count(change.b_count),
+                Value::Text(short_name(&change.name) + if change.is_gpu { " (GPU)" } else { "" }),
+            ]
+        };
+        let titles = ["change", "by", "in self", "total A", "total B", "count A", "count B", "name"];
+        Report::default().facts([("work", work)]).table(titles, names.iter().map(row))
+    }
 }

@@ -107,7 +107,7 @@ pub struct Share {
 }
 
 pub(super) fn times(count: u64) -> String {
-    if count == 1 { "once".to_owned() } else { format!("{count} times") }
+    if count == 1 { "once".to_owned() } else { format!("{} times", tracescape_core::text::count(count)) }
 }
 
 /// The first few, and how many more there are.

@@ -83,7 +83,7 @@ impl Share {
         match own.work_start.zip(own.work_end) {
             Some((start, end)) => (((end - start) * 1e3).round() as Nanos).max(0),
             None if own.local_elements == Some(0) => 0,
-            None => step.weight,
+            None => step.spent.total(),
         }
     }
 }

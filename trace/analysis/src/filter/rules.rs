@@ -10,6 +10,8 @@ use super::{Matcher, Query};
 pub struct RoleRule {
     role: Role,
     query: Query,
+    /// As it was given.
+    pub text: String,
 }
 
 impl RoleRule {
@@ -20,7 +22,7 @@ impl RoleRule {
 
     /// Each sees the roles that those before it gave, so the last wins.
     pub fn apply(rules: &[Self], trace: &mut Trace) {
-        for Self { role, query } in rules {
+        for Self { role, query, .. } in rules {
             let matcher = Matcher::new(trace, query);
             let labels = trace.labels().filter(|&label| matcher.accepts_label(label));
             trace.set_roles(labels.map(|label| (label, *role)));
@@ -38,6 +40,6 @@ impl FromStr for RoleRule {
         if !query.terms.iter().all(|term| term.field.is_of_label()) {
             return Err("a rule tells slices by their name, category or role alone".to_owned());
         }
-        Ok(Self { role, query })
+        Ok(Self { role, query, text: text.to_owned() })
     }
 }

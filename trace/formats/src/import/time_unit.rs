@@ -37,3 +37,9 @@ impl std::str::FromStr for TimeUnit {
         }
     }
 }
+
+impl std::fmt::Display for TimeUnit {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(["s", "ms", "us", "ns"][*self as usize])
+    }
+}

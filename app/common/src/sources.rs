@@ -4,13 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
-use tracescape_common::job::Job;
 use tracescape_core::Trace;
-use tracescape_core::text::has_extension;
 
 const LARGEST_FILE: u64 = 4 << 20;
-/// The desktop might run a file of any other kind.
-const EDITABLE: [&str; 12] = ["rs", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx", "inl", "cu", "cuh"];
 
 #[derive(Debug)]
 pub struct Source {
@@ -86,20 +82,6 @@ pub fn locate(folder: &Path, name: &str) -> Option<PathBuf> {
         dunce::canonicalize(folder.join(parts[..len].iter().rev().collect::<PathBuf>())).ok()
     });
     candidates.find(|path| path.starts_with(&folder) && path.is_file())
-}
-
-/// With `VISUAL` at the line, or else with what the desktop opens such files with. No shell is used.
-pub fn open_in_editor(path: &Path, line: u32) -> anyhow::Result<()> {
-    anyhow::ensure!(has_extension(path, &EDITABLE), "{} is no Rust or C++ file", path.display());
-    let Some(visual) = std::env::var("VISUAL").ok().filter(|visual| !visual.trim().is_empty()) else {
-        return Ok(open::that_detached(path)?);
-    };
-    // The command is split as a Unix shell would, to which a backslash is no separator.
-    let visual = visual.replace(std::path::MAIN_SEPARATOR, "/");
-    let editor = editor_command::EditorBuilder::new().string(Some(format!("{visual} +{line}"))).build()?;
-    let mut editor = editor.open(path).spawn().map_err(|cause| anyhow::anyhow!("{visual}: {cause}"))?;
-    Job::unawaited(move |_| Ok(editor.wait()?));
-    Ok(())
 }
 
 #[cfg(all(test, unix))]
