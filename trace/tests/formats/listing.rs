@@ -49,11 +49,13 @@ fn any_rows_are_those_of_the_sorted_slices_however_few_are_held() {
     assert_eq!(all.len(), 3_000);
     for field in Field::USUAL.into_iter().chain([Field::Argument("size".to_owned())]) {
         for (descends, most) in [(false, 64), (true, 64), (true, 700), (false, 10_000)] {
-            let (from, least) = (rng.i64(..10_000_000).max(0), rng.i64(0..4_000));
+            let (from, least) = (rng.i64(0..10_000_000), rng.i64(1..4_000));
+            let least = if (descends, most) == (false, 64) { 0 } else { least };
+            let query = if least > 0 { format!("dur>{least}ns") } else { String::new() };
             let scope = whole
                 .clone()
                 .within(from..i64::MAX)
-                .matching(&Query::parse(&format!("dur>{least}ns")).unwrap());
+                .matching(&Query::parse(&query).unwrap());
             let kept = Vec::from_iter(
                 all.iter()
                     .copied()

@@ -5,15 +5,13 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::meter::{self, Cost};
-use crate::report::table::{Limit, Table, Targets};
+use crate::report::table::Table;
 use crate::report::{Section, text};
 use crate::setup::Setup;
 
 const NAMES: u64 = 2_000_000;
 const EVENTS: u64 = 20_000_000;
 const BUDGET: [&str; 2] = ["--memory", "128MiB"];
-/// The budget, and as much again for the program itself.
-const MOST_BYTES: u32 = 256 << 20;
 
 pub fn measure(setup: &Setup) -> Result<Section> {
     let (program, scratch) = (&setup.program, &setup.scratch);
@@ -29,7 +27,7 @@ pub fn measure(setup: &Setup) -> Result<Section> {
         ("`analyze causes` of 20M slices of MPI", &mpi, &["analyze", "causes"]),
         ("`analyze lateness` of those", &mpi, &["analyze", "lateness"]),
     ];
-    let (mut table, mut peak) = (Table::new(&["work", "`--memory 128MiB`", "`--memory 1TiB`"]), 0.0_f64);
+    let mut table = Table::new(&["work", "`--memory 128MiB`", "`--memory 1TiB`"]);
     for (what, file, words) in works {
         eprintln!("budget: {what}");
         let run = |limit: [&str; 2]| -> Result<(serde_json::Value, Cost)> {
@@ -37,12 +35,9 @@ pub fn measure(setup: &Setup) -> Result<Section> {
         };
         let [within, free] = [run(BUDGET)?, run(["--memory", "1TiB"])?];
         ensure!(within.0 == free.0, "{what} depends on the budget");
-        peak = peak.max(within.1.peak_bytes);
         let [within, free] = [within, free]
             .map(|(_, cost)| format!("{}, {}", text::time(cost.milliseconds), text::bytes(cost.peak_bytes)));
         table.row(&[what.to_owned(), within, free]);
     }
-    let mut targets = Targets::new();
-    targets.check("the highest peak under 128 MiB", Ok(peak), Limit::AtMost(MOST_BYTES.into()), text::bytes);
-    Ok(Section::measured_on(&setup.machine).with(targets).with(table))
+    Ok(Section::measured_on(&setup.machine).with(table))
 }

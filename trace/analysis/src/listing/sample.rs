@@ -1,11 +1,12 @@
 //! The slices between two places in an order: their exact number, and as many of them as fit.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use rayon::slice::ParallelSliceMut;
 use tracescape_core::{Arguments, Error, Progress, SliceId, Stretch};
 
-use super::order::{Key, Keys};
+use super::order::{Field, Key, Keys};
 use crate::filter::Scope;
 
 pub(super) type Entry = (Key, SliceId);
@@ -27,6 +28,20 @@ pub(super) struct Sample {
 fn level_of(id: SliceId) -> u32 {
     let hash = rustc_hash::FxBuildHasher.hash_one(id);
     (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15).leading_zeros()
+}
+
+/// In the order of their starts, only some of the time need be gone through. Also gives how many slices lie before that.
+fn narrowed(scope: &Scope, keys: &Keys, bounds: &Bounds) -> (Scope, u64) {
+    let [low, high] = bounds.each_ref().map(|bound| match bound {
+        Some((Key::Number(start, _), _)) if keys.order.field == Field::Start => Some(*start),
+        _ => None,
+    });
+    let Range { start, end } = scope.time;
+    let from = low.filter(|_| scope.matcher.is_everything()).map_or(start, |low| start.max(low - 1));
+    let narrowed = scope.clone().within(from..high.map_or(end, |high| end.min(high.max(from) + 1)));
+    let rows = scope.tracks.iter().flat_map(|&track| scope.trace.track(track).rows()).filter(|_| from > start);
+    let skipped = rows.map(|row| (row.touching(narrowed.time.clone()).start - row.touching(scope.time.clone()).start) as u64).sum();
+    (narrowed, skipped)
 }
 
 impl Sample {
@@ -67,7 +82,9 @@ impl Sample {
             a.thin(level, most);
             a
         };
-        let mut sample = scope.walk().fold(progress, Self::default, visit, join)?;
+        let (narrowed, skipped) = narrowed(scope, keys, &bounds);
+        let mut sample = narrowed.walk().fold(progress, Self::default, visit, join)?;
+        sample.before += skipped;
         sample.entries.par_sort_unstable();
         Ok(Self { bounds, ..sample })
     }

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 use crate::memory::{Memory, locked};
 use crate::stored::Stored;
-use chunk::{Entry, Packed, Plain};
+use chunk::{Entry, FULL_LEN, Packed, Plain};
 pub use columns::ValueTest;
 pub(crate) use columns::{ArgColumns, BlockArgs, passes};
 use recent::Recent;
@@ -91,6 +91,8 @@ pub struct Args {
     entries_in_chunks: usize,
     tail: Plain,
     recent: OwnRecent,
+    /// It is gone through once for each track.
+    is_swept: bool,
 }
 
 /// Not passed on to a clone, whose later chunks may be others.
@@ -99,6 +101,7 @@ struct OwnRecent(Mutex<Recent>);
 
 /// Bytes of decompressed chunks to keep: an eighth of the budget's quarter, within these bounds.
 const RECENT_ROOM: (u64, u64) = (256 << 10, 64 << 20);
+const SWEEP_ROOM: usize = 2 << 20;
 
 impl Clone for OwnRecent {
     fn clone(&self) -> Self {
@@ -110,6 +113,18 @@ impl Args {
     /// Chunks that were spilled to another memory are lost.
     pub(crate) fn move_to(&mut self, memory: &Arc<Memory>) {
         self.memory = memory.clone();
+    }
+
+    /// For going through all of it, track by track.
+    pub(crate) fn for_sweeps(&self) -> Self {
+        Self { is_swept: true, ..self.clone() }
+    }
+
+    fn recent_room(&self) -> usize {
+        let room = (self.memory.quarter() / 8).clamp(RECENT_ROOM.0, RECENT_ROOM.1) as usize;
+        // Of so many, next to none would still be there for the next track.
+        let is_hopeless = self.is_swept && self.chunks.len() * FULL_LEN > 3 * room;
+        if is_hopeless { room.min(SWEEP_ROOM) } else { room }
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -155,8 +170,7 @@ impl Args {
             None => {
                 let number = self.chunks.partition_point(|chunk| chunk.first_entry <= index) - 1;
                 let chunk = &self.chunks[number];
-                let room = (self.memory.quarter() / 8).clamp(RECENT_ROOM.0, RECENT_ROOM.1);
-                let plain = recent.get(number, room as usize, || {
+                let plain = recent.get(number, self.recent_room(), || {
                     let packed = chunk.bytes.read(0..chunk.packed_len, &self.memory)?;
                     Ok(Plain::unpack(&packed).ok_or(io::ErrorKind::InvalidData)?)
                 })?;

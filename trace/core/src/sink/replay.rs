@@ -89,6 +89,8 @@ pub fn replay(
     let on_clock = |time: Nanos| trace.start_ns + time;
     progress.begin("Writing", trace.slice_count());
     let (is_whole, mut written, mut args) = (is_whole(trace, &time), 0, ArgsReader::default());
+    // In the order in which their arguments lie: by row in a paged file, or else by time.
+    let (by_time, imported) = (trace.filed.args.is_none(), trace.args.for_sweeps());
     for (track, &place) in trace.tracks.iter().zip(&places.tracks) {
         let span = |layer: Layer, slice: &Slice| Span {
             start: Point { place, layer, time: on_clock(slice.start) },
@@ -102,10 +104,9 @@ pub fn replay(
                 progress.advance(BLOCK_LEN as u64).map_err(io::Error::other)?;
                 trace.memory.check()?;
             }
-            sink.slice(&Span { args: &args.raw(trace, &slice), ..span(layer, &slice) })
+            let args = if by_time { imported.json(slice.args) } else { args.raw(trace, &slice) };
+            sink.slice(&Span { args: &args, ..span(layer, &slice) })
         };
-        // In the order in which their arguments lie: by row in a paged file, or else by time.
-        let by_time = trace.filed.args.is_none();
         if by_time {
             in_time_order(track, &time).try_for_each(|(depth, slice)| write(Layer::Depth(depth), slice))?;
         }

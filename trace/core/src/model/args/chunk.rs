@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::ArgsId;
 
 /// Longer chunks hardly compress better, and one event's arguments cost a whole chunk to read.
-const FULL_LEN: usize = 32 << 10;
+pub(super) const FULL_LEN: usize = 32 << 10;
 /// Each entry begins with the length of its text, or with this.
 const JOINED: u32 = u32::MAX;
 const JOINED_LEN: usize = 2 * size_of::<i64>();
