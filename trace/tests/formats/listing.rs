@@ -52,10 +52,7 @@ fn any_rows_are_those_of_the_sorted_slices_however_few_are_held() {
             let (from, least) = (rng.i64(0..10_000_000), rng.i64(1..4_000));
             let least = if (descends, most) == (false, 64) { 0 } else { least };
             let query = if least > 0 { format!("dur>{least}ns") } else { String::new() };
-            let scope = whole
-                .clone()
-                .within(from..i64::MAX)
-                .matching(&Query::parse(&query).unwrap());
+            let scope = whole.clone().within(from..i64::MAX).matching(&Query::parse(&query).unwrap());
             let kept = Vec::from_iter(
                 all.iter()
                     .copied()

@@ -39,8 +39,13 @@ fn narrowed(scope: &Scope, keys: &Keys, bounds: &Bounds) -> (Scope, u64) {
     let Range { start, end } = scope.time;
     let from = low.filter(|_| scope.matcher.is_everything()).map_or(start, |low| start.max(low - 1));
     let narrowed = scope.clone().within(from..high.map_or(end, |high| end.min(high.max(from) + 1)));
-    let rows = scope.tracks.iter().flat_map(|&track| scope.trace.track(track).rows()).filter(|_| from > start);
-    let skipped = rows.map(|row| (row.touching(narrowed.time.clone()).start - row.touching(scope.time.clone()).start) as u64).sum();
+    let rows =
+        scope.tracks.iter().flat_map(|&track| scope.trace.track(track).rows()).filter(|_| from > start);
+    let skipped = rows
+        .map(|row| {
+            (row.touching(narrowed.time.clone()).start - row.touching(scope.time.clone()).start) as u64
+        })
+        .sum();
     (narrowed, skipped)
 }
 
