@@ -3,7 +3,25 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use crate::function::Type;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    /// By its name in the WGSL. `usize` and `long` are pairs of words there, which every GPU has.
+    Number(&'static str),
+    /// Or a tuple.
+    Struct(&'static [(&'static str, Type)]),
+    Array(&'static Type, usize),
+}
+
+impl Type {
+    pub fn words(self) -> usize {
+        match self {
+            Self::Number("f64" | "usize" | "long") => 2,
+            Self::Number(_) => 1,
+            Self::Struct(fields) => fields.iter().map(|field| field.1.words()).sum(),
+            Self::Array(item, len) => item.words() * len,
+        }
+    }
+}
 
 /// `f32`, `f64`, `i32`, `u32`, `i64`, `u64`, `usize` or `bool`; a tuple or an array of elements; or a struct of them that
 /// derives it. Implement it in no other way.

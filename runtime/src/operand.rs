@@ -7,7 +7,6 @@ use crate::element::AnyElement;
 use crate::function::{Definition, Type};
 use crate::record::Access;
 use crate::storage::AnyStorage;
-use crate::strided::Stride;
 
 #[derive(Clone, Copy)]
 pub enum Role<'a> {
@@ -90,5 +89,31 @@ impl<'a> Operand<'a> {
             Role::Draws { key, .. } => key.put(words),
             Role::Elementwise { .. } | Role::Scalar | Role::Index | Role::InPlace(_) | Role::Fused(..) => {}
         }
+    }
+}
+
+/// All its positions lie within the container.
+#[derive(Clone, Copy, Debug)]
+pub struct Stride {
+    pub(crate) start: usize,
+    pub(crate) step: isize,
+    pub(crate) len: usize,
+}
+
+impl Stride {
+    #[track_caller]
+    pub(crate) fn new(start: usize, step: isize, of: usize) -> Self {
+        assert!(step != 0, "a stride cannot be 0");
+        let ahead = if step > 0 { of.saturating_sub(start) } else { start.saturating_add(1) };
+        Self { start, step, len: if start < of { ahead.div_ceil(step.unsigned_abs()) } else { 0 } }
+    }
+
+    pub(crate) fn words(&self) -> [u32; 2] {
+        [self.start as u32, self.step as u32]
+    }
+
+    #[inline(always)]
+    pub(crate) fn position(self, nth: usize) -> usize {
+        self.start.wrapping_add_signed(nth as isize * self.step)
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::element::for_tuples;
 use crate::function::Type;
+use crate::operand::Stride;
 use crate::storage::{AnyStorage, At};
-use crate::strided::Stride;
 use crate::{Container, Element};
 
 /// What `run_into` writes: a container by mutable reference, a [`StridedMut`](crate::StridedMut), or a tuple of those,

@@ -2,36 +2,10 @@
 
 use crate::arguments::{Argument, Run, SealedArgument};
 use crate::function::Parameter;
-use crate::operand::{Operand, Role};
+use crate::operand::{Operand, Role, Stride};
 use crate::outputs::{Outputs, SealedOutputs, Slots, Target};
 use crate::storage::{At, Storage};
 use crate::{Container, Element};
-
-/// All its positions lie within the container.
-#[derive(Clone, Copy, Debug)]
-pub struct Stride {
-    start: usize,
-    step: isize,
-    pub(crate) len: usize,
-}
-
-impl Stride {
-    #[track_caller]
-    fn new(start: usize, step: isize, of: usize) -> Self {
-        assert!(step != 0, "a stride cannot be 0");
-        let ahead = if step > 0 { of.saturating_sub(start) } else { start.saturating_add(1) };
-        Self { start, step, len: if start < of { ahead.div_ceil(step.unsigned_abs()) } else { 0 } }
-    }
-
-    pub(crate) fn words(&self) -> [u32; 2] {
-        [self.start as u32, self.step as u32]
-    }
-
-    #[inline(always)]
-    fn position(self, nth: usize) -> usize {
-        self.start.wrapping_add_signed(nth as isize * self.step)
-    }
-}
 
 /// An argument that passes those elements in turn. It must have as many as the call.
 ///

@@ -14,6 +14,7 @@ use super::gpu::Gpu;
 use super::work::Work;
 use crate::Backend::{self, Rayon, Sequential, Wgpu};
 use crate::outputs::Target;
+use crate::record::Choice;
 use crate::storage::At;
 
 /// Of the time that calls take, this much may go to trying other back ends.
@@ -37,14 +38,6 @@ const SOFTWARE: f64 = 10.0;
 
 /// A line of the program, its function, and the size within a factor of 2.
 type Key = (usize, TypeId, u32);
-
-#[derive(Clone, Copy)]
-pub(crate) struct Choice {
-    pub backend: Backend,
-    pub reason: &'static str,
-    /// By back end, with the transfers that recur there.
-    pub expected: [Option<f64>; 3],
-}
 
 struct History {
     calls: u64,

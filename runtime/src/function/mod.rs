@@ -8,10 +8,10 @@ mod types;
 use std::any::TypeId;
 use std::marker::PhantomData;
 
+pub use crate::element::Type;
 use crate::element::for_tuples;
 use crate::{Element, Window};
 pub use together::{Together, together};
-pub use types::Type;
 
 /// What [`function`](crate::function) makes of a function. Implement it in no other way.
 ///

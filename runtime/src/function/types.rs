@@ -3,26 +3,9 @@
 use std::fmt::Write;
 
 use super::Linker;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    /// By its name in the WGSL. `usize` and `long` are pairs of words there, which every GPU has.
-    Number(&'static str),
-    /// Or a tuple.
-    Struct(&'static [(&'static str, Type)]),
-    Array(&'static Type, usize),
-}
+use crate::element::Type;
 
 impl Type {
-    pub fn words(self) -> usize {
-        match self {
-            Self::Number("f64" | "usize" | "long") => 2,
-            Self::Number(_) => 1,
-            Self::Struct(fields) => fields.iter().map(|field| field.1.words()).sum(),
-            Self::Array(item, len) => item.words() * len,
-        }
-    }
-
     /// Each with what selects it from the whole.
     fn members(self) -> Vec<(String, Self)> {
         match self {

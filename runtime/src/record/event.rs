@@ -5,7 +5,6 @@ use std::panic::Location;
 use tracing_core::Metadata;
 
 use crate::Backend;
-use crate::backends::auto::Choice;
 use crate::function::Definition;
 
 pub(super) enum Event {
@@ -82,7 +81,7 @@ pub(crate) struct Site {
     pub combine: Option<&'static Definition>,
 }
 
-pub(super) struct Call {
+pub(crate) struct Call {
     pub site: Site,
     pub extents: Vec<usize>,
     pub axis: Option<usize>,
@@ -133,4 +132,13 @@ pub(crate) enum ContainerEvent {
 pub(crate) struct GpuSpan {
     pub ticket: u64,
     pub time: [i64; 2],
+}
+
+/// What `auto` made of a call.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice {
+    pub backend: Backend,
+    pub reason: &'static str,
+    /// By back end, with the transfers that recur there.
+    pub expected: [Option<f64>; 3],
 }

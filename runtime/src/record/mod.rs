@@ -12,17 +12,14 @@ mod sources;
 use std::marker::PhantomData;
 use std::panic::Location;
 
-pub(crate) use event::{Access, ContainerEvent, Direction, GpuSpan, Site, Subject};
+pub(crate) use event::{Access, Call, Choice, ContainerEvent, Direction, GpuSpan, Site, Subject};
 pub use layer::TraceLayer;
 pub(crate) use ring::{is_on, now};
 pub use session::{Recorder, Recording};
 
 use tracescape_core::snapshot::Snapshot;
 
-use crate::backends::auto::Choice;
-use crate::backends::work::Work;
-use crate::outputs::Target;
-use event::{Call, Detail, Event, Kind};
+use event::{Detail, Event, Kind};
 
 /// A slice on the current thread's track, which ends when this is dropped.
 #[must_use = "the region ends when this is dropped: bind it, as in `let _step = region(\"step\")`"]
@@ -92,28 +89,8 @@ pub(crate) fn compile(site: &Site) -> Region {
     Region::plain(Kind::Compile, site.label, site.at)
 }
 
-/// `lack` tells why it cannot run on the GPU.
-pub(crate) fn call(
-    site: &Site,
-    work: &Work,
-    targets: &[Target],
-    choice: Option<Choice>,
-    lack: Option<&str>,
-) -> Region {
-    Region::detailed(|| {
-        Detail::Call(Call {
-            site: *site,
-            extents: work.shape.to_vec(),
-            axis: work.axis,
-            reads: work.reads(targets),
-            writes: targets.iter().map(|target| target.storage.subject().id).collect(),
-            values: work.hash_of_values(targets),
-            stream: work.stream(),
-            fused: work.operands.iter().filter_map(|operand| Some(operand.fused()?.name)).collect(),
-            choice,
-            lack: lack.map(str::to_owned),
-        })
-    })
+pub(crate) fn call(describe: impl FnOnce() -> Call) -> Region {
+    Region::detailed(|| Detail::Call(describe()))
 }
 
 pub(crate) fn snapshot(

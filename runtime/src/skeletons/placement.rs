@@ -37,7 +37,18 @@ impl Placement {
         let lack = gpu.and_then(|gpu| gpu.lack(work));
         site.backend = if lack.is_some() { Backend::Rayon } else { site.backend };
         let choice = attempt.as_ref().map(|attempt| attempt.choice);
-        let call = record::call(&site, work, targets, choice, lack.as_deref());
+        let call = record::call(|| record::Call {
+            site,
+            extents: work.shape.to_vec(),
+            axis: work.axis,
+            reads: work.reads(targets),
+            writes: targets.iter().map(|target| target.storage.subject().id).collect(),
+            values: work.hash_of_values(targets),
+            stream: work.stream(),
+            fused: work.operands.iter().filter_map(|operand| Some(operand.fused()?.name)).collect(),
+            choice,
+            lack: lack.as_deref().map(str::to_owned),
+        });
 
         let (keeps, mut is_done) = (work.keeps(targets), is_empty);
         if let Some(gpu) = gpu.filter(|_| lack.is_none()) {

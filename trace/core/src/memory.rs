@@ -263,18 +263,11 @@ fn over_budget(cause: impl Display) -> String {
     format!("The trace takes more memory than allowed, for want of a scratch file: {cause}")
 }
 
-pub(crate) fn scratch_file(folder: Option<&Path>) -> io::Result<File> {
-    let own = folder.and_then(|folder| {
-        private::create_folder(folder).and_then(|()| private::scratch_file_in(folder)).ok()
-    });
-    own.map_or_else(|| private::scratch_file_in(&std::env::temp_dir()), Ok)
-}
-
 impl Scratch {
     fn append(&mut self, bytes: &[u8], folder: Option<&Path>) -> io::Result<u64> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(scratch_file(folder)?),
+            none => none.insert(private::scratch_file(folder)?),
         };
         file.seek(SeekFrom::Start(self.len))?;
         file.write_all(bytes)?;

@@ -22,8 +22,13 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// It has no name, and goes when it is closed.
-pub(crate) fn scratch_file_in(folder: &Path) -> io::Result<File> {
+/// In that folder, or else in the temporary one. It has no name, and goes when it is closed.
+pub(crate) fn scratch_file(folder: Option<&Path>) -> io::Result<File> {
+    let own = folder.and_then(|folder| create_folder(folder).and_then(|()| scratch_file_in(folder)).ok());
+    own.map_or_else(|| scratch_file_in(&std::env::temp_dir()), Ok)
+}
+
+fn scratch_file_in(folder: &Path) -> io::Result<File> {
     let file = tempfile::tempfile_in(folder)?;
     // A file system without modes refuses this, and nobody can open a file without a name anyway.
     let _ = restrict(&file);

@@ -10,8 +10,7 @@ use super::pipeline::{Key, Pass, Pipeline};
 use super::software::runs_long;
 use crate::backends::work::Work;
 use crate::function::{Linker, Type};
-use crate::operand::{Operand, Role, WindowRole};
-use crate::strided::Stride;
+use crate::operand::{Operand, Role, Stride, WindowRole};
 use crate::{ErrorKind, record};
 
 /// The first words belong to the pass.

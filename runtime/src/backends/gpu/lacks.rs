@@ -2,12 +2,9 @@
 
 use tracescape_core::memory::locked;
 
-use super::Gpu;
+use super::{Gpu, OF_F64};
 use crate::backends::work::Work;
 use crate::function::{Definition, Linker, Needs};
-
-/// Its bits are reached through a `u64`.
-pub(super) const OF_F64: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
 
 impl Gpu {
     /// Why it cannot run the work, if it cannot.

@@ -28,6 +28,9 @@ use crate::function::Needs;
 use crate::{ErrorKind, record};
 use submitter::Request;
 
+/// An `f64`'s bits are reached through a `u64`.
+const OF_F64: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::SHADER_INT64);
+
 pub struct Gpu {
     device: wgpu::Device,
     requests: SyncSender<Request>,
@@ -82,7 +85,7 @@ impl Gpu {
         let adapter = adapter.ok_or(ErrorKind::NoAdapter)?;
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: adapter.limits(),
-            required_features: adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | lacks::OF_F64),
+            required_features: adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | OF_F64),
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))

@@ -5,13 +5,11 @@ use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 use std::{io, ptr};
 
 use dlmalloc::Dlmalloc;
-
-use crate::memory::locked;
 
 pub const IS_SUPPORTED: bool = true;
 
@@ -133,6 +131,10 @@ impl SwapFile {
         Ok(Self { mapping, heap: heap.into(), statm })
     }
 
+    fn heap(&self) -> MutexGuard<'_, Dlmalloc<Segment>> {
+        self.heap.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn capacity(&self) -> usize {
         self.mapping.capacity
     }
@@ -150,7 +152,7 @@ impl SwapFile {
     pub fn allocate(&self, layout: Layout) -> Option<*mut u8> {
         self.refusal().is_none().then_some(())?;
         // SAFETY: a layout is what it asks for.
-        Some(unsafe { locked(&self.heap).malloc(layout.size(), layout.align()) }).filter(|own| !own.is_null())
+        Some(unsafe { self.heap().malloc(layout.size(), layout.align()) }).filter(|own| !own.is_null())
     }
 
     /// # Safety
@@ -162,7 +164,7 @@ impl SwapFile {
             // It keeps the blocks reserved. A file system without it only writes more.
             let _ = self.mapping.fallocate(libc::FALLOC_FL_ZERO_RANGE, first, end - first);
         }
-        unsafe { locked(&self.heap).free(address, layout.size(), layout.align()) }
+        unsafe { self.heap().free(address, layout.size(), layout.align()) }
     }
 
     /// Of all mapped files, the program's own too.

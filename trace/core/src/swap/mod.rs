@@ -67,7 +67,7 @@ fn file() -> Option<&'static SwapFile> {
     let folder = FOLDER.get().filter(|_| !IS_OPENING.get())?;
     let open = || {
         IS_OPENING.set(true);
-        let file = crate::memory::scratch_file(folder.as_deref()).and_then(SwapFile::new);
+        let file = crate::private::scratch_file(folder.as_deref()).and_then(SwapFile::new);
         IS_OPENING.set(false);
         file
     };
