@@ -57,8 +57,7 @@ fn a_report_quotes_source_when_asked_and_needs_no_adapter() {
 }
 
 /// Of workspace version 1: the filter `dot`, and the range from 1 to 3 µs.
-const VIEW: &str =
-    "eNrTKEstKs7Mz7My1EnLzClJLbJSSskvUdIpyEzOTk2x0ihOzUlNLgGygvNzUzWCEvPSUzUMDQwMdIyBhCYQAADpbxS3";
+const VIEW: &str = "eNrTKEstKs7Mz7My1EnLzClJLbJSSskvUdIpyEzOTk2x0ihOzUlNLgGygvNzUzWCEvPSUzUMDQwMdIyBhKamTmJeYk5lMVA-ILGoBCGj45efl6qpqQkA9rEdwg";
 
 #[test]
 fn a_copied_view_opens_with_its_selection_which_is_exported() {
