@@ -70,7 +70,7 @@ fn a_copied_view_opens_with_its_selection_which_is_exported() {
     window.input("key ctrl+f End ctrl+l");
     window.see("of 2 slices");
     window.input("key ctrl+p");
-    window.input("type export the selection");
+    window.input("type export");
     window.input("key Return");
     window.wait_for("the dialog", |status| {
         status["dialog"].as_str().is_some_and(|dialog| dialog.starts_with("File"))

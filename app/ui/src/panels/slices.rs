@@ -173,7 +173,7 @@ impl SlicesPanel {
         }
         self.offered.extend(keys.iter().take(MAX_OFFERED_KEYS).cloned());
         let width = |field: &Field| match field {
-            Field::Start => Width::Figures(104.0),
+            Field::Start => Width::Figures(128.0),
             Field::Duration | Field::Depth => Width::Figures(FIGURE_WIDTH),
             Field::Name => Width::Words(3.0),
             Field::Track => Width::Words(2.5),
