@@ -5,7 +5,7 @@ use anyhow::Context;
 use tracescape_analysis::analyses::findings::FindingsAnalysis;
 use tracescape_analysis::analysis::Subject;
 use tracescape_analysis::dataflow::Findings;
-use tracescape_analysis::filter::{Matcher, Query, Scope};
+use tracescape_analysis::filter::{Matcher, Query};
 use tracescape_cli::options::parse_size;
 use tracescape_cli::options::{Input, TimeRange, bad_usage, parse_query, path_ending_in};
 use tracescape_cli::terminal;
@@ -142,11 +142,7 @@ fn devices_named(trace: &Trace, name: &str) -> Option<Range<usize>> {
 /// In the order of `analyze findings`.
 fn sights(Scene { document, .. }: &Scene) -> anyhow::Result<Vec<Sight>> {
     terminal::with_progress(|progress| {
-        let whole = Subject::new(Scope::whole(document.trace.clone()));
-        let subject = Subject {
-            dataflow: (document.overview.calls > 0).then(|| whole.dataflow(progress)).transpose()?,
-            ..whole
-        };
+        let subject = Subject::whole(document.trace.clone(), progress)?;
         let findings = &subject.answer(&FindingsAnalysis, progress)?.findings;
         Ok(findings.iter().map(|finding| Sight::of(finding, &document.trace, &document.overview)).collect())
     })

@@ -73,33 +73,19 @@ static CHOOSER: LazyLock<Mutex<Chooser>> = LazyLock::new(Mutex::default);
 impl History {
     fn new(work: &Work) -> Self {
         let turns = work.len() as f64 * (1.0 + work.whole_function().turns.min(100.0));
-        let (
-            calls,
-            len,
-            streak,
-            is_trial,
-            samples,
-            costs,
-            next_trial,
-            gpu_round,
-            gpu_calls,
-            downloads,
-            forgone,
-        ) = Default::default();
-        let current = if turns >= MANY_TURNS { Rayon } else { Sequential };
         Self {
-            calls,
-            len,
-            current,
-            streak,
-            is_trial,
-            samples,
-            costs,
-            next_trial,
-            gpu_round,
-            gpu_calls,
-            downloads,
-            forgone,
+            calls: 0,
+            len: 0.0,
+            current: if turns >= MANY_TURNS { Rayon } else { Sequential },
+            streak: 0,
+            is_trial: false,
+            samples: Default::default(),
+            costs: [None; 3],
+            next_trial: 0,
+            gpu_round: 0,
+            gpu_calls: 0,
+            downloads: Arc::default(),
+            forgone: 0.0,
         }
     }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use tracescape_core::memory::locked;
 use tracescape_core::{Error, Progress, Trace};
 
-use crate::dataflow::Dataflow;
+use crate::dataflow::{Dataflow, call_count};
 use crate::filter::Scope;
 use crate::report::Report;
 use crate::sheet::Sheet;
@@ -90,6 +90,12 @@ struct Cached<A: Analysis> {
 impl Subject {
     pub fn new(scope: Scope) -> Self {
         Self { scope, dataflow: None, cache: Arc::default() }
+    }
+
+    /// The whole of a trace, with its dataflow if it has skeleton calls.
+    pub fn whole(trace: Arc<Trace>, progress: &Progress) -> Result<Self, Error> {
+        let dataflow = (call_count(&trace) > 0).then(|| Dataflow::of(&trace, progress)).transpose()?;
+        Ok(Self { dataflow: dataflow.map(Arc::new), ..Self::new(Scope::whole(trace)) })
     }
 
     /// From the cache if it is there.

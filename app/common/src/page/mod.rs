@@ -15,7 +15,7 @@ use tracescape_analysis::analyses::profile::ProfileAnalysis;
 use tracescape_analysis::analyses::steps::StepsAnalysis;
 use tracescape_analysis::analyses::transfers::TransfersAnalysis;
 use tracescape_analysis::analysis::{Analysis, Subject};
-use tracescape_analysis::dataflow::{self, Finding};
+use tracescape_analysis::dataflow::Finding;
 use tracescape_analysis::filter::Scope;
 use tracescape_analysis::summary::summarise;
 use tracescape_analysis::{calls, communication};
@@ -47,9 +47,7 @@ impl Page<'_> {
 
     fn markup(&self, progress: &Progress) -> anyhow::Result<Markup> {
         let (origin, trace) = &self.run;
-        let whole = Subject::new(Scope::whole(trace.clone()));
-        let dataflow = (dataflow::call_count(trace) > 0).then(|| whole.dataflow(progress)).transpose()?;
-        let subject = &Subject { dataflow, ..whole };
+        let subject = &Subject::whole(trace.clone(), progress)?;
         let found = trace.has_timeline().then(|| subject.answer(&FindingsAnalysis, progress)).transpose()?;
         let drawn = self.draw.zip(found.as_ref()).map(|(draw, found)| draw(trace, &found.findings, progress));
         let pictures = drawn.transpose()?.unwrap_or_default();

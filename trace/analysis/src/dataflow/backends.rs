@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracescape_core::{LabelId, Nanos, Trace, text};
 
 use super::findings::{Fault, Tally, named, tallied, times};
-use super::site::{Kind, Site};
+use super::site::Site;
 use super::spending::FEW_ELEMENTS;
 use super::steps::Step;
 use super::{Dataflow, Within};
@@ -43,8 +43,8 @@ pub(super) fn faults(
     back_and_forth: &FxHashSet<&str>,
 ) -> Vec<Fault> {
     let mut by_site: FxHashMap<&Site, Vec<NodeIndex>> = FxHashMap::default();
-    for (node, step) in dataflow.steps().filter(|(_, step)| step.site.kind == Kind::Call) {
-        if !step.is_auto && step.touches(within) && !dataflow.is_repeat(step) {
+    for (node, step) in dataflow.steps() {
+        if !step.is_auto && dataflow.is_call_within(node, within) {
             by_site.entry(&step.site).or_default().push(node);
         }
     }

@@ -84,9 +84,7 @@ pub fn fusion(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Fusio
         after: nodes.clone().map(|node| graph.neighbors_directed(node, Incoming).max()).collect(),
         before: nodes.clone().map(|node| graph.neighbors_directed(node, Outgoing).min()).collect(),
     };
-    let is_call = |node: NodeIndex| {
-        dataflow.kind(node) == Kind::Call && graph[node].touches(within) && !dataflow.is_repeat(&graph[node])
-    };
+    let is_call = |node: NodeIndex| dataflow.is_call_within(node, within);
     let name = |node: NodeIndex| trace.name(graph[node].site.label).to_owned();
     let (mut chains, mut factors) =
         (UnionFind::<usize>::new(graph.node_count()), vec![None; graph.node_count()]);

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracescape_core::model::internals::{new_flow, new_flow_end};
 use tracescape_core::{Error, Flow, FlowEnd, LabelId, Nanos, Progress, SliceId, Trace};
 
+use super::Within;
 use super::lifelines::LifeEvent;
 use super::site::{Kind, Place, Site};
 use super::steps::{Access, Step, steps};
@@ -109,6 +110,12 @@ impl Dataflow {
     /// The ranks after the first repeat its calls without their containers, and would seem independent.
     pub(super) fn is_repeat(&self, step: &Step) -> bool {
         !self.programs.is_empty() && !self.programs.contains(&step.host)
+    }
+
+    /// Whether a finding about the time `within` may name the step as a call.
+    pub(super) fn is_call_within(&self, node: NodeIndex, within: &impl Within) -> bool {
+        let step = &self.graph[node];
+        step.site.kind == Kind::Call && step.touches(within) && !self.is_repeat(step)
     }
 
     pub fn warnings(&self) -> &[String] {

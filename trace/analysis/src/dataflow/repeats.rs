@@ -13,10 +13,7 @@ const MIN_REPEATS: u64 = 2;
 
 pub(super) fn faults(trace: &Trace, dataflow: &Dataflow, within: &impl Within) -> Vec<Fault> {
     let is_dead = dead(dataflow);
-    let counts = |&node: &NodeIndex| {
-        let step = &dataflow.graph[node];
-        step.site.kind == Kind::Call && step.touches(within) && !dataflow.is_repeat(step)
-    };
+    let counts = |&node: &NodeIndex| dataflow.is_call_within(node, within);
     let weight = |step: &Step| step.weight;
     let unread = dataflow.graph.node_indices().filter(|node| is_dead[node.index()]).filter(counts);
     let unread = tallied(dataflow, unread, weight).map(|(site, tally)| {
