@@ -25,6 +25,16 @@ install_graphics() {
     fi
 }
 
+# Unpacked and not installed, since its package would start a server on every interface.
+install_sshd() {
+    local folder
+    folder=$(realpath -m "${CARGO_TARGET_DIR:-target}/sshd")
+    install_packages openssh-client libwrap0
+    [[ -x /usr/sbin/sshd || -x $folder/usr/sbin/sshd ]] || ! command -v apt-get >/dev/null ||
+        (mkdir -p "$folder" && cd "$folder" && apt-get download -qq openssh-server && dpkg-deb --extract openssh-server_*.deb .)
+    PATH=$PATH:/usr/sbin:$folder/usr/sbin
+}
+
 WINDOW_PACKAGES=(libx11-6 libx11-xcb1 libxkbcommon-x11-0 libxcursor1 libxi6 libxrandr2)
 
 install_rust() {

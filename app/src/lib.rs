@@ -10,14 +10,12 @@ use std::process::ExitCode;
 
 use bevy::app::App;
 use clap::{CommandFactory, Parser};
-use tracescape_analysis::corrections::Corrections;
 use tracescape_cli::options::parse_recording;
 use tracescape_cli::options::parse_view_file;
-use tracescape_cli::options::{Input, Limits, bad_usage};
+use tracescape_cli::options::{Input, Limits, TimeRange, bad_usage};
 use tracescape_cli::reference::Reference;
 use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
-use tracescape_formats::Opener;
 use tracescape_ui::actions::{Action, ViewsAction};
 use tracescape_ui::workspace::Workspace;
 
@@ -27,7 +25,8 @@ use tracescape_ui::workspace::Workspace;
 struct Cli {
     #[command(subcommand)]
     command: Option<commands::Command>,
-    /// Trace files, or a folder of them, to open as one trace; or a saved workspace
+    /// Trace files, or a folder of them, to open as one trace; or a saved workspace. They may be HOST:PATH or
+    /// http(s):// addresses
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Open a built-in run
@@ -40,6 +39,8 @@ struct Cli {
     /// The view to open on, as "Copy this view" gives it
     #[arg(long, value_name = "VIEW", value_parser = |word: &str| Workspace::shown(word).map(Box::new))]
     show: Option<Box<Workspace>>,
+    #[command(flatten)]
+    range: TimeRange,
     /// Record a trace of the window itself, and write it to this file on F4 or on quitting
     #[arg(long, value_name = "OUT", value_parser = parse_recording)]
     record: Option<PathBuf>,
@@ -70,6 +71,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, extend: impl FnOnce(&m
     if cli.command.is_some()
         && (cli.demo.is_some()
             || cli.show.is_some()
+            || cli.range.is_given()
             || cli.record.is_some()
             || cli.sources.is_some()
             || !cli.views.is_empty()
@@ -85,19 +87,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, extend: impl FnOnce(&m
         bad_usage("--show needs its trace too: tracescape FILE --show VIEW");
     }
 
-    tracescape_cli::run(|| {
-        let corrections = cli.limits.corrections();
-        let opener = cli.limits.opener(&corrections);
-        match cli.command {
-            _ if cli.reference.is_wanted() => cli.reference.print(Cli::command()),
-            Some(command) => command.run(&opener),
-            None => window::run(cli.start(opener, corrections), extend),
-        }
+    cli.range.check();
+    tracescape_cli::run(|| match cli.command {
+        _ if cli.reference.is_wanted() => cli.reference.print(Cli::command()),
+        Some(command) => command.run(&cli.limits),
+        None => window::run(cli.start(), extend),
     })
 }
 
 impl Cli {
-    fn start(self, opener: Opener, corrections: Corrections) -> window::Start {
+    fn start(self) -> window::Start {
+        let corrections = self.limits.corrections();
+        let opener = self.limits.opener(&corrections);
         let inputs = [&self.files[..], &self.compare].concat();
         if let Some(Err(error)) =
             self.record.as_ref().map(|path| tracescape_common::outputs::spare_named(&inputs, path))
@@ -117,6 +118,7 @@ impl Cli {
             corrections,
             actions,
             shown: self.show.map(|view| *view),
+            range: Some(self.range).filter(TimeRange::is_given),
             record: self.record,
             sources: self.sources,
         }

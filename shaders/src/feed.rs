@@ -50,6 +50,14 @@ impl Feed {
         self.tracks_left.is_empty() && self.queue.is_empty()
     }
 
+    /// All its blocks are about to be waited for.
+    pub fn announce(mut self, allowance: &mut Allowance) {
+        while !self.is_done() {
+            self.list_parts(allowance);
+            self.queue.drain(..).for_each(|(part, _)| part.announce());
+        }
+    }
+
     /// None while some of its blocks are still being read.
     pub fn step(&mut self, fetcher: &Fetcher, allowance: &mut Allowance) -> Option<Vec<Run>> {
         if self.queue.is_empty() {

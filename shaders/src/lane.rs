@@ -93,9 +93,7 @@ impl Lane {
 
     /// The rows of one of its tracks whose work it shows, each with the layer that its slices are of.
     pub fn worked_rows<'a>(&self, track: &'a Track) -> impl Iterator<Item = (Layer, &'a Row)> + use<'a> {
-        let (own, overhangs) = (self.layer, if self.folded { paging::overhangs(track) } else { &[] });
-        let overhangs = overhangs.iter().map(|(depth, parts)| (Layer::Depth(*depth), parts));
-        [(own, track.row(own))].into_iter().chain(overhangs.filter(move |&(layer, _)| layer > own))
+        paging::worked_rows(track, self.layer, self.folded)
     }
 
     /// Those of which it shows only the marks.

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tracescape_core::paging::Fetcher;
-use tracescape_core::{Layer, Nanos};
+use tracescape_core::remote::far_side;
+use tracescape_core::{Layer, Nanos, line};
 use wgpu::CommandEncoder;
 
 use crate::bands::BandsPass;
@@ -137,6 +138,13 @@ impl TileCache {
             .filter(|&(content, tile)| !self.cover(content, tile, &mut |_| ()))
             .collect();
 
+        if filling.fetcher.waits() && far_side(&filling.store.source.trace).is_some() {
+            for (content, tile) in &missing {
+                let Content::Slices(lane) = content else { continue };
+                Feed::new(&filling.store.source, lane, tile.level, tile.time()).announce(&mut allowance);
+            }
+        }
+
         // Sketches are wasted when the budget is likely to reach every tile anyway.
         let is_heavy =
             |(content, _): &(&Content, Tile)| matches!(content, Content::Slices(lane) if lane.is_merged());
@@ -266,9 +274,16 @@ impl TileCache {
         match content {
             Content::Counter(index) => {
                 allowance.spend_on_plot();
+                let counter = &filling.store.source.trace.counters()[*index];
+                let plot = || plot::texels(counter, tile, filling.plot_colour);
+                // Over a line, this sends for all its pages at once.
+                let texels = match line::hurried(plot) {
+                    (texels, false) => texels,
+                    _ if filling.fetcher.waits() => plot(),
+                    _ => return,
+                };
                 if let Some(slot) = self.insert(key, Some(0), filling.store.growths) {
-                    let counter = &filling.store.source.trace.counters()[*index];
-                    self.atlas.write(filling.gpu, slot, &plot::texels(counter, tile, filling.plot_colour));
+                    self.atlas.write(filling.gpu, slot, &texels);
                 }
             }
             // A terrain brings its own patches.

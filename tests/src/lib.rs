@@ -1,13 +1,23 @@
 //! Runs the built `tracescape` program as a user would.
 
+pub mod cluster;
 mod folder;
 pub mod window;
 mod xdnd;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output};
 
 pub use folder::Folder;
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
 
 pub fn golden(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../trace/tests/golden").join(name)

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use serde_json::Value;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
 use x11rb::rust_connection::RustConnection;
 
-use crate::{Folder, Image, stderr, succeed, xdnd};
+use crate::{Folder, Image, Process, stderr, succeed, xdnd};
 
 /// The program with the aids of `tests/probe`.
 pub const PROBE: &str = "tracescape-probe";
@@ -18,15 +18,6 @@ pub const PROBE: &str = "tracescape-probe";
 const PATIENCE: Duration = Duration::from_secs(120);
 /// No frame for this long means that the window has gone to sleep.
 const QUIET: Duration = Duration::from_millis(500);
-
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
 
 /// An X server for `app`, and the name of its display.
 fn start_server(app: &mut Command) -> (Process, String) {

@@ -6,7 +6,8 @@ use std::{fs, io};
 
 fn hash(path: &Path, state: &mut DefaultHasher) -> io::Result<()> {
     if !path.is_dir() {
-        return fs::read(path).map(|bytes| bytes.hash(state));
+        // A checkout on Windows may have other line ends.
+        return fs::read_to_string(path).map(|text| text.lines().for_each(|line| line.hash(state)));
     }
     let mut paths: Vec<_> = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
     paths.sort();
@@ -15,10 +16,10 @@ fn hash(path: &Path, state: &mut DefaultHasher) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut state = DefaultHasher::new();
-    for path in ["src", "Cargo.toml"] {
+    for (path, variable) in [("src", "WIRE_HASH"), ("Cargo.toml", "SOURCE_HASH")] {
         hash(path.as_ref(), &mut state)?;
         println!("cargo::rerun-if-changed={path}");
+        println!("cargo::rustc-env={variable}={:016x}", state.finish());
     }
-    println!("cargo::rustc-env=SOURCE_HASH={:016x}", state.finish());
     Ok(())
 }

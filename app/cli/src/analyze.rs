@@ -1,16 +1,13 @@
 //! `analyze`, whose kinds and their flags come from the list of analyses.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use tracescape_analysis::analyses::ANALYSES;
-use tracescape_analysis::analysis::{Needs, Problem, Subject};
+use tracescape_analysis::analysis::{Problem, Subject};
 use tracescape_analysis::command::{Entry, Form};
-use tracescape_analysis::dataflow::{self, Dataflow};
-use tracescape_analysis::filter::Scope;
 use tracescape_formats::Opener;
 
 use crate::options::{Input, Narrowing, bad_usage};
@@ -98,8 +95,10 @@ impl Analyze {
             excerpt.lines().for_each(|line| _ = writeln!(io::stderr(), "    {line}"));
             anyhow::bail!(message);
         }
-        let subject =
-            subject(self.narrowing.scope(terminal::read(&self.input.origin(), opener)?), self.kind.needs)?;
+        let subject = Subject::new(self.narrowing.scope(terminal::read(&self.input.origin(), opener)?)?);
+        let (subject, warnings) =
+            terminal::with_progress(|progress| subject.prepared(self.kind.needs, progress))?;
+        warnings.iter().for_each(|warning| terminal::warn(warning));
         let form = if self.json {
             Form::Json
         } else if self.csv {
@@ -132,19 +131,4 @@ impl Analyze {
             ));
         }
     }
-}
-
-fn subject(scope: Scope, needs: Needs) -> anyhow::Result<Subject> {
-    let has_calls = needs.takes_dataflow() && dataflow::call_count(&scope.trace) > 0;
-    if needs != Needs::Sums && !scope.trace.has_timeline() {
-        terminal::warn("The trace is a profile, and this analysis needs a timeline");
-    }
-    if needs == Needs::Dataflow && !has_calls {
-        terminal::warn("The trace has no skeleton calls, which this analysis is of");
-    }
-    let graph = has_calls
-        .then(|| terminal::with_progress(|progress| Dataflow::of(&scope.trace, progress)))
-        .transpose()?;
-    graph.iter().flat_map(Dataflow::warnings).for_each(|warning| terminal::warn(warning));
-    Ok(Subject { dataflow: graph.map(Arc::new), ..Subject::new(scope) })
 }

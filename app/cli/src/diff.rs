@@ -60,7 +60,7 @@ impl Diff {
         self.narrowing.range.check();
         // One after the other, so that each has the whole memory budget.
         let run = |path: &PathBuf| {
-            let scope = self.narrowing.scope(terminal::read(&Origin::Files(vec![path.clone()]), opener)?);
+            let scope = self.narrowing.scope(terminal::read(&Origin::Files(vec![path.clone()]), opener)?)?;
             let run = terminal::with_progress(|progress| Run::of(&scope, progress))?;
             if run.profile.names.is_empty() {
                 terminal::warn(&format!("{}: there is no call to compare", path.display()));

@@ -11,11 +11,13 @@ mod info;
 pub mod options;
 pub mod reference;
 pub mod report;
+mod sql;
 pub mod terminal;
 
+use std::io;
 use std::process::ExitCode;
 
-use tracescape_formats::Opener;
+use options::Limits;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -23,6 +25,8 @@ pub enum Command {
     Info(info::Info),
     /// Explain a trace: profile, call graph, findings, critical path, utilisation, views and more
     Analyze(analyze::Analyze),
+    /// Answer a query in SQL
+    Sql(sql::Sql),
     /// Compare two runs, name by name
     Diff(diff::Diff),
     /// Write a page to send, with the summary, the findings and the top tables
@@ -33,18 +37,30 @@ pub enum Command {
     Graph(graph::Graph),
     /// Write a seeded, lifelike trace of any size
     Generate(generate::Generate),
+    /// Answer another Tracescape on stdin and stdout. That starts it, through ssh, to open HOST:PATH
+    Serve,
 }
 
 impl Command {
-    pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
+    pub fn run(self, limits: &Limits) -> anyhow::Result<()> {
+        let opener = || limits.opener(&limits.corrections());
         match self {
-            Self::Info(command) => command.run(opener),
-            Self::Analyze(command) => command.run(opener),
-            Self::Diff(command) => command.run(opener),
-            Self::Report(command) => command.run(opener, None),
-            Self::Convert(command) => command.run(opener),
-            Self::Graph(command) => command.run(opener),
-            Self::Generate(command) => command.run(),
+            Self::Sql(command) => command.run(&opener()),
+            // The near side's budget and rules hold.
+            Self::Serve => Ok(tracescape_remote::serve(io::stdin(), io::stdout(), |memory| {
+                limits.opener_within(memory)
+            })?),
+            Self::Info(command) => command.run(&opener()),
+            Self::Analyze(command) => command.run(&opener()),
+            Self::Diff(command) => command.run(&opener()),
+            Self::Report(command) => command.run(&opener(), None),
+            Self::Convert(command) => command.run(&opener()),
+            Self::Graph(command) => command.run(&opener()),
+            Self::Generate(command) => {
+                // It keeps within the budget too.
+                opener();
+                command.run()
+            }
         }
     }
 }
@@ -59,8 +75,8 @@ pub fn run(work: impl FnOnce() -> anyhow::Result<()>) -> ExitCode {
         // A reader such as `head` has all it wants.
         Err(error)
             if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
         {
             ExitCode::SUCCESS
         }

@@ -22,7 +22,7 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     tracescape_cli::run(|| match cli.command {
         _ if cli.reference.is_wanted() => cli.reference.print(Cli::command()),
-        Some(command) => command.run(&cli.limits.opener(&cli.limits.corrections())),
+        Some(command) => command.run(&cli.limits),
         None => bad_usage("a command is needed; --help lists them"),
     })
 }

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tracescape_analysis::clocks::ClockMode;
-use tracescape_analysis::corrections::Corrections;
+use tracescape_analysis::corrections::{Corrections, saved_rules};
 use tracescape_analysis::filter::{Query, RoleRule, Scope};
 use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
-use tracescape_common::settings::Settings;
 use tracescape_core::{Nanos, Trace, swap, text};
 use tracescape_formats::{Opener, TimeUnit};
 
@@ -24,7 +23,7 @@ pub fn bad_usage(message: &str) -> ! {
 #[command(next_help_heading = "Memory")]
 pub struct Limits {
     /// The most to hold in memory. The rest is paged from disk
-    #[arg(long, global = true, value_name = "SIZE", default_value = "4GiB", value_parser = parse_memory)]
+    #[arg(long, global = true, value_name = "SIZE", default_value = "4GiB", value_parser = text::parse_memory)]
     memory: u64,
     /// Read the whole trace into memory, and use no cache
     #[arg(long, global = true, conflicts_with = "memory")]
@@ -46,43 +45,27 @@ pub struct Limits {
 impl Limits {
     pub fn corrections(&self) -> Corrections {
         Corrections {
-            roles: saved_rules().into_iter().chain(self.role.clone()).collect(),
+            roles: saved_rules(|warning| terminal::warn(&warning))
+                .into_iter()
+                .chain(self.role.clone())
+                .collect(),
             clocks: self.clocks,
         }
     }
 
     /// From here on the whole program keeps within the budget.
     pub fn opener(&self, corrections: &Corrections) -> Opener {
-        let own = std::env::var_os("TRACESCAPE_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let usual = || Some(directories::ProjectDirs::from("", "", "tracescape")?.cache_dir().to_owned());
-        let (memory, folder) = ((!self.in_core).then_some(self.memory), own.or_else(usual));
-        memory.into_iter().for_each(|budget| swap::start(budget, folder.clone()));
-        Opener {
-            memory,
-            folder,
-            uses_cache: !self.no_cache,
-            time_unit: self.time_unit,
-            correction: Some(corrections.hook()),
-        }
+        let mut opener = self.opener_within((!self.in_core).then_some(self.memory));
+        tracescape_remote::correct(&mut opener, corrections);
+        opener
     }
-}
 
-/// Those of the settings hold for commands too, so that they and the window give the same figures.
-fn saved_rules() -> Vec<RoleRule> {
-    let Some(path) = Settings::path() else { return Vec::new() };
-    let unread =
-        |error: anyhow::Error| terminal::warn(&format!("No rule of the settings is applied: {error:#}"));
-    let rule = |text: &String| {
-        let unusable =
-            |cause| terminal::warn(&format!("{}: the rule {text:?} is not applied: {cause}", path.display()));
-        text.parse().map_err(unusable).ok()
-    };
-    Settings::load(&path).map_err(unread).unwrap_or_default().roles.iter().filter_map(rule).collect()
-}
-
-fn parse_memory(text: &str) -> Result<u64, &'static str> {
-    let size = text.parse::<bytesize::ByteSize>().ok().filter(|&size| size >= bytesize::ByteSize::mb(1));
-    size.map(|size| size.as_u64()).ok_or("expected a size of 1MB or more, such as 512MiB or 2GiB")
+    /// The same, with a budget that the command line may not have given.
+    pub fn opener_within(&self, memory: Option<u64>) -> Opener {
+        let folder = Opener::usual_folder();
+        memory.into_iter().for_each(|budget| swap::start(budget, folder.clone()));
+        Opener { memory, folder, uses_cache: !self.no_cache, time_unit: self.time_unit, ..Opener::default() }
+    }
 }
 
 pub const LARGEST_SIDE: u32 = 8192;
@@ -96,7 +79,7 @@ pub fn parse_size(text: &str) -> Result<[u32; 2], String> {
 
 #[derive(Args)]
 pub struct Input {
-    /// Trace files, or a folder of them, to open as one trace
+    /// Trace files, or a folder of them, to open as one trace. They may be HOST:PATH or http(s):// addresses
     #[arg(value_name = "FILE", required_unless_present = "demo")]
     pub files: Vec<PathBuf>,
     /// Use a built-in run
@@ -122,6 +105,10 @@ pub struct TimeRange {
 }
 
 impl TimeRange {
+    pub fn is_given(&self) -> bool {
+        self.from.or(self.to).is_some()
+    }
+
     pub fn check(&self) {
         if self.to.is_some_and(|to| to <= self.from.unwrap_or(0)) {
             bad_usage("--to must be later than --from");
@@ -146,19 +133,24 @@ pub struct Narrowing {
 }
 
 impl Narrowing {
-    pub fn scope(&self, trace: Trace) -> Scope {
+    pub fn scope(&self, trace: Trace) -> anyhow::Result<Scope> {
         let mut time = self.range.within(trace.duration());
-        if !trace.has_timeline() && (self.range.from.is_some() || self.range.to.is_some()) {
+        if !trace.has_timeline() && self.range.is_given() {
             terminal::warn("A profile has no timeline, so --from and --to leave it whole");
             time = 0..1;
         }
-        Scope::whole(trace.into()).within(time).matching(&self.filter.clone().unwrap_or_default())
+        let (trace, query) = (trace.into(), self.filter.clone().unwrap_or_default());
+        terminal::answer_terms(&trace, &query)?;
+        Ok(Scope::whole(trace).within(time).matching(&query))
     }
 }
 
 pub fn parse_query(text: &str) -> Result<Query, String> {
-    Query::parse(text)
-        .map_err(|error| format!("column {}: {error}", text[..error.place.start].chars().count() + 1))
+    let query = Query::parse(text);
+    let query = query
+        .map_err(|error| format!("column {}: {error}", text[..error.place.start].chars().count() + 1))?;
+    query.sql().try_for_each(|sql| tracescape_sql::check(sql).map_err(|mistake| mistake.pointed(sql)))?;
+    Ok(query)
 }
 
 pub fn path_ending_in(

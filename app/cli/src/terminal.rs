@@ -1,12 +1,13 @@
 //! What the commands share: a progress bar, warnings, and the two forms of a result.
 
 use std::io::{self, BufWriter, Write};
-use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use tracescape_analysis::filter::Query;
 use tracescape_analysis::report::{Report, write_json};
 use tracescape_common::origin::Origin;
 use tracescape_core::{Progress, Trace, paging};
@@ -56,6 +57,11 @@ pub fn read_unchecked(origin: &Origin, opener: &Opener) -> anyhow::Result<Trace>
         warn(&format!("The trace is not cached: {error}"));
     }
     Ok(trace)
+}
+
+/// Before a matcher is made of the filter.
+pub fn answer_terms(trace: &Arc<Trace>, filter: &Query) -> anyhow::Result<()> {
+    Ok(with_progress(|progress| tracescape_sql::answer_terms(trace, filter, progress))?)
 }
 
 pub fn warn(warning: &str) {

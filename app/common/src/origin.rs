@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use tracescape_core::{Error, Progress, Trace};
 use tracescape_formats::{Opened, Opener};
+use tracescape_remote::Address;
 
 use crate::demo::Demo;
 
@@ -19,24 +20,24 @@ pub enum Origin {
 impl Origin {
     pub fn name(&self) -> String {
         let name = match self {
-            Self::Files(files) => files
-                .first()
-                .map(|first| first.file_name().unwrap_or(first.as_os_str()).to_string_lossy())
-                .unwrap_or_default(),
+            Self::Files(files) => files.first().map(|first| Address::of(first).name()).unwrap_or_default(),
             Self::Demo(demo) => demo.name().into(),
         };
         match self.files().len() {
-            0 | 1 => name.into_owned(),
+            0 | 1 => name,
             count => format!("{name} and {} more", count - 1),
         }
     }
 
     /// The same wherever the program's working folder is.
     pub fn absolute(&self) -> Self {
+        let absolute = |file: &PathBuf| {
+            std::path::absolute(Some(file).filter(|file| Address::of(file).is_local())?).ok()
+        };
         match self {
-            Self::Files(files) => Self::Files(
-                files.iter().map(|file| std::path::absolute(file).unwrap_or(file.clone())).collect(),
-            ),
+            Self::Files(files) => {
+                Self::Files(files.iter().map(|file| absolute(file).unwrap_or(file.clone())).collect())
+            }
             Self::Demo(demo) => Self::Demo(*demo),
         }
     }
@@ -55,7 +56,7 @@ impl Origin {
         progress: &Progress,
     ) -> Result<Opened, Error> {
         match self {
-            Self::Files(files) => opener.open(files, preview, progress),
+            Self::Files(files) => tracescape_remote::open(opener, files, preview, progress),
             Self::Demo(demo) => demo
                 .read(preview, progress)
                 .map(|trace| Opened { trace: opener.corrected(trace), to_cache: None }),

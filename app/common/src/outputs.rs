@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 use tracescape_formats::Opener;
+use tracescape_remote::Address;
 
 /// Fails if `output` is one of the `inputs`, under whatever name or link.
 pub fn spare_named(inputs: &[PathBuf], output: &Path) -> anyhow::Result<()> {
@@ -23,7 +24,8 @@ pub fn spare_named(inputs: &[PathBuf], output: &Path) -> anyhow::Result<()> {
 
 /// The same for a trace, which may also be among the files of a folder.
 pub fn spare_all(inputs: &[PathBuf], output: &Path) -> anyhow::Result<()> {
-    spare_named(&Opener::sources(inputs)?, output)
+    let local = Vec::from_iter(inputs.iter().filter(|input| Address::of(input).is_local()).cloned());
+    if local.is_empty() { Ok(()) } else { spare_named(&Opener::sources(&local)?, output) }
 }
 
 /// A folder skips a copy of its own files. Fails where it would not know `output` for one, because of

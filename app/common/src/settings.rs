@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::theme::Look;
 
 const RECENT_LEN: usize = 8;
+const HISTORY_LEN: usize = 50;
 
 /// A field may be added, with a default. None may change its meaning.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,11 +21,13 @@ pub struct Settings {
     pub recent: Vec<Vec<PathBuf>>,
     /// Corrections of roles, as `--role` takes them.
     pub roles: Vec<String>,
+    /// In SQL, newest first.
+    pub queries: Vec<String>,
 }
 
 impl Settings {
     pub fn path() -> Option<PathBuf> {
-        Some(directories::ProjectDirs::from("", "", "tracescape")?.config_dir().join("settings.ron"))
+        tracescape_analysis::corrections::settings_path()
     }
 
     pub fn load(path: &Path) -> anyhow::Result<Self> {
@@ -41,6 +44,12 @@ impl Settings {
             std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
         }
         Ok(tracescape_core::write_whole(path, |out| out.write_all(text.as_bytes()))?)
+    }
+
+    pub fn remember_query(&mut self, sql: &str) {
+        self.queries.retain(|known| known != sql);
+        self.queries.insert(0, sql.to_owned());
+        self.queries.truncate(HISTORY_LEN);
     }
 
     pub fn remember(&mut self, files: &[PathBuf]) {
@@ -71,6 +80,7 @@ mod tests {
                 vec!["/traces/größe.tscape".into()],
             ],
             roles: Vec::new(),
+            queries: Vec::new(),
         };
         for text in [VERSION_1.to_owned(), format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n"))] {
             std::fs::write(&path, text).unwrap();

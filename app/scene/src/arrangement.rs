@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tracescape_core::model::Busy;
 use tracescape_core::model::meaning::Kind;
 use tracescape_core::states::Roster;
-use tracescape_core::{Progress, Role, Row, Trace, Track, TrackId};
+use tracescape_core::{Role, Row, Trace, Track, TrackId};
 
 use crate::aggregation::{Grouping, Stack};
 
@@ -96,14 +96,6 @@ impl Arrangement {
     }
 }
 
-/// A pass over more slices is left to the background.
-const MAX_MEASURED_AT_ONCE: u64 = 20_000_000;
-
-pub fn busy_at_once(trace: &Trace) -> Option<&Busy> {
-    let is_quick = trace.slice_count() <= MAX_MEASURED_AT_ONCE;
-    Busy::known(trace).or_else(|| Busy::of(Some(trace).filter(|_| is_quick)?, &Progress::default()).ok())
-}
-
 /// By device: whether it is a GPU that the trace's threads launch work on, through CUDA or its like.
 pub fn fed_gpus(trace: &Trace) -> Vec<bool> {
     match Kind::any(trace, |kind| kind == Kind::GpuCall) {
@@ -115,7 +107,7 @@ pub fn fed_gpus(trace: &Trace) -> Vec<bool> {
 /// The devices in order, each with all its tracks in order. A device ranks as its foremost thread does,
 /// and a GPU by all its streams together. Tracks that are neither busy nor idle come last.
 pub fn sorted(trace: &Trace, sorting: Sorting) -> Vec<(usize, Vec<TrackId>)> {
-    let busy = matches!(sorting, Sorting::Busiest | Sorting::Idlest).then(|| busy_at_once(trace)).flatten();
+    let busy = matches!(sorting, Sorting::Busiest | Sorting::Idlest).then(|| Busy::at_once(trace)).flatten();
     let rank_by = |share: fn(&Busy, TrackId) -> Option<f64>, track: usize| {
         let share = busy.and_then(|busy| share(busy, TrackId::new(track)));
         match sorting {

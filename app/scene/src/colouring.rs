@@ -1,21 +1,14 @@
 //! What a slice's colour says, and the legend for it.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
 use egui::Color32;
 use serde::{Deserialize, Serialize};
 use tracescape_analysis::filter::{Query, shared_argument};
 use tracescape_analysis::logical::staging::LATENESS_SHADES;
+use tracescape_analysis::marking::{BACKEND, DURATION_SHADES, SHORTEST_SHADE, Shading};
 use tracescape_common::theme::Look;
-use tracescape_core::{Arguments, LabelId, Nanos, Role, Slice, Trace, Track, TrackId, text};
-
-/// The shades of durations begin here, each ten times as long as the last.
-const SHORTEST_SHADE: Nanos = 100;
-const DURATION_SHADES: u32 = 9;
-const BACKEND: &str = "backend";
-/// Further ones count as none.
-const MAX_BACKENDS: usize = 64;
+use tracescape_core::{LabelId, Nanos, Role, Trace, Track, text};
 
 /// Workspaces store these names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -52,91 +45,52 @@ pub struct Shade {
     pub query: String,
 }
 
-/// Tells each slice's position among the shades.
-pub enum ShadeBy {
-    Label(Vec<u32>, Vec<Shade>),
-    Track(Vec<u32>, Vec<Shade>),
-    Duration,
-    /// The values met so far.
-    OwnBackend(Mutex<Vec<String>>),
+/// With its shades, unless those depend on what the slices turn out to have.
+pub fn shading(trace: &Trace, colouring: Colouring, look: Look) -> (Shading, Vec<Shade>) {
+    let by_label = |field: &str, values: Vec<String>| {
+        let (shade_of, shades) = shades_of(&values, field, look);
+        (Shading::Label(shade_of), shades)
+    };
+    match colouring {
+        Colouring::Name => {
+            let unlisted = |colour: Color32| Shade { colour, title: String::new(), query: String::new() };
+            let shade_of = trace.labels().map(|label| look.shade_of(trace.name(label)) as u32).collect();
+            (Shading::Label(shade_of), look.all_colours().map(unlisted).collect())
+        }
+        Colouring::Category => {
+            by_label("cat", trace.labels().map(|label| trace.category(label).into()).collect())
+        }
+        Colouring::Role => by_role(trace, look),
+        Colouring::Device => {
+            let name = |track: &Track| trace.devices()[track.device()].name().to_owned();
+            let names: Vec<String> = trace.tracks().iter().map(name).collect();
+            let (shade_of, shades) = shades_of(&names, "device", look);
+            (Shading::Track(shade_of), shades)
+        }
+        Colouring::Lateness => by_lateness(trace, "lateness", look),
+        Colouring::Differential => by_lateness(trace, "differential", look),
+        Colouring::Duration => {
+            (Shading::Duration, (0..DURATION_SHADES).map(|nth| duration_shade(nth, look)).collect())
+        }
+        Colouring::Backend => {
+            let of_label = |label: LabelId| shared_argument(trace, label, BACKEND).unwrap_or_default();
+            let backends: Vec<String> = trace.labels().map(of_label).collect();
+            match backends.iter().all(String::is_empty) {
+                true => (Shading::OwnBackend(vec![String::new()]), Vec::new()),
+                false => by_label("arg.backend", backends),
+            }
+        }
+    }
 }
 
-impl ShadeBy {
-    pub fn new(trace: &Trace, colouring: Colouring, look: Look) -> Self {
-        let by_label = |field: &str, values: Vec<String>| {
-            let (shade_of, shades) = shades_of(&values, field, look);
-            Self::Label(shade_of, shades)
-        };
-        match colouring {
-            Colouring::Name => {
-                let unlisted = |colour: Color32| Shade { colour, title: String::new(), query: String::new() };
-                let shade_of = trace.labels().map(|label| look.shade_of(trace.name(label)) as u32).collect();
-                Self::Label(shade_of, look.all_colours().map(unlisted).collect())
-            }
-            Colouring::Category => {
-                by_label("cat", trace.labels().map(|label| trace.category(label).into()).collect())
-            }
-            Colouring::Role => by_role(trace, look),
-            Colouring::Device => {
-                let name = |track: &Track| trace.devices()[track.device()].name().to_owned();
-                let names: Vec<String> = trace.tracks().iter().map(name).collect();
-                let (shade_of, shades) = shades_of(&names, "device", look);
-                Self::Track(shade_of, shades)
-            }
-            Colouring::Lateness => by_lateness(trace, "lateness", look),
-            Colouring::Differential => by_lateness(trace, "differential", look),
-            Colouring::Duration => Self::Duration,
-            Colouring::Backend => {
-                let of_label = |label: LabelId| shared_argument(trace, label, BACKEND).unwrap_or_default();
-                let backends: Vec<String> = trace.labels().map(of_label).collect();
-                match backends.iter().all(String::is_empty) {
-                    true => Self::OwnBackend(Mutex::new(vec![String::new()])),
-                    false => by_label("arg.backend", backends),
-                }
-            }
-        }
-    }
-
-    pub fn looks_at_slices(&self) -> bool {
-        matches!(self, Self::Duration | Self::OwnBackend(_))
-    }
-
-    #[inline]
-    pub fn shade(&self, trace: &Trace, track: TrackId, slice: &Slice, arguments: &mut Arguments) -> u32 {
-        match self {
-            Self::Label(shade_of, _) => shade_of.get(slice.label.index()).copied().unwrap_or(0),
-            Self::Track(shade_of, _) => shade_of[track.index()],
-            Self::Duration => (slice.duration() / SHORTEST_SHADE)
-                .checked_ilog10()
-                .map_or(0, |tens| tens + 1)
-                .min(DURATION_SHADES - 1),
-            Self::OwnBackend(met) => {
-                let Some(backend) = arguments.get(trace, slice, BACKEND) else { return 0 };
-                let Ok(mut met) = met.lock() else { return 0 };
-                if met.len() < MAX_BACKENDS && !met.contains(&backend) {
-                    met.push(backend.clone());
-                }
-                met.iter().position(|known| *known == backend).unwrap_or(0) as u32
-            }
-        }
-    }
-
-    /// Complete once every slice has been shaded.
-    pub fn shades(&self, look: Look) -> Vec<Shade> {
-        match self {
-            Self::Label(_, shades) | Self::Track(_, shades) => shades.clone(),
-            Self::Duration => (0..DURATION_SHADES).map(|nth| duration_shade(nth, look)).collect(),
-            Self::OwnBackend(met) => {
-                let met = met.lock().map(|met| met.clone()).unwrap_or_default();
-                let (shade_of, shades) = shades_of(&met, "arg.backend", look);
-                shade_of.into_iter().map(|shade| shades[shade as usize].clone()).collect()
-            }
-        }
-    }
+/// One for each back end that the slices name.
+pub fn backend_shades(met: &[String], look: Look) -> Vec<Shade> {
+    let (shade_of, shades) = shades_of(met, "arg.backend", look);
+    shade_of.into_iter().map(|shade| shades[shade as usize].clone()).collect()
 }
 
 /// Busy, communicating and idle look as they do in the overview. What has no state recedes.
-fn by_role(trace: &Trace, look: Look) -> ShadeBy {
+fn by_role(trace: &Trace, look: Look) -> (Shading, Vec<Shade>) {
     let theme = look.theme();
     let grey = |share: f32| theme.line.0.lerp_to_gamma(theme.faint_text.0, share);
     let is_drawn =
@@ -156,14 +110,14 @@ fn by_role(trace: &Trace, look: Look) -> ShadeBy {
         title: if is_used(role) { role.to_string() } else { String::new() },
         query: format!("role={role}"),
     };
-    ShadeBy::Label(
-        trace.labels().map(|label| trace.role(label) as u32).collect(),
+    (
+        Shading::Label(trace.labels().map(|label| trace.role(label) as u32).collect()),
         Role::ALL.map(shade).into(),
     )
 }
 
 /// Of a staged trace, whose labels say where their shades begin. The last shade is for the names of clusters.
-fn by_lateness(trace: &Trace, key: &str, look: Look) -> ShadeBy {
+fn by_lateness(trace: &Trace, key: &str, look: Look) -> (Shading, Vec<Shade>) {
     let number = |label: LabelId, key: &str| shared_argument(trace, label, key)?.parse::<Nanos>().ok();
     let width = trace.labels().find_map(|label| number(label, "shade")).unwrap_or(1).max(1);
     let shade = |nth: Nanos| Shade {
@@ -181,8 +135,8 @@ fn by_lateness(trace: &Trace, key: &str, look: Look) -> ShadeBy {
     let shade_of = |label: LabelId| {
         number(label, key).map_or(LATENESS_SHADES, |late| (late / width).clamp(0, LATENESS_SHADES - 1)) as u32
     };
-    ShadeBy::Label(
-        trace.labels().map(shade_of).collect(),
+    (
+        Shading::Label(trace.labels().map(shade_of).collect()),
         (0..LATENESS_SHADES).map(shade).chain([plain]).collect(),
     )
 }

@@ -62,6 +62,11 @@ impl Document {
         chosen.led_by(self.leading.iter().map(|top| top.name.as_str()).filter(|name| !is_step(name)))
     }
 
+    /// Takes on the same trace with other tracks added, which no answer is of.
+    pub fn take_tracks(&mut self, trace: Arc<Trace>, overview: Overview) {
+        (self.trace, self.overview, self.edition) = (trace, overview, Edition::next());
+    }
+
     /// Takes on a later state of the trace. Unless it `appends`, ids have changed.
     pub fn grow(&mut self, trace: Arc<Trace>, overview: Option<Overview>, appends: bool) {
         (self.trace, self.answers) = (trace, Arc::default());

@@ -21,7 +21,6 @@ pub mod overview;
 pub mod painter;
 pub mod picking;
 pub mod projection;
-pub mod range_summary;
 pub mod readout;
 pub mod relief;
 pub mod search;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tracescape_analysis::short_names::ShortNames;
 use tracescape_analysis::summary::{NameTotal, Summary, summarise, top_functions};
+use tracescape_core::added::recorded;
 use tracescape_core::model::Busy;
 use tracescape_core::{Progress, Trace};
 
@@ -45,7 +46,8 @@ impl Overview {
 
     pub fn of(trace: &Trace, progress: &Progress) -> anyhow::Result<Self> {
         progress.begin("Counting", 1);
-        let (summary, label_counts) = (summarise(trace), tracescape_core::totals::label_counts(trace));
+        let (summary, label_counts) =
+            (summarise(recorded(trace)), tracescape_core::totals::label_counts(trace));
         progress.advance(1)?;
         let bands = Self::bands(trace.tracks().len());
         let activity_level = (trace.duration() / MINIMAP_BINS).checked_ilog2().map_or(0, |level| level + 1);
@@ -53,8 +55,8 @@ impl Overview {
             summary: summary.into(),
             activity: tracescape_analysis::activity::skyline(trace, &bands, activity_level, progress)?.into(),
             activity_level,
-            busy: crate::arrangement::busy_at_once(trace).cloned().map(Arc::new),
-            top: top_functions(trace).into(),
+            busy: Busy::at_once(trace).cloned().map(Arc::new),
+            top: top_functions(recorded(trace)).into(),
             short_names: ShortNames::of(trace, &label_counts).into(),
             label_counts: label_counts.into(),
             calls: tracescape_analysis::dataflow::call_count(trace),

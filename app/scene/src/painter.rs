@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use egui::{ClippedPrimitive, Rect, TextureId, epaint};
 use tracescape_common::theme::rgb;
+use tracescape_core::line::hurried;
 use tracescape_core::paging::{self, Fetcher};
 use tracescape_shaders::{Budget, Frame, Gpu, GpuError, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer};
 
@@ -158,7 +159,10 @@ impl ScenePainter {
     ) -> Result<Painted, GpuError> {
         loop {
             let edition = fonts::edition();
-            let painted = self.try_paint(document, styled, view, quality);
+            let mut paint = || self.try_paint(document, styled, view, quality);
+            let (mut painted, has_missed) =
+                if quality.budget == Budget::Unlimited { (paint(), false) } else { hurried(paint) };
+            painted.iter_mut().for_each(|painted| painted.is_complete &= !has_missed);
             if quality.budget == Budget::Unlimited {
                 fonts::search();
             }

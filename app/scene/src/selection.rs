@@ -1,8 +1,11 @@
 //! The one selection that every view shares.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use tracescape_core::{Flow, Layer, Nanos, SliceId, Trace, TrackId};
+use tracescape_analysis::filter::Matcher;
+use tracescape_analysis::range_summary::{RangeSummary, Rows};
+use tracescape_core::{Error, Flow, Layer, Nanos, Progress, SliceId, Trace, TrackId};
 use tracescape_shaders::Lane;
 
 /// How many flows a selection shows, and how many slices inside it are asked for theirs.
@@ -38,6 +41,22 @@ impl Selection {
             Self::Cell(cell) => cell.time(),
             Self::Range(time) => time.clone(),
         }
+    }
+
+    /// What it holds. A range counts every depth of `tracks`.
+    pub fn summary(
+        &self,
+        trace: &Arc<Trace>,
+        (tracks, kept): (&[TrackId], &Arc<Matcher>),
+        progress: &Progress,
+    ) -> Result<RangeSummary, Error> {
+        let rows = match self {
+            Self::Cell(Cell { lane, .. }) => {
+                Rows::Lane { tracks: lane.tracks.iter().collect(), layer: lane.layer, is_folded: lane.folded }
+            }
+            _ => Rows::Tracks(tracks.to_vec()),
+        };
+        RangeSummary::of(trace, self.time(trace), rows, kept, progress)
     }
 
     pub fn row(&self) -> Option<(TrackId, Layer)> {

@@ -3,21 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use tracescape_analysis::marking::Hits;
 use tracescape_common::job::MOMENT;
 use tracescape_common::memo::Memo;
 use tracescape_common::theme::Look;
-use tracescape_core::recast::hit_map;
-use tracescape_core::{Error, Progress, Stretch, Trace, TrackId, Walk};
+use tracescape_core::{Error, Progress, Trace};
 use tracescape_shaders::{Gpu, Source, Store};
 
 use crate::overview::Overview;
 use crate::styling::{StyleRequest, Styling};
-
-pub struct Hits {
-    pub count: u64,
-    /// As the overview's activity.
-    pub map: Vec<Vec<bool>>,
-}
 
 pub struct Styled {
     pub store: Store,
@@ -66,9 +60,15 @@ impl Styled {
             }
             self.progress = (!is_done).then(|| self.next.progress());
         }
-        let (styling, overview) = (self.styling.clone(), overview.clone());
-        let find = move |progress: &Progress| Ok(Hits::of(&styling, &overview, progress)?.into());
-        (self.styling.request.marked.is_none() || self.hits.ask(&self.styling.request, patience, find))
+        let (styling, bins) = (self.styling.clone(), (overview.activity_level, overview.activity[0].len()));
+        let find = move |progress: &Progress| {
+            let StyleRequest { trace, highlight, .. } = &styling.request;
+            let (marked, bands) =
+                (highlight.marked.clone().unwrap_or_default(), Overview::bands(trace.tracks().len()));
+            Ok(Hits::of(trace, &marked, styling.recast.as_deref(), (bands, bins), progress)?.into())
+        };
+        (self.styling.request.highlight.marked.is_none()
+            || self.hits.ask(&self.styling.request, patience, find))
             && self.progress.is_none()
     }
 
@@ -95,38 +95,9 @@ impl Styled {
     }
 
     pub fn hits(&self) -> Option<&Arc<Hits>> {
-        let (asked, hits) = self.hits.latest().filter(|_| self.styling.request.marked.is_some())?;
+        let (asked, hits) = self.hits.latest().filter(|_| self.styling.request.highlight.marked.is_some())?;
         Some(hits).filter(|_| {
             asked.is_like(&self.styling.request) || !Arc::ptr_eq(&asked.trace, &self.styling.request.trace)
         })
-    }
-}
-
-impl Hits {
-    fn of(styling: &Styling, overview: &Overview, progress: &Progress) -> Result<Self, Error> {
-        let (tracks, trace) = (styling.tracks(), &styling.request.trace);
-        let bins = (overview.activity_level, overview.activity[0].len());
-        let map =
-            hit_map(tracks, &Overview::bands(tracks.len()), bins, |label| styling.is_hit(label), progress)?;
-        let count = match &styling.request.marked {
-            _ if let Some(hits) = styling.recast.as_ref().and_then(|recast| recast.hits) => hits,
-            Some(marked) if marked.looks_at_rows() => {
-                let ids = (0..tracks.len()).map(TrackId::new);
-                let count = |count: &mut u64, stretch: &Stretch| {
-                    *count +=
-                        stretch.slices().filter(|slice| marked.accepts_label(slice.label)).count() as u64
-                };
-                let walk = Walk::of_some_rows(trace, ids, |id, layer| marked.accepts_row(id, layer));
-                walk.fold(progress, || 0, count, |a, b| a + b)?
-            }
-            marked => {
-                let counts = trace.labels().zip(overview.label_counts.iter());
-                counts
-                    .filter(|&(label, _)| marked.iter().all(|own| own.accepts_label(label)))
-                    .map(|(_, count)| count)
-                    .sum()
-            }
-        };
-        Ok(Self { count, map })
     }
 }

@@ -6,15 +6,15 @@
 use std::sync::Arc;
 
 use egui::Color32;
-use tracescape_analysis::filter::Matcher;
+pub use tracescape_analysis::marking::Standing;
+use tracescape_analysis::marking::{self, Highlight, Shading};
 use tracescape_common::theme::{Look, rgb};
-use tracescape_core::paging::Part;
 use tracescape_core::paging::{Fetcher, RowView};
-use tracescape_core::recast::{Classifier, Recast};
-use tracescape_core::{Arguments, Error, LabelId, Layer, Progress, Slice, Trace, Track, TrackId};
+use tracescape_core::recast::Recast;
+use tracescape_core::{Error, LabelId, Layer, Progress, Slice, Trace, Track, TrackId};
 use tracescape_shaders::Paint;
 
-use crate::colouring::{Colouring, Shade, ShadeBy};
+use crate::colouring::{self, Colouring, Shade};
 
 /// How much of its colour a slice keeps when a search does not find it.
 const DIMMED: f32 = 0.24;
@@ -23,10 +23,7 @@ const DIMMED: f32 = 0.24;
 #[derive(Clone)]
 pub struct StyleRequest {
     pub trace: Arc<Trace>,
-    /// None while nothing is searched for.
-    pub marked: Option<Arc<Matcher>>,
-    /// What it does not keep is hidden.
-    pub kept: Option<Arc<Matcher>>,
+    pub highlight: Highlight,
     pub colouring: Colouring,
     pub look: Look,
 }
@@ -39,42 +36,27 @@ impl PartialEq for StyleRequest {
 
 impl StyleRequest {
     pub fn plain(trace: Arc<Trace>, look: Look) -> Self {
-        Self { trace, marked: None, kept: None, colouring: Colouring::Name, look }
+        Self { trace, highlight: Highlight::default(), colouring: Colouring::Name, look }
     }
 
     /// But perhaps for the state of its trace.
     pub fn is_like(&self, other: &Self) -> bool {
         let matchers = |request: &Self| {
-            [&request.marked, &request.kept].map(|matcher| matcher.as_ref().map(Arc::as_ptr))
+            [&request.highlight.marked, &request.highlight.kept]
+                .map(|matcher| matcher.as_ref().map(Arc::as_ptr))
         };
         matchers(self) == matchers(other) && (self.colouring, self.look) == (other.colouring, other.look)
     }
 
     /// Whether a label is known to decide, so that no slice need be read.
     pub fn is_by_label(&self) -> bool {
-        matches!(self.colouring, Colouring::Name | Colouring::Category) && self.matches_by_label()
-    }
-
-    fn matches_by_label(&self) -> bool {
-        self.marked.iter().all(|matcher| !matcher.looks_at_rows() && !matcher.looks_at_slices())
-    }
-
-    /// `accepts` is asked of the marking matcher (0), and perhaps of the keeping one (1).
-    #[inline]
-    fn standing(&self, mut accepts: impl FnMut(usize, &Matcher) -> bool) -> Standing {
-        match (&self.marked, &self.kept) {
-            (None, _) => Standing::Plain,
-            (Some(marked), _) if accepts(0, marked) => Standing::Hit,
-            (_, Some(kept)) if !accepts(1, kept) => Standing::Hidden,
-            _ => Standing::Dimmed,
-        }
+        matches!(self.colouring, Colouring::Name | Colouring::Category) && self.highlight.is_by_label()
     }
 
     fn paint(&self, colour: Color32, standing: Standing, votes_as: u32) -> Paint {
         let strength = if standing == Standing::Dimmed { DIMMED } else { 1.0 };
         // Once the rest is gone, hits need no marks.
-        let needs_no_marks =
-            matches!((&self.kept, &self.marked), (Some(kept), Some(marked)) if Arc::ptr_eq(kept, marked));
+        let needs_no_marks = matches!((&self.highlight.kept, &self.highlight.marked), (Some(kept), Some(marked)) if Arc::ptr_eq(kept, marked));
         Paint {
             colour: rgb(self.look.theme().ground.0.lerp_to_gamma(colour, strength)),
             votes_as,
@@ -83,16 +65,6 @@ impl StyleRequest {
         }
     }
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
-    Plain,
-    Hit,
-    Dimmed,
-    Hidden,
-}
-
-const STANDINGS: [Standing; 4] = [Standing::Plain, Standing::Hit, Standing::Dimmed, Standing::Hidden];
 
 pub struct Styling {
     pub request: StyleRequest,
@@ -104,71 +76,24 @@ pub struct Styling {
     pub legend: Vec<Shade>,
 }
 
-struct Classes {
-    request: StyleRequest,
-    shade_by: Arc<ShadeBy>,
-}
-
-impl Classifier for Classes {
-    fn looks_at_slices(&self) -> bool {
-        self.shade_by.looks_at_slices() || self.request.marked.iter().any(|matcher| matcher.looks_at_slices())
-    }
-
-    fn is_hit(&self, class: u32) -> bool {
-        STANDINGS[class as usize % STANDINGS.len()] == Standing::Hit
-    }
-
-    fn misses(&self, part: &Part) -> bool {
-        let StyleRequest { trace, marked, kept, .. } = &self.request;
-        let may_accept = |own: &Arc<Matcher>| own.may_accept(trace, part, &mut Arguments::default());
-        let is_decided = |own: &Arc<Matcher>| !own.looks_at_slices() || !may_accept(own);
-        !self.shade_by.looks_at_slices() && !marked.iter().any(may_accept) && kept.iter().all(is_decided)
-    }
-
-    fn of_row(
-        &self,
-        track: TrackId,
-        layer: Layer,
-        is_missed: bool,
-    ) -> impl FnMut(&Slice, &mut Arguments) -> u32 {
-        let StyleRequest { trace, marked, kept, .. } = &self.request;
-        let takes_row = [marked, kept].map(|matcher| {
-            matcher
-                .as_ref()
-                .is_some_and(|own| own.accepts_row(track, layer) && !(is_missed && own.looks_at_slices()))
-        });
-        move |slice, arguments| {
-            let standing = self
-                .request
-                .standing(|nth, matcher| takes_row[nth] && matcher.accepts(trace, slice, arguments));
-            let shade = if standing == Standing::Hidden {
-                0
-            } else {
-                self.shade_by.shade(trace, track, slice, arguments)
-            };
-            shade * STANDINGS.len() as u32 + standing as u32
-        }
-    }
-}
-
 impl Styling {
     /// Reads every slice, unless the request [is by label](StyleRequest::is_by_label) or by track.
     pub fn new(request: StyleRequest, progress: &Progress) -> Result<Self, Error> {
-        let shade_by = Arc::new(ShadeBy::new(&request.trace, request.colouring, request.look));
-        let by_label = if let ShadeBy::Label(shade_of, _) = &*shade_by { Some(shade_of) } else { None };
-        let by_label = by_label.filter(|_| request.matches_by_label());
-        let classes = Classes { request: request.clone(), shade_by: shade_by.clone() };
-        let recast = by_label.is_none().then(|| Recast::of(&request.trace, classes, progress)).transpose()?;
-        let shades = shade_by.shades(request.look);
-        let (paints, standings) = match by_label {
-            Some(shade_of) => paint_labels(&request, shade_of, &shades),
-            None => {
+        let (shading, mut shades) = colouring::shading(&request.trace, request.colouring, request.look);
+        let (recast, (paints, standings)) = match shading {
+            Shading::Label(shade_of) if request.highlight.is_by_label() => {
+                (None, paint_labels(&request, &shade_of, &shades))
+            }
+            shading => {
+                let (recast, shading) =
+                    marking::recast(&request.trace, &request.highlight, shading, progress)?;
+                if let Shading::OwnBackend(met) = shading {
+                    shades = colouring::backend_shades(&met, request.look);
+                }
                 let classes =
-                    shades.iter().flat_map(|shade| STANDINGS.map(|standing| (shade.colour, standing)));
-                classes
-                    .zip(0..)
-                    .map(|((colour, standing), class)| (request.paint(colour, standing, class), standing))
-                    .unzip()
+                    shades.iter().flat_map(|shade| Standing::ALL.map(|standing| (shade.colour, standing)));
+                let paint = |((colour, standing), class)| (request.paint(colour, standing, class), standing);
+                (Some(recast), classes.zip(0..).map(paint).unzip())
             }
         };
         let legend = shades.into_iter().filter(|shade| !shade.title.is_empty()).collect();
@@ -207,9 +132,9 @@ impl Styling {
 
 /// Labels that look the same vote together.
 fn paint_labels(request: &StyleRequest, shade_of: &[u32], shades: &[Shade]) -> (Vec<Paint>, Vec<Standing>) {
-    let mut first_alike = vec![[None; STANDINGS.len()]; shades.len()];
+    let mut first_alike = vec![[None; Standing::ALL.len()]; shades.len()];
     let paint = |(label, &shade): (LabelId, &u32)| {
-        let standing = request.standing(|_, matcher| matcher.accepts_label(label));
+        let standing = request.highlight.standing(|_, matcher| matcher.accepts_label(label));
         let votes_as = *first_alike[shade as usize][standing as usize].get_or_insert(label.index() as u32);
         (request.paint(shades[shade as usize].colour, standing, votes_as), standing)
     };

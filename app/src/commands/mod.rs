@@ -8,7 +8,7 @@ mod render;
 mod report;
 mod scene;
 
-use tracescape_formats::Opener;
+use tracescape_cli::options::Limits;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -23,13 +23,14 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
+    pub fn run(self, limits: &Limits) -> anyhow::Result<()> {
+        let opener = || limits.opener(&limits.corrections());
         match self {
-            Self::Headless(tracescape_cli::Command::Report(command)) => report::run(&command, opener),
-            Self::Headless(command) => command.run(opener),
-            Self::Render(command) => command.run(opener),
-            Self::Cells(command) => command.run(opener),
-            Self::Bench(command) => command.run(opener),
+            Self::Headless(tracescape_cli::Command::Report(command)) => report::run(&command, &opener()),
+            Self::Headless(command) => command.run(limits),
+            Self::Render(command) => command.run(&opener()),
+            Self::Cells(command) => command.run(&opener()),
+            Self::Bench(command) => command.run(&opener()),
         }
     }
 }

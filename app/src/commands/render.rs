@@ -184,6 +184,9 @@ impl Render {
             scene.view.marking.second =
                 Some(terminal::read(&Origin::Files(self.compare.clone()), opener)?.into());
         }
+        if let Some(filter) = &self.filter {
+            terminal::answer_terms(&scene.document.trace, &Query::parse(filter)?)?;
+        }
         scene.view.edit().hide_summaries();
         scene.view.rig.frame_work();
         self.arrange(&mut scene.view.edit());
@@ -277,7 +280,7 @@ impl Render {
             // The stage never reaches past the trace, and would slide back onto it.
             time.end = time.end.min(duration + 1);
         }
-        if self.range.from.or(self.range.to).is_some() {
+        if self.range.is_given() {
             view.rig.show_time(time);
         }
         view.arrive();

@@ -49,7 +49,7 @@ fn ask(wanted: &Wanted) -> Option<Vec<PathBuf>> {
     let one = |file: Option<FileHandle>| file.map(|file| vec![file]);
     let files = match wanted {
         // No filter: files are told by their content, whatever their names.
-        Wanted::Files | Wanted::SecondRun => block_on(dialog.pick_files()),
+        Wanted::Files | Wanted::Address | Wanted::SecondRun => block_on(dialog.pick_files()),
         Wanted::Folder | Wanted::Sources => one(block_on(dialog.pick_folder())),
         Wanted::Views => one(block_on(dialog.add_filter("Views", &["ron"]).pick_file())),
         Wanted::Export(export) => one(block_on(dialog.set_file_name(&export.file_name).save_file())),
@@ -67,7 +67,9 @@ fn carry_out(
         let Action::Chosen(wanted, paths) = action else { continue };
         let Some(first) = paths.first().cloned() else { continue };
         match wanted {
-            Wanted::Files | Wanted::Folder => waker.send(Action::Open(Origin::Files(paths.clone()))),
+            Wanted::Files | Wanted::Folder | Wanted::Address => {
+                waker.send(Action::Open(Origin::Files(paths.clone())))
+            }
             Wanted::SecondRun => waker.send(Action::CompareWith(Origin::Files(paths.clone()))),
             Wanted::Sources => waker.send(Action::UseSources(first)),
             Wanted::Views => waker.send(Action::Views(ViewsAction::Use(first))),

@@ -1,6 +1,7 @@
 //! Has each document's insights worked out, and tells of its faults.
 
 use bevy::prelude::*;
+use tracescape_core::line::hurried;
 use tracescape_core::paging;
 use tracescape_scene::document::Document;
 use tracescape_ui::actions::{Action, Pane};
@@ -32,7 +33,7 @@ fn work_out(mut runs: Runs, mut shell: ResMut<Global<Shell>>) {
             insights.follow_trail(document, &mut view, &mut shell.notices);
         }
         if pane != Pane::Logical {
-            insights.follow_wait(document, &mut view);
+            hurried(|| insights.follow_wait(document, &mut view));
         }
         // The picture comes first.
         if pane == Pane::First && picture.is_final {

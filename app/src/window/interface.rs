@@ -6,6 +6,7 @@ use bevy::window::RequestRedraw;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass};
 use egui::{LayerId, Ui, UiBuilder};
 use tracescape_analysis::corrections::Corrections;
+use tracescape_core::line::hurried;
 use tracescape_scene::document::Document;
 use tracescape_scene::styled::Styled;
 use tracescape_ui::actions::Pane;
@@ -91,7 +92,7 @@ fn show(
     let context = contexts.ctx_mut()?;
     let whole = UiBuilder::new().layer_id(LayerId::background()).max_rect(context.viewport_rect());
     let mut ui = Ui::new(context.clone(), "root".into(), whole);
-    let asked = shell.show(&mut ui, &surroundings.state(), surroundings.panels(&mut panels));
+    let (asked, _) = hurried(|| shell.show(&mut ui, &surroundings.state(), surroundings.panels(&mut panels)));
     actions.write_batch(asked.into_iter().map(Sent));
     Ok(())
 }

@@ -21,6 +21,8 @@ mod picture;
 mod preferences;
 mod presenting;
 mod profiling;
+mod querying;
+mod reconnecting;
 pub mod recovering;
 mod sharing;
 mod view_parts;
@@ -39,6 +41,7 @@ use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::window::WindowResolution;
 use bevy_egui::EguiPlugin;
 use tracescape_analysis::corrections::Corrections;
+use tracescape_cli::options::TimeRange;
 use tracescape_formats::Opener;
 use tracescape_ui::actions::Action;
 use tracescape_ui::shell::Shell;
@@ -55,6 +58,7 @@ pub struct Start {
     pub actions: Vec<Action>,
     /// The view onto the first trace that is opened.
     pub shown: Option<Workspace>,
+    pub range: Option<TimeRange>,
     pub record: Option<PathBuf>,
     pub sources: Option<PathBuf>,
 }
@@ -82,6 +86,7 @@ pub fn run(start: Start, extend: impl FnOnce(&mut App)) -> anyhow::Result<()> {
         .insert_resource(parts::Global(start.opener))
         .insert_resource(parts::Global(start.corrections))
         .insert_resource(workspaces::Shown(start.shown))
+        .insert_resource(workspaces::FirstRange(start.range))
         .insert_resource(profiling::Recording::new(start.record))
         .add_plugins((
             parts::plugin,
@@ -107,6 +112,8 @@ pub fn run(start: Start, extend: impl FnOnce(&mut App)) -> anyhow::Result<()> {
         ))
         .add_plugins((
             insights::plugin,
+            querying::plugin,
+            reconnecting::plugin,
             views::plugin,
             workspaces::plugin,
             filming::plugin,

@@ -9,6 +9,7 @@ use bevy::render::renderer::RenderDevice;
 use bevy::render::texture::GpuImage;
 use bevy::render::{Extract, RenderApp};
 use bevy::window::RequestRedraw;
+use tracescape_core::remote::is_offline;
 use tracescape_scene::fonts;
 use tracescape_scene::painter::Quality;
 use tracescape_scene::projection::Room;
@@ -19,6 +20,7 @@ use tracescape_ui::shell::Shell;
 use super::entities::{self, Painter, Picture, RunMut, Runs};
 use super::parts::{Global, Step};
 use super::recovering::gpu_of;
+use super::wake::Waker;
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, set_up).add_systems(Last, paint.in_set(Step::Paint));
@@ -34,7 +36,7 @@ fn paint(
     mut runs: Runs,
     gpu: Res<Global<Gpu>>,
     mut shell: ResMut<Global<Shell>>,
-    mut redraw: MessageWriter<RequestRedraw>,
+    (mut redraw, waker): (MessageWriter<RequestRedraw>, Res<Waker>),
 ) {
     runs.for_each(|RunMut { pane, document, mut view, styled, picture, painter, .. }| {
         let (room, largest) = (shell.slots.of(pane).room, gpu.device.limits().max_texture_dimension_2d);
@@ -65,7 +67,11 @@ fn paint(
         // A frame that only waits for a job comes at the pace of that job's progress.
         let only_waits =
             picture.painted.as_ref().is_some_and(|painted| painted.only_waits) && view.read().is_still();
-        redraw.write_batch((!only_waits).then_some(RequestRedraw));
+        if is_offline(&document.trace) && view.read().is_still() {
+            waker.wake_soon();
+        } else if !only_waits {
+            redraw.write(RequestRedraw);
+        }
     });
 }
 

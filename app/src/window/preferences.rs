@@ -65,6 +65,7 @@ fn act(
                 preferences.settings.roles.retain(|old| query(old) != query(text));
                 preferences.settings.roles.push(text.clone());
             }
+            Action::RememberQuery(sql) => preferences.settings.remember_query(sql),
             Action::ToggleClocks => {
                 let is_aligned = corrections.clocks == ClockMode::Aligned;
                 corrections.clocks = if is_aligned { ClockMode::Recorded } else { ClockMode::Aligned };
@@ -72,7 +73,7 @@ fn act(
             _ => {}
         }
         if matches!(action, Action::AddRoleRule(_) | Action::ToggleClocks) {
-            opener.correction = Some(corrections.hook());
+            tracescape_remote::correct(&mut opener, &corrections);
             waker.send(Action::Reload);
             runs.get(Pane::Second)
                 .into_iter()

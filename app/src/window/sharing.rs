@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use tracescape_analysis::corrections::Corrections;
 use tracescape_common::outputs;
 use tracescape_common::page::Page;
+use tracescape_core::added::shared_recorded;
 use tracescape_formats::Opener;
 use tracescape_scene::document::Document;
 use tracescape_scene::film::illustrate;
@@ -41,7 +42,7 @@ fn share(
                 let (gpu, memory, look) = (gpu.0.clone(), opener.gpu_memory(), view.look());
                 waker.send(Action::export("Save a report", "report.html", move |path, progress| {
                     let page = Page {
-                        run: (&document.origin, document.trace.clone()),
+                        run: (&document.origin, shared_recorded(&document.trace).clone()),
                         second: second.as_ref().map(|own| (&own.origin, own.trace.clone())),
                         draw: Some(&|_, findings, progress| {
                             illustrate((&gpu, memory), &document, look, findings, progress)

@@ -3,11 +3,14 @@
 use std::time::Instant;
 
 use bevy::prelude::*;
+use tracescape_scene::document::Edition;
+use tracescape_scene::view::ViewAction;
 use tracescape_ui::actions::{Action, Pane};
 
 use super::entities::{RunMut, Runs};
 use super::parts::{Sent, Step};
 use super::preferences::Preferences;
+use super::wake::Waker;
 
 /// A longer frame is a stall, and the camera does not leap over it.
 const LONGEST_FRAME: f64 = 0.3;
@@ -33,7 +36,13 @@ fn measure_pace(mut pace: ResMut<Pace>) {
     pace.seconds = elapsed.min(if std::mem::take(&mut pace.is_moving) { LONGEST_FRAME } else { FIRST_FRAME });
 }
 
-fn act(mut actions: MessageReader<Sent>, mut runs: Runs, mut exit: MessageWriter<AppExit>) {
+/// `waiting` is the latest action whose slices are still crossing the line.
+fn act(
+    mut actions: MessageReader<Sent>,
+    mut runs: Runs,
+    (mut exit, waker): (MessageWriter<AppExit>, Res<Waker>),
+    mut waiting: Local<Option<(Pane, Edition, ViewAction)>>,
+) {
     for Sent(action) in actions.read() {
         let (pane, action) = match action {
             Action::View(action) => (Pane::First, action),
@@ -45,7 +54,19 @@ fn act(mut actions: MessageReader<Sent>, mut runs: Runs, mut exit: MessageWriter
             }
             _ => continue,
         };
-        runs.get(pane).into_iter().for_each(|mut run| run.view.apply(action.clone()));
+        let Some(mut run) = runs.get(pane) else { continue };
+        if action.reads_slices() {
+            *waiting = None;
+        }
+        if !run.view.try_apply(action) {
+            *waiting = Some((pane, run.document.edition, action.clone()));
+        }
+    }
+    waiting.take_if(|(pane, edition, action)| {
+        runs.get(*pane).is_none_or(|mut run| run.document.edition != *edition || run.view.try_apply(action))
+    });
+    if waiting.is_some() {
+        waker.wake_soon();
     }
 }
 

@@ -1,6 +1,7 @@
 //! Saves the workspace, and opens one in place of a trace.
 
 use bevy::prelude::*;
+use tracescape_cli::options::TimeRange;
 use tracescape_common::origin::Origin;
 use tracescape_ui::actions::{Action, Pane, ViewsAction};
 use tracescape_ui::shell::Shell;
@@ -24,10 +25,18 @@ struct Pending {
 #[derive(Resource)]
 pub struct Shown(pub Option<Workspace>);
 
+/// The time that the first trace opens on.
+#[derive(Resource)]
+pub struct FirstRange(pub Option<TimeRange>);
+
 pub fn plugin(app: &mut App) {
     app.init_resource::<Pending>().add_systems(
         Last,
-        (intercept.in_set(Step::Rewrite), save.in_set(Step::Act), apply.in_set(Step::Work)),
+        (
+            intercept.in_set(Step::Rewrite),
+            save.in_set(Step::Act),
+            (apply, show_first_range).chain().in_set(Step::Work),
+        ),
     );
 }
 
@@ -77,6 +86,15 @@ fn apply(
     }
     workspace.views.into_iter().for_each(|file| waker.send(Action::Views(ViewsAction::Restore(file))));
     waker.wake();
+}
+
+fn show_first_range(mut range: ResMut<FirstRange>, mut runs: Runs) {
+    if let Some(mut run) = runs.get(Pane::First).filter(|run| !run.document.is_preview)
+        && let Some(range) = range.0.take()
+    {
+        run.view.rig.show_time(range.within(run.document.trace.duration()));
+        run.view.arrive();
+    }
 }
 
 fn save(

@@ -31,6 +31,7 @@ impl Tab {
     pub const STEPS: Self = Self("Steps");
     pub const VIEWS: Self = Self("Views");
     pub const COMPARE: Self = Self("Compare");
+    pub const SQL: Self = Self("Sql");
     pub const GRAPH: Self = Self("Graph");
     pub const SOURCE: Self = Self("Source");
 }
@@ -98,6 +99,8 @@ pub enum Action {
     ToggleColourBlind,
     /// It is kept in the settings, and the open runs are read again with it.
     AddRoleRule(String),
+    /// For the history of the SQL panel.
+    RememberQuery(String),
     /// Between aligned and recorded. The open runs are read again.
     ToggleClocks,
     /// To the next step of the run, or by -1 to the one before.
@@ -153,6 +156,8 @@ pub enum ViewsAction {
 pub enum Wanted {
     Files,
     Folder,
+    /// `host:path`, or one on the web.
+    Address,
     SecondRun,
     /// The folder of the program's source files.
     Sources,
@@ -164,6 +169,7 @@ impl Wanted {
     pub fn title(&self) -> &'static str {
         match self {
             Self::Files | Self::Folder => "Open a trace",
+            Self::Address => "Open from a host or the web",
             Self::SecondRun => "Compare with",
             Self::Sources => "Choose the folder of sources",
             Self::Views => "Open a view file",

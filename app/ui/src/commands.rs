@@ -53,6 +53,7 @@ pub static COMMANDS: &[Command] = {
         command("File", "Open files…", ctrl(Key::O), Action::Choose(Wanted::Files)),
         command("File", "Open a folder…", None, Action::Choose(Wanted::Folder)),
         command("File", "Open a view file…", None, Action::Choose(Wanted::Views)),
+        command("File", "Open from a host or the web…", None, Action::ChooseInWindow(Wanted::Address)),
         command("File", "Open the MPI demo", None, Action::Open(Origin::Demo(Demo::Mpi))),
         command("File", "Open the training demo", None, Action::Open(Origin::Demo(Demo::Training))),
         command("File", "Open the skeleton demo", None, Action::Open(Origin::Demo(Demo::Cnn))),

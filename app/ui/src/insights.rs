@@ -12,6 +12,7 @@ use tracescape_analysis::findings::findings;
 use tracescape_analysis::views::Catalogue;
 use tracescape_common::job::MOMENT;
 use tracescape_common::memo::Memo;
+use tracescape_core::added::shared_recorded;
 use tracescape_core::model::Busy;
 use tracescape_core::{Error, Nanos, Progress, Role, SliceId};
 use tracescape_scene::document::Document;
@@ -21,6 +22,7 @@ use tracescape_scene::view::{Sight, ViewMut, ViewRef};
 use crate::diagnosis::Diagnosis;
 use crate::explanation::{Explanation, MAX_CALLS};
 use crate::notices::Notices;
+use crate::queries::Queries;
 
 /// Of more slices, the details list the ready sums and not the statistics.
 pub const MAX_SLICES: u64 = 5_000_000;
@@ -61,6 +63,7 @@ pub struct Insights {
     trail: Option<Inquiry<(), Arc<Marks>>>,
     /// For a state of the trace, and a revision of the user's files.
     pub catalogue: Memo<(Option<usize>, u64), Arc<Catalogue>>,
+    pub queries: Queries,
 }
 
 /// While the view follows a growing trace, each state would be outdated before it was explained.
@@ -88,7 +91,7 @@ impl Insights {
         {
             return;
         }
-        let trace = document.trace.clone();
+        let trace = shared_recorded(&document.trace).clone();
         let work = move |progress: &_| apart(|| Explanation::of(&trace, progress));
         if self.explanation.ask(&document.trace.duration(), Duration::ZERO, work)
             && let Some(explanation) = self.explanation.answer()
@@ -134,7 +137,7 @@ impl Insights {
             .selected_slice()
             .filter(|_| document.overview.has_ranks && is_steady(document, view.read()));
         let chain = call.filter(may_wait).and_then(|call| {
-            let question = (trace.duration(), call);
+            let (question, trace) = ((trace.duration(), call), shared_recorded(&trace).clone());
             let is_known = self
                 .chain
                 .ask(&question, MOMENT, move |progress| Ok(Chain::of(&trace, call, progress)?.map(Arc::new)));

@@ -18,6 +18,7 @@ pub mod logical_time;
 pub mod notices;
 pub mod panel;
 pub mod panels;
+pub mod queries;
 pub mod shell;
 mod snapshot;
 pub mod style;

@@ -34,6 +34,17 @@ pub fn load(peer: &Path, file: &Path, slices: u64) -> Result<(u64, Cost)> {
     Ok((load.slices, Cost { milliseconds: load.load_ms, peak_bytes: load.peak_rss_bytes }))
 }
 
+/// The one text that the query selects, and the milliseconds that it took once the file was loaded.
+pub fn query(peer: &Path, file: &Path, sql: &str) -> Result<(String, f64)> {
+    #[derive(Deserialize)]
+    struct Answer {
+        answer: String,
+        query_ms: f64,
+    }
+    let (Answer { answer, query_ms }, _) = meter::measure(Command::new(peer).arg(file).arg(sql))?;
+    Ok((answer, query_ms))
+}
+
 /// The milliseconds in which `serde_json` reads and skips a file, by the fastest of its ways.
 pub fn skip_with_serde_json(file: &Path) -> Result<f64> {
     let ways: [fn(&Path) -> Result<IgnoredAny>; 3] = [

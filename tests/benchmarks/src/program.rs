@@ -98,6 +98,10 @@ impl Program {
         Ok(Self { path: std::path::absolute(path)?, home: scratch.folder()? })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn cache(&self) -> PathBuf {
         self.home.path().join("cache")
     }

@@ -10,6 +10,8 @@ mod messages;
 mod odd_input;
 mod otf2;
 mod overview;
+mod querying;
+mod remote;
 mod roles;
 mod scale;
 mod sending;

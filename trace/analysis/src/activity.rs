@@ -1,8 +1,19 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use tracescape_core::added::recorded;
 use tracescape_core::paging::RowView;
-use tracescape_core::{Error, Nanos, Progress, Trace};
+use tracescape_core::{Error, Nanos, Progress, Trace, Track};
+
+use crate::procedure::Procedure;
+
+/// Ranges of tracks.
+type Bands = Vec<Range<usize>>;
+
+pub(crate) const SKYLINE: Procedure<(Bands, u32), Vec<Vec<f32>>> = Procedure {
+    name: "skyline",
+    run: |scope, (bands, level), _, progress| skyline(&scope.trace, &bands, level, progress),
+};
 
 /// A skyline takes this many tracks of a band at most.
 const MAX_SAMPLED: usize = 64;
@@ -23,6 +34,9 @@ pub fn skyline(
     level: u32,
     progress: &Progress,
 ) -> Result<Vec<Vec<f32>>, Error> {
+    if let Some(answer) = SKYLINE.far_whole(trace, || (bands.to_vec(), level), progress) {
+        return answer;
+    }
     progress.begin("Summarising", bands.len() as u64);
     let bins = (trace.duration() >> level) as usize + 1;
     let of_band = |band: &Range<usize>| {
@@ -35,7 +49,8 @@ pub fn skyline(
 
 fn mean_depth(trace: &Trace, tracks: &[usize], level: u32, bins: usize, per_nano: f64) -> Vec<f32> {
     let mut depth = vec![0.0_f64; bins];
-    for row in tracks.iter().flat_map(|&track| trace.tracks()[track].rows()) {
+    // A band may reach on into tracks that were added.
+    for row in tracks.iter().filter_map(|&track| recorded(trace).tracks().get(track)).flat_map(Track::rows) {
         RowView::new(row, level).parts(&(0..Nanos::MAX), |part| {
             // The first picture needs the same digests.
             let part = if level == 0 { part.read_through() } else { part.load() };

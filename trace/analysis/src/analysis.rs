@@ -1,31 +1,37 @@
 //! What an analysis is, and the cache of answers.
 
-use std::any::Any;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde::Serialize;
-use tracescape_core::memory::locked;
+use tracescape_core::remote::far_side;
+use tracescape_core::wire::Wire;
 use tracescape_core::{Error, Progress, Trace};
 
+pub use crate::cache::AnswerCache;
 use crate::dataflow::{Dataflow, call_count};
 use crate::filter::Scope;
+use crate::procedure::{Procedure, ask_far};
 use crate::report::Report;
 use crate::sheet::Sheet;
 
-/// Enough for a whole trace's answer to outlast that of one part.
-const CACHED_PER_ANALYSIS: usize = 2;
+pub(crate) const DATAFLOW_WARNINGS: Procedure<(), Vec<String>> = Procedure {
+    name: "dataflow warnings",
+    run: |scope, (), cache, progress| Ok(dataflow(scope, cache, progress)?.warnings().to_vec()),
+};
 
 /// A value is the analysis with its options, which are the flags of its `analyze` command.
-pub trait Analysis: clap::Args + Clone + PartialEq + Send + Sync + 'static {
+pub trait Analysis: clap::Args + Clone + PartialEq + Wire + Send + Sync + 'static {
     /// On the command line.
     const NAME: &str;
     const ABOUT: &str;
     const NEEDS: Needs = Needs::Timeline;
     /// Gives it `--csv`.
     const CSV: Option<SheetOf<Self::Answer>> = None;
+    /// It reads the user's files, so only its parts run where a remote trace lies.
+    const STAYS_HERE: bool = false;
 
     /// It is the JSON.
-    type Answer: Serialize + Send + Sync;
+    type Answer: Serialize + Wire + Send + Sync;
 
     /// Of the options, before the trace is read.
     fn check(&self) -> Result<(), Problem> {
@@ -76,15 +82,8 @@ pub struct Subject {
     pub cache: Arc<AnswerCache>,
 }
 
-/// The latest answers of one trace, oldest first.
-#[derive(Default)]
-pub struct AnswerCache(Mutex<Vec<Arc<dyn Any + Send + Sync>>>);
-
-struct Cached<A: Analysis> {
-    /// With whether the dataflow was known.
-    question: (A, Scope, bool),
-    /// It is locked while the answer is worked out, so that a second asker waits for the first.
-    answer: Mutex<Option<Arc<A::Answer>>>,
+fn dataflow(scope: &Scope, cache: &AnswerCache, progress: &Progress) -> Result<Arc<Dataflow>, Error> {
+    cache.answer((), || Dataflow::of(&scope.trace, progress))
 }
 
 impl Subject {
@@ -94,37 +93,40 @@ impl Subject {
 
     /// The whole of a trace, with its dataflow if it has skeleton calls.
     pub fn whole(trace: Arc<Trace>, progress: &Progress) -> Result<Self, Error> {
-        let dataflow = (call_count(&trace) > 0).then(|| Dataflow::of(&trace, progress)).transpose()?;
-        Ok(Self { dataflow: dataflow.map(Arc::new), ..Self::new(Scope::whole(trace)) })
+        Ok(Self::new(Scope::whole(trace)).prepared(Needs::TimelineOrDataflow, progress)?.0)
+    }
+
+    /// With all that an analysis of those needs takes, and what to warn of.
+    pub fn prepared(mut self, needs: Needs, progress: &Progress) -> Result<(Self, Vec<String>), Error> {
+        let (trace, mut warnings) = (&self.scope.trace, Vec::new());
+        let has_calls = needs.takes_dataflow() && call_count(trace) > 0;
+        if needs != Needs::Sums && !trace.has_timeline() {
+            warnings.push("The trace is a profile, and this analysis needs a timeline".to_owned());
+        }
+        if needs == Needs::Dataflow && !has_calls {
+            warnings.push("The trace has no skeleton calls, which this analysis is of".to_owned());
+        }
+        if has_calls && far_side(trace).is_none() {
+            warnings.extend_from_slice(
+                self.dataflow.insert(dataflow(&self.scope, &self.cache, progress)?).warnings(),
+            );
+        } else if has_calls && let Some(theirs) = DATAFLOW_WARNINGS.far_whole(trace, || (), progress) {
+            warnings.extend(theirs?);
+        }
+        Ok((self, warnings))
     }
 
     /// From the cache if it is there.
     pub fn answer<A: Analysis>(&self, analysis: &A, progress: &Progress) -> Result<Arc<A::Answer>, Error> {
         let knows_dataflow = A::NEEDS.takes_dataflow() && self.dataflow.is_some();
-        let cached = self.cache.entry((analysis.clone(), self.scope.clone(), knows_dataflow));
-        match &mut *locked(&cached.answer) {
-            Some(answer) => Ok(answer.clone()),
-            unknown => Ok(unknown.insert(analysis.run(self, progress)?.into()).clone()),
-        }
+        self.cache.answer((analysis.clone(), self.scope.clone(), knows_dataflow), || {
+            let far = (!A::STAYS_HERE).then(|| ask_far(A::NAME, &self.scope, || analysis.clone(), progress));
+            far.flatten().unwrap_or_else(|| analysis.run(self, progress))
+        })
     }
 
     /// That which is known, or else it is worked out now.
     pub fn dataflow(&self, progress: &Progress) -> Result<Arc<Dataflow>, Error> {
         self.dataflow.clone().map_or_else(|| Ok(Dataflow::of(&self.scope.trace, progress)?.into()), Ok)
-    }
-}
-
-impl AnswerCache {
-    fn entry<A: Analysis>(&self, question: (A, Scope, bool)) -> Arc<Cached<A>> {
-        let mut all = locked(&self.0);
-        let mut own: Vec<Arc<Cached<A>>> = all
-            .extract_if(.., |entry| entry.is::<Cached<A>>())
-            .filter_map(|entry| entry.downcast().ok())
-            .collect();
-        let known = own.extract_if(.., |cached| cached.question == question).next();
-        let entry = known.unwrap_or_else(|| Arc::new(Cached { question, answer: Mutex::default() }));
-        own.push(entry.clone());
-        all.extend(own.drain(own.len().saturating_sub(CACHED_PER_ANALYSIS)..).map(|cached| cached as _));
-        entry
     }
 }

@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tracescape_core::model::{FlowPage, internals};
 use tracescape_core::{Error, Flow, FlowEnd, Nanos, Progress, Trace, TrackId};
 
 use crate::communication::{sizes, transferred_bytes};
+use crate::procedure::Procedure;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) const BUNDLES: Procedure<Bundler, Vec<Bundle>> =
+    Procedure { name: "bundles", run: |scope, bundler, _, progress| bundler.run(&scope.trace, progress) };
+
+#[derive(Clone, Copy, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct BundleEnd {
     /// The end of one of its flows, which stands for the others' track and depth.
     pub example: FlowEnd,
@@ -17,7 +22,7 @@ pub struct BundleEnd {
     pub time: Nanos,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Bundle {
     pub from: BundleEnd,
     pub to: BundleEnd,
@@ -27,7 +32,7 @@ pub struct Bundle {
 }
 
 /// Which flows to bundle, and how finely at best.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Bundler {
     /// A flow counts if it is under way within this time, and has an end on these tracks.
     pub time: Range<Nanos>,
@@ -77,6 +82,9 @@ struct Sums {
 impl Bundler {
     /// Every flow that counts is in exactly one bundle. The largest comes last.
     pub fn run(&self, trace: &Trace, progress: &Progress) -> Result<Vec<Bundle>, Error> {
+        if let Some(answer) = BUNDLES.far_whole(trace, || self.clone(), progress) {
+            return answer;
+        }
         let sizes = sizes(trace);
         let add_page = |mut sums: Sums, page: FlowPage| {
             progress.advance(1)?;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use clap::{ArgMatches, Command};
-use tracescape_core::{Error, Progress};
+use tracescape_core::{Error, Progress, wire};
 
 use crate::analysis::{Analysis, Needs, Problem, Subject};
 use crate::report::write_json;
@@ -16,7 +16,11 @@ pub struct Entry {
     /// Adds its flags.
     pub augment: fn(Command) -> Command,
     pub parse: fn(&ArgMatches) -> Result<Box<dyn Question>, clap::Error>,
+    pub(crate) serve: Serve,
 }
+
+/// From packed options to the packed answer.
+type Serve = fn(&Subject, &[u8], &Progress) -> Result<Vec<u8>, Error>;
 
 impl Entry {
     pub const fn of<A: Analysis>() -> Self {
@@ -27,6 +31,9 @@ impl Entry {
             has_csv: A::CSV.is_some(),
             augment: A::augment_args,
             parse: |matches| Ok(Box::new(A::from_arg_matches(matches)?)),
+            serve: |subject, options, progress| {
+                wire::pack(&subject.answer(&wire::unpack::<A>(options)?, progress)?)
+            },
         }
     }
 }

@@ -7,6 +7,7 @@ pub mod activity;
 pub mod analyses;
 pub mod analysis;
 pub mod bundles;
+mod cache;
 pub mod calls;
 pub mod causes;
 pub mod clocks;
@@ -20,8 +21,12 @@ pub mod findings;
 pub mod gpu;
 pub mod listing;
 pub mod logical;
+pub mod marking;
 pub mod measures;
 pub mod path;
+pub mod procedure;
+pub mod procedures;
+pub mod range_summary;
 pub mod report;
 mod room;
 pub mod sheet;
@@ -32,3 +37,6 @@ pub mod summary;
 mod tally;
 pub mod utilisation;
 pub mod views;
+
+/// Changes with this crate's source. Both ends of a line need the same.
+pub const WIRE_HASH: &str = env!("WIRE_HASH");

@@ -27,10 +27,10 @@ pub enum Part {
     /// A paragraph of its own.
     Note(String),
     Facts(Vec<Vec<String>>),
-    /// Its titles come first, unless it has no rows. Its first `figures` columns stand to the right.
+    /// Its titles come first, unless it has no rows. The columns that have `figures` stand to the right.
     Table {
         rows: Vec<Vec<String>>,
-        figures: usize,
+        figures: Vec<bool>,
     },
     /// So many were left out of the last part.
     Rest(usize),
@@ -79,7 +79,7 @@ impl Report {
     /// The figures come first, since names are of any length. Without rows, it is left out.
     pub fn sheet(self, most: usize, Sheet { columns, rows }: &Sheet) -> Self {
         let Some(first) = rows.first() else {
-            return self.with(Part::Table { rows: Vec::new(), figures: 0 });
+            return self.with(Part::Table { rows: Vec::new(), figures: Vec::new() });
         };
         let mut order: Vec<usize> = (0..columns.len()).collect();
         order.sort_by_key(|&at| first[at].words().map(|_| !columns[at].is_narrow));
@@ -88,7 +88,7 @@ impl Report {
             ShortNames::among(rows.iter().take(most).flatten().filter_map(Value::name).map(|name| (name, 1)));
         let cell = |value: &Value| value.name().map_or_else(|| value.text(), |name| names.get(name));
         let listed = rows.iter().take(most).map(|row| order.iter().map(|&at| cell(&row[at])).collect());
-        let figures = first.iter().filter(|value| value.words().is_none()).count();
+        let figures = order.iter().map(|&at| first[at].words().is_none()).collect();
         self.with(Part::Table { rows: [titles].into_iter().chain(listed).collect(), figures })
             .rest(rows.len().saturating_sub(most))
     }
@@ -110,9 +110,9 @@ impl Report {
             let (is_paragraph, words) = match part {
                 Part::Heading(words) | Part::Note(words) => (true, words.clone()),
                 Part::Line(words) => (false, words.clone()),
-                Part::Facts(rows) => (true, aligned(rows, 0)),
+                Part::Facts(rows) => (true, aligned(rows, &[])),
                 Part::Table { rows, .. } if rows.is_empty() => continue,
-                Part::Table { rows, figures } => (true, aligned(rows, *figures)),
+                Part::Table { rows, figures } => (true, aligned(rows, figures)),
                 Part::Rest(more) => {
                     (false, format!("and {} more, which --json lists", text::count(*more as u64)))
                 }
@@ -127,12 +127,16 @@ impl Report {
     }
 }
 
-fn aligned(rows: &[Vec<String>], figures: usize) -> String {
+fn aligned(rows: &[Vec<String>], figures: &[bool]) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).add_rows(rows);
     for (at, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
-        column.set_cell_alignment(if at < figures { CellAlignment::Right } else { CellAlignment::Left });
+        column.set_cell_alignment(if figures.get(at) == Some(&true) {
+            CellAlignment::Right
+        } else {
+            CellAlignment::Left
+        });
     }
     table.trim_fmt()
 }

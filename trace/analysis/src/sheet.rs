@@ -3,15 +3,16 @@
 use std::cmp::Ordering;
 use std::io::{self, Write};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::text;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, BorshSerialize, BorshDeserialize)]
 pub struct Sheet {
     pub columns: Vec<Column>,
     pub rows: Vec<Vec<Value>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Column {
     pub title: String,
     pub tooltip: String,
@@ -25,7 +26,7 @@ impl Column {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub enum Value {
     None,
     /// Of slices: it is shortened, and has their colour.
@@ -34,6 +35,8 @@ pub enum Value {
     /// It stands among the numbers, and is written out already.
     Figure(String),
     Count(u64),
+    /// With every digit and no separators, as an id is.
+    Whole(i128),
     Number(f64),
     Bytes(f64),
     /// From 0 to 1.
@@ -61,16 +64,20 @@ impl Value {
             Self::Number(number) | Self::Bytes(number) | Self::Share(number) | Self::Factor(number) => {
                 Some(number)
             }
-            Self::Nanos(nanos) => Some(nanos as f64),
+            Self::Nanos(whole) | Self::Whole(whole) => Some(whole as f64),
             Self::Moment(nanos) => Some(nanos as f64),
             Self::NanosMore(nanos) => Some(nanos.unsigned_abs() as f64),
-            Self::None | Self::Name(_) | Self::Text(_) | Self::Figure(_) => None,
+            Self::Figure(ref figure) => figure.parse().ok(),
+            Self::None | Self::Name(_) | Self::Text(_) => None,
         }
     }
 
     pub fn order(&self, other: &Self) -> Ordering {
         let size = |value: &Self| value.size().unwrap_or(f64::NEG_INFINITY);
-        size(self).total_cmp(&size(other)).then_with(|| self.words().cmp(&other.words()))
+        match (self, other) {
+            (Self::Whole(own), Self::Whole(other)) => own.cmp(other),
+            _ => size(self).total_cmp(&size(other)).then_with(|| self.words().cmp(&other.words())),
+        }
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -84,6 +91,7 @@ impl Value {
             Self::Name(name) => text::short_name(name),
             Self::Text(words) | Self::Figure(words) => text::printable(words),
             Self::Count(count) => text::count(*count),
+            Self::Whole(whole) => whole.to_string(),
             Self::Number(number) => text::number(*number),
             Self::Bytes(bytes) => text::bytes(*bytes),
             Self::Share(share) => text::percent(*share),
@@ -105,7 +113,7 @@ impl Value {
             Self::Number(number) | Self::Bytes(number) | Self::Share(number) | Self::Factor(number) => {
                 number.to_string()
             }
-            Self::Nanos(nanos) | Self::NanosMore(nanos) => nanos.to_string(),
+            Self::Nanos(whole) | Self::NanosMore(whole) | Self::Whole(whole) => whole.to_string(),
         }
     }
 }
@@ -123,7 +131,7 @@ impl Sheet {
         self.write_csv_part(true, order, out)
     }
 
-    pub(crate) fn write_csv_part(
+    pub fn write_csv_part(
         &self,
         has_titles: bool,
         order: impl Iterator<Item = usize>,

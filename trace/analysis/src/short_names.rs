@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashMap;
 use tracescape_core::{Trace, text};
 
@@ -10,7 +11,7 @@ use tracescape_core::{Trace, text};
 const MAX_TWINS: usize = 64;
 
 /// By full name, for those that would shorten to the same text.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, BorshSerialize, BorshDeserialize)]
 pub struct ShortNames(FxHashMap<Box<str>, String>);
 
 fn words(name: &str) -> impl Iterator<Item = &str> {

@@ -3,6 +3,7 @@
 //! Programs should use `tracescape-trace`, whose interface is stable. What that crate does not
 //! re-export serves Tracescape's own crates, and may change in any release.
 
+pub mod added;
 mod arguments;
 pub mod background;
 pub mod builder;
@@ -10,6 +11,7 @@ mod compression;
 mod error;
 pub mod input;
 mod keeper;
+pub mod line;
 pub mod memory;
 pub mod model;
 pub mod native;
@@ -18,9 +20,11 @@ pub mod paging;
 pub mod private;
 mod progress;
 pub mod recast;
+pub mod remote;
 pub mod running_sums;
 pub mod shift;
 pub mod sink;
+mod slice_set;
 pub mod snapshot;
 mod sorter;
 mod stamp;
@@ -36,6 +40,7 @@ pub mod totals;
 pub mod vocabulary;
 mod walk;
 pub mod whole;
+pub mod wire;
 
 pub use arguments::Arguments;
 pub use error::Error;
@@ -45,9 +50,12 @@ pub use model::{
 };
 pub use native::{Follower, Growth};
 pub use progress::Progress;
+pub use slice_set::SliceSet;
 pub use stamp::Stamp;
 pub use walk::{Stretch, Walk, skipping};
 pub use whole::write_whole;
 
 /// Changes with this crate's source, for whoever keeps what it has built.
 pub const SOURCE_HASH: &str = env!("SOURCE_HASH");
+/// The same whichever way the source was packaged. Both ends of a line need the same.
+pub const WIRE_HASH: &str = env!("WIRE_HASH");

@@ -143,6 +143,11 @@ impl Memory {
         Arc::new(Self { faults: self.faults.clone(), ..self.for_passing_data() })
     }
 
+    /// Where scratch files go, if not to the system's temporary folder.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
     /// In bytes.
     pub fn quarter(&self) -> u64 {
         self.budget / 4

@@ -47,6 +47,16 @@ pub struct Recast {
 
 impl Recast {
     pub fn of(trace: &Arc<Trace>, classifier: impl Classifier, progress: &Progress) -> Result<Self, Error> {
+        Self::of_tracks_from(0, trace, classifier, progress)
+    }
+
+    /// Without the tracks before the `first`.
+    pub fn of_tracks_from(
+        first: usize,
+        trace: &Arc<Trace>,
+        classifier: impl Classifier,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
         progress.begin("Filtering", trace.slice_count());
         let (classifier, memory) = (Arc::new(classifier), Arc::new(trace.memory.for_passing_data()));
         let pass = &Pass { holds: trace.slice_count() <= MAX_HELD, hits: AtomicU64::new(0), progress };
@@ -70,7 +80,8 @@ impl Recast {
             recast.known_overhangs();
             Ok(recast)
         };
-        let tracks = trace.tracks().par_iter().enumerate().map(recast_track).collect::<Result<_, _>>()?;
+        let tracks =
+            trace.tracks().par_iter().enumerate().skip(first).map(recast_track).collect::<Result<_, _>>()?;
         Ok(Self {
             tracks,
             hits: (pass.holds || classifier.looks_at_slices()).then(|| pass.hits.load(Relaxed)),

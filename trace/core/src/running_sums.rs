@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 
 use crate::{Error, Nanos};
@@ -13,7 +14,7 @@ const FULL: f32 = 65_536.0;
 pub const MAX_CELLS: usize = 1 << 14;
 
 /// Equal stretches of time, side by side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Cells {
     pub start: Nanos,
     pub length: Nanos,
@@ -54,8 +55,10 @@ impl Cells {
     }
 }
 
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct RunningSums {
     /// No two have the same.
+    #[borsh(deserialize_with = "renumbered")]
     pub id: u64,
     pub cells: Cells,
     /// The value that one count in one cell stands for.
@@ -65,6 +68,15 @@ pub struct RunningSums {
     pub sums: Vec<i32>,
 }
 
+fn new_id() -> u64 {
+    static IDS: AtomicU64 = AtomicU64::new(0);
+    IDS.fetch_add(1, Relaxed)
+}
+
+fn renumbered(reader: &mut impl std::io::Read) -> std::io::Result<u64> {
+    u64::deserialize_reader(reader).map(|_| new_id())
+}
+
 impl RunningSums {
     /// `fill` is given a site and its cells' means, all 0. Sites are filled on all cores.
     pub fn of(
@@ -72,7 +84,6 @@ impl RunningSums {
         cells: Cells,
         fill: impl Fn(usize, &mut [f32]) -> Result<(), Error> + Sync,
     ) -> Result<Self, Error> {
-        static IDS: AtomicU64 = AtomicU64::new(0);
         assert!(cells.count <= MAX_CELLS);
         let mut sums = vec![0_i32; sites * (cells.count + 1)];
         let fill = |(site, row): (usize, &mut [i32])| -> Result<f32, Error> {
@@ -92,7 +103,7 @@ impl RunningSums {
                 *entry = sum;
             }
         });
-        Ok(Self { id: IDS.fetch_add(1, Relaxed), cells, unit, sums })
+        Ok(Self { id: new_id(), cells, unit, sums })
     }
 
     pub fn sites(&self) -> usize {

@@ -191,6 +191,11 @@ pub fn parse_time(text: &str) -> Result<Nanos, String> {
     parse().ok_or_else(|| "expected a time with a unit, such as 40ns, 250us, 1.5ms or 2s".to_owned())
 }
 
+pub fn parse_memory(text: &str) -> Result<u64, &'static str> {
+    let size = text.parse::<bytesize::ByteSize>().ok().filter(|&size| size >= bytesize::ByteSize::mb(1));
+    size.map(|size| size.as_u64()).ok_or("expected a size of 1MB or more, such as 512MiB or 2GiB")
+}
+
 /// Puts `rank 2` before `Rank 10`, by the length of each number before its digits.
 pub fn natural_key(name: &str) -> Vec<u8> {
     let mut key = Vec::new();

@@ -29,6 +29,8 @@ pub struct Opener {
     pub uses_cache: bool,
     /// Applied to each trace that it opens.
     pub correction: Option<Correction>,
+    /// The same, as another machine is told it.
+    pub packed_correction: Option<Vec<u8>>,
     /// That of times in Chrome JSON, Paje and tables. Without it, the format or the producer decides.
     pub time_unit: Option<TimeUnit>,
 }
@@ -51,12 +53,19 @@ pub struct Opened {
 }
 
 impl Opener {
+    /// That of the cache, by the system's custom or `TRACESCAPE_CACHE`.
+    pub fn usual_folder() -> Option<PathBuf> {
+        let own = std::env::var_os("TRACESCAPE_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        own.or_else(|| Some(directories::ProjectDirs::from("", "", "tracescape")?.cache_dir().to_owned()))
+    }
+
     /// The bytes of a trace that the GPU may hold.
     pub fn gpu_memory(&self) -> u64 {
         self.budget().quarter()
     }
 
-    fn budget(&self) -> Arc<Memory> {
+    /// For one trace.
+    pub fn budget(&self) -> Arc<Memory> {
         Arc::new(Memory::new(self.memory.unwrap_or(u64::MAX), self.folder.clone()))
     }
 

@@ -88,21 +88,21 @@ pub fn report(Report { parts }: &Report) -> Markup {
                 Part::Heading(title) => h3 { (title) },
                 Part::Line(words) | Part::Note(words) => p { (sentence(words)) },
                 Part::Facts(rows) => table.facts { @for row in rows { tr { @for cell in row { td { (cell) } } } } },
-                Part::Table { rows, figures } => (table(rows, *figures, if let Some(Part::Rest(more)) = parts.get(nth + 1) { *more } else { 0 })),
+                Part::Table { rows, figures } => (table(rows, figures, if let Some(Part::Rest(more)) = parts.get(nth + 1) { *more } else { 0 })),
                 Part::Rest(_) => {},
             }
         }
     }
 }
 
-fn table(rows: &[Vec<String>], figures: usize, more: usize) -> Markup {
+fn table(rows: &[Vec<String>], figures: &[bool], more: usize) -> Markup {
     let Some((titles, rows)) = rows.split_first() else { return html! {} };
     let more = more + rows.len().saturating_sub(SHOWN_ROWS);
     html! {
         div.wide { table {
-            thead { tr { @for (at, title) in titles.iter().enumerate() { th.figure[at < figures] { (title) } } } }
+            thead { tr { @for (at, title) in titles.iter().enumerate() { th.figure[figures[at]] { (title) } } } }
             tbody { @for row in rows.iter().take(SHOWN_ROWS) {
-                tr { @for (at, cell) in row.iter().enumerate() { td.figure[at < figures] { (cell) } } }
+                tr { @for (at, cell) in row.iter().enumerate() { td.figure[figures[at]] { (cell) } } }
             } }
         } }
         @if more > 0 { p.more { "and " (text::count(more as u64)) " more" } }

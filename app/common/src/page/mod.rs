@@ -128,7 +128,7 @@ fn tables(subject: &Subject, progress: &Progress) -> Vec<(&'static str, Markup)>
         tables.push(("Efficiency", table(EfficiencyAnalysis, subject, progress)));
         tables.push(("Causes of waiting", table(CausesAnalysis, subject, progress)));
     }
-    if subject.dataflow.is_some() {
+    if tracescape_analysis::dataflow::call_count(trace) > 0 {
         tables.push(("Transfers", table(TransfersAnalysis, subject, progress)));
         tables.push(("Fusion", table(FusionAnalysis, subject, progress)));
     } else if trace.has_timeline() && trace.labels().any(|label| trace.is_on_gpu(label)) {

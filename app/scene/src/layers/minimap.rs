@@ -1,6 +1,7 @@
 //! The whole run in a strip, with the part in view framed.
 
 use egui::{Align2, Color32, ColorImage, Pos2, Rect, Shape, Stroke, StrokeKind, TextureHandle, pos2, vec2};
+use tracescape_analysis::marking::Hits;
 use tracescape_common::memo::Same;
 use tracescape_common::theme::{Look, Theme};
 use tracescape_core::{Nanos, text};
@@ -10,7 +11,6 @@ use super::layer::{Pick, SceneLayer};
 use crate::fonts::{medium, regular};
 use crate::projection::HEADER;
 use crate::readout::Readout;
-use crate::styled::Hits;
 use crate::unit::Unit;
 use crate::view::ViewRef;
 use crate::visible::VisibleSet;

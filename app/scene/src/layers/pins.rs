@@ -41,7 +41,8 @@ fn find(
     (Same(relief), Same(styling), cells, places, shared): &Question,
     progress: &Progress,
 ) -> Result<Vec<Pin>, Error> {
-    let (tracks, time, has_hits) = (styling.tracks(), cells.time(), styling.request.marked.is_some());
+    let (tracks, time, has_hits) =
+        (styling.tracks(), cells.time(), styling.request.highlight.marked.is_some());
     let level = cells.length.ilog2().saturating_sub(2);
     let placed = (0..tracks.len()).filter(|&track| has_hits || paging::has_outlier(&tracks[track]));
     let placed = placed.filter_map(|track| Some((relief.place_of(TrackId::new(track))?, track)));

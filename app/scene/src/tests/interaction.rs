@@ -5,7 +5,6 @@ use crate::aggregation::{Grouping, Stack, TimeLevel};
 use crate::arrangement::{Sorting, TrackChange};
 use crate::colouring::Colouring;
 use crate::picking::{Target, pick};
-use crate::range_summary::RangeSummary;
 use crate::selection::Selection;
 use crate::view::PlaceAction::{Add, Back, Forward, Remove, VisitNext};
 use crate::view::{Extent, Move, Preset};
@@ -112,7 +111,7 @@ fn a_cell_tells_what_it_holds_and_going_into_it_shows_single_slices() {
     let seen = visible(&mut view);
     let cell = picked(&mut view, screen_point(&seen, 0, 0, 0.0, 0.5)).unwrap();
     let range_summary =
-        RangeSummary::of(&view.rig.trace, &cell, (&[], &Default::default()), &Progress::default()).unwrap();
+        cell.summary(&view.rig.trace, (&[], &Default::default()), &Progress::default()).unwrap();
     let names: Vec<_> = range_summary
         .names
         .iter()

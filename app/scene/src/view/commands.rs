@@ -4,7 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tracescape_analysis::marking::{Step, next_hit};
 use tracescape_common::job::{Job, MOMENT, Reporter};
+use tracescape_core::line::hurried;
+use tracescape_core::remote::far_side;
 use tracescape_core::{Nanos, SliceId, TrackId};
 use tracescape_shaders::MAX_LEVEL;
 
@@ -21,7 +24,6 @@ use crate::arrangement::{Arrangement, TrackChange, summary_tracks};
 use crate::camera::Moment;
 use crate::colouring::Colouring;
 use crate::relief::{Height, Placement};
-use crate::search::Step;
 use crate::selection::Selection;
 use crate::tiling;
 
@@ -69,6 +71,10 @@ pub enum ViewAction {
     ToggleHiding,
     ColourBy(Colouring),
     Tracks(TrackChange),
+    /// Of the rows of this query in SQL.
+    AddTrack(String),
+    /// One that was added, by its name.
+    RemoveTrack(String),
     Places(PlaceAction),
     /// Selects the time from the selection to this one, and both.
     MeasureTo(Selection),
@@ -83,7 +89,33 @@ pub enum ViewAction {
     PlacePlayhead(Nanos),
 }
 
+impl ViewAction {
+    pub fn reads_slices(&self) -> bool {
+        use ViewAction as A;
+        matches!(
+            self,
+            A::Select(_)
+                | A::GoTo(_)
+                | A::GoToCause(_)
+                | A::MeasureTo(_)
+                | A::Step(_)
+                | A::Show(_)
+                | A::FrameSelection
+        )
+    }
+}
+
 impl ViewMut<'_> {
+    /// False, and nothing changes, while slices that it needs are still crossing the line.
+    pub fn try_apply(&mut self, action: &ViewAction) -> bool {
+        let rehearse = || hurried(|| self.read().copy().edit().apply(action.clone())).1;
+        let must_wait = action.reads_slices() && far_side(&self.rig.trace).is_some() && rehearse();
+        if !must_wait {
+            self.apply(action.clone());
+        }
+        !must_wait
+    }
+
     pub fn apply(&mut self, action: ViewAction) {
         use ViewAction as A;
         let arrangement = self.rig.layout.arrangement.clone();
@@ -177,6 +209,8 @@ impl ViewMut<'_> {
             A::ToggleHiding => self.search.hides ^= true,
             A::ColourBy(colouring) => self.style.colouring = colouring,
             A::Tracks(change) => self.arrange(arrangement.changed(change, selected_track)),
+            A::AddTrack(sql) => self.style.add_track(sql),
+            A::RemoveTrack(name) => self.style.query_tracks.retain(|own| own.name != name),
             A::Places(action) => self.use_places(action),
             A::Analyse(extent) => self.analyse(extent),
             A::GoTo(selection) => self.go_to(selection),
@@ -242,7 +276,14 @@ impl ViewMut<'_> {
         Job::start(move |Reporter { progress, .. }| {
             let all: Vec<_> = (0..trace.tracks().len()).map(TrackId::new).collect();
             let mut choices = [&*shown].into_iter().chain((all.len() > shown.len()).then_some(&*all));
-            Ok(choices.find_map(|tracks| search.step((&trace, styling.as_deref()), tracks, step, progress)))
+            let is_ours = |marked: &Arc<_>| Arc::ptr_eq(marked, &search.marked);
+            let styling = styling.filter(|own| own.request.highlight.marked.as_ref().is_some_and(is_ours));
+            let recast = styling.as_ref().and_then(|own| own.recast.as_deref());
+            let found =
+                choices.find_map(|tracks| next_hit(&trace, &search.marked, recast, tracks, step, progress));
+            // So that the frame which selects it has nothing to read.
+            found.into_iter().for_each(|id| drop(Selection::Slice(id).flows(&trace)));
+            Ok(found.inspect(|&id| _ = trace.slice(id)))
         })
     }
 

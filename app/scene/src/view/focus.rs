@@ -49,8 +49,7 @@ impl ViewRef<'_> {
             Focus::Part { time, track } => (time.clone(), track.map(|track| [track].into())),
         };
         let tracks = tracks.unwrap_or_else(|| self.rig.layout.tracks.clone());
-        Scope { trace: self.rig.trace.clone(), time: 0..0, tracks, matcher: self.search.filter.clone() }
-            .within(time)
+        Scope::new(&self.rig.trace, tracks, self.search.filter.clone()).within(time)
     }
 
     /// Where it was put, or else at the selection, or in the middle of the view.

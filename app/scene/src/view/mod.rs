@@ -16,11 +16,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tracescape_analysis::dataflow::Dataflow;
+use tracescape_analysis::marking::Highlight;
 use tracescape_common::theme::{Look, Theme};
-use tracescape_core::{SliceId, Trace};
+use tracescape_core::added::recorded;
+use tracescape_core::{SliceId, Trace, TrackId};
 
 use crate::aggregation::Aggregation;
-use crate::arrangement::{Arrangement, Sorting};
+use crate::arrangement::{Arrangement, Sorting, TrackChange};
 use crate::layout::Layout;
 use crate::marks::{Marked, Marks};
 use crate::projection::Room;
@@ -32,7 +34,7 @@ pub use commands::ViewAction;
 pub use focus::{Extent, Focus};
 pub use guide::{Sight, spoken_name};
 pub use navigation::{Move, Preset};
-pub use parts::{Culprit, Marking, Playback, Revision, Selected, Style};
+pub use parts::{Culprit, Marking, Playback, QueryTrack, Revision, Selected, Style};
 pub use places::{Bookmark, PlaceAction, Places};
 pub use rig::Rig;
 pub use stepping::Towards;
@@ -135,8 +137,10 @@ impl<'a> ViewRef<'a> {
     pub fn request(self) -> StyleRequest {
         StyleRequest {
             trace: self.trace().clone(),
-            marked: self.search.is_on().then(|| self.search.marked.clone()),
-            kept: self.search.hiding(),
+            highlight: Highlight {
+                marked: self.search.is_on().then(|| self.search.marked.clone()),
+                kept: self.search.hiding(),
+            },
             colouring: self.style.colouring,
             look: self.style.look,
         }
@@ -192,6 +196,28 @@ impl ViewMut<'_> {
             self.focus_on(None);
         }
         self.select(self.selected.selection.clone().filter(|_| appends));
+    }
+
+    /// Takes on the same trace with other tracks [added](tracescape_core::added). The new ones are pinned.
+    pub fn take_tracks(&mut self, trace: Arc<Trace>) {
+        let first = recorded(&trace).tracks().len();
+        let is_new = |&track: &usize| {
+            self.rig.trace.tracks()[first..].iter().all(|old| old.name() != trace.tracks()[track].name())
+        };
+        let new = (first..trace.tracks().len()).filter(is_new).map(TrackId::new).collect();
+        let selection = self.selected.selection.clone().filter(|own| match own {
+            Selection::Slice(id) => id.track.index() < first,
+            Selection::Cell(_) => false,
+            Selection::Range(_) => true,
+        });
+        if matches!(self.selected.focus, Focus::Part { track: Some(track), .. } if track.index() >= first) {
+            self.focus_on(None);
+        }
+        *self.search = self.search.of(&trace);
+        self.rig.grow(trace);
+        (self.style.drawn, self.selected.seeking) = Default::default();
+        self.select(selection);
+        self.apply(ViewAction::Tracks(TrackChange::Pin(new)));
     }
 
     /// Takes on more of a trace that is being read. An overview stays one.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use tracescape_analysis::causes::Chain;
 use tracescape_analysis::dataflow::Dataflow;
 use tracescape_common::job::Job;
@@ -30,6 +31,23 @@ pub struct Style {
     pub shows_flows: bool,
     /// That of the last picture.
     pub drawn: Option<Arc<Styling>>,
+    /// They follow the trace's own, once their queries are answered.
+    pub query_tracks: Vec<QueryTrack>,
+}
+
+/// Workspaces store it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct QueryTrack {
+    pub name: String,
+    pub sql: String,
+}
+
+impl Style {
+    pub(super) fn add_track(&mut self, sql: String) {
+        let mut names = (1..).map(|nth| format!("Query {nth}"));
+        let name = names.find(|name| self.query_tracks.iter().all(|own| own.name != *name));
+        self.query_tracks.extend(name.map(|name| QueryTrack { name, sql }));
+    }
 }
 
 /// What is selected, and what the panels analyse.

@@ -15,6 +15,7 @@ mod overview;
 mod scene;
 mod slices;
 mod source;
+mod sql;
 mod statistics;
 mod steps;
 mod tracks;
@@ -38,6 +39,7 @@ pub static PANELS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<bookmarks::BookmarksPanel>(),
         entry::<statistics::StatisticsPanel>(),
         entry::<slices::SlicesPanel>(),
+        entry::<sql::SqlPanel>(),
         entry::<flame::FlamePanel>(),
         entry::<call_graph::CallGraphPanel>(),
         entry::<overview::OverviewPanel>(),

@@ -1,9 +1,12 @@
 //! Draws the docked panels, the scene among them.
 
-use egui::{Align, Button, Color32, Id, Layout, RichText, Stroke, Ui, UiBuilder, WidgetText};
+use egui::{Align, Align2, Button, Color32, Id, Layout, RichText, Stroke, Ui, UiBuilder, WidgetText};
 use egui_dock::{DockArea, Style, TabInteractionStyle, TabStyle, TabViewer};
 use tracescape_common::theme::Theme;
+use tracescape_core::line::hurried;
+use tracescape_core::remote::is_offline;
 use tracescape_core::text;
+use tracescape_scene::fonts::regular;
 use tracescape_scene::view::{Extent, Focus, ViewAction};
 
 use crate::actions::{Action, Pane, Tab};
@@ -91,7 +94,19 @@ impl TabViewer for Tabs<'_, '_> {
     }
 
     fn ui(&mut self, ui: &mut Ui, tab: &mut Tab) {
-        self.panels.show(*tab, ui, self.cx);
+        let (asked_before, room) = (self.cx.asked.len(), ui.clip_rect());
+        if !hurried(|| self.panels.show(*tab, ui, self.cx)).1 {
+            return;
+        }
+        if ![Tab::SCENE, Tab::SECOND_SCENE].contains(tab) {
+            self.cx.asked.truncate(asked_before);
+            let (theme, words) = (self.cx.view.theme(), "Waiting for the link");
+            ui.painter().rect_filled(room, 0.0, theme.panel.0);
+            ui.painter().text(room.center(), Align2::CENTER_CENTER, words, regular(12.5), theme.faint_text.0);
+        }
+        if !self.cx.state.runs.iter().any(|run| is_offline(&run.document.trace)) {
+            ui.ctx().request_repaint();
+        }
     }
 
     fn is_closeable(&self, tab: &Tab) -> bool {

@@ -5,6 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use egui::text::{CCursor, CCursorRange};
 use egui::{Button, Key, RichText, ScrollArea, TextEdit, Ui, vec2};
 use tracescape_core::text;
+use tracescape_remote::Address;
 use tracescape_scene::fonts::medium;
 
 use crate::actions::{Action, Wanted};
@@ -44,6 +45,7 @@ impl FileDialog {
     pub fn new(wanted: Wanted) -> Self {
         let name = if let Wanted::Export(export) = &wanted { export.file_name.as_str() } else { "" };
         let path = std::env::current_dir().unwrap_or_default().join(name).display().to_string();
+        let path = if wanted == Wanted::Address { String::new() } else { path };
         Self { wanted, path, listed: None, to_replace: None, moves_cursor: true }
     }
 
@@ -72,21 +74,26 @@ impl FileDialog {
     pub(super) fn show(&mut self, ui: &mut Ui) -> Option<Action> {
         ui.set_width(WIDTH);
         ui.label(RichText::new(self.wanted.title()).font(medium(14.0)));
-        let mut field = TextEdit::singleline(&mut self.path).desired_width(WIDTH).show(ui);
+        let mut field = TextEdit::singleline(&mut self.path)
+            .hint_text("host:path, or https://…")
+            .desired_width(WIDTH)
+            .show(ui);
         field.response.request_focus();
         if std::mem::take(&mut self.moves_cursor) {
             let end = CCursor::new(self.path.chars().count());
             field.state.cursor.set_char_range(Some(CCursorRange::one(end)));
             field.state.store(ui.ctx(), field.response.id);
         }
-        if let Some(entry) = self.list(ui) {
+        if self.wanted == Wanted::Address {
+            ui.weak("A host is reached through your own ssh, and needs tracescape-cli.");
+        } else if let Some(entry) = self.list(ui) {
             self.pick(&entry);
         }
 
         let (path, is_asking) = (Path::new(&self.path), self.to_replace.as_ref() == Some(&self.path));
         let (title, is_usable) = match self.saves() {
             true => (if is_asking { "Replace" } else { "Save" }, !path.is_dir() && self.parts().0.is_dir()),
-            false => ("Open", path.exists()),
+            false => ("Open", path.exists() || !Address::of(path).is_local()),
         };
         let row = ui.horizontal(|ui| {
             let is_clicked = ui.add_enabled(is_usable, Button::new(title)).on_hover_text("Enter").clicked();

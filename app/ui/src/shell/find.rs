@@ -11,7 +11,7 @@ use crate::actions::{Action, Asked};
 use crate::context::Run;
 use crate::widgets::rows::{command_button, command_toggle, elided, is_pressed, tooltip_area};
 
-const EXAMPLES: [[&str; 2]; 9] = [
+const EXAMPLES: [[&str; 2]; 10] = [
     ["conv", "a name that holds this"],
     ["~\"^nccl.*Reduce\"", "or matches a regular expression"],
     ["cat=kernel", "a category"],
@@ -20,6 +20,7 @@ const EXAMPLES: [[&str; 2]; 9] = [
     ["dur>=1.5ms  depth<2", "a duration, a depth"],
     ["arg.stream=7  arg.bytes>1e6", "an argument"],
     ["arg:vector.h", "any argument"],
+    ["sql=\"SELECT id FROM slice …\"", "the slices of a query"],
     ["-cat=python_function", "all but these"],
 ];
 
@@ -70,6 +71,7 @@ pub(super) fn show(ui: &mut Ui, (run, second): (Run, Option<Run>), takes_focus: 
     command_button(ui, Button::new("‹"), Action::View(ViewAction::PreviousHit), asked);
 
     ui.weak(match (run.view.seek_progress(), run.styled.hits().filter(|_| run.styled.progress.is_none())) {
+        _ if search.marked.awaits_sql() => if search.error.is_some() { "" } else { "Querying" }.to_owned(),
         (Some(share), _) => format!("Looking, {:.0}%", 100.0 * share),
         (None, Some(hits)) => match second.and_then(|second| second.styled.hits()) {
             Some(more) => format!("{} in A, {} in B", text::count(hits.count), text::count(more.count)),

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use egui::{Color32, RichText, Ui};
 use tracescape_analysis::logical::staging::{STEP, Staging};
+use tracescape_analysis::range_summary::RangeSummary;
 use tracescape_common::job::MOMENT;
 use tracescape_common::memo::Memo;
 use tracescape_core::{LabelId, Layer, Nanos, SliceId, Trace, TrackId, text};
 use tracescape_scene::document::Edition;
 use tracescape_scene::picking::Target;
-use tracescape_scene::range_summary::RangeSummary;
 use tracescape_scene::selection::{Cell, Selection};
 use tracescape_scene::view::ViewRef;
 
@@ -45,7 +45,7 @@ impl RangeCount {
             (|(other, _): &(RangeQuestion, Nanos)| *other == asked, selection.clone());
         self.0.cancel_unless(is_alike);
         self.0.ask(&(asked.clone(), trace.duration()), MOMENT, move |progress| {
-            Ok(RangeSummary::of(&trace, &selection, (&tracks, &kept.unwrap_or_default()), progress)?)
+            Ok(selection.summary(&trace, (&tracks, &kept.unwrap_or_default()), progress)?)
         });
         match self.0.question().is_some_and(is_alike) {
             true => self.0.answer().ok_or(Uncounted::Unreadable),

@@ -15,6 +15,8 @@ use crate::context::Context;
 pub struct Table {
     /// None leaves the rows as the sheet has them.
     sorting: Sorting,
+    /// Its columns of figures are as wide as their titles and first rows.
+    is_fitted: bool,
     order: Memo<(Same<Sheet>, Sorting), Arc<[usize]>>,
 }
 
@@ -22,6 +24,30 @@ impl Table {
     /// Greatest first. That column has bars.
     pub fn sorted_by(column: usize) -> Self {
         Self { sorting: Some((column, true)), ..Self::default() }
+    }
+
+    /// For columns of which nothing is known beforehand.
+    pub fn fitted() -> Self {
+        Self { is_fitted: true, ..Self::default() }
+    }
+
+    fn width(&self, sheet: &Sheet, column: usize) -> Width {
+        const LETTER: f32 = 7.0;
+        let looked_at = if self.is_fitted { 64 } else { 1 };
+        let cells = sheet
+            .rows
+            .iter()
+            .take(looked_at)
+            .chain(sheet.rows.last().filter(|_| self.is_fitted))
+            .map(|row| &row[column]);
+        if !sheet.columns[column].is_narrow && cells.clone().any(|cell| cell.words().is_some()) {
+            return Width::Words(1.0);
+        }
+        let letters =
+            cells.map(|cell| cell.text().len()).chain([sheet.columns[column].title.len().min(30) + 1]);
+        Width::Figures(
+            FIGURE_WIDTH.max(LETTER * letters.filter(|_| self.is_fitted).max().unwrap_or(0) as f32),
+        )
     }
 
     fn order(&mut self, sheet: &Arc<Sheet>) -> Arc<[usize]> {
@@ -40,14 +66,18 @@ impl Table {
         known.map_or_else(|| (0..sheet.rows.len()).collect(), |(_, order)| order.clone())
     }
 
-    /// Copy and Export, for the panel's row of controls.
-    pub fn buttons(&mut self, ui: &mut Ui, sheet: &Arc<Sheet>, file_name: &str, cx: &mut Context) {
+    pub fn copy_button(&mut self, ui: &mut Ui, sheet: &Arc<Sheet>) {
         if ui.button("Copy").on_hover_text("Copy the table as CSV").clicked() {
             let mut csv = Vec::new();
             if sheet.write_csv(self.order(sheet).iter().copied(), &mut csv).is_ok() {
                 ui.ctx().copy_text(String::from_utf8_lossy(&csv).into_owned());
             }
         }
+    }
+
+    /// Copy and Export, for the panel's row of controls.
+    pub fn buttons(&mut self, ui: &mut Ui, sheet: &Arc<Sheet>, file_name: &str, cx: &mut Context) {
+        self.copy_button(ui, sheet);
         if ui.button("Export…").on_hover_text("Save the table as a CSV file").clicked() {
             let (order, sheet) = (self.order(sheet), sheet.clone());
             cx.asked.push(Action::export("Export as CSV", file_name, move |path, _| {
@@ -67,16 +97,11 @@ impl Table {
         cx: &mut Context,
     ) -> Option<(usize, bool)> {
         let (order, sorting) = (&self.order(sheet), self.sorting);
-        let width = |column: usize| {
-            let has_words = !sheet.columns[column].is_narrow
-                && sheet.rows.first().is_some_and(|row| row[column].words().is_some());
-            if has_words { Width::Words(1.0) } else { Width::Figures(FIGURE_WIDTH) }
-        };
         let bars = sorting.filter(|&(column, _)| column < sheet.columns.len()).and_then(|(column, _)| {
             let ends = [order.first()?, order.last()?].map(|&row| sheet.rows[row][column].size());
             Some((column, ends.into_iter().flatten().reduce(f64::max).filter(|&most| most > 0.0)?))
         });
-        let widths = (0..sheet.columns.len()).map(width).collect();
+        let widths = (0..sheet.columns.len()).map(|column| self.width(sheet, column)).collect();
         match (Grid { sheet, order, widths, sorting, bars, selected, hint, scrolls: true })
             .show(ui, cx.view.look())?
         {

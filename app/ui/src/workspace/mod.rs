@@ -12,13 +12,15 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 use tracescape_common::demo::Demo;
 use tracescape_common::origin::Origin;
+use tracescape_core::added::recorded;
 use tracescape_core::{Nanos, TrackId, text, text_file};
+use tracescape_remote::Address;
 use tracescape_scene::aggregation::{Grouping, Stack, TimeLevel};
 use tracescape_scene::arrangement::{Arrangement, Sorting, tracks_at};
 use tracescape_scene::camera::{Camera, Moment};
 use tracescape_scene::colouring::Colouring;
 use tracescape_scene::relief::Height;
-use tracescape_scene::view::{Bookmark, Places, ViewAction, ViewMut, ViewRef};
+use tracescape_scene::view::{Bookmark, Places, QueryTrack, ViewAction, ViewMut, ViewRef};
 use tracescape_shaders::MAX_LEVEL;
 
 use crate::dock_layout::{DockLayout, Docked};
@@ -55,6 +57,8 @@ pub struct Workspace {
     hidden: Vec<Vec<String>>,
     /// The first track and the last.
     isolated: Vec<Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    query_tracks: Vec<QueryTrack>,
     picked: Picked,
     bookmarks: Vec<Mark>,
     panels: Option<Docked>,
@@ -140,6 +144,7 @@ impl Workspace {
     ) -> Self {
         let (trace, arrangement) = (view.trace(), &view.layout().arrangement);
         let path = |&track: &TrackId| trace.path(track).into_iter().map(str::to_owned).collect();
+        let is_recorded = |track: &&TrackId| track.index() < recorded(trace).tracks().len();
         let isolated = arrangement.isolated.iter().flat_map(|devices| &trace.devices()[devices.clone()]);
         let mut isolated = isolated.flat_map(|device| device.tracks().take(1)).map(TrackId::new);
         let ends = [isolated.next(), isolated.next_back()];
@@ -167,9 +172,10 @@ impl Workspace {
             grouping: arrangement.grouping,
             stack: arrangement.stack,
             sorting: arrangement.sorting,
-            pinned: arrangement.pinned.iter().map(path).collect(),
-            hidden: arrangement.hidden.iter().map(path).collect(),
+            pinned: arrangement.pinned.iter().filter(is_recorded).map(path).collect(),
+            hidden: arrangement.hidden.iter().filter(is_recorded).map(path).collect(),
             isolated: ends.iter().flatten().map(path).collect(),
+            query_tracks: view.style.query_tracks.clone(),
             picked: Picked::of(view),
             bookmarks: view.places.bookmarks.iter().map(mark).collect(),
             panels: Some(dock_layout.docked()),
@@ -203,6 +209,7 @@ impl Workspace {
         view.apply(ViewAction::Spotlight(self.spotlight.clone()));
         (view.search.hides, view.style.colouring, view.style.shows_flows) =
             (self.hides, self.colouring, self.flows);
+        view.style.query_tracks = self.query_tracks.clone();
         self.picked.apply(view);
         view.style.height = self.height.unwrap_or(Height::Stack);
         view.playback.playhead = self.playhead_ns.map(|at| Moment::at(at.clamp(0, trace.duration())));
@@ -254,7 +261,8 @@ impl Workspace {
             );
             let mut workspace = Self::parse(&text_file::read(path, LARGEST_FILE)?)?;
             let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
-            workspace.paths().for_each(|file| *file = folder.join(&file));
+            let is_here = |file: &&mut PathBuf| Address::of(file).is_local() || folder.join(&**file).exists();
+            workspace.paths().filter(is_here).for_each(|file| *file = folder.join(&file));
             anyhow::Ok(workspace)
         };
         read().with_context(|| path.display().to_string())

@@ -12,6 +12,8 @@ mod otf2;
 mod preview;
 mod questions;
 mod relief;
+mod remote;
+mod sql;
 mod steps;
 mod tracks;
 mod workbench;
@@ -48,6 +50,10 @@ pub enum Part {
     Workbench,
     /// Tables, filters and Parquet, against DuckDB
     Questions,
+    /// SQL, against the peer and DuckDB
+    Sql,
+    /// The first picture of 10^8 events on another machine
+    Remote,
     /// Logical time, of 32,768 ranks
     Steps,
     /// The terrain and the grid, by ranks and by length, and 10^7 flows
@@ -73,6 +79,8 @@ impl Part {
             Self::Import => import::measure(setup),
             Self::Preview => preview::measure(setup),
             Self::Questions => questions::measure(setup),
+            Self::Sql => sql::measure(setup),
+            Self::Remote => remote::measure(setup),
             Self::Otf2 => otf2::measure(setup),
             Self::Diagnosis => diagnosis::measure(setup),
             Self::Growth => growth::measure(setup),

@@ -26,7 +26,7 @@ const QUESTIONS: [(&str, &str, &str, f64); 4] = [
     ),
 ];
 
-fn quoted(path: &Path) -> String {
+pub(super) fn quoted(path: &Path) -> String {
     format!("'{}'", path.display().to_string().replace('\'', "''"))
 }
 

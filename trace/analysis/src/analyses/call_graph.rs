@@ -1,5 +1,6 @@
 //! `analyze callgraph`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace, text};
 
 use crate::analysis::{Analysis, Needs, Subject};
@@ -7,7 +8,7 @@ use crate::calls::{self, CallGraph, Edge, Node};
 use crate::report::{LISTED, Report};
 use crate::sheet::Value;
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct CallGraphAnalysis;
 
 impl Analysis for CallGraphAnalysis {

@@ -1,5 +1,6 @@
 //! `analyze critical-path`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace, text};
 
 use crate::analysis::{Analysis, Needs, Subject};
@@ -7,7 +8,7 @@ use crate::dataflow::{CriticalPath, PathLine};
 use crate::report::Report;
 use crate::sheet::Value;
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct CriticalPathAnalysis;
 
 impl Analysis for CriticalPathAnalysis {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace, text};
 
 use crate::analysis::{Analysis, Subject};
@@ -9,7 +10,7 @@ use crate::efficiency::{Efficiency, RankUse, efficiency};
 use crate::report::Report;
 use crate::sheet::Value;
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct EfficiencyAnalysis;
 
 impl Analysis for EfficiencyAnalysis {

@@ -1,12 +1,13 @@
 //! `analyze findings`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace, text};
 
 use crate::analysis::{Analysis, Needs, Subject};
 use crate::dataflow::{self, Finding, Findings};
 use crate::report::Report;
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct FindingsAnalysis;
 
 impl Analysis for FindingsAnalysis {

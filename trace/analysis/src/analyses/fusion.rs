@@ -1,5 +1,6 @@
 //! `analyze fusion`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace};
 
 use crate::analysis::{Analysis, Needs, Subject};
@@ -7,7 +8,7 @@ use crate::dataflow::{self, Blocked, Fusion, Group};
 use crate::report::Report;
 use crate::sheet::Value;
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct FusionAnalysis;
 
 impl Analysis for FusionAnalysis {

@@ -1,5 +1,6 @@
 //! `analyze gpu`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace, text};
 
 use crate::analysis::{Analysis, Subject};
@@ -9,7 +10,7 @@ use crate::sheet::Value;
 
 const MAX_OWNERS: usize = 15;
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct GpuAnalysis;
 
 impl Analysis for GpuAnalysis {

@@ -1,5 +1,6 @@
 //! `analyze lateness`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace, text};
 
 use crate::analysis::{Analysis, Subject};
@@ -9,7 +10,7 @@ use crate::sheet::Value;
 
 const MAX_EVENTS: usize = 20;
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct LatenessAnalysis {
     /// Merge phases until each holds every rank, as suits bulk-synchronous programs
     #[arg(long)]

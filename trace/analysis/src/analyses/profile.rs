@@ -1,12 +1,13 @@
 //! `analyze profile`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace, text};
 
 use crate::analysis::{Analysis, Needs, SheetOf, Subject};
 use crate::calls::{self, Profile, sheets};
 use crate::report::{LISTED, Report};
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct ProfileAnalysis;
 
 impl Analysis for ProfileAnalysis {

@@ -1,5 +1,6 @@
 //! `analyze ranks`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace};
 
 use crate::analysis::{Analysis, Needs, Subject};
@@ -7,7 +8,7 @@ use crate::dataflow::{self, Imbalance, RankWork, Ranks};
 use crate::report::Report;
 use crate::sheet::Value;
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct RanksAnalysis;
 
 impl Analysis for RanksAnalysis {

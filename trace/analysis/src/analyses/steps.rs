@@ -1,5 +1,6 @@
 //! `analyze steps`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace};
 
 use crate::analysis::{Analysis, Subject};
@@ -9,7 +10,7 @@ use crate::steps::{Change, Comparison, Step, Steps, steps};
 
 const MAX_CHANGES: usize = 10;
 
-#[derive(Clone, Default, PartialEq, clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct StepsAnalysis {
     /// The two steps to compare, counted from 0, in place of a usual one and the slowest
     #[arg(long, value_name = "A,B", value_parser = parse_pair)]

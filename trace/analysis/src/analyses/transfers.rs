@@ -1,5 +1,6 @@
 //! `analyze transfers`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace};
 
 use crate::analysis::{Analysis, Needs, Subject};
@@ -7,7 +8,7 @@ use crate::dataflow::{self, ContainerTransfers, Transfers};
 use crate::report::Report;
 use crate::sheet::Value;
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct TransfersAnalysis;
 
 impl Analysis for TransfersAnalysis {

@@ -1,5 +1,6 @@
 //! `analyze utilisation`.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Nanos, Progress, Trace};
 
 use crate::analysis::{Analysis, Subject};
@@ -7,7 +8,7 @@ use crate::report::Report;
 use crate::sheet::Value;
 use crate::utilisation::{Utilisation, utilisation};
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct UtilisationAnalysis {
     #[arg(skip = 100_usize)]
     pub bins: usize,

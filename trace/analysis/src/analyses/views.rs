@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::{Error, Progress, Trace};
 
@@ -13,8 +14,9 @@ use crate::views::{Catalogue, Cell, Column, Mark, Offer, Source, ViewData};
 /// Of a view that the user did not ask for by its file.
 const MAX_LINES: usize = 15;
 
-#[derive(Serialize)]
+#[derive(Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Answers {
+    #[borsh(skip)]
     views: Vec<Answer>,
     #[serde(skip)]
     warnings: Vec<String>,
@@ -38,16 +40,18 @@ struct Row {
     values: Vec<serde_json::Value>,
 }
 
-#[derive(Clone, PartialEq, clap::Args)]
+#[derive(Clone, PartialEq, clap::Args, BorshSerialize, BorshDeserialize)]
 pub struct ViewsAnalysis {
     /// A file of views to answer in place of the built-in ones and the trace's own
     #[arg(long = "view", value_name = "FILE.ron")]
+    #[borsh(skip)]
     pub views: Vec<PathBuf>,
 }
 
 impl Analysis for ViewsAnalysis {
     const NAME: &str = "views";
     const ABOUT: &str = "The data of the views that apply, or of those of --view";
+    const STAYS_HERE: bool = true;
 
     type Answer = Answers;
 

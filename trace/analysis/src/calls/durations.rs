@@ -2,9 +2,14 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress};
 
 use crate::filter::Scope;
+use crate::procedure::Procedure;
+
+pub(crate) const HISTOGRAM: Procedure<Option<LabelId>, Histogram> =
+    Procedure { name: "histogram", run: |scope, name, _, progress| histogram(scope, name, progress) };
 
 /// Each doubling of the duration has 2 to this power of buckets.
 const PERCENTILE_BITS: u32 = 5;
@@ -114,12 +119,12 @@ impl Durations for Buckets {
 }
 
 /// Four buckets for each doubling, from the shortest finished call to the longest.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Histogram {
     pub buckets: Vec<Bucket>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Bucket {
     pub durations: Range<Nanos>,
     pub count: u64,
@@ -127,6 +132,9 @@ pub struct Bucket {
 
 /// Of the calls with that label's name, or of all.
 pub fn histogram(scope: &Scope, name: Option<LabelId>, progress: &Progress) -> Result<Histogram, Error> {
+    if let Some(answer) = HISTOGRAM.far(scope, || name, progress) {
+        return answer;
+    }
     let scope = &scope.for_sums();
     let Scope { trace, matcher, .. } = scope;
     let name = name.map(|label| trace.function(label));

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 use tracescape_core::model::internals;
@@ -44,7 +45,7 @@ pub(super) fn query_for(name: &str) -> String {
 }
 
 /// The families of a trace that have very many names.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default, Clone, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Crowds {
     firsts: FxHashMap<LabelId, LabelId>,
     /// By their first labels.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -12,8 +13,12 @@ use super::sweep::{Sweeper, kept_names};
 use super::tally::{Ledger, Tally};
 use super::{Calls, Limits, measured, tree};
 use crate::filter::Scope;
+use crate::procedure::Procedure;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub(crate) const SHARES: Procedure<LabelId, Vec<Share>> =
+    Procedure { name: "shares", run: |scope, name, _, progress| shares(scope, name, progress) };
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct CallGraph {
     /// Most total time first, and so are the edges.
     pub nodes: Vec<Node>,
@@ -30,7 +35,7 @@ pub struct CallGraph {
     pub work_ns: u128,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Node {
     pub name: String,
     #[serde(skip)]
@@ -43,14 +48,14 @@ pub struct Node {
 }
 
 /// A name's total time on each of the tracks that call it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Spread {
     pub tracks: u64,
     pub min_ns: u128,
     pub max_ns: u128,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Edge {
     pub caller: String,
     pub callee: String,
@@ -154,7 +159,7 @@ pub fn call_graph_within(scope: &Scope, limits: Limits, progress: &Progress) -> 
 }
 
 /// A name's outermost calls on one track.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Share {
     pub track: TrackId,
     pub calls: Calls,
@@ -173,6 +178,9 @@ impl Ledger for [Tally; 2] {
 
 /// For each track that calls that label's name, in their order.
 pub fn shares(scope: &Scope, name: LabelId, progress: &Progress) -> Result<Vec<Share>, Error> {
+    if let Some(answer) = SHARES.far(scope, || name, progress) {
+        return answer;
+    }
     let (name, pieces) = (scope.trace.function(name), pieces(scope, Limits::default().piece_len, true));
     let names: Vec<_> = kept_names(scope).into_iter().map(|kept| kept.filter(|&kept| kept == name)).collect();
     progress.begin("Counting", pieces.iter().map(|piece| piece.slices).sum());

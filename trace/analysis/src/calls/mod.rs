@@ -20,18 +20,24 @@ mod tally;
 mod tree;
 mod verdict;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::sums::Grain;
 use tracescape_core::{Nanos, SliceId};
 
 pub use comparison::{Change, Comparison, compare};
+pub(crate) use durations::HISTOGRAM;
 pub use durations::{Bucket, Histogram, histogram};
 pub use family::Crowds;
 pub(crate) use family::family_of;
 pub use flame::{Families, Flame, Frame, Named, bottom_up, differential, top_down};
+pub(crate) use graph::SHARES;
 pub use graph::{CallGraph, Edge, Node, Share, Spread, call_graph, call_graph_within, shares};
+pub(crate) use profile::PROFILE;
 pub use profile::{NameProfile, Profile, profile, profile_within};
+pub(crate) use tree::CALL_TREE;
 pub use tree::{CallTree, TreeNode, call_tree, call_tree_within};
+pub(crate) use verdict::RUN;
 pub use verdict::{Run, failures};
 
 /// What bounds the memory of these analyses.
@@ -52,7 +58,7 @@ impl Default for Limits {
 }
 
 /// Some calls, summed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Calls {
     pub count: u64,
     pub total_ns: u128,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tracescape_core::model::internals;
@@ -15,8 +16,12 @@ use super::sweep::{Sweeper, kept_names};
 use super::tally::{Ledger, Tally};
 use super::{Calls, Limits, measured};
 use crate::filter::Scope;
+use crate::procedure::Procedure;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub(crate) const PROFILE: Procedure<(), Profile> =
+    Procedure { name: "profile of calls", run: |scope, (), _, progress| profile(scope, progress) };
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Profile {
     /// Most total time first.
     pub names: Vec<NameProfile>,
@@ -26,7 +31,7 @@ pub struct Profile {
     pub percentile_error: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct NameProfile {
     pub name: String,
     #[serde(skip)]
@@ -171,7 +176,7 @@ impl Summing for Table<'_> {
 }
 
 pub fn profile(scope: &Scope, progress: &Progress) -> Result<Profile, Error> {
-    profile_within(scope, Limits::default(), progress)
+    PROFILE.far(scope, || (), progress).unwrap_or_else(|| profile_within(scope, Limits::default(), progress))
 }
 
 pub fn profile_within(scope: &Scope, limits: Limits, progress: &Progress) -> Result<Profile, Error> {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,10 @@ use super::sweep::{Sweeper, kept_names};
 use super::tally::{Ledger, NOBODY, Tally};
 use super::{Calls, Limits, measured};
 use crate::filter::Scope;
+use crate::procedure::Procedure;
+
+pub(crate) const CALL_TREE: Procedure<(), CallTree> =
+    Procedure { name: "call tree", run: |scope, (), _, progress| call_tree(scope, progress) };
 
 /// The trees of this many full pieces are held at once.
 const BATCH_LEN: u64 = 32;
@@ -24,7 +29,7 @@ const BATCH_LEN: u64 = 32;
 const COLD_DIVISOR: u128 = 20;
 
 /// Slices that the query refuses are left out of the paths.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct CallTree {
     /// Each after its parent.
     pub nodes: Vec<TreeNode>,
@@ -36,7 +41,7 @@ pub struct CallTree {
     pub crowds: Arc<Crowds>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct TreeNode {
     pub parent: Option<usize>,
     pub name: LabelId,
@@ -186,7 +191,9 @@ impl Paths {
 }
 
 pub fn call_tree(scope: &Scope, progress: &Progress) -> Result<CallTree, Error> {
-    call_tree_within(scope, Limits::default(), progress)
+    CALL_TREE
+        .far(scope, || (), progress)
+        .unwrap_or_else(|| call_tree_within(scope, Limits::default(), progress))
 }
 
 pub fn call_tree_within(scope: &Scope, limits: Limits, progress: &Progress) -> Result<CallTree, Error> {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashMap;
 use tracescape_core::model::internals;
 use tracescape_core::states::{State, busy_ns};
@@ -12,6 +13,10 @@ use super::family::family_of;
 use super::{Change, Comparison, Profile, profile};
 use crate::communication::Ranks;
 use crate::filter::Scope;
+use crate::procedure::Procedure;
+
+pub(crate) const RUN: Procedure<(), Run> =
+    Procedure { name: "run", run: |scope, (), _, progress| Run::of(scope, progress) };
 
 /// Growth by less than this part of the first run's work is taken for noise.
 const FLOOR_DIVISOR: u128 = 100;
@@ -21,6 +26,7 @@ const MAX_NAMED: usize = 5;
 const BETWEEN_CALLS: &str = "computation between MPI calls";
 
 /// What a verdict needs of a run, so that its trace can go before the other is read.
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Run {
     pub profile: Profile,
     /// By family, and whether it runs on a GPU.
@@ -34,7 +40,7 @@ pub struct Run {
 }
 
 /// The calls of one family that never ended.
-#[derive(Default)]
+#[derive(Default, BorshSerialize, BorshDeserialize)]
 struct Unfinished {
     /// For how long they had run when the trace ended.
     open: u128,
@@ -43,6 +49,9 @@ struct Unfinished {
 
 impl Run {
     pub fn of(scope: &Scope, progress: &Progress) -> Result<Self, Error> {
+        if let Some(answer) = RUN.far(scope, || (), progress) {
+            return answer;
+        }
         let (trace, profile) = (&scope.trace, profile(scope, progress)?);
         let roles = profile
             .names

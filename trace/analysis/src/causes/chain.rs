@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::model::{internals, rank_in};
 use tracescape_core::{Error, FlowEnd, Nanos, Progress, SliceId, Trace, TrackId, text};
 
@@ -10,9 +11,14 @@ use super::costs::{charges, excess_by_path, interval};
 use super::delays::{Delay, Delays, Fate, Shares};
 use super::work::Profile;
 use crate::communication::{Manner, Wait, Waits};
+use crate::procedure::Procedure;
+
+pub(crate) const CHAIN: Procedure<SliceId, Option<Chain>> =
+    Procedure { name: "chain", run: |scope, call, _, progress| Chain::of(&scope.trace, call, progress) };
 
 const MAX_LINKS: usize = 10_000;
 
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Chain {
     /// The call's own wait first. Each next one held up the partner of the one before.
     pub waits: Vec<Wait>,
@@ -93,6 +99,7 @@ impl Target {
     }
 }
 
+#[derive(BorshSerialize, BorshDeserialize)]
 pub enum Origin {
     Work {
         /// The rank's name, and that of the work.
@@ -114,6 +121,9 @@ pub enum Origin {
 impl Chain {
     /// To the greatest cause of its wait. None for a call that did not wait.
     pub fn of(trace: &Trace, call: SliceId, progress: &Progress) -> Result<Option<Self>, Error> {
+        if let Some(answer) = CHAIN.far_whole(trace, || call, progress) {
+            return answer;
+        }
         let (slice, waits) = (trace.slice(call), Waits::of(trace, progress)?);
         let own = &waits.tracks[call.track.index()].waits;
         let near = own[..own.partition_point(|wait| wait.time.start <= slice.end)].iter().rev();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use tracescape_core::Nanos;
 
@@ -23,7 +24,7 @@ const MAX_PERIOD: usize = 12;
 const MAX_RUNS: usize = 4_096;
 const MAX_SAMPLED: usize = 64;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Load {
     /// After the start-up.
     pub work: Nanos,
@@ -33,7 +34,7 @@ pub struct Load {
     pub is_slow: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, BorshSerialize, BorshDeserialize)]
 pub struct Loads {
     /// The median of the ranks but the one with the most.
     pub usual: Nanos,

@@ -13,11 +13,13 @@ mod work;
 
 use std::cmp::Reverse;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use serde::Serialize;
 use tracescape_core::states::Roster;
 use tracescape_core::{Error, Nanos, Progress, SliceId, Trace, text};
 
+pub(crate) use chain::CHAIN;
 pub use chain::{Chain, Origin};
 pub(crate) use costs::delaying_work;
 pub use loads::{Load, Loads};
@@ -33,7 +35,7 @@ use delays::Delays;
 pub const NO_RANKS: &str = "No two ranks communicate here. Record every rank's MPI calls, as Score-P and EZTrace do, \
     or open the PyTorch traces of several ranks together.";
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Causes {
     /// Over all ranks. The causes' costs sum to it.
     pub wait_ns: Nanos,
@@ -54,7 +56,7 @@ pub struct Causes {
     pub(crate) wait_on_gpus: Nanos,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum CauseKind {
     Work,
@@ -64,7 +66,7 @@ pub enum CauseKind {
     StartUp,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Cause {
     /// Only work has one.
     pub rank: Option<u32>,

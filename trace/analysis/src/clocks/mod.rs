@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::model::{RankFacts, internals};
 use tracescape_core::shift::shift_devices;
@@ -19,7 +20,7 @@ use evidence::{Evidence, Meeting};
 /// Fewer collectives tell nothing of their own spread.
 const MIN_MEETINGS: usize = 3;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, BorshSerialize, BorshDeserialize)]
 pub enum ClockMode {
     /// Move a rank where its times contradict those of others
     #[default]
@@ -68,7 +69,7 @@ impl ClockMode {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Clocks {
     /// Whether the offsets have been taken off the trace's times.
     pub is_aligned: bool,
@@ -77,7 +78,7 @@ pub struct Clocks {
     pub ranks: Vec<RankClock>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct RankClock {
     pub rank: u32,
     /// How far its clock was ahead.

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::model::meaning::Kind;
 use tracescape_core::vocabulary::Verb;
 use tracescape_core::{LabelId, Nanos, Trace};
 
 /// The most by which an effect is stamped before its cause.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 pub struct ClockError(pub Nanos);
 
 impl ClockError {

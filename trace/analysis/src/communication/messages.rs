@@ -4,6 +4,10 @@ use tracescape_core::model::meaning::Kind;
 use tracescape_core::{Arguments, Flow, LabelId, Role, SliceId, Trace};
 
 use crate::filter::shared_argument;
+use crate::procedure::Procedure;
+
+pub(crate) const HAS_MESSAGES: Procedure<(), bool> =
+    Procedure { name: "has messages", run: |scope, (), _, _| Ok(has_messages(&scope.trace)) };
 
 /// The size of the messages that have this label. None if it is no message's.
 pub fn message_bytes(trace: &Trace, label: LabelId) -> Option<u64> {
@@ -19,7 +23,8 @@ pub fn transferred_bytes(trace: &Trace, id: SliceId) -> u64 {
 
 pub fn has_messages(trace: &Trace) -> bool {
     let is_message = |label: LabelId| Kind::of(trace, label) == Kind::Message;
-    trace.labels().any(is_message) && trace.flows().any(|flow| is_message(flow.label))
+    trace.labels().any(is_message)
+        && HAS_MESSAGES.fact(trace).unwrap_or_else(|| trace.flows().any(|flow| is_message(flow.label)))
 }
 
 /// Each with its bytes, in the order of the slices that send them.

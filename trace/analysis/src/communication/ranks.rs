@@ -1,12 +1,18 @@
 //! Which rank a track belongs to.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::model::meaning::Kind;
 use tracescape_core::model::{internals, rank_in};
 use tracescape_core::{Device, Trace, TrackId};
 
+use crate::procedure::Procedure;
+
+pub(crate) const RANKS: Procedure<(), Ranks> =
+    Procedure { name: "whose ranks", run: |scope, (), _, _| Ok(Ranks::of(&scope.trace)) };
+
 /// A rank is a device named `rank N` or `PE N`, or a host named so, with the GPUs that it uses. In a trace that passes messages
 /// and names none, each device is one, numbered in order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, BorshSerialize, BorshDeserialize)]
 pub struct Ranks {
     by_track: Vec<Option<u32>>,
     by_device: Vec<Option<u32>>,
@@ -33,6 +39,10 @@ fn owner(trace: &Trace, gpu: &Device, named: &[Option<(u32, &str)>], numbers: &[
 
 impl Ranks {
     pub fn of(trace: &Trace) -> Self {
+        let trace = tracescape_core::added::recorded(trace);
+        if let Some(ranks) = RANKS.fact(trace) {
+            return ranks;
+        }
         let named = trace.devices().iter().map(|device| {
             let names = [device.name(), trace.hosts()[device.host()].name()];
             names.into_iter().find_map(|name| Some((rank_in(name)?, name)))

@@ -1,5 +1,6 @@
 //! How much each rank sends to each other, and how long they wait over it.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -11,7 +12,7 @@ use super::wait::{Wait, WaitKind};
 use super::waits::Waits;
 use crate::filter::Scope;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Traffic {
     pub count: u64,
     pub bytes: u64,
@@ -32,7 +33,7 @@ pub struct Traffic {
     pub all_ranks: Ranks,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Pair {
     pub from: u32,
     pub to: u32,
@@ -40,7 +41,7 @@ pub struct Pair {
     pub load: Load,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Load {
     pub count: u64,
     pub bytes: u64,
@@ -53,7 +54,7 @@ pub struct Load {
     longest: Option<(bool, Nanos, SliceId)>,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct RankWaits {
     pub rank: u32,
     pub late_sender_ns: Nanos,

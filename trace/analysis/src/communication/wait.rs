@@ -1,11 +1,12 @@
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::model::internals;
 use tracescape_core::{Arguments, FlowEnd, Nanos, SliceId};
 
 use crate::filter::Scope;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub enum WaitKind {
     LateSender,
     LateReceiver,
@@ -17,7 +18,7 @@ pub enum WaitKind {
 }
 
 /// The part of a call before its partner arrived.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Wait {
     pub kind: WaitKind,
     pub call: SliceId,

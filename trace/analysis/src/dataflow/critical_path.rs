@@ -1,5 +1,6 @@
 //! The longest chain of true dependences, a step weighing its duration.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -8,7 +9,7 @@ use tracescape_core::{Nanos, SliceId, Trace};
 use super::site::{Kind, Place, Site};
 use super::{Dataflow, Within};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct CriticalPath {
     pub length_ns: Nanos,
     /// Of all steps, on the path or not.
@@ -24,7 +25,7 @@ pub struct CriticalPath {
     pub slices: Vec<SliceId>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct PathStep {
     pub name: String,
     pub track: Vec<String>,
@@ -32,7 +33,7 @@ pub struct PathStep {
     pub duration_ns: Nanos,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct PathLine {
     pub name: String,
     #[serde(flatten)]

@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use petgraph::graph::NodeIndex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -20,7 +21,7 @@ const MIN_ROUND_TRIPS: u64 = 3;
 const MAX_FINDINGS: usize = 10;
 const MAX_NAMED_CALLS: usize = 4;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Findings {
     /// Most costly first, and the start-up last.
     pub findings: Vec<Finding>,
@@ -34,14 +35,16 @@ impl Findings {
     pub const FIRST: usize = 5;
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Finding {
+    #[borsh(deserialize_with = "tracescape_core::wire::word")]
     pub kind: &'static str,
     /// What, where and how much.
     pub text: String,
     /// It is empty where the text says all.
     pub evidence: String,
     /// What to try.
+    #[borsh(deserialize_with = "tracescape_core::wire::word")]
     pub advice: &'static str,
     /// The one that it blames.
     pub rank: Option<u32>,
@@ -97,7 +100,7 @@ impl Finding {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Share {
     pub name: String,
     pub time_ns: Nanos,

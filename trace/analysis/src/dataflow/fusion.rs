@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::iter::repeat;
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use petgraph::graph::NodeIndex;
 use petgraph::unionfind::UnionFind;
 use petgraph::{Incoming, Outgoing};
@@ -22,7 +23,7 @@ const CONSUMERS: [&str; 3] = ["Map", "Reduce", "MapReduce"];
 /// They read an element several times, so a Map fused into them is computed as often.
 const REREADERS: [&str; 4] = ["MapOverlap", "MapPool", "MapPairs", "MapPairsReduce"];
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Fusion {
     /// Most time first.
     pub groups: Vec<Group>,
@@ -34,8 +35,9 @@ pub struct Fusion {
 }
 
 /// Equal groups, as a loop's iterations make them.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Group {
+    #[borsh(deserialize_with = "tracescape_core::wire::word")]
     pub kind: &'static str,
     pub calls: Vec<String>,
     pub count: u64,
@@ -59,10 +61,11 @@ pub struct Group {
     pub(super) is_of_runtime: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Blocked {
     pub producer: String,
     pub consumer: String,
+    #[borsh(deserialize_with = "tracescape_core::wire::word")]
     pub reason: &'static str,
     pub count: u64,
     /// The consumer's.

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tracescape_core::model::ArgsReader;
@@ -12,7 +13,7 @@ use super::site::{Kind, Place};
 use super::steps::Step;
 use super::{Dataflow, Within};
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Ranks {
     pub ranks: Vec<RankWork>,
     /// Most time lost first.
@@ -31,7 +32,7 @@ impl Ranks {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct RankWork {
     pub name: String,
     pub work_ns: Nanos,
@@ -41,7 +42,7 @@ pub struct RankWork {
     pub example: SliceId,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Imbalance {
     pub name: String,
     #[serde(flatten)]

@@ -1,5 +1,6 @@
 //! What the steps of one line have in common, and what the names of patterns and back ends mean.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 use tracescape_core::LabelId;
 
@@ -26,7 +27,7 @@ pub(super) enum Kind {
 }
 
 /// A line of the program.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Place {
     pub file: Option<String>,
     pub line: Option<u32>,

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -11,7 +12,7 @@ use tracescape_core::{Nanos, SliceId};
 use super::site::{Kind, Place};
 use super::{Dataflow, Within};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Transfers {
     /// Most time first. Containers of one name are one entry.
     pub containers: Vec<ContainerTransfers>,
@@ -19,7 +20,7 @@ pub struct Transfers {
     pub slices: Vec<SliceId>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct ContainerTransfers {
     pub name: String,
     pub to_device: u64,
@@ -41,7 +42,7 @@ pub struct ContainerTransfers {
 }
 
 /// Steps of one kind of fault: the first, its line, and the time from the first to the last.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub(super) struct Occurrences {
     pub example: SliceId,
     pub place: Place,

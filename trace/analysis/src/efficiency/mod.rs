@@ -2,6 +2,7 @@
 
 mod grid;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 use tracescape_core::model::internals;
@@ -12,7 +13,7 @@ use crate::causes::{NO_RANKS, Timelines};
 use crate::communication::Waits;
 use crate::filter::Scope;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Efficiency {
     pub runtime_ns: Nanos,
     /// Mean useful time over the greatest. All three are None where no rank communicates.
@@ -22,10 +23,11 @@ pub struct Efficiency {
     pub parallel_efficiency: Option<f64>,
     pub grid: Option<Vec<u32>>,
     pub ranks: Vec<RankUse>,
+    #[borsh(deserialize_with = "tracescape_core::wire::words")]
     pub notes: Vec<&'static str>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct RankUse {
     pub rank: u32,
     /// Outside MPI. For a GPU's rank, outside NCCL's exposed time.

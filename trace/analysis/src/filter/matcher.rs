@@ -1,10 +1,13 @@
 //! A query, worked out for one trace's labels and tracks.
 
+use std::sync::Arc;
+
 use tracescape_core::model::{Part, decode, internals};
 use tracescape_core::states::Filter;
-use tracescape_core::{Arguments, LabelId, Layer, Role, Slice, Trace, TrackId};
+use tracescape_core::{Arguments, LabelId, Layer, Role, Slice, SliceSet, Trace, TrackId};
 
 use super::argument::ArgumentTerm;
+use super::picks::Picks;
 use super::query::{Field, Query, Term};
 
 /// One that all slices of the label have.
@@ -17,12 +20,15 @@ pub fn shared_argument(trace: &Trace, label: LabelId, key: &str) -> Option<Strin
 
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
+    query: Query,
     /// Each is None if no term is about it.
     labels: Option<Vec<bool>>,
     tracks: Option<Vec<bool>>,
     of_depth: Vec<Term>,
     of_duration: Vec<Term>,
     of_arguments: Vec<ArgumentTerm>,
+    /// Each with whether it is negated. None keeps no slice, until its SQL has been answered.
+    of_sql: Vec<(Option<Arc<SliceSet>>, bool)>,
     /// A term asks for something that only a slice has.
     needs_a_slice: bool,
 }
@@ -50,7 +56,10 @@ impl Matcher {
             Field::Argument(key) => Some(ArgumentTerm::new(trace, key.clone(), test.clone(), *is_negated)),
             _ => None,
         };
+        let of_sql = |term: &Term| term.sql().map(|sql| (Picks::of(trace).get(sql), term.is_negated));
         Self {
+            query: query.clone(),
+            of_sql: query.terms.iter().filter_map(of_sql).collect(),
             labels: passing(&terms(Field::is_of_label), trace.labels().len(), label_passes),
             tracks: passing(
                 &terms(|field| matches!(field, Field::Track | Field::Device)),
@@ -89,6 +98,15 @@ impl Matcher {
         Self { labels: Some(labels.collect()), ..self.clone() }
     }
 
+    pub fn query(&self) -> &Query {
+        &self.query
+    }
+
+    /// Whether it was made before all its `sql=` terms were answered.
+    pub fn awaits_sql(&self) -> bool {
+        self.of_sql.iter().any(|(slices, _)| slices.is_none())
+    }
+
     pub fn is_everything(&self) -> bool {
         self.labels.is_none() && !self.looks_at_rows() && !self.looks_at_slices()
     }
@@ -100,7 +118,7 @@ impl Matcher {
 
     /// Whether a slice's duration or arguments can decide.
     pub fn looks_at_slices(&self) -> bool {
-        !(self.of_duration.is_empty() && self.of_arguments.is_empty())
+        !(self.of_duration.is_empty() && self.of_arguments.is_empty() && self.of_sql.is_empty())
     }
 
     /// By its name, category and role alone.
@@ -122,12 +140,20 @@ impl Matcher {
     pub fn accepts(&self, trace: &Trace, slice: &Slice, arguments: &mut Arguments) -> bool {
         self.accepts_label(slice.label)
             && self.of_duration.iter().all(|term| term.test.passes_whole(slice.duration()) != term.is_negated)
+            && self
+                .of_sql
+                .iter()
+                .all(|(own, is_negated)| own.as_ref().is_some_and(|own| own.contains(slice) != *is_negated))
             && self.of_arguments.iter().all(|term| term.accepts(trace, slice, arguments))
     }
 
     /// False if the block's summaries tell that it accepts none of its slices.
     pub fn may_accept(&self, trace: &Trace, part: &Part, arguments: &mut Arguments) -> bool {
         self.of_duration.iter().all(|term| term.test.may_give(!term.is_negated, part.durations()))
+            && self
+                .of_sql
+                .iter()
+                .all(|(own, is_negated)| own.as_ref().is_some_and(|own| *is_negated || own.touches(part)))
             && self.of_arguments.iter().all(|term| term.may_accept(trace, part, arguments))
     }
 }

@@ -2,12 +2,13 @@
 
 mod argument;
 mod matcher;
+mod picks;
 mod query;
 mod rules;
 mod scope;
 
 pub use matcher::{Matcher, shared_argument};
+pub use picks::Picks;
 pub use query::{Query, QueryError};
 pub use rules::RoleRule;
 pub use scope::Scope;
-pub use tracescape_core::recast::{Classifier, Recast, hit_map};

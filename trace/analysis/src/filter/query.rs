@@ -5,8 +5,10 @@
 //! ```
 
 use std::cmp::Ordering;
+use std::io;
 use std::ops::{Range, RangeInclusive};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use regex::{Regex, RegexBuilder};
 use tracescape_core::{Nanos, Role, text};
 
@@ -16,7 +18,21 @@ const OPERATORS: [&str; 7] = ["<=", ">=", "<", ">", "=", "~", ":"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
+    /// It crosses the line as this.
+    text: String,
     pub(super) terms: Vec<Term>,
+}
+
+impl BorshSerialize for Query {
+    fn serialize<W: io::Write>(&self, out: &mut W) -> io::Result<()> {
+        self.text.serialize(out)
+    }
+}
+
+impl BorshDeserialize for Query {
+    fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
+        Self::parse(&String::deserialize_reader(reader)?).map_err(io::Error::other)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +50,12 @@ pub(super) struct Term {
     pub is_negated: bool,
 }
 
+impl Term {
+    pub fn sql(&self) -> Option<&str> {
+        if let Self { field: Field::Sql, test: Test::Equals(sql), .. } = self { Some(sql) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Field {
     Name,
@@ -46,6 +68,8 @@ pub(super) enum Field {
     Duration,
     /// Of that key, or of any.
     Argument(Option<String>),
+    /// The slices whose ids a query in SQL gives.
+    Sql,
 }
 
 impl Field {
@@ -56,8 +80,11 @@ impl Field {
 
 #[derive(Clone, Debug)]
 pub(super) enum Test {
+    Any,
     Matches(Regex),
     Equals(String),
+    /// The same for an argument, with the whole number that is written so.
+    SameText(String, Option<i64>),
     /// The same text, or the same number however it is written.
     SameValue(String, Option<i128>, Option<f64>),
     /// Whether a lesser, an equal and a greater value pass.
@@ -68,8 +95,9 @@ pub(super) enum Test {
 impl Test {
     pub fn passes(&self, value: &str) -> bool {
         match self {
+            Self::Any => true,
             Self::Matches(pattern) => pattern.is_match(value),
-            Self::Equals(wanted) => value == wanted,
+            Self::Equals(wanted) | Self::SameText(wanted, _) => value == wanted,
             // As floats, ids of 64 bits would run together.
             Self::SameValue(text, whole, number) => match (value.parse::<i128>(), whole) {
                 (Ok(value), Some(wanted)) => value == *wanted,
@@ -90,8 +118,10 @@ impl Test {
             Self::Number(passing, bound) => {
                 (value as f64).partial_cmp(bound).is_some_and(|order| passing[position(order)])
             }
+            Self::SameText(_, wanted) => Some(value) == *wanted,
             Self::SameValue(_, Some(wanted), _) => i128::from(value) == *wanted,
             Self::SameValue(_, _, number) => *number == Some(value as f64),
+            Self::Any => true,
             _ => self.passes_as_text(value),
         }
     }
@@ -104,10 +134,10 @@ impl Test {
     /// False only if none of those whole numbers gives that `outcome`.
     pub fn may_give(&self, outcome: bool, values: RangeInclusive<i64>) -> bool {
         let bound = match *self {
-            Self::Whole(_, bound) => bound,
+            Self::Whole(_, bound) | Self::SameText(_, Some(bound)) => bound,
             Self::SameValue(_, Some(wanted), _) => wanted.clamp(i64::MIN.into(), i64::MAX.into()) as i64,
             Self::Number(_, bound) | Self::SameValue(_, _, Some(bound)) => bound as i64,
-            Self::SameValue(..) => 0,
+            Self::SameValue(..) | Self::SameText(..) => 0,
             _ => return true,
         };
         let (least, greatest) = values.into_inner();
@@ -138,7 +168,7 @@ impl Query {
             terms.push(reader.term(pattern_room)?);
             reader.rest = reader.rest.trim_start();
         }
-        Ok(Self { terms })
+        Ok(Self { text: text.to_owned(), terms })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -147,7 +177,25 @@ impl Query {
 
     pub fn and(mut self, more: &Self) -> Self {
         self.terms.extend_from_slice(&more.terms);
+        self.text.extend([" ", &more.text]);
         self
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// For SQL, in which `7` is not `7.0`. Without a value, any will do. It has no text.
+    pub fn of_argument(key: &str, value: Option<&str>) -> Self {
+        let whole = |text: &str| text.parse().ok().filter(|whole: &i64| whole.to_string() == text);
+        let test = value.map_or(Test::Any, |text| Test::SameText(text.to_owned(), whole(text)));
+        let term = Term { field: Field::Argument(Some(key.to_owned())), test, is_negated: false };
+        Self { text: String::new(), terms: vec![term] }
+    }
+
+    /// The SQL of its `sql=` terms.
+    pub fn sql(&self) -> impl Iterator<Item = &str> {
+        self.terms.iter().filter_map(Term::sql)
     }
 
     /// The term for exactly that value of a field, such as `name` or `arg.stream`.
@@ -236,6 +284,7 @@ impl Reader<'_> {
                 "depth" => Field::Depth,
                 "dur" | "duration" => Field::Duration,
                 "arg" => Field::Argument(None),
+                "sql" if rest.starts_with('=') => Field::Sql,
                 _ => return Ok(None),
             }
         };

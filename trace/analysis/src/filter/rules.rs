@@ -2,11 +2,12 @@
 
 use std::str::FromStr;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Role, Trace};
 
 use super::{Matcher, Query};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct RoleRule {
     role: Role,
     query: Query,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use tracescape_core::added::shared_recorded;
 use tracescape_core::model::meaning::Kind;
 use tracescape_core::states::{Filter, Roster};
 use tracescape_core::sums::{Asked, Grain, Summing};
@@ -32,9 +33,21 @@ impl PartialEq for Scope {
 }
 
 impl Scope {
+    /// Without any tracks that were added to it.
     pub fn whole(trace: Arc<Trace>) -> Self {
+        let trace = shared_recorded(&trace).clone();
         let tracks = (0..trace.tracks().len()).map(TrackId::new).collect();
         Self { time: 0..trace.duration() + 1, tracks, matcher: Arc::default(), trace }
+    }
+
+    /// Of those of the tracks that were recorded.
+    pub fn new(trace: &Arc<Trace>, tracks: Arc<[TrackId]>, matcher: Arc<Matcher>) -> Self {
+        let trace = shared_recorded(trace).clone();
+        let tracks = match tracks.partition_point(|track| track.index() < trace.tracks().len()) {
+            all if all == tracks.len() => tracks,
+            recorded => tracks[..recorded].into(),
+        };
+        Self { time: 0..trace.duration() + 1, tracks, matcher, trace }
     }
 
     pub fn within(self, time: Range<Nanos>) -> Self {
@@ -95,7 +108,7 @@ impl Scope {
 
     /// By its tracks and its query, whatever the time.
     pub fn keeps(&self, id: SliceId, arguments: &mut Arguments) -> bool {
-        (self.has_all_tracks() || self.tracks.binary_search(&id.track).is_ok())
+        self.tracks.binary_search(&id.track).is_ok()
             && (self.matcher.is_everything()
                 || self.matcher.accepts_row(id.track, id.layer)
                     && self.matcher.accepts(&self.trace, &self.trace.slice(id), arguments))

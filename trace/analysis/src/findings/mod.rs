@@ -20,9 +20,15 @@ use crate::causes::{Cause, Causes, causes};
 use crate::communication::{ClockError, Waits};
 use crate::dataflow::{Finding, Findings};
 use crate::filter::Scope;
+use crate::procedure::Procedure;
 use crate::room;
 use crate::utilisation::{self, Utilisation};
 use words::{percent, quoted};
+
+pub(crate) const FINDINGS: Procedure<Vec<Finding>, Findings> = Procedure {
+    name: "findings beside dataflow",
+    run: |scope, of_dataflow, _, progress| findings(scope, of_dataflow, progress),
+};
 
 type Kind = fn(&Survey) -> Result<Vec<Finding>, Error>;
 
@@ -105,6 +111,9 @@ fn repeats(survey: &Survey, later: &Finding, earlier: &Finding) -> bool {
 /// Of the scope's time, merged with those `of_dataflow`. Every slice is weighed, for a GPU does not
 /// starve by being filtered. The scope's tracks and query then keep the findings that they point at.
 pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -> Result<Findings, Error> {
+    if let Some(answer) = FINDINGS.far(scope, || of_dataflow.clone(), progress) {
+        return answer;
+    }
     let whole = Scope::whole(scope.trace.clone());
     let roster = whole.roster();
     let usage = utilisation::utilisation(&whole.clone().within(scope.time.clone()), BINS, progress)?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::model::internals;
 use tracescape_core::vocabulary::training::{allocated, is_allocation, is_memory_counter};
@@ -16,7 +17,7 @@ use crate::statistics::median;
 const BINS: i128 = 200;
 
 /// The greatest value in each of equal parts of a time. None before the first sample.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Curve {
     pub start_ns: Nanos,
     pub end_ns: Nanos,
@@ -52,7 +53,7 @@ impl Curve {
 }
 
 /// Of the work that is launched and has not started.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Queue {
     pub launches: u64,
     pub mean_depth: f64,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use tracescape_core::model::internals;
 use tracescape_core::model::meaning::Kind;
@@ -13,7 +14,7 @@ use tracescape_core::{
     Walk,
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Launch {
     pub call: SliceId,
     /// When the call let it go, which is never after it starts.

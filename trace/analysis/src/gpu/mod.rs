@@ -10,6 +10,7 @@ mod times;
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use serde::Serialize;
 use tracescape_core::model::meaning::Kind;
@@ -20,6 +21,7 @@ pub use curves::{Curve, Queue};
 pub(crate) use idle::Idle;
 pub use launches::{Launch, Launches};
 pub use owners::Owner;
+pub(crate) use provenance::PROVENANCE;
 pub use provenance::Provenance;
 pub use times::Times;
 pub(crate) use times::{Class, Piece, pieces};
@@ -34,17 +36,18 @@ const NO_LAUNCHES: &str = "No launch is recorded, so idle time has no cause and 
 const NO_MODULES: &str = "For GPU time by module, record with `with_stack=True`.";
 const NO_MEMORY: &str = "For the memory curve, record with `profile_memory=True`.";
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Gpus {
     pub gpus: Vec<GpuUse>,
     /// Most time first.
     pub operators: Vec<Owner>,
     pub modules: Vec<Owner>,
     /// What to record for what is missing.
+    #[borsh(deserialize_with = "tracescape_core::wire::words")]
     pub notes: Vec<&'static str>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct GpuUse {
     pub name: String,
     pub rank: Option<u32>,

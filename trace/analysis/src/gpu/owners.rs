@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -16,7 +17,7 @@ use crate::filter::Scope;
 
 const LAUNCHES_AT_ONCE: usize = 1 << 14;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Owner {
     pub name: String,
     /// Of its kernels, copies and fills.

@@ -1,11 +1,19 @@
 //! Where one kernel, copy or fill comes from.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::vocabulary::training::shapes;
 use tracescape_core::{Error, Progress, SliceId, Trace};
 
 use super::launches::{Launch, Launches};
 use super::owners::Callers;
+use crate::procedure::Procedure;
 
+pub(crate) const PROVENANCE: Procedure<SliceId, Option<Provenance>> = Procedure {
+    name: "provenance",
+    run: |scope, work, _, progress| Provenance::of(&scope.trace, work, progress),
+};
+
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Provenance {
     pub launch: Launch,
     pub operator: Option<SliceId>,
@@ -19,6 +27,9 @@ pub struct Provenance {
 impl Provenance {
     /// None if its launch is not recorded.
     pub fn of(trace: &Trace, work: SliceId, progress: &Progress) -> Result<Option<Self>, Error> {
+        if let Some(answer) = PROVENANCE.far_whole(trace, || work, progress) {
+            return answer;
+        }
         let Some(launch) = Launches::of(trace, progress)?.of_work(trace, work).cloned() else {
             return Ok(None);
         };

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::model::meaning::Kind;
 use tracescape_core::states::{Call, Roster, State, Worker};
@@ -40,7 +41,7 @@ pub(crate) fn pieces(roster: &Roster, gpu: &Worker, window: &Range<Nanos>) -> Re
     Ok(pieces)
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Times {
     /// From its first work to the end of its last.
     pub span_ns: Nanos,

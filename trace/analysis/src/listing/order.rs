@@ -1,9 +1,10 @@
 //! The orders that slices can be listed in.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::slice::ParallelSliceMut;
 use tracescape_core::{Arguments, LabelId, Layer, Slice, SliceId, Trace, text};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub enum Field {
     #[default]
     Start,
@@ -15,7 +16,7 @@ pub enum Field {
     Argument(String),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Order {
     pub field: Field,
     pub descends: bool,

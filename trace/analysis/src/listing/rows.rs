@@ -4,14 +4,24 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Arguments, Error, Layer, Progress, SliceId};
 
 use super::order::number;
-use super::{Field, Listing};
+use super::{Field, Listing, Order};
+use crate::procedure::Procedure;
 use crate::sheet::{Column, Sheet, Value};
+
+pub(crate) const ROWS: Procedure<(Order, Range<u64>, Vec<Field>), Rows> = Procedure {
+    name: "rows",
+    run: |scope, (order, rows, fields), cache, progress| {
+        Listing::cached(scope, order, cache, progress)?.rows(rows, &fields, progress)
+    },
+};
 
 const WRITTEN_AT_ONCE: u64 = 1 << 16;
 
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct Rows {
     pub sheet: Sheet,
     pub slices: Vec<SliceId>,
@@ -38,6 +48,11 @@ impl Field {
 
 impl Listing {
     pub fn rows(&self, rows: Range<u64>, fields: &[Field], progress: &Progress) -> Result<Rows, Error> {
+        if let Some(answer) =
+            ROWS.far(&self.scope, || (self.order().clone(), rows.clone(), fields.to_vec()), progress)
+        {
+            return answer;
+        }
         let (trace, slices) = (&*self.scope.trace, self.slices(rows, progress)?);
         let (mut reader, mut keys) = (Arguments::default(), BTreeSet::new());
         let row = |&id: &SliceId| {

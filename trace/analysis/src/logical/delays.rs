@@ -1,5 +1,6 @@
 //! What `analyze lateness` tells.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::text::short_name;
 use tracescape_core::{Nanos, Trace};
@@ -11,7 +12,7 @@ use crate::communication::Ranks;
 pub const UNLIKE_STEPS: &str = "The steps join unlike work here, as in a pipeline, so lateness cannot tell where delay begins. \
     The causes of waiting can";
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Delays {
     pub steps: u32,
     pub phases: usize,
@@ -21,7 +22,7 @@ pub struct Delays {
     pub warning: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Late {
     /// For a chare, the processor that it ran on.
     pub rank: Option<u32>,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use tracescape_core::{Layer, Nanos, SliceId, Trace, TrackId};
 
@@ -9,7 +10,7 @@ use super::lists::{Lists, NONE};
 use crate::communication::ClockError;
 
 /// A [`SliceId`] in half the room.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 pub(super) struct Spot {
     pub track: u32,
     /// [`NONE`] for an instant.

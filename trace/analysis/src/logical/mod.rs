@@ -18,6 +18,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use tracescape_core::{Error, Nanos, Progress, SliceId, Trace, TrackId, text};
 
@@ -26,10 +27,14 @@ pub use delays::{Delays, Late, UNLIKE_STEPS};
 
 use crate::communication::{self, ClockError};
 use crate::filter::Scope;
+use crate::procedure::Procedure;
 use graph::{Line, Spot};
 use phases::Phases;
 
-#[derive(Debug, Default)]
+pub(crate) const STRUCTURE: Procedure<(), Structure> =
+    Procedure { name: "structure", run: |scope, (), _, progress| structure(scope, progress) };
+
+#[derive(Debug, Default, BorshSerialize, BorshDeserialize)]
 pub struct Structure {
     /// Ranks by their numbers; or the application's chares, and then the runtime's.
     pub timelines: Vec<Timeline>,
@@ -51,7 +56,7 @@ pub struct Structure {
     by_track: Vec<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Timeline {
     pub name: String,
     pub rank: Option<u32>,
@@ -61,7 +66,7 @@ pub struct Timeline {
     pub is_runtime: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Event {
     /// Even for a computation, odd for an operation.
     pub step: u32,
@@ -88,7 +93,9 @@ pub fn has_communication(trace: &Trace) -> bool {
 
 /// It has no timelines if nothing communicates.
 pub fn structure(scope: &Scope, progress: &Progress) -> Result<Structure, Error> {
-    structure_with(scope, Options::default(), progress)
+    STRUCTURE
+        .far(scope, || (), progress)
+        .unwrap_or_else(|| structure_with(scope, Options::default(), progress))
 }
 
 pub fn structure_with(scope: &Scope, options: Options, progress: &Progress) -> Result<Structure, Error> {

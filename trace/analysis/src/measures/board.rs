@@ -1,16 +1,25 @@
 //! Where each site stands in the machine's own shape: on the process grid, or else by host and device.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, text};
 
-use super::{Field, Site};
+use super::{Field, Measure, Site};
 use crate::communication::Waits;
 use crate::efficiency::process_grid;
+use crate::procedure::Procedure;
+
+pub(crate) const BOARD: Procedure<Vec<u32>, Board> = Procedure {
+    name: "board",
+    run: |scope, shown, _, progress| {
+        Board::of(&Field::new(scope.trace.clone(), Measure::Load, None, progress)?, &shown, progress)
+    },
+};
 
 /// One host's row may be this many times as long as there are hosts. A longer one is folded.
 const LONGEST_ROW: usize = 4;
 
 /// A rectangle of squares. A 3D grid has one for each layer, and a long list of hosts several.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Panel {
     /// Across and down, as are all pairs here.
     pub corner: [u32; 2],
@@ -19,7 +28,7 @@ pub struct Panel {
     pub title: String,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, BorshSerialize, BorshDeserialize)]
 pub struct Board {
     /// `12 × 12 process grid`.
     pub title: String,
@@ -33,6 +42,9 @@ pub struct Board {
 
 impl Board {
     pub fn of(field: &Field, shown: &[u32], progress: &Progress) -> Result<Self, Error> {
+        if let Some(answer) = BOARD.far_whole(&field.trace, || shown.to_vec(), progress) {
+            return answer;
+        }
         let sites: Vec<&Site> = shown.iter().map(|&site| &field.sites.all[site as usize]).collect();
         let ranks: Option<Vec<u32>> = sites.iter().map(|site| site.rank).collect();
         if let Some(ranks) = ranks.filter(|_| field.sites.communicate)

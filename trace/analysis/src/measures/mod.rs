@@ -8,13 +8,18 @@ mod spread;
 use std::ops::Range;
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use tracescape_core::added::shared_recorded;
+use tracescape_core::remote::far_side;
 use tracescape_core::running_sums::{Cells, RunningSums};
 use tracescape_core::states::{Roster, State, Worker};
 use tracescape_core::{Error, Nanos, Progress, Trace, TrackId, text};
 
+pub(crate) use board::BOARD;
 pub use board::{Board, Panel};
+pub(crate) use sites::SITES;
 pub use sites::{Site, Sites};
 pub use spread::{Spread, odd_ones};
 
@@ -22,8 +27,17 @@ use crate::causes;
 use crate::communication::Waits;
 use crate::filter::Scope;
 use crate::logical;
+use crate::procedure::Procedure;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) const SUMS: Procedure<(Measure, Vec<u32>, Cells), RunningSums> = Procedure {
+    name: "sums",
+    run: |scope, (measure, sites, cells), cache, progress| {
+        let field = cache.answer(measure, || Field::new(scope.trace.clone(), measure, None, progress))?;
+        field.sums(&sites, cells, progress)
+    },
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub enum Measure {
     /// The share of the time that is busy.
     Load,
@@ -78,6 +92,8 @@ struct Spans {
 }
 
 enum Source {
+    /// It is summed where the trace lies.
+    Far,
     Busy,
     NotBusy,
     /// By site.
@@ -102,8 +118,10 @@ impl Field {
         second: Option<Arc<Trace>>,
         progress: &Progress,
     ) -> Result<Self, Error> {
+        let trace = shared_recorded(&trace).clone();
         let sites = Sites::of(&trace, progress)?;
         let source = match measure {
+            _ if measure != Measure::Change && far_side(&trace).is_some() => Source::Far,
             Measure::Load => Source::Busy,
             Measure::Wait if !sites.communicate => Source::NotBusy,
             Measure::Wait => {
@@ -140,6 +158,12 @@ impl Field {
 
     /// Of those sites, in that order.
     pub fn sums(&self, sites: &[u32], cells: Cells, progress: &Progress) -> Result<RunningSums, Error> {
+        if matches!(self.source, Source::Far)
+            && let Some(answer) =
+                SUMS.far_whole(&self.trace, || (self.measure, sites.to_vec(), cells), progress)
+        {
+            return answer;
+        }
         let (roster, time) = (Roster::new(&self.trace, [].into_iter(), None), cells.time());
         let second = match &self.source {
             Source::Against(second, _) => Some(Roster::new(second, [].into_iter(), None)),

@@ -3,19 +3,26 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::model::internals;
 use tracescape_core::states::{Extent, Roster, Worker};
 use tracescape_core::{Error, Nanos, Progress, Trace, TrackId};
 
 use crate::communication::{Ranks, has_ranks};
+use crate::procedure::Procedure;
+
+pub(crate) const SITES: Procedure<(), Arc<Sites>> =
+    Procedure { name: "sites", run: |scope, (), _, progress| Sites::of(&scope.trace, progress) };
 
 /// A thread, or a GPU with all its streams.
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub struct Site {
     pub worker: Worker,
     pub rank: Option<u32>,
     pub name: String,
 }
 
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub struct Sites {
     /// In the trace's order. Where several ranks have GPUs, those stand for them.
     pub all: Vec<Site>,
@@ -49,6 +56,9 @@ pub(super) fn list(trace: &Trace) -> Vec<Site> {
 
 impl Sites {
     pub fn of(trace: &Trace, progress: &Progress) -> Result<Arc<Self>, Error> {
+        if let Some(answer) = SITES.far_whole(trace, || (), progress) {
+            return answer;
+        }
         internals::derived(trace, || {
             let (all, ranks) = (list(trace), Ranks::of(trace));
             let mut firsts = vec![None; ranks.numbers().len()];

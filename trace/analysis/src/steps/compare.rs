@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracescape_core::states::Roster;
@@ -11,7 +12,7 @@ use super::step::{Part, Step};
 use crate::gpu;
 use crate::tally::Tally;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Comparison {
     /// Positions among the steps.
     pub a: usize,
@@ -22,7 +23,7 @@ pub struct Comparison {
     pub names: Vec<Change>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Change {
     pub name: String,
     pub is_on_gpu: bool,

@@ -4,6 +4,7 @@ mod compare;
 mod find;
 mod step;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::states::Roster;
 use tracescape_core::vocabulary::training::is_step;
@@ -14,16 +15,21 @@ pub use step::Step;
 
 use crate::communication::Ranks;
 use crate::filter::Scope;
+use crate::procedure::Procedure;
+
+pub(crate) const FIRST_STEPS: Procedure<(), Vec<(SliceId, Slice)>> =
+    Procedure { name: "first steps", run: |scope, (), _, progress| of_first_rank(&scope.trace, progress) };
 
 const NO_STEPS: &str = "The trace marks no steps. Call the PyTorch profiler's `step()` after each, \
     or wrap each in an annotation, such as an NVTX range.";
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Steps {
     pub steps: Vec<Step>,
     /// The position of the step of median length.
     pub usual: Option<usize>,
     pub comparison: Option<Comparison>,
+    #[borsh(deserialize_with = "tracescape_core::wire::words")]
     pub notes: Vec<&'static str>,
 }
 
@@ -55,11 +61,14 @@ pub fn steps(scope: &Scope, compared: Option<[usize; 2]>, progress: &Progress) -
 
 /// Whether a profiler has numbered its steps.
 pub fn are_declared(trace: &Trace) -> bool {
-    trace.labels().any(|label| is_step(trace.name(label)))
+    tracescape_core::added::recorded(trace).labels().any(|label| is_step(trace.name(label)))
 }
 
 /// The slices that are the steps of the lowest rank, in order.
 pub fn of_first_rank(trace: &Trace, progress: &Progress) -> Result<Vec<(SliceId, Slice)>, Error> {
+    if let Some(answer) = FIRST_STEPS.far_whole(trace, || (), progress) {
+        return answer;
+    }
     let series = find::series(&Roster::whole(trace), &Ranks::of(trace), progress)?;
     Ok(series.into_iter().next().map(|first| first.steps).unwrap_or_default())
 }

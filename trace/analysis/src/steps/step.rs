@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -17,7 +18,7 @@ use crate::statistics::median;
 /// Of a step's length: the least that the others wait for its slowest rank, on average.
 const MIN_LATENESS: f64 = 0.02;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Step {
     pub name: String,
     /// Over all ranks, with the GPU work that it launched.
@@ -43,7 +44,7 @@ pub struct Step {
 }
 
 /// One rank's part in a step.
-#[derive(Debug)]
+#[derive(Debug, BorshSerialize, BorshDeserialize)]
 pub(super) struct Part {
     pub series: usize,
     pub rank: Option<u32>,

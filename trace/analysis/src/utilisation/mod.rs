@@ -5,6 +5,7 @@ mod meter;
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::states::Worker;
 use tracescape_core::sums::Grain;
@@ -16,7 +17,7 @@ use meter::{Cells, Meter, Sums};
 /// Beyond this many workers, neighbours share a spoke.
 pub const MAX_SPOKES: usize = 64;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Utilisation {
     pub start_ns: Nanos,
     pub end_ns: Nanos,
@@ -34,7 +35,7 @@ pub struct Utilisation {
     pub spokes: Vec<Spoke>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct WorkerUse {
     pub name: String,
     pub path: Vec<String>,
@@ -50,7 +51,7 @@ pub struct WorkerUse {
 }
 
 /// Of a Kiviat chart.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Spoke {
     pub workers: Range<usize>,
     /// By bin: the share of its workers' time that they are busy.

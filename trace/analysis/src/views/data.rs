@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::{Error, Nanos, Progress, SliceId, text};
 
@@ -12,11 +13,15 @@ use super::keys::MAX_VALUES;
 use super::sums::Sums;
 use super::tally::{Cells, Codes, Tally};
 use crate::filter::Scope;
+use crate::procedure::Procedure;
+
+pub(crate) const EVALUATE: Procedure<View, ViewData> =
+    Procedure { name: "view", run: |scope, view, _, progress| view.evaluate(scope, progress) };
 
 /// With more cells than this, the groups' values are ranked in passes of their own.
 const MAX_CELLS_AT_ONCE: usize = 1 << 16;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct ViewData {
     pub mark: Mark,
     /// One for each group. A relation has them twice: for its source, and then for its target.
@@ -28,7 +33,7 @@ pub struct ViewData {
     pub(super) select: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Axis {
     pub title: String,
     pub ticks: Vec<Tick>,
@@ -39,7 +44,7 @@ pub struct Axis {
 }
 
 /// A value of a group.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Tick {
     pub text: String,
     /// How many values it stands for, if they were joined.
@@ -51,18 +56,19 @@ pub struct Tick {
     pub(super) query: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Column {
     pub title: String,
     pub unit: Unit,
     #[serde(skip)]
+    #[borsh(deserialize_with = "tracescape_core::wire::word")]
     pub meaning: &'static str,
     /// Its values can be added up.
     #[serde(skip)]
     pub is_additive: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Unit {
     Ns,
@@ -71,7 +77,7 @@ pub enum Unit {
     Number,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Cell {
     /// A tick of each axis.
     pub at: Vec<usize>,
@@ -149,6 +155,9 @@ impl ViewData {
 
 impl View {
     pub fn evaluate(&self, scope: &Scope, progress: &Progress) -> Result<ViewData, Error> {
+        if let Some(answer) = EVALUATE.far(scope, || self.clone(), progress) {
+            return answer;
+        }
         self.evaluate_with(MAX_CELLS_AT_ONCE, scope, progress)
     }
 

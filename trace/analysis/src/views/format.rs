@@ -1,5 +1,6 @@
 //! Version 1 of the view format. These names are stored in files, and never change their meaning.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::reading::Filter;
@@ -17,7 +18,7 @@ pub struct ViewFile {
     pub views: Vec<View>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(deny_unknown_fields)]
 pub struct View {
     pub title: String,
@@ -37,7 +38,7 @@ pub struct View {
     pub(super) top: Option<usize>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(super) enum Need {
     Has(Filter),
     Flows,
@@ -46,7 +47,7 @@ pub(super) enum Need {
     Tracks(usize),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(super) enum Subject {
     #[default]
     Slices,
@@ -55,7 +56,7 @@ pub(super) enum Subject {
     Dataflow,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(super) enum Key {
     Name,
     Category,
@@ -86,7 +87,7 @@ impl Key {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(super) enum Measure {
     Count,
     Time,
@@ -98,7 +99,7 @@ pub(super) enum Measure {
     MeanOf(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all(serialize = "kebab-case"))]
 pub enum Mark {
     Table,

@@ -10,6 +10,10 @@ use super::format::{Need, Subject, View};
 use super::reading::Filter;
 use crate::dataflow::call_count;
 use crate::filter::Scope;
+use crate::procedure::Procedure;
+
+pub(crate) const HAS_SLICE: Procedure<(), bool> =
+    Procedure { name: "has slice", run: |scope, (), _, progress| any_slice(scope, &scope.walk(), progress) };
 
 /// Asks one trace, and each query once.
 pub struct Inspector {
@@ -57,7 +61,9 @@ impl Inspector {
         let mut answer =
             trace.labels().any(|label| self.is_used[label.index()] && matcher.accepts_label(label));
         if answer && (matcher.looks_at_rows() || matcher.looks_at_slices()) {
-            answer = any_slice(&scope, &scope.walk(), progress)?;
+            answer = HAS_SLICE
+                .far(&scope, || (), progress)
+                .unwrap_or_else(|| any_slice(&scope, &scope.walk(), progress))?;
         }
         self.answers.insert(filter.text.clone(), answer);
         Ok(answer)

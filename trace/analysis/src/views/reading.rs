@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use ron::error::Position;
 use ron::extensions::Extensions;
 use ron::value::RawValue;
@@ -34,11 +35,12 @@ pub struct ViewError {
 }
 
 /// A query in a view. It is filled in once the view around it has been read.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, BorshSerialize, BorshDeserialize)]
 pub(super) struct Filter {
     pub text: String,
     pub query: Query,
     /// The address and length of its string in the text that is being read. Serde tells no positions.
+    #[borsh(skip)]
     written: Option<(usize, usize)>,
 }
 
@@ -165,7 +167,10 @@ impl<'a> Reader<'a> {
                 [error.place.start, error.place.end].map(|at| start + within(&self.text[start..], at));
             self.error(from..to, error.message)
         })?;
-        Ok(())
+        match filter.query.sql().next() {
+            Some(_) => Err(self.error(start..start + length, "a view's query takes no sql=".to_owned())),
+            None => Ok(()),
+        }
     }
 
     fn place(&self, part: &str) -> Range<usize> {

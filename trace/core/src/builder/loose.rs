@@ -87,5 +87,12 @@ impl<'a> LooseReader<'a> {
 
 fn slice_of([_, start, inverse_end, _, label, args]: Record<WORDS>) -> Slice {
     let (end, args) = (!inverse_end, ArgsId::from_bits(args));
-    Slice { start, end, label: LabelId(label as u32), unfinished: end == OPEN, args }
+    Slice {
+        start,
+        end,
+        label: LabelId(label as u32),
+        unfinished: end == OPEN,
+        args,
+        seat: Default::default(),
+    }
 }

@@ -357,6 +357,7 @@ impl Builder {
             label: event.label,
             unfinished: end.is_none(),
             args: event.args.into_id(&mut self.args),
+            seat: Default::default(),
         }
     }
 

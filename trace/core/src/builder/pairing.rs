@@ -186,7 +186,7 @@ impl<'b> Pairing<'b> {
     fn emit(&mut self, begun: Begun, end: Option<End>) {
         let (Mark { time: start, turn, args, of: (place, label), .. }, builder) =
             (begun.mark, &mut *self.builder);
-        let mut slice = Slice { start, end: OPEN, label, unfinished: true, args };
+        let mut slice = Slice { start, end: OPEN, label, unfinished: true, args, seat: Default::default() };
         let mut shape = begun.family.map_or(Shape::Slice(0), Shape::Member);
         if let Some(end) = end {
             let args = builder.args.join(args, end.args);

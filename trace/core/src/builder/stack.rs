@@ -67,14 +67,28 @@ impl Stack {
         }
         (self.first, self.last) = (self.first.min(start), self.last.max(end.unwrap_or(start)));
         let (end, unfinished) = (end.unwrap_or(OPEN), end.is_none());
-        self.rows[depth].push(Slice { start, end, label, unfinished, args: ArgsId::NONE });
+        self.rows[depth].push(Slice {
+            start,
+            end,
+            label,
+            unfinished,
+            args: ArgsId::NONE,
+            seat: Default::default(),
+        });
     }
 
     /// Instants must come in order.
     #[inline]
     pub fn instant(&mut self, label: LabelId, time: Nanos) -> Spot {
         (self.first, self.last) = (self.first.min(time), self.last.max(time));
-        self.instants.push(Slice { start: time, end: time, label, unfinished: false, args: ArgsId::NONE });
+        self.instants.push(Slice {
+            start: time,
+            end: time,
+            label,
+            unfinished: false,
+            args: ArgsId::NONE,
+            seat: Default::default(),
+        });
         Spot::new(self.place, INSTANTS, self.instants.len() - 1, time)
     }
 

@@ -252,6 +252,28 @@ pub fn decode(json: &[u8]) -> Vec<(String, String)> {
     pairs
 }
 
+/// Takes one argument out of many texts, without parsing those that are alike.
+#[derive(Default)]
+pub struct ArgFinder(Shapes);
+
+impl ArgFinder {
+    /// As [`decode`] has it.
+    pub fn find<'a>(&mut self, json: &'a [u8], key: &str) -> Option<Cow<'a, str>> {
+        const MAX_SHAPES: usize = 1024;
+        if self.0.seen() > MAX_SHAPES {
+            self.0 = Shapes::default();
+        }
+        let shape = self.0.split(json.len() as u32 / 16, json);
+        match &self.0.all[shape].keys[..] {
+            [None] => decode(json).into_iter().find(|(own, _)| own == key).map(|(_, value)| value.into()),
+            keys => {
+                let nth = keys.iter().position(|own| own.as_deref() == Some(key))?;
+                Some(columns::value_text(&json[self.0.values[nth].clone()]))
+            }
+        }
+    }
+}
+
 /// What stands between an object's braces.
 fn members(json: &[u8]) -> &[u8] {
     json.get(1..json.len().saturating_sub(1)).unwrap_or_default().trim_ascii()

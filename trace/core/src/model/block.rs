@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use super::{ArgsId, Nanos, PackedSlice};
+use crate::line::{self, Remote};
 use crate::memory::{Memory, Resident, Slot};
 
 pub const BLOCK_LEN: usize = 4096;
@@ -73,6 +74,13 @@ pub(crate) trait BlockStore: Debug + Send + Sync + RefUnwindSafe {
     fn memory(&self) -> &Memory;
     /// Gives `head.len` slices.
     fn read(&self, head: &Head, address: Address) -> io::Result<Entries>;
+
+    fn remote(&self) -> Option<&Remote> {
+        None
+    }
+
+    /// It is about to be read. Over a line, many reads then share one round trip.
+    fn announce(&self, _address: Address) {}
 }
 
 impl BlockStore for Memory {
@@ -181,7 +189,7 @@ impl Block {
     }
 
     fn with_body(head: Head, body: Body, children: Vec<Arc<Self>>) -> Arc<Self> {
-        static IDS: AtomicU64 = AtomicU64::new(0);
+        static IDS: AtomicU64 = AtomicU64::new(1);
         Arc::new(Self {
             id: IDS.fetch_add(1, Relaxed),
             head,
@@ -214,9 +222,25 @@ impl Block {
         Some(Loaded { block: self.clone(), paged_in })
     }
 
+    /// At hand, or empty for a thread that must not wait for the line.
+    fn without_waiting(self: &Arc<Self>) -> Option<Loaded> {
+        self.at_hand().or_else(|| {
+            self.as_stored()?.store.remote().filter(|_| line::goes_without())?;
+            self.request(&AtomicU64::new(0));
+            Some(Loaded { block: self.clone(), paged_in: Some(Arc::default()) })
+        })
+    }
+
+    /// It is about to be waited for.
+    pub(crate) fn announce(&self) {
+        let missing =
+            self.as_stored().filter(|stored| stored.store.remote().is_some() && stored.slot.get().is_none());
+        missing.into_iter().for_each(|stored| stored.store.announce(stored.address));
+    }
+
     /// For one pass: what has to be read pushes nothing else out of memory.
     pub(crate) fn read_through(self: &Arc<Self>) -> Loaded {
-        self.at_hand().unwrap_or_else(|| {
+        self.without_waiting().unwrap_or_else(|| {
             let read = |Stored { store, address, slot, .. }: &Stored| {
                 let lost = |cause: &io::Error| store.memory().report_loss(store.name(), cause);
                 slot.share(|| store.read(&self.head, *address).inspect_err(lost).unwrap_or_default())
@@ -227,7 +251,7 @@ impl Block {
 
     /// Waits for the read, if it takes one.
     pub(crate) fn load(self: &Arc<Self>) -> Loaded {
-        if let Some(loaded) = self.at_hand() {
+        if let Some(loaded) = self.without_waiting() {
             return loaded;
         }
         let loaded = self.read_through();
@@ -259,11 +283,16 @@ impl Block {
         if stored.store.memory().begins_read(size, asked) {
             stored.is_requested.store(true, Relaxed);
             let (block, store) = (self.clone(), stored.store.clone());
-            readers.spawn(move || {
+            let read = move || {
                 block.load();
                 block.as_stored().inspect(|stored| stored.is_requested.store(false, Relaxed));
                 store.memory().end_read(size);
-            });
+            };
+            stored.store.announce(stored.address);
+            match stored.store.remote() {
+                Some(remote) => remote.page_in(read),
+                None => readers.spawn(read),
+            }
         }
     }
 }

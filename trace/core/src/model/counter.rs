@@ -7,7 +7,7 @@ use super::{Nanos, Page};
 use crate::memory::Memory;
 
 /// A value over time. Each sample holds until the next one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Counter {
     name: String,
     device: usize,
@@ -73,6 +73,14 @@ impl Counter {
         let (start, second) = (first.0.max(time.start), self.sample(samples.start + 1));
         let ends = first.1 * second.0.abs_diff(start) as f64 + last.1 * time.end.abs_diff(last.0) as f64;
         Some((ends + self.stretch(samples.start + 1..samples.end - 1).area) / time.end.abs_diff(start) as f64)
+    }
+
+    pub(crate) fn heads(&self) -> impl Iterator<Item = SampleHead> {
+        self.pages.iter().map(|(head, _)| *head)
+    }
+
+    pub(crate) fn table(&self, page: usize) -> Option<crate::table::Table<2>> {
+        Some(self.pages.get(page)?.1.read_through().table())
     }
 
     /// The times of its first and last sample.

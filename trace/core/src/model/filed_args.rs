@@ -15,7 +15,7 @@ pub(crate) trait ArgsStore: PageStore<BlockArgs> {
     fn verify(&self, progress: &Progress) -> Result<(), Error>;
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct FiledArgs {
     pub file: Arc<dyn ArgsStore>,
     /// Of the blocks that have any, by their first id.
@@ -27,6 +27,10 @@ impl FiledArgs {
     pub fn new(file: Arc<impl ArgsStore + 'static>, blocks: Vec<Address>) -> Self {
         let pages = blocks.iter().map(|block| Page::stored(file.clone(), block.offset, block.size)).collect();
         Self { file, blocks, pages }
+    }
+
+    pub fn has_any(&self) -> bool {
+        !self.blocks.is_empty()
     }
 
     /// With its position among them, and the first id after its own.
@@ -45,16 +49,18 @@ impl FiledArgs {
             *last_read =
                 self.block_of(id).map(|(at, block, _)| (block.args, self.pages[at].get(id != block.args)));
         }
+        // One that has yet to cross the line reads as empty, and is asked for again.
+        last_read.take_if(|(_, args)| args.ends.is_empty());
         last_read.as_ref().map_or(&[], |(first, args)| args.get(id.0.wrapping_sub(first.0) as usize))
     }
 }
 
 /// The columns of an import's cached copy. Its filters use them in place of its own text.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct CachedArgs {
     pub filed: FiledArgs,
     /// By the import's id, the copy's.
-    ids: Vec<AtomicU32>,
+    ids: Arc<[AtomicU32]>,
 }
 
 impl CachedArgs {
@@ -65,7 +71,7 @@ impl CachedArgs {
         }
         let (filed, own, copied) = (copy.filed.args.take()?, rows(trace), rows(&copy));
         own.iter().map(|row| row.len()).eq(copied.iter().map(|row| row.len())).then_some(())?;
-        let ids = Vec::from_iter((0..=trace.args.count()).map(|_| AtomicU32::new(0)));
+        let ids = Arc::<[_]>::from_iter((0..=trace.args.count()).map(|_| AtomicU32::new(0)));
         own.into_par_iter().zip(copied).for_each(|(own, copied)| {
             own.iter()
                 .zip(copied.iter())

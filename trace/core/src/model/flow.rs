@@ -4,6 +4,7 @@ use std::io;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +19,7 @@ pub(crate) const FLOWS_A_PAGE: usize = 1024;
 /// The row that stands for a queue's instants.
 const INSTANTS: i64 = 0xffff;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct FlowEnd {
     pub slice: SliceId,
@@ -60,7 +61,7 @@ pub(crate) fn flow_of(record: [i64; 9], is_by_target: bool) -> Flow {
 }
 
 /// The order of fields is the format: change none.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(crate) struct FlowHead {
     pub len: u32,
     /// The first and last.
@@ -115,7 +116,7 @@ impl FlowSorter {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Flows {
     len: usize,
     /// By source, and by target.
@@ -125,6 +126,15 @@ pub struct Flows {
     /// By queue: its track, and what is added to its times.
     tracks: Vec<(TrackId, Nanos)>,
     /// The least and greatest of those.
+    shifts: [Nanos; 2],
+}
+
+/// [`Flows`] without the contents of their pages.
+#[derive(BorshSerialize, BorshDeserialize)]
+pub(crate) struct FlowOutline {
+    heads: [Vec<FlowHead>; 2],
+    queues: Vec<usize>,
+    tracks: Vec<(TrackId, Nanos)>,
     shifts: [Nanos; 2],
 }
 
@@ -164,6 +174,23 @@ impl Flows {
         queues.iter().enumerate().for_each(|(track, &queue)| tracks[queue].0 = TrackId::new(track));
         let len = pages[0].iter().map(|(head, _)| head.len as usize).sum();
         Self { len, pages, queues, tracks, shifts: [shift; 2] }
+    }
+
+    pub(crate) fn outline(&self) -> FlowOutline {
+        let heads = self.pages.each_ref().map(|own| own.iter().map(|(head, _)| *head).collect());
+        FlowOutline { heads, queues: self.queues.clone(), tracks: self.tracks.clone(), shifts: self.shifts }
+    }
+
+    /// `page` is given a side and a position.
+    pub(crate) fn of_outline(outline: FlowOutline, page: impl Fn(usize, u64) -> Page<FlowTable>) -> Self {
+        let FlowOutline { heads, queues, tracks, shifts } = outline;
+        let pages = [0, 1]
+            .map(|side| heads[side].iter().zip(0..).map(|(head, at)| (*head, page(side, at))).collect());
+        Self { len: heads[0].iter().map(|head| head.len as usize).sum(), pages, queues, tracks, shifts }
+    }
+
+    pub(crate) fn table(&self, side: usize, page: usize) -> Option<Arc<FlowTable>> {
+        Some(self.pages.get(side)?.get(page)?.1.read_through())
     }
 
     /// Each track's ends become that much later.

@@ -149,7 +149,14 @@ pub fn last_slice(row: &Row) -> Option<Slice> {
 
 /// One that is in no trace, and has no arguments of its own.
 pub fn new_slice(label: LabelId, time: Range<Nanos>) -> Slice {
-    Slice { start: time.start, end: time.end, label, unfinished: false, args: ArgsId::NONE }
+    Slice {
+        start: time.start,
+        end: time.end,
+        label,
+        unfinished: false,
+        args: ArgsId::NONE,
+        seat: Default::default(),
+    }
 }
 
 pub fn new_flow(from: FlowEnd, to: FlowEnd, label: LabelId) -> Flow {
@@ -163,4 +170,17 @@ pub fn new_flow_end(slice: SliceId, time: Nanos) -> FlowEnd {
 
 pub fn new_counter(name: String, device: usize, samples: Vec<(Nanos, f64)>) -> Counter {
     Counter::new(name, device, super::sample_pages(samples, &Arc::default()), 0)
+}
+
+/// From the one that is in force as `time` begins.
+pub fn samples_during<'a>(
+    counter: &'a Counter,
+    time: &Range<Nanos>,
+) -> impl Iterator<Item = (Nanos, f64)> + use<'a> {
+    counter.samples_during(time)
+}
+
+/// Its slices are under way, and are no thread's work.
+pub fn is_async(track: &Track) -> bool {
+    track.is_async
 }

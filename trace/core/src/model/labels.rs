@@ -1,12 +1,13 @@
 use std::hash::BuildHasher;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Role;
 use crate::numbering::Numbering;
 
 /// What events of one kind share: a name, a category, and arguments such as a source place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize)]
 pub struct LabelId(pub(crate) u32);
 
 impl LabelId {

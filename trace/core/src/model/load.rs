@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::Nanos;
 
 /// Sums over all slices. A `.tscape` file has them ready, unless its roles are read otherwise now.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Busy {
     /// The range of work.
     pub(crate) work: Range<Nanos>,
@@ -22,7 +23,7 @@ pub(crate) struct FiledBusy {
     pub busy: Busy,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) struct TrackExtent {
     /// From its first slice with a state to its last.
     pub time: Range<Nanos>,
@@ -30,10 +31,12 @@ pub(crate) struct TrackExtent {
     pub works_between_calls: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Extent {
     /// The range of work, which all shares are of. A profiler's margins and stray events lie outside it.
     pub work: Range<Nanos>,
     /// None for a track that never has a state.
     pub(crate) tracks: Vec<Option<TrackExtent>>,
+    /// By device: whether it is a GPU.
+    pub(crate) gpus: Vec<bool>,
 }

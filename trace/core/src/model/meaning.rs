@@ -1,5 +1,6 @@
 //! What each label means: its [`Role`] and its [`Kind`].
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashMap;
 
 pub use super::role::{Role, State};
@@ -7,7 +8,7 @@ pub use super::role::{Role, State};
 use crate::{LabelId, Trace};
 
 /// The part that a label plays in the structure which a trace declares of itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub enum Kind {
     /// The program's own, for all we know.
     Code,
@@ -89,7 +90,7 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Meaning {
     pub role: Role,
     pub kind: Kind,
@@ -97,7 +98,7 @@ pub(crate) struct Meaning {
     pub is_corrected: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Meanings {
     pub by_label: Vec<Meaning>,
     /// For a name that both a host and a GPU run: by its first label, the first of the other side.

@@ -29,17 +29,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use crate::memory::locked;
 
 pub(crate) use args::{ArgColumns, BlockArgs, Shapes, passes};
-pub use args::{Args, ArgsBatch, ArgsId, BatchIds, ValueTest, decode, has_members, joined, valid};
+pub use args::{ArgFinder, Args, ArgsBatch, ArgsId, BatchIds, ValueTest, decode, has_members, joined, valid};
 pub(crate) use block::{Address, BlockStore, Entries, Head, Loaded, NO_DIGEST};
 pub use block::{BLOCK_LEN, Block};
 pub use counter::Counter;
 pub(crate) use counter::{SamplePage, sample_page, sample_pages};
 pub(crate) use digest::{FAN_OUT, Tiers, digest};
 pub(crate) use filed_args::{ArgsStore, CachedArgs, FiledArgs};
-pub(crate) use flow::{FLOWS_A_PAGE, FlowHead, FlowSorter, FlowTable, flow_of, flow_pages};
+pub(crate) use flow::{FLOWS_A_PAGE, FlowHead, FlowOutline, FlowSorter, FlowTable, flow_of, flow_pages};
 pub use flow::{Flow, FlowEnd, FlowPage, Flows};
 pub use labels::LabelId;
 pub(crate) use labels::Labels;
@@ -52,10 +54,10 @@ pub use packed::PackedSlice;
 pub(crate) use page::{Page, PageStore};
 pub use part::{Clock, LoadedPart, Part};
 pub use rank_facts::RankFacts;
-pub(crate) use row::Edge;
+pub(crate) use row::{Edge, Seat};
 pub use row::{Row, Slice};
 pub(crate) use samples::{SAMPLES_A_PAGE, SampleHead, Samples};
-use strays::Strays;
+pub(crate) use strays::Strays;
 pub(crate) use tail::{OUTLIER_REACH, Tail};
 pub use track::{Device, Host, Layer, SliceId, Track, TrackId, rank_in};
 
@@ -96,7 +98,7 @@ pub struct Trace {
 }
 
 /// What a profiler summed for a name, or for its calls from one path of callers.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Measure {
     /// The name comes last.
     pub path: Box<[LabelId]>,
@@ -124,6 +126,9 @@ pub(crate) struct Filed {
     /// What analyses share: see [`internals::derived`].
     pub derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
     pub keeper: Option<Arc<dyn crate::keeper::Keeper>>,
+    pub remote: Option<Arc<crate::line::Remote>>,
+    /// Set if this is that trace with tracks [added](crate::added).
+    pub recorded: Option<Arc<Trace>>,
 }
 
 impl Filed {
@@ -133,7 +138,9 @@ impl Filed {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize, BorshSerialize, BorshDeserialize,
+)]
 pub struct LabelTotal {
     pub slices: u64,
     pub instants: u64,
@@ -205,7 +212,7 @@ impl Trace {
         run.end - run.start
     }
 
-    fn strays(&self) -> &Strays {
+    pub(crate) fn strays(&self) -> &Strays {
         self.filed.strays.get_or_init(|| Strays::of(self))
     }
 

@@ -5,6 +5,7 @@ use std::io;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
+use crate::line::{self, Remote};
 use crate::memory::{Memory, Slot};
 use crate::table::Table;
 
@@ -23,6 +24,15 @@ pub(crate) trait PageStore<T>: Debug + Send + Sync + RefUnwindSafe {
     /// With its name.
     fn memory(&self) -> (&Memory, &str);
     fn read(&self, offset: u64, size: u32) -> io::Result<T>;
+
+    fn remote(&self) -> Option<&Remote> {
+        None
+    }
+
+    /// It is about to be read. Tells whether that is news.
+    fn announce(&self, _offset: u64) -> bool {
+        true
+    }
 }
 
 impl<T: Spillable> PageStore<T> for Memory {
@@ -41,6 +51,17 @@ impl<T: Spillable> PageStore<T> for Memory {
 pub(crate) enum Page<T> {
     Held(Arc<T>),
     Stored { store: Arc<dyn PageStore<T>>, offset: u64, size: u32, slot: Arc<Slot<T>> },
+}
+
+impl<T> Clone for Page<T> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Held(contents) => Self::Held(contents.clone()),
+            &Self::Stored { ref store, offset, size, ref slot } => {
+                Self::Stored { store: store.clone(), offset, size, slot: slot.clone() }
+            }
+        }
+    }
 }
 
 impl<T: Spillable> Page<T> {
@@ -72,6 +93,13 @@ impl<T: Contents> Page<T> {
             Self::Stored { store, offset, size, slot } => (store, *offset, *size, slot),
         };
         slot.get().unwrap_or_else(|| {
+            if let Some(remote) = store.remote().filter(|_| line::goes_without()) {
+                if store.announce(offset) {
+                    let page = self.clone();
+                    remote.page_in(move || drop(page.get(true)));
+                }
+                return Arc::default();
+            }
             let (memory, name) = store.memory();
             let lost = |cause: &io::Error| memory.report_loss(name, cause);
             let contents = slot.share(|| store.read(offset, size).inspect_err(lost).unwrap_or_default());

@@ -1,10 +1,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Block, LabelId, Loaded, Nanos, PackedSlice, Slice};
 
 /// What ties a row's blocks to one state of its trace.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Clock {
     /// The clock reading that is time 0.
     pub origin: Nanos,
@@ -38,6 +40,7 @@ impl Clock {
             label: LabelId(packed.label & PackedSlice::LABEL),
             unfinished: packed.label & PackedSlice::UNFINISHED != 0,
             args: entries.args.get(at).copied().unwrap_or_default(),
+            seat: super::Seat { block: block.id as u32, at: at as u16 },
         }
     }
 }
@@ -70,6 +73,11 @@ impl Part {
     /// `loaded` has this part's id, but may be of an earlier state of the trace.
     pub fn with_slices_of(&self, loaded: &LoadedPart) -> LoadedPart {
         LoadedPart { loaded: loaded.loaded.clone(), clock: self.clock }
+    }
+
+    /// It is about to be waited for.
+    pub fn announce(&self) {
+        self.block.announce();
     }
 
     /// Waits for it, and keeps it in memory.

@@ -2,18 +2,39 @@ use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::growth::Growth;
 use super::{ArgsId, BLOCK_LEN, Block, Clock, LabelId, LoadedPart, Nanos, OPEN, PackedSlice};
 use crate::memory::Memory;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Slice {
     pub start: Nanos,
     /// The trace's end, for an unfinished slice.
     pub end: Nanos,
     pub label: LabelId,
     pub unfinished: bool,
+    #[borsh(skip)]
     pub(crate) args: ArgsId,
+    #[borsh(skip)]
+    pub(crate) seat: Seat,
+}
+
+/// Where a slice was read from, by which a [`SliceSet`](crate::SliceSet) knows it. It fits the slice's padding,
+/// and is no part of its value.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+#[repr(C, packed(2))]
+pub(crate) struct Seat {
+    /// The low half of the block's id, or 0.
+    pub block: u32,
+    pub at: u16,
+}
+
+impl PartialEq for Seat {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Slice {
@@ -169,7 +190,7 @@ impl Row {
     }
 
     #[inline]
-    fn block_of(&self, index: usize) -> &Arc<Block> {
+    pub(crate) fn block_of(&self, index: usize) -> &Arc<Block> {
         let holds = |block: &&Arc<Block>| index.wrapping_sub(block.head.first) < block.head.slices;
         (self.blocks.get(index / BLOCK_LEN).filter(holds)).unwrap_or_else(|| {
             &self.blocks[self.blocks.partition_point(|block| block.head.first <= index) - 1]

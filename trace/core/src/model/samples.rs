@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::Nanos;
@@ -12,12 +13,22 @@ pub(crate) const SAMPLES_A_PAGE: usize = 1024;
 const FAN_OUT: usize = 16;
 
 /// Neighbouring samples. The order of fields, also in [`SampleHead`], is the format: change none.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Stretch {
     least: f64,
     greatest: f64,
     /// Each value times how long it holds. The last sample of all has none.
+    #[borsh(serialize_with = "write_area", deserialize_with = "read_area")]
     pub area: f64,
+}
+
+/// By its bits, since areas that overflow both ways add up to NaN, which borsh refuses.
+fn write_area(area: &f64, out: &mut impl std::io::Write) -> std::io::Result<()> {
+    BorshSerialize::serialize(&area.to_bits(), out)
+}
+
+fn read_area(reader: &mut impl std::io::Read) -> std::io::Result<f64> {
+    u64::deserialize_reader(reader).map(f64::from_bits)
 }
 
 impl Stretch {
@@ -41,7 +52,7 @@ impl Stretch {
 }
 
 /// Of each 16 leaves, then of each 256, and so on.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Tiers(Vec<Vec<Stretch>>);
 
 impl Tiers {
@@ -79,7 +90,7 @@ impl Tiers {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(crate) struct SampleHead {
     pub len: u32,
     pub start: Nanos,

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Nanos, Trace};
 
 const DAY: Nanos = 86_400_000_000_000;
@@ -19,7 +21,7 @@ struct Cluster {
     last_start: Nanos,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Strays {
     /// From the first other event to the last.
     pub run: Range<Nanos>,

@@ -3,13 +3,15 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Nanos, Row, Slice};
 use crate::memory::Memory;
 
 static EMPTY: Row = Row::new();
 
 /// A position in [`Trace::tracks`](crate::Trace::tracks).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize)]
 pub struct TrackId(u32);
 
 impl TrackId {
@@ -25,7 +27,7 @@ impl TrackId {
 }
 
 /// Which row of a track.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub enum Layer {
     /// Depth 0 is outermost.
@@ -33,7 +35,7 @@ pub enum Layer {
     Instants,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct SliceId {
     pub track: TrackId,
@@ -54,7 +56,7 @@ pub fn rank_in(name: &str) -> Option<u32> {
 }
 
 /// A machine, or one rank's file.
-#[derive(Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Host {
     pub(crate) name: String,
     pub(crate) devices: Range<usize>,
@@ -72,7 +74,7 @@ impl Host {
 }
 
 /// A process or a GPU.
-#[derive(Debug)]
+#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Device {
     pub(crate) name: String,
     pub(crate) host: usize,
@@ -99,7 +101,7 @@ impl Device {
 }
 
 /// A queue of work: a thread, a stream, or a process's async slices.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Track {
     pub(crate) name: String,
     pub(crate) device: usize,

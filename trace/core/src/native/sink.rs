@@ -93,7 +93,14 @@ impl<W: Write> NativeSink<W> {
         let record = || RowRecord { queue: place as u32, depth, is_overhang, nodes: Vec::new() };
         let row = rows[index].get_or_insert_with(|| RowWriter::new(record(), self.origin));
         let (end, label) = (span.end.unwrap_or(OPEN), LabelId(span.label as u32));
-        let slice = Slice { start, end, label, unfinished: span.end.is_none(), args: ArgsId::NONE };
+        let slice = Slice {
+            start,
+            end,
+            label,
+            unfinished: span.end.is_none(),
+            args: ArgsId::NONE,
+            seat: Default::default(),
+        };
         self.args_len -= row.args_len();
         row.push(slice, span.args, &mut self.packer)?;
         self.args_len += row.args_len();

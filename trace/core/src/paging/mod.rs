@@ -6,11 +6,11 @@ mod view;
 use std::ops::Range;
 
 pub use fetcher::Fetcher;
-pub use view::{RowView, find};
+pub use view::{RowView, find, parts_with, runs};
 
 pub use crate::model::{BLOCK_LEN, LoadedPart, PackedSlice, Part};
 use crate::model::{DAMAGED, NOTE};
-use crate::{Error, LabelId, Progress, Row, Trace, Track};
+use crate::{Error, LabelId, Layer, Progress, Row, Trace, Track};
 
 /// The label at a position that the GPU gives.
 pub fn label(trace: &Trace, index: usize) -> Option<LabelId> {
@@ -29,6 +29,13 @@ pub fn sample(indices: Range<usize>, most: usize) -> impl ExactSizeIterator<Item
 /// [`Track::overhangs`], worked out once.
 pub fn overhangs(track: &Track) -> &[(u32, Row)] {
     track.known_overhangs()
+}
+
+/// The rows whose work a lane shows, each with the layer that its slices are of.
+pub fn worked_rows(track: &Track, own: Layer, is_folded: bool) -> impl Iterator<Item = (Layer, &Row)> {
+    let overhangs = if is_folded { overhangs(track) } else { &[] };
+    let overhangs = overhangs.iter().map(|(depth, parts)| (Layer::Depth(*depth), parts));
+    [(own, track.row(own))].into_iter().chain(overhangs.filter(move |&(layer, _)| layer > own))
 }
 
 /// Whether any of the track's slices is an outlier.

@@ -5,6 +5,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use crate::model::{Block, Part};
+use crate::sweep::blocks_touching;
 use crate::{LabelId, Nanos, Row, Slice};
 
 /// A row as it is drawn with bins of 2^`level` ns: each stretch of it by its coarsest digest
@@ -53,6 +54,38 @@ pub(super) fn in_direction<I: DoubleEndedIterator>(
     forwards: bool,
 ) -> impl Iterator<Item = I::Item> {
     std::iter::from_fn(move || if forwards { items.next() } else { items.next_back() })
+}
+
+/// The indices of the blocks that touch `time`, so many blocks at a time. It reads none.
+pub fn runs<'a>(
+    row: &'a Row,
+    time: &Range<Nanos>,
+    blocks: usize,
+) -> impl Iterator<Item = Range<usize>> + use<'a> {
+    let touching = if time.is_empty() { &[] } else { blocks_touching(row, time) };
+    touching
+        .chunks(blocks)
+        .map(|run| run[0].head.first..run[run.len() - 1].head.first + run[run.len() - 1].head.slices)
+}
+
+/// The blocks that have any of `indices`, in order. Digests tell which to leave out, because they have no
+/// label that `may_be` wanted.
+pub fn parts_with(row: &Row, indices: &Range<usize>, may_be: Option<&dyn Fn(LabelId) -> bool>) -> Vec<Part> {
+    let (mut nodes, mut parts) = (Vec::from_iter(&row.root), Vec::new());
+    while let Some(node) = nodes.pop() {
+        let lacks = |may_be: &dyn Fn(LabelId) -> bool| {
+            let digest = row.load(node);
+            !digest.packed().is_empty() && !(0..digest.packed().len()).any(|at| may_be(digest.get(at).label))
+        };
+        if node.head.first >= indices.end || node.head.first + node.head.slices <= indices.start {
+            continue;
+        } else if node.children.is_empty() {
+            parts.push(Part { block: node.clone(), clock: row.clock });
+        } else if !may_be.is_some_and(lacks) {
+            nodes.extend(node.children.iter().rev());
+        }
+    }
+    parts
 }
 
 /// The first of `indices` that is wanted, or the last. Digests tell which blocks to skip, because

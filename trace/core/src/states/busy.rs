@@ -12,7 +12,18 @@ use crate::{Error, Nanos, Progress, Trace, TrackId};
 /// Changes whenever the same roles would give other states, so that stored sums are worked out again.
 const DEFINITION: u8 = 1;
 
+/// A pass over more slices is left to the background.
+const MAX_MEASURED_AT_ONCE: u64 = 20_000_000;
+/// The procedure by which a trace on another machine is asked.
+pub(crate) const BUSY: &str = "busy";
+
 impl Busy {
+    /// None if it would take long.
+    pub fn at_once(trace: &Trace) -> Option<&Self> {
+        let is_quick = trace.slice_count() <= MAX_MEASURED_AT_ONCE;
+        Self::known(trace).or_else(|| Self::of(Some(trace).filter(|_| is_quick)?, &Progress::default()).ok())
+    }
+
     /// None if it would take a pass over the slices.
     pub fn known(trace: &Trace) -> Option<&Self> {
         trace.filed.busy.get().or_else(|| {
@@ -25,6 +36,10 @@ impl Busy {
     pub fn of<'t>(trace: &'t Trace, progress: &Progress) -> Result<&'t Self, Error> {
         if let Some(known) = Self::known(trace) {
             return Ok(known);
+        }
+        if let Some(remote) = &trace.filed.remote {
+            let busy = remote.ask(BUSY, &(), progress)?;
+            return Ok(trace.filed.busy.get_or_init(|| busy));
         }
         let roster = Roster::whole(trace);
         let work = roster.extent.work.clone();

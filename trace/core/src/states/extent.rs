@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::model::meaning::{Kind, Meaning, State};
 use crate::model::{Extent, TrackExtent};
 use crate::paging::find;
-use crate::{LabelId, Nanos, Role, Row, Trace, Track, TrackId};
+use crate::{Device, LabelId, Layer, Nanos, Role, Row, Trace, Track, TrackId};
 
 impl Extent {
     /// It is busy, communicates or waits at some time.
@@ -23,7 +23,8 @@ impl Extent {
             let of_track = |track: &Track| extent(track, meanings, &run, has_mpi);
             let tracks: Vec<_> = trace.tracks().par_iter().map(of_track).collect();
             let work = tracks.iter().flatten().map(|track| track.time.clone()).reduce(around).unwrap_or(run);
-            trace.filed.extent.get_or_init(|| Self { work, tracks })
+            let gpus = trace.devices().par_iter().map(|device| is_gpu(trace, device)).collect();
+            trace.filed.extent.get_or_init(|| Self { work, tracks, gpus })
         })
     }
 }
@@ -65,4 +66,13 @@ fn extent(track: &Track, meanings: &[Meaning], run: &Range<Nanos>, has_mpi: bool
         && !rows.iter().any(has_own_code)
         && rows.iter().any(|row| search(row, true, |meaning| meaning.kind.is_mpi()).is_some());
     Some(TrackExtent { time: time?, works_between_calls })
+}
+
+/// A browser's "GPU Process" is none.
+fn is_gpu(trace: &Trace, device: &Device) -> bool {
+    let is_numbered = |rest: &str| rest.trim().chars().next().is_none_or(|next| !next.is_alphabetic());
+    let tracks = trace.tracks()[device.tracks()].iter().filter(|track| !track.is_async);
+    let mut firsts = tracks.filter_map(|track| track.row(Layer::Depth(0)).iter().next());
+    device.name().strip_prefix("GPU").is_some_and(is_numbered)
+        || firsts.all(|slice| trace.is_on_gpu(slice.label))
 }

@@ -15,3 +15,4 @@ pub use sweep::{Call, Stack};
 
 pub use crate::model::meaning::State;
 pub use crate::model::{Busy, Extent};
+pub(crate) use busy::BUSY;

@@ -3,15 +3,18 @@
 use std::ops::Range;
 use std::panic::RefUnwindSafe;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::Extent;
 use crate::model::meaning::{Kind, Meaning};
 use crate::model::{Part, rank_in};
 use crate::sweep::blocks_touching;
-use crate::{Arguments, Device, LabelId, Layer, Nanos, Role, Row, Slice, Trace, TrackId};
+use crate::{Arguments, LabelId, Layer, Nanos, Role, Row, Slice, Trace, TrackId};
 
 /// How many slices a window of time has, about.
 const WINDOW_SLICES: Range<usize> = 1 << 18..1 << 23;
 
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub struct Worker {
     /// Never none.
     pub tracks: Vec<TrackId>,
@@ -61,7 +64,7 @@ impl<'a> Roster<'a> {
         let mut workers = Vec::new();
         for tracks in tracks.chunk_by(|&a, &b| trace.track(a).device() == trace.track(b).device()) {
             let device = trace.track(tracks[0]).device();
-            let (is_gpu, host) = (is_gpu(trace, &trace.devices()[device]), trace.devices()[device].host());
+            let (is_gpu, host) = (extent.gpus[device], trace.devices()[device].host());
             let each = tracks.chunks(if is_gpu { tracks.len() } else { 1 });
             workers.extend(each.map(|tracks| Worker { tracks: tracks.to_vec(), is_gpu, device, host }));
         }
@@ -180,13 +183,4 @@ impl<'a> Roster<'a> {
         windows.push(start..time.end);
         windows.chunks(WINDOW_SLICES.end / most).map(<[_]>::to_vec).collect()
     }
-}
-
-/// A browser's "GPU Process" is none.
-fn is_gpu(trace: &Trace, device: &Device) -> bool {
-    let is_numbered = |rest: &str| rest.trim().chars().next().is_none_or(|next| !next.is_alphabetic());
-    let tracks = trace.tracks()[device.tracks()].iter().filter(|track| !track.is_async);
-    let mut firsts = tracks.filter_map(|track| track.row(Layer::Depth(0)).iter().next());
-    device.name().strip_prefix("GPU").is_some_and(is_numbered)
-        || firsts.all(|slice| trace.is_on_gpu(slice.label))
 }

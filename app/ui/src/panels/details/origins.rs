@@ -6,6 +6,7 @@ use egui::{Button, Ui};
 use tracescape_analysis::causes::{Chain, Origin};
 use tracescape_analysis::gpu::Provenance;
 use tracescape_common::memo::Memo;
+use tracescape_core::added::shared_recorded;
 use tracescape_core::text::{self, time};
 use tracescape_core::{Nanos, SliceId};
 use tracescape_scene::document::Edition;
@@ -80,7 +81,7 @@ impl Launcher {
         if !trace.is_on_gpu(trace.slice(id).label) {
             return false;
         }
-        let (question, own) = ((document.edition, trace.duration(), id), trace.clone());
+        let (question, own) = ((document.edition, trace.duration(), id), shared_recorded(trace).clone());
         self.0.ask(&question, Duration::from_millis(20), move |progress| {
             Ok(Provenance::of(&own, id, progress)?)
         });

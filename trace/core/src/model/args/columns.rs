@@ -1,8 +1,10 @@
 //! The arguments of one block as typed columns, one for each key. They give back the very text that they were made of,
 //! once that is mended.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -36,15 +38,21 @@ pub(crate) fn passes(test: &dyn ValueTest, key: Option<&str>, text: &[u8]) -> bo
     match (key, text) {
         (None, _) => decode(text).iter().any(|(key, value)| is_wanted(key) && test.passes(value)),
         (Some(key), _) if !is_wanted(key) => false,
-        (_, [b'"', inner @ .., b'"']) if !inner.contains(&b'\\') => {
-            test.passes(&String::from_utf8_lossy(inner))
-        }
         _ if let Some(value) = integer(text) => test.passes_integer(value),
-        _ => test.passes(&match serde_json::from_slice(text) {
-            Ok(Value::String(text)) => text,
-            Ok(other) => other.to_string(),
-            Err(_) => String::from_utf8_lossy(text).into_owned(),
-        }),
+        _ => test.passes(&value_text(text)),
+    }
+}
+
+/// As [`decode`] has the value with that JSON text.
+pub(super) fn value_text(json: &[u8]) -> Cow<'_, str> {
+    match json {
+        [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => String::from_utf8_lossy(inner),
+        _ if integer(json).is_some() => String::from_utf8_lossy(json),
+        _ => match serde_json::from_slice(json) {
+            Ok(Value::String(text)) => text.into(),
+            Ok(other) => other.to_string().into(),
+            Err(_) => String::from_utf8_lossy(json),
+        },
     }
 }
 
@@ -59,7 +67,7 @@ fn integer(text: &[u8]) -> Option<i64> {
 }
 
 /// The text of each slice's arguments.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct BlockArgs {
     /// It may stop after the last slice that has any.
     pub ends: Vec<usize>,

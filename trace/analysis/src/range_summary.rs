@@ -1,19 +1,41 @@
 //! What a cell or a range holds, for the tooltip and the details.
 
 use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use rustc_hash::FxHashMap;
-use tracescape_analysis::filter::Matcher;
-use tracescape_core::{Arguments, Error, LabelId, Layer, Nanos, Progress, Stretch, Trace, TrackId, Walk};
+use tracescape_core::{
+    Arguments, Error, LabelId, Layer, Nanos, Progress, Stretch, Trace, TrackId, Walk, paging,
+};
 
-use crate::selection::{Cell, Selection};
+use crate::filter::{Matcher, Scope};
+use crate::procedure::Procedure;
 
+pub(crate) const RANGE_SUMMARY: Procedure<(Range<Nanos>, Rows), RangeSummary> = Procedure {
+    name: "range summary",
+    run: |scope, (time, rows), _, progress| {
+        RangeSummary::of(&scope.trace, time, rows, &scope.matcher, progress)
+    },
+};
+
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
+pub enum Rows {
+    /// Every depth of these.
+    Tracks(Vec<TrackId>),
+    /// One layer of these. Where the deeper rows are folded into it, their overhangs too.
+    Lane { tracks: Vec<TrackId>, layer: Layer, is_folded: bool },
+}
+
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct NameShare {
     pub label: LabelId,
     pub count: u64,
     pub time: f64,
 }
 
+#[derive(BorshSerialize, BorshDeserialize)]
 pub struct RangeSummary {
     pub events: u64,
     /// Most time first.
@@ -36,21 +58,37 @@ impl Tally {
 }
 
 impl RangeSummary {
-    /// A range counts every depth of `tracks`. It reads each slice, so the window asks on a thread.
+    /// It reads each slice, so the window asks on a thread.
     pub fn of(
-        trace: &Trace,
-        selection: &Selection,
-        (tracks, kept): (&[TrackId], &Matcher),
+        trace: &Arc<Trace>,
+        time: Range<Nanos>,
+        rows: Rows,
+        kept: &Arc<Matcher>,
         progress: &Progress,
     ) -> Result<Self, Error> {
-        let time = selection.time(trace);
-        let walk = match selection {
-            Selection::Cell(Cell { lane, .. }) => {
-                let rows_of =
-                    |id: TrackId| lane.worked_rows(trace.track(id)).map(move |(layer, row)| (id, layer, row));
-                Walk::of_rows(trace, lane.tracks.iter().flat_map(rows_of))
+        let scope = Scope { matcher: kept.clone(), ..Scope::whole(trace.clone()) };
+        let is_recorded = |track: &TrackId| track.index() < scope.trace.tracks().len();
+        let rows = match rows {
+            Rows::Tracks(tracks) => Rows::Tracks(tracks.into_iter().filter(is_recorded).collect()),
+            lane => lane,
+        };
+        let (Rows::Tracks(tracks) | Rows::Lane { tracks, .. }) = &rows;
+        if tracks.iter().all(is_recorded)
+            && let Some(answer) = RANGE_SUMMARY.far(&scope, || (time.clone(), rows.clone()), progress)
+        {
+            return answer;
+        }
+        let walk = match rows {
+            Rows::Lane { layer, is_folded, .. } => {
+                let rows_of = |&id: &TrackId| {
+                    paging::worked_rows(trace.track(id), layer, is_folded)
+                        .map(move |(layer, row)| (id, layer, row))
+                };
+                Walk::of_rows(trace, tracks.iter().flat_map(rows_of))
             }
-            _ => Walk::of_some_rows(trace, tracks.iter().copied(), |_, layer| layer != Layer::Instants),
+            Rows::Tracks(_) => {
+                Walk::of_some_rows(trace, tracks.iter().copied(), |_, layer| layer != Layer::Instants)
+            }
         };
         let count = |tally: &mut Tally, stretch: &Stretch| {
             let (arguments, is_kept) =
