@@ -2,7 +2,7 @@ use tracescape_analysis::report::Report;
 use tracescape_analysis::sheet::Value;
 use tracescape_analysis::summary::{Summary, summarise};
 use tracescape_core::paging;
-use tracescape_core::text::{count, duration};
+use tracescape_core::text::{count, counted, duration};
 use tracescape_formats::Opener;
 
 use crate::options::Input;
@@ -39,6 +39,11 @@ fn table(summary: &Summary, has_timeline: bool) -> Report {
             ("threads", count(summary.tracks.len() as u64)),
         ]),
     };
+    let report = match summary.samples {
+        0 => report,
+        samples => report
+            .line(format!("It has {}. `analyze profile` lists them by name.", counted(samples, "sample"))),
+    };
     let names = summary
         .top
         .iter()
@@ -64,7 +69,13 @@ fn timeline(summary: &Summary) -> Report {
         ("counter samples", count(summary.counter_samples)),
         ("deepest depth", summary.max_depth.to_string()),
     ];
-    let tracks =
-        summary.tracks.iter().map(|track| [Value::Count(track.slices), Value::Text(track.path.join(" / "))]);
-    Report::default().facts(facts).table_of(LISTED_TRACKS, ["slices", "track"], tracks)
+    let tracks = summary
+        .tracks
+        .iter()
+        .map(|track| [Value::Count(track.slices.max(track.samples)), Value::Text(track.path.join(" / "))]);
+    Report::default().facts(facts).table_of(
+        LISTED_TRACKS,
+        [if summary.samples > 0 { "slices or samples" } else { "slices" }, "track"],
+        tracks,
+    )
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use tracescape_analysis::report::{Part, Report, write_json};
 use tracescape_analysis::sheet::{Sheet, Value};
-use tracescape_core::{Error, Trace};
+use tracescape_core::{Error, Trace, sampled};
 use tracescape_formats::Opener;
 use tracescape_sql::{Mistake, RecordBatch, SqlError, cells};
 
@@ -15,7 +15,7 @@ const LISTED: usize = 1_000;
 
 #[derive(clap::Args)]
 pub struct Sql {
-    /// One SELECT over the tables slice, track, flow and counter
+    /// One SELECT over the tables slice, track, flow, counter and sample
     #[arg(value_name = "QUERY", allow_hyphen_values = true)]
     query: String,
     #[command(flatten)]
@@ -32,7 +32,7 @@ impl Sql {
     pub fn run(self, opener: &Opener) -> anyhow::Result<()> {
         tracescape_sql::check(&self.query).unwrap_or_else(|mistake| self.refuse(&mistake));
         let trace = &Arc::new(terminal::read(&self.input.origin(), opener)?);
-        if !trace.has_timeline() {
+        if !trace.has_timeline() && !sampled::has_samples(trace) {
             terminal::warn("The trace is a profile, so it has no slices. `analyze profile` lists its sums");
         }
         let mut out = BufWriter::new(io::stdout().lock());

@@ -105,6 +105,7 @@ fn by_role(trace: &Trace, look: Look) -> (Shading, Vec<Shade>) {
             Role::Annotation => theme.heat(0.0),
             Role::Echo => grey(0.15).lerp_to_gamma(theme.heat(0.4), 0.25),
             Role::Scaffolding => grey(0.15),
+            Role::Sample => theme.magnitude(1.0 / 3.0),
             _ => theme.magnitude(2.0 / 3.0),
         },
         title: if is_used(role) { role.to_string() } else { String::new() },

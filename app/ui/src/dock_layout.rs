@@ -56,8 +56,8 @@ impl DockLayout {
         Docked::of(self.dock.main_surface(), NodeIndex::root())
     }
 
-    /// A profile without a timeline has no scene, and the call graph takes its place.
-    pub fn suit(&mut self, has_timeline: bool) {
+    /// A profile without a timeline has no scene, and the call graph takes its place, or for samples the flame graph.
+    pub fn suit(&mut self, has_timeline: bool, has_samples: bool) {
         let compares = self.path_of(Tab::COMPARE).is_some();
         match (has_timeline, self.centre()) {
             (true, Tab::CALL_GRAPH) => {
@@ -67,8 +67,13 @@ impl DockLayout {
                 }
             }
             (false, Tab::SCENE) => {
-                self.dock = DockState::new(vec![Tab::CALL_GRAPH]);
-                [Tab::STATISTICS, Tab::FLAME].into_iter().for_each(|tab| self.open(tab));
+                self.dock = DockState::new(
+                    has_samples.then_some(Tab::FLAME).into_iter().chain([Tab::CALL_GRAPH]).collect(),
+                );
+                self.open(Tab::STATISTICS);
+                if !has_samples {
+                    self.open(Tab::FLAME);
+                }
                 self.show(if compares { Tab::COMPARE } else { Tab::STATISTICS });
             }
             _ => {}

@@ -19,6 +19,9 @@ pub struct Options {
     /// A Python that has DuckDB, which tables, filters and Parquet are measured against
     #[arg(long, value_name = "PYTHON")]
     pub duckdb: Option<PathBuf>,
+    /// A Python that has xprof and NAG-PyPOP, which XPlane and Paraver are measured against
+    #[arg(long, value_name = "PYTHON")]
+    pub readers: Option<PathBuf>,
     /// Import this PyTorch trace's events over and over, not generated ones. Plain or gzip
     #[arg(long, value_name = "FILE")]
     pub pytorch: Option<PathBuf>,

@@ -68,3 +68,14 @@ rows = duckdb.execute(sys.argv[1]).fetchall()
 print(json.dumps([rows[0][0], 1000 * (time.perf_counter() - start)]))";
     Ok(meter::measure(Command::new(python).args(["-c", SCRIPT, query]))?.0)
 }
+
+/// The milliseconds that a statement takes, which finds the file in `path`.
+pub fn time_python(python: &Path, imports: &str, statement: &str, file: &Path) -> Result<f64> {
+    let script = format!(
+        "import contextlib, sys, time; {imports}
+path, start = sys.argv[1], time.perf_counter()
+with contextlib.redirect_stdout(sys.stderr): {statement}
+print(1000 * (time.perf_counter() - start))"
+    );
+    Ok(meter::measure(Command::new(python).args(["-c", &script]).arg(file))?.0)
+}

@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 
+use tracescape_core::sampled;
 use tracescape_core::paging::{self, RowView};
 use tracescape_trace::analysis::{busy_shares, summarise};
 use tracescape_trace::{Row, Trace, TrackId};
@@ -17,6 +18,13 @@ pub fn walk(trace: &Trace, is_whole: bool) {
         let overhangs = paging::overhangs(track).iter().map(|(_, row)| row);
         let rows = track.layers().map(|layer| track.row(layer)).chain(overhangs);
         rows.filter(|row| !row.is_empty()).for_each(|row| walk_row(trace, row, is_whole));
+    }
+    for track in sampled::all_tracks(trace).into_iter().filter(|_| is_whole) {
+        let mut before = 0;
+        let _ = sampled::each(trace, track, &(0..trace.duration() + 1), |sample| {
+            assert!(sample.unchanged <= std::mem::replace(&mut before, sample.frames.len()) && before > 0);
+            Ok::<_, ()>(())
+        });
     }
     for counter in trace.counters() {
         assert!(

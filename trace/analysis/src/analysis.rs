@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use tracescape_core::remote::far_side;
 use tracescape_core::wire::Wire;
-use tracescape_core::{Error, Progress, Trace};
+use tracescape_core::{Error, Progress, Trace, sampled};
 
 pub use crate::cache::AnswerCache;
 use crate::dataflow::{Dataflow, call_count};
@@ -102,6 +102,9 @@ impl Subject {
         let has_calls = needs.takes_dataflow() && call_count(trace) > 0;
         if needs != Needs::Sums && !trace.has_timeline() {
             warnings.push("The trace is a profile, and this analysis needs a timeline".to_owned());
+        }
+        if needs != Needs::Sums && trace.has_timeline() && sampled::is_all(trace) {
+            warnings.push("The trace has only samples, and this analysis needs measured time".to_owned());
         }
         if needs == Needs::Dataflow && !has_calls {
             warnings.push("The trace has no skeleton calls, which this analysis is of".to_owned());

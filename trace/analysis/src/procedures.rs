@@ -13,7 +13,7 @@ use crate::procedure::{Request, Served};
 use crate::{
     activity, bundles, calls, causes, communication, findings, gpu, listing, logical, marking, measures,
 };
-use crate::{range_summary, steps, views};
+use crate::{range_summary, steps, summary, views};
 
 static PROCEDURES: &[&dyn Served] = &[
     &activity::SKYLINE,
@@ -40,6 +40,7 @@ static PROCEDURES: &[&dyn Served] = &[
     &measures::SUMS,
     &range_summary::RANGE_SUMMARY,
     &steps::FIRST_STEPS,
+    &summary::SAMPLES,
     &views::EVALUATE,
     &views::HAS_SLICE,
 ];

@@ -4,7 +4,15 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use tracescape_core::model::internals;
 use tracescape_core::totals::label_totals;
-use tracescape_core::{LabelId, Layer, Nanos, Row, Trace, TrackId};
+use tracescape_core::{LabelId, Layer, Nanos, Role, Row, Trace, TrackId, sampled};
+
+use crate::procedure::Procedure;
+
+pub(crate) const SAMPLES: Procedure<(), SampleCounts> =
+    Procedure { name: "samples", run: |scope, (), _, _| Ok(sample_counts(&scope.trace)) };
+
+/// Of the tracks that have any.
+type SampleCounts = BTreeMap<TrackId, u64>;
 
 const TOP_NAMES: usize = 50;
 
@@ -20,6 +28,8 @@ pub struct Summary {
     pub instants: u64,
     pub flows: u64,
     pub counter_samples: u64,
+    /// Sampled stacks. Their charts are among neither `slices` nor `instants`, and add no time.
+    pub samples: u64,
     /// The finished slices' time, at every depth.
     pub total_duration_ns: u128,
     /// The deepest row of any track. Depth 0 is outermost.
@@ -39,6 +49,7 @@ pub struct Summary {
 pub struct TrackSummary {
     pub path: Vec<String>,
     pub slices: u64,
+    pub samples: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -81,27 +92,41 @@ fn top(trace: &Trace, row_of: impl Fn(LabelId) -> Option<LabelId>) -> Vec<NameTo
     names.into_iter().map(total).collect()
 }
 
+fn sample_counts(trace: &Trace) -> SampleCounts {
+    let here = || {
+        sampled::all_tracks(trace).into_iter().map(|track| (track, sampled::count(trace, track))).collect()
+    };
+    sampled::has_samples(trace).then(|| SAMPLES.fact(trace)).flatten().unwrap_or_else(here)
+}
+
 /// Counts what the files hold, whatever its role.
 pub fn summarise(trace: &Trace) -> Summary {
-    let rows: Vec<&Row> = trace.tracks().iter().flat_map(|track| track.rows()).collect();
-    let total_duration_ns = label_totals(trace).iter().fold(0, |all, total| total.time.saturating_add(all));
-    let track_summary = |index: usize| TrackSummary {
-        path: trace.path(TrackId::new(index)).into_iter().map(str::to_owned).collect(),
-        slices: trace.tracks()[index].slice_count(),
+    let (samples, all) = (sample_counts(trace), (0..trace.tracks().len()).map(TrackId::new));
+    let measured =
+        Vec::from_iter(all.clone().filter(|id| !samples.contains_key(id)).map(|id| trace.track(id)));
+    let rows: Vec<&Row> = measured.iter().flat_map(|track| track.rows()).collect();
+    let is_measured = |label: LabelId| trace.role(label) != Role::Sample;
+    let totals = trace.labels().zip(label_totals(trace)).filter(|(label, _)| is_measured(*label));
+    let total_duration_ns = totals.fold(0, |all, (_, total)| total.time.saturating_add(all));
+    let track_summary = |id: TrackId| TrackSummary {
+        path: trace.path(id).into_iter().map(str::to_owned).collect(),
+        slices: if samples.contains_key(&id) { 0 } else { trace.track(id).slice_count() },
+        samples: samples.get(&id).copied().unwrap_or(0),
     };
     Summary {
         format: trace.format().to_owned(),
         start_ns: trace.start_ns(),
         end_ns: trace.start_ns() + trace.duration(),
-        slices: trace.slice_count(),
+        slices: measured.iter().map(|track| track.slice_count()).sum(),
         unfinished: rows.iter().filter(|row| internals::ends_unfinished(row)).count() as u64,
-        instants: trace.tracks().iter().map(|track| track.row(Layer::Instants).len() as u64).sum(),
+        instants: measured.iter().map(|track| track.row(Layer::Instants).len() as u64).sum(),
         flows: trace.flows().len() as u64,
         counter_samples: trace.counters().iter().map(|counter| counter.samples().len() as u64).sum(),
+        samples: samples.values().fold(0, |all, own| own.saturating_add(all)),
         total_duration_ns,
-        max_depth: trace.tracks().iter().map(|track| track.rows().len().saturating_sub(1)).max().unwrap_or(0),
-        tracks: (0..trace.tracks().len()).map(track_summary).collect(),
-        top: top(trace, |label| Some(trace.namesake(label))),
+        max_depth: measured.iter().map(|track| track.rows().len().saturating_sub(1)).max().unwrap_or(0),
+        tracks: all.map(track_summary).collect(),
+        top: top(trace, |label| is_measured(label).then(|| trace.namesake(label))),
         warnings: [trace.warnings(), &internals::memory(trace).faults()].concat(),
         left_out: trace.left_out().map(|(kind, count)| (kind.to_owned(), count)).collect(),
         sources: trace.source_paths().map(str::to_owned).collect(),

@@ -22,6 +22,7 @@ mod progress;
 pub mod recast;
 pub mod remote;
 pub mod running_sums;
+pub mod sampled;
 pub mod shift;
 pub mod sink;
 mod slice_set;

@@ -68,7 +68,7 @@ class Trace:
         return dict(json.loads(self._native.info()))
 
     def sql(self, query: str) -> Table:
-        """One SELECT over the tables `slice`, `track`, `flow` and `counter`."""
+        """One SELECT over the tables `slice`, `track`, `flow`, `counter` and `sample`."""
         return Table(self._native.sql(query))
 
     def analyze(

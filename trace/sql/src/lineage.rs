@@ -47,7 +47,7 @@ fn of_column(plan: &LogicalPlan, at: usize) -> Option<Meaning> {
         LogicalPlan::TableScan(scan) => {
             match (scan.table_name.table(), scan.projected_schema.field(at).name().as_str()) {
                 ("slice", "id" | "parent_id") | ("flow", "slice_out" | "slice_in") => Some(Meaning::Slice),
-                ("slice", "name") => Some(Meaning::Name),
+                ("slice" | "sample", "name") => Some(Meaning::Name),
                 (_, "ts" | "ts_out" | "ts_in") => Some(Meaning::Time),
                 (_, "dur" | "self_dur") => Some(Meaning::Duration),
                 _ => None,

@@ -1,15 +1,17 @@
 //! Runs one query on threads of its own, and hands its rows to the caller's.
 
 use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
 use std::time::Duration;
 
 use arrow::record_batch::{RecordBatch, RecordBatchOptions};
 use datafusion::common::DataFusionError;
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder};
-use datafusion::physical_plan::execute_stream;
+use datafusion::physical_plan::coop::CooperativeExec;
+use datafusion::physical_plan::{ExecutionPlan, execute_stream};
 use datafusion::prelude::SQLOptions;
 use futures::StreamExt;
-use tokio::sync::mpsc::{Sender, channel};
 use tracescape_core::added::shared_recorded;
 use tracescape_core::remote::far_side;
 use tracescape_core::{Error, Progress, Trace, paging, wire};
@@ -39,24 +41,25 @@ pub fn run(
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     runtime.worker_threads(threads(trace)).thread_stack_size(STACK).thread_name("sql").enable_time();
     let runtime = runtime.build().map_err(|cause| failed(cause.to_string()))?;
-    let (source, (sender, mut batches)) = (Source::new(trace.clone()), channel(2));
+    let (source, (sender, batches)) = (Source::new(trace.clone()), sync_channel(2));
     let query = runtime.spawn(answer(source.clone(), sql.to_owned(), most, sender));
     let pass_on = || loop {
         source.tell(progress)?;
-        let next = runtime.block_on(async { tokio::time::timeout(GLANCE, batches.recv()).await });
+        let next = batches.recv_timeout(GLANCE);
         // A part that cannot be read leaves rows out.
         paging::check(trace).map_err(|cause| Error::unusable("the trace", cause.to_string()))?;
         match next {
-            Ok(Some(batch)) => take(batch)?,
-            Ok(None) => {
+            Ok(batch) => take(batch)?,
+            Err(RecvTimeoutError::Disconnected) => {
                 return runtime
                     .block_on(query)
                     .map_err(|panic| failed(format!("a fault in its engine: {panic}")))?;
             }
-            Err(_) => {}
+            Err(RecvTimeoutError::Timeout) => {}
         }
     };
     let outcome = pass_on();
+    drop(batches);
     // This lets its scans remove what they have spilled, and does not wait for a step that cannot be stopped.
     runtime.shutdown_timeout(10 * GLANCE);
     outcome
@@ -78,11 +81,20 @@ pub fn serve(
     }
 }
 
+/// A join can give rows for ever without reading any, and so never gets to where a query is stopped.
+fn stoppable(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>, DataFusionError> {
+    let wrap = |step: Arc<dyn ExecutionPlan>| match step.name().ends_with("JoinExec") {
+        true => Ok(Transformed::yes(Arc::new(CooperativeExec::new(step)) as _)),
+        false => Ok(Transformed::no(step)),
+    };
+    Ok(plan.transform_up(wrap)?.data)
+}
+
 async fn answer(
     source: Arc<Source>,
     sql: String,
     most: Option<usize>,
-    sender: Sender<RecordBatch>,
+    sender: SyncSender<RecordBatch>,
 ) -> Result<(), SqlError> {
     let (checked, mut has_sent) = (Checked::default(), false);
     let failed = |error: DataFusionError| failure(&error);
@@ -104,7 +116,8 @@ async fn answer(
         };
         let plan = state.create_physical_plan(&limited).await.map_err(wrong)?;
         let schema = lineage::explained(&plan.schema(), &written);
-        let mut rows = execute_stream(plan, context.task_ctx()).map_err(failed)?;
+        let mut rows =
+            execute_stream(stoppable(plan).map_err(failed)?, context.task_ctx()).map_err(failed)?;
         loop {
             let next = rows.next().await;
             if checked.has_overflowed() {
@@ -124,13 +137,10 @@ async fn answer(
                 },
                 None if has_sent => return Ok(()),
                 None => {
-                    return Ok(sender
-                        .send(RecordBatch::new_empty(schema))
-                        .await
-                        .map_err(|_| Error::Cancelled)?);
+                    return Ok(sender.send(RecordBatch::new_empty(schema)).map_err(|_| Error::Cancelled)?);
                 }
             };
-            sender.send(batch).await.map_err(|_| Error::Cancelled)?;
+            sender.send(batch).map_err(|_| Error::Cancelled)?;
             has_sent = true;
         }
     }

@@ -31,7 +31,11 @@ pub(crate) fn threads(trace: &Trace) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     // Each thread's sort needs some room of its own.
     let fitting = (memory(trace) / MIN_MEMORY).max(1) as usize;
-    if trace.slice_count() + (trace.flows().len() as u64) < MIN_SHARED { 1 } else { cores.min(fitting) }
+    if is_large(trace) { cores.min(fitting) } else { 1 }
+}
+
+fn is_large(trace: &Trace) -> bool {
+    trace.slice_count() + trace.flows().len() as u64 >= MIN_SHARED
 }
 
 /// The quarters that an import has and a query does not need.
@@ -41,7 +45,9 @@ fn memory(trace: &Trace) -> u64 {
 
 pub(crate) fn session(source: &Arc<Source>, checked: &Checked, joins: Joins) -> Result<SessionContext> {
     let trace = &source.trace;
-    let mut config = SessionConfig::new().with_target_partitions(threads(trace));
+    // The engine merges only where it has several partitions.
+    let mut config = SessionConfig::new()
+        .with_target_partitions(threads(trace).max(if joins == Joins::Merged { 2 } else { 1 }));
     let options = config.options_mut();
     options.sql_parser.collect_spans = true;
     options.sql_parser.default_null_ordering = "nulls_last".to_owned();
@@ -49,7 +55,7 @@ pub(crate) fn session(source: &Arc<Source>, checked: &Checked, joins: Joins) -> 
 
     let folder = internals::memory(trace)
         .folder()
-        .filter(|folder| threads(trace) > 1 && private::create_folder(folder).is_ok());
+        .filter(|folder| is_large(trace) && private::create_folder(folder).is_ok());
     let runtime = |mode: DiskManagerMode| {
         let disk = DiskManagerBuilder::default().with_mode(mode).with_max_temp_directory_size(u64::MAX);
         let pool = FairSpillPool::new(memory(trace).try_into().unwrap_or(usize::MAX));

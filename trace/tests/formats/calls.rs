@@ -240,7 +240,10 @@ fn the_tree_its_flames_and_the_graph_equal_brute_force() {
             assert_eq!(by_track, shares.iter().map(|share| (share.track, sums(&share.calls))).collect());
             let totals = by_track.values().map(|sums| sums.1);
             let (min_ns, max_ns) = (totals.clone().min().unwrap(), totals.max().unwrap());
-            assert_eq!(node.spread, Spread { tracks: by_track.len() as u64, min_ns, max_ns });
+            assert_eq!(
+                node.spread,
+                Spread { tracks: by_track.len() as u64, min_ns, max_ns, ..Spread::default() }
+            );
         }
     }
 }

@@ -1,4 +1,5 @@
 mod advice;
+mod amd;
 mod analyses;
 mod archives;
 mod calls;
@@ -22,25 +23,32 @@ mod nesting;
 mod notations;
 mod nsight;
 mod otf2;
+mod otlp;
 mod overview;
 mod pages;
 mod paging;
 mod paje;
+mod paraver;
 mod perfetto;
 mod projections;
 mod queries;
 mod round_trips;
 mod run;
+mod samples;
 mod skepu;
 mod sums;
 mod tables;
 mod tau;
+mod variants;
 mod verdicts;
 mod views;
+mod xplane;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use tracescape_analysis::analysis::{Analysis, Subject};
+use tracescape_analysis::filter::Scope;
 use tracescape_trace::{Error, Layer, Progress, Trace, TrackId};
 
 fn try_read(bytes: impl AsRef<[u8]>) -> Result<Trace, Error> {
@@ -53,6 +61,25 @@ fn read(bytes: impl AsRef<[u8]>) -> Trace {
 
 fn golden(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden").join(name)
+}
+
+fn open(path: impl AsRef<Path>) -> Trace {
+    tracescape_trace::open(&[path], &Progress::default()).unwrap()
+}
+
+/// As `analyze --json` prints it.
+fn analysed(trace: Trace, analysis: impl Analysis) -> serde_json::Value {
+    let answer = Subject::new(Scope::whole(trace.into())).answer(&analysis, &Progress::default()).unwrap();
+    serde_json::from_str(&serde_json::to_string(&*answer).unwrap()).unwrap()
+}
+
+/// Each as `from → to`.
+fn flows(trace: &Trace) -> Vec<String> {
+    let ends =
+        trace.flows().map(|flow| [flow.from, flow.to].map(|end| trace.name(trace.slice(end.slice).label)));
+    let mut all = Vec::from_iter(ends.map(|ends| ends.join(" → ")));
+    all.sort();
+    all
 }
 
 fn has_warning(trace: &Trace, text: &str) -> bool {

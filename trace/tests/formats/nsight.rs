@@ -5,7 +5,7 @@ use crate::{dump, has_warning, read, try_read};
 
 const SAMPLE: &str = include_str!("../golden/nsight.sql");
 
-fn database(scripts: &[&str]) -> Vec<u8> {
+pub fn database(scripts: &[&str]) -> Vec<u8> {
     let file = tempfile::NamedTempFile::new().unwrap();
     let connection = rusqlite::Connection::open(&file).unwrap();
     connection.execute_batch(&format!("PRAGMA synchronous = OFF; {}", scripts.concat())).unwrap();

@@ -19,6 +19,7 @@ use tracescape_analysis::dataflow::Finding;
 use tracescape_analysis::filter::Scope;
 use tracescape_analysis::summary::summarise;
 use tracescape_analysis::{calls, communication};
+use tracescape_core::sampled;
 use tracescape_core::{Progress, Trace, paging, text};
 
 use crate::origin::Origin;
@@ -103,6 +104,7 @@ fn figures(trace: &Trace) -> Vec<(&'static str, String)> {
         ("unfinished", summary.unfinished),
         ("tracks", summary.tracks.len() as u64),
         ("flows", summary.flows),
+        ("samples", summary.samples),
         ("counter samples", summary.counter_samples),
     ];
     let counts = counts.into_iter().filter(|own| own.1 > 0).map(|(noun, count)| (noun, text::count(count)));
@@ -123,7 +125,10 @@ fn tables(subject: &Subject, progress: &Progress) -> Vec<(&'static str, Markup)>
         }
     }
     let trace = &subject.scope.trace;
-    let mut tables = vec![("Most time", table(ProfileAnalysis, subject, progress))];
+    let mut tables = vec![(
+        if sampled::is_all(trace) { "Most samples" } else { "Most time" },
+        table(ProfileAnalysis, subject, progress),
+    )];
     if communication::has_ranks(trace) {
         tables.push(("Efficiency", table(EfficiencyAnalysis, subject, progress)));
         tables.push(("Causes of waiting", table(CausesAnalysis, subject, progress)));

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use egui::{Pos2, Rect, Vec2, pos2, vec2};
+use tracescape_analysis::calls::Unit;
 use tracescape_analysis::calls::{CallGraph, Node};
 use tracescape_common::graph::layers::{self, Leg};
 use tracescape_core::text;
@@ -36,21 +37,26 @@ impl Metric {
         (Self::Imbalance, "Imbalance", "How far the busiest rank or thread is above the mean"),
     ];
 
+    /// Samples tell nothing of calls.
+    pub fn suits(self, unit: Unit) -> bool {
+        unit == Unit::Time || !matches!(self, Self::Count | Self::Mean)
+    }
+
     pub fn of(self, node: &Node) -> f64 {
         match self {
-            Self::Total => node.calls.total_ns as f64,
-            Self::SelfTime => node.calls.self_ns as f64,
+            Self::Total => node.calls.total() as f64,
+            Self::SelfTime => node.calls.own() as f64,
             Self::Count => node.calls.count as f64,
-            Self::Mean => node.calls.total_ns as f64 / node.calls.count.max(1) as f64,
+            Self::Mean => node.calls.total() as f64 / node.calls.count.max(1) as f64,
             Self::Imbalance => node.imbalance() - 1.0,
         }
     }
 
-    pub fn text(self, value: f64) -> String {
+    pub fn text(self, value: f64, unit: Unit) -> String {
         match self {
             Self::Count => text::counted(value as u64, "call"),
             Self::Imbalance => format!("+{}%", text::number((value * 1e3).round() / 10.0)),
-            _ => text::duration(value),
+            _ => unit.choose(text::duration(value), unit.text(value as u128)),
         }
     }
 }
@@ -115,11 +121,11 @@ pub struct Arrow {
 /// An unfinished caller has no time of its own, and is as hot as what it calls.
 pub fn hottest(graph: &CallGraph, count: usize) -> Vec<usize> {
     let mut called = vec![0; graph.nodes.len()];
-    for edge in graph.edges.iter().filter(|edge| graph.nodes[edge.ends[0]].calls.total_ns == 0) {
-        called[edge.ends[0]] += edge.calls.total_ns;
+    for edge in graph.edges.iter().filter(|edge| graph.nodes[edge.ends[0]].calls.total() == 0) {
+        called[edge.ends[0]] += edge.calls.total();
     }
     let mut nodes: Vec<usize> = (0..graph.nodes.len()).collect();
-    nodes.sort_by_key(|&node| Reverse(graph.nodes[node].calls.total_ns.max(called[node])));
+    nodes.sort_by_key(|&node| Reverse(graph.nodes[node].calls.total().max(called[node])));
     nodes.truncate(count);
     nodes
 }

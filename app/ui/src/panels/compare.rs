@@ -20,6 +20,7 @@ use crate::commands::ctrl;
 use crate::context::Context;
 use crate::insights::Inquiry;
 use crate::panel::{About, Opens, Panel, Place};
+use crate::widgets::calls::in_words;
 use crate::widgets::calls::{Chosen, RowKey, say_empty, split};
 use crate::widgets::flame_canvas::{FlameCanvas, Flaming, caveat};
 use crate::widgets::rows::{command_button, fact, rest_of_row, swatch, warn};
@@ -56,7 +57,7 @@ impl Changes {
 }
 
 fn totals(pair: &Pair) -> [u128; 2] {
-    pair.map(|run| run.map_or(0, |run| run.calls.total_ns))
+    pair.map(|run| run.map_or(0, |run| run.calls.total()))
 }
 
 /// In the first run, if it has such a call.
@@ -91,18 +92,19 @@ impl Flaming for Changes {
 
     fn describe(&self, ui: &mut Ui, frame: &Frame<Pair>) {
         for (key, run) in ["A", "B"].into_iter().zip(frame.value) {
-            let words = |Named { calls, .. }| {
-                format!("{} in {}", text::time(calls.total_ns), text::counted(calls.count, "call"))
-            };
-            fact(ui, key, run.map_or("no call on this path".to_owned(), words));
+            fact(ui, key, run.map_or("no call on this path".to_owned(), |run| in_words(&run.calls)));
         }
         let [a, b] = totals(&frame.value);
-        fact(ui, "Change", format!("{}, {}", Value::NanosMore(b as i128 - a as i128).text(), growth(a, b)));
+        let more = b as i128 - a as i128;
+        let more = self.flame.unit.choose(Value::NanosMore(more).text(), format!("{more:+}"));
+        fact(ui, "Change", format!("{more}, {}", growth(a, b)));
     }
 
     fn title(&self) -> String {
-        let Comparison { a_work_ns: a, b_work_ns: b, .. } = self.comparison;
-        format!("All work: {} in A, {} in B, {}", text::time(a), text::time(b), growth(a, b))
+        let (Comparison { a_work_ns, b_work_ns, a_samples, b_samples, .. }, unit) =
+            (&self.comparison, self.flame.unit);
+        let (&a, &b) = unit.choose((a_work_ns, b_work_ns), (a_samples, b_samples));
+        format!("All work: {} in A, {} in B, {}", unit.text(a), unit.text(b), growth(a, b))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use egui::{Color32, Key, Label, RichText, Ui};
 use tracescape_analysis::analysis::Subject;
 use tracescape_analysis::calls;
-use tracescape_analysis::calls::{Flame, Frame, Named};
+use tracescape_analysis::calls::{Flame, Frame, Named, Unit};
 use tracescape_common::theme::Look;
 use tracescape_core::{Error, Progress, Trace, text};
 
@@ -14,7 +14,7 @@ use crate::commands::ctrl;
 use crate::context::Context;
 use crate::growing::Growing;
 use crate::panel::{About, Opens, Panel, Place};
-use crate::widgets::calls::{facts, time_and_share};
+use crate::widgets::calls::{amount_and_share, count_fact, facts, samples_switch};
 use crate::widgets::flame_canvas::{FlameCanvas, Flaming, caveat};
 use crate::widgets::rows::fact;
 
@@ -62,12 +62,12 @@ impl Flaming for Paths {
         if let Some(root) = root {
             fact(ui, "Leads to", text::short_name(self.name(&self.flame.frames[root].value)));
         }
-        fact(ui, "Calls", text::count(frame.value.calls.count));
-        fact(ui, "Self", time_and_share(frame.width, self.flame.width));
+        count_fact(ui, &frame.value.calls);
+        fact(ui, "Self", amount_and_share(self.flame.unit, frame.width, self.flame.width));
     }
 
     fn title(&self) -> String {
-        format!("All: {}", text::time(self.flame.width))
+        format!("All: {}", self.flame.unit.text(self.flame.width))
     }
 }
 
@@ -92,10 +92,12 @@ impl Panel for FlamePanel {
             ui.selectable_value(&mut self.is_bottom_up, true, "Bottom-up")
                 .on_hover_text("Each name by its self time, above who calls it");
             ui.add_space(6.0);
-            let usual = if self.is_bottom_up {
-                "Self time, and below it the callers."
-            } else {
-                "Total time, and below it the callees."
+            samples_switch(ui, cx);
+            let usual = match (paths[0].flame.unit, self.is_bottom_up) {
+                (Unit::Time, true) => "Self time, and below it the callers.",
+                (Unit::Time, false) => "Total time, and below it the callees.",
+                (Unit::Samples, true) => "Samples by their innermost frame, and below it the callers.",
+                (Unit::Samples, false) => "Samples, and below each frame its callees.",
             };
             let note = match caveat(&paths[usize::from(self.is_bottom_up)].flame) {
                 Some(caveat) => RichText::new(caveat).color(ui.visuals().warn_fg_color),

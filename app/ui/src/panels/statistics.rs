@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use tracescape_analysis::analyses::profile::ProfileAnalysis;
 use tracescape_analysis::analysis::Subject;
 use tracescape_analysis::calls;
-use tracescape_analysis::calls::{Histogram, NameProfile, Profile, sheets};
+use tracescape_analysis::calls::{Histogram, NameProfile, Profile, Unit, sheets};
 use tracescape_analysis::filter::Query;
 use tracescape_analysis::sheet::Sheet;
 use tracescape_core::{Error, LabelId, Progress, Trace, text};
@@ -86,7 +86,8 @@ impl Panel for StatisticsPanel {
     fn show(&mut self, ui: &mut Ui, cx: &mut Context) {
         self.chosen.follow(cx);
         let Some(known) = cx.growing_answer(ui, &mut self.statistics, Statistics::of) else { return };
-        let (names, has_timeline) = (&known.profile.names, cx.scope.trace.has_timeline());
+        let (names, has_timeline) =
+            (&known.profile.names, cx.scope.trace.has_timeline() && known.profile.unit() == Unit::Time);
         let selected = self.chosen.row_among(&known.rows);
         let side_width = (ui.available_width() * 0.3).clamp(240.0, 520.0);
         let mut parts = (has_timeline && !names.is_empty()).then(|| split(ui, 600.0, side_width, 130.0));
@@ -96,8 +97,11 @@ impl Panel for StatisticsPanel {
             category_menu(ui, &known.categories, cx);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 self.table.buttons(ui, &known.sheet, "profile.csv", cx);
-                let [names, calls] =
-                    [text::counted(names.len() as u64, "name"), text::counted(known.calls, "call")];
+                let calls = known
+                    .profile
+                    .unit()
+                    .choose(text::counted(known.calls, "call"), Unit::Samples.text(known.profile.samples));
+                let names = text::counted(names.len() as u64, "name");
                 rest_of_row(ui, Label::new(RichText::new(format!("{names}, {calls}")).weak()));
             });
         });

@@ -59,7 +59,7 @@ impl Shell {
         match Context::new(state, self.sources.as_deref(), &mut self.slots, &mut asked).zip(panels) {
             Some((mut cx, panels)) => {
                 crate::widgets::rows::use_short_names(ui.ctx(), &cx.document.overview.short_names);
-                self.dock.suit(cx.document.trace.has_timeline());
+                self.dock.suit(cx.document.trace.has_timeline(), cx.document.overview.summary.samples > 0);
                 self.dock.offer(&cx.document.overview);
                 if cx.document.trace.has_timeline() {
                     let run = state.steps().unwrap_or(cx.run);

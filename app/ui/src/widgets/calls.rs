@@ -5,8 +5,10 @@ use std::ops::Range;
 use egui::{Align, Button, Color32, FontId, Layout, Painter, Pos2, Rect, Ui, UiBuilder, vec2};
 use rustc_hash::FxHashMap;
 use tracescape_analysis::calls::Calls;
+use tracescape_analysis::calls::Unit;
 use tracescape_analysis::filter::Query;
 use tracescape_core::{Nanos, text};
+use tracescape_scene::view::ViewAction;
 
 use super::rows::{elided, fact, is_pressed, placeholder};
 use crate::actions::Action;
@@ -98,14 +100,41 @@ pub fn say_empty(ui: &mut Ui) {
     placeholder(ui, "No call is here. A longer time or a looser filter would fill this.");
 }
 
-pub fn time_and_share(time: u128, whole: u128) -> String {
-    format!("{}, {}", text::time(time), text::percent(time as f64 / whole.max(1) as f64))
+pub fn amount_and_share(unit: Unit, amount: u128, whole: u128) -> String {
+    format!("{}, {}", unit.text(amount), text::percent(amount as f64 / whole.max(1) as f64))
+}
+
+pub fn in_words(calls: &Calls) -> String {
+    let total = calls.unit().text(calls.total());
+    calls.unit().choose(format!("{total} in {}", text::counted(calls.count, "call")), total)
+}
+
+/// Samples tell nothing of that.
+pub fn count_fact(ui: &mut Ui, calls: &Calls) {
+    if calls.unit() == Unit::Time {
+        fact(ui, "Calls", text::count(calls.count));
+    }
 }
 
 pub fn facts(ui: &mut Ui, calls: &Calls, whole: u128) {
-    fact(ui, "Calls", text::count(calls.count));
-    for (key, time) in [("Total", calls.total_ns), ("Self", calls.self_ns)] {
-        fact(ui, key, time_and_share(time, whole));
+    count_fact(ui, calls);
+    for (key, amount) in [("Total", calls.total()), ("Self", calls.own())] {
+        fact(ui, key, amount_and_share(calls.unit(), amount, whole));
+    }
+}
+
+/// For a trace that has both. It writes its term into the find box, so every panel and the scene follow.
+pub fn samples_switch(ui: &mut Ui, cx: &mut Context) {
+    const TERM: &str = "role=sample";
+    let (summary, search) = (&cx.document.overview.summary, format!(" {} ", cx.view.search.text));
+    let mut is_on = search.contains(&format!(" {TERM} "));
+    if summary.samples > 0 && summary.slices > 0 {
+        let tooltip =
+            "Show the sampled stacks in place of the measured calls. It becomes a part of the filter";
+        if ui.toggle_value(&mut is_on, "Samples").on_hover_text(tooltip).changed() {
+            let search = if is_on { search + TERM } else { search.replacen(&format!(" {TERM} "), " ", 1) };
+            cx.asked.push(Action::View(ViewAction::Search(search.trim().to_owned())));
+        }
     }
 }
 

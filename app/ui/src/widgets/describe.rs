@@ -7,6 +7,7 @@ use tracescape_analysis::logical::staging::{STEP, Staging};
 use tracescape_analysis::range_summary::RangeSummary;
 use tracescape_common::job::MOMENT;
 use tracescape_common::memo::Memo;
+use tracescape_core::Role;
 use tracescape_core::{LabelId, Layer, Nanos, SliceId, Trace, TrackId, text};
 use tracescape_scene::document::Edition;
 use tracescape_scene::picking::Target;
@@ -148,7 +149,14 @@ fn distance(ui: &mut Ui, view: ViewRef, other: &Selection) {
 fn slice(ui: &mut Ui, view: ViewRef, id: SliceId) {
     let (trace, slice) = (view.trace(), view.trace().slice(id));
     heading(ui, Some(colour(view, slice.label)), &super::rows::short(ui.ctx(), trace.name(slice.label)));
-    if id.layer != Layer::Instants {
+    if trace.role(slice.label) == Role::Sample {
+        let about = format!("for about {}. It may be several calls", text::time(slice.duration()));
+        fact(
+            ui,
+            "Sampled",
+            if id.layer == Layer::Instants { "as the innermost frame".to_owned() } else { about },
+        );
+    } else if id.layer != Layer::Instants {
         let length = text::exact(slice.duration(), 1);
         fact(ui, "Duration", if slice.unfinished { format!("unfinished after {length}") } else { length });
     }

@@ -1,5 +1,6 @@
 //! The files that are measured. Each is deleted when its handle is dropped.
 
+pub mod formats;
 pub mod halo;
 pub mod pytorch;
 pub mod repeat;

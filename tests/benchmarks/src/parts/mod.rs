@@ -3,6 +3,7 @@
 mod budget;
 mod dataflow;
 mod diagnosis;
+mod formats;
 mod gpu;
 mod growth;
 mod idle;
@@ -38,6 +39,8 @@ pub enum Part {
     Preview,
     /// An OTF2 archive of 10^7 events, against otf2-print
     Otf2,
+    /// XPlane, Paraver, rocprof, samples and spans
+    Formats,
     /// The causes of 10^7 MPI events, and the GPU time of 500 MB of PyTorch's JSON
     Diagnosis,
     /// The import of awkward traces, at ten times the size
@@ -82,6 +85,7 @@ impl Part {
             Self::Sql => sql::measure(setup),
             Self::Remote => remote::measure(setup),
             Self::Otf2 => otf2::measure(setup),
+            Self::Formats => formats::measure(setup),
             Self::Diagnosis => diagnosis::measure(setup),
             Self::Growth => growth::measure(setup),
             Self::Dataflow => dataflow::measure(setup),

@@ -4,7 +4,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use tracescape_core::{Error, Progress, Trace, text};
 
 use crate::analysis::{Analysis, Needs, Subject};
-use crate::calls::{self, CallGraph, Edge, Node};
+use crate::calls::{self, CallGraph, Calls, Edge, Node};
 use crate::report::{LISTED, Report};
 use crate::sheet::Value;
 
@@ -25,11 +25,13 @@ impl Analysis for CallGraphAnalysis {
     fn report(&self, graph: &CallGraph, _: &Trace) -> Report {
         let hot_path: Vec<String> =
             graph.hot_path.iter().take(LISTED).map(|name| text::short_name(name)).collect();
+        let unit = graph.unit();
+        let count = |calls: &Calls| unit.choose(Value::Count(calls.count), Value::None);
         let node = |node @ Node { calls, spread, name, .. }: &Node| {
             [
-                Value::Count(calls.count),
-                Value::time(calls.total_ns),
-                Value::time(calls.self_ns),
+                count(calls),
+                unit.value(calls.total()),
+                unit.value(calls.own()),
                 Value::Count(spread.tracks),
                 Value::Factor(node.imbalance()),
                 Value::Name(name.clone()),
@@ -37,12 +39,13 @@ impl Analysis for CallGraphAnalysis {
         };
         let edge = |Edge { calls, caller, callee, .. }: &Edge| {
             let ends = [caller, callee].map(|name| text::short_name(name));
-            [Value::Count(calls.count), Value::time(calls.total_ns), Value::Text(ends.join(" → "))]
+            [count(calls), unit.value(calls.total()), Value::Text(ends.join(" → "))]
         };
+        let [counted, total] = unit.choose(["count", "total"], ["", "samples"]);
         Report::default()
             .facts([("hot path", hot_path.join(" → "))])
             .rest(graph.hot_path.len() - hot_path.len())
-            .table(["count", "total", "self", "tracks", "imbalance", "name"], graph.nodes.iter().map(node))
-            .table(["count", "total", "caller → callee"], graph.edges.iter().map(edge))
+            .table([counted, total, "self", "tracks", "imbalance", "name"], graph.nodes.iter().map(node))
+            .table([counted, total, "caller → callee"], graph.edges.iter().map(edge))
     }
 }

@@ -7,8 +7,8 @@ use serde::Serialize;
 use tracescape_core::SliceId;
 use tracescape_core::text::{growth, short_name, time};
 
-use super::Profile;
 use super::family::{family_of, query_for};
+use super::{Profile, Unit};
 use crate::filter::Query;
 use crate::report::Report;
 use crate::sheet::Value;
@@ -20,6 +20,8 @@ pub struct Comparison {
     /// The self time of all names.
     pub a_work_ns: u128,
     pub b_work_ns: u128,
+    pub a_samples: u128,
+    pub b_samples: u128,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -33,6 +35,10 @@ pub struct Change {
     pub b_ns: u128,
     pub a_self_ns: u128,
     pub b_self_ns: u128,
+    pub a_samples: u128,
+    pub b_samples: u128,
+    pub a_self_samples: u128,
+    pub b_self_samples: u128,
     /// The longest call of each run.
     #[serde(skip)]
     pub examples: [Option<SliceId>; 2],
@@ -48,6 +54,17 @@ impl Change {
 
     pub fn self_change_ns(&self) -> i128 {
         self.b_self_ns as i128 - self.a_self_ns as i128
+    }
+
+    fn change_in_samples(&self) -> i128 {
+        self.b_samples as i128 - self.a_samples as i128
+    }
+
+    /// The change, that in self, and those of each run.
+    pub(super) fn sample_cells(&self) -> [Value; 4] {
+        let in_self = self.b_self_samples as i128 - self.a_self_samples as i128;
+        let [a, b] = [self.a_samples, self.b_samples].map(|count| Unit::Samples.value(count));
+        [Value::Whole(self.change_in_samples()), Value::Whole(in_self), a, b]
     }
 
     /// Finds its calls.
@@ -77,20 +94,60 @@ pub fn compare(a: &Profile, b: &Profile) -> Comparison {
             };
             *count = count.saturating_add(row.calls.count);
             (*total, *own) = (*total + row.calls.total_ns, *own + row.calls.self_ns);
+            let (total, own) = match run {
+                0 => (&mut change.a_samples, &mut change.a_self_samples),
+                _ => (&mut change.b_samples, &mut change.b_self_samples),
+            };
+            (*total, *own) = (*total + row.calls.samples, *own + row.calls.self_samples);
             // The names come with the most time first.
             change.examples[run] = change.examples[run].or(row.calls.example());
         }
     }
     let mut names: Vec<Change> = changes.into_values().collect();
     names.sort_unstable_by(|a, b| {
-        (b.change_ns().abs(), &a.name, a.is_gpu).cmp(&(a.change_ns().abs(), &b.name, b.is_gpu))
+        let size = |change: &Change| (change.change_ns().abs(), change.change_in_samples().abs());
+        (size(b), &a.name, a.is_gpu).cmp(&(size(a), &b.name, b.is_gpu))
     });
-    Comparison { names, a_work_ns: a.work_ns, b_work_ns: b.work_ns }
+    Comparison {
+        names,
+        a_work_ns: a.work_ns,
+        b_work_ns: b.work_ns,
+        a_samples: a.samples,
+        b_samples: b.samples,
+    }
 }
 
 impl Comparison {
+    /// Samples, if neither run has anything else.
+    pub fn unit(&self) -> Unit {
+        let has_calls = self.names.iter().any(|change| change.a_count > 0 || change.b_count > 0);
+        if has_calls || self.names.is_empty() { Unit::Time } else { Unit::Samples }
+    }
+
     pub fn report(&self) -> Report {
-        let Self { names, a_work_ns, b_work_ns } = self;
+        let report = if self.unit() == Unit::Time { self.of_time() } else { Report::default() };
+        let (a, b) = (self.a_samples, self.b_samples);
+        let mut sampled =
+            Vec::from_iter(self.names.iter().filter(|change| change.a_samples + change.b_samples > 0));
+        if sampled.is_empty() {
+            return report;
+        }
+        sampled.sort_by_key(|change| -change.change_in_samples().abs());
+        let row = |change: &Change| {
+            let [more, in_self, a, b] = change.sample_cells();
+            [more, in_self, a, b, Value::Name(change.name.clone())]
+        };
+        let all = format!("{a} → {b}, {}", growth(a, b));
+        report
+            .facts([("samples", all)])
+            .table(["change", "in self", "samples A", "samples B", "name"], sampled.into_iter().map(row))
+    }
+
+    fn of_time(&self) -> Report {
+        let Self { names, a_work_ns, b_work_ns, .. } = self;
+        let names = Vec::from_iter(names.iter().filter(|change| {
+            change.a_samples + change.b_samples == 0 || change.a_count > 0 || change.b_count > 0
+        }));
         let work = format!("{} → {}, {}", time(*a_work_ns), time(*b_work_ns), growth(*a_work_ns, *b_work_ns));
         let row = |change: &Change| {
             [
@@ -105,6 +162,6 @@ impl Comparison {
             ]
         };
         let titles = ["change", "by", "in self", "total A", "total B", "count A", "count B", "name"];
-        Report::default().facts([("work", work)]).table(titles, names.iter().map(row))
+        Report::default().facts([("work", work)]).table(titles, names.into_iter().map(row))
     }
 }

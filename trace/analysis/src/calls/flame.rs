@@ -8,7 +8,7 @@ use tracescape_core::{LabelId, Trace};
 
 use super::family::family_of;
 use super::tree::weights;
-use super::{CallTree, Calls};
+use super::{CallTree, Calls, Unit};
 
 /// Turned over, a tree can have as many nodes as all its paths have names.
 const MAX_FRAMES: usize = 100_000;
@@ -22,6 +22,7 @@ pub struct Flame<T> {
     /// Whether light paths are left out.
     pub is_cut: bool,
     pub is_estimated: bool,
+    pub unit: Unit,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +69,7 @@ fn lay_out<T: Copy>(nodes: &[(Option<usize>, u128, T)], trees: &[&CallTree]) -> 
         width: children(None).map(|&at| widths[at]).sum(),
         is_cut: trees.iter().any(|tree| tree.cut_calls > 0),
         is_estimated: trees.iter().any(|tree| tree.is_estimated),
+        unit: trees[0].unit,
     }
 }
 
@@ -75,7 +77,7 @@ fn lay_out<T: Copy>(nodes: &[(Option<usize>, u128, T)], trees: &[&CallTree]) -> 
 pub fn top_down(tree: &CallTree) -> Flame<Named> {
     let nodes = tree.nodes.iter();
     let nodes =
-        nodes.map(|node| (node.parent, node.calls.total_ns, Named { name: node.name, calls: node.calls }));
+        nodes.map(|node| (node.parent, node.calls.total(), Named { name: node.name, calls: node.calls }));
     lay_out(&nodes.collect::<Vec<_>>(), &[tree])
 }
 
@@ -99,10 +101,10 @@ pub fn bottom_up(tree: &CallTree) -> Flame<Named> {
             further.extend(tree.nodes[reached].parent.map(|caller| (path, caller)));
         }
         for (name, (calls, further)) in by_name {
-            if calls.self_ns > 0 && !further.is_empty() {
-                open.push((calls.self_ns, Some(nodes.len()), depth + 1, further));
+            if calls.own() > 0 && !further.is_empty() {
+                open.push((calls.own(), Some(nodes.len()), depth + 1, further));
             }
-            nodes.push((parent, calls.self_ns, Named { name, calls }));
+            nodes.push((parent, calls.own(), Named { name, calls }));
         }
     }
     let flame = lay_out(&nodes, &[tree]);
@@ -115,7 +117,8 @@ pub fn differential(runs: [(&Trace, &CallTree); 2]) -> (Flame<[Option<Named>; 2]
     let mut nodes: Vec<(Option<usize>, u128, [Option<Named>; 2])> = Vec::new();
     let families = families(runs);
     let mut places: FxHashMap<(Option<usize>, &str, bool), usize> = FxHashMap::default();
-    for (run, (trace, tree)) in runs.into_iter().enumerate() {
+    // Samples and time cannot share a scale.
+    for (run, (trace, tree)) in runs.into_iter().enumerate().filter(|(_, own)| own.1.unit == runs[0].1.unit) {
         let mut own_places = Vec::with_capacity(tree.nodes.len());
         for node in &tree.nodes {
             let parent = node.parent.map(|parent| own_places[parent]);
@@ -124,7 +127,7 @@ pub fn differential(runs: [(&Trace, &CallTree); 2]) -> (Flame<[Option<Named>; 2]
                 nodes.push((parent, 0, [None; 2]));
                 nodes.len() - 1
             });
-            nodes[place].1 += node.calls.total_ns;
+            nodes[place].1 += node.calls.total();
             nodes[place].2[run]
                 .get_or_insert(Named { name: node.name, calls: Calls::default() })
                 .calls

@@ -11,7 +11,7 @@ use tracescape_core::{Error, LabelId, Progress, TrackId};
 use super::pieces::pieces;
 use super::sweep::{Sweeper, kept_names};
 use super::tally::{Ledger, Tally};
-use super::{Calls, Limits, measured, tree};
+use super::{Calls, Limits, Unit, measured, sampled, tree};
 use crate::filter::Scope;
 use crate::procedure::Procedure;
 
@@ -33,6 +33,8 @@ pub struct CallGraph {
     pub hot_calls: Vec<Calls>,
     /// The self time of all nodes.
     pub work_ns: u128,
+    /// Their own samples.
+    pub samples: u128,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
@@ -53,6 +55,26 @@ pub struct Spread {
     pub tracks: u64,
     pub min_ns: u128,
     pub max_ns: u128,
+    pub min_samples: u128,
+    pub max_samples: u128,
+}
+
+impl Spread {
+    /// The least and the most, in the unit of its graph.
+    pub fn ends(&self) -> [u128; 2] {
+        [self.min_ns.max(self.min_samples), self.max_ns.max(self.max_samples)]
+    }
+}
+
+impl CallGraph {
+    pub fn unit(&self) -> Unit {
+        self.nodes.first().map_or(Unit::Time, |node| node.calls.unit())
+    }
+
+    /// In its unit.
+    pub fn whole(&self) -> u128 {
+        self.unit().choose(self.work_ns, self.samples)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
@@ -70,9 +92,9 @@ pub struct Edge {
 impl Node {
     /// The busiest track's time over the mean: 1 when all take equally long.
     pub fn imbalance(&self) -> f64 {
-        match self.calls.total_ns {
+        match self.calls.total() {
             0 => 1.0,
-            total => self.spread.max_ns as f64 * self.spread.tracks as f64 / total as f64,
+            total => self.spread.ends()[1] as f64 * self.spread.tracks as f64 / total as f64,
         }
     }
 }
@@ -96,9 +118,10 @@ impl Sums {
 
     fn close_track(&mut self) {
         if let Some((_, time)) = self.latest.take() {
-            let Spread { tracks, min_ns, max_ns } = self.spread;
+            let Spread { tracks, min_ns, max_ns, .. } = self.spread;
             let min_ns = if tracks == 0 { time } else { min_ns.min(time) };
-            self.spread = Spread { tracks: tracks + 1, min_ns, max_ns: max_ns.max(time) };
+            self.spread =
+                Spread { tracks: tracks + 1, min_ns, max_ns: max_ns.max(time), ..Spread::default() };
         }
     }
 }
@@ -111,8 +134,9 @@ pub fn call_graph(scope: &Scope, progress: &Progress) -> Result<CallGraph, Error
 pub fn call_graph_within(scope: &Scope, limits: Limits, progress: &Progress) -> Result<CallGraph, Error> {
     let mut names: FxHashMap<LabelId, Sums> = FxHashMap::default();
     let mut edges: FxHashMap<[LabelId; 2], Tally> = FxHashMap::default();
+    let unit = sampled::unit(scope);
     let tree = tree::grow(scope, limits, progress, |track, paths| {
-        for (caller, path) in paths.iter().filter(|_| scope.trace.has_timeline()) {
+        for (caller, path) in paths.iter().filter(|_| scope.trace.has_timeline() || unit == Unit::Samples) {
             names.entry(path.name).or_default().add(track, &path.tally);
             if let Some(caller) = caller {
                 edges.entry([caller, path.name]).or_default().add(&path.tally);
@@ -126,31 +150,34 @@ pub fn call_graph_within(scope: &Scope, limits: Limits, progress: &Progress) -> 
     let name = |label: LabelId| scope.trace.name(label).to_owned();
     let node = |(label, mut sums): (LabelId, Sums)| {
         sums.close_track();
+        let Spread { tracks, min_ns: min_samples, max_ns: max_samples, .. } = sums.spread;
         Node {
             name: name(label),
             label,
             is_gpu: scope.trace.is_on_gpu(label),
-            calls: sums.tally.outermost(),
-            spread: sums.spread,
+            calls: sums.tally.outermost().counted_in(unit),
+            spread: unit
+                .choose(sums.spread, Spread { tracks, min_samples, max_samples, ..Spread::default() }),
         }
     };
     let mut nodes: Vec<Node> = names.into_iter().map(node).collect();
     nodes.par_sort_unstable_by(|a, b| {
-        (b.calls.total_ns, &a.name, a.is_gpu).cmp(&(a.calls.total_ns, &b.name, b.is_gpu))
+        (b.calls.total(), &a.name, a.is_gpu).cmp(&(a.calls.total(), &b.name, b.is_gpu))
     });
     let places: FxHashMap<LabelId, usize> = nodes.iter().map(|node| node.label).zip(0..).collect();
     let edge = |([caller, callee], tally): ([LabelId; 2], Tally)| {
         let ends = [*places.get(&caller)?, *places.get(&callee)?];
-        Some(Edge { caller: name(caller), callee: name(callee), ends, calls: tally.all() })
+        Some(Edge { caller: name(caller), callee: name(callee), ends, calls: tally.all().counted_in(unit) })
     };
     let mut edges: Vec<Edge> = edges.into_iter().filter_map(edge).collect();
-    edges.par_sort_unstable_by_key(|edge| (Reverse(edge.calls.total_ns), edge.ends));
+    edges.par_sort_unstable_by_key(|edge| (Reverse(edge.calls.total()), edge.ends));
     let hot = tree.hot_path().into_iter().map(|at| &tree.nodes[at]);
     let (hot_nodes, hot_calls): (Vec<usize>, _) =
         hot.filter_map(|node| Some((*places.get(&node.name)?, node.calls))).unzip();
     Ok(CallGraph {
         hot_path: hot_nodes.iter().map(|&at| nodes[at].name.clone()).collect(),
         work_ns: nodes.iter().map(|node| node.calls.self_ns).sum(),
+        samples: nodes.iter().map(|node| node.calls.self_samples).sum(),
         hot_nodes,
         hot_calls,
         nodes,
@@ -180,6 +207,14 @@ impl Ledger for [Tally; 2] {
 pub fn shares(scope: &Scope, name: LabelId, progress: &Progress) -> Result<Vec<Share>, Error> {
     if let Some(answer) = SHARES.far(scope, || name, progress) {
         return answer;
+    }
+    if sampled::unit(scope) == Unit::Samples {
+        let share = |track| {
+            let calls =
+                sampled::names(scope, track, progress).map(|mut all| all.remove(&scope.trace.function(name)));
+            calls.map(|calls| Some(Share { track, calls: calls? })).transpose()
+        };
+        return sampled::tracks(scope).into_iter().filter_map(share).collect();
     }
     let (name, pieces) = (scope.trace.function(name), pieces(scope, Limits::default().piece_len, true));
     let names: Vec<_> = kept_names(scope).into_iter().map(|kept| kept.filter(|&kept| kept == name)).collect();

@@ -5,6 +5,8 @@
 //!
 //! Total and self time count only what lies within the scope's time. Durations are those of whole
 //! calls. An unfinished call is counted, and has neither time nor a duration.
+//!
+//! Samples are counted apart. A tree or a graph is of them only where its scope has no call.
 
 mod comparison;
 mod durations;
@@ -14,6 +16,7 @@ mod graph;
 mod measured;
 mod pieces;
 mod profile;
+mod sampled;
 pub mod sheets;
 mod sweep;
 mod tally;
@@ -23,7 +26,9 @@ mod verdict;
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use tracescape_core::sums::Grain;
-use tracescape_core::{Nanos, SliceId};
+use tracescape_core::{Nanos, SliceId, text};
+
+use crate::sheet::Value;
 
 pub use comparison::{Change, Comparison, compare};
 pub(crate) use durations::HISTOGRAM;
@@ -57,12 +62,40 @@ impl Default for Limits {
     }
 }
 
+/// What a tree or a graph is weighed in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub enum Unit {
+    #[default]
+    Time,
+    Samples,
+}
+
+impl Unit {
+    pub fn choose<T>(self, of_time: T, of_samples: T) -> T {
+        if self == Self::Time { of_time } else { of_samples }
+    }
+
+    pub fn text(self, amount: u128) -> String {
+        match self {
+            Self::Time => text::time(amount),
+            Self::Samples => text::counted(amount.try_into().unwrap_or(u64::MAX), "sample"),
+        }
+    }
+
+    pub fn value(self, amount: u128) -> Value {
+        self.choose(Value::time(amount), Value::Count(amount.try_into().unwrap_or(u64::MAX)))
+    }
+}
+
 /// Some calls, summed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Calls {
     pub count: u64,
     pub total_ns: u128,
     pub self_ns: u128,
+    /// The samples that have it on their stack, and those that have it innermost.
+    pub samples: u128,
+    pub self_samples: u128,
     /// The longest of them, and its duration. An unfinished one only if there is no other.
     #[serde(skip)]
     pub longest: Option<(Nanos, SliceId)>,
@@ -73,10 +106,31 @@ impl Calls {
         self.longest.map(|(_, slice)| slice)
     }
 
+    /// Whether it has only samples.
+    pub fn unit(&self) -> Unit {
+        if self.count == 0 && self.samples > 0 { Unit::Samples } else { Unit::Time }
+    }
+
+    /// In its [`unit`](Self::unit), as [`own`](Self::own) is.
+    pub fn total(&self) -> u128 {
+        self.unit().choose(self.total_ns, self.samples)
+    }
+
+    pub fn own(&self) -> u128 {
+        self.unit().choose(self.self_ns, self.self_samples)
+    }
+
+    /// For what was tallied in that unit as if it were time.
+    fn counted_in(self, unit: Unit) -> Self {
+        unit.choose(self, Self { samples: self.total_ns, self_samples: self.self_ns, ..Self::default() })
+    }
+
     fn add(&mut self, more: &Self) {
         self.count = self.count.saturating_add(more.count);
         self.total_ns += more.total_ns;
         self.self_ns += more.self_ns;
+        self.samples += more.samples;
+        self.self_samples += more.self_samples;
         if more.longest.map(|longest| longest.0) > self.longest.map(|longest| longest.0) {
             self.longest = more.longest;
         }

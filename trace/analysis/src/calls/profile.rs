@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tracescape_core::model::internals;
 use tracescape_core::sums::{Node, Summing};
@@ -14,7 +15,7 @@ use super::durations::{Buckets, Durations};
 use super::pieces::{Piece, pieces};
 use super::sweep::{Sweeper, kept_names};
 use super::tally::{Ledger, Tally};
-use super::{Calls, Limits, measured};
+use super::{Calls, Limits, Unit, measured, sampled};
 use crate::filter::Scope;
 use crate::procedure::Procedure;
 
@@ -23,10 +24,12 @@ pub(crate) const PROFILE: Procedure<(), Profile> =
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
 pub struct Profile {
-    /// Most total time first.
+    /// Most total time first, and then most samples.
     pub names: Vec<NameProfile>,
     /// The self time of all names.
     pub work_ns: u128,
+    /// Their own samples.
+    pub samples: u128,
     /// How far off a percentile may be, as a share of the true one.
     pub percentile_error: f64,
 }
@@ -46,6 +49,13 @@ pub struct NameProfile {
     pub p50_ns: Option<Nanos>,
     pub p99_ns: Option<Nanos>,
     pub max_ns: Option<Nanos>,
+}
+
+impl Profile {
+    /// Samples, if it has nothing else.
+    pub fn unit(&self) -> Unit {
+        self.names.first().map_or(Unit::Time, |first| first.calls.unit())
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -180,6 +190,23 @@ pub fn profile(scope: &Scope, progress: &Progress) -> Result<Profile, Error> {
 }
 
 pub fn profile_within(scope: &Scope, limits: Limits, progress: &Progress) -> Result<Profile, Error> {
+    let (profile, tracks) = (of_calls(scope, limits, progress)?, sampled::tracks(scope));
+    if tracks.is_empty() {
+        return Ok(profile);
+    }
+    let mut rows = FxHashMap::from_iter(profile.names.into_iter().map(|row| (row.label, row)));
+    for track in tracks {
+        for (label, samples) in sampled::names(scope, track, progress)? {
+            rows.entry(label)
+                .or_insert_with(|| without_durations(scope, label, Calls::default()))
+                .calls
+                .add(&samples);
+        }
+    }
+    Ok(sorted(rows.into_values().collect(), profile.percentile_error))
+}
+
+fn of_calls(scope: &Scope, limits: Limits, progress: &Progress) -> Result<Profile, Error> {
     if !scope.trace.has_timeline() {
         return Ok(of_measures(scope));
     }
@@ -225,13 +252,15 @@ fn of_measures(scope: &Scope) -> Profile {
     for (name, tally) in scope.tracks.iter().flat_map(|&track| measured::names(scope, track)) {
         tallies[name.index()].get_or_insert_default().add(&tally);
     }
-    let row = |(label, tally): (LabelId, Option<Tally>)| {
-        let (name, calls) = (scope.trace.name(label).to_owned(), tally?.outermost());
-        let mean_ns = mean(calls.total_ns, calls.count);
-        let is_gpu = scope.trace.is_on_gpu(label);
-        Some(NameProfile { name, label, is_gpu, calls, mean_ns, p50_ns: None, p99_ns: None, max_ns: None })
-    };
+    let row =
+        |(label, tally): (LabelId, Option<Tally>)| Some(without_durations(scope, label, tally?.outermost()));
     sorted(scope.trace.labels().zip(tallies).filter_map(row).collect(), 0.0)
+}
+
+fn without_durations(scope: &Scope, label: LabelId, calls: Calls) -> NameProfile {
+    let (name, is_gpu) = (scope.trace.name(label).to_owned(), scope.trace.is_on_gpu(label));
+    let mean_ns = mean(calls.total_ns, calls.count);
+    NameProfile { name, label, is_gpu, calls, mean_ns, p50_ns: None, p99_ns: None, max_ns: None }
 }
 
 fn mean(time: u128, count: u64) -> Option<Nanos> {
@@ -240,7 +269,9 @@ fn mean(time: u128, count: u64) -> Option<Nanos> {
 
 fn sorted(mut names: Vec<NameProfile>, percentile_error: f64) -> Profile {
     names.par_sort_unstable_by(|a, b| {
-        (b.calls.total_ns, &a.name, a.is_gpu).cmp(&(a.calls.total_ns, &b.name, b.is_gpu))
+        let weight = |Calls { total_ns, count, samples, .. }: Calls| (total_ns, count > 0, samples);
+        (weight(b.calls), &a.name, a.is_gpu).cmp(&(weight(a.calls), &b.name, b.is_gpu))
     });
-    Profile { work_ns: names.iter().map(|name| name.calls.self_ns).sum(), names, percentile_error }
+    let samples = names.iter().map(|name| name.calls.self_samples).sum();
+    Profile { samples, work_ns: names.iter().map(|name| name.calls.self_ns).sum(), names, percentile_error }
 }

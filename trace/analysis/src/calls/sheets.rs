@@ -2,6 +2,7 @@
 
 use tracescape_core::text;
 
+use super::Unit;
 use super::comparison::{Change, Comparison};
 use super::profile::{NameProfile, Profile};
 use crate::sheet::{Column, Sheet, Value};
@@ -11,6 +12,43 @@ pub const CHANGE_COLUMN: usize = 1;
 
 /// Without a timeline there are no percentiles, nor columns for them.
 pub fn of_profile(profile: &Profile, has_timeline: bool) -> Sheet {
+    let sampled = profile
+        .names
+        .iter()
+        .map(|row| [row.calls.self_samples, row.calls.samples].map(|count| Unit::Samples.value(count)));
+    let sample_columns = [
+        Column::new("Self samples", "The samples that have it innermost"),
+        Column::new("Samples", "The samples that have it on their stack"),
+    ];
+    match profile.unit() {
+        Unit::Samples => {
+            with_columns(of_names(profile.names.iter().map(|row| &row.name)), sample_columns, sampled)
+        }
+        Unit::Time if profile.names.iter().any(|row| row.calls.samples > 0) => {
+            with_columns(of_calls(profile, has_timeline), sample_columns, sampled)
+        }
+        Unit::Time => of_calls(profile, has_timeline),
+    }
+}
+
+fn of_names<'a>(names: impl Iterator<Item = &'a String>) -> Sheet {
+    Sheet {
+        columns: vec![Column::new("Name", "")],
+        rows: names.map(|name| vec![Value::Name(name.clone())]).collect(),
+    }
+}
+
+fn with_columns<const N: usize>(
+    mut sheet: Sheet,
+    columns: [Column; N],
+    cells: impl Iterator<Item = [Value; N]>,
+) -> Sheet {
+    sheet.columns.extend(columns);
+    sheet.rows.iter_mut().zip(cells).for_each(|(row, more)| row.extend(more));
+    sheet
+}
+
+fn of_calls(profile: &Profile, has_timeline: bool) -> Sheet {
     let within = match profile.percentile_error {
         0.0 => String::new(),
         error => format!(", to within {}", text::percent(error)),
@@ -42,6 +80,27 @@ pub fn of_profile(profile: &Profile, has_timeline: bool) -> Sheet {
 }
 
 pub fn of_comparison(comparison: &Comparison) -> Sheet {
+    let sample_columns = [
+        Column::new("Change in samples", "The samples that have it on their stack in B, less those in A"),
+        Column::new("In self samples", "The same of those that have it innermost, which points to the cause"),
+        Column::new("Samples A", "Those of the first run"),
+        Column::new("Samples B", "Those of the second run"),
+    ];
+    let sampled = comparison.names.iter().map(Change::sample_cells);
+    match comparison.unit() {
+        Unit::Samples => with_columns(
+            of_names(comparison.names.iter().map(|change| &change.name)),
+            sample_columns,
+            sampled,
+        ),
+        Unit::Time if comparison.a_samples + comparison.b_samples > 0 => {
+            with_columns(of_changes(comparison), sample_columns, sampled)
+        }
+        Unit::Time => of_changes(comparison),
+    }
+}
+
+fn of_changes(comparison: &Comparison) -> Sheet {
     let columns = vec![
         Column::new("Name", ""),
         Column::new("Change", "Total time in B, less that in A"),
@@ -67,13 +126,14 @@ pub fn of_comparison(comparison: &Comparison) -> Sheet {
 }
 
 /// An operator and its kernel may have one name.
-fn with_sides(mut sheet: Sheet, are_on_gpu: impl Iterator<Item = bool> + Clone) -> Sheet {
-    if are_on_gpu.clone().any(|is_gpu| is_gpu) {
-        sheet
-            .columns
-            .push(Column { is_narrow: true, ..Column::new("On", "Whether it runs on a GPU or on the host") });
-        let side = |is_gpu: bool| Value::Text(if is_gpu { "GPU" } else { "host" }.to_owned());
-        sheet.rows.iter_mut().zip(are_on_gpu).for_each(|(row, is_gpu)| row.push(side(is_gpu)));
+fn with_sides(sheet: Sheet, are_on_gpu: impl Iterator<Item = bool> + Clone) -> Sheet {
+    if !are_on_gpu.clone().any(|is_gpu| is_gpu) {
+        return sheet;
     }
-    sheet
+    let column = Column { is_narrow: true, ..Column::new("On", "Whether it runs on a GPU or on the host") };
+    with_columns(
+        sheet,
+        [column],
+        are_on_gpu.map(|is_gpu| [Value::Text(if is_gpu { "GPU" } else { "host" }.to_owned())]),
+    )
 }

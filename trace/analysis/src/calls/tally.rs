@@ -61,6 +61,7 @@ impl Tally {
             longest: self.longest.map(|(track, depth, index)| {
                 (self.beaten_by - 1, SliceId::new(TrackId::new(track as usize), Layer::Depth(depth), index))
             }),
+            ..Calls::default()
         }
     }
 

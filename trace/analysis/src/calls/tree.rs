@@ -16,7 +16,7 @@ use super::family::Crowds;
 use super::pieces::{Piece, pieces};
 use super::sweep::{Sweeper, kept_names};
 use super::tally::{Ledger, NOBODY, Tally};
-use super::{Calls, Limits, measured};
+use super::{Calls, Limits, Unit, measured, sampled};
 use crate::filter::Scope;
 use crate::procedure::Procedure;
 
@@ -39,6 +39,7 @@ pub struct CallTree {
     pub is_estimated: bool,
     /// Some of its names stand for many.
     pub crowds: Arc<Crowds>,
+    pub unit: Unit,
 }
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -52,7 +53,7 @@ impl CallTree {
     /// From the root with the most time in callees, always on to the heaviest callee. A wrapper
     /// that spans the run and calls nothing is so passed over.
     pub fn hot_path(&self) -> Vec<usize> {
-        let weights = weights(self.nodes.iter().map(|node| (node.parent, node.calls.total_ns)));
+        let weights = weights(self.nodes.iter().map(|node| (node.parent, node.calls.total())));
         // For each node its heaviest callee, and the weight of them all.
         let mut callees = vec![(None, 0); self.nodes.len()];
         for (at, parent) in self.nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.parent?))) {
@@ -166,15 +167,15 @@ impl Paths {
         }
     }
 
-    fn into_tree(mut self, limits: Limits, crowds: Arc<Crowds>) -> CallTree {
+    fn into_tree(mut self, limits: Limits, crowds: Arc<Crowds>, unit: Unit) -> CallTree {
         self.keep_heaviest(limits.tree_nodes);
         let node = |path: &Path| TreeNode {
             parent: (path.parent as usize).checked_sub(1),
             name: path.name,
-            calls: path.tally.all(),
+            calls: path.tally.all().counted_in(unit),
         };
         let nodes = self.paths[1..].iter().map(node).collect();
-        CallTree { nodes, cut_calls: self.cut_calls, is_estimated: self.is_estimated, crowds }
+        CallTree { nodes, cut_calls: self.cut_calls, is_estimated: self.is_estimated, crowds, unit }
     }
 
     fn keep_heaviest(&mut self, count: usize) {
@@ -197,6 +198,9 @@ pub fn call_tree(scope: &Scope, progress: &Progress) -> Result<CallTree, Error> 
 }
 
 pub fn call_tree_within(scope: &Scope, limits: Limits, progress: &Progress) -> Result<CallTree, Error> {
+    if sampled::unit(scope) == Unit::Samples {
+        return grow(scope, limits, progress, |_, _| {});
+    }
     let crowds = Crowds::of(&scope.trace)?;
     let names = kept_names(scope).into_iter().map(|name| name.map(|name| crowds.first_of(name))).collect();
     let growing = Growing { scope, names, limits };
@@ -204,7 +208,7 @@ pub fn call_tree_within(scope: &Scope, limits: Limits, progress: &Progress) -> R
         Some(parts) => growing.joined(&parts),
         None => growing.scan_all(progress, |_, _| {})?,
     };
-    Ok(all.into_tree(limits, if scope.trace.has_timeline() { crowds } else { Arc::default() }))
+    Ok(all.into_tree(limits, if scope.trace.has_timeline() { crowds } else { Arc::default() }, Unit::Time))
 }
 
 /// With every name apart. `visit` sees the tree of each piece before anything is cut, in the order of the tracks.
@@ -212,10 +216,20 @@ pub(super) fn grow(
     scope: &Scope,
     limits: Limits,
     progress: &Progress,
-    visit: impl FnMut(TrackId, &Paths),
+    mut visit: impl FnMut(TrackId, &Paths),
 ) -> Result<CallTree, Error> {
+    if sampled::unit(scope) == Unit::Samples {
+        let mut all = Paths::default();
+        for track in sampled::tracks(scope) {
+            let paths = sampled::paths(scope, track, progress)?;
+            visit(track, &paths);
+            all.add(&paths, |_| true);
+            all.bound(limits);
+        }
+        return Ok(all.into_tree(limits, Arc::default(), Unit::Samples));
+    }
     let growing = Growing { scope, names: kept_names(scope), limits };
-    Ok(growing.scan_all(progress, visit)?.into_tree(limits, Arc::default()))
+    Ok(growing.scan_all(progress, visit)?.into_tree(limits, Arc::default(), Unit::Time))
 }
 
 struct Growing<'a> {

@@ -10,7 +10,7 @@ use tracescape_core::text::{self, short_name, time};
 use tracescape_core::{Error, Progress, Role};
 
 use super::family::family_of;
-use super::{Change, Comparison, Profile, profile};
+use super::{Change, Comparison, Profile, Unit, profile};
 use crate::communication::Ranks;
 use crate::filter::Scope;
 use crate::procedure::Procedure;
@@ -22,6 +22,8 @@ pub(crate) const RUN: Procedure<(), Run> =
 const FLOOR_DIVISOR: u128 = 100;
 /// A run that lacks this part of the other's work has done another job.
 const LACK_DIVISOR: u128 = 4;
+/// A count of samples varies by its root from run to run. Growth by less than so many of those is chance.
+const DEVIATIONS: f64 = 3.0;
 const MAX_NAMED: usize = 5;
 const BETWEEN_CALLS: &str = "computation between MPI calls";
 
@@ -138,7 +140,8 @@ pub fn failures(
         cut_off,
         hung([a, b], allowance),
         lack.or_else(nothing).or_else(ranks),
-        grown([a, b], comparison, allowance),
+        (comparison.unit() == Unit::Time).then(|| grown([a, b], comparison, allowance)).flatten(),
+        more_samples(comparison, percent),
     ];
     causes.into_iter().flatten().collect()
 }
@@ -221,6 +224,25 @@ fn grown([a, b]: [&Run; 2], comparison: &Comparison, allowance: Allowance) -> Op
         grown.iter().map(|&(name, from, to)| format!("{} ({})", short_name(name), text::growth(from, to)));
     let names = text::counted(grown.len() as u64, "name");
     Some(format!("{names} grew by over {percent}% and {floor} or more: {}", listed(named)))
+}
+
+fn more_samples(comparison: &Comparison, percent: f64) -> Option<String> {
+    let allowance = Allowance { percent, floor: comparison.a_samples / FLOOR_DIVISOR };
+    let has_grown = |&(_, from, to): &(&str, u128, u128)| {
+        allowance.is_passed(from, to) && to as f64 - from as f64 > DEVIATIONS * ((from + to) as f64).sqrt()
+    };
+    let names =
+        comparison.names.iter().map(|change| (change.name.as_str(), change.a_samples, change.b_samples));
+    let grown = Vec::from_iter(
+        names.chain([("all together", comparison.a_samples, comparison.b_samples)]).filter(has_grown),
+    );
+    let named = grown.iter().map(|&(name, from, to)| format!("{} ({from} → {to})", short_name(name)));
+    match (comparison.a_samples, comparison.b_samples) {
+        (0, _) => None,
+        (_, 0) if comparison.unit() == Unit::Samples => Some("B has no samples".to_owned()),
+        _ => (!grown.is_empty())
+            .then(|| format!("Samples grew by over {percent}%, and by more than chance: {}", listed(named))),
+    }
 }
 
 fn listed(names: impl ExactSizeIterator<Item = String>) -> String {

@@ -59,7 +59,8 @@ fn root<'a>(trace: &Trace, members: &'a [Member]) -> Option<&'a Member> {
     let mut arguments = Arguments::default();
     let mut number =
         |member: &Member, key: &str| arguments.get(trace, &trace.slice(member.id), key)?.parse().ok();
-    if let Some(root) = number(&members[0], "root") {
+    // In Paraver only the root says so.
+    if let Some(root) = members.iter().find_map(|member| number(member, "root")) {
         return members.iter().find(|member| member.rank == root);
     }
     // Nsight counts within the communicator.

@@ -83,6 +83,7 @@ impl Matcher {
 
     /// The same for a sum, which leaves out echoes and scaffolding unless they are all that is asked for,
     /// by this query and the `other` together. So it does with a skeleton's chunks, unless it `counts_chunks`.
+    /// Samples have no time to sum.
     pub(crate) fn for_sums(&self, trace: &Trace, other: &Self, counts_chunks: bool) -> Self {
         let is_summed = |label: LabelId| match counts_chunks {
             true => trace.role(label).is_summed(),
@@ -91,10 +92,13 @@ impl Matcher {
         let mut kept =
             trace.labels().filter(|&label| self.accepts_label(label) && other.accepts_label(label));
         let is_narrowed = self.labels.is_some() || other.labels.is_some();
-        if trace.labels().all(is_summed) || is_narrowed && !kept.any(is_summed) {
+        let is_asked_for = is_narrowed && !kept.any(is_summed);
+        let counts =
+            |label: LabelId| if is_asked_for { trace.role(label) != Role::Sample } else { is_summed(label) };
+        if trace.labels().all(counts) {
             return self.clone();
         }
-        let labels = trace.labels().map(|label| self.accepts_label(label) && is_summed(label));
+        let labels = trace.labels().map(|label| self.accepts_label(label) && counts(label));
         Self { labels: Some(labels.collect()), ..self.clone() }
     }
 

@@ -38,6 +38,9 @@ impl FromStr for RoleRule {
         let (role, query) = (text.split_once(':').filter(|(_, query)| !query.trim().is_empty()))
             .ok_or("expected a role, a colon and a query, such as wait:name=spin_lock")?;
         let (role, query) = (role.parse()?, Query::parse(query).map_err(|error| error.message)?);
+        if role == Role::Sample {
+            return Err("only a sampling profiler's frames are samples".to_owned());
+        }
         if !query.terms.iter().all(|term| term.field.is_of_label()) {
             return Err("a rule tells slices by their name, category or role alone".to_owned());
         }

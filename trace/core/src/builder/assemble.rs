@@ -27,6 +27,7 @@ impl Builder {
     pub fn finish(mut self, name: &str, progress: &Progress) -> Result<Trace, Error> {
         // The clocks of one file have not been compared with those of another.
         self.rank_facts.is_aligned &= self.flows.file_ends.len() <= 1;
+        self.sum_untimed_samples();
         self.shorten_place_names();
         self.allows_names();
         self.refusal.check(name)?;

@@ -21,6 +21,8 @@ pub enum Binding {
     Next,
     /// The innermost one that ends at the time.
     Ending,
+    /// As `Enclosing`, but of one that ends at the time and one that begins then, the first.
+    Before,
     Labelled(LabelId),
     Layer(Layer),
     /// The slice at this position in a row, if it holds the time. Otherwise as `Layer`, or `Enclosing`.
@@ -216,6 +218,7 @@ fn bind_end(
             let search = || depths.filter_map(|layer| touching(layer, before..time).next_back()).rfind(ends);
             innermost.filter(|found| track.nests && ends(found)).or_else(search)
         }
+        Binding::Before => Front::advance(&mut latest.before, track, before).innermost(),
         Binding::Next => Front::advance(&mut latest.before, track, before).next(),
         Binding::Labelled(label) => {
             let is_it = |found: &(Layer, usize)| slice_at(found).label == label;

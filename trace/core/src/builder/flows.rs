@@ -17,6 +17,14 @@ pub enum FlowPhase {
     End,
     /// An end that leaves the flow open for further ends.
     Branch,
+    /// A start that need not have an end, such as a call that may have launched something.
+    Offer,
+}
+
+impl FlowPhase {
+    fn starts(self) -> bool {
+        matches!(self, Self::Start | Self::Offer)
+    }
 }
 
 struct Point {
@@ -29,13 +37,14 @@ struct Point {
 
 /// Chain, time, turn, place, label, and the binding with the phase in its lowest bits.
 const WORDS: usize = 6;
-const PHASES: [FlowPhase; 4] = [FlowPhase::Start, FlowPhase::Step, FlowPhase::End, FlowPhase::Branch];
+const PHASES: [FlowPhase; 5] =
+    [FlowPhase::Start, FlowPhase::Step, FlowPhase::End, FlowPhase::Branch, FlowPhase::Offer];
 
 impl Point {
     fn from_record([_, time, turn, place, label, manner]: Record<WORDS>) -> Self {
-        let anchor = Anchor { place: PlaceId(place as u32), time, binding: binding_from_bits(manner >> 2) };
+        let anchor = Anchor { place: PlaceId(place as u32), time, binding: binding_from_bits(manner >> 3) };
         Self {
-            phase: PHASES[manner as usize & 3],
+            phase: PHASES[manner as usize & 7],
             anchor,
             label: LabelId(label as u32),
             turn,
@@ -60,6 +69,7 @@ fn binding_to_bits(binding: Binding) -> i64 {
         Binding::Enclosing => 0,
         Binding::Next => 1,
         Binding::Ending => 2,
+        Binding::Before => 6,
         Binding::Labelled(label) => 3 | i64::from(label.0) << 3,
         Binding::Layer(layer) => 4 | layer_bits(layer) << 3,
         Binding::Nth(layer, nth) => 5 | layer_bits(layer) << 3 | i64::from(nth) << (3 + LAYER_BITS),
@@ -72,6 +82,7 @@ fn binding_from_bits(bits: i64) -> Binding {
         0 => Binding::Enclosing,
         1 => Binding::Next,
         2 => Binding::Ending,
+        6 => Binding::Before,
         3 => Binding::Labelled(LabelId((bits >> 3) as u32)),
         4 => Binding::Layer(layer),
         _ => Binding::Nth(layer, (bits >> (3 + LAYER_BITS)) as u32),
@@ -96,7 +107,7 @@ impl Builder {
 
     /// One point of the flow that the importer numbers `chain`. The numbers hold across files.
     pub fn flow_point(&mut self, chain: u64, phase: FlowPhase, anchor: Anchor, label: LabelId) {
-        let (turn, manner) = (self.next_turn(), binding_to_bits(anchor.binding) << 2 | phase as i64);
+        let (turn, manner) = (self.next_turn(), binding_to_bits(anchor.binding) << 3 | phase as i64);
         let record = [chain as i64, anchor.time, turn, anchor.place.0.into(), label.0.into(), manner];
         self.flows.points.push(record, &self.memory);
     }
@@ -141,7 +152,8 @@ impl PendingFlows {
                 }
             }
             self.join_chain(&mut chain, memory);
-            single += chain.iter().filter(|point| !point.is_linked).count() as u64;
+            single += chain.iter().filter(|point| !point.is_linked && point.phase != FlowPhase::Offer).count()
+                as u64;
         }
         left_out.add("flow events whose other end is outside the recording", single);
         Ok(())
@@ -152,17 +164,17 @@ impl PendingFlows {
         // many kernels. With one start there is no doubt.
         let has_one_start = starts(chain) == 1;
         if has_one_start {
-            chain.sort_by_key(|point| point.phase != FlowPhase::Start);
+            chain.sort_by_key(|point| !point.phase.starts());
         }
         let mut source: Option<usize> = None;
         for index in 0..chain.len() {
             let Point { phase, anchor, .. } = chain[index];
-            if let Some(from) = source.filter(|_| phase != FlowPhase::Start) {
+            if let Some(from) = source.filter(|_| !phase.starts()) {
                 self.link([chain[from].anchor, anchor], chain[from].label, false, memory);
                 (chain[from].is_linked, chain[index].is_linked) = (true, true);
             }
             source = match phase {
-                FlowPhase::Start | FlowPhase::Step => Some(index),
+                FlowPhase::Start | FlowPhase::Offer | FlowPhase::Step => Some(index),
                 FlowPhase::End if !has_one_start => None,
                 FlowPhase::End | FlowPhase::Branch => source,
             };
@@ -213,14 +225,13 @@ impl PendingFlows {
 }
 
 fn starts(chain: &[Point]) -> usize {
-    chain.iter().filter(|point| point.phase == FlowPhase::Start).count()
+    chain.iter().filter(|point| point.phase.starts()).count()
 }
 
 /// Whether it has one start, or else each start is ended before the next.
 fn is_plain(chain: &[Point]) -> bool {
     let follow = |is_open: bool, point: &Point| {
-        (is_open != (point.phase == FlowPhase::Start))
-            .then_some(matches!(point.phase, FlowPhase::Start | FlowPhase::Step))
+        (is_open != point.phase.starts()).then_some(point.phase.starts() || point.phase == FlowPhase::Step)
     };
     starts(chain) == 1 || chain.iter().try_fold(false, follow) == Some(false)
 }

@@ -16,6 +16,8 @@ pub(super) const MAX_PLACES: usize = 1 << 20;
 /// Each track may have so many rows. Further ones are deep, and all tracks share a number of those.
 const SHALLOW_ROWS: usize = 16;
 const ALWAYS_ALLOWED_DEEP_ROWS: usize = 1 << 22;
+const ALWAYS_ALLOWED_FRAMES: usize = 1 << 22;
+const FRAMES_A_BYTE: usize = 128;
 
 /// Why the whole trace is refused, once it is. Clones share it, so that the input can stop reading.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +50,13 @@ impl Refusal {
     pub(crate) fn allows_deep_rows(&self, count: usize) -> bool {
         let most = most_deep_rows(self.bytes_read.load(Relaxed));
         self.allows(count, most, "rows for slices that nest or overlap deeply")
+    }
+
+    /// A sample of two bytes can name a stack of thousands of frames.
+    #[inline]
+    pub(crate) fn allows_frames(&self, count: usize) -> bool {
+        let most = ALWAYS_ALLOWED_FRAMES + FRAMES_A_BYTE * self.bytes_read.load(Relaxed) as usize;
+        self.allows(count, most, "frames in the stacks of its samples")
     }
 
     /// Tells whether the trace may have `count` of `what`.

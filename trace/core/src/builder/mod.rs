@@ -12,6 +12,7 @@ mod marks;
 mod nesting;
 mod pairing;
 mod parts;
+mod sampling;
 mod stack;
 mod warnings;
 
@@ -25,6 +26,7 @@ pub use limits::{LONGEST_NAME, Refusal};
 pub(crate) use limits::{deep_rows, most_deep_rows};
 pub use marks::{Closes, StackId};
 pub use nesting::MAX_DEPTH;
+pub use sampling::{Frames, Lasts};
 pub use stack::{Spot, Stack};
 pub use warnings::Warnings;
 
@@ -144,6 +146,7 @@ pub struct Builder {
     flows: flows::PendingFlows,
     /// Place, time, turn and the bits of the value.
     samples: Sorter<4>,
+    sampling: sampling::Sampling,
     formats: Vec<&'static str>,
     /// The first place of the file being read, and the clock readings seen in it.
     first_place: usize,
@@ -332,20 +335,21 @@ impl Builder {
             return true;
         }
         self.flows.file_ends.push(self.turn);
-        if let Err(cause) = self.pair_marks() {
+        if let Err(cause) = self.pair_marks().and_then(|()| self.chart_samples()) {
             self.fault = Some(cause.to_string());
         }
         let first_place = std::mem::replace(&mut self.first_place, self.places.len());
-        let Some((first, last)) = self.file_span.take() else { return false };
+        let has_events = std::mem::take(&mut self.sampling.file_has_untimed) || self.file_span.is_some();
+        if has_events && !self.formats.contains(&format) {
+            self.formats.push(format);
+        }
+        let Some((first, last)) = self.file_span.take() else { return has_events };
         if ![first, last].iter().all(|time| CLOCK_RANGE.contains(&time.saturating_add(clock_offset))) {
             self.warnings.note("The base time puts events out of range, and was not applied");
             clock_offset = 0;
         }
         widen(&mut self.span, first + clock_offset, last + clock_offset);
         self.places[first_place..].iter_mut().for_each(|place| place.clock_offset += clock_offset);
-        if !self.formats.contains(&format) {
-            self.formats.push(format);
-        }
         true
     }
 

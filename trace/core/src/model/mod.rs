@@ -97,7 +97,8 @@ pub struct Trace {
     pub(crate) filed: Filed,
 }
 
-/// What a profiler summed for a name, or for its calls from one path of callers.
+/// What a profiler summed for a name, or for its calls from one path of callers. Of [samples](crate::sampled), it is
+/// a whole stack, and `calls` says how often that was seen.
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Measure {
     /// The name comes last.

@@ -23,6 +23,8 @@ pub enum Role {
     Echo,
     /// The tracer's own.
     Scaffolding,
+    /// A frame of sampled stacks, or the mark of one sample. Its time was not measured.
+    Sample,
 }
 
 /// Where several streams of a GPU differ, the greatest is the GPU's.
@@ -41,14 +43,14 @@ impl State {
             Role::Work | Role::Launch => Some(Self::Busy),
             Role::Communication | Role::Transfer => Some(Self::Communicating),
             Role::Wait => Some(Self::Idle),
-            Role::Annotation | Role::Echo | Role::Scaffolding => None,
+            Role::Annotation | Role::Echo | Role::Scaffolding | Role::Sample => None,
         }
     }
 }
 
 impl Role {
     /// A `.tscape` file stores a role as its position here.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Work,
         Self::Launch,
         Self::Communication,
@@ -57,18 +59,19 @@ impl Role {
         Self::Annotation,
         Self::Echo,
         Self::Scaffolding,
+        Self::Sample,
     ];
 
     /// As queries, rules and tables spell it.
     pub fn name(self) -> &'static str {
-        ["work", "launch", "communication", "transfer", "wait", "annotation", "echo", "scaffolding"]
+        ["work", "launch", "communication", "transfer", "wait", "annotation", "echo", "scaffolding", "sample"]
             [self as usize]
     }
 
     /// Whether its time is the program's, and so counts in sums of work.
     #[inline]
     pub fn is_summed(self) -> bool {
-        !matches!(self, Self::Echo | Self::Scaffolding)
+        !matches!(self, Self::Echo | Self::Scaffolding | Self::Sample)
     }
 }
 

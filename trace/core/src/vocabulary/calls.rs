@@ -100,6 +100,9 @@ fn role_of_gpu_call(call: &str) -> Option<Role> {
     let Some(own) = ["cuda", "cu", "hip"].iter().find_map(|api| call.strip_prefix(api)) else {
         return match call {
             "clFinish"
+            | "hsa_signal_wait_scacquire"
+            | "hsa_signal_wait_relaxed"
+            | "hsa_amd_signal_wait_any"
             | "clWaitForEvents"
             | "vkWaitForFences"
             | "vkWaitSemaphores"

@@ -19,7 +19,9 @@ impl Meanings {
         let producer = producer::Producer::of(trace);
         let meaning = |label: LabelId| {
             let (role, kind) = producer.meaning(label, trace.name(label), trace.category(label));
-            Meaning { role: trace.labels.declared_role(label).unwrap_or(role), kind, is_corrected: false }
+            let role = trace.labels.declared_role(label).unwrap_or(role);
+            // A sampled `MPI_Wait` is no call that could be matched.
+            Meaning { role, kind: if role == Role::Sample { Kind::Code } else { kind }, is_corrected: false }
         };
         let by_label: Vec<Meaning> = trace.labels().map(meaning).collect();
         let is_on_gpu = |label: LabelId| by_label[label.index()].kind.is_on_gpu();
@@ -60,12 +62,14 @@ impl Trace {
         }
     }
 
-    /// Gives those labels other roles, in every analysis and export from now on.
+    /// Gives those labels other roles, in every analysis and export from now on. A sample stays one, and nothing else becomes one.
     pub fn set_roles(&mut self, roles: impl IntoIterator<Item = (LabelId, Role)>) {
         let mut meanings = self.filed.meanings.take().unwrap_or_else(|| Meanings::of(self));
         for (label, role) in roles {
             let meaning = &mut meanings.by_label[label.index()];
-            (meaning.is_corrected, meaning.role) = (meaning.is_corrected || meaning.role != role, role);
+            if ![meaning.role, role].contains(&Role::Sample) {
+                (meaning.is_corrected, meaning.role) = (meaning.is_corrected || meaning.role != role, role);
+            }
         }
         self.filed.meanings = meanings.into();
         self.filed.forget_states();

@@ -36,10 +36,10 @@ impl Producer {
             "kernel" | "Kernel" => (Role::Work, Kind::Kernel),
             "gpu_memcpy" | "Memcpy" | "memcpy" => (calls::role_of_copy(name), Kind::GpuCopy),
             "gpu_memset" | "Memset" | "memset" => (Role::Work, Kind::GpuCopy),
-            "cuda_runtime" | "cuda_driver" | "Runtime" | "cuda" | "hip" | "opencl" | "openacc" | "cublas"
-            | "cudnn" => or_call(Role::Work, Kind::GpuCall),
+            "cuda_runtime" | "cuda_driver" | "Runtime" | "cuda" | "hip" | "hsa" | "opencl" | "openacc"
+            | "cublas" | "cudnn" => or_call(Role::Work, Kind::GpuCall),
             "cpu_op" | "Operator" => or_call(Role::Work, Kind::Operator),
-            "user_annotation" | "nvtx" | "annotation" => or_call(Role::Annotation, Kind::Code),
+            "user_annotation" | "nvtx" | "roctx" | "annotation" => or_call(Role::Annotation, Kind::Code),
             "os_runtime" if calls::blocks_in_the_system(name) => or_call(Role::Wait, Kind::SystemCall),
             "os_runtime" => or_call(Role::Work, Kind::SystemCall),
             "overhead" | "tracing" | "measurement" => (Role::Scaffolding, Kind::Code),

@@ -9,7 +9,7 @@ const UNPACK: &str = "Unpack it first";
 const AS_CSV: &str = "Save the sheet as CSV";
 const AS_PARQUET: &str = "Write the table as Parquet or CSV";
 const NO_ADVICE: &str = "";
-const SAMPLES: &str = "It holds samples, and no timeline of calls. speedscope shows those";
+const AS_TABLE: &str = "Export it as OTLP, or as a table with name, start_ns and end_ns";
 
 const BY_START: &[(&[&[u8]], Known)] = &[
     (
@@ -19,7 +19,7 @@ const BY_START: &[(&[&[u8]], Known)] = &[
     (&[b"NVR\0"], ("a report of Nsight Compute", NO_ADVICE)),
     (
         &[b"PERFILE2", b"2ELIFREP"],
-        ("a recording of Linux perf (perf.data)", "It holds samples, which `perf report` shows"),
+        ("a recording of Linux perf (perf.data)", "Open what `perf script` prints of it"),
     ),
     (&[b"tlZ\x04", b"tZst", b"tr\xfdP"], ("a capture of Tracy", NO_ADVICE)),
     (
@@ -28,8 +28,10 @@ const BY_START: &[(&[&[u8]], Known)] = &[
     ),
     (&[b"\x17\x08\x44tracing"], ("a recording of ftrace (trace.dat)", "KernelShark shows it")),
     (&[b"# tracer:", b"TRACE:"], FTRACE),
-    (&[b"#Paraver"], ("a Paraver trace", NO_ADVICE)),
-    (&[b"DEFAULT_OPTIONS", b"LEVEL CPU SIZE", b"LEVEL NODE SIZE"], ("a part of a Paraver trace", NO_ADVICE)),
+    (
+        &[b"DEFAULT_OPTIONS", b"LEVEL CPU SIZE", b"LEVEL NODE SIZE"],
+        ("a part of a Paraver trace by itself", "Open the .prv file of the same name"),
+    ),
     (
         &[b"\xc1\x1f\xfc\xc1", b"\x57\x1d\xd1\x75", b"/* CTF"],
         ("a part of a CTF trace, as LTTng writes", NO_ADVICE),
@@ -57,29 +59,16 @@ const BY_START: &[(&[&[u8]], Known)] = &[
 ];
 
 const FTRACE: Known = ("ftrace text", "Perfetto shows it");
-const ROCPROF: Known = ("output of rocprof", "Record with `rocprofv3 --output-format pftrace`, or `otf2`");
-const FIREFOX: Known = ("a profile of the Firefox profiler", SAMPLES);
-const SPEEDSCOPE: Known = ("a profile of speedscope", NO_ADVICE);
-const OTLP: Known =
-    ("OpenTelemetry's OTLP", "A table of its spans, with name, start_ns and end_ns, can be opened");
+const ROCPROF: Known =
+    ("rocprof's JSON, counters or older CSV", "Record with `rocprofv3 --sys-trace --output-format csv`");
 
-const ROCPROF_COLUMNS: [[&str; 2]; 3] =
-    [["Correlation_I", "Start_Timestamp"], ["Kernel_Name", "Start_Timestamp"], ["KernelName", "BeginNs"]];
+const ROCPROF_COLUMNS: [[&str; 2]; 2] = [["Kernel_Name", "Counter_Name"], ["KernelName", "BeginNs"]];
 
 /// The first whose keys are all there.
 const BY_JSON_KEYS: &[(&[&str], Known)] = &[
     (&["rocprofiler-sdk-tool"], ROCPROF),
-    (&["resourceSpans"], OTLP),
-    (&["resource_spans"], OTLP),
-    (&["traceID", "spans"], ("a trace of Jaeger", OTLP.1)),
-    (&["traceId", "localEndpoint"], ("a trace of Zipkin", OTLP.1)),
-    (&["https://www.speedscope.app/file-format-schema.json"], SPEEDSCOPE),
-    (&["shared", "frames"], SPEEDSCOPE),
-    (&["profiles", "startValue"], SPEEDSCOPE),
-    (&["nodes", "callFrame"], ("a V8 profile (.cpuprofile)", SAMPLES)),
-    (&["libs", "breakpadId"], FIREFOX),
-    (&["meta", "interval", "startTime"], FIREFOX),
-    (&["threads", "stackTable"], FIREFOX),
+    (&["traceID", "spans"], ("a trace of Jaeger", AS_TABLE)),
+    (&["traceId", "localEndpoint"], ("a trace of Zipkin", AS_TABLE)),
 ];
 
 /// Why the file that begins with `head` is refused, if its format is known.
@@ -123,36 +112,14 @@ fn identify(head: &[u8]) -> Option<Known> {
 }
 
 fn database(has: impl Fn(&str) -> bool) -> Option<Known> {
-    if has("rocpd_api") || has("rocpd_op") {
-        Some(("a database of rocmProfileData (.rpd)", "Open the JSON that its `rpd2tracing.py` makes of it"))
-    } else if has("rocpd_") {
-        Some((
-            "a database of rocprof (rocpd)",
-            "Open what `rocpd convert -i FILE --output-format pftrace` makes of it",
-        ))
-    } else if has("StringTable") && has("CUPTI_ACTIVITY_KIND_") {
-        Some(("a profile of nvprof", "Record with Nsight Systems, and open its SQLite export"))
-    } else {
-        None
-    }
+    let advice = "Record with Nsight Systems, and open its SQLite export";
+    (has("StringTable") && has("CUPTI_ACTIVITY_KIND_")).then_some(("a profile of nvprof", advice))
 }
 
-/// Protobuf has no signature, so these go by what their writers put first.
+/// They have no signature, so they go by what their writers put first.
 fn binary(head: &[u8]) -> Option<Known> {
     let within = |len: usize, part: &[u8]| memmem::find(&head[..head.len().min(len)], part).is_some();
-    // A sample's type is two small positions in the table of strings.
-    let is_sample_type = |field: &[u8]| matches!(field, [0x0a | 0x5a, 4, 0x08, _, 0x10, _]);
     match head {
-        [0x0a, ..]
-            if [&b"/host:"[..], b"/device:", b"Task Environment"].iter().any(|name| within(48, name)) =>
-        {
-            Some((
-                "an XPlane profile of JAX or TensorFlow",
-                "Open the .trace.json.gz beside it, which JAX writes with `create_perfetto_trace=True`",
-            ))
-        }
-        [0x0a, ..] if within(2048, b"\x0a\x0cservice.name\x12") => Some(OTLP),
-        _ if head[..head.len().min(32)].windows(6).any(is_sample_type) => Some(("a pprof profile", SAMPLES)),
         _ if within(64, b"brain.Event") => Some(("a log of TensorBoard", NO_ADVICE)),
         [b'g', b'o', b' ', ..] if within(16, b" trace") => {
             Some(("an execution trace of Go", "`go tool trace` shows it"))
@@ -176,9 +143,6 @@ fn lines(text: &str) -> Option<Known> {
         |word: &str| word.strip_suffix(':').is_some_and(|time| time.contains('.') && is_number(time));
     let has_time = |line: &&str| line.split_whitespace().any(is_time);
     let is_task = |word: &str| word.rsplit_once('-').is_some_and(|(_, pid)| is_number(pid));
-    let ends_in_count = |line: &&str| line.rsplit_once(' ').is_some_and(|(_, count)| is_number(count));
-    // The head may end within its last line.
-    let whole_lines = &lines[..lines.len().max(2) - 1];
 
     if start.starts_with('<') {
         Some(if ["<!doctype html", "<html", "<head", "<body"].iter().any(|tag| start.contains(tag)) {
@@ -190,12 +154,8 @@ fn lines(text: &str) -> Option<Known> {
         })
     } else if ROCPROF_COLUMNS.iter().any(|columns| columns.iter().all(|column| first.contains(column))) {
         Some(ROCPROF)
-    } else if let Some(event) = lines.iter().take(2).find(|line| has_time(line)) {
-        let is_ftrace = event.split_whitespace().next().is_some_and(is_task) && event.contains(" [");
-        Some(if is_ftrace { FTRACE } else { ("the text of `perf script`", SAMPLES) })
-    } else if whole_lines.iter().all(ends_in_count) && whole_lines.iter().any(|line| line.contains(';')) {
-        Some(("a profile of folded stacks", SAMPLES))
     } else {
-        None
+        let event = lines.iter().take(2).find(|line| has_time(line))?;
+        (event.split_whitespace().next().is_some_and(is_task) && event.contains(" [")).then_some(FTRACE)
     }
 }

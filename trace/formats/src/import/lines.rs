@@ -52,6 +52,15 @@ pub(super) fn number<T: std::str::FromStr>(word: &[u8]) -> Option<T> {
     str::from_utf8(word).ok()?.parse().ok()
 }
 
+/// Quicker than [`number`], for formats that are nearly all numbers.
+#[inline]
+pub(super) fn integer(word: &[u8]) -> Option<i64> {
+    if !(1..=18).contains(&word.len()) || word[0] == b'-' {
+        return number(word);
+    }
+    word.iter().try_fold(0, |sum, &digit| digit.is_ascii_digit().then(|| 10 * sum + i64::from(digit - b'0')))
+}
+
 /// For a text that is copied for each use. It stays just long enough for the builder to cut it and warn.
 pub(super) fn name(word: &[u8]) -> String {
     text(&word[..word.len().min(LONGEST_NAME + 1)])

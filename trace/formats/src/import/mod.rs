@@ -1,7 +1,10 @@
 //! From files to a [`Trace`]. Formats and compression are told by content, never by name.
 
+mod amd;
 mod archive;
+mod arguments;
 mod chrome;
+mod database;
 mod files;
 mod foreign;
 mod format;
@@ -12,11 +15,16 @@ mod lines;
 mod listing;
 mod nsight;
 mod otf2;
+mod otlp;
 mod paje;
+mod paraver;
 mod perfetto;
+mod places;
 mod projections;
+mod protobuf;
 mod reading;
 mod repeats;
+mod samples;
 mod seekable;
 mod skepu;
 mod stack;
@@ -27,6 +35,7 @@ mod tests;
 mod time_unit;
 mod tscape;
 mod unpack;
+mod xplane;
 
 use std::io::Read;
 use std::path::Path;

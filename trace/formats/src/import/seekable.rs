@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
+use tracescape_core::Progress;
 use tracescape_core::input::Input;
 
 /// The file itself, or a plain copy if it is a pipe or compressed.
@@ -45,8 +46,8 @@ impl Seekable {
         Ok(Self { path: path.to_path_buf(), len, uncounted: 0, _copy: Some(path) })
     }
 
-    /// Counts one of so many parts of the file as read.
-    pub fn advance(&self, input: &Input, parts: usize) -> Result<(), String> {
-        input.progress().advance(self.uncounted / parts as u64).map_err(|cancelled| cancelled.to_string())
+    /// Counts that share of the file as read.
+    pub fn advance(&self, progress: &Progress, share: f64) -> Result<(), String> {
+        progress.advance((self.uncounted as f64 * share) as u64).map_err(|cancelled| cancelled.to_string())
     }
 }

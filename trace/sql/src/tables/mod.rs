@@ -5,6 +5,7 @@ mod counter;
 mod family;
 mod flow;
 mod labels;
+mod sample;
 mod scan;
 mod slice;
 mod slice_rows;
@@ -21,11 +22,12 @@ pub(crate) use scan::Source;
 /// A column's name, type and description.
 type Column = (&'static str, DataType, &'static str);
 
-pub static TABLES: [(&str, &[Column]); 4] = [
+pub static TABLES: [(&str, &[Column]); 5] = [
     ("slice", &slice::COLUMNS),
     ("track", &track::COLUMNS),
     ("flow", &flow::COLUMNS),
     ("counter", &counter::COLUMNS),
+    ("sample", &sample::COLUMNS),
 ];
 
 fn schema(columns: &[Column]) -> SchemaRef {
@@ -35,7 +37,7 @@ fn schema(columns: &[Column]) -> SchemaRef {
 }
 
 pub(crate) fn register(context: &SessionContext, source: &Arc<Source>) -> Result<()> {
-    let scanners = [slice::SCANNER, track::SCANNER, flow::SCANNER, counter::SCANNER];
+    let scanners = [slice::SCANNER, track::SCANNER, flow::SCANNER, counter::SCANNER, sample::SCANNER];
     for ((name, columns), scanner) in TABLES.iter().zip(scanners) {
         context.register_table(
             *name,

@@ -1,4 +1,4 @@
-//! `slice`: slices and instants. Filters on time, track, depth, id, duration, labels and arguments spare blocks.
+//! `slice`: slices and instants, without samples. Filters on time, track, depth, id, duration, labels and arguments spare blocks.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use datafusion::logical_expr::{BinaryExpr, Expr, Operator};
 use tracescape_analysis::filter::{Matcher, Query};
 use tracescape_core::model::Part;
 use tracescape_core::totals::label_counts;
-use tracescape_core::{Arguments, LabelId, Layer, Nanos, Slice, SliceId, Trace, TrackId, paging};
+use tracescape_core::{Arguments, LabelId, Layer, Nanos, Slice, SliceId, Trace, TrackId, paging, sampled};
 
 use super::bounds::{self, Bounds, is_column, overlap};
 use super::family;
@@ -136,8 +136,10 @@ impl Sieve {
 
     /// Neighbouring blocks that may have any, each by its first slice and its count.
     fn runs(&self) -> Vec<(SliceId, usize)> {
-        let mut runs = Vec::new();
-        for (id, track) in (0..).zip(self.trace.tracks()).filter(|(id, _)| self.tracks.contains(id)) {
+        let (mut runs, sampled) = (Vec::new(), sampled::all_tracks(&self.trace));
+        let is_wanted =
+            |id: i64| self.tracks.contains(&id) && sampled.binary_search(&TrackId::new(id as usize)).is_err();
+        for (id, track) in (0..).zip(self.trace.tracks()).filter(|(id, _)| is_wanted(*id)) {
             for layer in track.layers().filter(|&layer| self.takes_depth(layer)) {
                 let at = |index: usize| SliceId::new(TrackId::new(id as usize), layer, index);
                 let own = paging::runs(track.row(layer), &self.touched, RUN_BLOCKS);

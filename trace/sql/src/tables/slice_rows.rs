@@ -14,7 +14,7 @@ use crate::ids::Ids;
 
 /// No value of the table is this.
 pub(super) const NULL: i64 = i64::MIN;
-const BATCH_TEXT: usize = 4 << 20;
+pub(super) const BATCH_TEXT: usize = 4 << 20;
 
 /// In the table's order.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -38,7 +38,7 @@ impl Canvas<'_> {
             node.is_some_and(|node| edges[arrow.edge].ends.contains(&node))
         };
         let is_loud = |arrow: &Arrow| self.selected.is_none() || touches(arrow, self.selected);
-        let heaviest = self.chart.arrows.first().map_or(0, |arrow| edges[arrow.edge].calls.total_ns).max(1);
+        let heaviest = self.chart.arrows.first().map_or(0, |arrow| edges[arrow.edge].calls.total()).max(1);
         let mut arrows: Vec<&Arrow> = self.chart.arrows.iter().collect();
         arrows.sort_by_key(|arrow| (is_loud(arrow), touches(arrow, self.pointed), arrow.is_hot));
         for arrow in arrows {
@@ -47,7 +47,7 @@ impl Canvas<'_> {
                 false if touches(arrow, self.selected) || touches(arrow, self.pointed) => theme.text.0,
                 false => theme.ground.0.lerp_to_gamma(theme.faint_text.0, 0.7),
             };
-            let share = (edges[arrow.edge].calls.total_ns as f64 / heaviest as f64) as f32;
+            let share = (edges[arrow.edge].calls.total() as f64 / heaviest as f64) as f32;
             let width = ARROW_WIDTHS[0] + (ARROW_WIDTHS[1] - ARROW_WIDTHS[0]) * share;
             self.arrow(&arrow.way, width, self.quieted(colour, is_loud(arrow)));
         }
@@ -120,7 +120,8 @@ impl Canvas<'_> {
         };
         write(-line, &node.name, medium(font_size(12.0, zoom)));
         if line.y > 0.0 {
-            let mut figures = self.metrics.map(|(metric, _)| metric.text(metric.of(node))).to_vec();
+            let mut figures =
+                self.metrics.map(|(metric, _)| metric.text(metric.of(node), self.graph.unit())).to_vec();
             figures.truncate(if self.metrics[0].0 == self.metrics[1].0 { 1 } else { 2 });
             write(line, &figures.join("  ·  "), regular(font_size(11.0, zoom)));
         }
@@ -138,13 +139,15 @@ impl Canvas<'_> {
             }
             place.right()
         };
-        let left = write(strip.left() + 8.0, metric.text(scale.least), theme.faint_text.0).round() + 5.0;
+        let left = write(strip.left() + 8.0, metric.text(scale.least, self.graph.unit()), theme.faint_text.0)
+            .round()
+            + 5.0;
         for step in 0..16 {
             let patch =
                 Rect::from_min_size(pos2(left + 4.0 * step as f32, strip.top() + 5.0), vec2(4.0, 8.0));
             self.painter.rect_filled(patch, 0.0, self.fill(step as f32 / 15.0));
         }
-        let left = write(left + 69.0, metric.text(scale.most), theme.faint_text.0);
+        let left = write(left + 69.0, metric.text(scale.most, self.graph.unit()), theme.faint_text.0);
         let left = write(left + 16.0, "Hot path".to_owned(), theme.warning.0);
         let pruned = [
             (self.graph.nodes.len() - self.chart.boxes.len(), "colder name"),

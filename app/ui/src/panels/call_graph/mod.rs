@@ -21,6 +21,7 @@ use crate::context::Context;
 use crate::insights::Inquiry;
 use crate::layouts::chart::{Chart, GraphOptions, Metric};
 use crate::panel::{About, Opens, Panel, Place};
+use crate::widgets::calls::samples_switch;
 use crate::widgets::calls::{Chosen, facts, say_empty, split};
 use crate::widgets::rows::{fact, heading};
 use crate::widgets::zoom::{fit_button, fitted, moved};
@@ -91,7 +92,7 @@ impl Panel for CallGraphPanel {
             return say_empty(ui);
         }
         let [main, side] = &mut split(ui, 400.0, (ui.available_width() * 0.22).clamp(240.0, 340.0), 110.0);
-        self.toolbar(main, known.0.graph.nodes.len());
+        self.toolbar(main, &known.0.graph, cx);
         self.sidebar.show(side, &known.0, &mut self.chosen, cx);
 
         let selected = known.0.place_of(&self.chosen);
@@ -109,18 +110,23 @@ impl Panel for CallGraphPanel {
 }
 
 impl CallGraphPanel {
-    fn toolbar(&mut self, ui: &mut Ui, nodes: usize) {
+    fn toolbar(&mut self, ui: &mut Ui, graph: &CallGraph, cx: &mut Context) {
+        let (nodes, unit) = (graph.nodes.len(), graph.unit());
         ui.spacing_mut().interact_size.y = 22.0;
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
+            samples_switch(ui, cx);
             for ((metric, is_log), what) in self.metrics.iter_mut().zip(["Size", "Colour"]) {
                 if ui.available_size_before_wrap().x < 170.0 {
                     ui.end_row();
                 }
                 ui.weak(what);
+                if !metric.suits(unit) {
+                    *metric = Metric::Total;
+                }
                 let title = Metric::ALL.iter().find(|own| own.0 == *metric).map_or("", |own| own.1);
                 let menu = ComboBox::from_id_salt(what).width(86.0).selected_text(title).show_ui(ui, |ui| {
-                    for (choice, title, meaning) in Metric::ALL {
+                    for (choice, title, meaning) in Metric::ALL.into_iter().filter(|own| own.0.suits(unit)) {
                         ui.selectable_value(metric, choice, title).on_hover_text(meaning);
                     }
                 });
@@ -200,9 +206,9 @@ impl CallGraphPanel {
             ui.set_max_width(380.0);
             ui.spacing_mut().item_spacing.y = 2.0;
             heading(ui, Some(look.colour_of(&node.name)), &text::short_name(&node.name));
-            facts(ui, &node.calls, graph.work_ns);
+            facts(ui, &node.calls, graph.whole());
             if node.spread.tracks > 1 {
-                let above = Metric::Imbalance.text(Metric::Imbalance.of(node));
+                let above = Metric::Imbalance.text(Metric::Imbalance.of(node), graph.unit());
                 let tracks = text::count(node.spread.tracks);
                 fact(ui, "Imbalance", format!("{above} on the busiest of {tracks} tracks"));
             }

@@ -4,13 +4,14 @@ use egui::{ScrollArea, Sense, Ui, vec2};
 use tracescape_analysis::analysis::Subject;
 use tracescape_analysis::calls;
 use tracescape_analysis::calls::{Node, Share};
-use tracescape_core::text::{self, time};
+use tracescape_core::text;
 use tracescape_core::{LabelId, Progress};
 
 use super::Known;
 use crate::actions::Action;
 use crate::context::Context;
 use crate::insights::Inquiry;
+use crate::widgets::calls::in_words;
 use crate::widgets::calls::{Chosen, column, column_at, facts, longest_call_button};
 use crate::widgets::describe::path;
 use crate::widgets::rows::{fact, heading, is_clicked, named_row, section};
@@ -35,9 +36,12 @@ impl Sidebar {
             |ui: &mut Ui, rows: &mut dyn ExactSizeIterator<Item = (usize, calls::Calls)>, most: usize| {
                 for (node, calls) in rows.take(most) {
                     let name = &graph.nodes[node].name;
-                    let count = text::counted(calls.count, "call");
-                    let tooltip = format!("{}\n{count}. Click to select it.", text::short_name(name));
-                    if is_clicked(named_row(ui, look.colour_of(name), name, time(calls.total_ns)), tooltip) {
+                    let tooltip =
+                        format!("{}\n{}. Click to select it.", text::short_name(name), in_words(&calls));
+                    if is_clicked(
+                        named_row(ui, look.colour_of(name), name, graph.unit().value(calls.total()).text()),
+                        tooltip,
+                    ) {
                         clicked = Some(name.clone());
                     }
                 }
@@ -60,7 +64,7 @@ impl Sidebar {
             };
             let node = &graph.nodes[at];
             heading(ui, Some(look.colour_of(&node.name)), &text::short_name(&node.name));
-            facts(ui, &node.calls, graph.work_ns);
+            facts(ui, &node.calls, graph.whole());
             longest_call_button(ui, &node.calls, cx);
             for (side, title) in ["Callers", "Callees"].into_iter().enumerate() {
                 if !known.edges[at][side].is_empty() {
@@ -87,7 +91,7 @@ impl Sidebar {
             _ => return,
         };
         let busiest =
-            |shares: &'_ [Share]| shares.iter().rev().max_by_key(|share| share.calls.total_ns).cloned();
+            |shares: &'_ [Share]| shares.iter().rev().max_by_key(|share| share.calls.total()).cloned();
         let Some(most) = busiest(shares) else { return };
         if shares.len() == 1 {
             return drop(ui.label(path(trace, most.track)));
@@ -100,18 +104,18 @@ impl Sidebar {
         let (response, painter) = ui.allocate_painter(size, Sense::CLICK);
         let pointed = response.hover_pos().map(|pointer| column_at(response.rect, columns.len(), pointer));
         for (nth, share) in columns.iter().enumerate() {
-            let height = (share.calls.total_ns as f64 / most.calls.total_ns as f64) as f32;
+            let height = (share.calls.total() as f64 / most.calls.total() as f64) as f32;
             let fill = if pointed == Some(nth) { look.theme().text.0 } else { look.colour_of(&node.name) };
             painter.rect_filled(column(response.rect, nth, columns.len(), height), 1.0, fill);
         }
         if let Some(Share { track, calls }) = pointed.map(|nth| &columns[nth]) {
             cx.asked.extend(calls.example().filter(|_| response.clicked()).map(Action::go_to));
             let hint = if calls.example().is_some() { "\nClick to go to the longest." } else { "" };
-            let (place, count) = (path(trace, *track), text::counted(calls.count, "call"));
-            response.on_hover_text_at_pointer(format!("{place}\n{} in {count}{hint}", time(calls.total_ns)));
+            response.on_hover_text_at_pointer(format!("{}\n{}{hint}", path(trace, *track), in_words(calls)));
         }
-        fact(ui, "Least", time(node.spread.min_ns));
-        fact(ui, "Mean", time(node.calls.total_ns / u128::from(node.spread.tracks.max(1))));
-        fact(ui, "Most", format!("{}, on {}", time(node.spread.max_ns), path(trace, most.track)));
+        let (unit, [least, greatest]) = (node.calls.unit(), node.spread.ends());
+        fact(ui, "Least", unit.text(least));
+        fact(ui, "Mean", unit.text(node.calls.total() / u128::from(node.spread.tracks.max(1))));
+        fact(ui, "Most", format!("{}, on {}", unit.text(greatest), path(trace, most.track)));
     }
 }

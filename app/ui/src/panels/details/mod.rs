@@ -121,12 +121,12 @@ fn clipped(value: &str) -> String {
 
 fn role_menu(ui: &mut Ui, view: ViewRef, id: SliceId, asked: &mut Asked) {
     let (trace, label) = (view.trace(), view.trace().slice(id).label);
-    if id.layer == Layer::Instants {
+    if id.layer == Layer::Instants || trace.role(label) == Role::Sample {
         return;
     }
     ui.add_space(3.0);
     let menu = ui.menu_button(RichText::new("Correct its role…").small(), |ui| {
-        for role in Role::ALL {
+        for role in Role::ALL.into_iter().filter(|&role| role != Role::Sample) {
             let is_own = role == trace.role(label);
             if ui.selectable_label(is_own, role.name()).on_hover_text(meaning(role)).clicked() && !is_own {
                 let rule = RoleRule::text_for(trace.name(label), trace.category(label), role);

@@ -12,12 +12,14 @@ use super::record::Field::{
 };
 use super::record::Record;
 use super::rules::{Id, Reach, number_of, numbered, undrawn};
+use super::samples::Samples;
 use super::times::Precision;
 use crate::annex::Annex;
 use crate::import::TimeUnit;
 use crate::import::format::Fault;
 use crate::import::json::{Raw, scaled};
 use crate::import::keys::Meanings;
+use crate::import::samples::v8::Profiles;
 
 const UNKNOWN_PHASE: Fault = "Events with a \"ph\" that the format does not know were skipped";
 
@@ -29,13 +31,26 @@ pub(super) struct Events<'b> {
     piece_labels: Meanings<LabelId>,
     precision: Precision,
     depths: Depths,
+    samples: Samples,
+    profiles: Profiles,
     base_time: Nanos,
 }
 
 impl<'b> Events<'b> {
     pub fn new(builder: &'b mut Builder, source: &'b Source, unit: TimeUnit) -> Self {
-        let (processes, piece_labels, precision, depths) = Default::default();
-        Self { builder, unit, source, processes, piece_labels, precision, depths, base_time: 0 }
+        let (processes, piece_labels, precision, depths, samples, profiles) = Default::default();
+        Self {
+            builder,
+            unit,
+            source,
+            processes,
+            piece_labels,
+            precision,
+            depths,
+            samples,
+            profiles,
+            base_time: 0,
+        }
     }
 
     /// A member of the object around the events.
@@ -47,7 +62,8 @@ impl<'b> Events<'b> {
             }
             b"beginningOfTime" => self.set_base_time(value, TimeUnit::Microseconds),
             b"distributedInfo" => self.processes.rank = scaled(value.member("rank").bare(), 0),
-            b"samples" => value.items(|_| self.builder.leave_out("stack samples", 1)),
+            b"samples" => value.items(|sample| self.samples.add(sample, self.unit)),
+            b"stackFrames" => self.samples.frames(value, self.builder),
             b"systemTraceEvents" | b"powerTraceAsString" if !matches!(value.bare(), b"" | b"[]") => {
                 self.builder.leave_out("embedded system and power traces", 1);
             }
@@ -91,7 +107,9 @@ impl<'b> Events<'b> {
     }
 
     /// Returns the clock reading that the file's times count from.
-    pub fn finish(self) -> Nanos {
+    pub fn finish(mut self) -> Nanos {
+        self.profiles.finish(self.builder);
+        self.samples.finish(&mut self.processes, self.builder);
         self.precision.finish(self.unit, self.builder);
         self.depths.finish(self.builder);
         self.processes.finish(self.builder, self.source);
@@ -144,8 +162,18 @@ impl<'b> Events<'b> {
                 };
                 let event = self.placed(record, args, place)?;
                 self.builder.instant(event);
+                if record.get(Name).bare() == b"CpuProfile" {
+                    self.profiles.event(
+                        numbered(event.time as u64, place),
+                        place,
+                        event.time,
+                        record.get(Args),
+                        self.builder,
+                    );
+                }
                 self.bound_flow(record, event, Binding::Labelled(event.label));
             }
+            b'P' if self.profile(record)? => {}
             b'C' => self.counter(record)?,
             b's' => self.flow_point(record, FlowPhase::Start, Binding::Enclosing)?,
             b't' => self.flow_point(record, FlowPhase::Step, Binding::Enclosing)?,
@@ -197,6 +225,13 @@ impl<'b> Events<'b> {
             None => self.builder.begin(event, stack),
         }
         self.bound_flow(record, event, closes.map_or(Binding::Labelled(event.label), |_| Binding::Ending));
+    }
+
+    /// Tells whether it is a part of one of V8's.
+    fn profile(&mut self, record: &Record) -> Result<bool, Fault> {
+        let (thread, time) = (self.processes.thread(self.builder, record), self.time(record)?);
+        let key = numbered(id_of(record, Raw::default)?.number, record.get(Pid).bare());
+        Ok(self.profiles.event(key, thread, time, record.get(Args), self.builder))
     }
 
     fn counter(&mut self, record: &Record) -> Result<(), Fault> {

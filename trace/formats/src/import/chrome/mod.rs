@@ -7,6 +7,7 @@ mod pieces;
 mod processes;
 mod record;
 pub(super) mod rules;
+mod samples;
 mod times;
 
 use tracescape_core::Nanos;

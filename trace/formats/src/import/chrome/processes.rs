@@ -78,13 +78,25 @@ impl Processes {
     pub fn thread(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
         let number = record.layout.thread_number;
         self.piece_threads.get(number).unwrap_or_else(|| {
-            let place = self.look_up_thread(builder, record);
+            let place = self.look_up_thread(builder, record.get(Pid), record.get(Tid));
             self.piece_threads.set(number, place)
         })
     }
 
-    fn look_up_thread(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
-        let (process, tid) = (self.process(builder, record.get(Pid)), plain(record.get(Tid)));
+    /// For each pid and tid. A sample need not have a pid, and is then of any thread with its tid.
+    pub fn sampled_threads(&mut self, builder: &mut Builder, ids: &[[Vec<u8>; 2]]) -> Vec<PlaceId> {
+        let all =
+            self.processes.iter().filter(|_| !ids.is_empty()).flat_map(|process| process.threads.clone());
+        let by_tid = ByBytes::from_iter(all);
+        let thread = |[pid, tid]: &[Vec<u8>; 2]| {
+            let known = by_tid.get(plain(Raw(tid)).bare()).filter(|_| pid.is_empty());
+            known.copied().unwrap_or_else(|| self.look_up_thread(builder, Raw(pid), Raw(tid)))
+        };
+        ids.iter().map(thread).collect()
+    }
+
+    fn look_up_thread(&mut self, builder: &mut Builder, pid: Raw, tid: Raw) -> PlaceId {
+        let (process, tid) = (self.process(builder, pid), plain(tid));
         process.threads.get(tid.bare()).copied().unwrap_or_else(|| {
             let place = place_for(builder, PlaceKind::Queue, Some(process.place), "thread", tid);
             process.threads.insert(tid.bare().into(), place);

@@ -28,7 +28,7 @@ pub(crate) fn numbered(id: u64, context: impl Hash) -> u64 {
 }
 
 /// The same for `31`, `"31"` and `"0x1f"`.
-pub(super) fn number_of(id: &[u8]) -> u64 {
+pub(crate) fn number_of(id: &[u8]) -> u64 {
     let number = str::from_utf8(id).ok().and_then(|text| match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => u64::from_str_radix(&text[2..], 16).ok(),
         [b'-', ..] => text.parse().ok().map(i64::cast_unsigned),

@@ -156,7 +156,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    fn item(&mut self) -> Result<Raw<'a>, Stop> {
+    pub fn item(&mut self) -> Result<Raw<'a>, Stop> {
         self.any_value(false)
     }
 
@@ -226,7 +226,7 @@ impl<'a> Scanner<'a> {
 
     /// Steps to the next item of an object or array and tells whether there is one, or steps out.
     #[inline(always)]
-    fn next_item(&mut self, is_first: bool, open: u8, close: u8) -> Result<bool, Stop> {
+    pub fn next_item(&mut self, is_first: bool, open: u8, close: u8) -> Result<bool, Stop> {
         if is_first {
             self.expect(open)?;
         } else if !self.take(b',')? {

@@ -39,7 +39,7 @@ pub(crate) trait Document {
     fn resume_at_key(within: Self::Within, bytes: &[u8]) -> Option<Self::Within>;
 }
 
-enum Halt {
+pub(crate) enum Halt {
     Malformed,
     Ended,
     TooLong,
@@ -105,7 +105,8 @@ fn too_long(input: &Input, document: &mut impl Document) {
 
 /// Runs `attempt` at the input's position, reading more until it has enough.
 /// Gives its result and how many bytes it scanned, and consumes none.
-fn scan<T>(
+#[inline]
+pub(super) fn scan<T>(
     input: &mut Input,
     mut attempt: impl FnMut(&mut Scanner, &Input) -> Result<T, Stop>,
 ) -> Result<(T, usize), Halt> {

@@ -4,9 +4,10 @@
 use tracescape_core::LabelId;
 use tracescape_core::builder::{Anchor, Binding, Event};
 
-use super::database::Row;
 use super::places::{Key, global_pid};
-use super::reader::{Reader, times};
+use super::reader::Reader;
+use crate::import::database::Row;
+use crate::import::database::times;
 
 struct StreamTable {
     name: &'static str,

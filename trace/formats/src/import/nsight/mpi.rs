@@ -7,7 +7,8 @@ use tracescape_core::Nanos;
 use tracescape_core::builder::Event;
 
 use super::places::{Key, global_pid};
-use super::reader::{Reader, times};
+use super::reader::Reader;
+use crate::import::database::times;
 
 const COLLECTIVES: &str = "MPI_COLLECTIVES_EVENTS";
 const TABLES: [&str; 4] = ["MPI_P2P_EVENTS", COLLECTIVES, "MPI_START_WAIT_EVENTS", "MPI_OTHER_EVENTS"];

@@ -4,9 +4,10 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tracescape_core::builder::Event;
 
-use super::database::Row;
 use super::places::{Key, global_pid};
-use super::reader::{Reader, times};
+use super::reader::Reader;
+use crate::import::database::Row;
+use crate::import::database::times;
 use crate::import::lines::name;
 
 pub(super) const TABLE: &str = "NVTX_EVENTS";

@@ -1,15 +1,14 @@
 //! What the tables of events share: texts by their ids, times, arguments and warnings.
 
-use std::io::Write;
-
 use rustc_hash::FxHashMap;
 use tracescape_core::builder::Builder;
 use tracescape_core::input::Source;
-use tracescape_core::model::{ArgsId, CLOCK_RANGE};
+use tracescape_core::model::ArgsId;
 use tracescape_core::{LabelId, Nanos};
 
-use super::database::{Database, Row};
 use super::places::Places;
+use crate::import::arguments::Arguments;
+use crate::import::database::{Database, Row};
 use crate::import::format::Fault;
 use crate::import::lines::name;
 
@@ -19,14 +18,20 @@ pub(super) struct Reader<'a> {
     pub places: Places,
     strings: FxHashMap<i64, String>,
     labels: FxHashMap<(i64, &'static str), LabelId>,
-    json: Vec<u8>,
+    arguments: Arguments,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(database: &'a Database, builder: &'a mut Builder) -> Self {
         let (strings, labels) = Default::default();
-        let mut reader =
-            Self { database, builder, places: Places::default(), strings, labels, json: Vec::new() };
+        let mut reader = Self {
+            database,
+            builder,
+            places: Places::default(),
+            strings,
+            labels,
+            arguments: Arguments::default(),
+        };
         reader.each_fact("StringIds", &["id", "value"], |reader, row| {
             reader.strings.insert(row.whole(0)?, name(row.text(1)?));
             Some(())
@@ -40,16 +45,8 @@ impl<'a> Reader<'a> {
         columns: &[&str],
         mut read: impl FnMut(&mut Self, &Row) -> Result<(), Fault>,
     ) {
-        let (database, mut count) = (self.database, 0);
-        let outcome = database.each_row(table, columns, |row| {
-            count += 1;
-            if let Err(skipped) = read(self, &row) {
-                self.builder.warnings.count(skipped, || format!("row {count} of {table}"));
-            }
-        });
-        if let Err(cause) = outcome {
-            self.builder.warnings.note(format!("{table} cannot be read beyond row {count}: {cause}"));
-        }
+        let warnings = self.database.each_event(table, columns, |row| read(self, row));
+        self.builder.warnings.absorb(warnings);
     }
 
     /// For a table that only names things, and whose rows may have gaps.
@@ -89,16 +86,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn arguments_of<'k>(&mut self, values: impl Iterator<Item = (&'k str, serde_json::Value)>) -> ArgsId {
-        self.json.clear();
-        for (key, value) in values {
-            let opening = if self.json.is_empty() { '{' } else { ',' };
-            _ = write!(self.json, "{opening}\"{key}\":{value}");
-        }
-        if self.json.is_empty() {
-            return ArgsId::NONE;
-        }
-        self.json.push(b'}');
-        self.builder.args(&self.json)
+        self.arguments.clear();
+        values.for_each(|(key, value)| self.arguments.add(key, &value));
+        self.builder.args(self.arguments.json())
     }
 
     /// Returns the clock reading that the file's times count from.
@@ -119,14 +109,4 @@ impl<'a> Reader<'a> {
         }
         start
     }
-}
-
-/// From a row's first two columns. What was still going on when the recording stopped has no end.
-pub(super) fn times(row: &Row) -> Result<(Nanos, Option<Nanos>), Fault> {
-    let (start, end) = (row.whole(0).filter(|start| CLOCK_RANGE.contains(start)), row.whole(1));
-    let is_sound = |&start: &Nanos| {
-        end.map_or_else(|| row.json(1).is_none(), |end| (start..CLOCK_RANGE.end).contains(&end))
-    };
-    let start = start.filter(is_sound);
-    Ok((start.ok_or("Rows with a missing or unusable start or end were skipped")?, end))
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use tracescape_core::builder::{
     Anchor, Binding, Builder, Closes, Event, FlowPhase, LONGEST_NAME, PlaceKind, StackId,
 };
+use tracescape_core::builder::{Frames, Lasts};
 use tracescape_core::input::{Source, refuse_bomb};
 use tracescape_core::model::ArgsId;
 use tracescape_core::{LabelId, Nanos};
@@ -15,6 +16,8 @@ use super::tracks::{TrackNumber, Tracks};
 use crate::import::chrome::rules::numbered;
 use crate::import::format::Fault;
 use crate::import::lines::name as name_of;
+use crate::import::samples::NO_SUCH_STACK;
+use crate::import::samples::v8::Profiles;
 
 const UNKNOWN_ID: Fault = "Names or categories were never interned, and are shown by their ids";
 const BAD_ARGUMENTS: Fault = "Arguments that are damaged, nest over 64 deep or pass 16 MiB were left out";
@@ -24,6 +27,7 @@ pub(super) const UNKNOWN_TYPE: Fault = "Events of unknown types were skipped";
 pub(super) struct Events<'a> {
     pub builder: &'a mut Builder,
     pub tracks: Tracks,
+    pub profiles: Profiles,
     /// Its position among the trace's files.
     pub file: usize,
     /// The position in the file of the packet that is being read.
@@ -41,8 +45,8 @@ pub(super) struct Events<'a> {
 
 impl<'a> Events<'a> {
     pub fn new(builder: &'a mut Builder, file: usize) -> Self {
-        let (tracks, json, states, glossary) = Default::default();
-        Self { builder, tracks, file, json, at: 0, expanded: 0, states, glossary, has_named: false }
+        let (tracks, profiles, json, states, glossary) = Default::default();
+        Self { builder, tracks, profiles, file, json, at: 0, expanded: 0, states, glossary, has_named: false }
     }
 
     pub fn translate(&mut self, glossary: Glossary) {
@@ -219,7 +223,28 @@ impl<'a> Events<'a> {
         self.builder.sample(counter, time, value);
     }
 
+    /// Without a `stack` it only reads a counter.
+    pub fn stack_sample(
+        &mut self,
+        thread: TrackNumber,
+        time: Option<Nanos>,
+        stack: Option<u64>,
+        sequence: &mut Sequence,
+    ) {
+        let stack =
+            stack.map_or(Some(Frames::default()), |id| sequence.stacks.as_mut()?.get(id, self.builder));
+        match (time, stack) {
+            (Some(time), Some(stack)) => {
+                let thread = self.tracks.leaf(self.builder, PlaceKind::Queue, thread, time);
+                self.builder.stack_sample(thread, time, stack, 1, Lasts::AsUsual);
+            }
+            (None, _) => self.warn(super::packets::TIMELESS),
+            (_, None) => self.warn(NO_SUCH_STACK),
+        }
+    }
+
     pub fn finish(mut self, source: &Source) {
+        self.profiles.finish(self.builder);
         self.states.sort_by_key(|&(track, event, _)| (track, event.time));
         self.states.dedup_by_key(|&mut (track, event, is_named)| (track, event.label, is_named));
         for (index, &(track, event, _)) in self.states.iter().enumerate().filter(|(_, state)| state.2) {

@@ -7,7 +7,7 @@ use tracescape_core::{LabelId, Nanos};
 use super::events::{Events, UNKNOWN_TYPE, flows};
 use super::messages::{Legacy, TrackEvent};
 use super::tracks::TrackNumber;
-use crate::import::chrome::rules::{Id, Reach, undrawn};
+use crate::import::chrome::rules::{Id, Reach, numbered, undrawn};
 use crate::import::format::Fault;
 use crate::import::json::Raw;
 
@@ -80,6 +80,13 @@ impl Events<'_> {
                 }
                 self.builder.slice(placed, end);
             }
+            b'P' if self.profiles.event(
+                numbered(id.map_or(0, |id| id.number), pid),
+                placed.place,
+                time,
+                Raw(&self.json),
+                self.builder,
+            ) => {}
             b'M' => self.builder.leave_out("metadata events", 1),
             _ => self.builder.leave_out(undrawn(phase).ok_or(UNKNOWN_TYPE)?, 1),
         }

@@ -5,14 +5,12 @@
 
 use bytes::Bytes;
 use prost::Message;
-use prost::encoding::{DecodeContext, decode_key, skip_field};
+
+use super::samples::{Callstack, Frame, Mapping, PerfSample, StreamedSamples};
 
 /// The numbers of a message's fields, up to one that is malformed.
-pub(super) fn fields(mut message: &[u8]) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let (number, kind) = (!message.is_empty()).then(|| decode_key(&mut message))?.ok()?;
-        skip_field(kind, number, &mut message, DecodeContext::default()).ok().map(|()| number)
-    })
+pub(super) fn fields(message: &[u8]) -> impl Iterator<Item = u32> {
+    crate::import::protobuf::fields(message).map(|(number, _)| number)
 }
 
 #[derive(Message)]
@@ -43,12 +41,16 @@ pub(super) struct Packet {
     pub thread: Option<Box<Thread>>,
     #[prost(bytes = "vec", optional, tag = "50")]
     pub deflated: Option<Vec<u8>>,
+    #[prost(message, optional, boxed, tag = "54")]
+    pub streamed_samples: Option<Box<StreamedSamples>>,
     #[prost(uint32, optional, tag = "58")]
     pub clock: Option<u32>,
     #[prost(message, optional, tag = "59")]
     pub defaults: Option<Defaults>,
     #[prost(message, optional, boxed, tag = "60")]
     pub descriptor: Option<Box<Descriptor>>,
+    #[prost(message, optional, boxed, tag = "66")]
+    pub sample: Option<Box<PerfSample>>,
     #[prost(message, optional, boxed, tag = "82")]
     pub translations: Option<Box<Translations>>,
     #[prost(uint32, tag = "98")]
@@ -63,7 +65,7 @@ impl Packet {
 
     /// Whether a field is read, or only says where the packet is from.
     pub fn knows(field: u32) -> bool {
-        matches!(field, 1..=3 | 6 | 8 | 10..=13 | 36 | 41..=44 | 50 | 58..=60 | 79 | 82 | 87 | 98 | 133)
+        matches!(field, 1..=3 | 6 | 8 | 10..=13 | 36 | 41..=44 | 50 | 54 | 58..=60 | 66 | 79 | 82 | 87 | 98 | 133)
     }
 }
 
@@ -115,6 +117,16 @@ pub(super) struct Interned {
     pub keys: Vec<Text>,
     #[prost(bytes = "vec", repeated, tag = "4")]
     pub sites: Vec<Vec<u8>>,
+    #[prost(message, repeated, tag = "5")]
+    pub functions: Vec<Text>,
+    #[prost(message, repeated, tag = "6")]
+    pub frames: Vec<Frame>,
+    #[prost(message, repeated, tag = "7")]
+    pub stacks: Vec<Callstack>,
+    #[prost(message, repeated, tag = "17")]
+    pub path_parts: Vec<Text>,
+    #[prost(message, repeated, tag = "19")]
+    pub mappings: Vec<Mapping>,
     #[prost(message, repeated, tag = "20")]
     pub log_bodies: Vec<Text>,
     #[prost(message, repeated, tag = "29")]

@@ -8,6 +8,7 @@ mod legacy;
 mod messages;
 mod order;
 mod packets;
+mod samples;
 mod sequence;
 mod tracks;
 

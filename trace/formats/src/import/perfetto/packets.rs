@@ -43,8 +43,6 @@ fn kind_name(field: u32) -> String {
         51 => "chrome_metadata",
         52 => "gpu_counter_event",
         53 => "gpu_render_stage_event",
-        54 => "streaming_profile_packet",
-        66 => "perf_sample",
         69 => "service_event",
         72 => "extension_descriptor",
         89 => "trace_uuid",
@@ -183,6 +181,26 @@ impl<'a> Packets<'a> {
         // Any packet's timestamp moves an incremental clock.
         let clock = packet.clock.or(sequence.defaults.clock);
         let time = packet.timestamp.map(|timestamp| self.clocks.time(clock, timestamp, writer));
+        if let Some(sample) = packet.sample.take() {
+            let thread = events.tracks.of_thread(
+                events.builder,
+                (packet.machine, sample.pid as i32),
+                sample.tid.into(),
+            );
+            events.stack_sample(thread, time.flatten(), sample.stack, sequence);
+        }
+        if let Some(samples) = packet.streamed_samples.take() {
+            let thread = sequence.thread.ok_or(STATELESS)?;
+            for (&stack, &delta) in samples.stacks.iter().zip(&samples.deltas_us) {
+                sequence.reference_us = sequence.reference_us.saturating_add(delta);
+                let time = self.clocks.time(
+                    Some(MONOTONIC),
+                    (sequence.reference_us as u64).saturating_mul(1_000),
+                    writer,
+                );
+                events.stack_sample(thread, time, Some(stack), sequence);
+            }
+        }
         let Some(bytes) = packet.event.take() else { return Ok(()) };
         if packet.flags & Packet::NEEDS_STATE != 0 && sequence.good_since != Some(self.losses) {
             return Err(STATELESS);

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use tracescape_core::LabelId;
 
 use super::messages::{Defaults, EventDefaults, Interned, Packet, Site, Text};
+use super::samples::Stacks;
 use super::tracks::TrackNumber;
 
 pub(super) type Texts = FxHashMap<u64, Vec<u8>>;
@@ -22,6 +23,7 @@ pub(super) struct Sequence {
     pub keys: Texts,
     pub values: Texts,
     pub log_bodies: Texts,
+    pub stacks: Option<Box<Stacks>>,
     pub sites: FxHashMap<u64, Site>,
     /// By the ids of name, category and site.
     pub labels: FxHashMap<[Option<u64>; 3], LabelId>,
@@ -46,7 +48,10 @@ impl Sequence {
         }
     }
 
-    fn intern(&mut self, interned: Interned) {
+    fn intern(&mut self, mut interned: Interned) {
+        if interned.has_stacks() {
+            self.stacks.get_or_insert_default().intern(&mut interned);
+        }
         let add = |table: &mut Texts, entries: Vec<Text>| {
             let replaced = entries.into_iter().filter_map(|entry| table.insert(entry.id, entry.text));
             replaced.count()

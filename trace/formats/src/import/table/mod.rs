@@ -12,7 +12,7 @@ mod number;
 pub mod parquet;
 mod partition;
 mod reader;
-mod record;
+pub(super) mod record;
 mod rows;
 mod tracks;
 mod unit;

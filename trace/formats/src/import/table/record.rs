@@ -13,7 +13,7 @@ const MAX_DELIMITERS: usize = 8 << 20;
 
 /// Why there is no further row, though the file goes on.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-pub(super) enum Stop {
+pub(in crate::import) enum Stop {
     #[error("is longer than the limit of 64 MiB, or has a quote that is never closed")]
     TooLong,
     #[error("has millions of fields, or a quote that is never closed")]
@@ -25,7 +25,7 @@ pub(super) enum Stop {
     OpenQuote,
 }
 
-pub(super) fn is_line_end(byte: &u8) -> bool {
+pub(in crate::import) fn is_line_end(byte: &u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
@@ -85,7 +85,7 @@ impl Read for Feed<'_, '_> {
 }
 
 /// The row at whose start the input stands.
-pub(super) struct Record<'i, 'a> {
+pub(in crate::import) struct Record<'i, 'a> {
     reader: Reader<Feed<'i, 'a>>,
     fields: ByteRecord,
 }

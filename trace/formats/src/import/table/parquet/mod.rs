@@ -103,7 +103,7 @@ fn import(Import { input, source, builder, state }: Import) -> Result<Nanos, Str
             reader.rows.builder.warnings.count_many("Rows that are damaged were skipped", len - done, place);
         }
         first += len;
-        seekable.advance(input, footer.num_row_groups())?;
+        seekable.advance(input.progress(), 1.0 / footer.num_row_groups() as f64)?;
     }
     let kept = reader.finish().map_err(|cause| refuse(builder, cause))?;
     tables.end_file(source, kept, first, file.len())
