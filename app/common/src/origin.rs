@@ -29,6 +29,12 @@ impl Origin {
         }
     }
 
+    /// With its host, if it lies on another.
+    pub fn title(&self) -> String {
+        let host = self.files().first().and_then(|first| Address::of(first).host());
+        host.map_or_else(|| self.name(), |host| format!("{host}:{}", self.name()))
+    }
+
     /// The same wherever the program's working folder is.
     pub fn absolute(&self) -> Self {
         let absolute = |file: &PathBuf| {

@@ -44,7 +44,8 @@ fn scroll_in_points(mut input: Single<&mut EguiInput>, window: Single<&Window>) 
     }
 }
 
-/// Every event gets the modifiers of the frame's end, so a quick Ctrl+F would be a plain F.
+/// Every event gets the modifiers of the frame's end, so a quick Ctrl+F would be a plain F, and what is typed
+/// just before a Ctrl+Enter would be lost.
 fn restore_modifiers(
     mut input: Single<&mut EguiInput>,
     mut events: MessageReader<WindowEvent>,
@@ -60,7 +61,9 @@ fn restore_modifiers(
                     Key::Alt => held.alt = is_down,
                     Key::Control => held.ctrl = is_down,
                     Key::Super | Key::Meta => held.mac_cmd = is_down && cfg!(target_os = "macos"),
-                    _ if is_down => presses.push((bevy_to_egui_physical_key(&key.key_code), *held)),
+                    _ if is_down => {
+                        presses.push((bevy_to_egui_physical_key(&key.key_code), *held, &key.text))
+                    }
                     _ => {}
                 }
                 if let (Key::Character(letter), true) = (&key.logical_key, is_down) {
@@ -80,15 +83,20 @@ fn restore_modifiers(
             .position(|(letter, _)| matches!(event, Event::Text(text) if text == letter.as_str()));
         typed.is_none_or(|at| !letters.remove(at).1)
     });
-    for event in &mut input.events {
-        match event {
+    for mut event in std::mem::take(&mut input.events) {
+        match &mut event {
             Event::Key { physical_key, pressed: true, modifiers, .. } => {
-                if let Some(index) = presses.iter().position(|(key, _)| key == physical_key) {
-                    *modifiers = presses.remove(index).1;
+                if let Some(index) = presses.iter().position(|(key, ..)| key == physical_key) {
+                    let (_, own, text) = presses.remove(index);
+                    let is_lost = held.command && !held.alt && !own.command;
+                    let text = text.as_ref().filter(|text| is_lost && !text.contains(char::is_control));
+                    input.events.extend(text.map(|text| Event::Text(text.to_string())));
+                    *modifiers = own;
                 }
             }
             Event::MouseWheel { modifiers, .. } => *modifiers = turns.pop_front().unwrap_or(*modifiers),
             _ => {}
         }
+        input.events.push(event);
     }
 }

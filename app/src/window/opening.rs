@@ -292,7 +292,7 @@ fn reload_changed(watchers: Query<&Part<Watcher>>, loads: Query<&Load>, waker: R
 
 fn entitle(mut runs: Runs, mut window: Single<&mut Window>) {
     let whole = runs.get(Pane::First).filter(|run| !run.document.is_preview);
-    let title = whole.map_or(TITLE.to_owned(), |run| format!("{} - {TITLE}", run.document.origin.name()));
+    let title = whole.map_or(TITLE.to_owned(), |run| format!("{} - {TITLE}", run.document.origin.title()));
     if window.title != title {
         window.title = title;
     }

@@ -87,8 +87,8 @@ impl LogicalTime {
     /// Follows the physical view's trace, range and shown tracks. Tells whether it had to start over.
     pub fn keep_to(&mut self, physical: Option<ViewRef>) -> bool {
         let scope = physical.map(|view| {
-            let scope =
-                Scope { matcher: Arc::default(), tracks: view.layout().tracks.clone(), ..view.scope() };
+            let scope = Scope::new(view.trace(), view.layout().tracks.clone(), Arc::default())
+                .within(view.scope().time);
             let is_own = view.selected.focus.extent() == Extent::InView
                 || self.own_range.as_ref() == Some(&scope.time);
             match self

@@ -76,7 +76,8 @@ fn the_window_completes_runs_and_remembers_a_query() {
     window.input("type --delay 30 select");
     window.input("key space s e l f");
     window.see("self_dur");
-    window.input("key Tab space f r o m space s l Tab ctrl+Return");
+    window.input("key Tab space f r o m space s l");
+    window.input("key Tab ctrl+Return");
     window.see("4 rows");
     window.see("65 µs");
     window.input("key x ctrl+Return");

@@ -59,7 +59,9 @@ fn every_analysis_and_a_query_answer_as_they_do_here() {
     for (from, to) in [("cluster:training.json", "far.json"), ("training.json", "near.json")] {
         assert!(run(&folder, &cluster, &["convert", from, "-o", to]).status.success());
     }
-    assert!(folder.read("far.json") == folder.read("near.json"));
+    // A paged trace is written a stretch of time after another.
+    assert!(folder.read("far.json").len() == folder.read("near.json").len());
+    assert_eq!(folder.ask("analyze gpu far.json"), folder.ask("analyze gpu near.json"));
 }
 
 #[test]
@@ -160,7 +162,7 @@ fn a_missing_or_other_program_is_mended_by_the_command_in_the_message() {
     ];
     for (script, complaint) in others {
         far_shell(&format!(
-            "cd .local/bin; printf '#!/bin/sh\\n{script}' >tracescape-cli; chmod +x tracescape-cli"
+            "cd .local/bin; rm -f tracescape-cli; printf '#!/bin/sh\\n{script}' >tracescape-cli; chmod +x tracescape-cli"
         ));
         let said = stderr(&info());
         assert!(said.contains(complaint), "{said}");

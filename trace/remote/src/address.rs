@@ -45,7 +45,7 @@ impl<'a> Address<'a> {
         matches!(self, Self::Local(_))
     }
 
-    pub(crate) fn host(&self) -> Option<&'a str> {
+    pub fn host(&self) -> Option<&'a str> {
         if let Self::Ssh { host, .. } = *self { Some(host) } else { None }
     }
 
@@ -53,10 +53,10 @@ impl<'a> Address<'a> {
     pub fn name(&self) -> String {
         match *self {
             Self::Local(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
-            Self::Ssh { host, path } => {
+            Self::Ssh { path, .. } => {
                 let name =
                     path.rsplit(|&byte| byte == b'/').find(|part| !part.is_empty()).unwrap_or_default();
-                format!("{host}:{}", String::from_utf8_lossy(name))
+                String::from_utf8_lossy(name).into_owned()
             }
             Self::Web(url) => {
                 let last =

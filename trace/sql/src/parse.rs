@@ -1,10 +1,10 @@
 //! From text to one statement that only reads, and from a line and column back to the text.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use datafusion::common::DataFusionError;
 use datafusion::sql::parser::{DFParser, Statement};
-use datafusion::sql::sqlparser::ast;
+use datafusion::sql::sqlparser::ast::{self, VisitMut, VisitorMut};
 use datafusion::sql::sqlparser::dialect::SQLiteDialect;
 use datafusion::sql::sqlparser::parser::ParserError;
 
@@ -51,16 +51,42 @@ pub(crate) fn parse(sql: &str) -> Result<Statement, Mistake> {
         Some(_) if !statements.is_empty() => {
             Err(at("give one query at a time", words().find(|place| &sql[place.clone()] == ";")))
         }
-        Some(statement) if reads(&statement) => Ok(statement),
-        Some(_) => Err(at("a query only reads, and begins with SELECT, WITH or EXPLAIN", words().next())),
+        Some(mut statement) => {
+            let refusal =
+                || at("a query only reads, and begins with SELECT, WITH or EXPLAIN", words().next());
+            let _ = query_of(&mut statement).ok_or_else(refusal)?.visit(&mut Aliases(0));
+            Ok(statement)
+        }
     }
 }
 
-fn reads(statement: &Statement) -> bool {
+fn query_of(statement: &mut Statement) -> Option<&mut ast::Query> {
     match statement {
-        Statement::Statement(statement) => matches!(**statement, ast::Statement::Query(_)),
-        Statement::Explain(explain) => reads(&explain.statement),
-        _ => false,
+        Statement::Statement(own) => {
+            if let ast::Statement::Query(query) = &mut **own {
+                Some(query)
+            } else {
+                None
+            }
+        }
+        Statement::Explain(explain) => query_of(&mut explain.statement),
+        _ => None,
+    }
+}
+
+/// The columns of a subquery without a name would clash with those of the table that it reads.
+struct Aliases(u32);
+
+impl VisitorMut for Aliases {
+    type Break = ();
+
+    fn pre_visit_table_factor(&mut self, table: &mut ast::TableFactor) -> ControlFlow<()> {
+        if let ast::TableFactor::Derived { alias: alias @ None, .. } = table {
+            self.0 += 1;
+            let name = ast::Ident::new(format!("subquery{}", self.0));
+            *alias = Some(ast::TableAlias { explicit: true, name, columns: Vec::new(), at: None });
+        }
+        ControlFlow::Continue(())
     }
 }
 

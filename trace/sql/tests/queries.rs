@@ -283,6 +283,19 @@ fn patterns_match_as_in_sqlite() {
 }
 
 #[test]
+fn samples_have_a_table_of_their_own() {
+    let of = |text: &str| Arc::new(read(text.as_bytes(), "test", &Progress::default()).unwrap());
+    let timed = of("a 7 1.0: cycles:\n\tf1 step (m)\n\tf2 main (a)\na 7 1.5: cycles:\n\tf2 main (a)\n");
+    let sql = "SELECT ts, name, category, stack, count FROM sample WHERE ts < 1200000000 OR ts IS NULL ORDER BY stack";
+    assert_eq!(rows(&timed, sql), [json!([1_000_000_000, "step", "m", "main;step", 1])]);
+    assert_eq!(rows(&timed, "SELECT count(*), sum(dur) FROM slice"), [json!([0, null])]);
+    assert_eq!(
+        rows(&of("main;step 5\nmain 2\n"), sql),
+        [json!([null, "main", null, "main", 2]), json!([null, "step", null, "main;step", 5])]
+    );
+}
+
+#[test]
 fn an_endless_query_is_cancelled() {
     let progress = Progress::default();
     let outcome = std::thread::scope(|scope| {

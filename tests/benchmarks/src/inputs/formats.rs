@@ -50,7 +50,8 @@ fn name(number: u64) -> String {
 fn leaves(count: u64) -> impl Iterator<Item = u64> {
     let (mut rng, mut node) = (Rng::with_seed(1), NODES / 2);
     (0..count).map(move |_| {
-        node ^= rng.u64(..if rng.u8(..50) == 0 { NODES / 2 } else { 4 });
+        let reach = if rng.u8(..50) == 0 { NODES / 2 } else { 4 };
+        node ^= rng.u64(..reach);
         node
     })
 }

@@ -8,7 +8,7 @@ use tracescape_analysis::analyses::profile::ProfileAnalysis;
 use tracescape_analysis::calls::Calls;
 use tracescape_analysis::filter::{Query, Scope};
 use tracescape_analysis::summary::NameTotal;
-use tracescape_core::{Nanos, text};
+use tracescape_core::text;
 
 use super::{MAX_NAMES, clipped, explanation};
 use crate::actions::{Action, Asked};
@@ -20,7 +20,7 @@ use crate::widgets::views::list;
 
 pub(super) fn show(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked) {
     let summary = &run.document.overview.summary;
-    heading(ui, None, &run.document.origin.name());
+    heading(ui, None, &run.document.origin.title());
     if run.document.is_preview {
         warn(ui, "Still loading: these figures are of a part.");
     }
@@ -77,9 +77,8 @@ fn most_time(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked) {
         let names = overview.top.iter().take(MAX_NAMES).map(|top| (top.name.clone(), calls(top), false));
         ("Most time, recursion included", names.collect())
     } else {
-        let scope =
-            Scope { matcher: Arc::default(), tracks: run.view.layout().tracks.clone(), ..run.view.scope() };
-        inquire(top, run.subject(scope.within(0..Nanos::MAX)), (), |subject, progress| {
+        let scope = Scope::new(run.view.trace(), run.view.layout().tracks.clone(), Arc::default());
+        inquire(top, run.subject(scope), (), |subject, progress| {
             let profile = subject.answer(&ProfileAnalysis, progress)?;
             let mut names =
                 Vec::from_iter(profile.names.iter().filter(|own| own.calls.unit() == profile.unit()));

@@ -102,14 +102,16 @@ impl SqlPanel {
             }
             runs |= menus::show(ui, &mut self.editor, cx);
         });
-        if runs {
-            self.run(cx);
-        }
         let mistake = match &self.last {
             Some((sql, Err(SqlError::Mistake(mistake)))) if *sql == self.editor.text => mistake.place.clone(),
             _ => None,
         };
         self.editor.show(ui, mistake, cx);
+        // After the editor has taken this frame's keys.
+        if runs {
+            self.run(cx);
+            ui.ctx().request_repaint();
+        }
     }
 
     fn rows(&mut self, ui: &mut Ui, cx: &mut Context) {

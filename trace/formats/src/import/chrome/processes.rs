@@ -18,8 +18,14 @@ struct Process {
     /// Tracescape's own files keep the host in the process's metadata.
     host: String,
     threads: ByBytes<PlaceId>,
-    counters: FxHashMap<String, PlaceId>,
     async_queue: Option<PlaceId>,
+    /// A file may have a million processes, and few of them have any of these.
+    rare: Option<Box<Rare>>,
+}
+
+#[derive(Default)]
+struct Rare {
+    counters: FxHashMap<String, PlaceId>,
     /// Tracescape's own files may have further ones, each with a name and a tid.
     named_async_queues: ByBytes<PlaceId>,
     /// By thread, the queue of its scheduling states.
@@ -66,10 +72,8 @@ impl Processes {
                 labels: String::new(),
                 host: String::new(),
                 threads: ByBytes::default(),
-                counters: FxHashMap::default(),
                 async_queue: None,
-                named_async_queues: ByBytes::default(),
-                states: FxHashMap::default(),
+                rare: None,
             });
         }
         &mut self.processes[index]
@@ -106,7 +110,9 @@ impl Processes {
 
     pub fn async_queue(&mut self, builder: &mut Builder, record: &Record) -> PlaceId {
         let process = self.process(builder, record.get(Pid));
-        if let Some(&named) = process.named_async_queues.get(plain(record.get(Tid)).bare()) {
+        if let Some(&named) =
+            process.rare.as_ref().and_then(|rare| rare.named_async_queues.get(plain(record.get(Tid)).bare()))
+        {
             return named;
         }
         *process.async_queue.get_or_insert_with(|| {
@@ -120,13 +126,13 @@ impl Processes {
         let thread = self.thread(builder, record);
         let process = self.process(builder, record.get(Pid));
         let add = || builder.add_place(PlaceKind::AsyncQueue, Some(process.place), String::new());
-        *process.states.entry(thread).or_insert_with(add)
+        *process.rare.get_or_insert_default().states.entry(thread).or_insert_with(add)
     }
 
     pub fn counter(&mut self, builder: &mut Builder, pid: Raw, name: String) -> PlaceId {
         let process = self.process(builder, pid);
         let add = |name: &String| builder.add_place(PlaceKind::Counter, Some(process.place), name.clone());
-        *process.counters.entry(name).or_insert_with_key(add)
+        *process.rare.get_or_insert_default().counters.entry(name).or_insert_with_key(add)
     }
 
     /// Metadata about anything but names and order describes the producer, not its events.
@@ -148,6 +154,8 @@ impl Processes {
                 (builder.place(place).kind, builder.place(place).name) =
                     (PlaceKind::AsyncQueue, text("name"));
                 self.process(builder, record.get(Pid))
+                    .rare
+                    .get_or_insert_default()
                     .named_async_queues
                     .insert(plain(record.get(Tid)).bare().into(), place);
             }
@@ -170,7 +178,7 @@ impl Processes {
         let own_host = self.rank.map_or(source.fallback_host.to_owned(), |rank| format!("rank {rank}"));
         let mut hosts: FxHashMap<String, PlaceId> = FxHashMap::default();
         for process in &self.processes {
-            for (&thread, &states) in &process.states {
+            for (&thread, &states) in process.rare.iter().flat_map(|rare| &rare.states) {
                 let thread = builder.place(thread);
                 let known = (format!("{}: state", thread.name), thread.qualifier.clone(), thread.order);
                 let states = builder.place(states);
