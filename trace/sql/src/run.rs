@@ -20,7 +20,7 @@ use crate::arithmetic::{Checked, OVERFLOW};
 use crate::error::{Mistake, SqlError, failure};
 use crate::parse::{STACK, mistake, parse};
 use crate::session::{Joins, session, threads};
-use crate::tables::Source;
+use crate::tables::{Source, by_name_numbers};
 use crate::{far, lineage};
 
 /// How soon a query notices that it is cancelled.
@@ -114,6 +114,7 @@ async fn answer(
                 .and_then(LogicalPlanBuilder::build)
                 .map_err(wrong)?,
         };
+        let limited = by_name_numbers(limited, &source).map_err(wrong)?;
         let plan = state.create_physical_plan(&limited).await.map_err(wrong)?;
         let schema = lineage::explained(&plan.schema(), &written);
         let mut rows =

@@ -283,6 +283,20 @@ fn patterns_match_as_in_sqlite() {
 }
 
 #[test]
+fn grouping_by_a_name_gives_what_grouping_by_its_text_gives() {
+    let queries = [
+        "SELECT KEY, count(*), max(name), sum(dur) FROM slice GROUP BY 1 ORDER BY 1",
+        "SELECT depth, KEY AS own, count(DISTINCT category) FROM slice s WHERE s.name <> 'b' AND dur > 3 GROUP BY 1, 2 HAVING own > 'a' ORDER BY 1, 2",
+        "WITH slice AS (SELECT category AS name FROM public.slice) SELECT KEY, count(*) FROM slice GROUP BY 1 ORDER BY 1",
+        "SELECT a.own, n, count(*) FROM (SELECT KEY AS own, count(*) AS n FROM slice GROUP BY 1) a JOIN slice b ON a.own = b.name GROUP BY 1, 2 ORDER BY 1",
+    ];
+    for sql in queries {
+        let [direct, as_text] = ["name", "name || ''"].map(|key| rows(&tangle(1), &sql.replace("KEY", key)));
+        assert!(!direct.is_empty() && direct == as_text, "{sql}");
+    }
+}
+
+#[test]
 fn samples_have_a_table_of_their_own() {
     let of = |text: &str| Arc::new(read(text.as_bytes(), "test", &Progress::default()).unwrap());
     let timed = of("a 7 1.0: cycles:\n\tf1 step (m)\n\tf2 main (a)\na 7 1.5: cycles:\n\tf2 main (a)\n");

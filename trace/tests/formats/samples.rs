@@ -165,16 +165,28 @@ fn perf_script_is_read_with_any_of_its_usual_fields() {
     for text in texts {
         assert_eq!(counts(&whole(read(&text)))["f(int)"], [1, 1], "{text}");
     }
+    assert_eq!(
+        summarise(&read("a 1 1.0: cpu_core/cycles/P:\n\tff f (x)\na 1 1.1: cycles:u:\n\tff g (x)\n")).samples,
+        2
+    );
     let mixed = read("a 1 1.0: cycles:\n\tff f (x)\na 1 1.1: faults:\n\tff g (x)\n");
     assert!(has_warning(&mixed, "another event") && summarise(&mixed).samples == 1);
 }
 
 #[test]
-fn measured_events_of_speedscope_are_slices_and_need_a_unit() {
+fn a_folded_frame_may_have_no_name() {
+    assert_eq!(counts(&whole(read("a;b 1\na;b 1\na;  3\n")))["[unknown]"], [3, 3]);
+}
+
+#[test]
+fn measured_events_of_speedscope_are_slices_if_their_unit_is_a_time() {
     let text = r#"{"shared":{"frames":[{"name":"a"},{"name":"b"}]},"profiles":[{"type":"evented","unit":"microseconds","events":[
         {"type":"O","frame":0,"at":0},{"type":"O","frame":1,"at":1},{"type":"C","frame":1,"at":2},{"type":"C","frame":0,"at":5}]}]}"#;
     assert_eq!(rows(&read(text), 0), ["a 0..5", "b 1..2"]);
-    assert!(try_read(text.replace("microseconds", "none")).unwrap_err().to_string().contains("--time-unit"));
+    assert_eq!(
+        counts(&whole(read(text.replace("microseconds", "none")))),
+        [("a".into(), [5, 4]), ("b".into(), [1, 1])].into()
+    );
 }
 
 #[test]

@@ -37,6 +37,9 @@ pub const ALL: [Format; 10] = [
     text("OTLP's JSON", ".json", otlp, 500_000),
 ];
 
+/// Its `.pcf` file.
+pub const PARAVER_NAMES: &str = "STATES\n1 Running\n16 Send Receive\n\n\nEVENT_TYPE\n9 50000001 MPI Point-to-point\nVALUES\n41 MPI_Sendrecv\n0 Outside MPI\n";
+
 const NAMES: u64 = 400;
 const THREADS: u64 = 8;
 /// Of a tree in which node `n` calls `2n` and `2n + 1`.

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::import;
-use crate::inputs::formats::{ALL, Format, PARAVER, XPLANE};
+use crate::inputs::formats::{ALL, Format, PARAVER, PARAVER_NAMES, XPLANE};
 use crate::inputs::size_of_file;
 use crate::meter::Cost;
 use crate::peer;
@@ -16,7 +16,7 @@ use crate::setup::{Setup, fastest};
 
 const BUDGET: (&str, f64) = ("512MiB", (512 << 20) as f64);
 
-/// Each reads the file `path`. Its imports are not timed.
+/// Each reads the file `path`. Its imports are not timed. PyPOP uses a name that NumPy has dropped.
 const READERS: [(Format, &str, &str, f64); 2] = [
     (
         XPLANE,
@@ -24,7 +24,12 @@ const READERS: [(Format, &str, &str, f64); 2] = [
         "assert read([path], 'trace_viewer', {'use_saved_result': False})[0]",
         5.0,
     ),
-    (PARAVER, "from pypop.prv import PRV", "assert len(PRV(path, ignore_cache=True).state)", 10.0),
+    (
+        PARAVER,
+        "import numpy; numpy.int = int; from pypop.prv import PRV",
+        "assert len(PRV(path, ignore_cache=True).state)",
+        10.0,
+    ),
 ];
 
 fn import_of(setup: &Setup, file: &Path) -> Result<(u64, Cost)> {
@@ -45,6 +50,9 @@ fn with_file<T>(
     })?;
     let path = folder.path().join(format!("run{}", format.suffix));
     file.persist(&path)?;
+    if format.name == PARAVER.name {
+        std::fs::write(path.with_extension("pcf"), PARAVER_NAMES)?;
+    }
     let cost = fastest(|| {
         let (found, cost) = import_of(setup, &path)?;
         ensure!(found == events, "{}: {found} slices and samples were found, not {events}", format.name);

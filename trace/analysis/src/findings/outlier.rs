@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use tracescape_core::model::meaning::Kind;
 use tracescape_core::states::State;
 use tracescape_core::text::{self, count, number};
 use tracescape_core::{Error, LabelId, Layer, Nanos, Role, SliceId, Stretch, Walk};
@@ -86,7 +87,8 @@ fn calls(survey: &Survey) -> Result<Vec<(LabelId, Calls)>, Error> {
     };
     let names = walk.fold(survey.progress, BTreeSet::new, find_long, |a, b| &a | &b)?;
     let suspect = |label: LabelId| {
-        let can_be = matches!(roster.role(label), Role::Work | Role::Launch | Role::Annotation);
+        let can_be = matches!(roster.role(label), Role::Work | Role::Launch | Role::Annotation)
+            && Kind::of(trace, label) != Kind::State;
         Some(trace.function(label))
             .filter(|name| names.contains(name) && can_be && !roster.is_of_dataflow(label))
     };

@@ -64,6 +64,8 @@ struct Chart {
     place: PlaceId,
     /// By depth, each with its start.
     open: Vec<(Frames, Nanos)>,
+    /// Those that a sample begins, from the innermost on.
+    new: Vec<Frames>,
 }
 
 impl Builder {
@@ -132,7 +134,11 @@ impl Builder {
         let sorted = std::mem::take(&mut self.sampling.timed).finish(&memory);
         let (usual, mut samples) = (usual_gap(&sorted)?, sorted.all()?);
         while let Some(first) = samples.next()? {
-            let mut chart = Chart { place: self.sampled_place(PlaceId(first[0] as u32)), open: Vec::new() };
+            let mut chart = Chart {
+                place: self.sampled_place(PlaceId(first[0] as u32)),
+                open: Vec::new(),
+                new: Vec::new(),
+            };
             let (mut coming, mut earliest) = (Some(first), Nanos::MIN);
             while let Some([_, time, _, stack, count, lasts]) = coming {
                 coming = samples.next_of(first[0])?;
@@ -167,14 +173,14 @@ impl Builder {
 
     /// Ends the frames that `stack` lacks, and begins its new ones.
     fn turn_to(&mut self, chart: &mut Chart, mut stack: Frames, time: Nanos) {
-        let (mut new, mut kept) = (Vec::new(), 0);
+        let mut kept = 0;
         while let Some(Frame { caller, depth, .. }) = self.sampling.innermost(stack) {
             if chart.open.get(depth as usize).is_some_and(|open| open.0 == stack) {
                 kept = depth as usize + 1;
                 break;
             }
             self.uses_frame();
-            new.push((std::mem::replace(&mut stack, caller), time));
+            chart.new.push(std::mem::replace(&mut stack, caller));
         }
         for (depth, (ended, start)) in (kept..).zip(chart.open.drain(kept..)) {
             let label = self.sampling.frames[ended.0 as usize - 1].label;
@@ -184,7 +190,7 @@ impl Builder {
                 depth,
             );
         }
-        chart.open.extend(new.into_iter().rev());
+        chart.open.extend(chart.new.drain(..).rev().map(|frames| (frames, time)));
     }
 
     fn mark_sample(&mut self, chart: &Chart, time: Nanos, count: i64) {

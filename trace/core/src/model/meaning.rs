@@ -56,6 +56,9 @@ pub enum Kind {
     Scalar,
     Exchange,
     VirtualContainer,
+
+    /// One of Paraver's, which lasts from one call to the next and so has no usual length.
+    State,
 }
 
 impl Kind {

@@ -19,6 +19,19 @@ pub fn meaning(name: &str) -> Option<(Role, Kind)> {
         _ if direction_of_copy(name).is_some() => (role_of_copy(name), Kind::GpuCopy),
         "EZTrace finalize" | "TRACE BUFFER FLUSH" => (Role::Scaffolding, Kind::Code),
 
+        // JAX and XLA. The number is a line of JAX's source.
+        _ if ["block_until_ready", "try_to_block"]
+            .iter()
+            .any(|call| name.strip_suffix(call).is_some_and(|place| is_numbered(place, "$api.py:", " "))) =>
+        {
+            (Role::Wait, Kind::Code)
+        }
+        "ThunkExecutor::Execute (wait for completion)"
+        | "CommonPjRtBuffer::Await"
+        | "SlinkyThreadPool::Await"
+        | "Wait for donation holds"
+        | "Wait for usage holds" => (Role::Wait, Kind::Code),
+
         "gloo:all_reduce"
         | "gloo:sparse_all_reduce"
         | "gloo:all_gather"

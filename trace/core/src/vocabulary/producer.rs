@@ -51,6 +51,7 @@ impl Producer {
             "openmp" if calls::is_openmp_wait(name) => (Role::Wait, Kind::Code),
             "launch" => (Role::Launch, Kind::Code),
             "wait" => or_call(Role::Wait, Kind::Code),
+            "state" => or_call(Role::Work, Kind::State),
             "idle" => (Role::Wait, Kind::Idle),
 
             "entry" => (Role::Work, Kind::Entry),

@@ -41,6 +41,10 @@ const BY_START: &[(&[&[u8]], Known)] = &[
     (&[b"HPCTOOLKIT", b"HPCRUN-", b"HPCPROF-"], ("a file of HPCToolkit", NO_ADVICE)),
     (&[b"__rec="], ("a file of Caliper", NO_ADVICE)),
     (&[b"# callgrind format"], ("a profile of Callgrind", NO_ADVICE)),
+    (
+        &[b"\0\0\0\0\0\0\0\0\x03\0\0\0", b"heap profile:"],
+        ("a profile of gperftools", "Open what `pprof -proto PROGRAM FILE` makes of it"),
+    ),
     (&[b"gmon"], ("a profile for gprof", NO_ADVICE)),
     (&[b"\x89HDF\r\n"], ("an HDF5 file", "If Nsight Systems wrote it, export with `--type sqlite`")),
     (&[b"ARROW1", b"FEA1"], ("an Arrow (Feather) file", AS_PARQUET)),

@@ -17,8 +17,13 @@ pub(super) const COLUMNS: [&str; 3] = ["name", "category", "role"];
 /// The engine counts all the text that a batch points into as that batch's.
 const MAX_SHARED: usize = 256 << 10;
 
-/// Those columns, by label.
-pub(super) struct Labels([StringViewArray; 3]);
+/// By label.
+pub(super) struct Labels {
+    /// Those columns.
+    texts: [StringViewArray; 3],
+    /// That of the first label with its name.
+    pub name_numbers: Vec<i64>,
+}
 
 impl Labels {
     pub fn of(trace: &Trace) -> Arc<Self> {
@@ -32,12 +37,15 @@ impl Labels {
             texts.extend(trace.labels().map(text));
             texts.finish().gc()
         };
-        let Ok(labels) = internals::derived(trace, || Ok::<_, Infallible>(Self([0, 1, 2].map(texts))));
+        let Ok(labels) = internals::derived(trace, || {
+            let name_numbers = trace.labels().map(|label| trace.namesake(label).index() as i64).collect();
+            Ok::<_, Infallible>(Self { texts: [0, 1, 2].map(texts), name_numbers })
+        });
         labels
     }
 
     pub fn column(&self, column: usize, labels: &UInt32Array) -> Result<ArrayRef> {
-        let all = &self.0[column];
+        let all = &self.texts[column];
         if all.data_buffers().iter().map(|buffer| buffer.capacity()).sum::<usize>() <= MAX_SHARED {
             return Ok(take(all, labels, None)?);
         }
@@ -55,7 +63,7 @@ impl Labels {
     /// By label. None if no filter is about labels.
     pub fn passing(&self, session: &dyn Session, filters: &[Expr]) -> Result<Option<Vec<bool>>> {
         let columns =
-            COLUMNS.into_iter().zip(&self.0).map(|(name, own)| (name, Arc::new(own.clone()) as _, true));
+            COLUMNS.into_iter().zip(&self.texts).map(|(name, own)| (name, Arc::new(own.clone()) as _, true));
         passing(session, filters, &RecordBatch::try_from_iter_with_nullable(columns)?)
     }
 }

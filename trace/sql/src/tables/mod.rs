@@ -4,6 +4,7 @@ mod bounds;
 mod counter;
 mod family;
 mod flow;
+mod grouping;
 mod labels;
 mod sample;
 mod scan;
@@ -17,6 +18,7 @@ use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::common::Result;
 use datafusion::prelude::SessionContext;
 
+pub(crate) use grouping::by_name_numbers;
 pub(crate) use scan::Source;
 
 /// A column's name, type and description.

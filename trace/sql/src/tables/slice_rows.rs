@@ -30,12 +30,14 @@ pub(super) enum Column {
     SelfTime,
     Depth,
     Args,
+    /// Only a query that is grouped by names has it.
+    NameNumber,
 }
 
 impl Column {
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 12] = {
         use Column::*;
-        [Id, Parent, Track, Name, Category, Role, Start, Duration, SelfTime, Depth, Args]
+        [Id, Parent, Track, Name, Category, Role, Start, Duration, SelfTime, Depth, Args, NameNumber]
     };
 
     fn of_label(self) -> Option<usize> {
@@ -99,6 +101,9 @@ impl<'a> Rows<'a> {
                 Column::Start => values.extend(slices.map(|(_, slice)| origin + slice.start)),
                 Column::Duration => values
                     .extend(slices.map(|(_, slice)| if slice.unfinished { NULL } else { slice.duration() })),
+                Column::NameNumber => {
+                    values.extend(slices.map(|(_, slice)| self.texts.name_numbers[slice.label.index()]))
+                }
                 Column::Parent => fill = Some(kinship.parent),
                 Column::SelfTime => fill = Some(kinship.self_time),
                 Column::Track => fill = Some(first.track.index() as i64),

@@ -147,12 +147,13 @@ pub(super) fn import(Import { input, source, builder, state }: Import) -> Result
             Err(Stop::OpenQuote) if !record.has_swallowed_rows(named) => break,
             Err(stop) => return Err(format!("the row at {} {stop}", record.input().place())),
         }
-        let fields = Vec::from_iter(record.fields().map(<[u8]>::trim_ascii));
+        let mut fields = Vec::with_capacity(named);
+        fields.extend(record.fields().map(<[u8]>::trim_ascii));
         let start = reader.field(&fields, Column::Start);
         if fields.iter().all(|field| field.is_empty()) || start.eq_ignore_ascii_case(COLUMNS[0].as_bytes()) {
             continue;
         }
-        if memchr::memmem::find(start, b"E+").is_some() {
+        if start.windows(2).any(|pair| pair == b"E+") {
             let cause = format!(
                 "a spreadsheet has rounded its times, as {} at {}",
                 name(start),
@@ -231,13 +232,8 @@ impl Reader<'_> {
         let (time, end) = times.ok_or("Rows with a missing or unusable start or end were skipped")?;
         let ((host, correlations), correlation) = (self.host(field(Guid)), integer(field(Correlation)));
         self.arguments.clear();
-        for (at, title) in &self.further {
-            match integer(fields[*at]) {
-                Some(number) => self.arguments.add(title, &number),
-                None if fields[*at].is_empty() => {}
-                None => self.arguments.add(title, &String::from_utf8_lossy(fields[*at])),
-            }
-        }
+        let further = self.further.iter().filter(|(at, _)| !fields[*at].is_empty());
+        further.for_each(|(at, title)| self.arguments.add_cell(title, fields[*at]));
         correlation.inspect(|id| self.arguments.add(COLUMNS[Correlation as usize], id));
         let args = self.builder.args(self.arguments.json());
         let lane =

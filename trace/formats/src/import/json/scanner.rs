@@ -49,7 +49,7 @@ impl<'a> Raw<'a> {
         {
             return Cow::Owned(text);
         }
-        String::from_utf8_lossy(self.bare())
+        str::from_utf8(self.bare()).map_or_else(|_| String::from_utf8_lossy(self.bare()), Cow::Borrowed)
     }
 
     /// Also one that is quoted, or has a decimal comma.

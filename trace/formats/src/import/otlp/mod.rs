@@ -98,7 +98,7 @@ impl Spans {
                 .count("Spans with a missing or unusable time were skipped", || format!("{:?}", given.name));
         };
         for (key, id) in [("trace_id", &given.trace), ("span_id", &given.id)] {
-            given.arguments.add(key, &data_encoding::HEXLOWER.encode(id));
+            given.arguments.add_text(key, data_encoding::HEXLOWER.encode(id).as_bytes());
         }
         STATUSES
             .get(given.status)

@@ -19,6 +19,8 @@ const COLLECTIVE: i64 = 50_000_002;
 const SENT_BYTES: i64 = 50_100_001;
 const IS_ROOT: i64 = 50_100_003;
 const COMMUNICATOR: i64 = 50_100_004;
+/// The application as a whole, and Extrae's start and flushes.
+const TRACER: RangeInclusive<i64> = 40_000_001..=40_000_003;
 /// Each reading is of the time since the one before.
 const HARDWARE_COUNTERS: RangeInclusive<i64> = 42_000_000..=42_999_999;
 /// Those of `getrusage` and `mallinfo`.
@@ -348,6 +350,7 @@ impl<'a> Records<'a> {
             match kind {
                 COLLECTIVE => self.builder.label_with(&name, "collective", shared.as_bytes()),
                 _ if is_call => self.builder.label(&name, "mpi"),
+                _ if TRACER.contains(&kind) => self.builder.label(&name, "tracing"),
                 // The states say what happens meanwhile.
                 _ => self.builder.label_as(&name, &type_name, &[], Some(Role::Annotation)),
             }

@@ -29,10 +29,11 @@ const COLUMNS: [&str; 11] = [
 ];
 
 fn recognises(head: &[u8]) -> bool {
-    let sets: [&[&str]; 4] = [
+    let sets: [&[&str]; 5] = [
         &["libs", "breakpadId"],
         &["meta", "interval", "startTime"],
         &["stackTable"],
+        &["label", "duration", "markers"],
         &["shared", "stringArray"],
     ];
     json::has_keys(head, &sets)

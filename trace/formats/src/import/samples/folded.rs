@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use tracescape_core::builder::{Builder, Frames, PlaceId};
 use tracescape_core::{LabelId, Nanos};
 
+use super::UNKNOWN;
 use crate::import::format::{Fault, Format, HEAD_LEN, Import};
 use crate::import::lines::{each_line, integer, name, number};
 use crate::import::places;
@@ -25,7 +26,7 @@ fn split(line: &[u8]) -> Option<(&[u8], &[u8])> {
     };
     let is_count = count.get(1)?.is_ascii_digit()
         && count[1..].iter().all(|&byte| byte.is_ascii_digit() || byte == b'.');
-    (is_count && !matches!(stack, [] | [.., b';' | b','])).then_some((stack, &count[1..]))
+    (is_count && !stack.is_empty()).then_some((stack, &count[1..]))
 }
 
 fn recognises(head: &[u8]) -> bool {
@@ -38,7 +39,11 @@ fn recognises(head: &[u8]) -> bool {
         .split(|byte| b"\r\n".contains(byte))
         .map(<[u8]>::trim_ascii)
         .filter(|line| !line.is_empty() && !is_comment(line));
-    let stacks = Vec::from_iter(lines.take(LINES_LOOKED_AT).map(|line| split(line).map(|(stack, _)| stack)));
+    // As in a table whose delimiters have a space after them.
+    let is_no_row = |stack: &&[u8]| !matches!(stack, [.., b';' | b',']);
+    let stacks = Vec::from_iter(
+        lines.take(LINES_LOOKED_AT).map(|line| split(line).map(|(stack, _)| stack).filter(is_no_row)),
+    );
     let found = Vec::from_iter(stacks.iter().flatten());
     let is_text = |stack: &&&[u8]| {
         !stack.iter().any(|&byte| byte < b'\t') && !stack.starts_with(b"{\"") && !stack.starts_with(b"[{")
@@ -96,7 +101,7 @@ impl Reader<'_> {
             let label = self.labels.get(frame).copied();
             let label = label.unwrap_or_else(|| {
                 *self.labels.entry(frame.into()).or_insert(self.builder.frame_label(
-                    name(frame).trim(),
+                    Some(name(frame).trim()).filter(|own| !own.is_empty()).unwrap_or(UNKNOWN),
                     "",
                     None,
                 ))

@@ -64,6 +64,14 @@ impl<'a> Head<'a> {
     }
 }
 
+/// `cycles` for `cycles:ppp`, and for `cpu_atom/cycles/P` on a processor with two kinds of core.
+fn plain_event(event: &[u8]) -> &[u8] {
+    let event = event.split(|&byte| byte == b'/').nth(1).unwrap_or(event);
+    let modifiers = memchr::memrchr(b':', event)
+        .filter(|&at| event[at + 1..].iter().all(|byte| b"ukhIGHpPSDWe".contains(byte)));
+    &event[..modifiers.unwrap_or(event.len())]
+}
+
 /// What follows a frame's address.
 #[inline]
 fn after_address(line: &[u8]) -> Option<&[u8]> {
@@ -193,7 +201,8 @@ impl Reader<'_> {
 
     fn sample(&mut self, head: Head) -> Result<(), Fault> {
         self.close();
-        if *self.event.get_or_insert_with(|| head.event.to_vec()) != head.event {
+        let event = plain_event(head.event);
+        if *self.event.get_or_insert_with(|| event.to_vec()) != event {
             return Err("Samples of another event than the first one's were skipped");
         }
         let process = match head.pid {

@@ -5,7 +5,7 @@ use tracescape_core::builder::{Builder, Closes, Event, Frames, Lasts, PlaceId, P
 use tracescape_core::model::{ArgsId, CLOCK_RANGE};
 use tracescape_core::{LabelId, Nanos};
 
-use super::{UNKNOWN, index, nanos};
+use super::{UNKNOWN, index, nanos, unknown_stack};
 use crate::import::TimeUnit;
 use crate::import::format::{Format, Import};
 use crate::import::json::{self, Pulled, Puller, Raw};
@@ -44,6 +44,8 @@ struct Document {
     /// Each a caller and a frame.
     stacks: Vec<(u32, usize)>,
     numbers: FxHashMap<(u32, usize), u32>,
+    /// The last stack at each depth, which the next sample mostly shares.
+    before: Vec<u32>,
 }
 
 fn position(frame: Raw) -> usize {
@@ -82,12 +84,13 @@ impl Document {
             "startValue" => file.number().map(|start| profile.start = start.unwrap_or(0.0)),
             "weights" => file.values(|weight| profile.weights.push(weight.number().unwrap_or(f64::NAN))),
             "samples" => file.values(|frames| {
-                let mut stack = 0;
+                let (mut stack, mut depth) = (0, 0);
                 frames.items(|frame| {
-                    stack = *self.numbers.entry((stack, position(frame))).or_insert_with_key(|&key| {
-                        self.stacks.push(key);
-                        self.stacks.len() as u32
-                    });
+                    let key = (stack, position(frame));
+                    let known =
+                        self.before.get(depth).copied().filter(|&own| self.stacks[own as usize - 1] == key);
+                    stack = known.unwrap_or_else(|| self.number(key, depth));
+                    depth += 1;
                 });
                 profile.samples.push(stack);
             }),
@@ -103,6 +106,15 @@ impl Document {
             }),
             _ => file.skip(),
         }
+    }
+
+    fn number(&mut self, key: (u32, usize), depth: usize) -> u32 {
+        let number = *self.numbers.entry(key).or_insert_with(|| {
+            self.stacks.push(key);
+            self.stacks.len() as u32
+        });
+        self.before.splice(depth.., [number]);
+        number
     }
 
     /// `is_sampled` is false for one that was measured.
@@ -128,7 +140,7 @@ impl Document {
         }
     }
 
-    fn finish(&self, process: PlaceId, given: Option<TimeUnit>, builder: &mut Builder) -> Result<(), String> {
+    fn finish(&self, process: PlaceId, given: Option<TimeUnit>, builder: &mut Builder) {
         let (mut labels, mut stacks) = (FxHashMap::default(), vec![Frames::default()]);
         let mut label = |at: usize, is_sampled: bool, builder: &mut Builder| {
             *labels.entry((at, is_sampled)).or_insert_with(|| self.label(at, is_sampled, builder))
@@ -144,14 +156,12 @@ impl Document {
             let unit =
                 units.iter().position(|own| *own == profile.unit).map(|power| 1e3_f64.powi(power as i32));
             profile.add_samples(place, unit, &stacks, builder);
+            let Some(unit) = unit.or(given.map(|unit| unit.nanos() as f64)) else {
+                profile.add_weights(place, |frame, builder| label(frame, true, builder), builder);
+                continue;
+            };
             for &(time, frame, opens) in &profile.events {
-                let no_time = || {
-                    format!(
-                        "the events of {:?} are in the unit {:?}. To see them as times, give --time-unit",
-                        profile.name, profile.unit
-                    )
-                };
-                let time = nanos(time, unit.or(given.map(|unit| unit.nanos() as f64)).ok_or_else(no_time)?);
+                let time = nanos(time, unit);
                 let label = label(frame, false, builder);
                 match (CLOCK_RANGE.contains(&time), opens) {
                     (false, _) => builder
@@ -164,19 +174,38 @@ impl Document {
                 }
             }
         }
-        Ok(())
     }
 }
 
 impl Profile {
+    /// Events whose unit is no time were made from a list of stacks.
+    fn add_weights(
+        &self,
+        thread: PlaceId,
+        mut label: impl FnMut(usize, &mut Builder) -> LabelId,
+        builder: &mut Builder,
+    ) {
+        let (mut open, mut before) = (Vec::<Frames>::new(), self.start);
+        for &(at, frame, opens) in &self.events {
+            let weight = at.round() - std::mem::replace(&mut before, at).round();
+            open.last().inspect(|&&stack| builder.untimed_samples(thread, stack, weight as u64));
+            if opens {
+                let label = label(frame, builder);
+                open.push(builder.frame(open.last().copied().unwrap_or_default(), label));
+            } else {
+                open.pop();
+            }
+        }
+    }
+
     /// A weight is a sample's time, or else how many samples it stands for.
     fn add_samples(&self, thread: PlaceId, unit: Option<f64>, stacks: &[Frames], builder: &mut Builder) {
-        if self.unit == "bytes" && !self.samples.is_empty() {
+        if self.unit == "bytes" {
             builder.warnings.note(format!("The samples of {:?} count bytes", self.name));
         }
         let mut time = self.start;
         for (nth, &stack) in self.samples.iter().enumerate() {
-            let stack = stacks[stack as usize];
+            let stack = if stack == 0 { unknown_stack(builder) } else { stacks[stack as usize] };
             match (self.weights.get(nth).copied().filter(|&weight| weight >= 0.0), unit) {
                 (Some(weight), Some(unit)) => {
                     builder.stack_sample(
@@ -207,6 +236,6 @@ fn import(Import { input, source, builder, state }: Import) -> Result<Nanos, Str
     builder.warnings.absorb(warnings);
     let host = places::host_of(builder, source);
     let process = places::add(builder, Some(host), PlaceKind::Device, (0, 0), "process".to_owned());
-    let outcome = document.finish(process, state.time_unit, builder);
-    outcome.inspect_err(|cause| builder.refusal().set(|| cause.clone())).map(|()| 0)
+    document.finish(process, state.time_unit, builder);
+    Ok(0)
 }

@@ -110,7 +110,7 @@ impl Names {
             {
                 self.add(stat, value, &mut own.arguments);
                 if stat.name == "hlo_category" {
-                    own.hlo_category = self.text(value).unwrap_or_default().into_owned();
+                    own.hlo_category = name(self.text(value).unwrap_or_default());
                 }
             }
         }
@@ -127,10 +127,10 @@ impl Names {
         self.stats.get(&id).zip(value)
     }
 
-    fn text<'s>(&'s self, value: (u32, Value<'s>)) -> Option<std::borrow::Cow<'s, str>> {
+    fn text<'s>(&'s self, value: (u32, Value<'s>)) -> Option<&'s [u8]> {
         match value {
-            (5, Value::Bytes(text)) => Some(String::from_utf8_lossy(text)),
-            (7, Value::Number(id)) => Some(self.stats.get(&id)?.name.as_str().into()),
+            (5, Value::Bytes(text)) => Some(text),
+            (7, Value::Number(id)) => Some(self.stats.get(&id)?.name.as_bytes()),
             _ => None,
         }
     }
@@ -142,7 +142,7 @@ impl Names {
             (2, Value::Number(bits)) => arguments.add(name, &f64::from_bits(bits)),
             (3, Value::Number(number)) => arguments.add(name, &number),
             (4, Value::Number(number)) => arguments.add(name, &(number as i64)),
-            _ => self.text(value).into_iter().for_each(|text| arguments.add(name, &text)),
+            _ => self.text(value).into_iter().for_each(|text| arguments.add_text(name, text)),
         }
     }
 }
