@@ -7,4 +7,5 @@ import tracescape
 trace = tracescape.open(sys.argv[1:])
 query = "SELECT name, count(*) AS calls, sum(self_dur) / 1e6 AS self_ms FROM slice WHERE category = 'cpu_op'"
 print(trace.sql(query + " GROUP BY name ORDER BY self_ms DESC LIMIT 10").to_pandas().to_string(index=False))
-print(*(f"{op['gpu_ns'] / 1e6:10.3f} ms  {op['name']}" for op in trace.analyze("gpu")["operators"][:10]), sep="\n")
+for operator in trace.analyze("gpu")["operators"][:10]:
+    print(f"{operator['gpu_ns'] / 1e6:10.3f} ms  {operator['name']}")

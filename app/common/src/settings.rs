@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
+use tracescape_remote::Address;
 
 use crate::theme::Look;
 
@@ -54,7 +55,8 @@ impl Settings {
 
     pub fn remember(&mut self, files: &[PathBuf]) {
         // RON has no form for a path that is not Unicode.
-        if !files.is_empty() && files.iter().all(|file| file.to_str().is_some()) {
+        let may_be_kept = |file: &PathBuf| file.to_str().is_some() && !Address::of(file).may_hold_secret();
+        if !files.is_empty() && files.iter().all(may_be_kept) {
             self.recent.retain(|known| known != files);
             self.recent.insert(0, files.to_vec());
             self.recent.truncate(RECENT_LEN);
@@ -67,6 +69,16 @@ mod tests {
     use super::*;
 
     const VERSION_1: &str = include_str!("../golden/settings-1.ron");
+
+    #[test]
+    fn a_signed_address_is_not_among_the_recent_files() {
+        let mut settings = Settings::default();
+        for url in ["https://a.org/t.json?token=1", "https://me:secret@a.org/t.json", "https://a.org/t.json"]
+        {
+            settings.remember(&[url.into()]);
+        }
+        assert_eq!(settings.recent, [[PathBuf::from("https://a.org/t.json")]]);
+    }
 
     #[test]
     fn the_golden_settings_open_whole_however_an_editor_saved_them() {

@@ -12,7 +12,9 @@ os.environ.update(XDG_CONFIG_HOME=str(FOLDER / "config"), TRACESCAPE_CACHE=str(F
 
 
 def program(*words):
-    return subprocess.run([os.environ["TRACESCAPE"], *map(str, words)], check=True, stdout=subprocess.PIPE).stdout
+    return subprocess.run(
+        [os.environ["TRACESCAPE"], *map(str, words)], check=True, stdout=subprocess.PIPE
+    ).stdout
 
 
 def ask(*words):

@@ -59,14 +59,22 @@ def query(rng, samples):
         [
             f"SELECT {key}, {sums} FROM slice s WHERE {where} GROUP BY 1 ORDER BY 1",
             f"SELECT s.name, s.ts, s.dur FROM slice s WHERE {where} ORDER BY 3 DESC, 2, 1 LIMIT 20",
-            f"SELECT t.device, t.name, {sums} FROM slice s JOIN track t ON t.id = s.track_id"
-            f" WHERE {where} GROUP BY 1, 2 ORDER BY 1, 2",
-            f"SELECT p.name, {sums} FROM slice s JOIN slice p ON p.id = s.parent_id AND p.depth = s.depth - 1"
-            f" WHERE {where} AND s.dur > 0 AND s.ts + s.dur <= p.ts + p.dur GROUP BY 1 ORDER BY 1",
-            f"SELECT b.name, sum(b.ts - s.ts), sum(bytes), {sums} FROM flow JOIN slice s ON s.id = slice_out"
-            f" JOIN slice b ON b.id = slice_in WHERE {where} GROUP BY 1 ORDER BY 1",
-            f"SELECT count(*), max(gap) FROM (SELECT ts - lag(ts) OVER (PARTITION BY track_id ORDER BY ts) AS gap"
-            f" FROM slice s WHERE {where})",
+            (
+                f"SELECT t.device, t.name, {sums} FROM slice s JOIN track t ON t.id = s.track_id"
+                f" WHERE {where} GROUP BY 1, 2 ORDER BY 1, 2"
+            ),
+            (
+                f"SELECT p.name, {sums} FROM slice s JOIN slice p ON p.id = s.parent_id AND p.depth = s.depth - 1"
+                f" WHERE {where} AND s.dur > 0 AND s.ts + s.dur <= p.ts + p.dur GROUP BY 1 ORDER BY 1"
+            ),
+            (
+                f"SELECT b.name, sum(b.ts - s.ts), sum(bytes), {sums} FROM flow JOIN slice s ON s.id = slice_out"
+                f" JOIN slice b ON b.id = slice_in WHERE {where} GROUP BY 1 ORDER BY 1"
+            ),
+            (
+                f"SELECT count(*), max(gap) FROM (SELECT ts - lag(ts) OVER (PARTITION BY track_id ORDER BY ts) AS gap"
+                f" FROM slice s WHERE {where})"
+            ),
             f"SELECT count(*), min(value), max(value) FROM counter WHERE ts > {rng.choice(samples)[2]}",
         ]
     )
@@ -79,7 +87,9 @@ class AgainstDuckDb(unittest.TestCase):
             program("convert", generated(like, events), "-o", parquet)
             oracle.execute(TABLES.replace("$path", quoted(str(parquet))))
             trace, rng = tracescape.open(generated(like, events), memory="16MiB"), random.Random(1)
-            samples = oracle.sql("SELECT name, category, ts, dur, depth FROM slice WHERE depth >= 0 ORDER BY id").fetchall()
+            samples = oracle.sql(
+                "SELECT name, category, ts, dur, depth FROM slice WHERE depth >= 0 ORDER BY id"
+            ).fetchall()
             with_rows = 0
             for sql in (query(rng, samples) for _ in range(80)):
                 with self.subTest(sql):

@@ -28,8 +28,12 @@ class Module(unittest.TestCase):
             for name in tracescape.analyses():
                 self.assertEqual(self.trace.analyze(name), ask("analyze", name, self.path), name)
         narrowed = self.trace.analyze("profile", start="1ms", end=9_000_000, filter="dur>5us")
-        self.assertEqual(narrowed, ask("analyze", "profile", self.path, "--from=1ms", "--to=9ms", "--filter=dur>5us"))
-        self.assertEqual(self.trace.analyze("steps", between=(0, 1)), ask("analyze", "steps", self.path, "--between=0,1"))
+        self.assertEqual(
+            narrowed, ask("analyze", "profile", self.path, "--from=1ms", "--to=9ms", "--filter=dur>5us")
+        )
+        self.assertEqual(
+            self.trace.analyze("steps", between=(0, 1)), ask("analyze", "steps", self.path, "--between=0,1")
+        )
         other = generated("mpi")
         self.assertEqual(self.trace.diff(tracescape.open([other])), ask("diff", self.path, other))
 
@@ -45,7 +49,9 @@ class Module(unittest.TestCase):
 
     def test_text_of_the_trace_stays_text_in_a_notebook(self):
         path = FOLDER / "hostile.json"
-        path.write_text(json.dumps([{"ph": "X", "name": "<script>\x1b[2J", "pid": 1, "tid": 1, "ts": 0, "dur": 1}]))
+        path.write_text(
+            json.dumps([{"ph": "X", "name": "<script>\x1b[2J", "pid": 1, "tid": 1, "ts": 0, "dur": 1}])
+        )
         table = tracescape.open(path).sql('SELECT name AS "<b>" FROM slice')
         self.assertEqual(list(table), [("<script>\x1b[2J",)])
         self.assertNotRegex(table._repr_html_(), "<script|<b>")
@@ -56,7 +62,11 @@ class Module(unittest.TestCase):
             self.trace.sql("SELECT nmae FROM slice")
         with self.assertRaisesRegex(tracescape.TraceError, "missing.json"):
             tracescape.open(FOLDER / "missing.json")
-        for wrong in [{"name": "prof"}, {"name": "profile", "merge_phases": True}, {"name": "gpu", "end": "3"}]:
+        for wrong in [
+            {"name": "prof"},
+            {"name": "profile", "merge_phases": True},
+            {"name": "gpu", "end": "3"},
+        ]:
             self.assertRaises(ValueError, self.trace.analyze, **wrong)
 
     def test_other_threads_run_meanwhile_and_ctrl_c_stops_a_query(self):
@@ -75,15 +85,24 @@ class Module(unittest.TestCase):
         with mock.patch.dict(os.environ, TRACESCAPE=str(stand_in)):
             trace.show("1ms", 2_000_000).wait()
         arguments = (FOLDER / "arguments").read_text().splitlines()
-        self.assertLessEqual({"--from=1000000ns", "--to=2000000ns", "--role=wait:name=a b", str(self.path)}, set(arguments))
+        self.assertLessEqual(
+            {"--from=1000000ns", "--to=2000000ns", "--role=wait:name=a b", str(self.path)}, set(arguments)
+        )
         # The real one takes them, and gets as far as the display.
         bare = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
-        window = subprocess.run([os.environ["TRACESCAPE"], *arguments], env=bare, capture_output=True, text=True)
+        window = subprocess.run(
+            [os.environ["TRACESCAPE"], *arguments], env=bare, check=False, capture_output=True, text=True
+        )
         self.assertIn("display", window.stderr)
 
     def test_the_example_names_the_slowest_operators(self):
         self.assertLessEqual(len(EXAMPLE.read_text().splitlines()), 10)
-        lines = subprocess.run([sys.executable, EXAMPLE, self.path], check=True, capture_output=True, text=True).stdout.splitlines()
-        on_host = max(ask("analyze", "profile", self.path, "--filter=cat=cpu_op")["names"], key=lambda own: own["self_ns"])
+        lines = subprocess.run(
+            [sys.executable, EXAMPLE, self.path], check=True, capture_output=True, text=True
+        ).stdout.splitlines()
+        on_host = max(
+            ask("analyze", "profile", self.path, "--filter=cat=cpu_op")["names"],
+            key=lambda own: own["self_ns"],
+        )
         self.assertIn(on_host["name"], lines[1])
         self.assertIn(ask("analyze", "gpu", self.path)["operators"][0]["name"], lines[11])

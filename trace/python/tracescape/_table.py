@@ -62,10 +62,14 @@ class Table:
 
     def _shown(self) -> list[list[str]]:
         def cell(value: object) -> str:
-            text = "".join(own if own.isprintable() else repr(own)[1:-1] for own in str(value)[: SHOWN_LETTERS + 1])
+            text = "".join(
+                own if own.isprintable() else repr(own)[1:-1] for own in str(value)[: SHOWN_LETTERS + 1]
+            )
             return "" if value is None else text[:SHOWN_LETTERS] + "…" * (len(text) > SHOWN_LETTERS)
 
-        return [[cell(value) for value in row] for row in [tuple(self.columns), *self._native.rows(SHOWN_ROWS)]]
+        return [
+            [cell(value) for value in row] for row in [tuple(self.columns), *self._native.rows(SHOWN_ROWS)]
+        ]
 
     def _count(self) -> str:
         return f"{len(self):,} row" + "s" * (len(self) != 1)
@@ -82,4 +86,6 @@ class Table:
 
         titles, *rows = self._shown()
         body = "".join(line("td", row) for row in rows)
-        return f"<table><thead>{line('th', titles)}</thead><tbody>{body}</tbody></table><p>{self._count()}</p>"
+        return (
+            f"<table><thead>{line('th', titles)}</thead><tbody>{body}</tbody></table><p>{self._count()}</p>"
+        )

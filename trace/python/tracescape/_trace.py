@@ -8,7 +8,7 @@ import os
 import shutil
 import subprocess
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from . import _tracescape
@@ -45,7 +45,13 @@ def open(
     rules = [roles] if isinstance(roles, str) else list(roles)
     native = _tracescape.Trace(files, str(memory), cache, time_unit, rules, clocks)
     _warn(native.warnings)
-    options = {"memory": memory, "no_cache": not cache, "time_unit": time_unit, "role": rules, "clocks": clocks}
+    options = {
+        "memory": memory,
+        "no_cache": not cache,
+        "time_unit": time_unit,
+        "role": rules,
+        "clocks": clocks,
+    }
     return Trace(native, files, _flags(options))
 
 
@@ -79,7 +85,9 @@ class Trace:
         _warn(caveats)
         return dict(json.loads(answer))
 
-    def diff(self, later: Trace, *, start: Time = 0, end: Time | None = None, filter: str = "") -> dict[str, Any]:
+    def diff(
+        self, later: Trace, *, start: Time = 0, end: Time | None = None, filter: str = ""
+    ) -> dict[str, Any]:
         """The JSON of `tracescape diff`."""
         return dict(json.loads(self._native.diff(later._native, (*_range(start, end), filter))))
 
@@ -87,7 +95,9 @@ class Trace:
         """Opens the window on that time, and returns at once. It runs `$TRACESCAPE`, or else `tracescape`."""
         program = shutil.which(os.environ.get("TRACESCAPE") or "tracescape")
         if program is None:
-            raise _tracescape.TraceError("the window is the program tracescape: put it on PATH, or set TRACESCAPE")
+            raise _tracescape.TraceError(
+                "the window is the program tracescape: put it on PATH, or set TRACESCAPE"
+            )
         first, last = _range(start, end)
         if first > self.info()["end_ns"] - self.start_ns:
             raise ValueError("start lies past the trace's end. From a ts of SQL, subtract start_ns")
@@ -112,7 +122,7 @@ def _range(start: Time, end: Time | None) -> tuple[int, int | None]:
     return first, last
 
 
-def _flags(options: dict[str, object]) -> list[str]:
+def _flags(options: Mapping[str, object]) -> list[str]:
     """A list repeats its flag, and a tuple is one value with commas."""
     flags = []
     for key, values in options.items():

@@ -10,9 +10,16 @@ class Table:
     def stream(self) -> object: ...
 
 class Trace:
-    def __new__(
-        cls, paths: list[str], memory: str, cache: bool, time_unit: str | None, rules: list[str], clocks: str, /
-    ) -> Trace: ...
+    def __init__(
+        self,
+        paths: list[str],
+        memory: str,
+        cache: bool,
+        time_unit: str | None,
+        rules: list[str],
+        clocks: str,
+        /,
+    ) -> None: ...
     @property
     def warnings(self) -> list[str]: ...
     @property

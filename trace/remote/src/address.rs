@@ -45,6 +45,11 @@ impl<'a> Address<'a> {
         matches!(self, Self::Local(_))
     }
 
+    /// A web address's password or query, which must not be stored unasked.
+    pub fn may_hold_secret(&self) -> bool {
+        matches!(*self, Self::Web(url) if public(url) != url)
+    }
+
     pub fn host(&self) -> Option<&'a str> {
         if let Self::Ssh { host, .. } = *self { Some(host) } else { None }
     }

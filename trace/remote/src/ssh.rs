@@ -91,7 +91,7 @@ impl Link {
         // A master connection that stays keeps the pipe open.
         let lines = std::iter::from_fn(|| self.errors.recv_timeout(Duration::from_millis(100)).ok());
         let lines = Vec::from_iter(lines.filter(|line| !line.is_empty()));
-        let said = lines[lines.len().saturating_sub(KEPT_LINES)..].join(" ");
+        let said = lines[lines.len().saturating_sub(KEPT_LINES)..].join(" ").trim_end_matches('.').to_owned();
         let or = |otherwise: &str| if said.is_empty() { otherwise.to_owned() } else { said.clone() };
         match status {
             _ if was_greeted => Failure { cause: or("the link has dropped"), is_lasting: false },
