@@ -67,12 +67,11 @@ impl DockLayout {
                 }
             }
             (false, Tab::SCENE) => {
-                self.dock = DockState::new(
-                    has_samples.then_some(Tab::FLAME).into_iter().chain([Tab::CALL_GRAPH]).collect(),
-                );
+                self.dock = DockState::new(vec![Tab::CALL_GRAPH]);
                 self.open(Tab::STATISTICS);
-                if !has_samples {
-                    self.open(Tab::FLAME);
+                match has_samples {
+                    true => self.dock.push_to_first_leaf(Tab::FLAME),
+                    false => self.open(Tab::FLAME),
                 }
                 self.show(if compares { Tab::COMPARE } else { Tab::STATISTICS });
             }

@@ -17,6 +17,9 @@ use crate::tables::{self, Source};
 
 /// Whatever the budget.
 const MIN_MEMORY: u64 = 64 << 20;
+/// Or else one sort's merge takes all memory, while the others of its query still need theirs.
+const MAX_MERGED_RUNS: usize = 8;
+const SPILLED_BATCH_ROWS: usize = 2048;
 /// A smaller trace is scanned by one thread, so its rows come in the same order each time.
 const MIN_SHARED: u64 = 200_000;
 
@@ -48,6 +51,9 @@ pub(crate) fn session(source: &Arc<Source>, checked: &Checked, joins: Joins) -> 
     // The engine merges only where it has several partitions.
     let mut config = SessionConfig::new()
         .with_target_partitions(threads(trace).max(if joins == Joins::Merged { 2 } else { 1 }));
+    if joins == Joins::Merged {
+        config = config.with_batch_size(SPILLED_BATCH_ROWS);
+    }
     let options = config.options_mut();
     options.sql_parser.collect_spans = true;
     options.sql_parser.default_null_ordering = "nulls_last".to_owned();
@@ -58,6 +64,7 @@ pub(crate) fn session(source: &Arc<Source>, checked: &Checked, joins: Joins) -> 
         .filter(|folder| is_large(trace) && private::create_folder(folder).is_ok());
     let runtime = |mode: DiskManagerMode| {
         let disk = DiskManagerBuilder::default().with_mode(mode).with_max_temp_directory_size(u64::MAX);
+        let disk = disk.with_max_spill_merge_fan_in(MAX_MERGED_RUNS);
         let pool = FairSpillPool::new(memory(trace).try_into().unwrap_or(usize::MAX));
         RuntimeEnvBuilder::new().with_memory_pool(Arc::new(pool)).with_disk_manager_builder(disk).build_arc()
     };

@@ -80,6 +80,8 @@ fn what_a_spreadsheet_makes_of_it_is_read_or_refused() {
         let trace = read(&text);
         assert_eq!((rows(&trace, 0), trace.warnings()), (plain.clone(), &[][..]), "{text}");
     }
+    let summed = read(KERNELS.replace(",6000,12000,", ",6000.0,\"12,000\",") + ",,,,,,7,18000,31000,1280\n");
+    assert!(rows(&summed, 0) == plain && has_warning(&summed, "totals"));
     let message =
         try_read(KERNELS.replace(",12000,19000", ",8.81933E+15,8.81933E+15")).unwrap_err().to_string();
     assert!(message.contains("spreadsheet") && message.contains("line 3"), "{message}");

@@ -36,7 +36,7 @@ fn planes_are_devices_and_launches_are_joined_to_kernels() {
         Vec::from_iter(all.iter().map(|(key, value)| format!("{key}={value}"))).join("; ")
     };
     assert_eq!(arguments(2), "correlation_id=1; hlo_module=jit_step");
-    assert_eq!(arguments(5), "long_name=%dot.1 = f32[8] dot(x, y); flops=1.5");
+    assert_eq!(arguments(5), "flops=1.5; long_name=%dot.1 = f32[8] dot(x, y)");
 }
 
 #[test]

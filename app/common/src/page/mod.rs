@@ -59,7 +59,7 @@ impl Page<'_> {
                 @for (nth, finding) in found.findings.iter().enumerate() {
                     (markup::finding(finding, pictures.get(nth + 1), &self.quoted(finding)))
                 }
-                @if found.findings.is_empty() { p { "Nothing stands out." } }
+                @if found.findings.is_empty() && found.note.is_none() { p { "Nothing stands out." } }
                 (markup::notes(found.note.as_slice()))
             };
             sections.push(("Findings", cards));

@@ -6,6 +6,7 @@ use egui::epaint::TextShape;
 use egui::{Color32, Pos2, Rect, Shape, Stroke, Vec2, vec2};
 use glam::{DVec3, dvec3};
 use tracescape_common::theme::ink_on;
+use tracescape_core::Role;
 use tracescape_core::paging::RowView;
 use tracescape_core::{Layer, Nanos, Slice, TrackId, text};
 use tracescape_shaders::{Lane, box_length};
@@ -130,8 +131,11 @@ fn label(canvas: &mut Canvas, id: Identity, slice: Slice, ink: Color32, bounds: 
     if line.elided && line.rows[0].glyphs.len() < 4 {
         return;
     }
-    let length =
-        if slice.unfinished { "unfinished".to_owned() } else { text::duration(slice.duration() as f64) };
+    let length = match text::duration(slice.duration() as f64) {
+        _ if slice.unfinished => "unfinished".to_owned(),
+        length if canvas.trace.role(slice.label) == Role::Sample => format!("≈ {length}"),
+        length => length,
+    };
     let length = Some(canvas.line(length, font, 200.0)).filter(|length| {
         Unit::of(canvas.trace) == Unit::Seconds && line.size().x + length.size().x + 10.0 <= room
     });

@@ -81,9 +81,14 @@ impl SceneLayer for Minimap {
         let (Some(texture), document) = (&self.texture, canvas.stage.document) else { return };
         let flat = projection.screen.plot(0.0);
         let map = Rect::from_x_y_ranges(flat.x_range(), 8.0..=HEADER - 4.0);
+        let summary = &document.overview.summary;
         let facts = format!(
             "{}{} · {}",
-            text::counted(document.overview.summary.slices, "slice"),
+            if summary.slices == 0 && summary.samples > 0 {
+                text::counted(summary.samples, "sample")
+            } else {
+                text::counted(summary.slices, "slice")
+            },
             if document.is_preview { " so far" } else { "" },
             Unit::of(trace).length(trace.run_length() as f64)
         );

@@ -32,7 +32,7 @@ impl Table {
     }
 
     fn width(&self, sheet: &Sheet, column: usize) -> Width {
-        const LETTER: f32 = 7.0;
+        const LETTER: f32 = 7.8;
         let looked_at = if self.is_fitted { 64 } else { 1 };
         let cells = sheet
             .rows

@@ -31,9 +31,13 @@ impl Analysis for FindingsAnalysis {
         Vec::from_iter(answer.note.clone())
     }
 
-    fn report(&self, Findings { findings, .. }: &Findings, _: &Trace) -> Report {
+    fn report(&self, Findings { findings, note }: &Findings, _: &Trace) -> Report {
         if findings.is_empty() {
-            return Report::default().line("No findings: nothing stands out.");
+            return Report::default().line(if note.is_some() {
+                "No findings."
+            } else {
+                "No findings: nothing stands out."
+            });
         }
         let told = |report: Report, finding: &Finding| {
             let report = report

@@ -17,7 +17,7 @@ pub fn of_profile(profile: &Profile, has_timeline: bool) -> Sheet {
         .iter()
         .map(|row| [row.calls.self_samples, row.calls.samples].map(|count| Unit::Samples.value(count)));
     let sample_columns = [
-        Column::new("Self samples", "The samples that have it innermost"),
+        Column::new("Innermost", "The samples that have it innermost"),
         Column::new("Samples", "The samples that have it on their stack"),
     ];
     match profile.unit() {
@@ -81,8 +81,8 @@ fn of_calls(profile: &Profile, has_timeline: bool) -> Sheet {
 
 pub fn of_comparison(comparison: &Comparison) -> Sheet {
     let sample_columns = [
-        Column::new("Change in samples", "The samples that have it on their stack in B, less those in A"),
-        Column::new("In self samples", "The same of those that have it innermost, which points to the cause"),
+        Column::new("± samples", "The samples that have it on their stack in B, less those in A"),
+        Column::new("± inner", "The same of those that have it innermost, which points to the cause"),
         Column::new("Samples A", "Those of the first run"),
         Column::new("Samples B", "Those of the second run"),
     ];

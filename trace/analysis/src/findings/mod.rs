@@ -13,6 +13,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use tracescape_core::sampled;
 use tracescape_core::states::Roster;
 use tracescape_core::{Arguments, Error, LabelId, Nanos, Progress, SliceId, TrackId, text};
 
@@ -120,6 +121,10 @@ pub fn findings(scope: &Scope, of_dataflow: Vec<Finding>, progress: &Progress) -
     let run = usage.start_ns..usage.end_ns;
     let note = room::lack_of_room(&scope.trace)
         .map(|cause| format!("Waiting and starved GPUs were not looked for: {cause}."));
+    let note = note.or_else(|| {
+        sampled::is_all(&scope.trace)
+            .then(|| "Findings need measured time, and this trace has only samples.".to_owned())
+    });
     let mut findings: Vec<Finding> = Vec::new();
     if usage.workers.iter().any(|worker| worker.active.is_some()) {
         let (causes, clock_error) = &match note {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
+use tracescape_core::Role;
 use tracescape_core::{Arguments, Error, Progress, Stretch, Trace, Walk};
 
 use super::format::{Need, Subject, View};
@@ -74,7 +75,10 @@ impl Inspector {
 fn any_slice(scope: &Scope, walk: &Walk, progress: &Progress) -> Result<bool, Error> {
     let (search, is_found) = (Progress::default(), AtomicBool::new(false));
     let visit = |arguments: &mut Arguments, stretch: &Stretch| {
-        let has_match = stretch.slices().any(|slice| scope.matcher.accepts(&scope.trace, &slice, arguments));
+        let has_match = stretch.slices().any(|slice| {
+            scope.trace.role(slice.label) != Role::Sample
+                && scope.matcher.accepts(&scope.trace, &slice, arguments)
+        });
         if is_found.fetch_or(has_match, Relaxed) || has_match || progress.is_cancelled() {
             search.cancel();
         }

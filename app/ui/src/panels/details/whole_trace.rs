@@ -25,7 +25,9 @@ pub(super) fn show(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked)
         warn(ui, "Still loading: these figures are of a part.");
     }
     super::summary::show(ui, run, asked);
-    explanation::findings(ui, run, asked);
+    if summary.slices > 0 || summary.samples == 0 {
+        explanation::findings(ui, run, asked);
+    }
     if run.document.trace.has_timeline() {
         fact(ui, "Duration", text::time(run.document.trace.run_length()));
     }
@@ -80,8 +82,12 @@ fn most_time(ui: &mut Ui, run: Run, top: &mut TopNames, asked: &mut Asked) {
         let scope = Scope::new(run.view.trace(), run.view.layout().tracks.clone(), Arc::default());
         inquire(top, run.subject(scope), (), |subject, progress| {
             let profile = subject.answer(&ProfileAnalysis, progress)?;
-            let mut names =
-                Vec::from_iter(profile.names.iter().filter(|own| own.calls.unit() == profile.unit()));
+            let mut names = Vec::from_iter(
+                profile
+                    .names
+                    .iter()
+                    .filter(|own| profile.unit().choose(own.calls.count > 0, own.calls.self_samples > 0)),
+            );
             // Every sample has `main` on its stack.
             names.sort_by_key(|own| Reverse(profile.unit().choose(0, own.calls.self_samples)));
             Ok(names.iter().take(MAX_NAMES).map(|own| (own.name.clone(), own.calls, own.is_gpu)).collect())

@@ -36,7 +36,7 @@ pub const EXAMPLES: [(&str, &str); 8] = [
     ),
     (
         "By an argument",
-        "SELECT arg(args, 'stream') AS stream,\n  count(*) AS slices, sum(dur) AS total\nFROM slice\nWHERE arg(args, 'stream') IS NOT NULL\nGROUP BY stream\nORDER BY total DESC",
+        "SELECT arg(args, 'dtype') AS dtype,\n  count(*) AS slices, sum(dur) AS total\nFROM slice\nWHERE arg(args, 'dtype') IS NOT NULL\nGROUP BY dtype\nORDER BY total DESC",
     ),
     (
         "The longest gaps, to show as a track",

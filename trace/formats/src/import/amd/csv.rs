@@ -121,7 +121,7 @@ pub(super) fn import(Import { input, source, builder, state }: Import) -> Result
     input.consume(start);
     let mut record = Record::new(input, delimiter);
     record.advance().map_err(|stop| format!("its header at {} {stop}", record.input().place()))?;
-    let header = Vec::from_iter(record.fields().map(|title| name(title).trim().to_owned()));
+    let header = Vec::from_iter(record.fields().map(|title| name(title).trim().trim_matches('"').to_owned()));
     let known = |title: &String| COLUMNS.iter().position(|own| own.eq_ignore_ascii_case(title));
     let further =
         header.iter().cloned().enumerate().filter(|(_, title)| !title.is_empty() && known(title).is_none());
@@ -177,6 +177,24 @@ pub(super) fn import(Import { input, source, builder, state }: Import) -> Result
     Ok(0)
 }
 
+/// A time has no fraction, so any mark before three digits parts thousands.
+#[inline]
+fn whole(field: &[u8]) -> Option<i64> {
+    integer(field).or_else(|| {
+        let text = name(field);
+        let mut groups = text
+            .strip_suffix(".0")
+            .or(text.strip_suffix(",0"))
+            .unwrap_or(&text)
+            .split([',', '.', ' ', '\u{a0}', '\u{202f}', '\'']);
+        let digits = groups
+            .next()
+            .map(str::to_owned)
+            .and_then(|first| groups.try_fold(first, |all, group| (group.len() == 3).then(|| all + group)));
+        integer(digits?.as_bytes())
+    })
+}
+
 /// The number in `7`, and in `Agent 7`.
 fn id(field: &[u8]) -> Option<i64> {
     integer(field.rsplit(|&byte| byte == b' ').next()?)
@@ -227,7 +245,10 @@ impl Reader<'_> {
         let all: [&[u8]; COLUMNS.len()] = self.positions.map(|at| at.map_or(&[][..], |at| fields[at]));
         let (field, positions) = (|column: Column| all[column as usize], self.positions);
         let has = |column: Column| positions[column as usize].is_some();
-        let time = |column: Column| integer(field(column)).filter(|time| CLOCK_RANGE.contains(time));
+        if [Name, Kernel, Direction, Operation].iter().all(|&column| field(column).is_empty()) {
+            return Err("Rows without a name, such as a spreadsheet's totals, were skipped");
+        }
+        let time = |column: Column| whole(field(column)).filter(|time| CLOCK_RANGE.contains(time));
         let times = time(Start).zip(time(End)).filter(|(start, end)| start <= end);
         let (time, end) = times.ok_or("Rows with a missing or unusable start or end were skipped")?;
         let ((host, correlations), correlation) = (self.host(field(Guid)), integer(field(Correlation)));

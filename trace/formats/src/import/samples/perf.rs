@@ -21,6 +21,7 @@ struct Head<'a> {
     command: &'a [u8],
     pid: Option<i64>,
     tid: i64,
+    cpu: Option<i64>,
     time: Option<Nanos>,
     period: Option<i64>,
     event: &'a [u8],
@@ -55,12 +56,22 @@ impl<'a> Head<'a> {
         let mut take = |fits: &dyn Fn(&[u8]) -> bool| {
             Some(word(rest)).filter(|own| fits(own.0)).map(|own| (own.0, rest = own.1).0)
         };
-        take(&|cpu| matches!(cpu, [b'[', number @ .., b']'] if integer(number).is_some()));
+        let cpu = take(&|cpu| matches!(cpu, [b'[', number @ .., b']'] if integer(number).is_some()));
+        let cpu = cpu.and_then(|cpu| integer(&cpu[1..cpu.len() - 1]));
         let time = take(&|time| matches!(time, [b'0'..=b'9', .., b'0'..=b'9', b':']) && time.contains(&b'.'));
         let time = if let Some(time) = time { Some(scaled(&time[..time.len() - 1], 9)?) } else { None };
         let period = take(&|period| integer(period).is_some()).and_then(integer);
         let event = take(&|event| event.ends_with(b":")).or(time.and(Some(b"")))?;
-        Some(Self { command, pid, tid, time, period, event: event.strip_suffix(b":").unwrap_or(event), rest })
+        Some(Self {
+            command,
+            pid,
+            tid,
+            cpu,
+            time,
+            period,
+            event: event.strip_suffix(b":").unwrap_or(event),
+            rest,
+        })
     }
 }
 
@@ -213,7 +224,9 @@ impl Reader<'_> {
                 self.places.of(self.builder, (self.host, PlaceKind::Device, (1, 0)), || "threads".to_owned())
             }
         };
-        let thread = self.places.thread(self.builder, process, head.tid);
+        // The idle tasks of all processors are thread 0.
+        let key = head.cpu.filter(|_| head.tid == 0).map_or((0, head.tid), |cpu| (1, cpu));
+        let thread = self.places.of(self.builder, (process, PlaceKind::Queue, key), String::new);
         // A program's first samples have the name of the one that started it.
         if self.builder.place(thread).name.as_bytes() != head.command {
             let named = [Some(thread), (head.pid == Some(head.tid)).then_some(process)];

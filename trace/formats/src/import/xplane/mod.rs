@@ -28,6 +28,7 @@ const HOSTNAME: u32 = 4;
 const NAME: u32 = 2;
 const LINE: u32 = 3;
 const PLANE_STAT: u32 = 6;
+const LONGEST_TID: usize = 10;
 /// A line's time that is later than this counts from 1970, and an earlier one from the profile's start.
 const EPOCH_TIMES: Nanos = 1 << 59;
 
@@ -134,7 +135,13 @@ impl Reader<'_, '_> {
                 _ => {}
             }
         }
-        known.into_iter().for_each(|line| places::rename(self.builder, line.place, &name));
+        // XLA appends a hash of twenty digits to a thread's name.
+        let bare =
+            name.rsplit_once('/').filter(|(_, hash)| hash.len() > LONGEST_TID && hash.parse::<i64>().is_ok());
+        if let Some(Line { place, .. }) = known {
+            places::rename(self.builder, place, bare.map_or(&name, |(bare, _)| bare));
+            self.builder.place(place).qualifier = format!("({})", id.rem_euclid(1_000_000));
+        }
     }
 }
 
