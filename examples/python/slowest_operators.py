@@ -5,7 +5,7 @@ import sys
 import tracescape
 
 trace = tracescape.open(sys.argv[1:])
-query = "SELECT name, count(*) AS calls, sum(self_dur) / 1e6 AS self_ms FROM slice WHERE category = 'cpu_op'"
-print(trace.sql(query + " GROUP BY name ORDER BY self_ms DESC LIMIT 10").to_pandas().to_string(index=False))
+query = "SELECT name, sum(self_dur) / 1e6 AS ms FROM slice WHERE category = 'cpu_op' GROUP BY name"
+print(trace.sql(query).to_pandas().nlargest(10, "ms").to_string(index=False))
 for operator in trace.analyze("gpu")["operators"][:10]:
     print(f"{operator['gpu_ns'] / 1e6:10.3f} ms  {operator['name']}")

@@ -91,7 +91,7 @@ class AgainstDuckDb(unittest.TestCase):
                 "SELECT name, category, ts, dur, depth FROM slice WHERE depth >= 0 ORDER BY id"
             ).fetchall()
             with_rows = 0
-            for sql in (query(rng, samples) for _ in range(80)):
+            for sql in (query(rng, samples) for _ in range(200)):
                 with self.subTest(sql):
                     rows = list(trace.sql(sql))
                     self.assertEqual(rows, oracle.sql(sql).fetchall())

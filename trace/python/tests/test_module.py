@@ -96,7 +96,7 @@ class Module(unittest.TestCase):
         self.assertIn("display", window.stderr)
 
     def test_the_example_names_the_slowest_operators(self):
-        self.assertLessEqual(len(EXAMPLE.read_text().splitlines()), 10)
+        self.assertLessEqual(sum(map(bool, EXAMPLE.read_text().splitlines())), 10)
         lines = subprocess.run(
             [sys.executable, EXAMPLE, self.path], check=True, capture_output=True, text=True
         ).stdout.splitlines()

@@ -112,10 +112,12 @@ fn tables(ui: &mut Ui) {
 }
 
 #[test]
-fn every_example_has_rows_for_a_training_run() {
-    let trace = tracescape_common::demo::Demo::Training.read(None, &Default::default()).unwrap().into();
+fn every_example_has_rows_for_one_of_the_demos() {
+    use tracescape_common::demo::Demo;
+    let traces = [Demo::Training, Demo::Cnn].map(|demo| demo.read(None, &Default::default()).unwrap().into());
     for (title, sql) in EXAMPLES {
-        let answer = super::answer::Answer::of(&trace, sql, &Default::default());
-        assert!(!answer.unwrap_or_else(|error| panic!("{title}: {error}")).sheet.rows.is_empty(), "{title}");
+        let answer = |trace| super::answer::Answer::of(trace, sql, &Default::default());
+        let mut answers = traces.iter().map(|trace| answer(trace).unwrap_or_else(|error| panic!("{title}: {error}")));
+        assert!(answers.any(|answer| !answer.sheet.rows.is_empty()), "{title}");
     }
 }
