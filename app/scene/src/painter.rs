@@ -7,6 +7,7 @@ use egui::{ClippedPrimitive, Rect, TextureId, epaint};
 use tracescape_common::theme::rgb;
 use tracescape_core::line::hurried;
 use tracescape_core::paging::{self, Fetcher};
+use tracescape_core::remote::far_side;
 use tracescape_shaders::{Budget, Frame, Gpu, GpuError, MAX_VISIBLE_TILES, Mesh, MeshVertex, Renderer};
 
 use crate::camera::Camera;
@@ -209,15 +210,18 @@ impl ScenePainter {
         let chosen = Instant::now();
         let (lacking, camera, revision) = self.frames_lacking_overlay;
         let lacking = if (camera, revision) == (view.rig.camera, *view.revision) { lacking } else { 0 };
-        visible.fetcher = Fetcher::new(waits || lacking >= OVERLAY_PATIENCE);
         let (screen, theme) = (view.rig.screen(), view.theme());
 
         let mut input = egui::RawInput { screen_rect: Some(screen.rect()), ..Default::default() };
         input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point =
             Some(screen.pixels_per_point);
-        let stage = Stage { document, styled, view, visible: &visible, egui, waits, is_captioned };
-        let mut drawing = Drawing::default();
-        let mut output = egui.run_ui(input, |_| drawing = self.layers.draw(&stage, &readout));
+        let (mut drawing, mut output) = (Drawing::default(), egui::FullOutput::default());
+        let rehearsal = (waits && far_side(view.trace()).is_some()).then(Fetcher::rehearsal);
+        for fetcher in rehearsal.into_iter().chain([Fetcher::new(waits || lacking >= OVERLAY_PATIENCE)]) {
+            visible.fetcher = fetcher;
+            let stage = Stage { document, styled, view, visible: &visible, egui, waits, is_captioned };
+            output.append(egui.run_ui(input.clone(), |_| drawing = self.layers.draw(&stage, &readout)));
+        }
         let (overlaid, lacks_overlay) = (Instant::now(), std::mem::take(&mut visible.fetcher).has_missed());
         for (id, deltas) in std::mem::take(&mut output.textures_delta.set) {
             for epaint::ImageDelta { image: epaint::ImageData::Color(image), pos, .. } in deltas {

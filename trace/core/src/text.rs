@@ -173,7 +173,8 @@ pub fn short_name(name: &str) -> String {
 
 /// `Backward0` for `autograd::evaluate_function: Backward0`. None for a name without a namespace.
 pub fn unqualified(name: &str) -> Option<&str> {
-    let head = name.split(['(', '<']).next().filter(|head| head.contains("::"))?;
+    // Rust's `{{closure}}` says nothing without its function.
+    let head = name.split(['(', '<']).next()?.split("::{").next().filter(|head| head.contains("::"))?;
     Some(name[head.rfind(':')? + 1..].trim_start()).filter(|rest| !rest.is_empty())
 }
 
@@ -254,6 +255,10 @@ mod tests {
         );
         assert_eq!(short_name("Memcpy DtoD (Device -> Device)"), "Memcpy DtoD (Device -> Device)");
         assert_eq!(unqualified("autograd::evaluate: Conv(std::size)"), Some("Conv(std::size)"));
+        assert_eq!(
+            unqualified("core::sweep::{{closure}}::{{closure}}"),
+            Some("sweep::{{closure}}::{{closure}}")
+        );
         assert_eq!(short_name("a\nb\u{1b}"), "a b ");
         assert_eq!(short_name(&"行".repeat(5_000)).chars().count(), LONGEST_NAME + 1);
     }

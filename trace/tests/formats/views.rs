@@ -72,6 +72,9 @@ fn a_view_that_does_not_apply_says_what_the_trace_lacks() {
         let view = view(&format!("{fields}, group: [Name], measure: [Count], mark: Table"));
         assert_eq!(inspector.lack(&view, &Progress::default()).unwrap().as_deref(), lack);
     }
+    let mut of_samples = Inspector::new(crate::open(crate::golden("samples/firefox.json")).into());
+    let any = view("group: [Name], measure: [Count], mark: Table");
+    assert_eq!(of_samples.lack(&any, &Progress::default()).unwrap().as_deref(), Some("slices"));
 }
 
 #[test]

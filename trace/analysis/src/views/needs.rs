@@ -19,15 +19,18 @@ pub(crate) const HAS_SLICE: Procedure<(), bool> =
 /// Asks one trace, and each query once.
 pub struct Inspector {
     whole: Scope,
-    /// By label: whether any slice has it.
+    /// By label: whether any measured slice has it.
     is_used: Vec<bool>,
     answers: FxHashMap<String, bool>,
 }
 
 impl Inspector {
     pub fn new(trace: Arc<Trace>) -> Self {
-        let is_used =
-            tracescape_core::totals::label_totals(&trace).iter().map(|total| total.slices > 0).collect();
+        let totals = tracescape_core::totals::label_totals(&trace);
+        let is_used = trace
+            .labels()
+            .map(|label| totals[label.index()].slices > 0 && trace.role(label) != Role::Sample)
+            .collect();
         Self { whole: Scope::whole(trace), is_used, answers: FxHashMap::default() }
     }
 
@@ -37,7 +40,9 @@ impl Inspector {
         let of_subject = (view.of == Subject::Flows).then_some(Need::Flows);
         for need in view.needs.iter().chain(&of_subject).chain([&Need::Has(view.select.clone())]) {
             let (is_met, words) = match need {
-                Need::Has(filter) if filter.text.is_empty() => (trace.slice_count() > 0, "slices".to_owned()),
+                Need::Has(filter) if filter.text.is_empty() => {
+                    (trace.slice_count() > 0 && self.is_used.contains(&true), "slices".to_owned())
+                }
                 Need::Has(filter) => {
                     (self.has(filter, progress)?, format!("slices that match {}", filter.text))
                 }

@@ -12,6 +12,7 @@ use crate::{Nanos, Row, Slice};
 #[derive(Debug, Default)]
 pub struct Fetcher {
     waits: bool,
+    is_rehearsal: bool,
     has_missed: AtomicBool,
     /// In bytes.
     asked: AtomicU64,
@@ -20,6 +21,11 @@ pub struct Fetcher {
 impl Fetcher {
     pub fn new(waits: bool) -> Self {
         Self { waits, ..Self::default() }
+    }
+
+    /// For a run before one that waits: what it misses is sent for, and so shares one round trip.
+    pub fn rehearsal() -> Self {
+        Self { is_rehearsal: true, ..Self::default() }
     }
 
     pub fn waits(&self) -> bool {
@@ -40,7 +46,7 @@ impl Fetcher {
         let loaded = self.get(block);
         if loaded.is_none() {
             self.has_missed.store(true, Relaxed);
-            block.request(&self.asked);
+            if self.is_rehearsal { block.announce() } else { block.request(&self.asked) }
         }
         Some(LoadedPart { loaded: loaded?, clock: *clock })
     }

@@ -117,7 +117,8 @@ fn every_example_has_rows_for_one_of_the_demos() {
     let traces = [Demo::Training, Demo::Cnn].map(|demo| demo.read(None, &Default::default()).unwrap().into());
     for (title, sql) in EXAMPLES {
         let answer = |trace| super::answer::Answer::of(trace, sql, &Default::default());
-        let mut answers = traces.iter().map(|trace| answer(trace).unwrap_or_else(|error| panic!("{title}: {error}")));
+        let mut answers =
+            traces.iter().map(|trace| answer(trace).unwrap_or_else(|error| panic!("{title}: {error}")));
         assert!(answers.any(|answer| !answer.sheet.rows.is_empty()), "{title}");
     }
 }
