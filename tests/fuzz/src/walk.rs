@@ -2,8 +2,8 @@
 
 use std::hint::black_box;
 
-use tracescape_core::sampled;
 use tracescape_core::paging::{self, RowView};
+use tracescape_core::sampled;
 use tracescape_trace::analysis::{busy_shares, summarise};
 use tracescape_trace::{Row, Trace, TrackId};
 

@@ -75,7 +75,9 @@ fn a_folder_has_each_process_once_and_apart() {
 fn what_a_spreadsheet_makes_of_it_is_read_or_refused() {
     let plain = rows(&read(KERNELS), 0);
     let semicolons = KERNELS.replace(", ", "\0").replace(',', ";").replace('\0', ", ").replace('"', "");
-    for text in [format!("sep=;\n{semicolons}"), semicolons.replace(';', "\t"), format!("{semicolons};;;\n")]
+    let titled = format!("Run 7,,\r\n\r\n{}", KERNELS.replacen("Kernel_Name", "Kernel name ", 1));
+    for text in
+        [titled, format!("sep=;\n{semicolons}"), semicolons.replace(';', "\t"), format!("{semicolons};;;\n")]
     {
         let trace = read(&text);
         assert_eq!((rows(&trace, 0), trace.warnings()), (plain.clone(), &[][..]), "{text}");

@@ -10,11 +10,13 @@ use super::{Correlations, KERNEL, Lane, category_of, copy_label, direction, file
 use crate::import::TimeUnit;
 use crate::import::arguments::Arguments;
 use crate::import::format::{Fault, HEAD_LEN, Import, SharedState};
-use crate::import::lines::{integer, name, text};
+use crate::import::lines::{integer, name};
 use crate::import::places::{self, Places};
 use crate::import::table::record::{Record, Stop, is_line_end};
 
 const DELIMITERS: [u8; 3] = *b"\t;,";
+/// In a header, and lines above it.
+const MAX_TITLES: usize = 100;
 
 #[derive(Clone, Copy)]
 enum Column {
@@ -58,23 +60,32 @@ const COLUMNS: [&str; 17] = [
     "Kind",
 ];
 
-/// Where the header begins, and its delimiter.
-fn dialect(head: &[u8]) -> Option<(usize, u8)> {
-    let head = &head[..head.len().min(HEAD_LEN)];
-    let rest = head.trim_ascii_start();
-    let rest =
-        rest.strip_prefix(b"sep=").map_or(rest, |rest| rest.get(1..).unwrap_or_default().trim_ascii_start());
-    let header = rest.split(is_line_end).next()?;
-    let delimiter = DELIMITERS.into_iter().find(|delimiter| header.contains(delimiter))?;
-    let has = |wanted: &str| {
-        let mut titles = header.split(|&byte| byte == delimiter).map(text);
-        titles.any(|title| title.trim().trim_matches('"').eq_ignore_ascii_case(wanted))
-    };
+fn title(field: &[u8]) -> String {
+    name(field).trim_matches([' ', '"']).to_owned()
+}
+
+fn is_titled(title: &str, wanted: &str) -> bool {
+    title.len() == wanted.len() && title.replace(' ', "_").eq_ignore_ascii_case(wanted)
+}
+
+/// If the line is a header.
+fn delimiter_of(line: &[u8]) -> Option<u8> {
+    let delimiter = DELIMITERS.into_iter().find(|delimiter| line.contains(delimiter))?;
+    let titles = Vec::from_iter(line.split(|&byte| byte == delimiter).take(MAX_TITLES).map(title));
+    let has = |wanted: &str| titles.iter().any(|title| is_titled(title, wanted));
     let is_named =
         has("Domain") && has("Function") || ["Kernel_Name", "Direction", "Operation"].into_iter().any(has);
     // A file of counters repeats each kernel for each of them.
-    (is_named && has(COLUMNS[0]) && has(COLUMNS[1]) && !has("Counter_Name"))
-        .then_some((head.len() - rest.len(), delimiter))
+    (is_named && has(COLUMNS[0]) && has(COLUMNS[1]) && !has("Counter_Name")).then_some(delimiter)
+}
+
+/// Where the header begins, and its delimiter.
+fn dialect(head: &[u8]) -> Option<(usize, u8)> {
+    let mut end = 0;
+    head[..head.len().min(HEAD_LEN)].split_inclusive(is_line_end).take(MAX_TITLES).find_map(|line| {
+        end += line.len();
+        Some((end - line.len(), delimiter_of(line.trim_ascii())?))
+    })
 }
 
 pub(super) fn recognises(head: &[u8]) -> bool {
@@ -121,8 +132,8 @@ pub(super) fn import(Import { input, source, builder, state }: Import) -> Result
     input.consume(start);
     let mut record = Record::new(input, delimiter);
     record.advance().map_err(|stop| format!("its header at {} {stop}", record.input().place()))?;
-    let header = Vec::from_iter(record.fields().map(|title| name(title).trim().trim_matches('"').to_owned()));
-    let known = |title: &String| COLUMNS.iter().position(|own| own.eq_ignore_ascii_case(title));
+    let header = Vec::from_iter(record.fields().map(title));
+    let known = |title: &String| COLUMNS.iter().position(|own| is_titled(title, own));
     let further =
         header.iter().cloned().enumerate().filter(|(_, title)| !title.is_empty() && known(title).is_none());
     let mut reader = Reader {
