@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use tracescape_core::Nanos;
 use tracescape_core::paging::{Fetcher, LoadedPart, Part, RowView};
+use tracescape_core::tiles::Run;
 
 use crate::budget::Allowance;
 use crate::{Lane, Source};
@@ -16,14 +17,6 @@ use crate::{Lane, Source};
 pub const STEP_SLICES: usize = 32 << 10;
 const MIN_WEIGHT: usize = 64;
 const STEP_TRACKS: usize = 2048;
-
-/// The slices of one block that touch the tile.
-pub struct Run {
-    pub part: LoadedPart,
-    pub slices: Range<usize>,
-    /// They are folded away, and only their marks show.
-    pub only_marks: bool,
-}
 
 pub struct Feed {
     source: Source,
@@ -50,16 +43,19 @@ impl Feed {
         self.tracks_left.is_empty() && self.queue.is_empty()
     }
 
-    /// All its blocks are about to be waited for.
-    pub fn announce(mut self, allowance: &mut Allowance) {
+    /// The blocks of all its steps, each with whether only its marks show. It reads none.
+    pub fn steps(mut self, allowance: &mut Allowance) -> Vec<Vec<(Part, bool)>> {
+        let mut steps = Vec::new();
         while !self.is_done() {
-            self.list_parts(allowance);
-            self.queue.drain(..).for_each(|(part, _)| part.announce());
+            let len = self.next_len(allowance);
+            self.queue.range(..len).for_each(|(part, _)| allowance.spend_on_block(part.entries(), true));
+            steps.push(self.queue.drain(..len).collect());
         }
+        steps
     }
 
-    /// None while some of its blocks are still being read.
-    pub fn step(&mut self, fetcher: &Fetcher, allowance: &mut Allowance) -> Option<Vec<Run>> {
+    /// How many of the queue the next step takes.
+    fn next_len(&mut self, allowance: &mut Allowance) -> usize {
         if self.queue.is_empty() {
             self.list_parts(allowance);
         }
@@ -68,20 +64,22 @@ impl Feed {
             taken += weight(part);
             taken - weight(part) < STEP_SLICES
         });
+        parts.count()
+    }
+
+    /// None while some of its blocks are still being read.
+    pub fn step(&mut self, fetcher: &Fetcher, allowance: &mut Allowance) -> Option<Vec<Run>> {
+        let len = self.next_len(allowance);
         let load = |(part, _): &(Part, bool)| {
             let loaded = fetcher.load(part);
             allowance.spend_on_block(part.entries(), loaded.is_some());
             loaded
         };
         // Each is asked for, also after one is missing.
-        let loaded: Vec<Option<LoadedPart>> = parts.map(load).collect();
+        let loaded: Vec<Option<LoadedPart>> = self.queue.range(..len).map(load).collect();
         let loaded: Vec<LoadedPart> = loaded.into_iter().collect::<Option<_>>()?;
-        let runs = self.queue.drain(..loaded.len()).zip(loaded).map(|((_, only_marks), part)| Run {
-            slices: part.touching(&self.time),
-            part,
-            only_marks,
-        });
-        Some(runs.filter(|run| !run.slices.is_empty()).collect())
+        let parts = self.queue.drain(..len).zip(loaded);
+        Some(parts.filter_map(|((_, only_marks), part)| Run::within(part, &self.time, only_marks)).collect())
     }
 
     fn list_parts(&mut self, allowance: &mut Allowance) {
@@ -92,7 +90,7 @@ impl Feed {
             let marking = (*has_hits || has_outlier[id.index()]).then(|| self.lane.marking_rows(track));
             for (row, only_marks) in worked.chain(marking.into_iter().flatten().map(|row| (row, true))) {
                 allowance.spend_on_row();
-                RowView { row, level: self.level, only_outliers: only_marks && !has_hits }.parts(
+                RowView { only_outliers: only_marks && !has_hits, ..RowView::new(row, self.level) }.parts(
                     &self.time,
                     |part| {
                         listed += weight(&part);

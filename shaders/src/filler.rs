@@ -1,16 +1,29 @@
 //! Gathers the steps of many tiles into batches, and runs the passes that fill their cells.
 
+use tracescape_core::paging::Fetcher;
+use tracescape_core::tiles::Run;
+use tracescape_core::tiles::cells::Shape;
+use tracescape_core::tiles::merge::TREE_SLICES;
 use wgpu::CommandEncoder;
 
 use crate::budget::Allowance;
-use crate::cells::{self, CellsPass, JobRun, Shape};
-use crate::feed::{Run, STEP_SLICES};
-use crate::merge::{self, MergePass, TREE_SLICES};
+use crate::cells::{self, CellsPass, JobRun};
+use crate::feed::STEP_SLICES;
+use crate::merge::{self, MergePass};
 use crate::pool::Pool;
 use crate::{Gpu, Store};
 
 /// The most trees that one step needs.
 const STEP_TREES: usize = 2 * STEP_SLICES / TREE_SLICES;
+
+/// What one frame's filling needs.
+#[derive(Clone, Copy)]
+pub struct Filling<'a> {
+    pub gpu: &'a Gpu,
+    pub store: &'a Store,
+    pub fetcher: &'a Fetcher,
+    pub plot_colour: u32,
+}
 
 pub struct Filler {
     pub pool: Pool,

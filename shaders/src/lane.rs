@@ -1,16 +1,14 @@
-//! What is aggregated (a lane), and over which time (a tile).
+//! What is aggregated in a tile.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use tracescape_core::{Layer, Nanos, Row, Track, TrackId, paging};
+use tracescape_core::tiles::cells::Shape;
+use tracescape_core::{Layer, Row, Track, TrackId, paging};
 
-use crate::Band;
+use crate::{Band, Tile};
 
-pub const TILE_CELLS: usize = 256;
-/// One bin of this level is longer than any clock reading.
-pub const MAX_LEVEL: u32 = 62;
 const BOX_BINS: u64 = 3;
 /// A lane of this many tracks marks one that works on alone.
 pub const STRAGGLER_TRACKS: usize = 32;
@@ -91,6 +89,11 @@ impl Lane {
         self.tracks.len() > 1
     }
 
+    pub(crate) fn shape(&self, tile: Tile) -> Shape {
+        let merges = self.is_merged();
+        Shape { tile, box_length: if merges { u64::MAX } else { box_length(tile.level) }, merges }
+    }
+
     /// The rows of one of its tracks whose work it shows, each with the layer that its slices are of.
     pub fn worked_rows<'a>(&self, track: &'a Track) -> impl Iterator<Item = (Layer, &'a Row)> + use<'a> {
         paging::worked_rows(track, self.layer, self.folded)
@@ -112,37 +115,6 @@ pub enum Content {
     /// A position in `Trace::counters`.
     Counter(usize),
     Band(Band),
-}
-
-/// 256 bins of 2^`level` ns, aligned to the trace's start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tile {
-    pub level: u32,
-    pub index: u64,
-}
-
-impl Tile {
-    pub fn at(time: Nanos, level: u32) -> Self {
-        Self { level, index: (time.max(0) as u64 >> level) / TILE_CELLS as u64 }
-    }
-
-    /// Stops where [`Nanos`] does.
-    pub fn time(self) -> Range<Nanos> {
-        let edge = |index: u64| {
-            ((u128::from(index) * TILE_CELLS as u128) << self.level).min(Nanos::MAX as u128) as Nanos
-        };
-        edge(self.index)..edge(self.index + 1)
-    }
-
-    pub fn children(self) -> Option<[Self; 2]> {
-        let level = self.level.checked_sub(1)?;
-        Some([0, 1].map(|half| Self { level, index: 2 * self.index + half }))
-    }
-
-    pub fn ancestor(self, levels: u32) -> Option<Self> {
-        (self.level + levels <= MAX_LEVEL)
-            .then_some(Self { level: self.level + levels, index: self.index >> levels })
-    }
 }
 
 /// From this length on, a slice of an unmerged lane is a box of its own at that level.

@@ -1,6 +1,6 @@
 //! Level of detail and drawing on the GPU, in plain wgpu: pool → pyramid → merge → cells →
-//! shade → gather → slabs and boxes, and bands → terrain. Each compute pass is a WGSL file and a module of the same name,
-//! which holds its CPU twin.
+//! shade → gather → slabs and boxes, and bands → terrain. Each compute pass is a WGSL file and a module of the same name.
+//! Its CPU twin is there too, or up to `cells` in [`tracescape_core::tiles`].
 //!
 //! This crate is a part of the `tracescape` program, and offers no interface to any other.
 
@@ -8,6 +8,7 @@ mod bands;
 mod budget;
 mod cells;
 mod draw;
+mod far;
 mod feed;
 mod filler;
 mod gather;
@@ -15,7 +16,6 @@ mod gpu;
 mod lane;
 mod layout;
 mod merge;
-mod plot;
 mod pool;
 mod pyramid;
 mod readback;
@@ -33,8 +33,9 @@ pub use draw::{
     TerrainRow, TerrainScale, TimeAxis, Veil,
 };
 pub use gpu::{Gpu, GpuError};
-pub use lane::{Content, Lane, MAX_LEVEL, STRAGGLER_TRACKS, TILE_CELLS, Tile, Tracks, box_length};
-pub use plot::plot_scale;
+pub use lane::{Content, Lane, STRAGGLER_TRACKS, Tracks, box_length};
 pub use readback::{Bin, BinReader};
 pub use stopwatch::{PASSES, PassTimes};
 pub use store::{Paint, Source, Store};
+pub use tracescape_core::tiles::plot::plot_scale;
+pub use tracescape_core::tiles::{MAX_LEVEL, TILE_CELLS, Tile};

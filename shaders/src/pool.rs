@@ -7,12 +7,13 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tracescape_core::paging::{BLOCK_LEN, LoadedPart};
+use tracescape_core::tiles::pyramid;
 use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
 use crate::budget::Allowance;
 use crate::feed::STEP_SLICES;
 use crate::layout::{FAN_OUT, Node, PackedSlice};
-use crate::pyramid::{self, PyramidPass};
+use crate::pyramid::PyramidPass;
 use crate::{Gpu, Store};
 
 /// The most room that one step's blocks take, with their alignment and a wrap.

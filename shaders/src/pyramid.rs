@@ -1,4 +1,4 @@
-//! A tree of fan-out 8 over the pool, a node summing up the slices below it.
+//! Builds one pyramid over the whole pool.
 //!
 //! The tree ignores where blocks begin. A query within one block only uses nodes that lie wholly
 //! inside its range, so those that straddle two are never read, and none has over 512 slices.
@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use tracescape_core::tiles::pyramid::{Level, levels};
 use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
 use crate::Gpu;
 use crate::gpu::wgsl;
-use crate::layout::{FAN_OUT, KEY, MARKS, Node, OUTLIER, PackedSlice, SHOWN, Style};
+use crate::layout::{FAN_OUT, PackedSlice};
 
 /// Up to one workgroup's nodes of a level.
 #[repr(C)]
@@ -22,28 +23,6 @@ struct Job {
 }
 
 const JOB_NODES: usize = 64;
-const LEVELS: usize = 3;
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Level {
-    children: u32,
-    first: u32,
-    len: u32,
-}
-
-/// Lowest first. Only full nodes exist.
-fn levels(slices: usize) -> impl Iterator<Item = Level> {
-    let lowest = Level { children: 0, first: 0, len: (slices / FAN_OUT) as u32 };
-    let above = |below: &Level| {
-        Some(Level { children: below.first, first: below.first + below.len, len: below.len / FAN_OUT as u32 })
-    };
-    std::iter::successors(Some(lowest), above).take_while(|level| level.len > 0).take(LEVELS)
-}
-
-pub fn node_count(slices: usize) -> usize {
-    levels(slices).map(|level| level.len as usize).sum()
-}
 
 pub struct PyramidPass(ComputePipeline);
 
@@ -77,45 +56,5 @@ impl PyramidPass {
                 gpu.dispatch(encoder, "pyramid", &self.0, &resources, [jobs.len(), 1]);
             }
         }
-    }
-}
-
-pub fn twin(slices: &[PackedSlice], styles: &[Style]) -> Vec<Node> {
-    let mut nodes: Vec<Node> = Vec::with_capacity(node_count(slices.len()));
-    for level in levels(slices.len()) {
-        for index in 0..level.len as usize {
-            let children = (index * FAN_OUT..(index + 1) * FAN_OUT).map(|child| match level.first {
-                0 => leaf(slices[child], styles),
-                _ => nodes[level.children as usize + child],
-            });
-            nodes.push(children.fold(Node::default(), merge));
-        }
-    }
-    nodes
-}
-
-pub fn key_of(slice: PackedSlice, styles: &[Style]) -> u32 {
-    let key = styles[(slice.label & KEY) as usize].key;
-    if is_shown(key) { key | slice.label & OUTLIER } else { 0 }
-}
-
-pub fn is_shown(key: u32) -> bool {
-    key & SHOWN != 0
-}
-
-pub fn leaf(slice: PackedSlice, styles: &[Style]) -> Node {
-    let key = key_of(slice, styles);
-    let duration = if is_shown(key) { (slice.end_offset() - slice.start_offset()) as f32 } else { 0.0 };
-    Node { busy: duration, longest: duration, key, lead: duration }
-}
-
-/// Boyer and Moore's vote, weighted: a key with over half of the time survives any merge order.
-pub fn merge(a: Node, b: Node) -> Node {
-    let winner = if b.lead >= a.lead && is_shown(b.key) { b.key } else { a.key };
-    Node {
-        busy: a.busy + b.busy,
-        longest: a.longest.max(b.longest),
-        key: winner & KEY | (a.key | b.key) & (MARKS | SHOWN),
-        lead: if a.key & KEY == b.key & KEY { a.lead + b.lead } else { (a.lead - b.lead).abs() },
     }
 }

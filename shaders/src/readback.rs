@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use tracescape_core::paging::{self, Fetcher};
+use tracescape_core::tiles::Run;
+use tracescape_core::tiles::cells::{self, Shape};
 use tracescape_core::{LabelId, Nanos};
 
 use crate::budget::Allowance;
-use crate::cells::{self, Shape};
-use crate::feed::{Feed, Run};
+use crate::feed::Feed;
 use crate::filler::Filler;
 use crate::layout::{Cell, FOUND_SPANS, KEY, Span, Style};
 use crate::pool::MIN_POOL_LEN;

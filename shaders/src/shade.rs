@@ -51,7 +51,7 @@ impl Atlas {
         }
     }
 
-    pub fn write(&self, gpu: &Gpu, slot: u32, texels: &[Texel; TILE_CELLS]) {
+    pub fn write(&self, gpu: &Gpu, slot: u32, texels: &[Texel]) {
         let origin = [slot % ATLAS_COLUMNS * TILE_CELLS as u32, slot / ATLAS_COLUMNS];
         gpu.write_texels(&self.texels, origin, [TILE_CELLS as u32, 1], bytemuck::cast_slice(texels));
     }

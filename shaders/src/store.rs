@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 use tracescape_core::recast::Recast;
+use tracescape_core::remote::{FarStyles, far_side};
 use tracescape_core::{Row, Slice, Trace, Track, TrackId, paging};
 use wgpu::{Buffer, BufferUsages};
 
@@ -91,6 +92,8 @@ impl Source {
 pub struct Store {
     pub(crate) source: Source,
     pub(crate) styles: Buffer,
+    /// For a trace on another machine.
+    pub(crate) far_styles: Option<FarStyles>,
     gpu_number: u64,
     /// Differs between any two stylings of any stores, so a cache knows when its tiles are stale.
     pub(crate) edition: u64,
@@ -106,6 +109,7 @@ impl Store {
         let buffer = gpu.storage::<Style>("styles", styles.len(), BufferUsages::empty());
         gpu.write(&buffer, 0, &styles);
         Self {
+            far_styles: far_side(&source.trace).map(|_| FarStyles::new(&styles)),
             source,
             styles: buffer,
             gpu_number: gpu.number,

@@ -4,19 +4,19 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use tracescape_core::paging::Fetcher;
-use tracescape_core::remote::far_side;
-use tracescape_core::{Layer, Nanos, line};
+use tracescape_core::remote::Arrival;
+use tracescape_core::tiles::plot;
+use tracescape_core::{Layer, Nanos};
 use wgpu::CommandEncoder;
 
 use crate::bands::BandsPass;
 use crate::budget::Allowance;
-use crate::cells::Shape;
+use crate::far::FarTiles;
 use crate::feed::Feed;
-use crate::filler::Filler;
-use crate::layout::SLOT_SPANS;
+use crate::filler::{Filler, Filling};
+use crate::layout::{Cell, FOUND_SPANS, SLOT_SPANS, Span, Texel};
 use crate::shade::{self, Atlas, ShadePass};
-use crate::{Band, Content, Gpu, Lane, Patch, STRAGGLER_TRACKS, Store, Terrain, Tile, box_length, plot};
+use crate::{Band, Content, Gpu, Lane, Patch, STRAGGLER_TRACKS, TILE_CELLS, Terrain, Tile};
 
 /// Empty tiles take no slot, but are remembered too.
 const ENTRIES_A_SLOT: usize = 8;
@@ -61,15 +61,6 @@ pub struct Piece {
     pub filled: Filled,
 }
 
-/// What one frame's filling needs.
-#[derive(Clone, Copy)]
-pub struct Filling<'a> {
-    pub gpu: &'a Gpu,
-    pub store: &'a Store,
-    pub fetcher: &'a Fetcher,
-    pub plot_colour: u32,
-}
-
 pub struct TileCache {
     pub atlas: Atlas,
     pub filler: Filler,
@@ -78,6 +69,7 @@ pub struct TileCache {
     slots: usize,
     entries: FxHashMap<(Content, Tile), Entry>,
     begun: FxHashMap<(Content, Tile), Begun>,
+    far: FarTiles,
     free_slots: Vec<u32>,
     free_benches: Vec<u32>,
     /// Benches that the batch still needs, and that are free after it.
@@ -99,6 +91,7 @@ impl TileCache {
             slots,
             entries: FxHashMap::default(),
             begun: FxHashMap::default(),
+            far: FarTiles::default(),
             free_slots: Vec::new(),
             free_benches: Vec::new(),
             leaving_benches: Vec::new(),
@@ -113,6 +106,7 @@ impl TileCache {
         self.entries.clear();
         self.sketch_credit = SKETCH_CREDIT;
         self.begun.clear();
+        self.far = FarTiles::default();
         self.free_slots = (0..self.slots as u32).rev().collect();
         self.free_benches = (0..(self.slots / SLOTS_A_BENCH) as u32).rev().collect();
     }
@@ -138,12 +132,7 @@ impl TileCache {
             .filter(|&(content, tile)| !self.cover(content, tile, &mut |_| ()))
             .collect();
 
-        if filling.fetcher.waits() && far_side(&filling.store.source.trace).is_some() {
-            for (content, tile) in &missing {
-                let Content::Slices(lane) = content else { continue };
-                Feed::new(&filling.store.source, lane, tile.level, tile.time()).announce(&mut allowance);
-            }
-        }
+        self.far.begin_frame(filling, &missing, &mut allowance);
 
         // Sketches are wasted when the budget is likely to reach every tile anyway.
         let is_heavy =
@@ -271,24 +260,25 @@ impl TileCache {
 
     fn fill(&mut self, filling: Filling, content: &Content, tile: Tile, allowance: &mut Allowance) {
         let key = (content.clone(), tile);
-        match content {
-            Content::Counter(index) => {
+        let arrival =
+            if self.begun.contains_key(&key) { None } else { self.far.take(filling, &key, allowance) };
+        match (arrival, content) {
+            (Some(Arrival::NotYet | Arrival::AskAgain), _) => {}
+            (Some(Arrival::Plot(texels)), _) => self.keep_plot(filling, key, &texels),
+            (Some(Arrival::Cells(cells, found)), Content::Slices(lane)) => {
+                allowance.spend_on_upload(TILE_CELLS);
+                let bench = self.bench_with(filling, &cells, &found);
+                self.complete((lane, tile), Some((bench, SLOT_SPANS)), filling.store.growths, allowance);
+            }
+            (Some(_), _) => _ = self.insert(key, None, filling.store.growths),
+            (None, Content::Counter(index)) => {
                 allowance.spend_on_plot();
                 let counter = &filling.store.source.trace.counters()[*index];
-                let plot = || plot::texels(counter, tile, filling.plot_colour);
-                // Over a line, this sends for all its pages at once.
-                let texels = match line::hurried(plot) {
-                    (texels, false) => texels,
-                    _ if filling.fetcher.waits() => plot(),
-                    _ => return,
-                };
-                if let Some(slot) = self.insert(key, Some(0), filling.store.growths) {
-                    self.atlas.write(filling.gpu, slot, &texels);
-                }
+                self.keep_plot(filling, key, &plot::texels(counter, tile, filling.plot_colour));
             }
             // A terrain brings its own patches.
-            Content::Band(_) => {}
-            Content::Slices(lane) => {
+            (None, Content::Band(_)) => {}
+            (None, Content::Slices(lane)) => {
                 let mut begun = self.begun.remove(&key).unwrap_or_else(|| Begun {
                     feed: Feed::new(&filling.store.source, lane, tile.level, tile.time()),
                     bench: None,
@@ -298,12 +288,34 @@ impl TileCache {
                 });
                 let has_moved = self.advance(filling, lane, tile, &mut begun, allowance);
                 if begun.feed.is_done() {
-                    self.complete(lane, tile, begun, allowance);
+                    // A slice makes one box and one mark at most, and may split another's mark.
+                    let bench = begun.bench.map(|bench| (bench, (3 * begun.slices).min(SLOT_SPANS)));
+                    self.complete((lane, tile), bench, begun.growths, allowance);
                 } else if has_moved || begun.last_frame > 0 {
                     self.set_aside(key, begun);
                 }
             }
         }
+    }
+
+    fn keep_plot(&mut self, filling: Filling, key: (Content, Tile), texels: &[Texel]) {
+        if let Some(slot) = self.insert(key, Some(0), filling.store.growths) {
+            self.atlas.write(filling.gpu, slot, texels);
+        }
+    }
+
+    fn bench_with(&mut self, filling: Filling, cells: &[Cell], found: &[Span]) -> u32 {
+        if self.free_benches.is_empty() {
+            filling.gpu.submit(|encoder| self.finish(filling, encoder));
+        }
+        let bench = self.free_bench();
+        filling.gpu.write(&self.filler.cells.cells, bench as usize * TILE_CELLS, cells);
+        filling.gpu.write(&self.filler.cells.found, bench as usize * FOUND_SPANS, found);
+        bench
+    }
+
+    fn free_bench(&mut self) -> u32 {
+        self.free_benches.pop().expect("begun tiles hold half the benches at most")
     }
 
     /// Tells whether it got any further.
@@ -315,10 +327,7 @@ impl TileCache {
         begun: &mut Begun,
         allowance: &mut Allowance,
     ) -> bool {
-        let merges = lane.is_merged();
-        let shape =
-            Shape { tile, box_length: if merges { u64::MAX } else { box_length(tile.level) }, merges };
-        let mut has_moved = false;
+        let (shape, mut has_moved) = (lane.shape(tile), false);
         while !(begun.feed.is_done() || has_moved && allowance.is_spent())
             && let Some(runs) = begun.feed.step(filling.fetcher, allowance)
         {
@@ -334,9 +343,7 @@ impl TileCache {
                 }
             }
             let is_first = begun.bench.is_none();
-            let bench = *begun.bench.get_or_insert_with(|| {
-                self.free_benches.pop().expect("begun tiles hold half the benches at most")
-            });
+            let bench = *begun.bench.get_or_insert_with(|| self.free_bench());
             self.filler.add(filling.store, shape, (bench, is_first), &runs, allowance);
             begun.slices += runs.iter().map(|run| run.slices.len()).sum::<usize>();
         }
@@ -355,12 +362,18 @@ impl TileCache {
         }
     }
 
-    fn complete(&mut self, lane: &Lane, tile: Tile, begun: Begun, allowance: &mut Allowance) {
-        // A slice makes one box and one mark at most, and may split another's mark.
-        let most_spans = begun.bench.map(|_| (3 * begun.slices).min(SLOT_SPANS));
-        let slot = self.insert((Content::Slices(lane.clone()), tile), most_spans, begun.growths);
-        self.leaving_benches.extend(begun.bench);
-        if let Some((slot, bench)) = slot.zip(begun.bench) {
+    /// Its bench comes with the most spans that it may make.
+    fn complete(
+        &mut self,
+        (lane, tile): (&Lane, Tile),
+        bench: Option<(u32, usize)>,
+        growths: u64,
+        allowance: &mut Allowance,
+    ) {
+        let (bench, most_spans) = bench.unzip();
+        let slot = self.insert((Content::Slices(lane.clone()), tile), most_spans, growths);
+        self.leaving_benches.extend(bench);
+        if let Some((slot, bench)) = slot.zip(bench) {
             allowance.spend_on_shade();
             let (bin, is_instants) = ((1_u64 << tile.level) as f32, lane.layer == Layer::Instants);
             let marks_stragglers = lane.tracks.len() >= STRAGGLER_TRACKS && lane.layer == Layer::Depth(0);

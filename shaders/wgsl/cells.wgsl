@@ -1,4 +1,4 @@
-// Adds runs of slices, and merged trees, to the cells of a tile, one invocation a cell. Twin: cells.rs.
+// Adds runs of slices, and merged trees, to the cells of a tile, one invocation a cell. Twin: the core's tiles/cells.rs.
 
 struct Job {
     start: Time,
@@ -40,7 +40,7 @@ fn summarise(range: vec2<u32>) -> Node {
     var low = range.x;
     var high = range.y;
     while (low < high) & (((low | high) % FAN_OUT) != 0u) {
-        let from_low = low % FAN_OUT != 0u;
+        let from_low = (low % FAN_OUT != 0u) | (high - low < FAN_OUT);
         let slice = slices[select(high - 1u, low, from_low)];
         sum = merge(sum, leaf(slice, styles[slice.w & KEY]));
         low += u32(from_low);
@@ -52,7 +52,7 @@ fn summarise(range: vec2<u32>) -> Node {
         low /= FAN_OUT;
         high /= FAN_OUT;
         while (low < high) & (((low | high) % FAN_OUT) != 0u) {
-            let from_low = low % FAN_OUT != 0u;
+            let from_low = (low % FAN_OUT != 0u) | (high - low < FAN_OUT);
             sum = merge(sum, nodes[level_first + select(high - 1u, low, from_low)]);
             low += u32(from_low);
             high -= u32(!from_low);

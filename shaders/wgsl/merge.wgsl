@@ -1,4 +1,4 @@
-// Scatters sparse runs into a tree over a tile's cells, one invocation a tree. Twin: merge.rs.
+// Scatters sparse runs into a tree over a tile's cells, one invocation a tree. Twin: the core's tiles/merge.rs.
 
 struct Job {
     start: Time,

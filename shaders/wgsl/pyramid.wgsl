@@ -1,4 +1,4 @@
-// Builds nodes of one level of the pool's pyramid. Twin: pyramid.rs.
+// Builds nodes of one level of the pool's pyramid. Twin: the core's tiles/pyramid.rs.
 
 struct Job {
     // Where the level below starts among the nodes; unused for the lowest.

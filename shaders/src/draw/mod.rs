@@ -22,9 +22,10 @@ pub use mesh::{Mesh, MeshVertex};
 pub use terrain::{Terrain, TerrainRow, TerrainScale};
 
 use crate::budget::Allowance;
+use crate::filler::Filling;
 use crate::gather::{GatherPass, Gathered};
 use crate::layout::{BARS, BEGINS, ENDS, PackedSlice, Prism, View, pack_colour, unit_colour};
-use crate::tiles::{Filling, TileCache};
+use crate::tiles::TileCache;
 use crate::{Budget, Gpu, PassTimes, Store};
 use mesh::MeshPainter;
 use pipelines::{Kind, Mode, Pipelines};

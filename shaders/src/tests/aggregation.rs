@@ -1,8 +1,10 @@
+use tracescape_core::tiles::pyramid;
+
 use super::*;
 use crate::budget::Allowance;
 use crate::layout::{HIT, KEY, Node, OUTLIER};
 use crate::pool::{MIN_POOL_LEN, Pool};
-use crate::{BinReader, pyramid, store};
+use crate::{BinReader, store};
 
 #[test]
 fn every_pyramid_node_sums_up_the_slices_below_it() {
@@ -79,6 +81,10 @@ fn cells_equal_brute_force_at_every_level_across_blocks_digests_and_merged_track
                     answers[..2]
                         .iter()
                         .for_each(|answer| assert_close(answer[offset].longest as f64, longest as f64));
+                    // To the bit, or a remote picture would differ from a local one.
+                    let [on_gpu, twin] =
+                        [0, 1].map(|nth| (answers[nth][offset].busy, answers[nth][offset].name));
+                    assert_eq!(on_gpu, twin, "level {level} bin {bin} of {lane:?}");
                     for found in answers.each_ref().map(|answer| answer[offset]) {
                         let capacity = lane.tracks.len() as f64 * (1_u64 << level) as f64;
                         assert_close(found.busy.into(), busy.values().sum::<Nanos>() as f64 / capacity);

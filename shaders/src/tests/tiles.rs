@@ -1,17 +1,17 @@
 use tracescape_core::paging::Fetcher;
+use tracescape_core::tiles::cells;
 
 use super::*;
 use crate::budget::Allowance;
-use crate::cells::{self, Shape};
 use crate::feed::Feed;
-use crate::filler::Filler;
+use crate::filler::{Filler, Filling};
 use crate::gather::{self, GatherPass};
 use crate::layout::{
     BEGINS, Cell, ENDS, FOUND_SPANS, HIT_MARK, KEY, ONLY_MARKS, OUTLIER_MARK, Prism, SLOT_SPANS, Slot, Span,
     Texel,
 };
 use crate::shade::{self, Atlas, ShadePass};
-use crate::tiles::{Filling, TileCache};
+use crate::tiles::TileCache;
 use crate::{Content, TILE_CELLS, Tile, box_length, store};
 
 type Shaded = (Vec<Texel>, Vec<Span>, Slot);
@@ -31,8 +31,7 @@ fn shade(store: &Store, lane: &Lane, atlas: &Atlas) -> [Vec<Shaded>; 2] {
     let (mut filler, mut jobs, mut twins) = (Filler::new(&GPU, TILES.len(), 4 << 20), Vec::new(), Vec::new());
     for (slot, tile) in (0..).zip(TILES) {
         let (merges, bin) = (lane.is_merged(), (1 << tile.level) as f32);
-        let shape =
-            Shape { tile, box_length: if merges { u64::MAX } else { box_length(tile.level) }, merges };
+        let shape = lane.shape(tile);
         let (mut cells, mut found) = ([Cell::default(); TILE_CELLS], [Span::default(); FOUND_SPANS]);
         let mut feed = Feed::new(&store.source, lane, tile.level, tile.time());
         for is_first in [true, false, false, false] {

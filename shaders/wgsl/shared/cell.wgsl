@@ -1,4 +1,4 @@
-// Mirrors layout.rs.
+// Mirrors the core's tiles/layout.rs.
 
 struct Cell {
     node: Node,

@@ -1,4 +1,4 @@
-// Mirrors layout.rs.
+// Mirrors the core's tiles/layout.rs.
 
 const FAN_OUT = 8u;
 

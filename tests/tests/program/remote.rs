@@ -69,7 +69,11 @@ fn a_remote_picture_equals_the_local_one_also_if_the_link_is_cut_midway() {
     let (folder, cluster) = with_cluster(Folder::empty());
     share(&folder, &cluster, "generate --events 2100000 --tracks 8 -o a.tscape");
     share(&folder, &cluster, "generate --like mpi --events 40000 --tracks 64 -o mpi.tscape");
+    share(&folder, &cluster, "generate --like training --events 2100000 --tracks 12 -o dense.tscape");
     let views = [
+        "dense.tscape",
+        "dense.tscape --group run --find aten --hide",
+        "dense.tscape --filter dur>20us",
         "a.tscape --flows",
         "a.tscape --view 3d --colour-by duration --filter dur>20us",
         "mpi.tscape --height wait",
@@ -85,7 +89,9 @@ fn a_remote_picture_equals_the_local_one_also_if_the_link_is_cut_midway() {
             (folder.read("a.png"), cluster.bytes() - before.0, cluster.links() - before.1)
         };
         let ((near, ..), (far, bytes, _)) = (render(""), render("cluster:"));
-        assert!(near == far && bytes < folder.read("a.tscape").len() as u64 / 2, "{view}: {bytes} bytes");
+        let most =
+            if view.starts_with("dense") { 1_000_000 } else { folder.read("a.tscape").len() as u64 / 2 };
+        assert!(near == far && bytes < most, "{view}: {bytes} bytes");
         cluster.cut_after(bytes * 3 / 4);
         let (again, _, links) = render("cluster:");
         assert!(near == again && links == 2, "{view}: {links} links");

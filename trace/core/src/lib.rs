@@ -37,6 +37,7 @@ pub mod sweep;
 mod table;
 pub mod text;
 pub mod text_file;
+pub mod tiles;
 pub mod totals;
 pub mod vocabulary;
 mod walk;

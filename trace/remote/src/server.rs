@@ -16,7 +16,7 @@ use tracescape_analysis::procedure::Request;
 use tracescape_analysis::procedures;
 use tracescape_core::line::Reply;
 use tracescape_core::memory::locked;
-use tracescape_core::remote::{Outline, READ, Shelves};
+use tracescape_core::remote::{Outline, READ, STYLE, Shelves};
 use tracescape_core::{Error, Progress, Trace, paging, wire};
 use tracescape_formats::{Opened, Opener};
 
@@ -72,6 +72,9 @@ pub fn serve(
             match order {
                 Order::Call { number, procedure, question } if procedure == READ => {
                     _ = reads.send((number, question))
+                }
+                Order::Call { procedure, question, .. } if procedure == STYLE => {
+                    server.open.get().into_iter().for_each(|(_, shelves)| shelves.style(&question))
                 }
                 Order::Call { number, procedure, question } => {
                     let progress = start(number);

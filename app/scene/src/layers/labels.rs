@@ -75,7 +75,8 @@ fn label_lane(canvas: &mut Canvas, seen: &SeenStrip, lane: &Lane, bounds: Bounds
     while x < bounds.max.x {
         let time = axis.time(x);
         let level = seen.level_at(time);
-        let found = canvas.visible.fetcher.outermost(RowView::new(row, level), &(time..time + 1), false);
+        let boxes = RowView { least_length: box_length(level), ..RowView::new(row, level) };
+        let found = canvas.visible.fetcher.outermost(boxes, &(time..time + 1), false);
         if let Some(slice) = found.filter(|slice| last.replace(slice.start) != Some(slice.start)) {
             let shown = axis.x(slice.start).max(bounds.min.x)..axis.x(slice.end).min(bounds.max.x);
             x = x.max(shown.end - step / 2.0);

@@ -6,6 +6,7 @@ use egui::{Align2, Pos2, Rect, Shape, pos2, vec2};
 use rustc_hash::FxHashMap;
 use tracescape_analysis::filter::Query;
 use tracescape_core::paging::RowView;
+use tracescape_core::remote::Probes;
 use tracescape_core::{LabelId, Nanos, text};
 use tracescape_shaders::STRAGGLER_TRACKS;
 
@@ -24,7 +25,8 @@ const SWATCH: f32 = 9.0;
 const GAP: f32 = 14.0;
 
 /// Most area first, by a grid of probes. The grid is fixed to the trace, so a pan leaves it be.
-fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
+fn leading_names(canvas: &Canvas, prober: &mut Probes) -> Vec<LabelId> {
+    prober.begin_frame();
     let strips = canvas.visible.strips.iter();
     let lanes =
         strips.flat_map(|seen| seen.lanes.iter().filter_map(move |lane| Some((seen, lane.slices()?))));
@@ -39,10 +41,9 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
             let at = (probe * step
                 + ((probe as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32) as Nanos & (step - 1)))
                 .clamp(time.start, time.end);
-            if let Some(slice) =
-                canvas.visible.fetcher.outermost(RowView::new(row, seen.level_at(at)), &(at..at + 1), true)
-            {
-                *probes.entry(canvas.trace.namesake(slice.label)).or_default() += 1;
+            let view = RowView::new(row, seen.level_at(at));
+            if let Some(label) = prober.label_at(canvas.trace, &canvas.visible.fetcher, view, at) {
+                *probes.entry(canvas.trace.namesake(label)).or_default() += 1;
             }
         }
     }
@@ -55,6 +56,7 @@ fn leading_names(canvas: &Canvas) -> Vec<LabelId> {
 #[derive(Default)]
 pub(super) struct Legend {
     entries: Vec<(Rect, Shade)>,
+    probes: Probes,
 }
 
 impl SceneLayer for Legend {
@@ -107,7 +109,10 @@ impl SceneLayer for Legend {
             query: Query::exactly("name", name),
         };
         let shades: Vec<Shade> = match listed {
-            [] => leading_names(canvas).into_iter().map(|label| of_name(canvas.trace.name(label))).collect(),
+            [] => leading_names(canvas, &mut self.probes)
+                .into_iter()
+                .map(|label| of_name(canvas.trace.name(label)))
+                .collect(),
             listed => listed.iter().take(MAX_NAMES).cloned().collect(),
         };
         let short_names = &canvas.stage.document.overview.short_names;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use egui::{Align2, Color32, Galley, Mesh, Pos2, Rect, Shape, Stroke, pos2, vec2};
 use glam::{DVec3, dvec3};
 use tracescape_core::model::Busy;
-use tracescape_core::{Nanos, Trace, TrackId, text};
+use tracescape_core::model::internals;
+use tracescape_core::{Trace, TrackId, text};
 
 use super::canvas::Canvas;
 use super::layer::{Pick, SceneLayer};
@@ -196,7 +197,7 @@ fn draw_in_gutter(canvas: &mut Canvas, busy: Option<&Busy>, places: &mut Vec<(Re
             places.extend(written.map(|rect| (rect, index)));
             if let Holding::Counter(counter) = seen.strip.holding
                 && seen.bounds.max.z - seen.bounds.min.z >= 2.2 * f64::from(LINE_HEIGHT)
-                && let Some((low, high)) = trace.counters()[counter].range(0..Nanos::MAX)
+                && let Some((low, high)) = internals::extremes(&trace.counters()[counter])
             {
                 let range = format!("{} to {}", text::number(low.min(0.0)), text::number(high.max(0.0)));
                 let line = canvas.line(range, regular(10.5), queue_width);

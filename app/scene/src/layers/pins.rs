@@ -53,7 +53,7 @@ fn find(
         for &(place, track) in band {
             progress.advance(0)?;
             for row in tracks[track].layers().map(|layer| tracks[track].row(layer)) {
-                RowView { row, level, only_outliers: !has_hits }.parts(&time, |part| {
+                RowView { only_outliers: !has_hits, ..RowView::new(row, level) }.parts(&time, |part| {
                     let part = part.read_through();
                     for (slice, packed) in part.touching(&time).map(|at| (part.get(at), part.packed()[at])) {
                         let is_hit = styling.is_hit(slice.label);

@@ -16,8 +16,6 @@ const EVENTS: u64 = 100_000_000;
 const LINK: Link = Link { round_trip: Duration::from_millis(50), bits_a_second: 20e6 };
 /// So long that the time of everything else is lost in it.
 const FAR: Link = Link { round_trip: Duration::from_secs(1), ..Link::FAST };
-/// More would take minutes over those links.
-const MOST_TIMED: f64 = 60e6;
 
 pub fn measure(setup: &Setup) -> Result<Section> {
     let (mut targets, events) = (Targets::new(), setup.scaled(EVENTS));
@@ -51,15 +49,11 @@ pub fn measure(setup: &Setup) -> Result<Section> {
             Ok((time, cluster.bytes() as f64))
         };
         let (quick, bytes) = over(Link::FAST)?;
-        let (mut trips, mut time) = (Err("too much is moved"), String::new());
-        if bytes <= MOST_TIMED {
-            trips = Ok(((over(FAR)?.0 - quick) / FAR.round_trip.as_millis() as f64).round());
-            time = text::time(over(LINK)?.0);
-        }
+        let trips = ((over(FAR)?.0 - quick) / FAR.round_trip.as_millis() as f64).round();
+        let time = text::time(over(LINK)?.0);
         targets.check(&format!("bytes moved, {name}"), Ok(bytes), AtMost(10e6), text::bytes);
-        targets.check(&format!("round trips, {name}"), trips, AtMost(20.0), text::number);
-        let (size, trips) =
-            (crate::inputs::size_of_file(&file)?, trips.map(text::number).unwrap_or_default());
+        targets.check(&format!("round trips, {name}"), Ok(trips), AtMost(20.0), text::number);
+        let (size, trips) = (crate::inputs::size_of_file(&file)?, text::number(trips));
         table.row(&[name.to_owned(), text::bytes(size), text::bytes(bytes), trips, time, text::time(here)]);
     }
     Ok(Section::measured_on(&setup.machine).with(targets).with(table))

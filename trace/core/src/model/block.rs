@@ -79,6 +79,11 @@ pub(crate) trait BlockStore: Debug + Send + Sync + RefUnwindSafe {
         None
     }
 
+    /// Over a line, the far side knows a block by this and its offset.
+    fn shelf(&self) -> Option<u64> {
+        None
+    }
+
     /// It is about to be read. Over a line, many reads then share one round trip.
     fn announce(&self, _address: Address) {}
 }
@@ -211,6 +216,12 @@ impl Block {
 
     pub(crate) fn address(&self) -> Option<Address> {
         self.as_stored().map(|stored| stored.address)
+    }
+
+    /// Its shelf and number, if it comes from another machine.
+    pub(crate) fn far_place(&self) -> Option<(u64, u64)> {
+        let stored = self.as_stored()?;
+        Some((stored.store.shelf()?, stored.address.offset))
     }
 
     /// None if that would take a read.

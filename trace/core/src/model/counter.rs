@@ -75,6 +75,10 @@ impl Counter {
         Some((ends + self.stretch(samples.start + 1..samples.end - 1).area) / time.end.abs_diff(start) as f64)
     }
 
+    pub(crate) fn extremes(&self) -> Option<(f64, f64)> {
+        self.tiers.over(0..self.pages.len(), |page| whole(&self.pages, page)).extremes()
+    }
+
     pub(crate) fn heads(&self) -> impl Iterator<Item = SampleHead> {
         self.pages.iter().map(|(head, _)| *head)
     }
@@ -165,6 +169,7 @@ mod tests {
             let memory = Arc::new(Memory::new(rng.u64(..200_000), None));
             let samples: Vec<_> = (0..len).map(|i| (5 + 3 * i, rng.f64() - 0.5)).collect();
             let counter = Counter::new(String::new(), 0, sample_pages(samples.clone(), &memory), 0);
+            assert_eq!(counter.extremes(), counter.range(0..Nanos::MAX));
             for _ in 0..200 {
                 let start = rng.i64(0..3 * len + 10);
                 let end = start + rng.i64(1..3 * len);

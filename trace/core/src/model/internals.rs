@@ -184,3 +184,8 @@ pub fn samples_during<'a>(
 pub fn is_async(track: &Track) -> bool {
     track.is_async
 }
+
+/// The least and greatest of all its values. It reads none of them.
+pub fn extremes(counter: &crate::Counter) -> Option<(f64, f64)> {
+    counter.extremes()
+}

@@ -38,6 +38,10 @@ impl Fetcher {
         self.has_missed.swap(false, Relaxed)
     }
 
+    pub(crate) fn miss(&self) {
+        self.has_missed.store(true, Relaxed);
+    }
+
     fn get(&self, block: &Arc<Block>) -> Option<Loaded> {
         if self.waits { Some(block.load()) } else { block.at_hand() }
     }
@@ -45,7 +49,7 @@ impl Fetcher {
     pub fn load(&self, Part { block, clock }: &Part) -> Option<LoadedPart> {
         let loaded = self.get(block);
         if loaded.is_none() {
-            self.has_missed.store(true, Relaxed);
+            self.miss();
             if self.is_rehearsal { block.announce() } else { block.request(&self.asked) }
         }
         Some(LoadedPart { loaded: loaded?, clock: *clock })

@@ -16,12 +16,14 @@ pub struct RowView<'a> {
     pub level: u32,
     /// Leaves out the parts that have no outlier.
     pub only_outliers: bool,
+    /// Leaves out those that have no slice so long.
+    pub least_length: u64,
 }
 
 impl<'a> RowView<'a> {
     #[inline]
     pub fn new(row: &'a Row, level: u32) -> Self {
-        Self { row, level, only_outliers: false }
+        Self { row, level, only_outliers: false, least_length: 0 }
     }
 
     /// The parts that may touch `time`, in order. It reads none.
@@ -43,6 +45,7 @@ impl<'a> RowView<'a> {
         in_direction(nodes.iter(), forwards).try_for_each(|node| match clock.time(node) {
             own if own.start >= time.end || own.end < time.start => ControlFlow::Continue(()),
             _ if self.only_outliers && !node.head.has_outlier => ControlFlow::Continue(()),
+            _ if (node.head.lengths[1] as u64) < self.least_length => ControlFlow::Continue(()),
             _ if u32::from(node.head.level) <= self.level => visit(Part { block: node.clone(), clock }),
             _ => self.descend(&node.children, time, forwards, visit),
         })

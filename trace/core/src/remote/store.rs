@@ -8,7 +8,7 @@ use std::{fmt, io};
 
 use rustc_hash::FxHashMap;
 
-use super::serve::{Item, READ, unpack_slices};
+use super::serve::{Item, Question, READ, unpack_slices};
 use crate::line::Remote;
 use crate::memory::{Memory, locked};
 use crate::model::{
@@ -67,7 +67,7 @@ impl RemoteStore {
     }
 
     fn send(&self, item: Item) -> Delivery {
-        let call = wire::pack(&item).map(|question| self.remote.line.call(READ, question));
+        let call = wire::pack(&Question::Item(item)).map(|question| self.remote.line.call(READ, question));
         let wait = || call?.wait(&Progress::default(), |_| Ok(()));
         Arc::new(LazyLock::new(Box::new(|| wait().map_err(|error| error.to_string()))))
     }
@@ -146,6 +146,10 @@ impl BlockStore for RemoteStore {
 
     fn remote(&self) -> Option<&Remote> {
         Some(&self.remote)
+    }
+
+    fn shelf(&self) -> Option<u64> {
+        if let Item::Block { shelf, .. } = self.first { Some(shelf) } else { None }
     }
 
     fn announce(&self, address: Address) {

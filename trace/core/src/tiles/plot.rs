@@ -1,17 +1,17 @@
 //! A counter's tile: the least and greatest value of each bin as heights, and where its mean lies
 //! between them.
 
-use tracescape_core::{Counter, Nanos};
-
-use crate::layout::Texel;
-use crate::{TILE_CELLS, Tile};
+use super::layout::Texel;
+use super::{TILE_CELLS, Tile};
+use crate::model::internals::extremes;
+use crate::{Counter, Nanos};
 
 /// The lowest value stands this high, so that its line shows.
 const BASELINE: f64 = 0.05;
 
 /// From a value to its height in the plot, between 0 and 1. The scale includes zero.
 pub fn plot_scale(counter: &Counter) -> impl Fn(f64) -> f64 + use<> {
-    let (least, greatest) = counter.range(0..Nanos::MAX).unwrap_or_default();
+    let (least, greatest) = extremes(counter).unwrap_or_default();
     // Halved, so that the difference of two finite values is finite.
     let (floor, ceiling) = (least.min(0.0) / 2.0, greatest.max(0.0) / 2.0);
     move |value| {
